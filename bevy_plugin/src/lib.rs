@@ -1,0 +1,1 @@
+//! Record matches and play them back in Bevy.

@@ -1,0 +1,3 @@
+//! The `tickreel` command.
+
+fn main() {}

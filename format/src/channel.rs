@@ -1,0 +1,160 @@
+//! Channels and who may see them.
+
+use std::{fmt, sync::Arc};
+
+/// Who may see a channel or mark: everyone, or a label such as `staff`.
+///
+/// A non-public audience can be withheld from a copy of a demo. It is not
+/// encrypted: whoever has the original file can read it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Audience(Option<Arc<str>>);
+
+impl Audience {
+    /// Everyone.
+    pub const PUBLIC: Self = Self(None);
+
+    /// The audience with this label. `public`, in any letter case, and the empty label are [`Audience::PUBLIC`].
+    pub fn new(label: &str) -> Self {
+        Self((!label.is_empty() && !label.eq_ignore_ascii_case("public")).then(|| label.into()))
+    }
+
+    /// Whether everyone may see it.
+    pub fn is_public(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// Its label, or `public`.
+    pub fn label(&self) -> &str {
+        self.0.as_deref().unwrap_or("public")
+    }
+
+    pub(crate) fn stored(&self) -> &[u8] {
+        self.0.as_deref().unwrap_or_default().as_bytes()
+    }
+}
+
+impl From<&str> for Audience {
+    fn from(label: &str) -> Self {
+        Self::new(label)
+    }
+}
+
+impl fmt::Display for Audience {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.label())
+    }
+}
+
+/// How generic tools should show a channel's payloads. It is a hint: nothing checks them against it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Encoding {
+    /// Only the game knows.
+    #[default]
+    Bytes,
+    /// UTF-8 text.
+    Text,
+    /// One JSON value.
+    Json,
+    /// One MessagePack value.
+    Msgpack,
+}
+
+impl Encoding {
+    /// `bytes`, `text`, `json` or `msgpack`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Bytes => "bytes",
+            Self::Text => "text",
+            Self::Json => "json",
+            Self::Msgpack => "msgpack",
+        }
+    }
+
+    pub(crate) fn from_stored(byte: u8) -> Self {
+        [Self::Text, Self::Json, Self::Msgpack].into_iter().find(|known| *known as u8 == byte).unwrap_or_default()
+    }
+}
+
+/// A channel's name, encoding, audience and schema label.
+///
+/// ```
+/// # use tickreel_format::ChannelSpec;
+/// let chat = ChannelSpec::text("team-chat").with_audience("staff");
+/// assert!(!chat.audience().is_public());
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ChannelSpec {
+    name: Arc<str>,
+    encoding: Encoding,
+    audience: Audience,
+    schema: Option<Arc<str>>,
+}
+
+impl ChannelSpec {
+    /// A public channel. The name is any text.
+    pub fn new(name: &str, encoding: Encoding) -> Self {
+        Self { name: name.into(), encoding, audience: Audience::PUBLIC, schema: None }
+    }
+
+    /// A public channel of bytes that only the game understands.
+    pub fn bytes(name: &str) -> Self {
+        Self::new(name, Encoding::Bytes)
+    }
+
+    /// A public channel of UTF-8 text.
+    pub fn text(name: &str) -> Self {
+        Self::new(name, Encoding::Text)
+    }
+
+    /// A public channel of JSON values.
+    pub fn json(name: &str) -> Self {
+        Self::new(name, Encoding::Json)
+    }
+
+    /// A public channel of MessagePack values.
+    pub fn msgpack(name: &str) -> Self {
+        Self::new(name, Encoding::Msgpack)
+    }
+
+    /// Sets who may see it.
+    #[must_use]
+    pub fn with_audience(mut self, audience: impl Into<Audience>) -> Self {
+        self.audience = audience.into();
+        self
+    }
+
+    /// Labels the payloads' layout, such as `Kill/2`, for a later version of the game to tell them apart.
+    #[must_use]
+    pub fn with_schema(mut self, schema: &str) -> Self {
+        self.schema = (!schema.is_empty()).then(|| schema.into());
+        self
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// How to show its payloads.
+    pub fn encoding(&self) -> Encoding {
+        self.encoding
+    }
+
+    /// Who may see it.
+    pub fn audience(&self) -> &Audience {
+        &self.audience
+    }
+
+    /// Its schema label, if it has one.
+    pub fn schema(&self) -> Option<&str> {
+        self.schema.as_deref()
+    }
+}
+
+impl From<&str> for ChannelSpec {
+    /// A public channel of bytes.
+    fn from(name: &str) -> Self {
+        Self::bytes(name)
+    }
+}

@@ -1,0 +1,153 @@
+//! The record that is filed with a ban.
+
+use std::{ops::RangeInclusive, path::Path};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Digest, ParseError, PublicKey, RecordingId, SecretKey,
+    key::Signature,
+    raw::{chain::Hasher, wire::Put},
+    text,
+};
+
+const VERSION: u64 = 1;
+
+/// The small record to file with a ban. It names a stretch of one recording by its hashes.
+///
+/// It matches the demo that it was made for and any other that holds the same
+/// stretch, so a clip's evidence also verifies against the full match. Keep it
+/// where whoever can edit the demo cannot edit it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Evidence {
+    version: u64,
+    recording_id: RecordingId,
+    final_hash: Option<Digest>,
+    start_link: Digest,
+    end_link: Digest,
+    first_tick: Option<u64>,
+    last_tick: Option<u64>,
+    path: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    signer: Option<PublicKey>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    signature: Option<Signature>,
+}
+
+/// A run of chunks, named by the links at its ends.
+#[derive(Clone, Debug)]
+pub struct Stretch {
+    /// The link before its first chunk.
+    pub start_link: Digest,
+    /// The link after its last chunk.
+    pub end_link: Digest,
+    /// Its ticks, unless it has no chunk.
+    pub ticks: Option<RangeInclusive<u64>>,
+}
+
+/// Makes the evidence for a stretch, and for the sealed file that holds it if there is one.
+pub fn issue_evidence(
+    recording_id: RecordingId,
+    stretch: Stretch,
+    file: Option<(Digest, &Path)>,
+    key: Option<&SecretKey>,
+) -> Evidence {
+    let mut evidence = Evidence {
+        version: VERSION,
+        recording_id,
+        final_hash: file.map(|(hash, _)| hash),
+        start_link: stretch.start_link,
+        end_link: stretch.end_link,
+        first_tick: stretch.ticks.as_ref().map(|ticks| *ticks.start()),
+        last_tick: stretch.ticks.as_ref().map(|ticks| *ticks.end()),
+        path: file.map(|(_, path)| path.to_string_lossy().into_owned()),
+        signer: key.map(SecretKey::public_key),
+        signature: None,
+    };
+    evidence.signature = key.map(|key| key.sign(&evidence.message()));
+    evidence
+}
+
+impl Evidence {
+    /// Reads the content of an evidence file. It checks no signature: verifying a demo against it does.
+    pub fn parse(file: impl AsRef<[u8]>) -> Result<Self, ParseError> {
+        #[derive(Deserialize)]
+        struct Version {
+            version: u64,
+        }
+
+        let text = text::decode(file.as_ref())?;
+        let invalid = |error: serde_json::Error| ParseError::new(format!("it is not tickreel evidence: {error}"));
+        let Version { version } = serde_json::from_str(&text).map_err(invalid)?;
+        if version != VERSION {
+            return Err(ParseError::new(format!(
+                "it is evidence version {version}, and this tickreel reads version {VERSION}"
+            )));
+        }
+        serde_json::from_str(&text).map_err(invalid)
+    }
+
+    /// The content of an evidence file: indented JSON, without a final line break.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("evidence holds only strings and numbers")
+    }
+
+    /// The recording that it belongs to.
+    pub fn recording_id(&self) -> RecordingId {
+        self.recording_id
+    }
+
+    /// The final hash of the demo that it was made for; `None` if no file was sealed.
+    pub fn final_hash(&self) -> Option<Digest> {
+        self.final_hash
+    }
+
+    /// The chain's link before the first chunk that it covers.
+    pub fn start_link(&self) -> Digest {
+        self.start_link
+    }
+
+    /// The chain's link after the last chunk that it covers.
+    pub fn end_link(&self) -> Digest {
+        self.end_link
+    }
+
+    /// The ticks that it covers; `None` for an empty demo.
+    pub fn ticks(&self) -> Option<RangeInclusive<u64>> {
+        Some(self.first_tick?..=self.last_tick?)
+    }
+
+    /// Where the server wrote the demo.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref().map(Path::new)
+    }
+
+    /// The key that it claims to be signed with.
+    pub fn signer(&self) -> Option<PublicKey> {
+        self.signer
+    }
+
+    /// Whether `key` signed it, exactly as it stands.
+    pub fn is_signed_by(&self, key: &PublicKey) -> bool {
+        self.signer == Some(*key) && self.signature.is_some_and(|signature| key.has_signed(&self.message(), &signature))
+    }
+
+    fn message(&self) -> Digest {
+        let number = |value: Option<u64>| {
+            let mut bytes = Vec::new();
+            value.into_iter().for_each(|value| bytes.put_varint(value));
+            bytes
+        };
+        Hasher::new("evidence")
+            .part(&number(Some(self.version)))
+            .part(&self.recording_id.0)
+            .part(self.final_hash.as_ref().map_or(&[], |hash| &hash.0))
+            .part(&self.start_link.0)
+            .part(&self.end_link.0)
+            .part(&number(self.first_tick))
+            .part(&number(self.last_tick))
+            .part(self.path.as_deref().unwrap_or_default().as_bytes())
+            .part(self.signer.as_ref().map_or(&[], |key| &key.0))
+            .finish()
+    }
+}

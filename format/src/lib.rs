@@ -1,0 +1,30 @@
+//! The tickreel demo format: blocks, chunks, the hash chain, keys and evidence.
+//!
+//! This crate touches no file, thread or clock. Programs get its types through
+//! `tickreel-recorder` and `tickreel-player`, which re-export them. The bytes
+//! are specified in the project's `docs/format.md`.
+
+mod channel;
+mod error;
+mod evidence;
+mod gap;
+mod hash;
+mod header;
+mod key;
+pub mod limits;
+mod mark;
+#[doc(hidden)]
+pub mod raw;
+mod text;
+mod time;
+
+pub use channel::{Audience, ChannelSpec, Encoding};
+pub use error::ParseError;
+pub use evidence::Evidence;
+pub use gap::{Gap, GapCause};
+pub use hash::{Digest, RecordingId};
+pub use header::{Header, Participant};
+pub use key::{PublicKey, SecretKey};
+pub use mark::Mark;
+pub use raw::seal::SealReason;
+pub use time::TickRate;

@@ -1,0 +1,26 @@
+//! The limits of format version 1 that a game can run into.
+
+const MIB: usize = 1 << 20;
+
+/// Bytes in an encoded header.
+pub const HEADER_BYTES: usize = MIB;
+/// Bytes in a channel's name.
+pub const CHANNEL_NAME_BYTES: usize = 1024;
+/// Bytes in a channel's schema label.
+pub const SCHEMA_BYTES: usize = 255;
+/// Bytes in an audience's label.
+pub const AUDIENCE_BYTES: usize = 64;
+/// Bytes in each of a mark's kind, label and subject.
+pub const MARK_TEXT_BYTES: usize = 1024;
+/// Channels in a recording.
+pub const CHANNELS: usize = 16_384;
+/// Audiences in a recording, the public one included.
+pub const AUDIENCES: usize = 32;
+/// Bytes in one record.
+pub const RECORD_BYTES: usize = 16 * MIB;
+/// Bytes in all the parts of one keyframe.
+pub const KEYFRAME_BYTES: usize = 64 * MIB;
+/// Parts in one keyframe.
+pub const KEYFRAME_PARTS: usize = 1 << 18;
+/// Bytes in a key file or an evidence file.
+pub const TEXT_FILE_BYTES: usize = 64 * 1024;

@@ -1,0 +1,28 @@
+//! The byte level, shared by the recorder and the player. It is not a public API and may change in any release.
+
+pub mod block;
+pub mod bounds;
+pub mod chain;
+pub mod chunk;
+pub mod decoder;
+pub mod encoder;
+pub mod entries;
+mod fault;
+pub mod index;
+mod pack;
+pub mod preamble;
+pub mod seal;
+pub mod section;
+mod stream;
+mod unpack;
+pub mod wire;
+pub mod writer;
+
+pub use fault::Fault;
+
+pub use crate::{
+    evidence::{Stretch, issue_evidence},
+    key::Signature,
+    mark::put_mark,
+    time::{from_unix_ms, to_unix_ms},
+};

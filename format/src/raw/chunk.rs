@@ -1,0 +1,312 @@
+//! A chunk as stored, and its place on the chain.
+
+use std::{io, ops::Range};
+
+use super::{
+    Fault,
+    block::{self, BlockKind, HEAD_BYTES},
+    bounds,
+    chain::Hasher,
+    preamble::Preamble,
+    section::{Section, Stored, put_section},
+    wire::{Put, Reader},
+};
+use crate::{
+    Audience, Digest, Gap, SecretKey,
+    gap::{put_gaps, read_gaps},
+    key::Signature,
+    limits,
+};
+
+/// Follows the flags of a segment's first chunk, so that recovery can find it.
+pub const SYNC: &[u8; 8] = b"\xF5tickrl\x9A";
+
+const SEGMENT: u8 = 0x01;
+const KEYFRAME: u8 = 0x02;
+const RESET: u8 = 0x04;
+pub(super) const CONTINUES: u8 = 0x08;
+const HAS_GAPS: u8 = 0x10;
+pub(super) const KEYFRAME_BITS: u8 = KEYFRAME | RESET;
+
+/// Which playback applies a keyframe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KeyframeKind {
+    /// Only a seek.
+    Plain,
+    /// Linear playback too.
+    Reset,
+}
+
+impl KeyframeKind {
+    pub(super) fn to_flags(kind: Option<Self>) -> u8 {
+        kind.map_or(0, |kind| if kind == Self::Reset { KEYFRAME | RESET } else { KEYFRAME })
+    }
+
+    pub(super) fn from_flags(flags: u8) -> Result<Option<Self>, Fault> {
+        match flags & KEYFRAME_BITS {
+            0 => Ok(None),
+            KEYFRAME => Ok(Some(Self::Plain)),
+            RESET => Err(Fault::new("a reset is flagged without a keyframe")),
+            _ => Ok(Some(Self::Reset)),
+        }
+    }
+}
+
+/// What only a segment's first chunk says.
+#[derive(Clone, Copy, Debug)]
+pub struct SegmentStart {
+    /// The link before it.
+    pub previous: Digest,
+    /// The server's clock at its first tick.
+    pub wall_ms: u64,
+    /// The keyframe that it starts with.
+    pub keyframe: Option<KeyframeKind>,
+}
+
+/// A chunk's public facts.
+#[derive(Clone, Debug)]
+pub struct Fields {
+    /// Present if it starts a segment.
+    pub start: Option<SegmentStart>,
+    /// Its first tick.
+    pub first_tick: u64,
+    /// Its last tick.
+    pub last_tick: u64,
+    /// The next chunk goes on with the last tick.
+    pub continues: bool,
+    /// What was lost on its ticks.
+    pub gaps: Vec<Gap>,
+}
+
+/// The end of a chain so far.
+#[derive(Clone, Copy, Debug)]
+pub struct Tip {
+    /// The last link.
+    pub link: Digest,
+    /// The last tick.
+    pub last_tick: u64,
+    /// That tick is not over.
+    pub continues: bool,
+}
+
+impl Tip {
+    /// Checks that a chunk or segment which starts like this may come next.
+    pub fn admits(&self, first_tick: u64, keyframe: bool) -> Result<(), Fault> {
+        let holds =
+            if self.continues { first_tick == self.last_tick && !keyframe } else { first_tick > self.last_tick };
+        Fault::unless(holds, "its ticks do not follow the ticks before it")
+    }
+}
+
+impl Fields {
+    /// The keyframe that the chunk starts with.
+    pub fn keyframe(&self) -> Option<KeyframeKind> {
+        self.start?.keyframe
+    }
+
+    /// The chain's end once this chunk, with this link, is on it.
+    pub fn tip(&self, link: Digest) -> Tip {
+        Tip { link, last_tick: self.last_tick, continues: self.continues }
+    }
+
+    fn put(&self, out: &mut Vec<u8>, previous_tick: u64) {
+        let flag = |set: bool, bit: u8| if set { bit } else { 0 };
+        out.push(
+            flag(self.start.is_some(), SEGMENT)
+                | KeyframeKind::to_flags(self.keyframe())
+                | flag(self.continues, CONTINUES)
+                | flag(!self.gaps.is_empty(), HAS_GAPS),
+        );
+        if let Some(start) = self.start {
+            out.extend_from_slice(SYNC);
+            out.extend_from_slice(&start.previous.0);
+            out.put_varint(start.wall_ms);
+        }
+        out.put_varint(self.first_tick - if self.start.is_some() { 0 } else { previous_tick });
+        out.put_varint(self.last_tick - self.first_tick);
+        if !self.gaps.is_empty() {
+            put_gaps(out, &self.gaps, self.first_tick);
+        }
+    }
+
+    /// Reads the fields, and says which link they follow.
+    fn read(reader: &mut Reader<'_>, tip: Option<&Tip>) -> Result<(Self, Digest), Fault> {
+        let flags = reader.u8()?;
+        Fault::unless(flags < HAS_GAPS << 1, "a chunk has unknown flags")?;
+        let keyframe = KeyframeKind::from_flags(flags)?;
+        let (start, previous, first_tick) = if flags & SEGMENT != 0 {
+            Fault::unless(reader.array()? == *SYNC, "a segment's sync marker is wrong")?;
+            let start = SegmentStart { previous: reader.digest()?, wall_ms: reader.varint()?, keyframe };
+            (Some(start), start.previous, reader.varint()?)
+        } else {
+            let tip = tip.ok_or_else(|| Fault::new("a chunk stands outside any segment"))?;
+            Fault::unless(keyframe.is_none(), "a keyframe does not start a segment")?;
+            let first_tick = reader.tick_after(tip.last_tick)?;
+            tip.admits(first_tick, false)?;
+            (None, tip.link, first_tick)
+        };
+        let last_tick = reader.tick_after(first_tick)?;
+        let mut gaps = Vec::new();
+        if flags & HAS_GAPS != 0 {
+            gaps = read_gaps(reader, first_tick..=last_tick, bounds::CHUNK_GAPS)?;
+            Fault::unless(!gaps.is_empty(), "a chunk is flagged for gaps and notes none")?;
+        }
+        Ok((Self { start, first_tick, last_tick, continues: flags & CONTINUES != 0, gaps }, previous))
+    }
+}
+
+/// A chunk that has passed its short check. Ranges point into the body that it was read from.
+#[derive(Clone, Debug)]
+pub struct Chunk {
+    /// Its public facts.
+    pub fields: Fields,
+    /// It stands for a chunk that this copy leaves out.
+    pub stub: bool,
+    /// Its sections, by audience.
+    pub sections: Vec<Section>,
+    /// The link before it.
+    pub previous: Digest,
+    /// The link after it.
+    pub link: Digest,
+    tag: Option<[u8; 16]>,
+    signature: Option<Signature>,
+    sections_span: Range<usize>,
+}
+
+impl Chunk {
+    /// Reads a chunk or stub block's body and computes its link.
+    ///
+    /// A chunk that starts a segment states its previous link, so the caller compares that with `tip`.
+    pub fn parse(kind: BlockKind, body: &[u8], preamble: &Preamble, tip: Option<&Tip>) -> Result<Self, Fault> {
+        let stub = kind == BlockKind::Stub;
+        Fault::unless(stub || kind == BlockKind::Chunk, "another kind of block stands where a chunk should")?;
+        let mut reader = Reader::new(body);
+        let (fields, previous) = Fields::read(&mut reader, tip)?;
+        let mut link = start_link(&preamble.root, &previous, reader.since(0));
+        let count = Fault::within(reader.u8()?.into(), limits::AUDIENCES, "sections")?;
+        let sections_start = reader.position();
+        let mut sections: Vec<Section> = Vec::with_capacity(count);
+        for _ in 0..count {
+            let section = Section::read(&mut reader)?;
+            Fault::unless(
+                sections.last().is_none_or(|last| last.audience < section.audience),
+                "sections are out of order",
+            )?;
+            link = link.part(section.audience.stored()).part(&section.digest.0);
+            sections.push(section);
+        }
+        let link = link.finish();
+        let sections_span = sections_start..reader.position();
+        let keyed = preamble.header.signer().is_some();
+        let tag = keyed.then(|| reader.array()).transpose()?;
+        let signature = (keyed && fields.start.is_some()).then(|| reader.array().map(Signature)).transpose()?;
+        let check = short_check(&link, reader.since(sections_span.end));
+        Fault::unless(reader.array()? == check, "a chunk does not match the hash chain")?;
+        reader.finish()?;
+        for section in &sections {
+            let present = section.content.is_some();
+            Fault::unless(!(stub && present), "a stub holds records")?;
+            Fault::unless(stub || present || !section.audience.is_public(), "public records are hidden from a chunk")?;
+        }
+        Ok(Self { fields, stub, sections, previous, link, tag, signature, sections_span })
+    }
+
+    /// The chain's end after it.
+    pub fn tip(&self) -> Tip {
+        self.fields.tip(self.link)
+    }
+
+    /// Hashes the bulk streams, which [`Chunk::parse`] leaves out.
+    pub fn check_bulk(&self, body: &[u8]) -> Result<(), Fault> {
+        self.sections.iter().try_for_each(|section| section.check_bulk(body))
+    }
+
+    /// Checks its signature, if it has one, against the header's key. Returns whether it has one.
+    pub fn check_signature(&self, preamble: &Preamble) -> Result<bool, Fault> {
+        let Some((signature, signer)) = self.signature.zip(preamble.header.signer()) else { return Ok(false) };
+        let holds = signer.has_signed(&segment_message(&preamble.root, &self.link), &signature);
+        Fault::unless(holds, "a segment is not signed by the key that the header names").map(|()| true)
+    }
+
+    /// Whether `key` made its tag.
+    pub fn is_tagged_by(&self, key: &SecretKey) -> bool {
+        self.tag.is_some_and(|tag| key.has_tagged(&self.link, &tag))
+    }
+
+    /// Appends it as a block of `kind`, with digests in place of the sections that are not kept.
+    pub fn put_withholding(&self, out: &mut Vec<u8>, body: &[u8], kind: BlockKind, keep: impl Fn(&Audience) -> bool) {
+        let start = out.len();
+        out.extend_from_slice(&[0; HEAD_BYTES]);
+        out.extend_from_slice(&body[..self.sections_span.start]);
+        for section in &self.sections {
+            if keep(&section.audience) {
+                out.extend_from_slice(&body[section.span.clone()]);
+            } else {
+                section.put_withheld(out);
+            }
+        }
+        out.extend_from_slice(&body[self.sections_span.end..]);
+        let head = block::head(kind, out.len() - start - HEAD_BYTES);
+        out[start..][..HEAD_BYTES].copy_from_slice(&head);
+    }
+}
+
+/// Writes one chunk block, a section at a time.
+pub struct ChunkBuilder {
+    block: Vec<u8>,
+    count_at: usize,
+    link: Hasher,
+    root: Digest,
+    starts_segment: bool,
+}
+
+impl ChunkBuilder {
+    /// Starts the chunk that follows `tip`.
+    pub fn new(root: &Digest, tip: &Tip, fields: &Fields) -> Self {
+        let mut block = vec![0; HEAD_BYTES];
+        fields.put(&mut block, tip.last_tick);
+        let link = start_link(root, &tip.link, &block[HEAD_BYTES..]);
+        let count_at = block.len();
+        block.push(0);
+        Self { block, count_at, link, root: *root, starts_segment: fields.start.is_some() }
+    }
+
+    /// Adds a section. Audiences must rise.
+    pub fn section(mut self, audience: &Audience, main: Stored<'_>, bulk: Option<Stored<'_>>) -> io::Result<Self> {
+        let digest = put_section(&mut self.block, audience, main, bulk)?;
+        self.block[self.count_at] += 1;
+        self.link = self.link.part(audience.stored()).part(&digest.0);
+        Ok(self)
+    }
+
+    /// The block and its link.
+    pub fn finish(self, key: Option<&SecretKey>) -> (Vec<u8>, Digest) {
+        let (mut block, link) = (self.block, self.link.finish());
+        let tail = block.len();
+        if let Some(key) = key {
+            block.extend_from_slice(&key.tag(&link));
+            if self.starts_segment {
+                block.extend_from_slice(&key.sign(&segment_message(&self.root, &link)).0);
+            }
+        }
+        let check = short_check(&link, &block[tail..]);
+        block.extend_from_slice(&check);
+        let head = block::head(BlockKind::Chunk, block.len() - HEAD_BYTES);
+        block[..HEAD_BYTES].copy_from_slice(&head);
+        // The ring keeps blocks, and counts their length as their cost.
+        block.shrink_to_fit();
+        (block, link)
+    }
+}
+
+fn start_link(root: &Digest, previous: &Digest, fields: &[u8]) -> Hasher {
+    Hasher::new("link").part(&root.0).part(&previous.0).part(fields)
+}
+
+fn short_check(link: &Digest, tag_and_signature: &[u8]) -> [u8; 4] {
+    Hasher::new("check").part(&link.0).part(tag_and_signature).check()
+}
+
+fn segment_message(root: &Digest, link: &Digest) -> Digest {
+    Hasher::new("segment").part(&root.0).part(&link.0).finish()
+}

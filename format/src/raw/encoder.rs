@@ -1,0 +1,218 @@
+//! Turns collected entries into chunks on a chain.
+
+use std::{collections::BTreeMap, io, sync::Arc};
+
+use super::{
+    Stretch, bounds,
+    chunk::{ChunkBuilder, Fields, KeyframeKind, SegmentStart, Tip},
+    entries::{Entries, Slot},
+    pack::{self, Item, Packer},
+    preamble::Preamble,
+    stream::Deflater,
+    wire::Reader,
+};
+use crate::{Audience, ChannelSpec, Digest, Gap, Mark, SecretKey, mark::read_mark};
+
+/// The weight of records at which a segment ends, which bounds what a reader holds and a seek replays.
+const SEGMENT_WEIGHT: usize = 8 << 20;
+/// Buffers that a large keyframe has grown past this are given back.
+const KEPT_BUFFER_BYTES: usize = 1 << 20;
+
+/// What goes into one chunk. The caller keeps it within the format's limits.
+pub struct ChunkInput<'a> {
+    /// Its first tick.
+    pub first_tick: u64,
+    /// Its last tick.
+    pub last_tick: u64,
+    /// The next chunk goes on with the last tick.
+    pub continues: bool,
+    /// The server's clock at its first tick.
+    pub wall_ms: u64,
+    /// What was lost on its ticks.
+    pub gaps: &'a [Gap],
+    /// The keyframe of its first tick, with at least one part.
+    pub keyframe: Option<(KeyframeKind, &'a Entries)>,
+    /// Its records and marks.
+    pub entries: &'a Entries,
+}
+
+/// A chunk ready for any demo of its recording.
+#[derive(Debug)]
+pub struct EncodedChunk {
+    /// The whole block.
+    pub block: Vec<u8>,
+    /// Its public facts.
+    pub fields: Fields,
+    /// The link after it.
+    pub link: Digest,
+    /// Its public marks, for the index.
+    pub marks: Vec<Mark>,
+}
+
+/// One audience's compression history and channel numbering.
+#[derive(Default)]
+struct Lane {
+    main: Deflater,
+    bulk: Deflater,
+    channel_count: u32,
+}
+
+struct SlotState {
+    channel: Option<ChannelSpec>,
+    lane: usize,
+    /// The channel's number, once the open segment has declared it.
+    number: Option<u32>,
+}
+
+/// The state of one recording's chain.
+pub struct ChunkEncoder {
+    preamble: Arc<Preamble>,
+    key: Option<SecretKey>,
+    level: Option<i32>,
+    tip: Tip,
+    first_tick: Option<u64>,
+    slots: Vec<SlotState>,
+    lanes: Vec<Lane>,
+    lane_numbers: BTreeMap<Audience, usize>,
+    packer: Packer,
+    segment_chunks: usize,
+    segment_weight: usize,
+}
+
+impl ChunkEncoder {
+    /// Starts a chain. `level` is zstd's, or `None` to store records as they are.
+    pub fn new(preamble: Arc<Preamble>, key: Option<SecretKey>, level: Option<i32>) -> Self {
+        Self {
+            tip: Tip { link: preamble.root, last_tick: 0, continues: false },
+            preamble,
+            key,
+            level,
+            first_tick: None,
+            slots: Vec::new(),
+            lanes: vec![Lane::default()],
+            lane_numbers: BTreeMap::from([(Audience::PUBLIC, 0)]),
+            packer: Packer::default(),
+            segment_chunks: 0,
+            segment_weight: 0,
+        }
+    }
+
+    /// Adds the next slot.
+    pub fn declare(&mut self, slot: Slot) {
+        let (audience, channel) = match slot {
+            Slot::Channel(channel) => (channel.audience().clone(), Some(channel)),
+            Slot::Marks(audience) => (audience, None),
+        };
+        let lane = *self.lane_numbers.entry(audience).or_insert_with(|| {
+            self.lanes.push(Lane::default());
+            self.lanes.len() - 1
+        });
+        self.slots.push(SlotState { channel, lane, number: None });
+    }
+
+    /// The whole chain so far.
+    pub fn stretch(&self) -> Stretch {
+        let ticks = self.first_tick.map(|first| first..=self.tip.last_tick);
+        Stretch { start_link: self.preamble.root, end_link: self.tip.link, ticks }
+    }
+
+    /// Encodes the next chunk. It starts a segment if `new_segment` asks for one or the format needs one.
+    ///
+    /// After an error the chain cannot go on.
+    pub fn encode(&mut self, input: &ChunkInput<'_>, new_segment: bool) -> io::Result<EncodedChunk> {
+        let new_segment = new_segment
+            || input.keyframe.is_some()
+            || self.first_tick.is_none()
+            || self.segment_chunks == bounds::SEGMENT_CHUNKS
+            || self.segment_weight + input.entries.weight() > SEGMENT_WEIGHT;
+        if new_segment {
+            self.restart()?;
+        }
+        self.first_tick.get_or_insert(input.first_tick);
+        self.segment_chunks += 1;
+        self.segment_weight += input.entries.weight();
+
+        let keyframe = input.keyframe.map(|(kind, _)| kind);
+        let fields = Fields {
+            start: new_segment.then_some(SegmentStart { previous: self.tip.link, wall_ms: input.wall_ms, keyframe }),
+            first_tick: input.first_tick,
+            last_tick: input.last_tick,
+            continues: input.continues,
+            gaps: input.gaps.to_vec(),
+        };
+        let shares = self.share_out(input);
+        let mut builder = ChunkBuilder::new(&self.preamble.root, &self.tip, &fields);
+        for (audience, &number) in self.lane_numbers.iter().filter(|(_, number)| !shares[**number].items.is_empty()) {
+            let (share, lane, packer) = (&shares[number], &mut self.lanes[number], &mut self.packer);
+            packer.pack(&share.declared, &share.items, input.first_tick, audience.is_public());
+            let bulk = (!packer.bulk.is_empty()).then(|| lane.bulk.store(&packer.bulk, self.level)).transpose()?;
+            builder = builder.section(audience, lane.main.store(&packer.main, self.level)?, bulk)?;
+        }
+        let (block, link) = builder.finish(self.key.as_ref());
+        self.tip = fields.tip(link);
+        if self.packer.main.capacity() + self.packer.bulk.capacity() > KEPT_BUFFER_BYTES {
+            self.packer = Packer::default();
+        }
+        Ok(EncodedChunk { block, fields, link, marks: public_marks(&shares[0].items)? })
+    }
+
+    fn restart(&mut self) -> io::Result<()> {
+        (self.segment_chunks, self.segment_weight) = (0, 0);
+        for slot in &mut self.slots {
+            slot.number = None;
+        }
+        for lane in &mut self.lanes {
+            lane.channel_count = 0;
+            lane.main.restart()?;
+            lane.bulk.restart()?;
+        }
+        Ok(())
+    }
+
+    /// Sorts the entries into their audiences' lanes, noting how they interleave.
+    fn share_out<'a>(&mut self, input: &ChunkInput<'a>) -> Vec<Share<'a>> {
+        let mut shares: Vec<Share<'a>> = self.lanes.iter().map(|_| Share::default()).collect();
+        shares[0].items.reserve(input.entries.rows.len());
+        let parts = input.keyframe.iter().flat_map(|(_, parts)| parts.iter()).map(|entry| (entry, true));
+        let mut last_private = None;
+        for ((row, payload), keyframe) in parts.chain(input.entries.iter().map(|entry| (entry, false))) {
+            let tick = if keyframe { input.first_tick } else { row.tick };
+            let place = shares[0].items.len() as u32;
+            let slot = &mut self.slots[row.slot as usize];
+            let share = &mut shares[slot.lane];
+            let code = slot.channel.as_ref().map_or(pack::MARK, |channel| {
+                let number = *slot.number.get_or_insert_with(|| {
+                    let count = &mut self.lanes[slot.lane].channel_count;
+                    share.declared.push(channel.clone());
+                    *count += 1;
+                    *count - 1
+                });
+                pack::code(number, keyframe)
+            });
+            let mut rank = 0;
+            if slot.lane != 0 {
+                if let Some((at, lane, last_rank)) = last_private
+                    && at == (place, tick)
+                {
+                    rank = last_rank + u32::from(lane != slot.lane);
+                }
+                last_private = Some(((place, tick), slot.lane, rank));
+            }
+            share.items.push(Item { tick, code, place, rank, payload });
+        }
+        shares
+    }
+}
+
+/// One audience's part of a chunk.
+#[derive(Default)]
+struct Share<'a> {
+    declared: Vec<ChannelSpec>,
+    items: Vec<Item<'a>>,
+}
+
+fn public_marks(items: &[Item<'_>]) -> io::Result<Vec<Mark>> {
+    let marks = items.iter().filter(|item| item.code == pack::MARK);
+    let marks = marks.map(|item| read_mark(&mut Reader::new(item.payload), item.tick, &Audience::PUBLIC));
+    marks.collect::<Result<_, _>>().map_err(|fault| io::Error::other(fault.message))
+}

@@ -1,0 +1,219 @@
+//! What is known of each segment without reading it, and the rules that its chunks keep together.
+
+use std::{collections::BTreeMap, ops::RangeInclusive};
+
+use super::{
+    Fault, Stretch, bounds,
+    chunk::{Chunk, Fields, KeyframeKind, SegmentStart, Tip},
+};
+use crate::{Audience, Digest, Gap, Mark, limits};
+
+/// What a copy leaves out of a segment.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Absent {
+    /// These audiences, rising; usually none.
+    Audiences(Vec<Audience>),
+    /// Everything. Only a seal knows the digest of its marks.
+    Everything(Option<Box<Digest>>),
+}
+
+/// One segment of a demo.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Segment {
+    /// Its first tick.
+    pub first_tick: u64,
+    /// Its last tick.
+    pub last_tick: u64,
+    /// The next segment goes on with the last tick.
+    pub continues: bool,
+    /// The keyframe that it starts with.
+    pub keyframe: Option<KeyframeKind>,
+    /// The server's clock at its first tick.
+    pub wall_ms: u64,
+    /// The link before it.
+    pub start_link: Digest,
+    /// The link after it.
+    pub end_link: Digest,
+    /// Its gap notes.
+    pub gaps: Vec<Gap>,
+    /// Its public marks.
+    pub marks: Vec<Mark>,
+    /// Where it starts in this file.
+    pub offset: u64,
+    /// Its bytes in this file.
+    pub len: u64,
+    /// What this file leaves out of it.
+    pub absent: Absent,
+}
+
+impl Segment {
+    /// A segment that [`Segment::extend`] is about to give its first chunk.
+    pub fn new(start: SegmentStart, first_tick: u64, offset: u64) -> Self {
+        Self {
+            first_tick,
+            last_tick: first_tick,
+            continues: false,
+            keyframe: start.keyframe,
+            wall_ms: start.wall_ms,
+            start_link: start.previous,
+            end_link: start.previous,
+            gaps: Vec::new(),
+            marks: Vec::new(),
+            offset,
+            len: 0,
+            absent: Absent::Audiences(Vec::new()),
+        }
+    }
+
+    /// Adds a chunk whose block has `len` bytes.
+    pub fn extend(&mut self, fields: &Fields, link: Digest, len: usize) {
+        self.last_tick = fields.last_tick;
+        self.continues = fields.continues;
+        self.end_link = link;
+        self.gaps.extend_from_slice(&fields.gaps);
+        self.len += len as u64;
+    }
+
+    /// Adds a chunk that was read from a file, which may withhold some of it.
+    pub fn extend_read(&mut self, chunk: &Chunk, len: usize) {
+        self.extend(&chunk.fields, chunk.link, len);
+        if chunk.stub {
+            self.absent = Absent::Everything(None);
+        } else if let Absent::Audiences(absent) = &mut self.absent {
+            for section in chunk.sections.iter().filter(|section| section.content.is_none()) {
+                if let Err(at) = absent.binary_search(&section.audience) {
+                    absent.insert(at, section.audience.clone());
+                }
+            }
+        }
+    }
+
+    /// Whether this file leaves all of it out.
+    pub fn is_stub(&self) -> bool {
+        matches!(self.absent, Absent::Everything(_))
+    }
+
+    /// Its ticks.
+    pub fn ticks(&self) -> RangeInclusive<u64> {
+        self.first_tick..=self.last_tick
+    }
+
+    /// The chain's end after it.
+    pub fn tip(&self) -> Tip {
+        Tip { link: self.end_link, last_tick: self.last_tick, continues: self.continues }
+    }
+
+    /// Checks that an index `entry` tells the truth about this segment, as read from its chunks. Marks are the
+    /// caller's to compare, since they take decoding.
+    pub fn check_entry(&self, entry: &Self) -> Result<(), Fault> {
+        let links = |segment: &Self| (segment.start_link, segment.end_link);
+        Fault::unless(links(self) == links(entry), "a segment is not the one that the seal covers")?;
+        let facts = |segment: &Self| (segment.ticks(), segment.continues, segment.keyframe, segment.wall_ms);
+        Fault::unless(
+            facts(self) == facts(entry) && self.gaps == entry.gaps,
+            "the seal's index disagrees with the chunks",
+        )?;
+        Fault::unless(
+            (self.offset, self.len) == (entry.offset, entry.len),
+            "the seal gives a wrong length for a segment",
+        )?;
+        let absent_alike = self.absent == entry.absent || (self.is_stub() && entry.is_stub());
+        Fault::unless(absent_alike, "the seal misstates what is withheld")
+    }
+}
+
+/// The stretch of chain that these segments cover, in the recording with this `root`.
+pub fn stretch(segments: &[Segment], root: Digest) -> Stretch {
+    match segments.first().zip(segments.last()) {
+        Some((first, last)) => Stretch {
+            start_link: first.start_link,
+            end_link: last.end_link,
+            ticks: Some(first.first_tick..=last.last_tick),
+        },
+        None => Stretch { start_link: root, end_link: root, ticks: None },
+    }
+}
+
+/// Checks a segment's limits and its withholding, a chunk at a time and before any is decompressed.
+#[derive(Default)]
+pub struct SegmentRules {
+    chunks: u64,
+    stored_bytes: u64,
+    decoded_bytes: u64,
+    stub: bool,
+    /// Whether each audience seen so far is present.
+    audiences: BTreeMap<Audience, bool>,
+}
+
+impl SegmentRules {
+    /// Checks the next chunk, whose block has `len` bytes. A segment's first chunk starts the counts afresh.
+    pub fn admit(&mut self, chunk: &Chunk, len: usize) -> Result<(), Fault> {
+        if chunk.fields.start.is_some() {
+            *self = Self { stub: chunk.stub, ..Self::default() };
+        }
+        Fault::unless(self.stub == chunk.stub, "only part of a segment is stubs")?;
+        for section in &chunk.sections {
+            let present = section.content.is_some();
+            let so_far = *self.audiences.entry(section.audience.clone()).or_insert(present);
+            Fault::unless(so_far == present, "an audience is withheld from only part of a segment")?;
+            if let Some(content) = &section.content {
+                let bulk = content.bulk.as_ref().map_or(0, |(piece, _)| piece.decoded_len());
+                self.decoded_bytes += (content.main.decoded_len() + bulk) as u64;
+            }
+        }
+        self.chunks += 1;
+        self.stored_bytes += len as u64;
+        Fault::within(self.audiences.len() as u64, limits::AUDIENCES, "audiences in a segment")?;
+        Fault::within(self.chunks, bounds::SEGMENT_CHUNKS, "chunks in a segment")?;
+        Fault::within(self.stored_bytes, bounds::SEGMENT_STORED_BYTES, "stored bytes in a segment")?;
+        Fault::within(self.decoded_bytes, bounds::SEGMENT_DECODED_BYTES, "decoded bytes in a segment").map(drop)
+    }
+}
+
+/// How much of an index's limits a demo has used.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct IndexLoad {
+    segments: usize,
+    marks: usize,
+    gaps: usize,
+    /// Never more than they take in a seal.
+    text_bytes: usize,
+}
+
+impl IndexLoad {
+    /// The load once a chunk with these fields and public marks is added.
+    #[must_use]
+    pub fn with(self, fields: &Fields, marks: &[Mark]) -> Self {
+        let text = |mark: &Mark| mark.kind().len() + mark.label().len() + mark.subject().map_or(0, str::len);
+        Self {
+            segments: self.segments + usize::from(fields.start.is_some()),
+            marks: self.marks + marks.len(),
+            gaps: self.gaps + fields.gaps.len(),
+            text_bytes: self.text_bytes + marks.iter().map(text).sum::<usize>(),
+        }
+    }
+
+    /// A bound on the bytes of the recorder's seal.
+    pub fn seal_bytes(self) -> usize {
+        128 + self.segments * 76 + self.marks * 16 + self.gaps * 31 + self.text_bytes
+    }
+
+    /// Whether the recorder's seal still holds it after a chunk with so many public marks and bytes of them.
+    pub fn has_room_for(self, marks: usize, mark_bytes: usize) -> bool {
+        let after = Self {
+            segments: self.segments + 1,
+            marks: self.marks + marks,
+            gaps: self.gaps + bounds::CHUNK_GAPS,
+            text_bytes: self.text_bytes + mark_bytes,
+        };
+        after.seal_bytes() <= bounds::SEAL_BYTES && after.check().is_ok()
+    }
+
+    /// Fails if no seal could hold it, which bounds the memory for a demo that has none.
+    pub fn check(self) -> Result<(), Fault> {
+        Fault::within(self.segments as u64, bounds::INDEX_ITEMS, "segments")?;
+        Fault::within(self.marks as u64, bounds::INDEX_ITEMS, "public marks")?;
+        Fault::within(self.gaps as u64, bounds::INDEX_ITEMS, "gaps")?;
+        Fault::within(self.text_bytes as u64, bounds::SEAL_BYTES, "bytes of public marks").map(drop)
+    }
+}

@@ -1,0 +1,267 @@
+//! A demo's ending: the index, the reason, the final hash and its signature.
+
+use super::{
+    Fault,
+    block::{self, BlockKind, HEAD_BYTES},
+    bounds,
+    chain::Hasher,
+    chunk::{CONTINUES, KEYFRAME_BITS, KeyframeKind},
+    index::{Absent, Segment, stretch},
+    preamble::Preamble,
+    wire::{Put, Reader},
+};
+use crate::{
+    Audience, Digest, Mark, SecretKey,
+    gap::{put_gaps, read_gaps},
+    key::Signature,
+    limits,
+    mark::{put_mark, read_mark},
+};
+
+const END_MAGIC: &[u8; 4] = b"SEAL";
+/// The block's length and the end magic, by which a reader finds the seal from the file's end.
+pub const TRAILER_BYTES: usize = 8;
+
+/// Why a demo ends where it does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum SealReason {
+    /// The game finished the recording or stopped the file.
+    Finished = 1,
+    /// It is a clip.
+    Clip = 2,
+    /// It reached its size cap. A match goes on in its next part.
+    SizeCap = 3,
+    /// The game dropped its recorder without finishing it.
+    Dropped = 4,
+}
+
+const REASONS: [SealReason; 4] = [SealReason::Finished, SealReason::Clip, SealReason::SizeCap, SealReason::Dropped];
+
+impl SealReason {
+    /// `finished`, `clip`, `size_cap` or `dropped`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Finished => "finished",
+            Self::Clip => "clip",
+            Self::SizeCap => "size_cap",
+            Self::Dropped => "dropped",
+        }
+    }
+}
+
+/// The part of a seal that every copy of a demo shares.
+#[derive(Clone, Debug)]
+pub struct Seal {
+    /// Why the demo ended.
+    pub reason: SealReason,
+    /// The hash that names the demo.
+    pub final_hash: Digest,
+    /// Present if the recording is keyed.
+    pub signature: Option<Signature>,
+    index_digest: Digest,
+}
+
+impl Seal {
+    /// Seals these segments.
+    pub fn new(root: &Digest, segments: &[Segment], reason: SealReason, key: Option<&SecretKey>) -> Self {
+        let index_digest = put_index(&mut Vec::new(), root, segments);
+        let final_hash = final_hash(root, reason, &index_digest);
+        let signature = key.map(|key| key.sign(&signed_message(root, &final_hash)));
+        Self { reason, final_hash, signature, index_digest }
+    }
+
+    /// Its block, for a file that holds `segments`.
+    pub fn to_block(&self, root: &Digest, segments: &[Segment]) -> Vec<u8> {
+        let mut body = vec![self.reason as u8];
+        put_index(&mut body, root, segments);
+        body.extend(self.signature.iter().flat_map(|signature| signature.0));
+        body.extend(short_check(root, &body));
+        body.extend(((HEAD_BYTES + body.len() + TRAILER_BYTES) as u32).to_le_bytes());
+        body.extend(END_MAGIC);
+        block::frame(BlockKind::Seal, &body)
+    }
+
+    /// Reads a seal block's body, and checks its signature against the header's key.
+    pub fn parse(body: &[u8], preamble: &Preamble) -> Result<(Self, Vec<Segment>), Fault> {
+        let root = &preamble.root;
+        let split = body.split_last_chunk().and_then(|(rest, trailer)| Some((rest.split_last_chunk::<4>()?, trailer)));
+        let ((content, check), trailer) = split.ok_or_else(|| Fault::new("the seal is too short"))?;
+        let holds = block_len(trailer) == Some(HEAD_BYTES + body.len()) && short_check(root, content) == *check;
+        Fault::unless(holds, "the seal fails its check")?;
+
+        let mut reader = Reader::new(content);
+        let reason = reader.u8()?;
+        let reason = REASONS.into_iter().find(|known| *known as u8 == reason);
+        let reason = reason.ok_or_else(|| Fault::new("the seal gives an unknown reason"))?;
+        let (segments, index_digest) = read_index(&mut reader, preamble)?;
+        let final_hash = final_hash(root, reason, &index_digest);
+        let mut signature = None;
+        if let Some(signer) = preamble.header.signer() {
+            Fault::unless(reader.remaining() > 0, "the header names a key, but the seal is not signed")?;
+            let signature = signature.insert(Signature(reader.array()?));
+            let holds = signer.has_signed(&signed_message(root, &final_hash), signature);
+            Fault::unless(holds, "the seal is not signed by the key that the header names")?;
+        }
+        reader.finish()?;
+        Ok((Self { reason, final_hash, signature, index_digest }, segments))
+    }
+
+    /// Whether a demo with the same chunks as this one could have `hash`, whatever it was sealed for.
+    pub fn could_have(&self, root: &Digest, hash: &Digest) -> bool {
+        REASONS.into_iter().any(|reason| final_hash(root, reason, &self.index_digest) == *hash)
+    }
+}
+
+/// The length of the seal block that a file's last bytes point to, if they look like a seal's.
+pub fn block_len(trailer: &[u8; TRAILER_BYTES]) -> Option<usize> {
+    let [a, b, c, d, magic @ ..] = *trailer;
+    (magic == *END_MAGIC).then(|| u32::from_le_bytes([a, b, c, d]) as usize)
+}
+
+/// What the seal of a copy keeps of a segment's marks when it leaves the segment out.
+pub fn marks_digest(segment: &Segment) -> Digest {
+    match &segment.absent {
+        Absent::Everything(Some(digest)) => **digest,
+        _ => hash_marks(&encode_marks(segment)),
+    }
+}
+
+fn encode_marks(segment: &Segment) -> Vec<u8> {
+    let mut out = Vec::new();
+    for mark in &segment.marks {
+        out.put_varint(mark.tick() - segment.first_tick);
+        put_mark(&mut out, mark);
+    }
+    out
+}
+
+fn put_index(out: &mut Vec<u8>, root: &Digest, segments: &[Segment]) -> Digest {
+    let start_link = stretch(segments, *root).start_link;
+    let mut hasher = Hasher::new("index").part(&start_link.0);
+    out.extend(start_link.0);
+    out.put_varint(segments.len() as u64);
+    let mut previous_tick = 0;
+    for segment in segments {
+        let entry = out.len();
+        out.push(KeyframeKind::to_flags(segment.keyframe) | if segment.continues { CONTINUES } else { 0 });
+        out.put_varint(segment.first_tick - previous_tick);
+        out.put_varint(segment.last_tick - segment.first_tick);
+        out.put_varint(segment.wall_ms);
+        out.extend(segment.end_link.0);
+        put_gaps(out, &segment.gaps, segment.first_tick);
+        let marks_digest = marks_digest(segment);
+        hasher = hasher.part(&out[entry..]).part(&marks_digest.0);
+        previous_tick = segment.last_tick;
+
+        out.put_varint(segment.len);
+        match &segment.absent {
+            Absent::Everything(_) => out.extend([2].into_iter().chain(marks_digest.0)),
+            Absent::Audiences(audiences) => {
+                out.push(u8::from(!audiences.is_empty()));
+                if !audiences.is_empty() {
+                    out.put_varint(audiences.len() as u64);
+                    audiences.iter().for_each(|audience| out.put_bytes(audience.stored()));
+                }
+                out.put_bytes(&encode_marks(segment));
+            }
+        }
+    }
+    hasher.finish()
+}
+
+fn read_index(reader: &mut Reader<'_>, preamble: &Preamble) -> Result<(Vec<Segment>, Digest), Fault> {
+    let mut start_link = reader.digest()?;
+    let mut hasher = Hasher::new("index").part(&start_link.0);
+    let count = reader.count(bounds::INDEX_ITEMS, "segments")?;
+    Fault::unless(count > 0 || start_link == preamble.root, "an empty demo does not start at its recording's start")?;
+    let mut segments: Vec<Segment> = Vec::new();
+    let mut offset = preamble.bytes.len() as u64;
+    let (mut gaps_left, mut marks_left) = (bounds::INDEX_ITEMS, bounds::INDEX_ITEMS);
+    let no_marks = hash_marks(&[]);
+    for _ in 0..count {
+        let entry = reader.position();
+        let flags = reader.u8()?;
+        Fault::unless(flags & !(KEYFRAME_BITS | CONTINUES) == 0, "the seal's index has unknown flags")?;
+        let (keyframe, continues) = (KeyframeKind::from_flags(flags)?, flags & CONTINUES != 0);
+        let first_tick = reader.tick_after(segments.last().map_or(0, |previous| previous.last_tick))?;
+        segments.last().map_or(Ok(()), |previous| previous.tip().admits(first_tick, keyframe.is_some()))?;
+        let last_tick = reader.tick_after(first_tick)?;
+        let (wall_ms, end_link) = (reader.varint()?, reader.digest()?);
+        let gaps = read_gaps(reader, first_tick..=last_tick, gaps_left)?;
+        hasher = hasher.part(reader.since(entry));
+
+        let len = Fault::within(reader.varint()?, bounds::SEGMENT_STORED_BYTES, "stored bytes in a segment")? as u64;
+        let absent = read_absent(reader)?;
+        let (marks, marks_digest) = match &absent {
+            Absent::Everything(Some(digest)) => (Vec::new(), **digest),
+            _ => match reader.bytes(bounds::SEAL_BYTES, "bytes of marks")? {
+                [] => (Vec::new(), no_marks),
+                bytes => (read_marks(bytes, first_tick, last_tick, marks_left)?, hash_marks(bytes)),
+            },
+        };
+        hasher = hasher.part(&marks_digest.0);
+        (gaps_left, marks_left) = (gaps_left - gaps.len(), marks_left - marks.len());
+        segments.push(Segment {
+            first_tick,
+            last_tick,
+            continues,
+            keyframe,
+            wall_ms,
+            start_link,
+            end_link,
+            gaps,
+            marks,
+            offset,
+            len,
+            absent,
+        });
+        (start_link, offset) = (end_link, offset + len);
+    }
+    Ok((segments, hasher.finish()))
+}
+
+fn read_absent(reader: &mut Reader<'_>) -> Result<Absent, Fault> {
+    match reader.u8()? {
+        0 => Ok(Absent::Audiences(Vec::new())),
+        1 => {
+            let count = reader.count(limits::AUDIENCES, "withheld audiences")?;
+            let audiences = (0..count).map(|_| reader.audience()).collect::<Result<Vec<_>, _>>()?;
+            let holds =
+                audiences.first().is_some_and(|first| !first.is_public()) && audiences.is_sorted_by(|a, b| a < b);
+            Fault::unless(holds, "the seal's list of withheld audiences is malformed")
+                .map(|()| Absent::Audiences(audiences))
+        }
+        2 => Ok(Absent::Everything(Some(Box::new(reader.digest()?)))),
+        _ => Err(Fault::new("the seal has an unknown kind of withholding")),
+    }
+}
+
+fn read_marks(bytes: &[u8], first_tick: u64, last_tick: u64, max: usize) -> Result<Vec<Mark>, Fault> {
+    let mut reader = Reader::new(bytes);
+    let mut marks: Vec<Mark> = Vec::new();
+    while reader.remaining() > 0 {
+        Fault::within(marks.len() as u64 + 1, max, "more public marks")?;
+        let tick = reader.tick_after(first_tick)?;
+        let in_order = tick <= last_tick && marks.last().is_none_or(|last| last.tick() <= tick);
+        Fault::unless(in_order, "a mark in the seal is out of order")?;
+        marks.push(read_mark(&mut reader, tick, &Audience::PUBLIC)?);
+    }
+    Ok(marks)
+}
+
+fn hash_marks(bytes: &[u8]) -> Digest {
+    Hasher::new("marks").part(bytes).finish()
+}
+
+fn final_hash(root: &Digest, reason: SealReason, index_digest: &Digest) -> Digest {
+    Hasher::new("final").part(&root.0).part(&[reason as u8]).part(&index_digest.0).finish()
+}
+
+fn signed_message(root: &Digest, final_hash: &Digest) -> Digest {
+    Hasher::new("seal").part(&root.0).part(&final_hash.0).finish()
+}
+
+fn short_check(root: &Digest, content: &[u8]) -> [u8; 4] {
+    Hasher::new("seal-check").part(&root.0).part(content).check()
+}

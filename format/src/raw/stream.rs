@@ -1,0 +1,105 @@
+//! zstd with history: one frame a segment, flushed at each chunk.
+//!
+//! Flushing keeps the match tables and entropy tables warm between chunks, where
+//! a frame per chunk would index its history again every second.
+
+use std::io;
+
+use zstd::zstd_safe::{
+    CCtx, CParameter, DCtx, DParameter, InBuffer, OutBuffer, ResetDirective, compress_bound, get_error_name,
+    zstd_sys::ZSTD_EndDirective,
+};
+
+use super::{Fault, bounds, section::Stored};
+
+/// 1 MiB of history: a whole segment of most games, and the bulk of a recorder's memory.
+const WINDOW_LOG: u32 = 20;
+
+/// Compresses one stream. Its context is made on first use, since most streams are never used.
+#[derive(Default)]
+pub(super) struct Deflater {
+    context: Option<CCtx<'static>>,
+    output: Vec<u8>,
+}
+
+impl Deflater {
+    /// Forgets the history.
+    pub fn restart(&mut self) -> io::Result<()> {
+        // A keyframe may have left a large buffer behind.
+        self.output = Vec::new();
+        self.context
+            .iter_mut()
+            .try_for_each(|context| context.reset(ResetDirective::SessionOnly).map(drop))
+            .map_err(failure)
+    }
+
+    /// The bytes to store for `input`: itself if `level` is `None`.
+    pub fn store<'a>(&'a mut self, input: &'a [u8], level: Option<i32>) -> io::Result<Stored<'a>> {
+        let Some(level) = level else { return Ok(Stored { bytes: input, inflated_len: None }) };
+        let context = match &mut self.context {
+            Some(context) => context,
+            empty => {
+                let mut context = CCtx::try_create().ok_or(io::ErrorKind::OutOfMemory)?;
+                context.set_parameter(CParameter::CompressionLevel(level)).map_err(failure)?;
+                context.set_parameter(CParameter::WindowLog(WINDOW_LOG)).map_err(failure)?;
+                empty.insert(context)
+            }
+        };
+        self.output.clear();
+        let mut source = InBuffer::around(input);
+        loop {
+            self.output.reserve(compress_bound(input.len() - source.pos));
+            let written = self.output.len();
+            let mut target = OutBuffer::around_pos(&mut self.output, written);
+            let unflushed =
+                context.compress_stream2(&mut target, &mut source, ZSTD_EndDirective::ZSTD_e_flush).map_err(failure)?;
+            if unflushed == 0 && source.pos == input.len() {
+                return Ok(Stored { bytes: &self.output, inflated_len: Some(input.len()) });
+            }
+        }
+    }
+}
+
+fn failure(code: usize) -> io::Error {
+    io::Error::other(format!("zstd: {}", get_error_name(code)))
+}
+
+/// Decompresses one stream.
+#[derive(Default)]
+pub(super) struct Inflater {
+    context: Option<DCtx<'static>>,
+}
+
+impl Inflater {
+    /// Forgets the history.
+    pub fn restart(&mut self) {
+        self.context.take_if(|context| context.reset(ResetDirective::SessionOnly).is_err());
+    }
+
+    /// Decodes the stream's next piece. `inflated_len` has been checked against its limit.
+    pub fn load(&mut self, stored: &[u8], inflated_len: Option<usize>) -> Result<Vec<u8>, Fault> {
+        let Some(len) = inflated_len else { return Ok(stored.to_vec()) };
+        let broken = |code| Fault::new(format!("its records cannot be decompressed ({})", get_error_name(code)));
+        let context = match &mut self.context {
+            Some(context) => context,
+            empty => {
+                let mut context = DCtx::try_create().ok_or_else(|| Fault::new("no memory is left to decompress it"))?;
+                context.set_parameter(DParameter::WindowLogMax(bounds::WINDOW_LOG)).map_err(broken)?;
+                empty.insert(context)
+            }
+        };
+        // The spare byte shows a piece that yields more than it declares.
+        let mut output = Vec::with_capacity(len + 1);
+        let mut source = InBuffer::around(stored);
+        loop {
+            let before = (source.pos, output.len());
+            let mut target = OutBuffer::around_pos(&mut output, before.1);
+            let more = context.decompress_stream(&mut target, &mut source).map_err(broken)?;
+            Fault::unless(more != 0, "a zstd frame ends inside a segment")?;
+            if source.pos == stored.len() || before == (source.pos, output.len()) {
+                let exact = source.pos == stored.len() && output.len() == len;
+                return Fault::unless(exact, "its records do not decompress to their declared length").map(|()| output);
+            }
+        }
+    }
+}

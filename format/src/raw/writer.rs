@@ -1,0 +1,45 @@
+//! Keeps the index of a demo while its chunks are written, and seals it.
+
+use std::{path::Path, sync::Arc};
+
+use super::{
+    encoder::EncodedChunk,
+    index::{Segment, stretch},
+    issue_evidence,
+    preamble::Preamble,
+    seal::Seal,
+};
+use crate::{Evidence, SealReason, SecretKey};
+
+/// One demo in the making. The caller writes the preamble's bytes, each chunk's block and then the seal.
+pub struct DemoWriter {
+    preamble: Arc<Preamble>,
+    segments: Vec<Segment>,
+}
+
+impl DemoWriter {
+    /// A demo with no chunk yet.
+    pub fn new(preamble: Arc<Preamble>) -> Self {
+        Self { preamble, segments: Vec::new() }
+    }
+
+    /// Notes the next chunk. The first must start a segment.
+    pub fn push(&mut self, chunk: &EncodedChunk) {
+        if let Some(start) = chunk.fields.start {
+            let offset = self.segments.last().map_or(self.preamble.bytes.len() as u64, |last| last.offset + last.len);
+            self.segments.push(Segment::new(start, chunk.fields.first_tick, offset));
+        }
+        let segment = self.segments.last_mut().expect("a demo's first chunk starts a segment");
+        segment.extend(&chunk.fields, chunk.link, chunk.block.len());
+        segment.marks.extend_from_slice(&chunk.marks);
+    }
+
+    /// The seal's block, and the evidence to hand out once that is safely in the file at `path`.
+    pub fn seal(self, reason: SealReason, key: Option<&SecretKey>, path: &Path) -> (Vec<u8>, Evidence) {
+        let Preamble { header, root, .. } = &*self.preamble;
+        let seal = Seal::new(root, &self.segments, reason, key);
+        let evidence =
+            issue_evidence(header.recording_id(), stretch(&self.segments, *root), Some((seal.final_hash, path)), key);
+        (seal.to_block(root, &self.segments), evidence)
+    }
+}

@@ -1,0 +1,121 @@
+//! How ticks relate to time.
+
+use std::{
+    fmt,
+    num::NonZeroU32,
+    str::FromStr,
+    time::{Duration, SystemTime},
+};
+
+use crate::ParseError;
+
+const NANOS: u128 = 1_000_000_000;
+
+/// Ticks per second, as a ratio, so that a 15 ms tick is exact.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use tickreel_format::TickRate;
+/// let rate: TickRate = "200/3".parse()?;
+/// assert_eq!(rate.duration_of(1), Duration::from_millis(15));
+/// assert_eq!(TickRate::hz(64).ticks_in(Duration::from_secs(2)), 128);
+/// # Ok::<(), tickreel_format::ParseError>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TickRate {
+    ticks: NonZeroU32,
+    seconds: NonZeroU32,
+}
+
+impl TickRate {
+    /// A whole number of ticks each second.
+    ///
+    /// # Panics
+    ///
+    /// If `ticks` is zero. For a value from outside, use [`TickRate::new`] or parse it.
+    pub const fn hz(ticks: u32) -> Self {
+        Self { ticks: NonZeroU32::new(ticks).expect("a tick rate is above zero"), seconds: NonZeroU32::MIN }
+    }
+
+    /// `ticks` ticks every `seconds` seconds; `None` if either is zero.
+    pub fn new(ticks: u32, seconds: u32) -> Option<Self> {
+        Self::reduced(ticks.into(), seconds.into())
+    }
+
+    /// One tick every `period`; `None` if that is zero or makes no ratio of 32-bit numbers.
+    pub fn from_period(period: Duration) -> Option<Self> {
+        Self::reduced(NANOS, period.as_nanos())
+    }
+
+    fn reduced(ticks: u128, seconds: u128) -> Option<Self> {
+        let (mut divisor, mut rest) = (ticks, seconds);
+        while rest != 0 {
+            (divisor, rest) = (rest, divisor % rest);
+        }
+        let part = |n: u128| NonZeroU32::new(n.checked_div(divisor)?.try_into().ok()?);
+        Some(Self { ticks: part(ticks)?, seconds: part(seconds)? })
+    }
+
+    /// The ratio in lowest terms: so many ticks in so many seconds.
+    pub const fn ratio(self) -> (u32, u32) {
+        (self.ticks.get(), self.seconds.get())
+    }
+
+    /// Ticks per second.
+    pub fn as_hz(self) -> f64 {
+        f64::from(self.ticks.get()) / f64::from(self.seconds.get())
+    }
+
+    /// How long `ticks` ticks take, rounded up to a nanosecond so that [`TickRate::ticks_in`] gives them back.
+    pub fn duration_of(self, ticks: u64) -> Duration {
+        let nanos = (u128::from(ticks) * u128::from(self.seconds.get()) * NANOS).div_ceil(self.ticks.get().into());
+        u64::try_from(nanos / NANOS).map_or(Duration::MAX, |secs| Duration::new(secs, (nanos % NANOS) as u32))
+    }
+
+    /// How many whole ticks fit into `time`.
+    pub fn ticks_in(self, time: Duration) -> u64 {
+        let ticks = time.as_nanos() * u128::from(self.ticks.get()) / (u128::from(self.seconds.get()) * NANOS);
+        ticks.try_into().unwrap_or(u64::MAX)
+    }
+}
+
+impl fmt::Display for TickRate {
+    /// Prints `64` or `200/3`.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.ratio() {
+            (ticks, 1) => write!(f, "{ticks}"),
+            (ticks, seconds) => write!(f, "{ticks}/{seconds}"),
+        }
+    }
+}
+
+impl FromStr for TickRate {
+    type Err = ParseError;
+
+    /// Reads `64`, `59.94` or `200/3`.
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let number = |digits: &str| digits.trim().parse::<u64>().ok().map(u128::from);
+        let ratio = match (text.split_once('/'), text.trim().split_once('.')) {
+            (Some((ticks, seconds)), _) => number(ticks).zip(number(seconds)),
+            (None, Some((whole, places))) if places.len() <= 9 => {
+                number(&format!("{whole}{places}")).map(|ticks| (ticks, 10u128.pow(places.len() as u32)))
+            }
+            (None, _) => number(text).map(|ticks| (ticks, 1)),
+        };
+        ratio.and_then(|(ticks, seconds)| Self::reduced(ticks, seconds)).ok_or_else(|| {
+            ParseError::new(format!(
+                "{text:?} is not a tick rate: give ticks per second above 0, like 64, 59.94 or 200/3"
+            ))
+        })
+    }
+}
+
+/// A wall time as stored. Times before 1970 become 1970.
+pub fn to_unix_ms(time: SystemTime) -> u64 {
+    time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_millis().try_into().unwrap_or(u64::MAX))
+}
+
+/// A stored wall time, held inside the year 9999, which every platform and calendar library can show.
+pub fn from_unix_ms(ms: u64) -> SystemTime {
+    SystemTime::UNIX_EPOCH + Duration::from_millis(ms.min(253_402_000_000_000))
+}

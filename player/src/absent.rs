@@ -1,0 +1,83 @@
+//! What a demo lacks: gaps, and what a copy withholds.
+
+use std::{collections::HashMap, ops::RangeInclusive};
+
+use tickreel_format::{
+    Audience, Gap, GapCause,
+    raw::index::{Absent, Segment},
+};
+
+/// Ticks from which a copy leaves something out on purpose. The hash chain still covers it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Withheld {
+    ticks: RangeInclusive<u64>,
+    audience: Option<Audience>,
+}
+
+impl Withheld {
+    /// The ticks.
+    pub fn ticks(&self) -> RangeInclusive<u64> {
+        self.ticks.clone()
+    }
+
+    /// The audience that is left out; `None` if everything is.
+    pub fn audience(&self) -> Option<&Audience> {
+        self.audience.as_ref()
+    }
+}
+
+/// What these segments withhold, with neighbours joined.
+pub(crate) fn withheld(segments: &[Segment]) -> Vec<Withheld> {
+    let mut all: Vec<Withheld> = Vec::new();
+    let mut open: HashMap<Option<&Audience>, usize> = HashMap::new();
+    for segment in segments {
+        let audiences = match &segment.absent {
+            Absent::Everything(_) => vec![None],
+            Absent::Audiences(audiences) => audiences.iter().map(Some).collect(),
+        };
+        open.retain(|audience, _| audiences.contains(audience));
+        for audience in audiences {
+            let number = *open.entry(audience).or_insert_with(|| {
+                all.push(Withheld { ticks: segment.ticks(), audience: audience.cloned() });
+                all.len() - 1
+            });
+            all[number].ticks = *all[number].ticks.start()..=segment.last_tick;
+        }
+    }
+    all
+}
+
+/// The gaps in and between these segments, with neighbours of one cause joined.
+pub(crate) fn gaps(segments: &[Segment]) -> Vec<Gap> {
+    let mut all: Vec<Gap> = Vec::new();
+    for (number, segment) in segments.iter().enumerate() {
+        for gap in break_before(segments, number).iter().chain(&segment.gaps) {
+            let joins = |last: &Gap| {
+                let next = *last.ticks().start()..=last.ticks().end().saturating_add(1);
+                last.cause() == gap.cause() && next.contains(gap.ticks().start())
+            };
+            match all.last_mut() {
+                Some(last) if joins(last) => last.absorb(gap),
+                _ => all.push(*gap),
+            }
+        }
+    }
+    all
+}
+
+/// The ticks that recovery had to leave out before a segment.
+pub(crate) fn break_before(segments: &[Segment], number: usize) -> Option<Gap> {
+    let (before, after) = (&segments[number.checked_sub(1)?], &segments[number]);
+    (before.end_link != after.start_link).then(|| {
+        let first = before.last_tick.saturating_add((!before.continues).into()).min(after.first_tick);
+        // Without a keyframe, the segment may go on with a tick whose start is lost.
+        let last = after.first_tick.saturating_sub(after.keyframe.is_some().into()).max(first);
+        Gap::new(first..=last, 0, GapCause::Damage)
+    })
+}
+
+/// From the first to the last tick that these segments hold, leaving out stubs at either end.
+pub(crate) fn present_ticks(segments: &[Segment]) -> Option<RangeInclusive<u64>> {
+    let present = || segments.iter().filter(|segment| !segment.is_stub());
+    Some(present().next()?.first_tick..=present().next_back()?.last_tick)
+}

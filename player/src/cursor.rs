@@ -1,0 +1,215 @@
+//! Goes through a demo a chunk at a time, holding one segment.
+
+use std::{ops::Range, sync::Arc};
+
+use tickreel_format::{
+    Gap,
+    raw::{
+        Fault,
+        block::{self, HEAD_BYTES},
+        chunk::{Chunk, KeyframeKind},
+        decoder::{Body, Bulk, ChunkDecoder, DecodedChunk},
+        index::{Segment, SegmentRules},
+    },
+};
+
+use crate::{ChannelFilter, Demo, Entry, Error, Record, absent, source};
+
+/// A chunk, decoded.
+pub(crate) struct ChunkView {
+    pub first_tick: u64,
+    pub last_tick: u64,
+    pub continues: bool,
+    pub keyframe: Option<KeyframeKind>,
+    /// Chunks before it are withheld or lost.
+    pub after_hole: bool,
+    /// Its gaps that have not been taken, last first.
+    gaps: Vec<Gap>,
+    decoded: Arc<DecodedChunk>,
+    taken: usize,
+}
+
+impl ChunkView {
+    /// The first tick of the gap or entry that comes next.
+    #[inline]
+    pub fn next_tick(&self) -> Option<u64> {
+        let entry = self.decoded.entries.get(self.taken).map(|entry| entry.tick);
+        self.gaps.last().map(|gap| *gap.ticks().start()).into_iter().chain(entry).min()
+    }
+
+    /// Takes the next gap or entry. A gap comes before the entries of its first tick, but after a keyframe.
+    #[inline]
+    pub fn take(&mut self) -> Option<Entry> {
+        let entry = self.decoded.entries.get(self.taken);
+        let gap_is_next = |gap: &mut Gap| {
+            entry.is_none_or(|entry| {
+                let keyframe =
+                    matches!(entry.body, Body::Record(group, _) if self.decoded.groups[group as usize].keyframe);
+                *gap.ticks().start() < entry.tick || (*gap.ticks().start() == entry.tick && !keyframe)
+            })
+        };
+        if let Some(gap) = self.gaps.pop_if(gap_is_next) {
+            return Some(Entry::Gap(gap));
+        }
+        let entry = entry?;
+        self.taken += 1;
+        Some(match &entry.body {
+            Body::Mark(number) => Entry::Mark(self.decoded.marks[*number as usize].clone()),
+            Body::Record(group, payload) => Entry::Record(Record {
+                chunk: self.decoded.clone(),
+                tick: entry.tick,
+                group: *group,
+                payload: payload.clone(),
+                in_reset_chunk: self.keyframe == Some(KeyframeKind::Reset),
+            }),
+        })
+    }
+}
+
+/// A segment whose chunks have been hashed against the index.
+struct Loaded {
+    number: usize,
+    bytes: Vec<u8>,
+    /// Each chunk, and where its body lies.
+    chunks: Vec<(Chunk, Range<usize>)>,
+    /// The chunks decoded so far, if the cursor keeps them.
+    decoded: Vec<Arc<DecodedChunk>>,
+}
+
+pub(crate) struct Cursor {
+    demo: Demo,
+    filter: ChannelFilter,
+    /// Keeps a segment's decoded chunks, so that scrubbing inside it decodes nothing twice.
+    keep: bool,
+    decoder: ChunkDecoder,
+    loaded: Option<Loaded>,
+    segment: usize,
+    chunk: usize,
+    passed_stubs: bool,
+}
+
+impl Cursor {
+    pub fn new(demo: Demo, filter: ChannelFilter, keep: bool) -> Self {
+        Self {
+            demo,
+            filter,
+            keep,
+            decoder: ChunkDecoder::default(),
+            loaded: None,
+            segment: 0,
+            chunk: 0,
+            passed_stubs: false,
+        }
+    }
+
+    pub fn demo(&self) -> &Demo {
+        &self.demo
+    }
+
+    pub fn filter(&self) -> &ChannelFilter {
+        &self.filter
+    }
+
+    /// Goes to the start of a segment.
+    pub fn jump(&mut self, segment: usize) {
+        (self.segment, self.chunk, self.passed_stubs) = (segment, 0, false);
+        self.loaded.take_if(|_| !self.keep);
+    }
+
+    /// Changes the filter. Jump afterwards.
+    pub fn set_filter(&mut self, filter: ChannelFilter) {
+        (self.filter, self.loaded) = (filter, None);
+    }
+
+    /// The next chunk, unless it starts after `last_tick`. After "not ready" it can be asked again.
+    pub fn next(&mut self, last_tick: u64) -> Result<Option<ChunkView>, Error> {
+        let segments = self.demo.segments();
+        if self.loaded.as_ref().is_some_and(|loaded| loaded.number == self.segment && loaded.chunks.len() == self.chunk)
+        {
+            (self.segment, self.chunk) = (self.segment + 1, 0);
+        }
+        while segments.get(self.segment).is_some_and(Segment::is_stub) {
+            (self.segment, self.passed_stubs) = (self.segment + 1, true);
+        }
+        let Some(entry) = segments.get(self.segment) else { return Ok(None) };
+        let lost = absent::break_before(segments, self.segment).filter(|_| self.chunk == 0);
+        if lost.map_or(entry.first_tick, |gap| *gap.ticks().start()) > last_tick {
+            return Ok(None);
+        }
+        let mut loaded = match self.loaded.take().filter(|loaded| loaded.number == self.segment) {
+            Some(loaded) => loaded,
+            None => load(&self.demo, self.segment, self.filter == ChannelFilter::all())?,
+        };
+        let decoded = match loaded.decoded.get(self.chunk) {
+            Some(decoded) => decoded.clone(),
+            None => {
+                let decoded = Arc::new(decode(&mut self.decoder, &loaded, self.chunk, &self.filter, entry)?);
+                loaded.decoded.extend(self.keep.then(|| decoded.clone()));
+                decoded
+            }
+        };
+        let fields = &self.loaded.insert(loaded).chunks[self.chunk].0.fields;
+        self.chunk += 1;
+        Ok((lost.is_some() || fields.first_tick <= last_tick).then(|| ChunkView {
+            first_tick: fields.first_tick,
+            last_tick: fields.last_tick,
+            continues: fields.continues,
+            keyframe: fields.keyframe(),
+            after_hole: std::mem::take(&mut self.passed_stubs) || lost.is_some(),
+            gaps: fields.gaps.iter().rev().copied().chain(lost).collect(),
+            decoded,
+            taken: 0,
+        }))
+    }
+}
+
+fn decode(
+    decoder: &mut ChunkDecoder,
+    loaded: &Loaded,
+    number: usize,
+    filter: &ChannelFilter,
+    entry: &Segment,
+) -> Result<DecodedChunk, Error> {
+    let chunk_at = |number: usize| (&loaded.chunks[number].0, &loaded.bytes[loaded.chunks[number].1.clone()]);
+    let (chunk, body) = chunk_at(number);
+    let bulk = if *filter == ChannelFilter::all() { Bulk::Checked } else { Bulk::Lazy(&chunk_at) };
+    decoder.decode(chunk, body, bulk, &|channel| filter.allows(channel.name())).map_err(|fault| {
+        let offset = entry.offset + (loaded.chunks[number].1.start - HEAD_BYTES) as u64;
+        Error::fault(fault, Some(chunk.fields.first_tick), offset)
+    })
+}
+
+/// Reads a segment and hashes it against the index. Nothing is decompressed yet.
+fn load(demo: &Demo, number: usize, with_bulk: bool) -> Result<Loaded, Error> {
+    let entry = &demo.segments()[number];
+    let bytes = source::read(demo.source(), entry.offset, entry.len as usize)
+        .map_err(|error| error.at_tick(entry.first_tick))?;
+    let mut rules = SegmentRules::default();
+    let mut chunks = Vec::new();
+    let mut found: Option<Segment> = None;
+    let mut at = 0;
+    let mut read_all = || {
+        while at < bytes.len() {
+            let overrun = || Fault::new("a block runs past the end of its segment");
+            let (kind, len) = block::read_head(bytes[at..].first_chunk().ok_or_else(overrun)?)?;
+            let span = at + HEAD_BYTES..at + HEAD_BYTES + len;
+            let body = bytes.get(span.clone()).ok_or_else(overrun)?;
+            let chunk = Chunk::parse(kind, body, demo.preamble(), found.as_ref().map(Segment::tip).as_ref())?;
+            if with_bulk {
+                chunk.check_bulk(body)?;
+            }
+            rules.admit(&chunk, span.end - at)?;
+            if let Some(start) = chunk.fields.start {
+                Fault::unless(found.is_none(), "the seal's index disagrees with the chunks")?;
+                found = Some(Segment::new(start, chunk.fields.first_tick, entry.offset));
+            }
+            found.iter_mut().for_each(|found| found.extend_read(&chunk, span.end - at));
+            at = span.end;
+            chunks.push((chunk, span));
+        }
+        at = 0;
+        found.as_ref().ok_or_else(|| Fault::new("the seal's index lists an empty segment"))?.check_entry(entry)
+    };
+    read_all().map_err(|fault| Error::fault(fault, Some(entry.first_tick), entry.offset + at as u64))?;
+    Ok(Loaded { number, bytes, chunks, decoded: Vec::new() })
+}

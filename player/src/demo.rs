@@ -1,0 +1,230 @@
+//! An open demo: its header and index.
+
+use std::{
+    fmt,
+    ops::RangeInclusive,
+    path::Path,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
+
+use tickreel_format::{
+    Digest, Gap, Header, Mark, SealReason,
+    raw::{
+        block::{BlockKind, HEAD_BYTES},
+        bounds, from_unix_ms,
+        index::Segment,
+        preamble::Preamble,
+        seal::{self, Seal, TRAILER_BYTES},
+    },
+};
+
+use crate::{
+    Error, ErrorKind, FileSource, Reader, Record, Source, Withheld, absent,
+    input::{Input, Stop},
+    scan::{Depth, Scanner, Step},
+};
+
+/// An open demo. Clones share it, across threads too.
+///
+/// Opening a sealed demo reads only its header and seal, and is **not**
+/// [verifying](crate::verify) it. Each segment is hashed against the seal before it
+/// plays, so damage shows as an error there and never as a wrong record. A demo
+/// without a seal is read through once, to its last whole chunk.
+#[derive(Clone)]
+pub struct Demo(Arc<Inner>);
+
+struct Inner {
+    source: Box<dyn Source>,
+    preamble: Preamble,
+    contents: Contents,
+    ticks: Option<RangeInclusive<u64>>,
+    /// The segments that a seek can start from: the first that is present, and those with a keyframe.
+    starts: Vec<usize>,
+}
+
+struct Contents {
+    segments: Vec<Segment>,
+    seal: Option<Seal>,
+    damage: Option<Error>,
+}
+
+impl Demo {
+    /// Opens a file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::from_source(FileSource::open(path)?)
+    }
+
+    /// Opens a demo in memory or anywhere else.
+    pub fn from_source(source: impl Source + 'static) -> Result<Self, Error> {
+        let mut input = Input::new(&source)?;
+        let preamble = input.preamble().map_err(Stop::into_error)?;
+        let contents = match seal_at_end(&mut input, &preamble)? {
+            Some((seal, segments, true)) => Contents { segments, seal: Some(seal), damage: None },
+            misplaced => scan(input, &preamble, misplaced.map(|(_, index, _)| index))?,
+        };
+        let present = contents.segments.iter().enumerate().filter(|(_, segment)| !segment.is_stub());
+        let starts = present.enumerate().filter(|(nth, (_, segment))| *nth == 0 || segment.keyframe.is_some());
+        let starts = starts.map(|(_, (number, _))| number).collect();
+        let ticks = absent::present_ticks(&contents.segments);
+        Ok(Self(Arc::new(Inner { source: Box::new(source), preamble, contents, ticks, starts })))
+    }
+
+    /// What the recording said of itself at its start.
+    pub fn header(&self) -> &Header {
+        &self.0.preamble.header
+    }
+
+    /// Fails unless this `build` of the game recorded it.
+    pub fn require_build(&self, build: &str) -> Result<(), Error> {
+        let recorded = self.header().build();
+        if recorded == build {
+            return Ok(());
+        }
+        Err(Error::new(
+            ErrorKind::BuildMismatch,
+            format!("the demo was recorded by build {recorded:?}, and this is build {build:?}"),
+        ))
+    }
+
+    /// From its first tick to its last; `None` if it is empty.
+    pub fn ticks(&self) -> Option<RangeInclusive<u64>> {
+        self.0.ticks.clone()
+    }
+
+    /// How long its ticks take, the last one included.
+    pub fn duration(&self) -> Duration {
+        self.ticks().map_or(Duration::ZERO, |ticks| {
+            self.header().tick_rate().duration_of((ticks.end() - ticks.start()).saturating_add(1))
+        })
+    }
+
+    /// The game time from its first tick to `tick`.
+    pub fn time_of(&self, tick: u64) -> Duration {
+        self.header().tick_rate().duration_of(tick.saturating_sub(self.ticks().map_or(0, |ticks| *ticks.start())))
+    }
+
+    /// What the server's clock said at `tick`, going by the nearest segment; `None` if the demo is empty.
+    pub fn wall_time_of(&self, tick: u64) -> Option<SystemTime> {
+        let segments = self.segments();
+        let segment = segments.get(segments.partition_point(|segment| segment.first_tick <= tick).saturating_sub(1))?;
+        let since = self.header().tick_rate().duration_of(tick.saturating_sub(segment.first_tick));
+        Some(from_unix_ms(segment.wall_ms.saturating_add(since.as_millis().try_into().unwrap_or(u64::MAX))))
+    }
+
+    /// Its public marks, in order. [`Demo::read`] gives the others too.
+    pub fn marks(&self) -> impl Iterator<Item = &Mark> {
+        self.segments().iter().flat_map(|segment| &segment.marks)
+    }
+
+    /// The ticks that have a keyframe.
+    pub fn keyframe_ticks(&self) -> impl Iterator<Item = u64> {
+        let starts = self.0.starts.iter().map(|number| &self.segments()[*number]);
+        starts.filter(|segment| segment.keyframe.is_some()).map(|segment| segment.first_tick)
+    }
+
+    /// Where records were lost.
+    pub fn gaps(&self) -> Vec<Gap> {
+        absent::gaps(self.segments())
+    }
+
+    /// What this copy leaves out.
+    pub fn withheld(&self) -> Vec<Withheld> {
+        absent::withheld(self.segments())
+    }
+
+    /// The hash that its seal gives; `None` without a seal.
+    pub fn final_hash(&self) -> Option<Digest> {
+        self.0.contents.seal.as_ref().map(|seal| seal.final_hash)
+    }
+
+    /// Why the recorder ended it; `None` without a seal.
+    pub fn seal_reason(&self) -> Option<SealReason> {
+        self.0.contents.seal.as_ref().map(|seal| seal.reason)
+    }
+
+    /// Damage that opening ran into. The demo ends before it, and reading to the end gives this error.
+    pub fn damage(&self) -> Option<&Error> {
+        self.0.contents.damage.as_ref()
+    }
+
+    /// Reads records, marks and gaps in order, optionally of some ticks and channels.
+    pub fn read(&self) -> Reader {
+        Reader::new(self.clone())
+    }
+
+    /// Reads all records in order, keyframe parts included.
+    pub fn records(&self) -> impl Iterator<Item = Result<Record, Error>> + Send + use<> {
+        self.read().records()
+    }
+
+    pub(crate) fn source(&self) -> &dyn Source {
+        &*self.0.source
+    }
+
+    pub(crate) fn preamble(&self) -> &Preamble {
+        &self.0.preamble
+    }
+
+    pub(crate) fn segments(&self) -> &[Segment] {
+        &self.0.contents.segments
+    }
+
+    /// The segment from which playing reaches `tick` soonest.
+    pub(crate) fn start_for(&self, tick: u64) -> Option<usize> {
+        let starts = &self.0.starts;
+        starts
+            .get(starts.partition_point(|number| self.segments()[*number].first_tick <= tick).saturating_sub(1))
+            .copied()
+    }
+}
+
+impl fmt::Debug for Demo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Demo").field("header", self.header()).field("ticks", &self.ticks()).finish_non_exhaustive()
+    }
+}
+
+/// The seal that the file ends in, if it is a sound one, with its index and whether that leads up to it.
+fn seal_at_end(input: &mut Input<'_>, preamble: &Preamble) -> Result<Option<(Seal, Vec<Segment>, bool)>, Error> {
+    let (start, size) = (preamble.bytes.len() as u64, input.size);
+    let trailer = input.bytes(size - TRAILER_BYTES as u64..size)?;
+    let len =
+        seal::block_len(&std::array::from_fn(|i| trailer[i])).filter(|len| *len <= bounds::SEAL_BYTES + HEAD_BYTES);
+    let Some(offset) = len.and_then(|len| size.checked_sub(len as u64)).filter(|offset| *offset >= start) else {
+        return Ok(None);
+    };
+    input.bytes(offset..size)?;
+    match input.block(offset, None) {
+        Ok((BlockKind::Seal, body)) if body.end == size => {
+            Ok(Seal::parse(input.bytes(body)?, preamble).ok().map(|(seal, index)| {
+                let fits = index.last().map_or(start, |last| last.offset + last.len) == offset;
+                (seal, index, fits)
+            }))
+        }
+        _ => Ok(None),
+    }
+}
+
+/// Reads the whole chain. `index` is that of a seal at the file's end, which the chunks do not lead up to.
+fn scan(input: Input<'_>, preamble: &Preamble, mut index: Option<Vec<Segment>>) -> Result<Contents, Error> {
+    let mut scanner = Scanner::new(input, preamble, Depth::Index);
+    let (seal, damage) = loop {
+        match scanner.step() {
+            Ok(Step::Chunk(_)) => {}
+            Ok(Step::Seal(seal, its_index)) => {
+                let mismatch = scanner.check_index(index.insert(its_index)).err();
+                break (mismatch.is_none().then_some(seal), mismatch.or(scanner.check_end().err()));
+            }
+            Err(stop) => break (None, stop.into_damage()?),
+        }
+    };
+    let mut segments = scanner.chain.segments;
+    // Where there is a seal, nothing plays that it does not cover.
+    if let Some(index) = index {
+        let covered =
+            segments.iter().zip(&index).take_while(|(segment, entry)| segment.end_link == entry.end_link).count();
+        segments.truncate(covered);
+    }
+    Ok(Contents { segments, seal, damage })
+}

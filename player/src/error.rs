@@ -1,0 +1,98 @@
+//! The player's error.
+
+use std::{fmt, io};
+
+use tickreel_format::raw::Fault;
+
+/// What sort of [`Error`] it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// Reading or writing failed.
+    Io,
+    /// The source does not have the bytes yet. Try again.
+    NotReady,
+    /// It is not a demo.
+    NotADemo,
+    /// It needs a later version of this library.
+    NewerFormat,
+    /// It ends inside its header, so there is nothing to read.
+    Unfinished,
+    /// Its bytes break the format or its hashes.
+    Damaged,
+    /// Another build of the game recorded it.
+    BuildMismatch,
+    /// A payload is not the value that was asked for.
+    Payload,
+}
+
+/// Why a demo could not be read, and where.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    kind: ErrorKind,
+    cause: String,
+    tick: Option<u64>,
+    offset: Option<u64>,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, cause: impl Into<String>) -> Self {
+        Self { kind, cause: cause.into(), tick: None, offset: None }
+    }
+
+    pub(crate) fn fault(fault: Fault, tick: Option<u64>, offset: u64) -> Self {
+        let kind = if fault.newer { ErrorKind::NewerFormat } else { ErrorKind::Damaged };
+        Self { kind, cause: fault.message.into_owned(), tick, offset: (!fault.newer).then_some(offset) }
+    }
+
+    /// `doing` completes "cannot ...".
+    pub(crate) fn io(doing: &str, error: &io::Error) -> Self {
+        let kind = if error.kind() == io::ErrorKind::WouldBlock { ErrorKind::NotReady } else { ErrorKind::Io };
+        Self::new(kind, format!("cannot {doing}: {error}"))
+    }
+
+    pub(crate) fn at_tick(self, tick: u64) -> Self {
+        Self { tick: Some(tick), ..self }
+    }
+
+    pub(crate) fn at_offset(self, offset: u64) -> Self {
+        Self { offset: Some(offset), ..self }
+    }
+
+    /// What sort of error it is.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// What is wrong, without the place.
+    pub fn cause(&self) -> &str {
+        &self.cause
+    }
+
+    /// The tick that it concerns; for damage, the first that is in doubt.
+    pub fn tick(&self) -> Option<u64> {
+        self.tick
+    }
+
+    /// The place in the file, in bytes.
+    pub fn offset(&self) -> Option<u64> {
+        self.offset
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.kind == ErrorKind::Damaged {
+            f.write_str("the demo is damaged: ")?;
+        }
+        f.write_str(&self.cause)?;
+        match (self.tick, self.offset) {
+            (Some(tick), Some(offset)) => write!(f, " (tick {tick}, byte {offset})"),
+            (Some(tick), None) => write!(f, " (tick {tick})"),
+            (None, Some(offset)) => write!(f, " (byte {offset})"),
+            (None, None) => Ok(()),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,52 @@
+//! Reads, verifies, recovers and plays tickreel demos.
+//!
+//! | To | Use |
+//! |---|---|
+//! | go through records | [`Demo::records`] or [`Demo::read`] |
+//! | play with a clock, pause and seek | [`DemoPlayer`] |
+//! | check a demo against a hash, evidence or key | [`verify`] |
+//! | save what is left of a damaged one | [`recover`] |
+//!
+//! ```no_run
+//! use tickreel_player::Demo;
+//!
+//! let demo = Demo::open("match.reel")?;
+//! for record in demo.records() {
+//!     let record = record?;
+//!     println!("{} {}", record.tick(), record.readable());
+//! }
+//! # Ok::<(), tickreel_player::Error>(())
+//! ```
+
+mod absent;
+mod cursor;
+mod demo;
+mod error;
+mod filter;
+mod input;
+mod player;
+mod readable;
+mod reader;
+mod record;
+mod recover;
+mod scan;
+mod source;
+mod time;
+mod verify;
+
+pub use absent::Withheld;
+pub use demo::Demo;
+pub use error::{Error, ErrorKind};
+pub use filter::ChannelFilter;
+pub use player::{DemoPlayer, PlaybackEvent, PlaybackStatus};
+pub use readable::printable;
+pub use reader::{Entry, Reader};
+pub use record::Record;
+pub use recover::{Recovery, recover};
+pub use source::{FileSource, Source};
+pub use tickreel_format::{
+    Audience, ChannelSpec, Digest, Encoding, Evidence, Gap, GapCause, Header, Mark, ParseError, Participant, PublicKey,
+    RecordingId, SealReason, SecretKey, TickRate, limits,
+};
+pub use time::{Moment, Timecode};
+pub use verify::{Check, CheckFailure, CheckKind, Checks, Report, Verdict, verify};

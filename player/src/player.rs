@@ -1,0 +1,266 @@
+//! Playback: commands set a target, and pulling events moves towards it.
+
+mod clock;
+mod event;
+mod walk;
+
+use std::{fmt, time::Duration};
+
+pub use event::{PlaybackEvent, PlaybackStatus};
+
+use self::{clock::Clock, walk::Walk};
+use crate::{ChannelFilter, Demo, Error, ErrorKind, cursor::Cursor};
+
+/// Plays a demo. It has no clock and calls nothing back: give it elapsed time or a command, and pull events.
+///
+/// Position T is the state **after** all records of tick T. A new player is playing, with the demo's first tick ready.
+///
+/// ```no_run
+/// # use std::time::Duration;
+/// use tickreel_player::{Demo, DemoPlayer, PlaybackEvent};
+///
+/// let mut player = DemoPlayer::new(Demo::open("match.reel")?);
+/// let mut state = Vec::new();
+/// player.seek(1842);
+/// while let Some(event) = player.next_event()? {
+///     match event {
+///         PlaybackEvent::Reset { .. } => state.clear(),
+///         PlaybackEvent::Record(record) => state.push(record),
+///         _ => {}
+///     }
+/// }
+/// // Then, on each frame:
+/// player.advance(Duration::from_millis(16));
+/// # Ok::<(), tickreel_player::Error>(())
+/// ```
+pub struct DemoPlayer {
+    cursor: Cursor,
+    /// The game's filter. The cursor's may be wider, until the next reset.
+    filter: ChannelFilter,
+    narrowed: bool,
+    clock: Clock,
+    /// `None` until the state has been reset for the current target.
+    walk: Option<Walk>,
+    target: u64,
+    seek: Option<Seek>,
+    paused: bool,
+    buffering: bool,
+    ending: Option<PlaybackStatus>,
+}
+
+#[derive(Clone, Copy)]
+struct Seek {
+    /// It was asked to go past the last tick.
+    beyond_end: bool,
+}
+
+impl DemoPlayer {
+    /// The lowest speed.
+    pub const SPEED_MIN: f64 = 0.25;
+    /// The highest speed.
+    pub const SPEED_MAX: f64 = 8.0;
+
+    /// A player at the start of `demo`.
+    pub fn new(demo: Demo) -> Self {
+        Self {
+            filter: ChannelFilter::all(),
+            narrowed: false,
+            clock: Clock::new(demo.header().tick_rate()),
+            walk: None,
+            target: demo.ticks().map_or(0, |ticks| *ticks.start()),
+            seek: None,
+            paused: false,
+            buffering: false,
+            ending: None,
+            cursor: Cursor::new(demo, ChannelFilter::all(), true),
+        }
+    }
+
+    /// The demo that it plays.
+    pub fn demo(&self) -> &Demo {
+        self.cursor.demo()
+    }
+
+    /// Lets real time pass. It counts only while playing: not in a seek, paused or buffering.
+    pub fn advance(&mut self, elapsed: Duration) {
+        if self.status() == PlaybackStatus::Playing && self.seek.is_none() {
+            let ticks = self.clock.advance(elapsed);
+            self.target = self.clamp(self.target.saturating_add(ticks));
+        }
+    }
+
+    /// Stops time. Events that were already due still come.
+    pub fn pause(&mut self) {
+        self.paused = true;
+    }
+
+    /// Lets time count again.
+    pub fn play(&mut self) {
+        self.paused = false;
+    }
+
+    /// Sets the speed, held between [`SPEED_MIN`](Self::SPEED_MIN) and [`SPEED_MAX`](Self::SPEED_MAX).
+    pub fn set_speed(&mut self, speed: f64) {
+        self.clock.set_speed(speed);
+    }
+
+    /// Pauses and moves by `ticks`. Forwards they play as usual, and backwards is a seek.
+    pub fn step(&mut self, ticks: i64) {
+        self.pause();
+        let target = self.target.saturating_add_signed(ticks);
+        if ticks < 0 || self.seek.is_some() || self.ending == Some(PlaybackStatus::Failed) {
+            self.seek(target);
+        } else {
+            self.target = self.clamp(target);
+            self.clock.align();
+        }
+    }
+
+    /// Goes to the state after `tick`, held inside the demo. That is exactly the state that playing from the start
+    /// gives. A later seek replaces one that has not arrived.
+    ///
+    /// It resets to the last keyframe and catches up from there, unless playing on is as short.
+    pub fn seek(&mut self, tick: u64) {
+        let target = self.clamp(tick);
+        let demo = self.cursor.demo();
+        let restart_tick = demo.start_for(target).map_or(0, |number| demo.segments()[number].first_tick);
+        let near = demo.header().tick_rate().ticks_in(Duration::from_secs(1));
+        self.walk.take_if(|walk| {
+            let from = walk.earliest_stop();
+            target < from || (restart_tick > from && target - from > near)
+        });
+        self.seek = Some(Seek { beyond_end: tick > target });
+        (self.target, self.ending, self.buffering) = (target, None, false);
+        self.clock.align();
+    }
+
+    /// Chooses the channels to play. If that lets a new one through, it seeks to where it is, so that the state is
+    /// never stale.
+    pub fn set_channels(&mut self, filter: ChannelFilter) {
+        if filter.widens(&self.filter) && self.walk.take().is_some() {
+            self.seek(self.target);
+        }
+        self.narrowed = filter != *self.cursor.filter();
+        self.filter = filter;
+    }
+
+    /// The next event on the way to the target; `None` once it is there, or while buffering.
+    ///
+    /// One call hashes at most a segment and decodes at most a chunk for the event that it gives. After an error there
+    /// are no events until the next seek.
+    pub fn next_event(&mut self) -> Result<Option<PlaybackEvent>, Error> {
+        if self.ending.is_some() {
+            return Ok(None);
+        }
+        let event = self.find_event();
+        self.buffering = event.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotReady);
+        if self.buffering {
+            return Ok(None);
+        }
+        if event.is_err() {
+            (self.walk, self.seek, self.ending) = (None, None, Some(PlaybackStatus::Failed));
+        }
+        event
+    }
+
+    fn find_event(&mut self) -> Result<Option<PlaybackEvent>, Error> {
+        let Some(walk) = &mut self.walk else { return self.reset() };
+        while walk.position.is_none_or(|position| position < self.target) {
+            let skip_limit = if self.seek.is_some() { self.target } else { u64::MAX };
+            match walk.step(&mut self.cursor, skip_limit)? {
+                Some(PlaybackEvent::Record(record))
+                    if self.narrowed && !self.filter.allows(record.channel().name()) => {}
+                Some(event) => {
+                    self.target = self.target.max(walk.position.unwrap_or(0));
+                    return Ok(Some(event));
+                }
+                None => {}
+            }
+        }
+        // Damage has cut the demo short of such a target, and that must not pass for arriving.
+        if self.seek.take().is_some_and(|seek| !seek.beyond_end || self.demo().damage().is_none()) {
+            return Ok(Some(PlaybackEvent::Seeked { tick: self.target }));
+        }
+        if self.target == self.clamp(u64::MAX) { self.finish() } else { Ok(None) }
+    }
+
+    fn reset(&mut self) -> Result<Option<PlaybackEvent>, Error> {
+        // Time or steps before the first event must not make it start later than the first tick.
+        let from = if self.seek.is_some() { self.target } else { 0 };
+        if let Some(segment) = self.demo().start_for(from) {
+            if std::mem::take(&mut self.narrowed) {
+                self.cursor.set_filter(self.filter.clone());
+            }
+            self.cursor.jump(segment);
+            self.walk = Walk::start(&mut self.cursor)?;
+        }
+        match &self.walk {
+            Some(walk) => Ok(Some(PlaybackEvent::Reset { tick: walk.earliest_stop() })),
+            None => self.finish(),
+        }
+    }
+
+    fn finish(&mut self) -> Result<Option<PlaybackEvent>, Error> {
+        (self.seek, self.ending) = (None, Some(PlaybackStatus::Finished));
+        self.clock.align();
+        self.demo().damage().cloned().map_or(Ok(Some(PlaybackEvent::Finished)), Err)
+    }
+
+    fn clamp(&self, tick: u64) -> u64 {
+        self.demo().ticks().map_or(0, |ticks| tick.clamp(*ticks.start(), *ticks.end()))
+    }
+
+    /// What it is doing.
+    pub fn status(&self) -> PlaybackStatus {
+        match self.ending {
+            Some(ending) => ending,
+            None if self.buffering => PlaybackStatus::Buffering,
+            None if self.paused => PlaybackStatus::Paused,
+            None => PlaybackStatus::Playing,
+        }
+    }
+
+    /// Whether it has been paused, whatever else it is doing.
+    pub fn is_paused(&self) -> bool {
+        self.paused
+    }
+
+    /// Whether a seek is under way. Its events are needed for the state, and their effects should be muted.
+    pub fn is_catching_up(&self) -> bool {
+        self.seek.is_some()
+    }
+
+    /// The last tick that has been played in full; `None` from a reset until there is one.
+    pub fn position(&self) -> Option<u64> {
+        self.walk.as_ref()?.position
+    }
+
+    /// The position that it will be at once all events are pulled.
+    pub fn target(&self) -> u64 {
+        self.target
+    }
+
+    /// How far time has got towards the next tick, from 0 up to 1, for interpolation.
+    pub fn fraction(&self) -> f64 {
+        self.clock.fraction()
+    }
+
+    /// The speed; 1 is real time.
+    pub fn speed(&self) -> f64 {
+        self.clock.speed()
+    }
+
+    /// The channels that play.
+    pub fn channels(&self) -> &ChannelFilter {
+        &self.filter
+    }
+}
+
+impl fmt::Debug for DemoPlayer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("DemoPlayer")
+            .field("position", &self.position())
+            .field("status", &self.status())
+            .finish_non_exhaustive()
+    }
+}

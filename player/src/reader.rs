@@ -1,0 +1,129 @@
+//! Reading a demo from front to back.
+
+use std::{
+    fmt,
+    ops::{Bound, RangeBounds, RangeInclusive},
+};
+
+use tickreel_format::{Gap, Mark};
+
+use crate::{
+    ChannelFilter, Demo, Error, ErrorKind, Record,
+    cursor::{ChunkView, Cursor},
+};
+
+/// One thing in a demo.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Entry {
+    /// A record or a keyframe part.
+    Record(Record),
+    /// A mark, of any audience.
+    Mark(Mark),
+    /// Records are missing from here on.
+    Gap(Gap),
+}
+
+/// An iterator over a demo's entries in the order of recording, from [`Demo::read`].
+///
+/// It holds one segment at a time, and ends after an error, unless that is [`ErrorKind::NotReady`].
+///
+/// ```no_run
+/// # use tickreel_player::{ChannelFilter, Demo};
+/// let demo = Demo::open("match.reel")?;
+/// for line in demo.read().ticks(640..=1280).channels(ChannelFilter::only(["chat"])).records() {
+///     println!("{}", line?.readable());
+/// }
+/// # Ok::<(), tickreel_player::Error>(())
+/// ```
+#[must_use]
+pub struct Reader {
+    cursor: Cursor,
+    ticks: RangeInclusive<u64>,
+    chunk: Option<ChunkView>,
+    ended: bool,
+}
+
+impl Reader {
+    pub(crate) fn new(demo: Demo) -> Self {
+        Self { cursor: Cursor::new(demo, ChannelFilter::all(), false), ticks: 0..=u64::MAX, chunk: None, ended: false }
+    }
+
+    /// Starts again, reading only these ticks.
+    pub fn ticks(mut self, ticks: impl RangeBounds<u64>) -> Self {
+        let inclusive = |bound: Bound<&u64>, inwards: i64, open: u64| match bound {
+            Bound::Included(tick) => Some(*tick),
+            Bound::Excluded(tick) => tick.checked_add_signed(inwards),
+            Bound::Unbounded => Some(open),
+        };
+        let ends = inclusive(ticks.start_bound(), 1, 0).zip(inclusive(ticks.end_bound(), -1, u64::MAX));
+        let (first, last) = ends.unwrap_or((1, 0));
+        self.ticks = first..=last;
+        self.restart()
+    }
+
+    /// Starts again, reading only these channels' records.
+    pub fn channels(mut self, filter: ChannelFilter) -> Self {
+        self.cursor.set_filter(filter);
+        self.restart()
+    }
+
+    /// Leaves marks and gaps out.
+    pub fn records(self) -> impl Iterator<Item = Result<Record, Error>> + Send {
+        self.filter_map(|entry| match entry {
+            Ok(Entry::Record(record)) => Some(Ok(record)),
+            Ok(_) => None,
+            Err(error) => Some(Err(error)),
+        })
+    }
+
+    fn restart(mut self) -> Self {
+        let first = self.cursor.demo().segments().partition_point(|segment| segment.last_tick < *self.ticks.start());
+        self.cursor.jump(first);
+        Self { chunk: None, ended: self.ticks.is_empty(), ..self }
+    }
+
+    fn next_chunk(&mut self) -> Result<(), Error> {
+        self.chunk = None;
+        let next = self.cursor.next(*self.ticks.end());
+        self.ended = next.as_ref().map_or_else(|error| error.kind() != ErrorKind::NotReady, Option::is_none);
+        self.chunk = next?;
+        let demo = self.cursor.demo();
+        let wants_more = self.ended && demo.ticks().is_none_or(|ticks| ticks.end() < self.ticks.end());
+        demo.damage().filter(|_| wants_more).cloned().map_or(Ok(()), Err)
+    }
+}
+
+impl Iterator for Reader {
+    type Item = Result<Entry, Error>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        while !self.ended {
+            let Some(entry) = self.chunk.as_mut().and_then(ChunkView::take) else {
+                match self.next_chunk() {
+                    Ok(()) => continue,
+                    Err(error) => return Some(Err(error)),
+                }
+            };
+            let wanted = match &entry {
+                Entry::Record(record) => self.ticks.contains(&record.tick()),
+                Entry::Mark(mark) => self.ticks.contains(&mark.tick()),
+                Entry::Gap(gap) => gap.ticks().start() <= self.ticks.end() && self.ticks.start() <= gap.ticks().end(),
+            };
+            if wanted {
+                return Some(Ok(entry));
+            }
+        }
+        None
+    }
+}
+
+impl fmt::Debug for Reader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reader")
+            .field("ticks", &self.ticks)
+            .field("channels", self.cursor.filter())
+            .finish_non_exhaustive()
+    }
+}

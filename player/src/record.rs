@@ -1,0 +1,102 @@
+//! One record of a demo.
+
+use std::{fmt, ops::Range, sync::Arc};
+
+use serde::Deserialize;
+use tickreel_format::{
+    ChannelSpec, Encoding,
+    raw::decoder::{DecodedChunk, Group},
+};
+
+use crate::{Error, ErrorKind, printable, readable};
+
+/// How deep a MessagePack value may nest, as for JSON.
+pub(crate) const DEPTH_MAX: usize = 128;
+
+/// A record or a keyframe part. It shares its chunk's memory, so it is cheap to clone and keeps that chunk alive.
+#[derive(Clone)]
+pub struct Record {
+    pub(crate) chunk: Arc<DecodedChunk>,
+    pub(crate) tick: u64,
+    pub(crate) group: u32,
+    pub(crate) payload: Range<u32>,
+    pub(crate) in_reset_chunk: bool,
+}
+
+impl Record {
+    fn group(&self) -> &Group {
+        &self.chunk.groups[self.group as usize]
+    }
+
+    /// Its tick.
+    pub fn tick(&self) -> u64 {
+        self.tick
+    }
+
+    /// Its channel.
+    pub fn channel(&self) -> &ChannelSpec {
+        &self.group().channel
+    }
+
+    /// The bytes that the game recorded.
+    pub fn payload(&self) -> &[u8] {
+        &self.chunk.buffers[self.group().buffer][self.payload.start as usize..self.payload.end as usize]
+    }
+
+    /// Whether it is part of a keyframe: the state before its tick's records.
+    pub fn is_keyframe(&self) -> bool {
+        self.group().keyframe
+    }
+
+    /// Whether it is part of a reset keyframe, which linear playback applies too.
+    pub fn is_reset(&self) -> bool {
+        self.in_reset_chunk && self.is_keyframe()
+    }
+
+    /// Its payload, if that is UTF-8. Pass it through [`printable`] before showing it.
+    pub fn text(&self) -> Option<&str> {
+        str::from_utf8(self.payload()).ok()
+    }
+
+    /// Decodes its payload: as JSON on a JSON channel, and otherwise as MessagePack.
+    pub fn value<'a, T: Deserialize<'a>>(&'a self) -> Result<T, Error> {
+        let value = if self.channel().encoding() == Encoding::Json {
+            serde_json::from_slice(self.payload()).map_err(|error| error.to_string())
+        } else {
+            let mut deserializer = rmp_serde::Deserializer::from_read_ref(self.payload());
+            deserializer.set_max_depth(DEPTH_MAX);
+            T::deserialize(&mut deserializer).map_err(|error| error.to_string())
+        };
+        value.map_err(|cause| {
+            let cause = format!("a record on {:?} cannot be decoded: {}", self.channel().name(), printable(&cause));
+            Error::new(ErrorKind::Payload, cause).at_tick(self.tick)
+        })
+    }
+
+    /// Its payload as JSON, if it is one valid value of up to 1 MiB on a MessagePack channel.
+    ///
+    /// This is for showing and searching: binary fields become hex strings, and keys become strings.
+    pub fn msgpack_as_json(&self) -> Option<String> {
+        (self.channel().encoding() == Encoding::Msgpack).then(|| readable::msgpack_as_json(self.payload())).flatten()
+    }
+
+    /// Its payload on one line that is safe for a terminal: text, JSON, or its size and first bytes in hex.
+    pub fn readable(&self) -> String {
+        let shown = match self.channel().encoding() {
+            Encoding::Text | Encoding::Json => self.text().map(|text| printable(text).into_owned()),
+            _ => self.msgpack_as_json().map(|json| printable(&json).into_owned()),
+        };
+        shown.unwrap_or_else(|| readable::preview(self.payload()))
+    }
+}
+
+impl fmt::Debug for Record {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Record")
+            .field("tick", &self.tick)
+            .field("channel", &self.channel().name())
+            .field("keyframe", &self.is_keyframe())
+            .field("payload", &readable::preview(self.payload()))
+            .finish()
+    }
+}

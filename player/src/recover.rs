@@ -1,0 +1,133 @@
+//! Saves what can be read of a damaged demo.
+
+use std::{io::Write, ops::RangeInclusive};
+
+use tickreel_format::{
+    Gap,
+    raw::{
+        block::{self, BlockKind, HEAD_BYTES},
+        chunk::SYNC,
+    },
+};
+
+use crate::{
+    Error, Source, absent,
+    input::{Input, Stop},
+    scan::{Depth, Scanner, Step},
+};
+
+/// From the start of a block to its sync marker: the head and the flags.
+const SYNC_AT: u64 = HEAD_BYTES as u64 + 1;
+
+/// What [`recover`] did.
+#[derive(Clone, Debug)]
+pub struct Recovery {
+    ticks: Option<RangeInclusive<u64>>,
+    gaps: Vec<Gap>,
+    skipped_bytes: u64,
+    sealed: bool,
+    damage: Option<Error>,
+}
+
+impl Recovery {
+    /// From the copy's first tick to its last.
+    pub fn ticks(&self) -> Option<RangeInclusive<u64>> {
+        self.ticks.clone()
+    }
+
+    /// The copy's gaps: the original's own, and what was left out between readable parts.
+    pub fn gaps(&self) -> &[Gap] {
+        &self.gaps
+    }
+
+    /// How many of the original's bytes the copy lacks.
+    pub fn skipped_bytes(&self) -> u64 {
+        self.skipped_bytes
+    }
+
+    /// Whether the copy has the original's seal, because all that it covers was intact.
+    pub fn is_sealed(&self) -> bool {
+        self.sealed
+    }
+
+    /// The first damage in the original.
+    pub fn damage(&self) -> Option<&Error> {
+        self.damage.as_ref()
+    }
+}
+
+/// Copies the header and every chunk that can be read and chains to the start of a segment.
+///
+/// After damage it goes on at the next sound segment, and notes a gap. It never
+/// makes a seal: only a recorder does. It fails if the header cannot be read.
+pub fn recover(source: &dyn Source, mut output: impl Write) -> Result<Recovery, Error> {
+    let mut input = Input::new(source)?;
+    let preamble = input.preamble().map_err(Stop::into_error)?;
+    let mut scanner = Scanner::new(input, &preamble, Depth::Full);
+    let write_failed = |error| Error::io("write the copy", &error);
+    output.write_all(&preamble.bytes).map_err(write_failed)?;
+    let mut kept_bytes = preamble.bytes.len() as u64;
+    let (mut damage, mut sealed) = (None, false);
+    let mut search = Search { next: 0, bytes_left: scanner.input.size.saturating_mul(4) };
+    while !sealed {
+        let start = scanner.offset;
+        let block = match scanner.step() {
+            Ok(Step::Chunk(scanned)) => {
+                if scanned.after_break {
+                    let block = block::frame(BlockKind::Break, &block::break_body(&preamble.root));
+                    output.write_all(&block).map_err(write_failed)?;
+                    // Counts an earlier recovery's break as kept.
+                    kept_bytes += scanned.block.start - start;
+                }
+                scanned.block
+            }
+            Ok(Step::Seal(_, index)) => {
+                let mismatch = scanner.check_index(&index).err();
+                sealed = mismatch.is_none() && damage.is_none();
+                damage = damage.or(mismatch).or(scanner.check_end().err());
+                if !sealed {
+                    break;
+                }
+                start..scanner.offset
+            }
+            Err(stop) => {
+                damage = damage.or(stop.into_damage()?);
+                let Some(offset) = search.after_failure(&mut scanner)? else { break };
+                scanner.resume_at(offset);
+                continue;
+            }
+        };
+        kept_bytes += block.end - block.start;
+        output.write_all(scanner.input.bytes(block)?).map_err(write_failed)?;
+    }
+    output.flush().map_err(write_failed)?;
+    let segments = &scanner.chain.segments;
+    let skipped_bytes = scanner.input.size - kept_bytes;
+    Ok(Recovery { ticks: absent::present_ticks(segments), gaps: absent::gaps(segments), skipped_bytes, sealed, damage })
+}
+
+/// Looks for sync markers.
+struct Search {
+    /// Blocks before this have been tried.
+    next: u64,
+    /// What false starts may still cost. Without it, many that overlap would take quadratic time.
+    bytes_left: u64,
+}
+
+impl Search {
+    /// The next place where a segment may start. That can be the block that just failed, if what came before it is gone.
+    fn after_failure(&mut self, scanner: &mut Scanner<'_>) -> Result<Option<u64>, Error> {
+        let failed = scanner.offset;
+        if self.next > failed
+            && let Ok((_, body)) = scanner.input.block(failed, None)
+        {
+            match self.bytes_left.checked_sub(body.end - failed) {
+                Some(left) => self.bytes_left = left,
+                None => self.next = body.end,
+            }
+        }
+        let found = scanner.input.find(self.next.max(failed) + SYNC_AT, SYNC)?.map(|marker| marker - SYNC_AT);
+        self.next = found.map_or(u64::MAX, |offset| offset + 1);
+        Ok(found)
+    }
+}

@@ -1,0 +1,131 @@
+//! What verifying found.
+
+use std::ops::RangeInclusive;
+
+use tickreel_format::{Digest, Gap, Header, SealReason};
+
+use crate::{Check, CheckFailure, Checks, Error, Withheld};
+
+/// A [`Report`] in one word: the first of these that applies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// Some bytes are not as the recorder wrote them.
+    Damaged,
+    /// A requested check fails or cannot be made.
+    Failed,
+    /// It has no seal: its recorder was killed or is still running, or its end was cut off.
+    Unfinished,
+    /// It has gaps, or this copy withholds parts.
+    Incomplete,
+    /// It is intact, sealed and complete, and every requested check holds.
+    Whole,
+}
+
+impl Verdict {
+    /// `damaged`, `failed`, `unfinished`, `incomplete` or `whole`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Damaged => "damaged",
+            Self::Failed => "failed",
+            Self::Unfinished => "unfinished",
+            Self::Incomplete => "incomplete",
+            Self::Whole => "whole",
+        }
+    }
+}
+
+/// What [`verify`](crate::verify) found. It keeps three things apart: is the demo intact, is it complete, and what
+/// vouches for it.
+#[derive(Clone, Debug)]
+pub struct Report {
+    pub(super) header: Option<Header>,
+    pub(super) ticks: Option<RangeInclusive<u64>>,
+    pub(super) seal: Option<(Digest, SealReason)>,
+    pub(super) damage: Option<Error>,
+    pub(super) gaps: Vec<Gap>,
+    pub(super) withheld: Vec<Withheld>,
+    pub(super) checks: Vec<Check>,
+}
+
+impl Report {
+    pub(super) fn without_header(damage: Option<Error>, checks: &Checks) -> Self {
+        let failure = if damage.is_some() { CheckFailure::Damaged } else { CheckFailure::NothingVouched };
+        let checks = checks.kinds().map(|kind| Check { kind, outcome: Err(failure) }).collect();
+        Self { header: None, ticks: None, seal: None, damage, gaps: Vec::new(), withheld: Vec::new(), checks }
+    }
+
+    /// All of it in one word.
+    pub fn verdict(&self) -> Verdict {
+        if self.damage.is_some() {
+            Verdict::Damaged
+        } else if self.checks.iter().any(|check| check.failure().is_some()) {
+            Verdict::Failed
+        } else if self.is_unfinished() {
+            Verdict::Unfinished
+        } else if !self.gaps.is_empty() || !self.withheld.is_empty() {
+            Verdict::Incomplete
+        } else {
+            Verdict::Whole
+        }
+    }
+
+    /// The header, unless the file ends or is damaged inside it.
+    pub fn header(&self) -> Option<&Header> {
+        self.header.as_ref()
+    }
+
+    /// The ticks that could be read.
+    pub fn ticks(&self) -> Option<RangeInclusive<u64>> {
+        self.ticks.clone()
+    }
+
+    /// The final hash, if there is a seal and the chunks lead to it.
+    pub fn final_hash(&self) -> Option<Digest> {
+        self.seal.map(|(hash, _)| hash)
+    }
+
+    /// Why the recorder ended the demo, if there is a seal and the chunks lead to it.
+    pub fn seal_reason(&self) -> Option<SealReason> {
+        self.seal.map(|(_, reason)| reason)
+    }
+
+    /// The first damage; `None` if the demo is intact.
+    pub fn damage(&self) -> Option<&Error> {
+        self.damage.as_ref()
+    }
+
+    /// Whether it is intact and has no seal.
+    pub fn is_unfinished(&self) -> bool {
+        self.seal.is_none() && self.damage.is_none()
+    }
+
+    /// Where records were lost.
+    pub fn gaps(&self) -> &[Gap] {
+        &self.gaps
+    }
+
+    /// What this copy leaves out.
+    pub fn withheld(&self) -> &[Withheld] {
+        &self.withheld
+    }
+
+    /// The requested checks.
+    pub fn checks(&self) -> &[Check] {
+        &self.checks
+    }
+
+    /// The longest unbroken run of ticks that one of the checks vouches for.
+    pub fn authenticated_ticks(&self) -> Option<RangeInclusive<u64>> {
+        let mut all: Vec<_> = self.checks.iter().flat_map(Check::vouched_ticks).cloned().collect();
+        all.sort_by_key(|ticks| *ticks.start());
+        all.dedup_by(|next, run| {
+            let joins = *next.start() <= run.end().saturating_add(1);
+            if joins {
+                *run = *run.start()..=*run.end().max(next.end());
+            }
+            joins
+        });
+        all.into_iter().max_by_key(|ticks| ticks.end() - ticks.start())
+    }
+}

@@ -1,0 +1,211 @@
+//! Follows the chunks as they pass, to say afterwards which of them each check vouches for.
+
+use std::ops::RangeInclusive;
+
+use tickreel_format::{
+    Evidence, PublicKey, SecretKey,
+    raw::{
+        Fault,
+        index::{Segment, stretch},
+        preamble::Preamble,
+        seal::Seal,
+    },
+};
+
+use crate::{Check, CheckFailure, CheckKind, Checks, Error, scan::Scanned};
+
+type Outcome = Result<Vec<RangeInclusive<u64>>, CheckFailure>;
+
+/// What the scan ended with.
+pub(super) struct Findings<'a> {
+    pub segments: &'a [Segment],
+    /// Only if the chunks lead to it.
+    pub seal: Option<&'a Seal>,
+    pub damaged: bool,
+}
+
+/// Ticks of which every chunk in the file is vouched for.
+#[derive(Default)]
+struct Vouched(Vec<RangeInclusive<u64>>);
+
+impl Vouched {
+    /// The unbroken chain that starts at `first` is vouched for through `last`.
+    fn reach(&mut self, first: u64, last: u64) {
+        self.0.pop_if(|run| *run.start() == first);
+        self.0.push(first..=last);
+    }
+
+    /// A chunk that is not vouched for, or not yet, starts on `tick`.
+    fn doubt(&mut self, tick: u64) {
+        if let Some(run) = self.0.pop_if(|run| *run.end() >= tick) {
+            self.0.extend(tick.checked_sub(1).map(|last| *run.start()..=last));
+        }
+    }
+}
+
+pub(super) struct Witness<'a> {
+    checks: &'a Checks,
+    preamble: &'a Preamble,
+    /// The caller's secret key, if it is the header's.
+    key: Option<&'a SecretKey>,
+    /// The first and the last tick of the unbroken chain so far.
+    run: Option<(u64, u64)>,
+    signed: Vouched,
+    tagged: Vouched,
+    evidenced: Vouched,
+    /// The first tick after the evidence's start link, while the chain from it is unbroken.
+    evidence_from: Option<u64>,
+    /// The ticks from the evidence's start link to its end link.
+    evidence_found: Option<RangeInclusive<u64>>,
+    pub wrong_tag: Option<Error>,
+}
+
+impl<'a> Witness<'a> {
+    pub fn new(checks: &'a Checks, preamble: &'a Preamble) -> Self {
+        Self {
+            checks,
+            preamble,
+            key: checks.key.as_ref().filter(|key| Some(key.public_key()) == preamble.header.signer()),
+            run: None,
+            signed: Vouched::default(),
+            tagged: Vouched::default(),
+            evidenced: Vouched::default(),
+            evidence_from: None,
+            evidence_found: None,
+            wrong_tag: None,
+        }
+    }
+
+    pub fn see(&mut self, Scanned { chunk, block, signed, after_break }: &Scanned) {
+        let (first_tick, last_tick) = (chunk.fields.first_tick, chunk.fields.last_tick);
+        let run_start = match self.run {
+            Some((start, _)) if !after_break => start,
+            // What stands before a break may share this tick, and hashes forward to nothing here.
+            Some((_, before)) => first_tick.max(before.saturating_add(1)),
+            None => first_tick,
+        };
+        self.run = Some((run_start, last_tick));
+        for vouched in [&mut self.signed, &mut self.tagged, &mut self.evidenced] {
+            vouched.doubt(first_tick);
+        }
+        if *signed {
+            self.signed.reach(run_start, last_tick);
+        }
+        if self.key.is_some_and(|key| chunk.is_tagged_by(key)) {
+            self.tagged.reach(run_start, last_tick);
+        } else if self.key.take().is_some() {
+            let fault = Fault::new("a chunk does not bear the tag of the key that the header names");
+            self.wrong_tag = Some(Error::fault(fault, Some(first_tick), block.start));
+        }
+        if let Some(evidence) = &self.checks.evidence {
+            self.evidence_from.take_if(|_| *after_break);
+            if chunk.previous == evidence.start_link() {
+                self.evidence_from = Some(first_tick);
+            }
+            if let Some(from) = self.evidence_from.filter(|_| chunk.link == evidence.end_link()) {
+                self.evidence_found = Some(from..=last_tick);
+                self.evidenced.reach(from.max(run_start), last_tick);
+            }
+        }
+    }
+
+    pub fn judge(&self, findings: &Findings<'_>) -> Vec<Check> {
+        let checks = self.checks;
+        let outcome = |kind| match kind {
+            CheckKind::FinalHash => self.judge_hash(findings),
+            CheckKind::Evidence => checks
+                .evidence
+                .as_ref()
+                .map_or(Err(CheckFailure::NothingVouched), |evidence| self.judge_evidence(evidence, findings)),
+            CheckKind::Key if self.wrong_tag.is_some() => Err(CheckFailure::Damaged),
+            CheckKind::Key => {
+                self.judge_key(checks.key.as_ref().map(SecretKey::public_key).as_slice(), &self.tagged, findings)
+            }
+            CheckKind::PublicKey => self.judge_key(&checks.public_keys, &self.signed, findings),
+        };
+        checks.kinds().map(|kind| Check { kind, outcome: outcome(kind) }).collect()
+    }
+
+    fn judge_hash(&self, findings: &Findings<'_>) -> Outcome {
+        match findings.seal {
+            Some(seal) if Some(seal.final_hash) == self.checks.final_hash => {
+                Ok(present(&[0..=u64::MAX], findings.segments))
+            }
+            Some(_) => Err(CheckFailure::OtherHash),
+            None if findings.damaged => Err(CheckFailure::Damaged),
+            None => Err(CheckFailure::NoSeal),
+        }
+    }
+
+    fn judge_key(&self, trusted: &[PublicKey], vouched: &Vouched, findings: &Findings<'_>) -> Outcome {
+        let signer = self.preamble.header.signer().ok_or(CheckFailure::Unsigned)?;
+        if !trusted.contains(&signer) {
+            return Err(CheckFailure::OtherKey);
+        }
+        // A keyed demo's seal is signed, and covers every chunk.
+        let ticks = present(if findings.seal.is_some() { &[0..=u64::MAX] } else { &vouched.0 }, findings.segments);
+        if !ticks.is_empty() || (findings.seal.is_some() && findings.segments.is_empty()) {
+            return Ok(ticks);
+        }
+        Err(if findings.damaged { CheckFailure::Damaged } else { CheckFailure::NothingVouched })
+    }
+
+    fn judge_evidence(&self, evidence: &Evidence, findings: &Findings<'_>) -> Outcome {
+        let Preamble { header, root, .. } = self.preamble;
+        if evidence.signer().is_some_and(|signer| !evidence.is_signed_by(&signer)) {
+            return Err(CheckFailure::EvidenceAltered);
+        }
+        if evidence.recording_id() != header.recording_id() {
+            return Err(CheckFailure::OtherRecording);
+        }
+        match (header.signer(), evidence.signer()) {
+            (Some(_), None) => return Err(CheckFailure::EvidenceAltered),
+            (None, Some(_)) => return Err(CheckFailure::Unsigned),
+            (demo, filed) if demo != filed => return Err(CheckFailure::OtherKey),
+            _ => {}
+        }
+        let whole = stretch(findings.segments, *root);
+        let same_stretch = (whole.start_link, whole.end_link) == (evidence.start_link(), evidence.end_link());
+        if let Some((seal, hash)) = findings.seal.zip(evidence.final_hash()).filter(|_| same_stretch) {
+            if !seal.could_have(root, &hash) {
+                return Err(CheckFailure::EvidenceAltered);
+            }
+            if whole.ticks.is_none() && evidence.ticks().is_none() {
+                return Ok(Vec::new());
+            }
+        }
+        if self.evidence_found.is_some() {
+            if self.evidence_found != evidence.ticks() {
+                return Err(CheckFailure::EvidenceAltered);
+            }
+            let ticks = present(&self.evidenced.0, findings.segments);
+            return if ticks.is_empty() { Err(CheckFailure::EvidenceWithheld) } else { Ok(ticks) };
+        }
+        let Some(filed) = evidence.ticks() else { return Err(CheckFailure::NothingVouched) };
+        let unbroken = findings.segments.is_sorted_by(|a, b| a.end_link == b.start_link);
+        let ends_whole = findings.segments.last().is_some_and(|last| last.last_tick > *filed.end() || !last.continues);
+        let covers = whole.ticks.is_some_and(|ticks| ticks.contains(filed.start()) && ticks.contains(filed.end()));
+        Err(match (covers && unbroken && ends_whole, findings.damaged) {
+            (true, _) => CheckFailure::OtherContent,
+            (false, true) => CheckFailure::Damaged,
+            (false, false) => CheckFailure::ShorterThanEvidence,
+        })
+    }
+}
+
+/// The parts of these rising `ranges` that the file holds, leaving out stubs.
+fn present(ranges: &[RangeInclusive<u64>], segments: &[Segment]) -> Vec<RangeInclusive<u64>> {
+    let runs = segments.chunk_by(|a, b| a.is_stub() == b.is_stub()).filter(|run| !run[0].is_stub());
+    let mut runs = runs.map(|run| run[0].first_tick..=run[run.len() - 1].last_tick).peekable();
+    let mut parts = Vec::new();
+    for range in ranges {
+        while let Some(run) = runs.peek() {
+            let part = *range.start().max(run.start())..=*range.end().min(run.end());
+            parts.extend((!part.is_empty()).then_some(part));
+            if runs.next_if(|run| run.end() <= range.end()).is_none() {
+                break;
+            }
+        }
+    }
+    parts
+}

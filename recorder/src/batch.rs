@@ -1,0 +1,79 @@
+//! What the tick thread hands to the encoder: one chunk, and what happened with it.
+
+use std::{path::PathBuf, time::SystemTime};
+
+use tickreel_format::{
+    Evidence, Gap, SealReason,
+    raw::{
+        chunk::KeyframeKind,
+        entries::{Entries, Slot},
+    },
+};
+
+use crate::{pending::Resolver, shared::FileTicket};
+
+/// The ticks of one chunk.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Span {
+    pub first_tick: u64,
+    pub last_tick: u64,
+    /// The next chunk's first tick, which is `last_tick` if that continues. `None` at the recording's end.
+    pub next_tick: Option<u64>,
+    pub wall_time: SystemTime,
+}
+
+/// Chunks that did not fit into the queue. They go on the chain as one chunk with a gap note.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Lost {
+    pub span: Span,
+    pub records: u64,
+}
+
+/// A file to start from the ring.
+pub(crate) struct OpenFile {
+    pub path: PathBuf,
+    /// It starts on the last keyframe at or before this.
+    pub from_tick: u64,
+    /// A clip's last tick; `None` for a match file.
+    pub clip_end: Option<u64>,
+    pub result: Resolver<Evidence>,
+    pub ticket: FileTicket,
+}
+
+pub(crate) enum Command {
+    Open(OpenFile),
+    /// Ends the match file after this tick.
+    Stop(u64),
+    /// Seals every file. The resolver, if there is one, gets evidence for the whole chain.
+    Finish(SealReason, Option<Resolver<Evidence>>),
+}
+
+#[derive(Default)]
+pub(crate) struct Batch {
+    /// Comes before the rest.
+    pub lost: Option<Lost>,
+    pub declared: Vec<Slot>,
+    /// `None` if the recording ends without a tick.
+    pub span: Option<Span>,
+    pub keyframe: Option<(KeyframeKind, Entries)>,
+    pub entries: Entries,
+    /// The public marks among the entries and their bytes, which a file's index must have room for.
+    pub marks: (usize, usize),
+    pub refused: Option<Gap>,
+    /// Carried out after the chunk.
+    pub commands: Vec<Command>,
+}
+
+impl Batch {
+    /// The memory that its keyframe and entries take.
+    pub fn weight(&self) -> usize {
+        self.entries.weight() + self.keyframe.as_ref().map_or(0, |(_, parts)| parts.weight())
+    }
+
+    /// Drops the chunk, and keeps declarations and commands. Returns the keyframe's buffers.
+    pub fn clear_chunk(&mut self) -> Option<Entries> {
+        self.entries.clear();
+        (self.lost, self.span, self.marks, self.refused) = (None, None, (0, 0), None);
+        self.keyframe.take().map(|(_, parts)| parts)
+    }
+}

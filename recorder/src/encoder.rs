@@ -1,0 +1,156 @@
+//! The encoder's thread: it compresses and hashes chunks, keeps the ring and feeds the files. It never touches one.
+
+use std::{
+    io,
+    sync::{Arc, atomic::Ordering::SeqCst},
+};
+
+use tickreel_format::{
+    Gap, GapCause, SealReason,
+    raw::{
+        encoder::{ChunkEncoder, ChunkInput},
+        entries::Slot,
+        issue_evidence, to_unix_ms,
+    },
+};
+
+use crate::{
+    Error, Notice,
+    batch::{Batch, Command, Span},
+    handover::Intake,
+    output::{NextChunk, Output},
+    ring::Ring,
+    shared::Shared,
+};
+
+pub(crate) struct Encoder {
+    shared: Arc<Shared>,
+    chain: ChunkEncoder,
+    ring: Ring,
+    outputs: Vec<Output>,
+    segment_first_tick: u64,
+    /// What a chunk could spend on declarations and on its sections' frames.
+    overhead_bytes: usize,
+}
+
+impl Encoder {
+    pub fn new(shared: Arc<Shared>, outputs: Vec<Output>) -> Self {
+        let chain = ChunkEncoder::new(shared.preamble.clone(), shared.key.clone(), shared.settings.compression);
+        Self { chain, ring: Ring::new(&shared.settings), outputs, segment_first_tick: 0, overhead_bytes: 256, shared }
+    }
+
+    pub fn run(mut self, intake: &Intake) {
+        let mut work = |mut batch: Box<Batch>| self.take(&mut batch).map(|()| intake.recycle(batch));
+        let failure = std::iter::from_fn(|| intake.queue.take(&mut work)).find_map(Result::err);
+        if let Some(error) = failure {
+            let error = Error::io("encode a chunk, so recording has stopped", &error);
+            self.outputs.iter_mut().for_each(|output| output.fail(error.clone()));
+            self.shared.notify(Notice::Failed(error));
+        }
+    }
+
+    fn take(&mut self, batch: &mut Batch) -> io::Result<()> {
+        for slot in batch.declared.drain(..) {
+            self.overhead_bytes += match &slot {
+                Slot::Channel(spec) => spec.name().len() + spec.schema().map_or(0, str::len) + 8,
+                Slot::Marks(_) => 192,
+            };
+            self.chain.declare(slot);
+        }
+        if let Some(lost) = batch.lost {
+            let gap = Gap::new(lost.span.first_tick..=lost.span.last_tick, lost.records, GapCause::QueueFull);
+            self.add_chunk(lost.span, &Batch::default(), (lost.records > 0).then_some(gap))?;
+            self.after_chunk(lost.span);
+        }
+        if let Some(span) = batch.span {
+            self.add_chunk(span, batch, batch.refused)?;
+        }
+        for command in batch.commands.drain(..) {
+            self.obey(command);
+        }
+        if let Some(span) = batch.span {
+            self.after_chunk(span);
+        }
+        Ok(())
+    }
+
+    fn add_chunk(&mut self, span: Span, batch: &Batch, gap: Option<Gap>) -> io::Result<()> {
+        let next = NextChunk {
+            bytes_max: (batch.weight() + batch.weight() / 128 + self.overhead_bytes) as u64,
+            marks: batch.marks,
+            keyframe: batch.keyframe.is_some(),
+        };
+        let mut new_segment = span.first_tick - self.segment_first_tick >= self.shared.settings.segment_ticks
+            || self.ring.wants_segment(batch.commands.iter().any(|command| matches!(command, Command::Open(_))));
+        for number in 0..self.outputs.len() {
+            if self.outputs[number].is_full(&next) {
+                let next_part = self.outputs[number].roll();
+                new_segment |= next_part.is_some();
+                self.outputs.extend(next_part);
+            }
+        }
+        let input = ChunkInput {
+            first_tick: span.first_tick,
+            last_tick: span.last_tick,
+            continues: span.next_tick == Some(span.last_tick),
+            wall_ms: to_unix_ms(span.wall_time),
+            gaps: gap.as_slice(),
+            keyframe: batch.keyframe.as_ref().map(|(kind, parts)| (*kind, parts)),
+            entries: &batch.entries,
+        };
+        let chunk = Arc::new(self.chain.encode(&input, new_segment)?);
+        if chunk.fields.start.is_some() {
+            self.segment_first_tick = span.first_tick;
+        }
+        self.ring.push(&chunk);
+        self.outputs.iter_mut().for_each(|output| output.push(&chunk));
+        Ok(())
+    }
+
+    fn obey(&mut self, command: Command) {
+        match command {
+            Command::Open(request) => {
+                let (backlog, playable) = self.ring.since(request.from_tick, &self.shared.preamble.root);
+                if !playable {
+                    self.shared.notify(Notice::NoKeyframe { path: request.path.clone() });
+                }
+                self.outputs.push(Output::from_ring(&self.shared, request, &backlog));
+            }
+            Command::Stop(tick) => self.outputs.iter_mut().for_each(|output| output.stop_after(tick)),
+            Command::Finish(reason, result) => {
+                let stretch = self.chain.stretch();
+                let last_tick = stretch.ticks.as_ref().map_or(0, |ticks| *ticks.end());
+                for output in &mut self.outputs {
+                    if reason == SealReason::Finished || output.ends_by(last_tick) {
+                        output.complete();
+                    } else {
+                        output.seal(reason);
+                    }
+                }
+                if let Some(result) = result {
+                    let id = self.shared.preamble.header.recording_id();
+                    result.resolve(Ok(issue_evidence(id, stretch, None, self.shared.key.as_ref())));
+                }
+            }
+        }
+    }
+
+    fn after_chunk(&mut self, span: Span) {
+        // Skipped ticks are over too.
+        let over_through = span.next_tick.filter(|next| *next > span.last_tick).map(|next| next - 1);
+        for output in &mut self.outputs {
+            if over_through.is_some_and(|tick| output.ends_by(tick)) {
+                output.complete();
+            }
+            output.watch(span);
+        }
+        self.outputs.retain(|output| !output.is_done());
+        self.ring.evict();
+        let counters = &self.shared.counters;
+        if let Some(ticks) = self.ring.ticks() {
+            counters.ring_last_tick.store(*ticks.end(), SeqCst);
+            counters.ring_first_tick.store(*ticks.start(), SeqCst);
+        }
+        counters.ring_bytes.store(self.ring.bytes(), SeqCst);
+    }
+}

@@ -1,0 +1,74 @@
+//! The game's whole state, in parts.
+
+use serde::Serialize;
+use tickreel_format::{limits, raw::entries::Entries};
+
+use crate::{ChannelId, Refusal};
+
+/// The game's whole state **before** any record of a tick, as parts on channels.
+///
+/// Seeks and clips start from one. With no parts it is no keyframe; an empty
+/// part counts. If one part is refused, all are, since part of a state is a
+/// wrong state.
+#[derive(Debug, Default)]
+pub struct Keyframe {
+    pub(crate) parts: Entries,
+    pub(crate) reset: bool,
+    /// The parts put, refused ones too.
+    pub(crate) offered: u64,
+    recorder: Option<u32>,
+    refusal: Option<Refusal>,
+}
+
+impl Keyframe {
+    /// A keyframe with no parts.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a part.
+    pub fn put(&mut self, channel: ChannelId, state: impl AsRef<[u8]>) {
+        let state = state.as_ref();
+        self.offered += 1;
+        if *self.recorder.get_or_insert(channel.recorder) != channel.recorder {
+            self.refusal = Some(Refusal::ForeignChannel);
+        } else if self.parts.bytes.len() + state.len() > limits::KEYFRAME_BYTES
+            || self.parts.rows.len() == limits::KEYFRAME_PARTS
+        {
+            self.refusal = Some(Refusal::TooLarge);
+        } else {
+            self.parts.push(0, channel.slot, state);
+        }
+    }
+
+    /// Adds a part as MessagePack with field names.
+    pub fn put_value<T: Serialize + ?Sized>(&mut self, channel: ChannelId, state: &T) {
+        match rmp_serde::to_vec_named(state) {
+            Ok(bytes) => self.put(channel, bytes),
+            Err(_) => (self.offered, self.refusal) = (self.offered + 1, Some(Refusal::NotSerializable)),
+        }
+    }
+
+    /// Makes linear playback apply it too, and not only seeks: for a state that the records before it do not lead to,
+    /// as after a map change.
+    pub fn set_reset(&mut self) {
+        self.reset = true;
+    }
+
+    /// Whether no part was put.
+    pub fn is_empty(&self) -> bool {
+        self.offered == 0
+    }
+
+    /// Why a recorder with this id and limit must refuse it.
+    pub(crate) fn refusal(&self, recorder: u32, bytes_max: usize) -> Option<Refusal> {
+        let foreign = (self.recorder != Some(recorder)).then_some(Refusal::ForeignChannel);
+        self.refusal.or(foreign).or((self.parts.bytes.len() > bytes_max).then_some(Refusal::TooLarge))
+    }
+
+    /// An empty keyframe that fills these buffers.
+    pub(crate) fn reusing(mut parts: Entries) -> Self {
+        parts.clear();
+        Self { parts, ..Self::default() }
+    }
+}

@@ -1,0 +1,66 @@
+//! Records a game server's match into a tamper-evident demo without stalling its tick.
+//!
+//! ```
+//! use std::time::Duration;
+//! use tickreel_recorder::{ChannelSpec, Clip, Header, Recorder, TickRate};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let (match_path, clip_path) = (folder.path().join("match.reel"), folder.path().join("ban.reel"));
+//! let header = Header::new("arena", "dm_box", TickRate::hz(64));
+//! let mut recorder = Recorder::builder(header).file(match_path).start()?;
+//! let world = recorder.channel("world")?;
+//! let chat = recorder.channel(ChannelSpec::text("team-chat").with_audience("staff"))?;
+//!
+//! for tick in 0..640 {
+//!     recorder.advance(tick, |keyframe| keyframe.put(world, b"the whole state"));
+//!     recorder.record(world, b"what changed");
+//!     while let Some(notice) = recorder.next_notice() {
+//!         eprintln!("{notice}");
+//!     }
+//! }
+//! recorder.record(chat, "look at number 7");
+//!
+//! let clip = recorder.save_clip(clip_path, Clip::last(Duration::from_secs(5)))?;
+//! let evidence = recorder.finish().wait()?;
+//! assert_eq!(evidence.ticks(), Some(0..=639));
+//! println!("{}", clip.wait()?.to_json());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The tick thread only copies bytes. One thread per recorder compresses and
+//! hashes them and keeps the ring, and each open file has a thread of its own.
+
+mod batch;
+mod builder;
+mod channels;
+mod clip;
+mod encoder;
+mod error;
+mod handover;
+mod keyframe;
+mod notice;
+mod output;
+mod pending;
+mod queue;
+mod recorder;
+mod ring;
+mod schedule;
+mod shared;
+mod stats;
+mod storage;
+mod writer;
+
+pub use builder::{Fsync, RecorderBuilder};
+pub use channels::ChannelId;
+pub use clip::Clip;
+pub use error::{Error, ErrorKind};
+pub use keyframe::Keyframe;
+pub use notice::{Notice, Refusal};
+pub use pending::Pending;
+pub use recorder::Recorder;
+pub use stats::Stats;
+pub use storage::{Disk, Storage, StorageFile};
+pub use tickreel_format::{
+    Audience, ChannelSpec, Digest, Encoding, Evidence, Header, Mark, ParseError, Participant, PublicKey, RecordingId,
+    SecretKey, TickRate, limits,
+};

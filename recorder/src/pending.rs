@@ -1,0 +1,78 @@
+//! Results that another thread will give.
+
+use std::{
+    sync::{Arc, Condvar, Mutex, OnceLock, PoisonError},
+    time::Duration,
+};
+
+use crate::{Error, ErrorKind};
+
+#[derive(Debug)]
+struct Slot<T> {
+    /// Apart from the lock, so that the tick thread can look without waiting.
+    result: OnceLock<Result<T, Error>>,
+    lock: Mutex<()>,
+    filled: Condvar,
+}
+
+/// A result that is on its way, such as a clip's evidence. Dropping it cancels nothing.
+#[derive(Clone, Debug)]
+pub struct Pending<T>(Arc<Slot<T>>);
+
+impl<T: Clone> Pending<T> {
+    /// The result, if it is there. This never waits, so it suits the tick thread.
+    pub fn get(&self) -> Option<Result<T, Error>> {
+        self.0.result.get().cloned()
+    }
+
+    /// Waits for the result, however long the storage takes.
+    ///
+    /// A clip or stopped file ends only once its last tick is over. To wait for one on the thread that ticks, first
+    /// advance past that tick or finish the recorder.
+    pub fn wait(&self) -> Result<T, Error> {
+        self.0.result.wait().clone()
+    }
+
+    /// Like [`Pending::wait`], but gives `None` once `timeout` has passed.
+    pub fn wait_timeout(&self, timeout: Duration) -> Option<Result<T, Error>> {
+        let guard = self.0.lock.lock().unwrap_or_else(PoisonError::into_inner);
+        drop(self.0.filled.wait_timeout_while(guard, timeout, |()| !self.is_done()));
+        self.get()
+    }
+
+    pub(crate) fn is_done(&self) -> bool {
+        self.0.result.get().is_some()
+    }
+}
+
+/// The giving end of a [`Pending`]. The first result stands, and dropping the last clone gives an error.
+#[derive(Clone)]
+pub(crate) struct Resolver<T>(Arc<Guard<T>>);
+
+struct Guard<T>(Arc<Slot<T>>);
+
+impl<T> Guard<T> {
+    fn resolve(&self, result: Result<T, Error>) {
+        if self.0.result.set(result).is_ok() {
+            let _waiters_are_parked = self.0.lock.lock();
+            self.0.filled.notify_all();
+        }
+    }
+}
+
+impl<T> Drop for Guard<T> {
+    fn drop(&mut self) {
+        self.resolve(Err(Error::new(ErrorKind::Stopped, "the recorder stopped before this was done")));
+    }
+}
+
+impl<T> Resolver<T> {
+    pub fn resolve(&self, result: Result<T, Error>) {
+        self.0.resolve(result);
+    }
+}
+
+pub(crate) fn pending<T>() -> (Resolver<T>, Pending<T>) {
+    let slot = Arc::new(Slot { result: OnceLock::new(), lock: Mutex::new(()), filled: Condvar::new() });
+    (Resolver(Arc::new(Guard(slot.clone()))), Pending(slot))
+}

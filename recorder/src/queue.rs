@@ -1,0 +1,68 @@
+//! A queue between two threads that knows how many bytes it holds.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering::SeqCst},
+};
+
+use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
+
+/// The sending end. It leaves the limit to its owner, who may drop or wait.
+pub(crate) struct Producer<T> {
+    items: Sender<(T, usize)>,
+    bytes: Arc<AtomicUsize>,
+    released: Receiver<()>,
+}
+
+/// The receiving end.
+pub(crate) struct Consumer<T> {
+    items: Receiver<(T, usize)>,
+    bytes: Arc<AtomicUsize>,
+    released: Sender<()>,
+}
+
+/// With `slots`, sending never allocates and the owner also keeps the number of items under that.
+pub(crate) fn queue<T>(slots: Option<usize>) -> (Producer<T>, Consumer<T>) {
+    let (sender, receiver) = slots.map_or_else(unbounded, bounded);
+    let (release, released) = bounded(1);
+    let bytes = Arc::new(AtomicUsize::new(0));
+    (Producer { items: sender, bytes: bytes.clone(), released }, Consumer { items: receiver, bytes, released: release })
+}
+
+impl<T> Producer<T> {
+    /// The bytes that are queued or being worked on.
+    pub fn bytes(&self) -> usize {
+        self.bytes.load(SeqCst)
+    }
+
+    /// The items that are queued.
+    pub fn len(&self) -> usize {
+        self.items.len()
+    }
+
+    /// Never waits. Gives the item back if the consumer is gone.
+    pub fn send(&self, item: T, bytes: usize) -> Result<(), T> {
+        self.bytes.fetch_add(bytes, SeqCst);
+        self.items.try_send((item, bytes)).map_err(|error| {
+            self.bytes.fetch_sub(bytes, SeqCst);
+            error.into_inner().0
+        })
+    }
+
+    /// Waits until `ready` holds or the consumer is gone.
+    pub fn wait_until(&self, ready: impl Fn(&Self) -> bool) {
+        while !ready(self) && self.released.recv().is_ok() {}
+    }
+}
+
+impl<T> Consumer<T> {
+    /// Waits for an item and works on it; its bytes count until then. `None` once the producer is gone.
+    pub fn take<R>(&self, work: impl FnOnce(T) -> R) -> Option<R> {
+        let (item, bytes) = self.items.recv().ok()?;
+        let result = work(item);
+        self.bytes.fetch_sub(bytes, SeqCst);
+        // Full means that a wake-up is already waiting.
+        let _ = self.released.try_send(());
+        Some(result)
+    }
+}

@@ -1,0 +1,273 @@
+//! The tick thread's side: it copies bytes, and never compresses, hashes, touches a file or waits.
+
+mod files;
+mod ticks;
+
+use std::{
+    fmt,
+    sync::{Arc, atomic::Ordering::SeqCst},
+    time::{Duration, Instant, SystemTime},
+};
+
+use serde::Serialize;
+use tickreel_format::{
+    ChannelSpec, Evidence, Gap, GapCause, Header, Mark, limits,
+    raw::{entries::Entries, put_mark},
+};
+
+use crate::{
+    ChannelId, Error, Notice, Pending, RecorderBuilder, Refusal, Stats,
+    batch::{Batch, Span},
+    channels::Channels,
+    handover::Handover,
+    notice::Tally,
+    schedule::KeyframeSchedule,
+    shared::Shared,
+};
+
+/// Records one match. See the [crate's example](crate).
+///
+/// Call [`advance`](Self::advance) at the top of each tick, and then
+/// [`record`](Self::record) what happens in it. Neither can fail or wait:
+/// trouble comes back through [`next_notice`](Self::next_notice), and whatever is
+/// lost is noted in the demo.
+///
+/// Before the process exits, wait for [`finish`](Self::finish). Dropping the
+/// recorder also seals its files, but does not wait for that unless the thread
+/// is panicking.
+pub struct Recorder {
+    shared: Arc<Shared>,
+    handover: Handover,
+    channels: Channels,
+    schedule: KeyframeSchedule,
+    /// The open chunk.
+    batch: Box<Batch>,
+    /// Where and when the open chunk began; `None` before the first tick.
+    opened: Option<Opened>,
+    /// The current tick; 0 before the first.
+    tick: u64,
+    /// What is added to the game's tick; `None` until the first tick after a restart of its counter.
+    tick_shift: Option<i128>,
+    /// The last tick that the open chunk may hold.
+    chunk_end: u64,
+    /// Ticks on which a chunk must end, because a file starts or ends there.
+    cuts: Vec<u64>,
+    keyframe_buffers: Option<Entries>,
+    scratch: Vec<u8>,
+    match_file: Option<Pending<Evidence>>,
+    tally: Tally,
+    stats: Stats,
+    finished: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Opened {
+    tick: u64,
+    wall_time: SystemTime,
+    instant: Instant,
+    /// The chunk before it holds the start of its first tick.
+    mid_tick: bool,
+}
+
+impl Recorder {
+    /// Begins to set a recorder up.
+    pub fn builder(header: Header) -> RecorderBuilder {
+        RecorderBuilder::new(header)
+    }
+
+    pub(crate) fn new(shared: Arc<Shared>, handover: Handover, match_file: Option<Pending<Evidence>>) -> Self {
+        let mut batch = Box::<Batch>::default();
+        Self {
+            handover,
+            channels: Channels::new(&mut batch.declared),
+            schedule: KeyframeSchedule::new(&shared.settings),
+            batch,
+            opened: None,
+            tick: 0,
+            tick_shift: Some(0),
+            chunk_end: 0,
+            cuts: Vec::new(),
+            keyframe_buffers: None,
+            scratch: Vec::new(),
+            match_file,
+            tally: Tally::default(),
+            stats: Stats::default(),
+            finished: false,
+            shared,
+        }
+    }
+
+    /// The header as it is stored, with the recording's id.
+    pub fn header(&self) -> &Header {
+        &self.shared.preamble.header
+    }
+
+    /// Declares a channel, at any time. The same spec gives the same id again, and a bare name is a public channel of
+    /// bytes.
+    ///
+    /// It fails if the spec is over one of the [`limits`], or if the name is in use with another audience.
+    pub fn channel(&mut self, spec: impl Into<ChannelSpec>) -> Result<ChannelId, Error> {
+        self.channels.channel(spec.into(), &mut self.batch.declared)
+    }
+
+    /// Records a payload on the current tick. What is recorded before the first tick goes on the first tick.
+    #[inline]
+    pub fn record(&mut self, channel: ChannelId, payload: impl AsRef<[u8]>) {
+        let payload = payload.as_ref();
+        if channel.recorder != self.channels.recorder {
+            self.refuse(Refusal::ForeignChannel);
+        } else if payload.len() > self.shared.settings.record_bytes_max {
+            self.refuse(Refusal::TooLarge);
+        } else {
+            self.batch.entries.push(self.tick, channel.slot, payload);
+            self.entry_added();
+        }
+    }
+
+    /// Records a value as MessagePack with field names, so that tools can show it without the game.
+    pub fn record_value<T: Serialize + ?Sized>(&mut self, channel: ChannelId, value: &T) {
+        let mut scratch = std::mem::take(&mut self.scratch);
+        scratch.clear();
+        match rmp_serde::encode::write_named(&mut scratch, value) {
+            Ok(()) => self.record(channel, &scratch),
+            Err(_) => self.refuse(Refusal::NotSerializable),
+        }
+        if scratch.len() <= self.shared.settings.record_bytes_max {
+            self.scratch = scratch;
+        }
+    }
+
+    /// Marks the current tick.
+    pub fn mark(&mut self, mark: &Mark) {
+        let texts = [mark.kind(), mark.label(), mark.subject().unwrap_or_default()];
+        if texts.iter().any(|text| text.len() > limits::MARK_TEXT_BYTES) {
+            return self.refuse(Refusal::TooLarge);
+        }
+        let Ok(slot) = self.channels.mark_slot(mark.audience(), &mut self.batch.declared) else {
+            return self.refuse(Refusal::Audience);
+        };
+        let Batch { entries, marks, .. } = &mut *self.batch;
+        let start = entries.bytes.len();
+        put_mark(&mut entries.bytes, mark);
+        entries.push_appended(self.tick, slot, start);
+        if mark.audience().is_public() {
+            *marks = (marks.0 + 1, marks.1 + entries.bytes.len() - start);
+        }
+        self.entry_added();
+    }
+
+    /// Closes the open chunk early, so that it reaches the files now. The current tick can go on.
+    pub fn flush(&mut self) {
+        let Some(opened) = self.opened else { return };
+        let batch = &self.batch;
+        let has_news = !batch.entries.rows.is_empty() || batch.refused.is_some() || !batch.commands.is_empty();
+        if has_news || !opened.mid_tick || opened.tick < self.tick {
+            self.close_chunk(Some(self.tick));
+        }
+    }
+
+    /// Flushes if the open chunk has been open for `age` by the wall clock. Chunks close by game time, so a server
+    /// that may stop ticking calls this now and then to bound what a crash loses.
+    pub fn flush_if_older(&mut self, age: Duration) {
+        if self.opened.is_some_and(|opened| opened.instant.elapsed() >= age) {
+            self.flush();
+        }
+    }
+
+    /// The next thing that the game should know of. Call it until it gives `None`, once a tick or once a second.
+    pub fn next_notice(&mut self) -> Option<Notice> {
+        self.tally.pop().or_else(|| self.shared.next_notice())
+    }
+
+    /// The counters as they are now.
+    pub fn stats(&self) -> Stats {
+        let counters = &self.shared.counters;
+        // Read first: once the queue is empty, the encoder's other counters are up to date.
+        let queued_bytes = self.handover.queued_bytes();
+        let ring_bytes = counters.ring_bytes.load(SeqCst);
+        Stats {
+            queued_bytes,
+            ring_bytes,
+            ring_ticks: (ring_bytes > 0)
+                .then(|| counters.ring_first_tick.load(SeqCst)..=counters.ring_last_tick.load(SeqCst)),
+            written_tick: counters.has_written_tick.load(SeqCst).then(|| counters.written_tick.load(SeqCst)),
+            written_bytes: counters.written_bytes.load(SeqCst),
+            open_files: counters.open_files.load(SeqCst),
+            failed_files: counters.failed_files.load(SeqCst),
+            ..self.stats
+        }
+    }
+
+    #[inline]
+    fn entry_added(&mut self) {
+        self.stats.records += 1;
+        if self.batch.entries.weight() >= 2 * self.shared.settings.chunk_bytes {
+            self.close_mid_tick();
+        }
+    }
+
+    #[cold]
+    fn close_mid_tick(&mut self) {
+        self.begin_at_zero();
+        self.close_chunk(Some(self.tick));
+    }
+
+    /// Gives a game that records without ever advancing a tick to record on.
+    fn begin_at_zero(&mut self) {
+        if self.opened.is_none() {
+            self.open_chunk(0);
+        }
+    }
+
+    #[cold]
+    fn refuse(&mut self, reason: Refusal) {
+        self.tally.add(Notice::RecordsRefused { count: 1, tick: self.tick, reason });
+        self.note_refused(1);
+        // Not at once: a game that is refused on every tick would make a keyframe on every tick.
+        self.schedule.request(self.chunk_end.saturating_add(1), true);
+    }
+
+    fn note_refused(&mut self, count: u64) {
+        let gap = Gap::new(self.tick..=self.tick, count, GapCause::Refused);
+        match &mut self.batch.refused {
+            Some(earlier) => earlier.absorb(&gap),
+            none => *none = Some(gap),
+        }
+        self.stats.records_lost += count;
+    }
+
+    fn open_chunk(&mut self, tick: u64) {
+        let mid_tick = self.opened.is_some() && tick == self.tick;
+        self.opened = Some(Opened { tick, wall_time: SystemTime::now(), instant: Instant::now(), mid_tick });
+        self.cuts.retain(|cut| *cut >= tick);
+        let end = tick.saturating_add(self.shared.settings.chunk_ticks - 1);
+        self.chunk_end = self.cuts.iter().fold(end, |end, cut| end.min(*cut));
+    }
+
+    /// Hands the open chunk over and opens one at `next_tick`, unless the recording ends here.
+    fn close_chunk(&mut self, next_tick: Option<u64>) {
+        let span = |opened: Opened| Span {
+            first_tick: opened.tick,
+            last_tick: self.tick,
+            next_tick,
+            wall_time: opened.wall_time,
+        };
+        self.batch.span = self.opened.map(span);
+        let first_tick = self.opened.map_or(0, |opened| opened.tick);
+        self.schedule.chunk_closed(self.batch.entries.weight());
+        if let Some(count) = self.handover.send(&mut self.batch, next_tick.is_none()).filter(|count| *count > 0) {
+            self.tally.add(Notice::RecordsDropped { count, tick: first_tick });
+            self.stats.records_lost += count;
+            self.schedule.request(0, true);
+        }
+        if let Some(tick) = next_tick {
+            self.open_chunk(tick);
+        }
+    }
+}
+
+impl fmt::Debug for Recorder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Recorder").field("header", self.header()).field("tick", &self.tick()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,117 @@
+//! Starting and ending files. These only leave commands for the encoder.
+
+use std::{path::PathBuf, sync::atomic::Ordering::SeqCst, thread, time::Duration};
+
+use tickreel_format::{Evidence, SealReason};
+
+use crate::{
+    Clip, Error, ErrorKind, Pending, Recorder,
+    batch::{Command, OpenFile},
+    pending::pending,
+    shared::FileTicket,
+};
+
+/// Each has a thread and a queue, which a hung disk never gives back.
+const OPEN_FILES_MAX: usize = 32;
+/// How long a panicking game waits for its demo to be sealed.
+const PANIC_WAIT: Duration = Duration::from_secs(2);
+
+impl Recorder {
+    /// Saves the ticks around now from the ring into a new file. Clips may overlap each other and the match file.
+    ///
+    /// The clip is sealed once the recorder has advanced past its last tick, or is finished. The evidence comes when
+    /// it is synced, and trouble with the file, such as a name in use, comes the same way and as a notice.
+    ///
+    /// This call fails only before the first tick, and when 32 files are being written.
+    pub fn save_clip(&mut self, path: impl Into<PathBuf>, clip: Clip) -> Result<Pending<Evidence>, Error> {
+        let now = self.tick().ok_or_else(|| Error::invalid("there is nothing to clip before the first tick"))?;
+        let rate = self.header().tick_rate();
+        let end = now.saturating_add(rate.ticks_in(clip.after));
+        let pending = self.open_file(path.into(), now.saturating_sub(rate.ticks_in(clip.before)), Some(end))?;
+        self.cut_after(end);
+        Ok(pending)
+    }
+
+    /// Starts a match file in mid-recording, from the ring's latest keyframe. Trouble with the file comes as a notice.
+    ///
+    /// This call fails only when there is a match file already, and when 32 files are being written.
+    pub fn start_file(&mut self, path: impl Into<PathBuf>) -> Result<(), Error> {
+        if self.has_file() {
+            return Err(Error::invalid("a match file is already being written; stop it first"));
+        }
+        // A file that goes on after one of its earlier parts failed must not go on beside the new one.
+        self.stop_file();
+        self.match_file = Some(self.open_file(path.into(), self.tick, None)?);
+        Ok(())
+    }
+
+    /// Whether a match file is being written: it was started, and has neither been stopped nor failed.
+    pub fn has_file(&self) -> bool {
+        self.match_file.as_ref().is_some_and(|file| !file.is_done())
+    }
+
+    /// Seals the match file after the current tick, while the ring goes on. `None` if there is no match file.
+    ///
+    /// The result is as for [`finish`](Self::finish).
+    pub fn stop_file(&mut self) -> Option<Pending<Evidence>> {
+        let file = self.match_file.take()?;
+        self.batch.commands.push(Command::Stop(self.tick));
+        self.cut_after(self.tick);
+        Some(file)
+    }
+
+    /// Ends the recording and seals every file, cutting clips' post-roll short. Wait for each clip as well.
+    ///
+    /// The result is the evidence for the match file's last part, once all its parts are synced, or the first error
+    /// that any of them had. Without a match file it is evidence for the whole chain, with no final hash or path.
+    #[must_use = "wait for it before the process exits, or the demo may be left unsealed"]
+    pub fn finish(mut self) -> Pending<Evidence> {
+        self.end(SealReason::Finished)
+    }
+
+    fn end(&mut self, reason: SealReason) -> Pending<Evidence> {
+        self.finished = true;
+        if !self.batch.entries.rows.is_empty() || self.batch.refused.is_some() {
+            self.begin_at_zero();
+        }
+        let (resolver, result) = match self.match_file.take() {
+            Some(file) => (None, file),
+            None => {
+                let (resolver, result) = pending();
+                (Some(resolver), result)
+            }
+        };
+        self.batch.commands.push(Command::Finish(reason, resolver));
+        self.close_chunk(None);
+        result
+    }
+
+    fn open_file(&mut self, path: PathBuf, from_tick: u64, clip_end: Option<u64>) -> Result<Pending<Evidence>, Error> {
+        if self.shared.counters.open_files.load(SeqCst) >= OPEN_FILES_MAX {
+            let error = Error::new(ErrorKind::Busy, format!("{OPEN_FILES_MAX} files are already being written"));
+            return Err(error.in_file(&path));
+        }
+        let (result, pending) = pending();
+        let ticket = FileTicket::new(&self.shared);
+        self.batch.commands.push(Command::Open(OpenFile { path, from_tick, clip_end, result, ticket }));
+        self.cut_after(self.tick);
+        Ok(pending)
+    }
+
+    fn cut_after(&mut self, tick: u64) {
+        self.cuts.push(tick);
+        self.chunk_end = self.chunk_end.min(tick);
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        if !self.finished {
+            let result = self.end(SealReason::Dropped);
+            // The match is over anyway, and its last second is the one that explains the panic.
+            if thread::panicking() {
+                result.wait_timeout(PANIC_WAIT);
+            }
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Moving on to the next tick, with or without a keyframe.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use tickreel_format::{Gap, GapCause, raw::chunk::KeyframeKind};
+
+use crate::{Keyframe, Notice, Recorder, Refusal};
+
+impl Recorder {
+    /// Begins `tick`. If a keyframe is due, `keyframe` is called to put in the state **before** this tick's records.
+    ///
+    /// Ticks only rise, and may skip. The current tick again changes nothing, and an earlier one gives a notice. A
+    /// game without keyframes passes `|_| {}`.
+    #[inline]
+    pub fn advance(&mut self, tick: u64, keyframe: impl FnOnce(&mut Keyframe)) {
+        let due = self.keyframe_due(tick).then(|| {
+            let mut due = self.new_keyframe();
+            keyframe(&mut due);
+            due
+        });
+        self.advance_with(tick, due);
+    }
+
+    /// Whether [`advance`](Self::advance) would ask for a keyframe at `tick`. One stays due until it is given.
+    #[inline]
+    pub fn keyframe_due(&self, tick: u64) -> bool {
+        let Some(tick) = self.demo_tick(tick).filter(|tick| self.is_ahead(*tick)) else { return false };
+        // A keyframe would hold the effects of these early records, and come before them.
+        if self.opened.is_none() && !self.batch.entries.rows.is_empty() {
+            return false;
+        }
+        let wanted =
+            self.schedule.is_due(tick, self.batch.entries.weight()) || self.shared.wants_keyframe.load(Relaxed);
+        wanted && !self.handover.is_congested()
+    }
+
+    /// An empty keyframe that reuses an earlier one's memory.
+    pub fn new_keyframe(&mut self) -> Keyframe {
+        Keyframe::reusing(self.keyframe_buffers.take().or_else(|| self.handover.spare_keyframe()).unwrap_or_default())
+    }
+
+    /// Begins `tick` with a keyframe that was made beforehand, due or not, or with none.
+    ///
+    /// This is for a game that cannot lend its state to a closure, or that prepares a keyframe a tick ahead.
+    #[inline]
+    pub fn advance_with(&mut self, tick: u64, keyframe: Option<Keyframe>) {
+        let keyframe = match keyframe {
+            Some(empty) if empty.is_empty() => {
+                self.keyframe_buffers = Some(empty.parts).filter(|parts| parts.bytes.capacity() > 0);
+                None
+            }
+            other => other,
+        };
+        let Some(next) = self.demo_tick(tick).filter(|next| self.is_ahead(*next)) else {
+            return self.stay(tick, keyframe);
+        };
+        self.tick_shift.get_or_insert(i128::from(next) - i128::from(tick));
+        let refusal = keyframe
+            .as_ref()
+            .and_then(|keyframe| keyframe.refusal(self.channels.recorder, self.shared.settings.keyframe_bytes_max));
+        if self.opened.is_none() {
+            self.begin(next);
+        } else if next > self.chunk_end
+            || self.batch.entries.weight() >= self.shared.settings.chunk_bytes
+            || (keyframe.is_some() && refusal.is_none())
+        {
+            self.close_chunk(Some(next));
+        }
+        self.tick = next;
+        if let Some(keyframe) = keyframe {
+            self.take_keyframe(keyframe, refusal);
+        }
+    }
+
+    /// The current tick as the demo counts it; `None` before the first.
+    pub fn tick(&self) -> Option<u64> {
+        self.opened.map(|_| self.tick)
+    }
+
+    /// Makes a keyframe due on the next tick.
+    pub fn request_keyframe(&mut self) {
+        self.schedule.request(0, false);
+    }
+
+    /// Makes a reset keyframe due on the next tick, which linear playback applies too. Call it when the state has
+    /// changed in a way that the records do not show, as on a map change.
+    pub fn request_reset(&mut self) {
+        self.schedule.request(0, true);
+    }
+
+    /// Says that the game's tick counter starts again. Whatever tick comes next is recorded as the current one plus
+    /// one, later ticks follow on from it, and a reset keyframe is due.
+    pub fn restart_ticks(&mut self) {
+        if self.opened.is_some() {
+            self.tick_shift = None;
+            self.request_reset();
+        }
+    }
+
+    /// The demo's tick for one of the game's.
+    #[inline]
+    fn demo_tick(&self, tick: u64) -> Option<u64> {
+        self.tick_shift.map_or(self.tick.checked_add(1), |shift| (i128::from(tick) + shift).try_into().ok())
+    }
+
+    #[inline]
+    fn is_ahead(&self, tick: u64) -> bool {
+        tick > self.tick || self.opened.is_none()
+    }
+
+    #[cold]
+    fn begin(&mut self, tick: u64) {
+        for row in &mut self.batch.entries.rows {
+            row.tick = tick;
+        }
+        let refused = self.batch.refused.and_then(|gap| gap.records());
+        self.batch.refused = refused.map(|count| Gap::new(tick..=tick, count, GapCause::Refused));
+        self.open_chunk(tick);
+    }
+
+    #[cold]
+    fn stay(&mut self, given: u64, keyframe: Option<Keyframe>) {
+        if self.demo_tick(given) != Some(self.tick) {
+            self.tally.add(Notice::BackwardTick { count: 1, given, tick: self.tick });
+        }
+        if let Some(keyframe) = keyframe {
+            self.refuse_keyframe(&keyframe, Refusal::Late);
+            self.request_keyframe();
+        }
+    }
+
+    #[cold]
+    fn take_keyframe(&mut self, keyframe: Keyframe, refusal: Option<Refusal>) {
+        self.schedule.offered(self.tick);
+        self.shared.wants_keyframe.store(false, Relaxed);
+        if let Some(reason) = refusal {
+            return self.refuse_keyframe(&keyframe, reason);
+        }
+        let reset = self.schedule.take_reset() || keyframe.reset;
+        self.batch.keyframe = Some((if reset { KeyframeKind::Reset } else { KeyframeKind::Plain }, keyframe.parts));
+        self.stats.keyframes += 1;
+    }
+
+    fn refuse_keyframe(&mut self, keyframe: &Keyframe, reason: Refusal) {
+        self.tally.add(Notice::KeyframesRefused { count: 1, tick: self.tick, reason });
+        // Only a reset says something that the records do not, so only its loss is a gap.
+        if self.schedule.take_reset() || keyframe.reset {
+            self.note_refused(keyframe.offered);
+            self.schedule.request(u64::MAX, true);
+        }
+    }
+}

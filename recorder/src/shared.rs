@@ -1,0 +1,81 @@
+//! What a recorder's threads have in common. None of it takes a lock.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst},
+};
+
+use crossbeam_channel::{Receiver, Sender, bounded};
+use tickreel_format::{SecretKey, raw::preamble::Preamble};
+
+use crate::{Notice, Storage, builder::Settings};
+
+const NOTICES_MAX: usize = 256;
+
+pub(crate) struct Shared {
+    pub settings: Settings,
+    pub preamble: Arc<Preamble>,
+    pub key: Option<SecretKey>,
+    pub storage: Box<dyn Storage>,
+    /// A file is near its cap.
+    pub wants_keyframe: AtomicBool,
+    pub counters: Counters,
+    notices: (Sender<Notice>, Receiver<Notice>),
+    missed_notices: AtomicU64,
+}
+
+#[derive(Default)]
+pub(crate) struct Counters {
+    pub ring_bytes: AtomicUsize,
+    pub ring_first_tick: AtomicU64,
+    pub ring_last_tick: AtomicU64,
+    pub written_bytes: AtomicU64,
+    pub written_tick: AtomicU64,
+    pub has_written_tick: AtomicBool,
+    pub open_files: AtomicUsize,
+    pub failed_files: AtomicU64,
+}
+
+impl Shared {
+    pub fn new(settings: Settings, preamble: Preamble, key: Option<SecretKey>, storage: Box<dyn Storage>) -> Self {
+        Self {
+            settings,
+            preamble: Arc::new(preamble),
+            key,
+            storage,
+            wants_keyframe: AtomicBool::new(false),
+            counters: Counters::default(),
+            notices: bounded(NOTICES_MAX),
+            missed_notices: AtomicU64::new(0),
+        }
+    }
+
+    pub fn notify(&self, notice: Notice) {
+        if self.notices.0.try_send(notice).is_err() {
+            self.missed_notices.fetch_add(1, SeqCst);
+        }
+    }
+
+    pub fn next_notice(&self) -> Option<Notice> {
+        self.notices.1.try_recv().ok().or_else(|| {
+            let missed = self.missed_notices.load(SeqCst) > 0;
+            missed.then(|| Notice::Missed { count: self.missed_notices.swap(0, SeqCst) })
+        })
+    }
+}
+
+/// Counts a file as open, from the request for it until its thread ends.
+pub(crate) struct FileTicket(Arc<Shared>);
+
+impl FileTicket {
+    pub fn new(shared: &Arc<Shared>) -> Self {
+        shared.counters.open_files.fetch_add(1, SeqCst);
+        Self(shared.clone())
+    }
+}
+
+impl Drop for FileTicket {
+    fn drop(&mut self) {
+        self.0.counters.open_files.fetch_sub(1, SeqCst);
+    }
+}

@@ -1,0 +1,65 @@
+//! Where demos go.
+
+use std::{
+    fs::{self, File},
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+/// Makes the files that a recorder writes. [`Disk`] is the default.
+///
+/// Each file is made and written on a thread of its own, so any call may block or fail without harm to the match. Only
+/// the file given to [`RecorderBuilder::file`](crate::RecorderBuilder::file) is made on the thread that starts the
+/// recorder.
+pub trait Storage: Send + Sync + 'static {
+    /// Makes a new, empty file. If there is one at `path`, it must fail with [`io::ErrorKind::AlreadyExists`].
+    fn create(&self, path: &Path) -> io::Result<Box<dyn StorageFile>>;
+}
+
+/// One file of a [`Storage`]. After an error nothing more is appended to it.
+pub trait StorageFile: Send {
+    /// Adds all of `bytes` to its end, so that they outlive the process.
+    fn append(&mut self, bytes: &[u8]) -> io::Result<()>;
+
+    /// Makes its bytes and its name outlive a power cut.
+    fn sync(&mut self) -> io::Result<()>;
+}
+
+/// The file system. It makes missing folders.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Disk;
+
+impl Storage for Disk {
+    fn create(&self, path: &Path) -> io::Result<Box<dyn StorageFile>> {
+        let path = std::path::absolute(path)?;
+        let mut unsynced_folders = Vec::new();
+        for folder in path.ancestors().skip(1) {
+            unsynced_folders.push(folder.to_owned());
+            if folder.exists() {
+                break;
+            }
+        }
+        if let [folder, _, ..] = &unsynced_folders[..] {
+            fs::create_dir_all(folder)?;
+        }
+        Ok(Box::new(DiskFile { file: File::create_new(path)?, unsynced_folders }))
+    }
+}
+
+struct DiskFile {
+    file: File,
+    /// Folders that have gained a name for this file's sake.
+    unsynced_folders: Vec<PathBuf>,
+}
+
+impl StorageFile for DiskFile {
+    fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.file.write_all(bytes)
+    }
+
+    fn sync(&mut self) -> io::Result<()> {
+        self.file.sync_data()?;
+        // Only Unix can open a folder to sync it.
+        self.unsynced_folders.drain(..).filter(|_| cfg!(unix)).try_for_each(|folder| File::open(folder)?.sync_all())
+    }
+}

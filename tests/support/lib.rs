@@ -1,0 +1,34 @@
+//! What the workspace's tests and benchmarks share.
+
+mod traces;
+
+use std::time::{Duration, Instant};
+
+pub use traces::{Trace, TraceEntry, traces};
+
+/// Waits until `condition` holds.
+///
+/// # Panics
+///
+/// After a minute, which only a hang takes.
+pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
+        std::thread::yield_now();
+    }
+}
+
+/// Bytes that do not compress, the same for the same seed.
+pub fn noise(seed: u64, len: usize) -> Vec<u8> {
+    let words = (0..len.div_ceil(8) as u64).flat_map(|i| mix(mix(seed).wrapping_add(i)).to_le_bytes());
+    words.take(len).collect()
+}
+
+/// Scrambles a number, by SplitMix64's finaliser.
+pub fn mix(value: u64) -> u64 {
+    let value = value.wrapping_add(0x9E37_79B9_7F4A_7C15);
+    let value = (value ^ value >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let value = (value ^ value >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+    value ^ value >> 31
+}

@@ -1,1 +1,81 @@
-//! Record matches and play them back in Bevy.
+//! Records a Bevy server's matches into tickreel demos, and plays them back as events.
+//!
+//! On the server, add [`RecordPlugin`] and record through the [`Recording`] resource:
+//!
+//! ```no_run
+//! use bevy::prelude::*;
+//! use bevy_tickreel::{prelude::*, recorder::{Header, Recorder, TickRate}};
+//!
+//! const POINTS: RecordChannel = RecordChannel::msgpack("points");
+//!
+//! #[derive(Resource, Default)]
+//! struct Score(u32);
+//!
+//! fn start(mut recording: ResMut<Recording>) -> Result {
+//!     let header = Header::new("points", "field", TickRate::hz(64));
+//!     recording.start(Recorder::builder(header).file("match.reel").start()?);
+//!     Ok(())
+//! }
+//!
+//! fn play(mut score: ResMut<Score>, mut recording: ResMut<Recording>) {
+//!     score.0 += 3;
+//!     recording.record_value(POINTS, &3);
+//! }
+//!
+//! fn keyframe(score: Res<Score>, mut parts: KeyframeParts) {
+//!     parts.put_value(POINTS, &score.0);
+//! }
+//!
+//! App::new()
+//!     .add_plugins((MinimalPlugins, RecordPlugin::default()))
+//!     .init_resource::<Score>()
+//!     .add_systems(Startup, start)
+//!     .add_systems(FixedUpdate, play)
+//!     .add_systems(RecordKeyframe, keyframe)
+//!     .run();
+//! ```
+//!
+//! In the viewer, add [`PlaybackPlugin`], observe its events and steer it with [`PlaybackCommand`]s:
+//!
+//! ```no_run
+//! # use bevy::prelude::*;
+//! # use bevy_tickreel::prelude::*;
+//! # #[derive(Resource, Default)]
+//! # struct Score(u32);
+//! App::new()
+//!     .add_plugins((MinimalPlugins, PlaybackPlugin::default()))
+//!     .init_resource::<Score>()
+//!     .add_systems(Startup, |mut commands: Commands| {
+//!         commands.queue(PlaybackCommand::Open("match.reel".into()));
+//!         commands.queue(PlaybackCommand::Seek(1842));
+//!     })
+//!     .add_observer(|_: On<StateReset>, mut score: ResMut<Score>| score.0 = 0)
+//!     .add_observer(|played: On<RecordPlayed>, mut score: ResMut<Score>| -> Result {
+//!         score.0 += played.record.value::<u32>()?;
+//!         Ok(())
+//!     })
+//!     .run();
+//! ```
+
+mod playback;
+mod record;
+
+pub use playback::{
+    DemoOpened, Finished, GapReached, MarkPlayed, Playback, PlaybackCommand, PlaybackFailed, PlaybackPlugin,
+    PlaybackSystems, PlaybackTick, RecordPlayed, Seeked, StateReset, TicksSkipped,
+};
+pub use record::{
+    AdvanceRecording, KeyframeParts, RecordChannel, RecordKeyframe, RecordPlugin, RecordSystems, RecorderNotice,
+    Recording,
+};
+pub use tickreel_player as player;
+pub use tickreel_recorder as recorder;
+
+/// What most games need. Nothing in it collides with Bevy's prelude.
+pub mod prelude {
+    pub use crate::{
+        DemoOpened, Finished, KeyframeParts, Playback, PlaybackCommand, PlaybackFailed, PlaybackPlugin,
+        PlaybackSystems, PlaybackTick, RecordChannel, RecordKeyframe, RecordPlayed, RecordPlugin, Recording, Seeked,
+        StateReset,
+    };
+}

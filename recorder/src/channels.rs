@@ -16,6 +16,11 @@ pub struct ChannelId {
     pub(crate) slot: u32,
 }
 
+impl ChannelId {
+    /// A stand-in for a channel that could not be declared. Every recorder refuses it, with a notice and a gap.
+    pub const INVALID: Self = Self { recorder: 0, slot: 0 };
+}
+
 pub(crate) struct Channels {
     pub recorder: u32,
     slot_count: u32,
@@ -28,7 +33,7 @@ pub(crate) struct Channels {
 impl Channels {
     /// `declared` collects new slots for the encoder, here and below.
     pub fn new(declared: &mut Vec<Slot>) -> Self {
-        static RECORDERS: AtomicU32 = AtomicU32::new(0);
+        static RECORDERS: AtomicU32 = AtomicU32::new(1);
         declared.push(Slot::Marks(Audience::PUBLIC));
         Self {
             recorder: RECORDERS.fetch_add(1, Ordering::Relaxed),

@@ -55,7 +55,7 @@ pub use channels::ChannelId;
 pub use clip::Clip;
 pub use error::{Error, ErrorKind};
 pub use keyframe::Keyframe;
-pub use notice::{Notice, Refusal};
+pub use notice::{LateNotices, Notice, Refusal};
 pub use pending::Pending;
 pub use recorder::Recorder;
 pub use stats::Stats;

@@ -1,10 +1,10 @@
 //! How trouble and finished files get back to the game.
 
-use std::{fmt, mem::discriminant, path::PathBuf};
+use std::{fmt, mem::discriminant, path::PathBuf, sync::Arc};
 
 use tickreel_format::Evidence;
 
-use crate::Error;
+use crate::{Error, shared::Shared};
 
 /// Why the recorder refused a record, mark or keyframe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,7 +12,7 @@ use crate::Error;
 pub enum Refusal {
     /// It is over its size limit.
     TooLarge,
-    /// Its channel belongs to another recorder.
+    /// Its channel is not one of this recorder's.
     ForeignChannel,
     /// Its `Serialize` failed.
     NotSerializable,
@@ -26,7 +26,7 @@ impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::TooLarge => "over the size limit",
-            Self::ForeignChannel => "the channel belongs to another recorder",
+            Self::ForeignChannel => "the channel is not one of this recorder's",
             Self::NotSerializable => "the value failed to serialise",
             Self::Audience => "the audience is over the limits",
             Self::Late => "the tick had already begun",
@@ -94,7 +94,7 @@ pub enum Notice {
     FileFinished(Box<Evidence>),
     /// A file has ended early and unsealed, or the recorder has stopped.
     Failed(Error),
-    /// Notices about files were left out, because 256 were already waiting.
+    /// Notices were left out, because 256 were already waiting.
     #[non_exhaustive]
     Missed {
         /// How many.
@@ -145,8 +145,28 @@ impl fmt::Display for Notice {
                 None => f.write_str("a file is sealed"),
             },
             Self::Failed(error) => error.fmt(f),
-            Self::Missed { count } => write!(f, "{count} notice(s) about files were left out"),
+            Self::Missed { count } => write!(f, "{count} notice(s) were left out"),
         }
+    }
+}
+
+/// The notices that a recorder gives after it is finished, from [`Recorder::late_notices`](crate::Recorder::late_notices).
+///
+/// It never waits, and can give more after `None`. Once a file's [`Pending`](crate::Pending) has its result, that
+/// file's notices are here.
+pub struct LateNotices(pub(crate) Arc<Shared>);
+
+impl Iterator for LateNotices {
+    type Item = Notice;
+
+    fn next(&mut self) -> Option<Notice> {
+        self.0.next_notice()
+    }
+}
+
+impl fmt::Debug for LateNotices {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LateNotices").finish_non_exhaustive()
     }
 }
 

@@ -16,7 +16,7 @@ use tickreel_format::{
 };
 
 use crate::{
-    ChannelId, Error, Notice, Pending, RecorderBuilder, Refusal, Stats,
+    ChannelId, Error, LateNotices, Notice, Pending, RecorderBuilder, Refusal, Stats,
     batch::{Batch, Span},
     channels::Channels,
     handover::Handover,
@@ -177,6 +177,11 @@ impl Recorder {
     /// The next thing that the game should know of. Call it until it gives `None`, once a tick or once a second.
     pub fn next_notice(&mut self) -> Option<Notice> {
         self.tally.pop().or_else(|| self.shared.next_notice())
+    }
+
+    /// Where notices go on arriving once [`finish`](Self::finish) has taken the recorder.
+    pub fn late_notices(&self) -> LateNotices {
+        LateNotices(self.shared.clone())
     }
 
     /// The counters as they are now.

@@ -1,9 +1,12 @@
 //! What the workspace's tests and benchmarks share.
 
+pub mod game;
+mod memory;
 mod traces;
 
 use std::time::{Duration, Instant};
 
+pub use memory::{CountingSource, Fault, Memory};
 pub use traces::{Trace, TraceEntry, traces};
 
 /// Waits until `condition` holds.

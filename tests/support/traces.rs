@@ -54,7 +54,8 @@ pub fn traces(what: &str) -> impl Iterator<Item = Trace> + use<> {
     if paths.is_empty() {
         assert!(named.is_none(), "TICKREEL_TRACES is {folder:?}, which holds no .trace.zst file");
         // Not `eprintln!`, which the test runner hides when a test passes.
-        writeln!(io::stderr(), "left out: {what} (set TICKREEL_TRACES to a folder of match traces)").unwrap();
+        let note = format!("left out: {what} (set TICKREEL_TRACES to a folder of match traces)\n");
+        io::stderr().write_all(note.as_bytes()).unwrap();
     }
     paths.into_iter().map(|path| Trace::load(&path))
 }

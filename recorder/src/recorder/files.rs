@@ -81,6 +81,9 @@ impl Recorder {
                 (Some(resolver), result)
             }
         };
+        while let Some(notice) = self.tally.pop() {
+            self.shared.notify(notice);
+        }
         self.batch.commands.push(Command::Finish(reason, resolver));
         self.close_chunk(None);
         result

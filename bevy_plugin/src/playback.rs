@@ -1,0 +1,139 @@
+//! The viewer's plugin: a demo player as a resource, steered by commands and heard through events.
+
+mod command;
+mod drive;
+mod events;
+
+use std::{path::PathBuf, thread::JoinHandle, time::Duration};
+
+use bevy::{
+    ecs::schedule::{ScheduleLabel, SingleThreadedExecutor},
+    prelude::*,
+};
+pub use command::PlaybackCommand;
+pub use events::{
+    DemoOpened, Finished, GapReached, MarkPlayed, PlaybackFailed, RecordPlayed, Seeked, StateReset, TicksSkipped,
+};
+use tickreel_player::{Demo, DemoPlayer, Error};
+
+/// Adds the [`Playback`] resource and the [`PlaybackTick`] schedule.
+///
+/// Events are triggered in the demo's order, and the commands of one observer are applied before the next event.
+#[derive(Debug)]
+pub struct PlaybackPlugin {
+    frame_budget: Duration,
+    build: Option<String>,
+}
+
+impl Default for PlaybackPlugin {
+    fn default() -> Self {
+        Self { frame_budget: Duration::from_millis(4), build: None }
+    }
+}
+
+impl PlaybackPlugin {
+    /// Sets how much of a frame playback may take, the game's observers and [`PlaybackTick`] included. Default 4 ms.
+    ///
+    /// A frame always plays at least one due tick and ends on a whole one. A longer seek goes on in the next frames.
+    #[must_use]
+    pub fn with_frame_budget(self, frame_budget: Duration) -> Self {
+        Self { frame_budget, ..self }
+    }
+
+    /// Refuses demos of any other build of the game, with a [`PlaybackFailed`].
+    #[must_use]
+    pub fn require_build(self, build: &str) -> Self {
+        Self { build: Some(build.into()), ..self }
+    }
+}
+
+impl Plugin for PlaybackPlugin {
+    fn build(&self, app: &mut App) {
+        let playback = Playback {
+            state: State::Closed,
+            frame_budget: self.frame_budget,
+            build: self.build.clone(),
+            owed: Duration::ZERO,
+            tick: None,
+        };
+        app.insert_resource(playback)
+            .edit_schedule(PlaybackTick, |schedule| {
+                // A seek runs it hundreds of times in a frame, where waking other threads would cost more than it saves.
+                schedule.set_executor(SingleThreadedExecutor::new());
+            })
+            .add_systems(Update, drive::drive.in_set(PlaybackSystems));
+    }
+}
+
+/// In `Update`: plays what is due. Put systems that queue [`PlaybackCommand`]s before it, and those that draw after it.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PlaybackSystems;
+
+/// Runs once for each tick of the demo, after its records, at any speed and while seeking. Step the simulation here.
+///
+/// In it, `Time` is the demo's: its delta is one tick, and its elapsed time is counted from the demo's start.
+#[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PlaybackTick;
+
+/// What is playing. Change it with [`PlaybackCommand`]s.
+#[derive(Resource)]
+pub struct Playback {
+    state: State,
+    frame_budget: Duration,
+    build: Option<String>,
+    /// Real time that the player has not been given yet.
+    owed: Duration,
+    tick: Option<u64>,
+}
+
+enum State {
+    Closed,
+    Opening { path: PathBuf, thread: JoinHandle<Result<Demo, Error>>, queued: Vec<PlaybackCommand> },
+    Open(Box<DemoPlayer>),
+}
+
+impl Playback {
+    /// The open demo's player, for its status, speed, target and channels.
+    pub fn player(&self) -> Option<&DemoPlayer> {
+        match &self.state {
+            State::Open(player) => Some(player),
+            _ => None,
+        }
+    }
+
+    /// The open demo.
+    pub fn demo(&self) -> Option<&Demo> {
+        self.player().map(DemoPlayer::demo)
+    }
+
+    /// Whether a file is being opened.
+    pub fn is_opening(&self) -> bool {
+        matches!(self.state, State::Opening { .. })
+    }
+
+    /// The tick of the latest event: in an observer or [`PlaybackTick`] the one that is playing, and otherwise the one
+    /// that the state is at.
+    pub fn tick(&self) -> Option<u64> {
+        self.tick
+    }
+
+    /// Whether a seek is under way, so that sounds and effects should stay off.
+    pub fn is_catching_up(&self) -> bool {
+        self.player().is_some_and(DemoPlayer::is_catching_up)
+    }
+
+    /// How far time has got towards the next tick, from 0 up to 1, for interpolation.
+    pub fn fraction(&self) -> f32 {
+        self.player().map_or(0.0, |player| player.fraction() as f32)
+    }
+
+    /// How much of a frame playback may take.
+    pub fn frame_budget(&self) -> Duration {
+        self.frame_budget
+    }
+
+    /// Changes that; see [`PlaybackPlugin::with_frame_budget`].
+    pub fn set_frame_budget(&mut self, frame_budget: Duration) {
+        self.frame_budget = frame_budget;
+    }
+}

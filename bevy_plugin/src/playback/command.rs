@@ -1,0 +1,130 @@
+//! The controls.
+
+use std::{path::PathBuf, thread, time::Duration};
+
+use bevy::prelude::*;
+use tickreel_player::{ChannelFilter, Demo, DemoPlayer, Error};
+
+use super::State;
+use crate::{DemoOpened, Playback, PlaybackFailed, StateReset};
+
+/// Steers playback: `commands.queue(PlaybackCommand::Seek(1842))`.
+///
+/// Controls that come while a file is opening wait for it. With no demo they do nothing.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum PlaybackCommand {
+    /// Closes the demo and opens this file in the background. It plays from its start, at 1x, with all channels.
+    Open(PathBuf),
+    /// Likewise with a demo that is already open, such as one in memory.
+    Load(Demo),
+    /// Closes the demo.
+    Close,
+    /// Plays on.
+    Play,
+    /// Stops at the end of the current tick.
+    Pause,
+    /// Plays if paused, and pauses if playing.
+    TogglePause,
+    /// Sets the speed, held between 0.25 and 8.
+    SetSpeed(f64),
+    /// Pauses and moves by this many ticks.
+    Step(i64),
+    /// Goes to the state after this tick. It replaces a seek that has not arrived.
+    Seek(u64),
+    /// Chooses the channels that play.
+    SetChannels(ChannelFilter),
+}
+
+impl Command for PlaybackCommand {
+    type Out = ();
+
+    fn apply(self, world: &mut World) {
+        match self {
+            Self::Open(path) => {
+                close(world);
+                // A demo without a seal is read through, which could take seconds.
+                let file = path.clone();
+                match thread::Builder::new().name("tickreel-open".into()).spawn(move || Demo::open(file)) {
+                    Ok(thread) => {
+                        world.resource_mut::<Playback>().state = State::Opening { path, thread, queued: Vec::new() }
+                    }
+                    Err(_) => adopt(world, Demo::open(&path), Some(path), Vec::new()),
+                }
+            }
+            Self::Load(demo) => {
+                close(world);
+                adopt(world, Ok(demo), None, Vec::new());
+            }
+            Self::Close => close(world),
+            control => control.steer(&mut world.resource_mut::<Playback>()),
+        }
+    }
+}
+
+impl PlaybackCommand {
+    fn steer(self, playback: &mut Playback) {
+        let player = match &mut playback.state {
+            State::Closed => return,
+            State::Opening { queued, .. } => return queued.push(self),
+            State::Open(player) => player,
+        };
+        match self {
+            Self::Play => player.play(),
+            Self::TogglePause if player.is_paused() => player.play(),
+            Self::Pause | Self::TogglePause => player.pause(),
+            Self::SetSpeed(speed) => player.set_speed(speed),
+            Self::Step(ticks) => player.step(ticks),
+            Self::Seek(tick) => player.seek(tick),
+            Self::SetChannels(filter) => player.set_channels(filter),
+            Self::Open(_) | Self::Load(_) | Self::Close => {}
+        }
+        if player.is_paused() || player.is_catching_up() {
+            playback.owed = Duration::ZERO;
+        }
+    }
+}
+
+fn close(world: &mut World) {
+    let mut playback = world.resource_mut::<Playback>();
+    (playback.owed, playback.tick) = (Duration::ZERO, None);
+    if let State::Open(_) = std::mem::replace(&mut playback.state, State::Closed) {
+        world.trigger(StateReset { tick: None });
+    }
+}
+
+/// Takes the demo from the opening thread once it has one.
+pub(super) fn finish_opening(world: &mut World) {
+    if !matches!(&world.resource::<Playback>().state, State::Opening { thread, .. } if thread.is_finished()) {
+        return;
+    }
+    if let State::Opening { path, thread, queued } =
+        std::mem::replace(&mut world.resource_mut::<Playback>().state, State::Closed)
+    {
+        let opened = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        adopt(world, opened, Some(path), queued);
+        world.flush();
+    }
+}
+
+fn adopt(world: &mut World, opened: Result<Demo, Error>, path: Option<PathBuf>, queued: Vec<PlaybackCommand>) {
+    let mut playback = world.resource_mut::<Playback>();
+    let of_this_build =
+        |demo: Demo| playback.build.as_ref().map_or(Ok(()), |build| demo.require_build(build)).map(|()| demo);
+    match opened.and_then(of_this_build) {
+        Ok(demo) => {
+            playback.state = State::Open(Box::new(DemoPlayer::new(demo.clone())));
+            queued.into_iter().for_each(|control| control.steer(&mut playback));
+            world.trigger(DemoOpened { demo });
+        }
+        Err(error) => fail(world, error, path),
+    }
+}
+
+pub(super) fn fail(world: &mut World, error: Error, path: Option<PathBuf>) {
+    match &path {
+        Some(path) => warn!("{path:?}: {error}"),
+        None => warn!("{error}"),
+    }
+    world.trigger(PlaybackFailed { error, path });
+}

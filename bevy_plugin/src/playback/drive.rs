@@ -1,0 +1,109 @@
+//! Pulls the player's events once a frame, under a time budget, and turns them into Bevy's.
+
+use std::time::{Duration, Instant};
+
+use bevy::prelude::*;
+use tickreel_player::{Error, PlaybackEvent, PlaybackStatus};
+
+use super::{State, command};
+use crate::{Finished, GapReached, MarkPlayed, Playback, PlaybackTick, RecordPlayed, Seeked, StateReset, TicksSkipped};
+
+/// Time that the budget leaves unplayed is made up later, up to this much. Beyond it playback just runs slow.
+const ARREARS_MAX: Duration = Duration::from_millis(250);
+
+pub(super) fn drive(world: &mut World) {
+    let start = Instant::now();
+    // Real time, since virtual time is clamped and may be paused by the game.
+    let elapsed = world.resource::<Time<Real>>().delta();
+    let playback = world.resource::<Playback>();
+    let budget = playback.frame_budget;
+    // Time that passed before a demo's first tick was shown, or before a seek arrived, is not playing time.
+    if playback.tick.is_some()
+        && playback.player().is_some_and(|p| p.status() == PlaybackStatus::Playing && !p.is_catching_up())
+    {
+        let owed = &mut world.resource_mut::<Playback>().into_inner().owed;
+        *owed = elapsed.saturating_add(ARREARS_MAX.min(*owed));
+    }
+    command::finish_opening(world);
+
+    let (mut tick_start, mut slowest_tick) = (start, Duration::ZERO);
+    while let Some(event) = next_event(world.resource_mut::<Playback>().bypass_change_detection()) {
+        let ends_tick = matches!(event, Ok(PlaybackEvent::TickEnd { .. } | PlaybackEvent::Skipped { .. }));
+        match event {
+            Ok(event) => deliver(world, event),
+            Err(error) => command::fail(world, error, None),
+        }
+        world.flush();
+        if ends_tick {
+            let now = Instant::now();
+            // The first tick of a seek bears the cost of its segment, which the next ones will not.
+            if tick_start != start {
+                slowest_tick = slowest_tick.max(now - tick_start);
+            }
+            tick_start = now;
+            if now - start + slowest_tick >= budget && !is_arriving(world.resource::<Playback>()) {
+                break;
+            }
+        }
+    }
+}
+
+/// Whether a seek's last tick has played, and only its `Seeked` is left.
+fn is_arriving(playback: &Playback) -> bool {
+    playback.player().is_some_and(|player| player.is_catching_up() && player.position() == Some(player.target()))
+}
+
+fn next_event(playback: &mut Playback) -> Option<Result<PlaybackEvent, Error>> {
+    let State::Open(player) = &mut playback.state else { return None };
+    loop {
+        if let Some(event) = player.next_event().transpose() {
+            return Some(event);
+        }
+        if playback.owed.is_zero() || player.status() != PlaybackStatus::Playing {
+            playback.owed = Duration::ZERO;
+            return None;
+        }
+        // A tick's worth at a time, so that an observer which pauses stops on its own tick.
+        let tick = player.demo().header().tick_rate().duration_of(1).div_f64(player.speed());
+        let slice = playback.owed.min(tick.max(Duration::from_nanos(1)));
+        player.advance(slice);
+        playback.owed -= slice;
+    }
+}
+
+fn deliver(world: &mut World, event: PlaybackEvent) {
+    let mut playback = world.resource_mut::<Playback>();
+    let catching_up = playback.is_catching_up();
+    match event {
+        PlaybackEvent::Reset { tick, .. } => {
+            playback.tick = Some(tick);
+            world.trigger(StateReset { tick: Some(tick) });
+        }
+        PlaybackEvent::Record(record) => {
+            playback.tick = Some(record.tick());
+            world.trigger(RecordPlayed { record, catching_up });
+        }
+        PlaybackEvent::Mark(mark) => {
+            playback.tick = Some(mark.tick());
+            world.trigger(MarkPlayed { mark, catching_up });
+        }
+        PlaybackEvent::TickEnd { tick, .. } => {
+            playback.tick = Some(tick);
+            let mut time = Time::<()>::default();
+            for tick in [tick, tick.saturating_add(1)] {
+                time.advance_to(playback.demo().map_or(Duration::ZERO, |demo| demo.time_of(tick)));
+            }
+            let outer = std::mem::replace(&mut *world.resource_mut::<Time>(), time);
+            world.run_schedule(PlaybackTick);
+            *world.resource_mut::<Time>() = outer;
+        }
+        PlaybackEvent::Skipped { first_tick, last_tick, .. } => {
+            playback.tick = Some(last_tick);
+            world.trigger(TicksSkipped { first_tick, last_tick });
+        }
+        PlaybackEvent::Gap(gap) => world.trigger(GapReached { gap }),
+        PlaybackEvent::Seeked { tick, .. } => world.trigger(Seeked { tick }),
+        PlaybackEvent::Finished => world.trigger(Finished),
+        _ => {}
+    }
+}

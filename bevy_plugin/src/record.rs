@@ -1,0 +1,81 @@
+//! The server's plugin: ticks, keyframes, notices and the seal on exit.
+
+mod channel;
+mod keyframe;
+mod recording;
+
+use bevy::{ecs::schedule::SingleThreadedExecutor, prelude::*};
+pub use channel::RecordChannel;
+pub use keyframe::{AdvanceRecording, KeyframeParts, RecordKeyframe};
+pub use recording::Recording;
+use tickreel_recorder::{Notice, Recorder};
+
+/// Adds the [`Recording`] resource and the [`RecordKeyframe`] schedule, and seals the recording when the app exits.
+///
+/// By default each run of the fixed schedule is a tick, counted from 0 in each recording.
+#[derive(Debug, Default)]
+pub struct RecordPlugin {
+    game_ticks: bool,
+}
+
+impl RecordPlugin {
+    /// For a game with a tick counter of its own, which it passes on with [`AdvanceRecording`].
+    pub fn with_game_ticks() -> Self {
+        Self { game_ticks: true }
+    }
+}
+
+/// The record plugin's systems.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum RecordSystems {
+    /// In `FixedFirst`: begins the tick, and runs [`RecordKeyframe`] if one is due. Systems of `FixedFirst` that change
+    /// or record state go after it.
+    Advance,
+    /// In `Last`: triggers [`RecorderNotice`]s, and seals on `AppExit`. Systems of `Last` that record go before it.
+    Report,
+}
+
+/// Trouble in the recorder, or a finished file with its evidence. The plugin logs each one as well.
+#[derive(Event, Clone, Debug)]
+#[non_exhaustive]
+pub struct RecorderNotice {
+    /// What happened.
+    pub notice: Notice,
+}
+
+impl Plugin for RecordPlugin {
+    fn build(&self, app: &mut App) {
+        app.init_resource::<Recording>()
+            .edit_schedule(RecordKeyframe, |schedule| {
+                // Its systems all borrow the recording, so none could run beside another.
+                schedule.set_executor(SingleThreadedExecutor::new());
+            })
+            .add_systems(Last, report.in_set(RecordSystems::Report));
+        if !self.game_ticks {
+            app.add_systems(FixedFirst, advance_fixed.in_set(RecordSystems::Advance));
+        }
+    }
+}
+
+fn advance_fixed(world: &mut World) {
+    let mut recording = world.resource_mut::<Recording>();
+    let Some(rate) = recording.recorder().map(Recorder::header).map(|header| header.tick_rate()) else { return };
+    let tick = recording.next_fixed_tick();
+    let timestep = world.resource::<Time<Fixed>>().timestep();
+    if tick == 0 && (timestep.as_secs_f64() * rate.as_hz() - 1.0).abs() > 1e-3 {
+        warn!(
+            "the header says {rate} ticks a second, but the fixed timestep is {timestep:?}: the demo will play at the wrong speed"
+        );
+    }
+    AdvanceRecording(tick).apply(world);
+}
+
+fn report(world: &mut World) {
+    if world.get_resource::<Messages<AppExit>>().is_some_and(|exits| !exits.is_empty()) {
+        world.resource_mut::<Recording>().finish_and_wait();
+    }
+    while let Some(notice) = world.resource_mut::<Recording>().bypass_change_detection().next_notice() {
+        world.trigger(RecorderNotice { notice });
+    }
+}

@@ -1,0 +1,68 @@
+//! Channels that need no setting up.
+
+use tickreel_recorder::{ChannelSpec, Encoding};
+
+/// A channel as a constant, which the server and the viewer can share. Each recording declares it on first use.
+///
+/// ```
+/// # use bevy_tickreel::RecordChannel;
+/// const TEAM_CHAT: RecordChannel = RecordChannel::text("team-chat").with_audience("staff");
+/// ```
+///
+/// For names that are only known while running, use [`Recording::recorder_mut`](crate::Recording::recorder_mut).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RecordChannel {
+    name: &'static str,
+    encoding: Encoding,
+    audience: &'static str,
+    schema: &'static str,
+}
+
+impl RecordChannel {
+    const fn new(name: &'static str, encoding: Encoding) -> Self {
+        Self { name, encoding, audience: "", schema: "" }
+    }
+
+    /// A public channel of bytes that only the game understands.
+    pub const fn bytes(name: &'static str) -> Self {
+        Self::new(name, Encoding::Bytes)
+    }
+
+    /// A public channel of UTF-8 text.
+    pub const fn text(name: &'static str) -> Self {
+        Self::new(name, Encoding::Text)
+    }
+
+    /// A public channel of JSON values.
+    pub const fn json(name: &'static str) -> Self {
+        Self::new(name, Encoding::Json)
+    }
+
+    /// A public channel of MessagePack values.
+    pub const fn msgpack(name: &'static str) -> Self {
+        Self::new(name, Encoding::Msgpack)
+    }
+
+    /// Sets who may see it, such as `staff`.
+    #[must_use]
+    pub const fn with_audience(self, audience: &'static str) -> Self {
+        Self { audience, ..self }
+    }
+
+    /// Labels the payloads' layout.
+    #[must_use]
+    pub const fn with_schema(self, schema: &'static str) -> Self {
+        Self { schema, ..self }
+    }
+
+    /// Its name.
+    pub const fn name(self) -> &'static str {
+        self.name
+    }
+}
+
+impl From<RecordChannel> for ChannelSpec {
+    fn from(channel: RecordChannel) -> Self {
+        Self::new(channel.name, channel.encoding).with_audience(channel.audience).with_schema(channel.schema)
+    }
+}

@@ -1,0 +1,67 @@
+//! Beginning a tick, with a keyframe from any number of systems.
+
+use bevy::{
+    ecs::{schedule::ScheduleLabel, system::SystemParam},
+    prelude::*,
+};
+use serde::Serialize;
+use tickreel_recorder::Keyframe;
+
+use crate::{RecordChannel, Recording};
+
+/// Runs at the top of a tick when a keyframe is due. Each of its systems adds its share of the state through
+/// [`KeyframeParts`]. Parts play back in the order in which they were added, so chain systems that depend on that.
+#[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RecordKeyframe;
+
+/// The keyframe that [`RecordKeyframe`] is making. In any other schedule it takes nothing.
+#[derive(SystemParam)]
+pub struct KeyframeParts<'w> {
+    recording: ResMut<'w, Recording>,
+}
+
+impl KeyframeParts<'_> {
+    /// Adds a part: state from **before** this tick's records.
+    pub fn put(&mut self, channel: RecordChannel, state: impl AsRef<[u8]>) {
+        if let Some((id, keyframe)) = self.recording.channel_id(channel).zip(self.keyframe_mut()) {
+            keyframe.put(id, state);
+        }
+    }
+
+    /// Adds a part as MessagePack with field names.
+    pub fn put_value<T: Serialize + ?Sized>(&mut self, channel: RecordChannel, state: &T) {
+        if let Some((id, keyframe)) = self.recording.channel_id(channel).zip(self.keyframe_mut()) {
+            keyframe.put_value(id, state);
+        }
+    }
+
+    /// The keyframe itself, for channels that were declared on the recorder.
+    pub fn keyframe_mut(&mut self) -> Option<&mut Keyframe> {
+        self.recording.keyframe.as_mut()
+    }
+}
+
+/// Begins this tick, running [`RecordKeyframe`] first if one is due.
+///
+/// With [`RecordPlugin::with_game_ticks`](crate::RecordPlugin::with_game_ticks), queue it at the top of each tick, from
+/// a system that is ordered before those that change the state.
+#[derive(Clone, Copy, Debug)]
+pub struct AdvanceRecording(pub u64);
+
+impl Command for AdvanceRecording {
+    type Out = ();
+
+    fn apply(self, world: &mut World) {
+        let mut recording = world.resource_mut::<Recording>();
+        let Some(recorder) = recording.recorder_mut() else { return };
+        if recorder.keyframe_due(self.0) {
+            recording.keyframe = Some(recorder.new_keyframe());
+            world.run_schedule(RecordKeyframe);
+        }
+        let mut recording = world.resource_mut::<Recording>();
+        let keyframe = recording.keyframe.take();
+        if let Some(recorder) = recording.recorder_mut() {
+            recorder.advance_with(self.0, keyframe);
+        }
+    }
+}

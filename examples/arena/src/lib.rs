@@ -1,1 +1,32 @@
-//! The arena game.
+//! A small top-down team shooter that shows tickreel from both ends.
+//!
+//! [`Server`] plays a match between bots and records it. [`ReplayPlugin`] rebuilds the match from the demo alone, into
+//! the [`Replay`] resource. [`check_playback`] holds the two against each other.
+//!
+//! To record a game of your own, read `record.rs` and `replay.rs`. Nothing under `game/` knows of tickreel.
+
+pub mod channels;
+mod check;
+mod game;
+mod geometry;
+mod record;
+mod replay;
+mod server;
+mod state;
+mod truth;
+mod wire;
+
+pub use check::{Checked, check_playback, replay_app};
+pub use game::{Settings, TICK_HZ};
+pub use geometry::{Angle, PLAYER_RADIUS, STEPS_PER_UNIT, to_units};
+pub use record::{BUILD, Ban};
+pub use replay::{PayloadErrors, PlayerView, Replay, ReplayPlugin, ReplaySystems};
+pub use server::{Outcome, Server, record_match};
+pub use state::{
+    ChatLine, FEED_LINES, Feed, Field, HEALTH_MAX, Kill, MatchState, Member, Player, PlayerId, Pose, Projectile,
+    ProjectileId, RosterEvent, Round, RoundEvent, Team,
+};
+pub use truth::Truth;
+
+/// Why recording or checking a match failed.
+pub type Error = Box<dyn std::error::Error + Send + Sync>;

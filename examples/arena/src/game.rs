@@ -1,0 +1,114 @@
+//! The shooter itself. It knows nothing of recording: it changes components and writes messages.
+
+mod aimbot;
+mod anticheat;
+mod bots;
+mod chat;
+mod combat;
+mod handles;
+mod map;
+mod movement;
+mod navigation;
+mod rng;
+mod roster;
+mod rounds;
+
+use std::ops::RangeInclusive;
+
+use bevy::prelude::*;
+
+pub(crate) use self::{
+    anticheat::Finding,
+    chat::Said,
+    map::{MAP_NAME, Map},
+    roster::Lineup,
+};
+use self::{navigation::Routes, rng::Rng};
+use crate::{Angle, Feed, Kill, RosterEvent, Round, RoundEvent};
+
+/// Ticks per second.
+pub const TICK_HZ: u32 = 64;
+
+/// A second, in ticks.
+const SECOND: u64 = TICK_HZ as u64;
+
+/// What decides a match. The same settings give the same match.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Settings {
+    /// How many bots play at once, held within [`Settings::BOTS`]. One of them cheats.
+    pub bots: u32,
+    /// Seeds every choice that the bots and the server make.
+    pub seed: u64,
+}
+
+impl Settings {
+    /// How many bots the map takes.
+    pub const BOTS: RangeInclusive<u32> = 2..=64;
+
+    /// The account of the bot that will cheat. The server's detector is not told.
+    pub fn cheater(&self) -> String {
+        let lineup = Lineup::draw(self);
+        lineup.members[lineup.cheater].account.clone()
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { bots: 16, seed: 1 }
+    }
+}
+
+/// The tick that is running, or between ticks the next one.
+#[derive(Resource, Default)]
+pub(crate) struct Tick(pub u64);
+
+/// What a player asks for on this tick. A client would send it, so the server cannot trust it.
+#[derive(Component, Default)]
+struct Controls {
+    /// At most of length one, which is full speed.
+    walk: Vec2,
+    aim: Angle,
+    fire: bool,
+}
+
+/// All of the game's systems, in `FixedUpdate`.
+#[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct GameSystems;
+
+/// Runs a match between bots.
+pub(crate) struct GamePlugin(pub Settings);
+
+impl Plugin for GamePlugin {
+    fn build(&self, app: &mut App) {
+        let map = Map::new();
+        let mut rng = Rng::new(self.0.seed);
+        roster::seat(app.world_mut(), Lineup::draw(&self.0), &mut rng);
+
+        // One chain, so that every run draws its random numbers in the same order.
+        let systems = (
+            roster::come_and_go,
+            rounds::run_rounds,
+            bots::think,
+            movement::walk,
+            combat::fly_and_hit,
+            aimbot::cheat,
+            combat::aim_and_fire,
+            anticheat::watch,
+            chat::talk,
+        );
+        app.insert_resource(Time::<Fixed>::from_hz(TICK_HZ.into()))
+            .insert_resource(Routes::new(&map))
+            .insert_resource(map)
+            .insert_resource(rng)
+            .init_resource::<Tick>()
+            .init_resource::<Round>()
+            .init_resource::<Feed>()
+            .add_message::<RosterEvent>()
+            .add_message::<RoundEvent>()
+            .add_message::<Kill>()
+            .add_message::<Said>()
+            .add_message::<Finding>()
+            .add_systems(FixedUpdate, systems.chain().in_set(GameSystems))
+            .add_systems(FixedLast, |mut tick: ResMut<Tick>| tick.0 += 1);
+    }
+}

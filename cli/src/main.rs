@@ -1,3 +1,46 @@
 //! The `tickreel` command.
 
-fn main() {}
+mod commands;
+mod console;
+mod describe;
+mod failure;
+mod json;
+mod jsonl;
+mod new_file;
+mod open;
+mod progress;
+mod small_file;
+
+use std::{env, ffi::OsString, process::ExitCode};
+
+use clap::Parser;
+
+use crate::{
+    commands::Command,
+    failure::{Exit, Failure},
+};
+
+/// Record, inspect and verify match demos.
+#[derive(Parser)]
+#[command(name = "tickreel", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+fn main() -> ExitCode {
+    run(env::args_os().collect()).unwrap_or_else(Failure::report).into()
+}
+
+fn run(args: Vec<OsString>) -> Result<Exit, Failure> {
+    // Before parsing, because a usage error repeats the argument that it is about.
+    small_file::refuse_pasted_secret(&args)?;
+    match Cli::try_parse_from(args) {
+        Ok(cli) => cli.command.run(),
+        Err(usage) if usage.use_stderr() => {
+            usage.render().to_string().lines().for_each(console::note);
+            Ok(Exit::Unusable)
+        }
+        Err(help) => help.print().map(|()| Exit::Success).map_err(Failure::stdout),
+    }
+}

@@ -1,0 +1,39 @@
+//! One module for each command.
+
+mod cat;
+mod info;
+mod keygen;
+mod record;
+mod recover;
+mod verify;
+
+use crate::failure::{Exit, Failure};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Record JSON Lines into a new demo, and print its evidence
+    Record(record::Args),
+    /// Show what a demo holds, without verifying it
+    Info(info::Args),
+    /// Print a demo's records
+    Cat(cat::Args),
+    /// Check that a demo is intact and complete, and what vouches for it
+    Verify(verify::Args),
+    /// Copy all that can be read of a damaged demo
+    Recover(recover::Args),
+    /// Make a secret key to record with, and its public half
+    Keygen(keygen::Args),
+}
+
+impl Command {
+    pub fn run(self) -> Result<Exit, Failure> {
+        match self {
+            Self::Record(args) => record::run(&args),
+            Self::Info(args) => info::run(&args),
+            Self::Cat(args) => cat::run(&args),
+            Self::Verify(args) => verify::run(&args),
+            Self::Recover(args) => recover::run(&args),
+            Self::Keygen(args) => keygen::run(&args),
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! `tickreel record`
+
+mod channels;
+mod feed;
+mod input;
+
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use tickreel_recorder::{Evidence, Fsync, Header, Recorder, SecretKey, TickRate, limits};
+
+use self::{
+    channels::Channels,
+    feed::Feed,
+    input::{Event, Input, Stream},
+};
+use crate::{
+    console,
+    failure::{Exit, Failure},
+    json,
+    jsonl::Splitter,
+    small_file,
+};
+
+/// A little over a chunk's second, so that a live game's chunks still close on whole ticks.
+const FLUSH_AGE: Duration = Duration::from_millis(1250);
+
+#[derive(clap::Args)]
+#[command(after_help = r#"Each line of input is one record, with exactly one of "text", "json" and "base64":
+  {"tick":12,"channel":"chat","text":"gg"}"#)]
+pub struct Args {
+    /// The demo to make; it must not exist
+    out: PathBuf,
+    /// Read this file instead of standard input
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
+    /// Ticks per second, like 64, 59.94 or 200/3
+    #[arg(long, value_name = "N")]
+    tick_rate: TickRate,
+    /// The game's name, for the header
+    #[arg(long, value_name = "G")]
+    game: Option<String>,
+    /// The map's name, for the header
+    #[arg(long, value_name = "M")]
+    map: Option<String>,
+    /// Sign with this secret key, from `tickreel keygen`
+    #[arg(long, value_name = "FILE")]
+    key: Option<PathBuf>,
+    /// Give a channel an audience, like team-chat=staff; may repeat
+    #[arg(long, value_name = "CHANNEL=LABEL")]
+    audience: Vec<String>,
+}
+
+/// Why recording stopped before the input ended.
+enum Stop {
+    Signal,
+    /// What is wrong with the line that is being read.
+    BadLine(String),
+    /// The recorder's result says why.
+    OutputFailed,
+}
+
+pub fn run(args: &Args) -> Result<Exit, Failure> {
+    let channels = Channels::new(&args.audience)?;
+    let key = args.key.as_deref().map(|path| small_file::read("--key", path, SecretKey::parse)).transpose()?;
+    let input = Input::open(args.input.as_deref())?;
+    let (name, is_file) = (input.name().to_owned(), input.is_file());
+    let mut stream = input.start()?;
+    let mut feed = Feed::new(start_recorder(args, key, is_file)?, channels);
+    let mut splitter = Splitter::default();
+    let stop = pump(&mut stream, &mut splitter, &mut feed).err();
+    let sealed = feed.finish();
+    drop(stream);
+
+    let line = splitter.line_number();
+    let exit = match &stop {
+        Some(Stop::BadLine(cause)) => Failure::usage(format_args!("{name}: line {line}: {cause}")).report(),
+        _ => Exit::Success,
+    };
+    let evidence = sealed.map_err(Failure::usage)?;
+    if let Some(stop) = stop {
+        let why = if matches!(stop, Stop::Signal) { "stopped by a signal; " } else { "" };
+        console::note(format_args!(
+            "{why}what came before line {line} is sealed as a valid demo in {}",
+            args.out.display()
+        ));
+    }
+    print_evidence(&args.out, &evidence).map(|()| exit)
+}
+
+fn start_recorder(args: &Args, key: Option<SecretKey>, from_file: bool) -> Result<Recorder, Failure> {
+    let (game, map) = (args.game.as_deref().unwrap_or_default(), args.map.as_deref().unwrap_or_default());
+    let mut builder = Recorder::builder(Header::new(game, map, args.tick_rate))
+        .file(&args.out)
+        .blocking(true)
+        .ring_time(Duration::ZERO)
+        .file_bytes_max(None)
+        .record_bytes_max(limits::RECORD_BYTES)
+        // A file can be converted again after a power cut, and a live match cannot.
+        .fsync(if from_file { Fsync::Seal } else { Fsync::default() });
+    if let Some(key) = key {
+        builder = builder.key(key);
+    }
+    builder.start().map_err(Failure::usage)
+}
+
+fn pump(stream: &mut Stream, splitter: &mut Splitter, feed: &mut Feed) -> Result<(), Stop> {
+    loop {
+        let event = stream.next();
+        let block: &[u8] = match &event {
+            Event::Block(block) => block,
+            Event::Idle => b"",
+            Event::End if splitter.is_mid_line() => b"\n",
+            Event::End => return Ok(()),
+            Event::Signal => return Err(Stop::Signal),
+            Event::Failed(error) => return Err(Stop::BadLine(format!("cannot read it: {error}"))),
+        };
+        splitter.feed(block, |number, line| feed.line(number, line)).map_err(Stop::BadLine)?;
+        if !feed.tend(FLUSH_AGE) {
+            return Err(Stop::OutputFailed);
+        }
+    }
+}
+
+fn print_evidence(out: &Path, evidence: &Evidence) -> Result<(), Failure> {
+    if let Some(last) = evidence.path().filter(|last| *last != Path::new(&*out.to_string_lossy())) {
+        console::warn(format_args!(
+            "{}: its index filled up, so the recording is in several parts; the evidence is for the last, {}",
+            out.display(),
+            last.display()
+        ));
+    }
+    console::print(|out| json::write_escaped(out, &evidence.to_json()).and_then(|()| writeln!(out)))
+}

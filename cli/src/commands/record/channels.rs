@@ -1,0 +1,113 @@
+//! The channels that the input has named, and the audience that each is held to.
+
+use std::collections::{HashMap, HashSet};
+
+use tickreel_recorder::{Audience, ChannelId, ChannelSpec, Encoding, Recorder, limits};
+
+use crate::{failure::Failure, jsonl::RecordLine};
+
+pub struct Channels {
+    by_name: HashMap<Box<str>, Channel>,
+    /// Counted here, because the recorder would answer a mark's audience too many with a gap and not an error.
+    audiences: HashSet<Audience>,
+}
+
+struct Channel {
+    audience: Audience,
+    /// The line that fixed the audience; `None` if `--audience` did.
+    fixed_on: Option<u64>,
+    /// The encodings and schemas that the name has been declared with.
+    forms: Vec<(Encoding, Box<str>, ChannelId)>,
+}
+
+impl Channels {
+    /// Takes the values of `--audience`.
+    pub fn new(assignments: &[String]) -> Result<Self, Failure> {
+        let mut channels = Self { by_name: HashMap::new(), audiences: HashSet::from([Audience::PUBLIC]) };
+        for assignment in assignments {
+            channels
+                .assign(assignment)
+                .map_err(|cause| Failure::usage(format_args!("--audience {assignment}: {cause}")))?;
+        }
+        Ok(channels)
+    }
+
+    fn assign(&mut self, assignment: &str) -> Result<(), String> {
+        // An empty label would mean public, and is more likely a shell variable that was not set.
+        let parts = assignment.rsplit_once('=').filter(|(_, label)| !label.is_empty());
+        let (name, label) = parts.ok_or("give a channel and a label, like team-chat=staff")?;
+        match self.by_name.get(name) {
+            Some(channel) => channel.require(name, label),
+            None => self.add(name, Audience::new(label), None),
+        }
+    }
+
+    /// The channel for the record on line `number`, declared if it is new.
+    pub fn id(&mut self, recorder: &mut Recorder, record: &RecordLine<'_>, number: u64) -> Result<ChannelId, String> {
+        let (name, label) = (&*record.channel, record.audience.as_deref());
+        let Some(channel) = self.by_name.get_mut(name) else {
+            self.add(name, Audience::new(label.unwrap_or_default()), Some(number))?;
+            return self.id(recorder, record, number);
+        };
+        label.map_or(Ok(()), |label| channel.require(name, label))?;
+        let mut forms = channel.forms.iter();
+        if let Some((.., id)) =
+            forms.find(|(encoding, schema, _)| *encoding == record.encoding && **schema == *record.schema)
+        {
+            return Ok(*id);
+        }
+        let spec = ChannelSpec::new(name, record.encoding).with_schema(&record.schema);
+        let id = recorder.channel(spec.with_audience(channel.audience.clone())).map_err(|error| error.to_string())?;
+        channel.forms.push((record.encoding, (*record.schema).into(), id));
+        Ok(id)
+    }
+
+    fn add(&mut self, name: &str, audience: Audience, fixed_on: Option<u64>) -> Result<(), String> {
+        within("the channel's name", name, limits::CHANNEL_NAME_BYTES)?;
+        self.admit(&audience)?;
+        self.by_name.insert(name.into(), Channel { audience, fixed_on, forms: Vec::new() });
+        Ok(())
+    }
+
+    /// Fails if the recording has no room for this audience.
+    pub fn admit(&mut self, audience: &Audience) -> Result<(), String> {
+        within("the audience's label", audience.label(), limits::AUDIENCE_BYTES)?;
+        if self.audiences.len() == limits::AUDIENCES && !self.audiences.contains(audience) {
+            return Err(format!(
+                "\"{audience}\" is over the limit of {} audiences, public included",
+                limits::AUDIENCES
+            ));
+        }
+        self.audiences.insert(audience.clone());
+        Ok(())
+    }
+
+    /// The channels that `--audience` named and the input did not.
+    pub fn never_seen(&self) -> Vec<&str> {
+        let unseen = self.by_name.iter().filter(|(_, channel)| channel.fixed_on.is_none() && channel.forms.is_empty());
+        let mut names: Vec<&str> = unseen.map(|(name, _)| &**name).collect();
+        names.sort_unstable();
+        names
+    }
+}
+
+impl Channel {
+    fn require(&self, name: &str, label: &str) -> Result<(), String> {
+        if label == self.audience.label() || Audience::new(label) == self.audience {
+            return Ok(());
+        }
+        within("the audience's label", label, limits::AUDIENCE_BYTES)?;
+        let origin = self.fixed_on.map_or("--audience".into(), |number| format!("line {number}"));
+        Err(format!(
+            "the channel \"{name}\" has the audience \"{}\" from {origin}, and cannot change to \"{label}\"",
+            self.audience
+        ))
+    }
+}
+
+fn within(what: &str, text: &str, bytes_max: usize) -> Result<(), String> {
+    if text.len() > bytes_max {
+        return Err(format!("{what} has {} bytes, over the limit of {bytes_max}", text.len()));
+    }
+    Ok(())
+}

@@ -1,0 +1,75 @@
+//! `tickreel recover`
+
+use std::{io::Write, path::PathBuf};
+
+use tickreel_player::{Recovery, Source, limits, recover};
+
+use crate::{
+    console,
+    describe::{self, field},
+    failure::{Exit, Failure},
+    new_file::NewFile,
+    open::{DemoFile, pass_if_headless},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The damaged or unfinished demo; it is not changed
+    file: PathBuf,
+    /// The copy to make; it must not exist
+    #[arg(short, long = "output", value_name = "OUT")]
+    out: PathBuf,
+}
+
+pub fn run(args: &Args) -> Result<Exit, Failure> {
+    let file = DemoFile::open(&args.file)?;
+    let mut copy = NewFile::create(&args.out)?;
+    let progress = file.progress("recovering");
+    let recovery = match recover(&file, &mut copy) {
+        Ok(recovery) => Some(recovery),
+        Err(error) if copy.write_failed() => return Err(Failure::file(&args.out, error)),
+        Err(error) => {
+            pass_if_headless(&args.file, &error)?;
+            copy_header_start(args, &file, &mut copy)?;
+            None
+        }
+    };
+    copy.commit()?;
+    drop(progress);
+
+    let mut lines = Vec::new();
+    field(&mut lines, "Copy", [args.out.display()]);
+    match &recovery {
+        Some(recovery) => describe_recovery(&mut lines, recovery),
+        None => field(&mut lines, "Kept", ["no ticks, only the start of the header"]),
+    }
+    console::print_lines(&lines)?;
+    match recovery {
+        // Opening reads only its header and seal, and warns of the gaps and withheld parts that it has inherited.
+        Some(recovery) if recovery.is_sealed() => _ = DemoFile::open(&args.out)?.into_demo()?,
+        _ => {
+            console::warn(format_args!("{}: the copy is unfinished: only a recorder seals a demo", args.out.display()))
+        }
+    }
+    Ok(Exit::Success)
+}
+
+/// A demo that ends inside its header gets a copy like any other cut one, which is unfinished in the same way.
+fn copy_header_start(args: &Args, file: &DemoFile, copy: &mut NewFile) -> Result<(), Failure> {
+    let unreadable = |error| Failure::file(&args.file, format_args!("cannot read it: {error}"));
+    let mut start = vec![0; file.size().map_err(unreadable)?.min(limits::HEADER_BYTES as u64) as usize];
+    file.read_at(0, &mut start).map_err(unreadable)?;
+    copy.write_all(&start).map_err(|error| Failure::file(&args.out, format_args!("cannot write it: {error}")))
+}
+
+fn describe_recovery(lines: &mut Vec<String>, recovery: &Recovery) {
+    let seal = if recovery.is_sealed() { "with the original's seal" } else { "without a seal" };
+    field(lines, "Kept", [format!("{}, {seal}", describe::ticks(recovery.ticks()))]);
+    let lost = match recovery.skipped_bytes() {
+        0 => "none of the original's bytes".into(),
+        bytes => format!("{} of the original", describe::count(bytes, "byte")),
+    };
+    field(lines, "Lost", [lost]);
+    field(lines, "Gaps", describe::listed(recovery.gaps(), describe::gap, "gaps"));
+    field(lines, "Cause", recovery.damage());
+}

@@ -1,0 +1,134 @@
+//! JSON output that is safe for a terminal, and the shapes that several commands share.
+
+use std::{
+    io::{self, Write},
+    ops::RangeInclusive,
+};
+
+use serde::Serialize;
+use serde_json::ser::Formatter;
+
+/// Writes a value on one line, without a line break.
+pub fn write(out: &mut impl Write, value: &(impl Serialize + ?Sized)) -> io::Result<()> {
+    Ok(value.serialize(&mut serde_json::Serializer::with_formatter(out, Escaping))?)
+}
+
+pub fn write_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    write(out, value)?;
+    out.write_all(b"\n")
+}
+
+/// Writes JSON text, with `\u` escapes for the controls that JSON allows in a string and a terminal would act on.
+pub fn write_escaped(out: &mut (impl Write + ?Sized), json: &str) -> io::Result<()> {
+    let acts = |c: char| {
+        matches!(c, '\u{7f}'..='\u{9f}' | '\u{61c}' | '\u{200e}' | '\u{200f}')
+            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    let (bytes, mut written) = (json.as_bytes(), 0);
+    if !json.is_ascii() || bytes.contains(&0x7f) {
+        for (at, c) in json.char_indices().filter(|(_, c)| acts(*c)) {
+            out.write_all(&bytes[written..at])?;
+            write!(out, "\\u{:04x}", u32::from(c))?;
+            written = at + c.len_utf8();
+        }
+    }
+    out.write_all(&bytes[written..])
+}
+
+struct Escaping;
+
+impl Formatter for Escaping {
+    fn write_string_fragment<W: Write + ?Sized>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
+        write_escaped(out, fragment)
+    }
+}
+
+#[derive(Serialize)]
+pub struct Ticks {
+    first_tick: u64,
+    last_tick: u64,
+}
+
+impl From<RangeInclusive<u64>> for Ticks {
+    fn from(ticks: RangeInclusive<u64>) -> Self {
+        Self { first_tick: *ticks.start(), last_tick: *ticks.end() }
+    }
+}
+
+/// A demo's first and last tick, to flatten into an object. Both are null if it is empty.
+#[derive(Default, Serialize)]
+pub struct Extent {
+    first_tick: Option<u64>,
+    last_tick: Option<u64>,
+}
+
+impl From<Option<RangeInclusive<u64>>> for Extent {
+    fn from(ticks: Option<RangeInclusive<u64>>) -> Self {
+        let (first_tick, last_tick) = ticks.map(RangeInclusive::into_inner).unzip();
+        Self { first_tick, last_tick }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Gap {
+    #[serde(flatten)]
+    ticks: Ticks,
+    records: Option<u64>,
+    cause: &'static str,
+}
+
+impl From<&tickreel_player::Gap> for Gap {
+    fn from(gap: &tickreel_player::Gap) -> Self {
+        Self { ticks: gap.ticks().into(), records: gap.records(), cause: gap.cause().name() }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Withheld {
+    #[serde(flatten)]
+    ticks: Ticks,
+    /// Null if everything is withheld.
+    audience: Option<String>,
+}
+
+impl From<&tickreel_player::Withheld> for Withheld {
+    fn from(withheld: &tickreel_player::Withheld) -> Self {
+        Self { ticks: withheld.ticks().into(), audience: withheld.audience().map(ToString::to_string) }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Damage {
+    cause: String,
+    tick: Option<u64>,
+    offset: Option<u64>,
+}
+
+impl From<&tickreel_player::Error> for Damage {
+    fn from(error: &tickreel_player::Error) -> Self {
+        Self { cause: error.cause().into(), tick: error.tick(), offset: error.offset() }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Mark<'a> {
+    tick: u64,
+    kind: &'a str,
+    label: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    subject: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    audience: Option<&'a str>,
+}
+
+impl<'a> From<&'a tickreel_player::Mark> for Mark<'a> {
+    fn from(mark: &'a tickreel_player::Mark) -> Self {
+        let audience = (!mark.audience().is_public()).then(|| mark.audience().label());
+        Self { tick: mark.tick(), kind: mark.kind(), label: mark.label(), subject: mark.subject(), audience }
+    }
+}
+
+/// Each item in its JSON shape.
+pub fn list<'a, T, J: From<&'a T>>(items: &'a [T]) -> Vec<J> {
+    items.iter().map(J::from).collect()
+}

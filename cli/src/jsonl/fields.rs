@@ -1,0 +1,171 @@
+//! One line's object, split into fields that still point into the line.
+
+use std::{borrow::Cow, fmt};
+
+use serde::{
+    Deserialize, Deserializer,
+    de::{MapAccess, Visitor},
+};
+use serde_json::value::RawValue;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Field {
+    Tick,
+    Channel,
+    Base64,
+    Text,
+    Json,
+    Keyframe,
+    Reset,
+    Audience,
+    Encoding,
+    Schema,
+    Decoded,
+    Type,
+    Kind,
+    Label,
+    Subject,
+}
+
+/// In the order of [`Field`].
+const FIELDS: [(Field, &str); 15] = [
+    (Field::Tick, "tick"),
+    (Field::Channel, "channel"),
+    (Field::Base64, "base64"),
+    (Field::Text, "text"),
+    (Field::Json, "json"),
+    (Field::Keyframe, "keyframe"),
+    (Field::Reset, "reset"),
+    (Field::Audience, "audience"),
+    (Field::Encoding, "encoding"),
+    (Field::Schema, "schema"),
+    (Field::Decoded, "decoded"),
+    (Field::Type, "type"),
+    (Field::Kind, "kind"),
+    (Field::Label, "label"),
+    (Field::Subject, "subject"),
+];
+
+impl fmt::Display for Field {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\"{}\"", FIELDS[*self as usize].1)
+    }
+}
+
+/// Values stay raw until the line's type is known, since a line of a foreign type may hold anything.
+#[derive(Default)]
+pub struct Fields<'a> {
+    values: [Option<&'a str>; FIELDS.len()],
+    unknown: Option<String>,
+    repeated: Option<Field>,
+}
+
+impl<'a> Fields<'a> {
+    pub fn parse(line: &'a str) -> Result<Self, String> {
+        if line.contains('\0') {
+            return Err("it holds a zero byte; UTF-16 input needs a byte order mark".into());
+        }
+        if !line.trim_start().starts_with('{') {
+            return Err("it is not a JSON object; each line holds one, from { to }".into());
+        }
+        serde_json::from_str(line).map_err(|error| {
+            let hint = match line.trim_end().contains('\r') {
+                true => "; lines must end in LF or CRLF, and not in CR alone",
+                false if error.is_eof() => "; each line holds one whole object",
+                false => "",
+            };
+            format!("broken JSON at column {}: {}{hint}", error.column(), without_place(&error))
+        })
+    }
+
+    /// Fails if a field is repeated or is not one of these. A misspelt `audience` would otherwise publish a secret.
+    pub fn allow_only(&self, allowed: &[Field], what: &str) -> Result<(), String> {
+        if let Some(field) = self.repeated {
+            return Err(format!("the field {field} is given twice"));
+        }
+        let misplaced = FIELDS.iter().find(|(field, _)| self.raw(*field).is_some() && !allowed.contains(field));
+        let Some(name) = self.unknown.as_deref().or(misplaced.map(|(_, name)| *name)) else { return Ok(()) };
+        let allowed: Vec<_> = allowed.iter().map(|field| FIELDS[*field as usize].1).collect();
+        Err(format!("unknown field \"{name}\"; {what} can have {}", allowed.join(", ")))
+    }
+
+    /// A field's exact JSON text. Null counts as absent, except as a `json` payload.
+    pub fn raw(&self, field: Field) -> Option<&'a str> {
+        self.values[field as usize].filter(|raw| field == Field::Json || *raw != "null")
+    }
+
+    pub fn string(&self, field: Field) -> Result<Option<Cow<'a, str>>, String> {
+        let Some(raw) = self.raw(field) else { return Ok(None) };
+        match raw.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+            Some(plain) if !plain.contains('\\') => Ok(Some(plain.into())),
+            Some(_) => serde_json::from_str::<String>(raw)
+                .map(|text| Some(text.into()))
+                .map_err(|error| format!("{field} is not valid Unicode: {}", without_place(&error))),
+            None => Err(format!("{field} must be a string")),
+        }
+    }
+
+    pub fn flag(&self, field: Field) -> Result<bool, String> {
+        self.raw(field).unwrap_or("false").parse().map_err(|_| format!("{field} must be true or false, without quotes"))
+    }
+
+    pub fn tick(&self) -> Result<u64, String> {
+        let raw = self.raw(Field::Tick).ok_or_else(|| missing(Field::Tick))?;
+        // Languages with only one number type write 12 as 12.0.
+        raw.strip_suffix(".0").unwrap_or(raw).parse().map_err(|_| {
+            format!("\"tick\" is {}, and must be a whole number from 0 to {}, without quotes", excerpt(raw), u64::MAX)
+        })
+    }
+}
+
+pub fn missing(field: Field) -> String {
+    format!("the field {field} is missing")
+}
+
+/// As much of a value as a message should repeat.
+pub fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(48) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.into(),
+    }
+}
+
+/// The parser sees one line at a time, so its "line 1" would mislead.
+fn without_place(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).into()
+}
+
+impl<'de> Deserialize<'de> for Fields<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(FieldsVisitor)
+    }
+}
+
+struct FieldsVisitor;
+
+impl<'de> Visitor<'de> for FieldsVisitor {
+    type Value = Fields<'de>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a JSON object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        #[derive(Deserialize)]
+        struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
+
+        let mut fields = Fields::default();
+        while let Some((Name(name), value)) = map.next_entry::<Name<'de>, &'de RawValue>()? {
+            match FIELDS.iter().find(|(_, known)| name.eq_ignore_ascii_case(known)) {
+                Some((field, _)) => {
+                    if fields.values[*field as usize].replace(value.get()).is_some() {
+                        fields.repeated.get_or_insert(*field);
+                    }
+                }
+                None => _ = fields.unknown.get_or_insert_with(|| excerpt(&name)),
+            }
+        }
+        Ok(fields)
+    }
+}

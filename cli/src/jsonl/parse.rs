@@ -1,0 +1,135 @@
+//! What one line of input means.
+
+use std::borrow::Cow;
+
+use base64::{Engine, alphabet, engine};
+use tickreel_recorder::{Encoding, Mark, limits};
+
+use super::fields::{Field, Fields, excerpt, missing};
+
+const BASE64: engine::GeneralPurpose = engine::GeneralPurpose::new(
+    &alphabet::STANDARD,
+    engine::GeneralPurposeConfig::new().with_decode_padding_mode(engine::DecodePaddingMode::Indifferent),
+);
+
+const RECORD_FIELDS: &[Field] = &[
+    Field::Tick,
+    Field::Channel,
+    Field::Text,
+    Field::Json,
+    Field::Base64,
+    Field::Keyframe,
+    Field::Reset,
+    Field::Audience,
+    Field::Encoding,
+    Field::Schema,
+    Field::Decoded,
+];
+const MARK_FIELDS: &[Field] = &[Field::Type, Field::Tick, Field::Kind, Field::Label, Field::Subject, Field::Audience];
+
+pub enum Line<'a> {
+    Blank,
+    Record(RecordLine<'a>),
+    Mark(u64, Mark),
+    Tick(u64),
+    /// The start of a `type` that means nothing here, in lower case.
+    Other(String),
+}
+
+/// A record or a keyframe part.
+pub struct RecordLine<'a> {
+    pub tick: u64,
+    pub channel: Cow<'a, str>,
+    pub encoding: Encoding,
+    /// Empty if there is none.
+    pub schema: Cow<'a, str>,
+    pub audience: Option<Cow<'a, str>>,
+    pub keyframe: bool,
+    pub reset: bool,
+    pub payload: &'a [u8],
+}
+
+/// Reads a line. A payload that has to be decoded goes into `buffer`.
+pub fn parse<'a>(line: &'a [u8], buffer: &'a mut Vec<u8>) -> Result<Line<'a>, String> {
+    let line = str::from_utf8(line).map_err(|error| {
+        let column = error.valid_up_to() + 1;
+        format!("invalid UTF-8 at column {column}; save the input as UTF-8, and give binary payloads as \"base64\"")
+    })?;
+    // Files that were joined each bring their byte order mark.
+    let line = line.trim_start_matches('\u{feff}');
+    if line.trim_start().is_empty() {
+        return Ok(Line::Blank);
+    }
+    let fields = Fields::parse(line)?;
+    let Some(raw_type) = fields.raw(Field::Type) else { return record(&fields, buffer).map(Line::Record) };
+    let name = fields.string(Field::Type).ok().flatten().unwrap_or(raw_type.into());
+    if name.eq_ignore_ascii_case("tick") {
+        fields.allow_only(&[Field::Type, Field::Tick], "a tick line")?;
+        fields.tick().map(Line::Tick)
+    } else if name.eq_ignore_ascii_case("mark") {
+        mark(&fields)
+    } else {
+        Ok(Line::Other(excerpt(&name).to_ascii_lowercase()))
+    }
+}
+
+fn record<'a>(fields: &Fields<'a>, buffer: &'a mut Vec<u8>) -> Result<RecordLine<'a>, String> {
+    fields.allow_only(RECORD_FIELDS, "a record")?;
+    let tick = fields.tick()?;
+    let channel = fields.string(Field::Channel)?.ok_or_else(|| missing(Field::Channel))?;
+    let (keyframe, reset) = (fields.flag(Field::Keyframe)?, fields.flag(Field::Reset)?);
+    if reset && !keyframe {
+        return Err("\"reset\" needs \"keyframe\":true".into());
+    }
+    let (implied, payload) = payload(fields, buffer)?;
+    let encoding = match fields.string(Field::Encoding)?.as_deref().map(encoding).transpose()? {
+        Some(named) if named != implied && implied != Encoding::Bytes => {
+            return Err(format!("a \"{}\" payload cannot have the encoding \"{}\"", implied.name(), named.name()));
+        }
+        named => named.unwrap_or(implied),
+    };
+    let (schema, audience) = (fields.string(Field::Schema)?.unwrap_or_default(), fields.string(Field::Audience)?);
+    Ok(RecordLine { tick, channel, encoding, schema, audience, keyframe, reset, payload })
+}
+
+fn payload<'a>(fields: &Fields<'a>, buffer: &'a mut Vec<u8>) -> Result<(Encoding, &'a [u8]), String> {
+    match (fields.string(Field::Text)?, fields.raw(Field::Json), fields.string(Field::Base64)?) {
+        (Some(Cow::Borrowed(text)), None, None) => Ok((Encoding::Text, text.as_bytes())),
+        (Some(Cow::Owned(text)), None, None) => {
+            *buffer = text.into_bytes();
+            Ok((Encoding::Text, buffer))
+        }
+        (None, Some(json), None) => Ok((Encoding::Json, json.as_bytes())),
+        (None, None, Some(base64)) => {
+            buffer.clear();
+            BASE64.decode_vec(&*base64, buffer).map_err(|error| {
+                format!("\"base64\" is not standard base64: {}", error.to_string().trim_end_matches('.'))
+            })?;
+            Ok((Encoding::Bytes, buffer))
+        }
+        (None, None, None) => Err("no payload field: give exactly one of \"text\", \"json\" and \"base64\"".into()),
+        _ => Err("more than one payload field: give exactly one of \"text\", \"json\" and \"base64\"".into()),
+    }
+}
+
+fn encoding(name: &str) -> Result<Encoding, String> {
+    let mut known = [Encoding::Bytes, Encoding::Text, Encoding::Json, Encoding::Msgpack].into_iter();
+    known
+        .find(|encoding| name.eq_ignore_ascii_case(encoding.name()))
+        .ok_or_else(|| format!("unknown encoding \"{}\"; give bytes, text, json or msgpack", excerpt(name)))
+}
+
+fn mark(fields: &Fields<'_>) -> Result<Line<'static>, String> {
+    fields.allow_only(MARK_FIELDS, "a mark")?;
+    let text = |field| match fields.string(field)? {
+        Some(text) if text.len() > limits::MARK_TEXT_BYTES => {
+            Err(format!("the mark's {field} has {} bytes, over the limit of {}", text.len(), limits::MARK_TEXT_BYTES))
+        }
+        text => Ok(text),
+    };
+    let kind = text(Field::Kind)?.ok_or_else(|| missing(Field::Kind))?;
+    let mark = Mark::new(&kind, &text(Field::Label)?.unwrap_or_default())
+        .with_subject(&text(Field::Subject)?.unwrap_or_default())
+        .with_audience(&*fields.string(Field::Audience)?.unwrap_or_default());
+    Ok(Line::Mark(fields.tick()?, mark))
+}

@@ -1,0 +1,78 @@
+//! Cuts blocks of input into lines.
+
+use std::io::BufRead;
+
+use super::LINE_BYTES_MAX;
+
+/// A buffer that one huge line has grown past this is given back.
+const KEPT_BYTES_MAX: usize = 1 << 20;
+
+#[derive(Default)]
+pub struct Splitter {
+    /// The start of a line that goes on in the next block. Other lines are never copied.
+    partial: Vec<u8>,
+    lines_done: u64,
+}
+
+impl Splitter {
+    /// The line that is being read, from 1. After an error it is the line at fault.
+    pub fn line_number(&self) -> u64 {
+        self.lines_done + 1
+    }
+
+    /// Whether a line has begun and not ended.
+    pub fn is_mid_line(&self) -> bool {
+        !self.partial.is_empty()
+    }
+
+    /// Gives `take` each line that ends in `block`, with its number and without its line feed.
+    pub fn feed(
+        &mut self,
+        mut block: &[u8],
+        mut take: impl FnMut(u64, &[u8]) -> Result<(), String>,
+    ) -> Result<(), String> {
+        while !block.is_empty() {
+            let rest = block;
+            // The standard library's fast search for a byte. Reading a slice cannot fail.
+            let piece = &rest[..block.skip_until(b'\n').map_err(|error| error.to_string())?];
+            let ended = piece.strip_suffix(b"\n");
+            if self.partial.len() + ended.unwrap_or(piece).len() > LINE_BYTES_MAX {
+                return Err(format!("the line is longer than the limit of {} MiB", LINE_BYTES_MAX >> 20));
+            }
+            match ended {
+                None => self.partial.extend_from_slice(piece),
+                Some(line) if self.partial.is_empty() => take(self.line_number(), line)?,
+                Some(end) => {
+                    self.partial.extend_from_slice(end);
+                    take(self.line_number(), &self.partial)?;
+                    self.partial.clear();
+                    self.partial.shrink_to(KEPT_BYTES_MAX);
+                }
+            }
+            self.lines_done += u64::from(ended.is_some());
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_are_the_same_wherever_blocks_end() {
+        let input = b"one\n\ntwo and more\r\nrest";
+        for size in 1..=input.len() {
+            let (mut splitter, mut lines) = (Splitter::default(), Vec::new());
+            for block in input.chunks(size) {
+                let keep = |number, line: &[u8]| {
+                    lines.push(format!("{number}:{}", line.escape_ascii()));
+                    Ok(())
+                };
+                splitter.feed(block, keep).unwrap();
+            }
+            assert_eq!(lines, ["1:one", "2:", r"3:two and more\r"]);
+            assert!(splitter.is_mid_line());
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Entries as the lines that `record` reads back to the same bytes.
+
+use std::{
+    io::{self, Write},
+    ops::RangeInclusive,
+};
+
+use base64::{Engine, engine::general_purpose::STANDARD};
+use serde::Serialize;
+use serde_json::value::RawValue;
+use tickreel_player::{Encoding, Entry, Record, limits};
+
+use crate::json;
+
+/// A multiple of three, so that only a payload's last piece is padded.
+const BASE64_PIECE_BYTES: usize = 3 << 14;
+
+pub struct LineWriter {
+    /// The demo's ticks, if `tick` lines are to preserve them.
+    extent: Option<RangeInclusive<u64>>,
+    /// The tick that `record` would be on after the lines so far.
+    reached: Option<u64>,
+    on_terminal: bool,
+    base64: String,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+enum Typed<'a> {
+    Tick { tick: u64 },
+    Mark(json::Mark<'a>),
+    Gap(json::Gap),
+}
+
+impl LineWriter {
+    /// Escaping a `json` payload keeps its value but not its bytes, so that is done only `on_terminal`.
+    pub fn new(extent: Option<RangeInclusive<u64>>, on_terminal: bool) -> Self {
+        Self { extent, reached: None, on_terminal, base64: String::new() }
+    }
+
+    pub fn entry(&mut self, out: &mut impl Write, entry: &Entry) -> io::Result<()> {
+        match entry {
+            Entry::Record(record) => {
+                self.reach(out, Some(record.tick()))?;
+                self.record(out, record)
+            }
+            Entry::Mark(mark) => {
+                self.reach(out, Some(mark.tick()))?;
+                json::write_line(out, &Typed::Mark(mark.into()))
+            }
+            Entry::Gap(gap) => {
+                self.reach(out, None)?;
+                json::write_line(out, &Typed::Gap(gap.into()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Says where the demo ends, unless the last entry did.
+    pub fn finish(&mut self, out: &mut impl Write) -> io::Result<()> {
+        self.reach(out, None)?;
+        let last = self.extent.as_ref().map(|ticks| *ticks.end()).filter(|last| self.reached < Some(*last));
+        last.map_or(Ok(()), |tick| json::write_line(out, &Typed::Tick { tick }))
+    }
+
+    /// Says where the demo starts, unless the first entry is about to.
+    fn reach(&mut self, out: &mut impl Write, tick: Option<u64>) -> io::Result<()> {
+        let first = self.extent.as_ref().map(|ticks| *ticks.start()).filter(|_| self.reached.is_none());
+        self.reached = tick.or(self.reached).or(first);
+        first.filter(|_| first != tick).map_or(Ok(()), |tick| json::write_line(out, &Typed::Tick { tick }))
+    }
+
+    fn record(&mut self, out: &mut impl Write, record: &Record) -> io::Result<()> {
+        let channel = record.channel();
+        out.write_all(br#"{"tick":"#)?;
+        json::write(out, &record.tick())?;
+        string_field(out, "channel", channel.name())?;
+        self.payload(out, record)?;
+        if let Some(schema) = channel.schema() {
+            string_field(out, "schema", schema)?;
+        }
+        if record.is_keyframe() {
+            out.write_all(br#","keyframe":true"#)?;
+        }
+        if record.is_reset() {
+            out.write_all(br#","reset":true"#)?;
+        }
+        if !channel.audience().is_public() {
+            string_field(out, "audience", channel.audience().label())?;
+        }
+        if let Some(decoded) = record.msgpack_as_json() {
+            out.write_all(br#","decoded":"#)?;
+            json::write_escaped(out, &decoded)?;
+        }
+        out.write_all(b"}\n")
+    }
+
+    fn payload(&mut self, out: &mut impl Write, record: &Record) -> io::Result<()> {
+        let encoding = record.channel().encoding();
+        // Escapes can make text six times as long, which for a larger keyframe would pass the line limit.
+        let as_text =
+            matches!(encoding, Encoding::Text | Encoding::Json) && record.payload().len() <= limits::RECORD_BYTES;
+        match (encoding, as_text.then(|| record.text()).flatten()) {
+            (Encoding::Text, Some(text)) => string_field(out, "text", text),
+            (Encoding::Json, Some(text)) if survives_as_json(text) => {
+                out.write_all(br#","json":"#)?;
+                if self.on_terminal { json::write_escaped(out, text) } else { out.write_all(text.as_bytes()) }
+            }
+            _ => {
+                out.write_all(br#","base64":""#)?;
+                for piece in record.payload().chunks(BASE64_PIECE_BYTES) {
+                    self.base64.clear();
+                    STANDARD.encode_string(piece, &mut self.base64);
+                    out.write_all(self.base64.as_bytes())?;
+                }
+                out.write_all(b"\"")?;
+                if encoding == Encoding::Bytes { Ok(()) } else { string_field(out, "encoding", encoding.name()) }
+            }
+        }
+    }
+}
+
+fn string_field(out: &mut impl Write, name: &str, value: &str) -> io::Result<()> {
+    [",\"", name, "\":"].iter().try_for_each(|piece| out.write_all(piece.as_bytes()))?;
+    json::write(out, value)
+}
+
+/// Whether a line can hold this as a value and give back exactly its bytes.
+fn survives_as_json(text: &str) -> bool {
+    !text.contains('\n')
+        && !text.contains('\r')
+        && serde_json::from_str::<&RawValue>(text).is_ok_and(|value| value.get().len() == text.len())
+}

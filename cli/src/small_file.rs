@@ -1,0 +1,43 @@
+//! Key and evidence files, read within a bound and without ever repeating a secret.
+
+use std::{ffi::OsString, fs::File, io::Read, path::Path};
+
+use regex::Regex;
+use tickreel_player::{ParseError, limits};
+
+use crate::failure::Failure;
+
+/// Reads the file that `flag` names, which may be a pipe, and parses it.
+pub fn read<T>(flag: &str, path: &Path, parse: impl FnOnce(Vec<u8>) -> Result<T, ParseError>) -> Result<T, Failure> {
+    let mut bytes = Vec::new();
+    // One byte more than fits, so that `parse` sees that it is too large.
+    let read = File::open(path).and_then(|file| file.take(limits::TEXT_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
+    if let Err(error) = read {
+        // What names no file may be the key's digits.
+        let path = hide_digits(&path.to_string_lossy());
+        return Err(Failure::usage(format_args!("{flag} {path}: cannot read this file: {error}")));
+    }
+    parse(bytes)
+        .map_err(|error| Failure::usage(format_args!("{flag} {}: {}", path.display(), hide_digits(&error.to_string()))))
+}
+
+/// Fails if an argument holds the content of a secret key's file.
+pub fn refuse_pasted_secret(args: &[OsString]) -> Result<(), Failure> {
+    let is_secret = |arg: &OsString| {
+        let arg = arg.to_string_lossy().to_ascii_lowercase();
+        // The prefix alone is a fair thing to search a demo for.
+        let mut after_prefix = arg.split("tickreel-secret-key:").skip(1);
+        after_prefix.any(|rest| rest.trim_start().bytes().take_while(u8::is_ascii_hexdigit).count() >= 8)
+    };
+    match args.iter().position(is_secret) {
+        Some(number) => Err(Failure::usage(format_args!(
+            "argument {number} holds a secret key, which other users and the shell's history can see; \
+             give --key the path of its file"
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn hide_digits(text: &str) -> String {
+    Regex::new("[0-9A-Fa-f]{48,}").expect("the pattern is valid").replace_all(text, "(digits not shown)").into_owned()
+}

@@ -1,0 +1,68 @@
+//! What `cat` shows, and its filters.
+
+use crate::support::{Folder, chat_line};
+
+const LINES: [&str; 7] = [
+    r#"{"tick":100,"channel":"world","base64":"AP8C","keyframe":true}"#,
+    r#"{"tick":100,"channel":"chat","text":"say \"gg\""}"#,
+    r#"{"tick":110,"channel":"team","json":{"to":"Ren\u00e9"},"audience":"red"}"#,
+    r#"{"tick":115,"channel":"kills","base64":"gaJieaNhImI=","encoding":"msgpack","decoded":{"by":"a\"b"}}"#,
+    r#"{"type":"mark","tick":115,"kind":"ban","label":"aim snap","subject":"7","audience":"staff"}"#,
+    r#"{"tick":1000,"channel":"world","base64":"","keyframe":true,"reset":true}"#,
+    r#"{"type":"tick","tick":2000}"#,
+];
+
+fn sample() -> Folder {
+    let folder = Folder::new();
+    folder.record("a.reel", LINES.join("\n")).quiet();
+    folder
+}
+
+#[test]
+fn it_is_readable_by_default() {
+    let expected = r#" 0:00.000     100  world        [keyframe] | 3 bytes: 00ff02
+ 0:00.000     100  chat         | say "gg"
+ 0:01.000     110  team         [audience red] | {"to":"Ren\u00e9"}
+ 0:01.500     115  kills        | {"by":"a\"b"}
+ 0:01.500     115  [mark]       [audience staff] | ban: aim snap (7)
+ 1:30.000    1000  world        [reset keyframe] | 0 bytes
+"#;
+    assert_eq!(sample().run("cat a.reel").quiet().out, expected);
+}
+
+#[test]
+fn filters_choose_exactly_these_lines() {
+    let folder = sample();
+    for (filter, chosen) in [
+        ("--channel chat --channel kills", &[1, 3][..]),
+        ("--from 110 --to 115", &[2, 3, 4]),
+        ("--from 1.5s --to 1:30", &[3, 4, 5]),
+        ("--from 5000", &[]),
+        ("--grep \"gg\"$", &[1]),
+        ("--grep René", &[2]),
+        ("--grep a\"b", &[3]),
+        ("--grep (?-u)\\x00\\xff", &[0]),
+        ("--grep snap", &[4]),
+        ("--grep chat|AP8C", &[]),
+    ] {
+        let out = folder.run(&format!("cat a.reel --json {filter}")).quiet().out;
+        assert_eq!(out.lines().collect::<Vec<_>>(), chosen.iter().map(|at| LINES[*at]).collect::<Vec<_>>(), "{filter}");
+    }
+}
+
+#[test]
+fn a_channel_that_never_appears_gets_a_warning() {
+    let run = sample().run("cat a.reel --channel caht --channel chat --grep nothing").exits(0);
+    assert_eq!(run.err, "warning: a.reel: the channel \"caht\" never appeared in the demo\n");
+}
+
+#[test]
+fn a_gap_shows_through_any_filter_and_is_not_recorded_again() {
+    let folder = Folder::new();
+    folder.record_with_gap("a.reel");
+    folder.run("cat a.reel --channel chat").exits(0).prints("[gap]        | 1 record lost on tick 5");
+    let gap = folder.run("cat a.reel --json --grep nothing").exits(0).out;
+    assert_eq!(gap, "{\"type\":\"gap\",\"first_tick\":5,\"last_tick\":5,\"records\":1,\"cause\":\"refused\"}\n");
+    folder.record("b.reel", gap + &chat_line(6)).exits(0).complains("\"gap\"");
+    assert_eq!(folder.lines_of("b.reel"), chat_line(6));
+}

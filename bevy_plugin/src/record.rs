@@ -4,7 +4,10 @@ mod channel;
 mod keyframe;
 mod recording;
 
-use bevy::{ecs::schedule::SingleThreadedExecutor, prelude::*};
+use bevy::{
+    ecs::{schedule::SingleThreadedExecutor, system::despawn_unused_registered_systems},
+    prelude::*,
+};
 pub use channel::RecordChannel;
 pub use keyframe::{AdvanceRecording, KeyframeParts, RecordKeyframe};
 pub use recording::Recording;
@@ -51,7 +54,7 @@ impl Plugin for RecordPlugin {
                 // Its systems all borrow the recording, so none could run beside another.
                 schedule.set_executor(SingleThreadedExecutor::new());
             })
-            .add_systems(Last, report.in_set(RecordSystems::Report));
+            .add_systems(Last, report.in_set(RecordSystems::Report).after(despawn_unused_registered_systems));
         if !self.game_ticks {
             app.add_systems(FixedFirst, advance_fixed.in_set(RecordSystems::Advance));
         }

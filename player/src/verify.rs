@@ -45,7 +45,7 @@ pub fn verify(source: &dyn Source, checks: &Checks) -> Result<Report, Error> {
             Err(stop) => break (None, stop.into_damage()?),
         }
     };
-    let damage = witness.wrong_tag.take().or(damage);
+    let damage = witness.wrong_tag.clone().or(damage);
     let segments = &scanner.chain.segments;
     let checks = witness.judge(&Findings { segments, seal: seal.as_ref(), damaged: damage.is_some() });
     Ok(Report {

@@ -1,0 +1,30 @@
+//! What recording, checking and seeking cost: `cargo bench --bench costs [-- tick|memory|seek]`.
+
+mod memory;
+mod seek;
+mod tick;
+
+use std::{env, error::Error};
+
+type Outcome = Result<(), Box<dyn Error>>;
+
+fn main() -> Outcome {
+    let wanted: Vec<String> = env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    if wanted == [tick::TRACED] {
+        return tick::run_traced();
+    }
+    let parts: [(&str, fn() -> Outcome); 3] = [("tick", tick::run), ("seek", seek::run), ("memory", memory::run)];
+    for (name, run) in parts {
+        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+            run()?;
+            println!();
+        }
+    }
+    Ok(())
+}
+
+/// The value that `share` of the samples are at or under.
+fn percentile(samples: &mut [f64], share: f64) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[((samples.len() - 1) as f64 * share).round() as usize]
+}

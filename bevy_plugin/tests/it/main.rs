@@ -1,0 +1,5 @@
+//! The plugins, in headless apps whose clocks the tests turn.
+
+mod apps;
+mod playback;
+mod record;

@@ -1,0 +1,18 @@
+//! The recorder and the player, tested together.
+
+mod clips;
+mod controls;
+mod crafted;
+mod evidence;
+mod faults;
+mod forge;
+mod gaps;
+mod helpers;
+mod parts;
+mod recover;
+mod round_trip;
+mod seek;
+mod tampering;
+mod ticks;
+mod truncation;
+mod withholding;

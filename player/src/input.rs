@@ -54,12 +54,14 @@ pub(crate) struct Input<'a> {
     window: Vec<u8>,
     window_offset: u64,
     read_ahead: usize,
+    /// Where the zeros at the end start, once that has been asked.
+    zeros_start: Option<u64>,
 }
 
 impl<'a> Input<'a> {
     pub fn new(source: &'a dyn Source) -> Result<Self, Error> {
         let size = source.size().map_err(|error| Error::io("read it", &error))?;
-        Ok(Self { source, size, window: Vec::new(), window_offset: 0, read_ahead: 0 })
+        Ok(Self { source, size, window: Vec::new(), window_offset: 0, read_ahead: 0, zeros_start: None })
     }
 
     /// Reads more than is asked for from now on, which opening a sealed demo must not.
@@ -116,16 +118,24 @@ impl<'a> Input<'a> {
         Ok(None)
     }
 
-    fn is_zero_from(&mut self, mut offset: u64) -> Result<bool, Error> {
-        let mut step = 64;
-        while offset < self.size {
-            let end = self.size.min(offset + step);
-            if self.bytes(offset..end)?.iter().any(|byte| *byte != 0) {
-                return Ok(false);
+    /// Recovery asks after every false start, so the zeros are measured only once.
+    fn is_zero_from(&mut self, offset: u64) -> Result<bool, Error> {
+        let start = self.zeros_start.map_or_else(|| self.find_zeros_start(), Ok)?;
+        self.zeros_start = Some(start);
+        Ok(offset >= start)
+    }
+
+    fn find_zeros_start(&self) -> Result<u64, Error> {
+        let (mut end, mut step) = (self.size, 64);
+        while end > 0 {
+            let start = end.saturating_sub(step);
+            let bytes = source::read(self.source, start, (end - start) as usize)?;
+            if let Some(last) = bytes.iter().rposition(|byte| *byte != 0) {
+                return Ok(start + last as u64 + 1);
             }
-            (offset, step) = (end, (step * 2).min(READ_AHEAD as u64));
+            (end, step) = (start, (step * 2).min(READ_AHEAD as u64));
         }
-        Ok(true)
+        Ok(0)
     }
 
     /// Reads the magic, the version and the header.

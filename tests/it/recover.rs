@@ -114,3 +114,16 @@ fn overlapping_false_starts_cost_linear_work() {
     let read: u64 = source.take_reads().iter().map(|read| read.end - read.start).sum();
     assert!(read < 20 * bytes.len() as u64, "{read}");
 }
+
+#[test]
+fn false_starts_that_end_in_a_long_run_of_zeros_cost_linear_work() {
+    for end in [0, 1] {
+        let mut bytes = Pieces::of(&Match::plain(10).bytes).unsealed();
+        let false_start = [&block::head(BlockKind::Chunk, 4000)[..], &[1], SYNC].concat();
+        bytes.extend([false_start.repeat(200), vec![0; 1 << 20], vec![end]].concat());
+        let source = CountingSource::new(bytes.clone());
+        assert_eq!(recover(&source, std::io::sink()).unwrap().damage().is_some(), end == 1);
+        let read: u64 = source.take_reads().iter().map(|read| read.end - read.start).sum();
+        assert!(read < 20 * bytes.len() as u64, "{read}");
+    }
+}

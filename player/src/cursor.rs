@@ -3,7 +3,7 @@
 use std::{ops::Range, sync::Arc};
 
 use tickreel_format::{
-    Gap,
+    Gap, GapCause,
     raw::{
         Fault,
         block::{self, HEAD_BYTES},
@@ -30,6 +30,12 @@ pub(crate) struct ChunkView {
 }
 
 impl ChunkView {
+    /// Leaves out the break before it if it has a keyframe, since a state that starts here lacks nothing.
+    pub fn without_healed_break(mut self) -> Self {
+        self.gaps.pop_if(|gap| gap.cause() == GapCause::Damage && self.keyframe.is_some());
+        self
+    }
+
     /// The first tick of the gap or entry that comes next.
     #[inline]
     pub fn next_tick(&self) -> Option<u64> {

@@ -4,7 +4,7 @@ use tickreel_format::raw::{
     block::{self, BlockKind},
     chunk::SYNC,
 };
-use tickreel_player::{Checks, GapCause, Recovery, Verdict, recover};
+use tickreel_player::{Checks, GapCause, PlaybackEvent, Recovery, Verdict, recover};
 use tickreel_suite::{CountingSource, game::Match, noise};
 
 use crate::{
@@ -126,4 +126,16 @@ fn false_starts_that_end_in_a_long_run_of_zeros_cost_linear_work() {
         let read: u64 = source.take_reads().iter().map(|read| read.end - read.start).sum();
         assert!(read < 20 * bytes.len() as u64, "{read}");
     }
+}
+
+#[test]
+fn a_seek_to_the_keyframe_after_a_break_meets_no_gap() {
+    let played = Match::plain(150);
+    let mut pieces = Pieces::of(&played.bytes);
+    pieces.chunks.drain(pieces.segment(1));
+    let (copy, _) = recovered(&pieces.unsealed());
+    let gaps = |events: Vec<_>| events.iter().filter(|event| matches!(event, PlaybackEvent::Gap(_))).count();
+    let mut viewer = Viewer::new(open(&copy));
+    assert_eq!(gaps(viewer.play(secs(60))), 1);
+    assert_eq!((gaps(viewer.seek(120)), viewer.state), (0, played.truth[&120]));
 }

@@ -37,7 +37,7 @@ impl Walk {
     pub fn start(cursor: &mut Cursor) -> Result<Option<Self>, Error> {
         let idle_ticks_max =
             cursor.demo().header().tick_rate().ticks_in(IDLE_TIME_MAX).clamp(IDLE_TICKS.0, IDLE_TICKS.1);
-        Ok(cursor.next(u64::MAX)?.map(|chunk| Self {
+        Ok(cursor.next(u64::MAX)?.map(ChunkView::without_healed_break).map(|chunk| Self {
             entered: true,
             tick: chunk.first_tick,
             begun: true,

@@ -12,7 +12,7 @@ use tickreel_format::{
 };
 
 use crate::{
-    Error, ErrorKind, Notice, StorageFile,
+    Error, ErrorKind, Notice, Pending, StorageFile,
     batch::{OpenFile, Span},
     pending::Resolver,
     queue::Producer,
@@ -20,6 +20,10 @@ use crate::{
     shared::{FileTicket, Shared},
     writer::{FileState, Job, Writer},
 };
+
+/// Parts of a match that can be open at once. Parts smaller than a queue never overflow one, so on a hung disk they
+/// would pile up without end, and leave no place for a clip.
+const OPEN_PARTS_MAX: usize = 16;
 
 /// What is known of a chunk before it is encoded.
 pub(crate) struct NextChunk {
@@ -34,6 +38,14 @@ pub(crate) struct NextChunk {
 struct Part {
     first_path: PathBuf,
     number: u32,
+    /// The ends of earlier parts that may still be open, oldest first.
+    earlier: Vec<Pending<()>>,
+}
+
+impl Part {
+    fn first(path: &Path) -> Self {
+        Self { first_path: path.into(), number: 1, earlier: Vec::new() }
+    }
 }
 
 pub(crate) struct Output {
@@ -65,7 +77,7 @@ struct Stall {
 impl Output {
     /// The match file that the recorder starts with.
     pub fn first(shared: &Arc<Shared>, path: PathBuf, file: Box<dyn StorageFile>, result: Resolver<Evidence>) -> Self {
-        let part = Some(Part { first_path: path.clone(), number: 1 });
+        let part = Some(Part::first(&path));
         let writer = Writer::new(shared, path, result, FileTicket::new(shared), true);
         Self::start(shared, writer.with_file(file), part)
     }
@@ -73,7 +85,7 @@ impl Output {
     /// A clip, or a match file that starts later.
     pub fn from_ring(shared: &Arc<Shared>, request: OpenFile, backlog: &[Arc<EncodedChunk>]) -> Self {
         let OpenFile { path, clip_end, result, ticket, .. } = request;
-        let part = clip_end.is_none().then(|| Part { first_path: path.clone(), number: 1 });
+        let part = clip_end.is_none().then(|| Part::first(&path));
         let mut output = Self::start(shared, Writer::new(shared, path, result, ticket, part.is_some()), part);
         output.last_tick = clip_end;
         output.queue_bytes_max =
@@ -139,13 +151,24 @@ impl Output {
 
     /// Seals a full file. For a match, returns the next part, which must start on a new segment.
     pub fn roll(&mut self) -> Option<Self> {
-        let Some(Part { first_path, number }) = self.part.clone() else {
+        let Some(Part { first_path, number, mut earlier }) = self.part.clone() else {
             self.seal(SealReason::SizeCap);
             return None;
         };
+        earlier.retain(|part| !part.is_done());
+        earlier.push(self.file.done.clone());
+        if earlier.len() >= OPEN_PARTS_MAX {
+            if !self.shared.settings.blocking {
+                let message = format!("the storage is {OPEN_PARTS_MAX} parts behind, so the file ends here");
+                self.fail(Error::new(ErrorKind::Overflow, message));
+                return None;
+            }
+            // Its failure goes to the shared result.
+            let _ = earlier[0].wait();
+        }
         self.send(Job::Seal { reason: SealReason::SizeCap, last_part: false }, 0);
         self.queue = None;
-        let part = Part { first_path, number: number + 1 };
+        let part = Part { first_path, number: number + 1, earlier };
         let writer = Writer::after(&self.shared, part_path(&part.first_path, part.number), &self.file);
         Some(Self { last_tick: self.last_tick, ..Self::start(&self.shared, writer, Some(part)) })
     }

@@ -1,7 +1,7 @@
 //! A match that outgrows its size cap goes on in the next part.
 
 use tickreel_player::{Checks, Evidence, SealReason, Verdict};
-use tickreel_recorder::Notice;
+use tickreel_recorder::{Clip, ErrorKind, Notice};
 use tickreel_suite::{
     Fault, Memory,
     game::{self, Game},
@@ -61,4 +61,21 @@ fn a_part_that_cannot_be_made_fails_the_match() {
     let mut game = Game::new(game::builder(&memory).file("match.reel").file_bytes_max(Some(CAP)));
     game.play(2000);
     assert_eq!(game.recorder.finish().wait().unwrap_err().path(), Some("match.part2.reel".as_ref()));
+}
+
+#[test]
+fn parts_that_are_smaller_than_the_queue_cannot_pile_up_on_a_hung_disk() {
+    let memory = Memory::default();
+    memory.inject("match.reel", 2, Fault::Hang);
+    let mut game = Game::new(game::builder(&memory).blocking(false).file("match.reel").file_bytes_max(Some(CAP)));
+    game.bulky = true;
+    for _ in 0..200 {
+        game.play(10);
+        wait_for_encoder(&game.recorder);
+    }
+    assert!(game.recorder.stats().open_files() <= 16, "{:?}", game.recorder.stats());
+    let clip = game.recorder.save_clip("elsewhere.reel", Clip::last(secs(10))).unwrap();
+    assert_eq!(game.recorder.finish().wait().unwrap_err().kind(), ErrorKind::Overflow);
+    clip.wait().unwrap();
+    memory.wake();
 }

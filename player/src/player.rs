@@ -146,8 +146,8 @@ impl DemoPlayer {
 
     /// The next event on the way to the target; `None` once it is there, or while buffering.
     ///
-    /// One call hashes at most a segment and decodes at most a chunk for the event that it gives. After an error there
-    /// are no events until the next seek.
+    /// One call reads no further than the end of the current tick, which is at most one new segment unless the tick
+    /// itself spans several. After an error there are no events until the next seek.
     pub fn next_event(&mut self) -> Result<Option<PlaybackEvent>, Error> {
         if self.ending.is_some() {
             return Ok(None);

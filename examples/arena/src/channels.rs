@@ -14,6 +14,9 @@ pub const ROUNDS: RecordChannel = RecordChannel::msgpack("rounds");
 /// [`Kill`](crate::Kill)s. Its keyframe part lists the latest.
 pub const KILLS: RecordChannel = RecordChannel::msgpack("kills");
 
+/// [`SharpTurn`](crate::SharpTurn)s. Its keyframe part lists the latest, so their traces are there after a seek too.
+pub const TURNS: RecordChannel = RecordChannel::msgpack("turns");
+
 /// [`ChatLine`](crate::ChatLine)s said to everyone. Its keyframe part lists the latest.
 pub const CHAT: RecordChannel = RecordChannel::msgpack("chat");
 

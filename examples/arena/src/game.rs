@@ -24,7 +24,7 @@ pub(crate) use self::{
     roster::Lineup,
 };
 use self::{navigation::Routes, rng::Rng};
-use crate::{Angle, Feed, Kill, RosterEvent, Round, RoundEvent};
+use crate::{Angle, Feed, Kill, RosterEvent, Round, RoundEvent, SharpTurn};
 
 /// Ticks per second.
 pub const TICK_HZ: u32 = 64;
@@ -106,6 +106,7 @@ impl Plugin for GamePlugin {
             .add_message::<RosterEvent>()
             .add_message::<RoundEvent>()
             .add_message::<Kill>()
+            .add_message::<SharpTurn>()
             .add_message::<Said>()
             .add_message::<Finding>()
             .add_systems(FixedUpdate, systems.chain().in_set(GameSystems))

@@ -3,6 +3,7 @@
 use std::f32::consts::TAU;
 
 use bevy::math::{IVec2, Vec2};
+use serde::{Deserialize, Serialize};
 
 /// Positions count in steps, and this many make one unit. The map is 1920 by 1080 units around the origin, with y up.
 pub const STEPS_PER_UNIT: i32 = 16;
@@ -20,7 +21,7 @@ pub(crate) fn to_steps(units: Vec2) -> IVec2 {
 }
 
 /// A direction, anticlockwise from the x axis, in 4096ths of a turn.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Angle(u16);
 
 impl Angle {

@@ -24,7 +24,7 @@ pub use replay::{PayloadErrors, PlayerView, Replay, ReplayPlugin, ReplaySystems}
 pub use server::{Outcome, Server, record_match};
 pub use state::{
     ChatLine, FEED_LINES, Feed, Field, HEALTH_MAX, Kill, MatchState, Member, Player, PlayerId, Pose, Projectile,
-    ProjectileId, RosterEvent, Round, RoundEvent, Team,
+    ProjectileId, RosterEvent, Round, RoundEvent, SharpTurn, Team,
 };
 pub use truth::Truth;
 

@@ -10,8 +10,8 @@ use bevy_tickreel::{
 
 use crate::{
     Feed, Field, Kill, Member, Player, PlayerId, Projectile, ProjectileId, RosterEvent, Round, RoundEvent, Settings,
-    TICK_HZ,
-    channels::{CHAT, KILLS, ROSTER, ROUNDS, TEAM_CHAT, WORLD},
+    SharpTurn, TICK_HZ,
+    channels::{CHAT, KILLS, ROSTER, ROUNDS, TEAM_CHAT, TURNS, WORLD},
     game::{Finding, GameSystems, Lineup, MAP_NAME, Map, Said, Tick},
     wire,
 };
@@ -102,6 +102,7 @@ fn record_world(
 fn record_events(
     mut roster: MessageReader<RosterEvent>,
     mut kills: MessageReader<Kill>,
+    mut turns: MessageReader<SharpTurn>,
     mut rounds: MessageReader<RoundEvent>,
     mut chat: MessageReader<Said>,
     members: Query<&Member>,
@@ -115,6 +116,9 @@ fn record_events(
         let killer = members.iter().find(|member| member.name == kill.killer);
         let mark = Mark::new("kill", &format!("{} killed {}", kill.killer, kill.victim));
         recording.mark(&mark.with_subject(killer.map_or("", |member| &member.account)));
+    }
+    for turn in turns.read() {
+        recording.record_value(TURNS, turn);
     }
     for event in rounds.read() {
         recording.record_value(ROUNDS, event);
@@ -185,6 +189,7 @@ fn round_part(round: Res<Round>, mut parts: KeyframeParts) {
 /// One part for each channel, never the feed as a whole: a part has its channel's audience, and team chat is not public.
 fn feed_parts(feed: Res<Feed>, mut parts: KeyframeParts) {
     parts.put_value(KILLS, &feed.kills);
+    parts.put_value(TURNS, &feed.turns);
     parts.put_value(CHAT, &feed.chat);
     parts.put_value(TEAM_CHAT, &feed.team_chat);
 }

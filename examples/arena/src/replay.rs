@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use crate::{
     Error, MatchState, Member, Player, PlayerId, Pose, RosterEvent,
-    channels::{CHAT, KILLS, ROSTER, ROUNDS, TEAM_CHAT, WORLD},
+    channels::{CHAT, KILLS, ROSTER, ROUNDS, TEAM_CHAT, TURNS, WORLD},
     state::push_line,
     to_units, wire,
 };
@@ -86,6 +86,7 @@ impl Replay {
             (name, true) if name == ROUNDS.name() => *round = value(record)?,
             (name, false) if name == ROUNDS.name() => round.apply(&value(record)?),
             (name, _) if name == KILLS.name() => add_lines(&mut feed.kills, record)?,
+            (name, _) if name == TURNS.name() => add_lines(&mut feed.turns, record)?,
             (name, _) if name == CHAT.name() => add_lines(&mut feed.chat, record)?,
             (name, _) if name == TEAM_CHAT.name() => add_lines(&mut feed.team_chat, record)?,
             // Another plugin's channel.

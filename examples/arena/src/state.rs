@@ -14,7 +14,7 @@ use crate::Angle;
 /// A player's health on spawning.
 pub const HEALTH_MAX: u8 = 100;
 
-/// How many kills or chat lines a [`Feed`] keeps of each kind.
+/// How many kills, turns or chat lines a [`Feed`] keeps of each kind.
 pub const FEED_LINES: usize = 6;
 
 /// Names a player for one stay in the match. It is never used again.
@@ -57,7 +57,7 @@ pub struct MatchState {
     pub roster: BTreeMap<PlayerId, Member>,
     /// The round and the score.
     pub round: Round,
-    /// The latest kills and chat.
+    /// The latest kills, sharp turns and chat.
     pub feed: Feed,
 }
 
@@ -216,6 +216,31 @@ pub struct Kill {
     pub team: Team,
 }
 
+/// A large turn of anyone's aim within one tick. It is gone too soon to be seen, so a viewer leaves a trace of it.
+#[derive(Message, Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SharpTurn {
+    /// When it happened.
+    pub tick: u64,
+    /// Who turned.
+    pub player: PlayerId,
+    /// Where they stood, in steps.
+    pub position: [i32; 2],
+    /// Their aim before it.
+    pub from: Angle,
+    /// Their aim after it.
+    pub to: Angle,
+}
+
+impl SharpTurn {
+    /// The least turn that counts, in an [`Angle`]'s steps.
+    pub const STEPS_MIN: i32 = Angle::steps_in(30);
+
+    /// How far it went, in whole degrees.
+    pub fn degrees(&self) -> i32 {
+        self.from.turn_to(self.to).abs() * 360 / Angle::TURN
+    }
+}
+
 /// Something that a player said.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ChatLine {
@@ -234,6 +259,8 @@ pub struct ChatLine {
 pub struct Feed {
     /// Kills.
     pub kills: VecDeque<Kill>,
+    /// Sharp turns.
+    pub turns: VecDeque<SharpTurn>,
     /// What was said to everyone.
     pub chat: VecDeque<ChatLine>,
     /// What was said within a team. A copy that withholds the `staff` audience has none.

@@ -61,7 +61,8 @@ pub(crate) fn note_tick(state: TrueState, notes: Option<ResMut<Notes>>) {
 
 fn hash_parts(state: &MatchState, previous: &BTreeMap<PlayerId, Pose>) -> [u64; PARTS.len()] {
     let MatchState { field, roster, round, feed } = state;
-    [hash(field), hash(roster), hash(round), hash(&(&feed.kills, &feed.chat)), hash(&feed.team_chat), hash(previous)]
+    let public = (&feed.kills, &feed.turns, &feed.chat);
+    [hash(field), hash(roster), hash(round), hash(&public), hash(&feed.team_chat), hash(previous)]
 }
 
 fn hash(part: &impl Hash) -> u64 {

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::{Controls, Map, SECOND, Tick, rounds::Respawn};
 use crate::{
-    Feed, Kill, Member, PLAYER_RADIUS, Player, PlayerId, Projectile, ProjectileId, Round, RoundEvent, Team,
+    Feed, Kill, Member, PLAYER_RADIUS, Player, PlayerId, Projectile, ProjectileId, Round, RoundEvent, SharpTurn, Team,
     geometry::to_steps, state::push_line, to_units,
 };
 
@@ -36,6 +36,8 @@ pub(super) fn aim_and_fire(
     mut commands: Commands,
     tick: Res<Tick>,
     mut players: Query<(&PlayerId, &mut Player, &mut Gun, &Controls)>,
+    mut feed: ResMut<Feed>,
+    mut turns: MessageWriter<SharpTurn>,
     mut fired: Local<u32>,
 ) {
     for (id, mut player, mut gun, controls) in &mut players {
@@ -43,6 +45,12 @@ pub(super) fn aim_and_fire(
             continue;
         }
         gun.turned = player.pose.aim.turn_to(controls.aim);
+        if gun.turned.abs() >= SharpTurn::STEPS_MIN {
+            let (position, from) = (player.pose.position.into(), player.pose.aim);
+            let turn = SharpTurn { tick: tick.0, player: *id, position, from, to: controls.aim };
+            push_line(&mut feed.turns, turn);
+            turns.write(turn);
+        }
         player.pose.aim = controls.aim;
         if controls.fire && gun.is_ready(tick.0) {
             gun.fired_at = Some(tick.0);

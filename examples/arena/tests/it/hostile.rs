@@ -3,7 +3,7 @@
 use arena::{
     ChatLine, FEED_LINES, HEALTH_MAX, Member, PayloadErrors, PlayerId, Replay, RosterEvent, Round, RoundEvent,
     Settings, Team,
-    channels::{CHAT, KILLS, ROSTER, ROUNDS, TEAM_CHAT, WORLD},
+    channels::{CHAT, KILLS, ROSTER, ROUNDS, TEAM_CHAT, TURNS, WORLD},
     replay_app,
 };
 use bevy_tickreel::{player::Demo, recorder::Recorder};
@@ -31,7 +31,7 @@ fn varints(numbers: &[u32]) -> Vec<u8> {
 
 #[test]
 fn a_bad_payload_is_reported_on_every_channel() {
-    for channel in [WORLD, ROSTER, ROUNDS, KILLS, CHAT, TEAM_CHAT] {
+    for channel in [WORLD, ROSTER, ROUNDS, KILLS, TURNS, CHAT, TEAM_CHAT] {
         let (_, errors) = replay_of(|recorder| {
             let id = recorder.channel(channel).unwrap();
             recorder.advance(7, |keyframe| keyframe.put(id, [0xdd, 0xff, 0xff, 0xff, 0xff]));

@@ -2,10 +2,13 @@
 
 use std::sync::LazyLock;
 
-use arena::{Angle, MatchState, PayloadErrors, Replay, Settings, check_playback, replay_app, to_units};
+use arena::{
+    Angle, MatchState, PayloadErrors, Pose, Replay, ReplaySystems, Settings, SharpTurn, check_playback, replay_app,
+    to_units,
+};
 use bevy::prelude::*;
 use bevy_tickreel::{
-    PlaybackCommand,
+    PlaybackCommand, PlaybackTick,
     player::{ChannelFilter, Demo, Record},
     recorder::Recorder,
 };
@@ -44,6 +47,29 @@ fn a_seek_to_a_suspect_mark_shows_the_snap_onto_a_victim() {
         assert!(replay.players().any(|other| bearing(other.player.pose.position) == pose.aim));
         assert!(replay.state.field.projectiles.values().any(|shot| shot.position - shot.velocity == pose.position));
     }
+}
+
+#[test]
+fn the_turns_channel_holds_exactly_the_sharp_turns_of_the_world_channel() {
+    #[derive(Resource, Default)]
+    struct Seen(Vec<SharpTurn>);
+    let watch = |replay: Res<Replay>, mut seen: ResMut<Seen>| {
+        for view in replay.players() {
+            let (from, Pose { position, aim: to }) = (view.previous.aim, view.player.pose);
+            if from.turn_to(to).abs() >= SharpTurn::STEPS_MIN {
+                let tick = replay.tick.unwrap();
+                seen.0.push(SharpTurn { tick, player: view.id, position: position.into(), from, to });
+            }
+        }
+    };
+    let mut app = replay_app(MATCH.demo.clone());
+    app.init_resource::<Seen>().add_systems(PlaybackTick, watch.after(ReplaySystems));
+    (0..=70).for_each(|_| app.update());
+
+    let records = MATCH.demo.read().channels(ChannelFilter::only(["turns"])).records().map(Result::unwrap);
+    let recorded: Vec<SharpTurn> = records.filter(|r| !r.is_keyframe()).map(|r| r.value().unwrap()).collect();
+    assert!(recorded.len() >= 4);
+    assert_eq!(recorded, app.world().resource::<Seen>().0);
 }
 
 /// The first 15 seconds again, with the first record that `chosen` picks written `times` times.
@@ -94,11 +120,12 @@ fn only_a_seek_catches_a_missing_keyframe_part() {
 fn a_filter_empties_its_own_part_and_no_other() {
     let tick = 59 * SECOND;
     let Replay { state: whole, .. } = seek(&mut replay_app(MATCH.demo.clone()), tick);
-    let parts: [(_, fn(&mut MatchState)); 6] = [
+    let parts: [(_, fn(&mut MatchState)); 7] = [
         ("world", |state| state.field = default()),
         ("roster", |state| state.roster.clear()),
         ("rounds", |state| state.round = default()),
         ("kills", |state| state.feed.kills.clear()),
+        ("turns", |state| state.feed.turns.clear()),
         ("chat", |state| state.feed.chat.clear()),
         ("team-chat", |state| state.feed.team_chat.clear()),
     ];

@@ -30,20 +30,29 @@ pub struct Recording {
 struct Live {
     recorder: Recorder,
     channels: HashMap<RecordChannel, ChannelId>,
-    clips: Vec<Pending<Evidence>>,
+    /// Clips and stopped files.
+    files: Vec<Pending<Evidence>>,
     fixed_ticks: u64,
+}
+
+impl Live {
+    fn watch(&mut self, file: Pending<Evidence>) -> Pending<Evidence> {
+        self.files.retain(|file| file.get().is_none());
+        self.files.push(file.clone());
+        file
+    }
 }
 
 impl Recording {
     /// Records into `recorder` from now on, and finishes the one before it.
     pub fn start(&mut self, recorder: Recorder) {
         self.finish();
-        self.live = Some(Live { recorder, channels: HashMap::new(), clips: Vec::new(), fixed_ticks: 0 });
+        self.live = Some(Live { recorder, channels: HashMap::new(), files: Vec::new(), fixed_ticks: 0 });
     }
 
     /// Ends the recording without waiting; see [`Recorder::finish`]. `None` if there is none.
     pub fn finish(&mut self) -> Option<Pending<Evidence>> {
-        let Live { recorder, clips: mut files, .. } = self.live.take()?;
+        let Live { recorder, mut files, .. } = self.live.take()?;
         let (notices, result) = (recorder.late_notices(), recorder.finish());
         files.push(result.clone());
         self.ended.push((notices, files));
@@ -83,9 +92,13 @@ impl Recording {
     pub fn save_clip(&mut self, path: impl Into<PathBuf>, clip: Clip) -> Option<Pending<Evidence>> {
         let live = self.live.as_mut()?;
         let pending = live.recorder.save_clip(path, clip).map_err(|error| self.failures.push(error)).ok()?;
-        live.clips.retain(|clip| clip.get().is_none());
-        live.clips.push(pending.clone());
-        Some(pending)
+        Some(live.watch(pending))
+    }
+
+    /// Seals the match file as [`Recorder::stop_file`] does, and has an exiting app wait for it.
+    pub fn stop_file(&mut self) -> Option<Pending<Evidence>> {
+        let live = self.live.as_mut()?;
+        live.recorder.stop_file().map(|file| live.watch(file))
     }
 
     /// The recorder, for its header, tick and stats.
@@ -93,7 +106,8 @@ impl Recording {
         self.live.as_ref().map(|live| &live.recorder)
     }
 
-    /// The recorder, for all else that it can do. Leave advancing it and its notices to the plugin.
+    /// The recorder, for all else that it can do. Leave advancing it and its notices to the plugin, and save
+    /// clips and stop files through this resource, or an exiting app will not wait for them.
     pub fn recorder_mut(&mut self) -> Option<&mut Recorder> {
         self.live.as_mut().map(|live| &mut live.recorder)
     }

@@ -179,6 +179,17 @@ impl Demo {
     }
 }
 
+/// The bytes that it plays from, so that those very bytes can be verified or copied.
+impl Source for Demo {
+    fn size(&self) -> std::io::Result<u64> {
+        self.source().size()
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> std::io::Result<()> {
+        self.source().read_at(offset, buffer)
+    }
+}
+
 impl fmt::Debug for Demo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Demo").field("header", self.header()).field("ticks", &self.ticks()).finish_non_exhaustive()

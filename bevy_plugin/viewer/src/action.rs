@@ -1,0 +1,206 @@
+//! What the buttons and keys do.
+
+use std::time::Duration;
+
+use bevy::{
+    clipboard::Clipboard,
+    prelude::*,
+    window::{MonitorSelection, PrimaryWindow, WindowMode},
+};
+use bevy_tickreel::{
+    player::{DemoPlayer, PlaybackStatus},
+    prelude::*,
+};
+
+use crate::{
+    ViewerState,
+    state::{Field, Sheet},
+    survey::Survey,
+    ui::Toast,
+};
+
+const SPEEDS: [f64; 8] = [0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 8.0];
+const JUMP: Duration = Duration::from_secs(5);
+/// While playing, "previous mark" passes over one this recent, or it could never get beyond it.
+const MARK_GRACE: Duration = Duration::from_secs(1);
+
+/// Something that a button or key does. A game can trigger one too: `commands.trigger(ViewerAction::NextMark)`.
+#[derive(Event, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum ViewerAction {
+    /// Plays or pauses; at the end, starts again.
+    TogglePause,
+    /// Five seconds back.
+    JumpBack,
+    /// Five seconds forward.
+    JumpForward,
+    /// Pauses, one tick back.
+    StepBack,
+    /// Pauses, one tick forward.
+    StepForward,
+    /// The next lower speed.
+    Slower,
+    /// The next higher speed.
+    Faster,
+    /// Real time.
+    NormalSpeed,
+    /// The mark before this moment, of the kinds that are shown.
+    PreviousMark,
+    /// The mark after this moment, of the kinds that are shown.
+    NextMark,
+    /// The first tick.
+    Start,
+    /// The last tick.
+    End,
+    /// Asks for a tick or time.
+    GoTo,
+    /// Sets the loop's A here.
+    LoopStart,
+    /// Sets the loop's B here.
+    LoopEnd,
+    /// Removes the loop.
+    ClearLoop,
+    /// Starts typing a search of the log.
+    Search,
+    /// Shows or hides the channels and the log.
+    TogglePanel,
+    /// Shows or hides what was checked.
+    ToggleIntegrity,
+    /// Copies the final hash to the clipboard.
+    CopyHash,
+    /// Hides or shows all the controls.
+    ToggleUi,
+    /// Enters or leaves full screen.
+    ToggleFullscreen,
+    /// Shows or hides the keys.
+    ToggleHelp,
+    /// Closes whatever lies over the window.
+    Dismiss,
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.add_observer(steer).add_observer(arrange).add_observer(copy_hash).add_systems(PlaybackTick, repeat_loop);
+}
+
+fn steer(
+    action: On<ViewerAction>,
+    playback: Res<Playback>,
+    survey: Res<Survey>,
+    mut state: ResMut<ViewerState>,
+    mut commands: Commands,
+) {
+    use ViewerAction::*;
+
+    let Some(player) = playback.player() else { return };
+    // The target and not the position, so that quick presses add up even while a seek is under way.
+    let now = player.target();
+    let ticks_in = |time| player.demo().header().tick_rate().ticks_in(time).max(1);
+    let command = match *action {
+        TogglePause if player.status() == PlaybackStatus::Finished => {
+            commands.queue(PlaybackCommand::Seek(state.loop_ticks().map_or(0, |ticks| *ticks.start())));
+            Some(PlaybackCommand::Play)
+        }
+        TogglePause => Some(PlaybackCommand::TogglePause),
+        JumpBack => Some(PlaybackCommand::Seek(now.saturating_sub(ticks_in(JUMP)))),
+        JumpForward => Some(PlaybackCommand::Seek(now.saturating_add(ticks_in(JUMP)))),
+        StepBack => Some(PlaybackCommand::Step(-1)),
+        StepForward => Some(PlaybackCommand::Step(1)),
+        Slower => SPEEDS.into_iter().rfind(|speed| *speed < player.speed()).map(PlaybackCommand::SetSpeed),
+        Faster => SPEEDS.into_iter().find(|speed| *speed > player.speed()).map(PlaybackCommand::SetSpeed),
+        NormalSpeed => Some(PlaybackCommand::SetSpeed(1.0)),
+        PreviousMark => {
+            let before = now.saturating_sub(if is_playing(player) { ticks_in(MARK_GRACE) } else { 0 });
+            survey.marks_on(..before).next_back().map(|(mark, _)| PlaybackCommand::Seek(mark.tick()))
+        }
+        NextMark => {
+            let after = now.checked_add(1).and_then(|from| survey.marks_on(from..).next());
+            after.map(|(mark, _)| PlaybackCommand::Seek(mark.tick()))
+        }
+        Start => Some(PlaybackCommand::Seek(0)),
+        End => Some(PlaybackCommand::Seek(u64::MAX)),
+        LoopStart => {
+            state.loop_start = Some(now);
+            state.loop_end.take_if(|end| *end <= now);
+            None
+        }
+        LoopEnd => {
+            state.loop_end = Some(now);
+            state.loop_start = state.loop_start.or(player.demo().ticks().map(|ticks| *ticks.start()));
+            None
+        }
+        ClearLoop => {
+            (state.loop_start, state.loop_end) = (None, None);
+            None
+        }
+        _ => None,
+    };
+    if let Some(command) = command {
+        commands.queue(command);
+    }
+}
+
+pub(crate) fn is_playing(player: &DemoPlayer) -> bool {
+    !player.is_paused() && !matches!(player.status(), PlaybackStatus::Finished | PlaybackStatus::Failed)
+}
+
+fn arrange(
+    action: On<ViewerAction>,
+    playback: Res<Playback>,
+    mut state: ResMut<ViewerState>,
+    mut windows: Query<&mut Window, With<PrimaryWindow>>,
+) {
+    let has_demo = playback.demo().is_some();
+    let toggled = |state: &ViewerState, sheet| Some(sheet).filter(|sheet| state.sheet != Some(*sheet));
+    match *action {
+        ViewerAction::GoTo if has_demo => (state.field, state.hidden, state.sheet) = (Some(Field::GoTo), false, None),
+        ViewerAction::Search if has_demo => {
+            (state.field, state.hidden, state.sheet, state.panel_choice) =
+                (Some(Field::Search), false, None, Some(true));
+        }
+        ViewerAction::TogglePanel => {
+            (state.panel_choice, state.hidden, state.field) = (Some(!state.shows_panel()), false, None)
+        }
+        ViewerAction::ToggleIntegrity if has_demo => state.sheet = toggled(&state, Sheet::Integrity),
+        ViewerAction::ToggleHelp => state.sheet = toggled(&state, Sheet::Help),
+        ViewerAction::ToggleUi => (state.hidden, state.sheet, state.field) = (!state.hidden, None, None),
+        ViewerAction::ToggleFullscreen => {
+            for mut window in &mut windows {
+                let full = WindowMode::BorderlessFullscreen(MonitorSelection::Current);
+                window.mode = if window.mode == WindowMode::Windowed { full } else { WindowMode::Windowed };
+            }
+        }
+        ViewerAction::Dismiss if state.sheet.is_some() || state.field.is_some() => {
+            (state.sheet, state.field) = (None, None)
+        }
+        ViewerAction::Dismiss => {
+            state.hidden = false;
+            for mut window in windows.iter_mut().filter(|window| window.mode != WindowMode::Windowed) {
+                window.mode = WindowMode::Windowed;
+            }
+        }
+        _ => {}
+    }
+}
+
+fn copy_hash(
+    action: On<ViewerAction>,
+    playback: Res<Playback>,
+    mut clipboard: ResMut<Clipboard>,
+    mut toast: ResMut<Toast>,
+) {
+    let Some(demo) = playback.demo().filter(|_| *action == ViewerAction::CopyHash) else { return };
+    toast.show(match demo.final_hash().map(|hash| clipboard.set_text(hash.to_string())) {
+        Some(Ok(())) => "Final hash copied".into(),
+        Some(Err(error)) => format!("The hash could not be copied: {error}"),
+        None => "This demo has no seal, and so no final hash".into(),
+    });
+}
+
+fn repeat_loop(playback: Res<Playback>, state: Res<ViewerState>, mut commands: Commands) {
+    let Some(((ticks, player), tick)) = state.loop_ticks().zip(playback.player()).zip(playback.tick()) else { return };
+    // The tick after B too, for playing on from a pause on B. From further on, the user has left the loop.
+    let at_end = (*ticks.end()..=ticks.end().saturating_add(1)).contains(&tick);
+    if at_end && !player.is_paused() && !player.is_catching_up() {
+        commands.queue(PlaybackCommand::Seek(*ticks.start()));
+    }
+}

@@ -1,0 +1,248 @@
+//! The command line that every viewer shares.
+
+use std::{
+    collections::BTreeMap,
+    ffi::OsString,
+    fmt, fs,
+    io::Read,
+    path::{Path, PathBuf},
+};
+
+use bevy::prelude::*;
+use bevy_tickreel::player::{DemoPlayer, Digest, Evidence, Moment, ParseError, PublicKey, limits, printable};
+use clap::{Arg, CommandFactory, FromArgMatches, Parser, error::ErrorKind};
+
+/// Plays a tickreel demo. Press ? in the window for the keys.
+#[derive(Parser)]
+#[command(name = "viewer", after_help = "T is a tick (1842) or a time from the demo's first tick (1:30, 90s).")]
+struct Flags {
+    /// A demo, or an evidence file that lies beside its demo. Files can also be dropped on the window
+    file: Option<PathBuf>,
+    /// Start here
+    #[arg(long, value_name = "T")]
+    at: Option<Moment>,
+    /// From 0.25 to 8
+    #[arg(long, value_name = "X", value_parser = speed)]
+    speed: Option<f64>,
+    /// Start paused
+    #[arg(long)]
+    paused: bool,
+    /// Check the demo against this final hash
+    // A string, because a usage error would repeat it, and 64 hex digits may be a secret key.
+    #[arg(long, value_name = "HASH")]
+    expect: Option<String>,
+    /// Check it against this evidence
+    #[arg(long, value_name = "FILE")]
+    evidence: Option<PathBuf>,
+    /// Check that it is signed with this key; repeat it to accept any of several
+    #[arg(long, value_name = "FILE")]
+    public_key: Vec<PathBuf>,
+    /// The window's size in pixels, such as 1920x1080
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    size: Option<UVec2>,
+    /// Start with the controls hidden
+    #[arg(long)]
+    hide_ui: bool,
+    /// Save the moment at --at as a picture, and exit
+    #[arg(long, value_name = "OUT.png", requires = "file", value_parser = png, conflicts_with = "frames")]
+    screenshot: Option<PathBuf>,
+    /// Save 000000.png, 000001.png, ... from --at through --to into this new or empty folder, and exit
+    #[arg(long, value_name = "DIR", requires = "file")]
+    frames: Option<PathBuf>,
+    /// Where --frames ends [default: the demo's end]
+    #[arg(long, value_name = "T", requires = "frames")]
+    to: Option<Moment>,
+    /// Pictures for each second of video [default: 30]
+    #[arg(long, value_name = "N", requires = "frames", value_parser = clap::value_parser!(u32).range(1..=1000))]
+    fps: Option<u32>,
+}
+
+fn speed(text: &str) -> Result<f64, &'static str> {
+    let speed = text.trim().trim_end_matches(['x', 'X']).parse().ok();
+    speed
+        .filter(|speed| (DemoPlayer::SPEED_MIN..=DemoPlayer::SPEED_MAX).contains(speed))
+        .ok_or("give a number from 0.25 to 8")
+}
+
+fn size(text: &str) -> Result<UVec2, &'static str> {
+    let side = |text: &str| text.trim().parse().ok().filter(|side| (200..=8192).contains(side));
+    let sides = text.split_once(['x', 'X']).and_then(|(width, height)| side(width).zip(side(height)));
+    sides.map(UVec2::from).ok_or("give a width and a height from 200 to 8192, like 1280x720")
+}
+
+/// The picture replaces an existing file, so a slip must not be able to name a demo.
+fn png(text: &str) -> Result<PathBuf, &'static str> {
+    Some(PathBuf::from(text)).filter(|_| text.to_ascii_lowercase().ends_with(".png")).ok_or("the name must end in .png")
+}
+
+/// A flag of the game's own, such as `--follow NAME`.
+#[derive(Clone, Copy, Debug)]
+pub struct ViewerOption {
+    name: &'static str,
+    value_name: &'static str,
+    help: &'static str,
+}
+
+impl ViewerOption {
+    /// The flag `--name VALUE_NAME`, with its line for `--help`.
+    pub const fn new(name: &'static str, value_name: &'static str, help: &'static str) -> Self {
+        Self { name, value_name, help }
+    }
+}
+
+/// What a viewer starts with. The default is no file and no flags.
+#[derive(Resource, Clone, Debug, Default)]
+pub struct ViewerArgs {
+    pub(crate) file: Option<PathBuf>,
+    pub(crate) at: Option<Moment>,
+    pub(crate) speed: Option<f64>,
+    pub(crate) paused: bool,
+    pub(crate) trusted: Trusted,
+    pub(crate) size: Option<UVec2>,
+    pub(crate) hide_ui: bool,
+    pub(crate) output: Option<Output>,
+    options: BTreeMap<&'static str, String>,
+}
+
+/// What to check demos against.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Trusted {
+    pub final_hash: Option<Digest>,
+    pub evidence: Option<Evidence>,
+    pub public_keys: Vec<PublicKey>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Output {
+    Screenshot(PathBuf),
+    Frames { folder: PathBuf, to: Option<Moment>, fps: u32 },
+}
+
+/// Why a command line cannot be used, or the text that `--help` asked for.
+#[derive(Debug)]
+pub struct ArgsError(clap::Error);
+
+impl ArgsError {
+    /// Prints it, and exits with 2, or with 0 after `--help`.
+    pub fn exit(&self) -> ! {
+        self.0.exit()
+    }
+}
+
+impl fmt::Display for ArgsError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl std::error::Error for ArgsError {}
+
+impl ViewerArgs {
+    /// Reads the process's arguments, and exits on bad ones or `--help`. Call it before a window opens.
+    pub fn from_env() -> Self {
+        Self::from_env_with(&[])
+    }
+
+    /// Likewise, with flags of the game's own.
+    pub fn from_env_with(options: &[ViewerOption]) -> Self {
+        Self::parse(std::env::args_os(), options).unwrap_or_else(|error| error.exit())
+    }
+
+    /// Reads these arguments, of which the first is the program's name, and the evidence and key files that they name.
+    pub fn parse(
+        args: impl IntoIterator<Item = impl Into<OsString>>,
+        options: &[ViewerOption],
+    ) -> Result<Self, ArgsError> {
+        let own = |option: &ViewerOption| {
+            Arg::new(option.name).long(option.name).value_name(option.value_name).help(option.help)
+        };
+        let command = Flags::command().args(options.iter().map(own));
+        let matches = command.try_get_matches_from(args.into_iter().map(Into::into)).map_err(ArgsError)?;
+        let flags = Flags::from_arg_matches(&matches).map_err(ArgsError)?;
+        let trusted = flags.trusted().map_err(|cause| {
+            ArgsError(clap::Error::raw(ErrorKind::ValueValidation, format!("{}\n", printable(&cause))))
+        })?;
+        let frames = flags.frames.map(|folder| Output::Frames { folder, to: flags.to, fps: flags.fps.unwrap_or(30) });
+        let value = |option: &ViewerOption| Some((option.name, matches.get_one::<String>(option.name)?.clone()));
+        Ok(Self {
+            file: flags.file,
+            at: flags.at,
+            speed: flags.speed,
+            paused: flags.paused,
+            trusted,
+            size: flags.size,
+            hide_ui: flags.hide_ui,
+            output: flags.screenshot.map(Output::Screenshot).or(frames),
+            options: options.iter().filter_map(value).collect(),
+        })
+    }
+
+    /// The value of one of the game's own flags.
+    pub fn option(&self, name: &str) -> Option<&str> {
+        self.options.get(name).map(String::as_str)
+    }
+}
+
+impl Flags {
+    fn trusted(&self) -> Result<Trusted, String> {
+        fn load<T>(flag: &str, path: &Path, parse: fn(Vec<u8>) -> Result<T, ParseError>) -> Result<T, String> {
+            // What names no file may be a pasted key, so it is not repeated.
+            let bytes = read_small(path).map_err(|error| format!("{flag}: cannot read the file: {error}"))?;
+            parse(bytes).map_err(|error| format!("{flag} {}: {error}", path.display()))
+        }
+        Ok(Trusted {
+            final_hash: self
+                .expect
+                .as_deref()
+                .map(str::parse)
+                .transpose()
+                .map_err(|error| format!("--expect: {error}"))?,
+            evidence: self.evidence.as_deref().map(|path| load("--evidence", path, Evidence::parse)).transpose()?,
+            public_keys: self
+                .public_key
+                .iter()
+                .map(|path| load("--public-key", path, PublicKey::parse))
+                .collect::<Result<_, _>>()?,
+        })
+    }
+}
+
+/// Reads a byte more than a key or evidence file may have, so that its parser sees one that is too large.
+pub(crate) fn read_small(path: &Path) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    fs::File::open(path)?.take(limits::TEXT_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Result<ViewerArgs, ArgsError> {
+        ViewerArgs::parse(line.split(' '), &[ViewerOption::new("follow", "NAME", "")])
+    }
+
+    #[test]
+    fn flags_take_what_people_type() {
+        let args = parse("v a.reel --at 90s --speed 2X --size 800x600 --follow bot").unwrap();
+        assert_eq!(
+            (args.speed, args.size, args.option("follow")),
+            (Some(2.0), Some(UVec2::new(800, 600)), Some("bot"))
+        );
+    }
+
+    #[test]
+    fn bad_flags_are_named() {
+        for (line, cause) in [
+            ("v --speed 9", "0.25 to 8"),
+            ("v --speed NaN", "0.25 to 8"),
+            ("v a.reel --screenshot a.reel", ".png"),
+            ("v --screenshot a.png", "FILE"),
+            ("v a.reel --to 5", "--frames"),
+            ("v --expect abcd", "shortened"),
+            ("v --evidence no-such-file", "--evidence: cannot read"),
+        ] {
+            let error = parse(line).unwrap_err().to_string();
+            assert!(error.contains(cause), "{line}: {error}");
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Work that reads a demo on another thread, so that no frame waits for it.
+
+use std::{
+    ops::RangeInclusive,
+    sync::{
+        Arc, Mutex, PoisonError,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+    thread,
+};
+
+use bevy::prelude::*;
+use bevy_tickreel::player::{ChannelFilter, Demo, Entry};
+
+/// The frame's end of a job. Dropping it cancels the work.
+pub(crate) struct Job<T> {
+    worker: Arc<Worker<T>>,
+}
+
+/// The thread's end.
+pub(crate) struct Worker<T> {
+    latest: Mutex<Option<T>>,
+    cancelled: AtomicBool,
+}
+
+impl<T: Send + 'static> Job<T> {
+    pub fn spawn(work: impl FnOnce(&Worker<T>) + Send + 'static) -> Self {
+        let worker = Arc::new(Worker { latest: Mutex::new(None), cancelled: AtomicBool::new(false) });
+        let theirs = worker.clone();
+        if let Err(error) = thread::Builder::new().name("tickreel-viewer".into()).spawn(move || work(&theirs)) {
+            warn!("cannot start a thread: {error}");
+        }
+        Self { worker }
+    }
+}
+
+impl<T> Job<T> {
+    /// The newest result that has not been taken. The job is set to `None` once there will be no more.
+    pub fn poll(job: &mut Option<Self>) -> Option<T> {
+        let ended = Arc::strong_count(&job.as_ref()?.worker) == 1;
+        let latest = job.as_ref()?.worker.latest.lock().unwrap_or_else(PoisonError::into_inner).take();
+        job.take_if(|_| ended);
+        latest
+    }
+}
+
+impl<T> Drop for Job<T> {
+    fn drop(&mut self) {
+        self.worker.cancelled.store(true, SeqCst);
+    }
+}
+
+impl<T> Worker<T> {
+    pub fn publish(&self, result: T) {
+        *self.latest.lock().unwrap_or_else(PoisonError::into_inner) = Some(result);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(SeqCst)
+    }
+
+    /// The entries on these ticks, until the job is cancelled. Damaged segments are passed over: the badge reports them.
+    pub fn entries(
+        &self,
+        demo: &Demo,
+        ticks: RangeInclusive<u64>,
+        filter: &ChannelFilter,
+    ) -> impl Iterator<Item = Entry> {
+        let last = *ticks.end().min(demo.ticks().unwrap_or(0..=0).end());
+        let read = move |from: u64| demo.read().ticks(from..=last).channels(filter.clone());
+        let second = demo.header().tick_rate().as_hz().ceil() as u64;
+        let (mut reader, mut reached, mut failures) = (read(*ticks.start()), *ticks.start(), 0u32);
+        std::iter::from_fn(move || {
+            while !self.is_cancelled() {
+                match reader.next()? {
+                    Ok(entry) => {
+                        (reached, failures) = (reached.max(tick_of(&entry)), 0);
+                        return Some(entry);
+                    }
+                    Err(error) => {
+                        // A second at a time through a usual segment, and in growing strides through a strange one.
+                        let stride = second.saturating_mul(2u64.saturating_pow(failures.saturating_sub(16)));
+                        reached = reached.max(error.tick().unwrap_or(0)).checked_add(stride)?;
+                        (reader, failures) = (read(reached), failures + 1);
+                    }
+                }
+            }
+            None
+        })
+    }
+}
+
+pub(crate) fn tick_of(entry: &Entry) -> u64 {
+    match entry {
+        Entry::Record(record) => record.tick(),
+        Entry::Mark(mark) => mark.tick(),
+        Entry::Gap(gap) => *gap.ticks().start(),
+        _ => 0,
+    }
+}
+
+/// Runs `work` here and now, and gives its last result.
+#[cfg(test)]
+pub(crate) fn run<T>(work: impl FnOnce(&Worker<T>)) -> T {
+    let worker = Worker { latest: Mutex::new(None), cancelled: AtomicBool::new(false) };
+    work(&worker);
+    worker.latest.into_inner().unwrap().unwrap()
+}

@@ -1,0 +1,184 @@
+//! Which key does what.
+
+use bevy::{
+    input::keyboard::{Key, KeyboardInput},
+    prelude::*,
+};
+
+use crate::ViewerAction;
+
+/// A key, by what it types or is called, so that `?` is `?` on every layout. Letter case does not matter.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shortcut(Key);
+
+impl From<char> for Shortcut {
+    fn from(character: char) -> Self {
+        Key::Character(character.to_string().into()).into()
+    }
+}
+
+impl From<Key> for Shortcut {
+    fn from(key: Key) -> Self {
+        Self(match key {
+            Key::Character(text) if text == " " => Key::Space,
+            Key::Character(text) => Key::Character(text.to_lowercase().into()),
+            named => named,
+        })
+    }
+}
+
+impl Shortcut {
+    fn name(&self) -> String {
+        match &self.0 {
+            Key::Character(text) => text.to_uppercase(),
+            Key::ArrowLeft => "←".into(),
+            Key::ArrowRight => "→".into(),
+            Key::ArrowUp => "↑".into(),
+            Key::ArrowDown => "↓".into(),
+            Key::PageUp => "PgUp".into(),
+            Key::PageDown => "PgDn".into(),
+            Key::Escape => "Esc".into(),
+            named => format!("{named:?}"),
+        }
+    }
+}
+
+/// The key bindings. Change them at any time; the help sheet and the tooltips follow.
+///
+/// ```
+/// # use bevy_tickreel_viewer::{ViewerAction, ViewerKeys};
+/// let mut keys = ViewerKeys::default();
+/// keys.unbind(ViewerAction::LoopStart);
+/// keys.bind('i', ViewerAction::LoopStart);
+/// keys.describe("W A S D", "Move the camera");
+/// ```
+#[derive(Resource, Clone, Debug)]
+pub struct ViewerKeys {
+    bindings: Vec<(Shortcut, ViewerAction)>,
+    own: Vec<(String, String)>,
+}
+
+/// Each action's words and default keys, in the help sheet's order.
+const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 24] = [
+    (ViewerAction::TogglePause, "Play or pause", Some(Key::Space), "k"),
+    (ViewerAction::JumpBack, "Back 5 seconds", Some(Key::ArrowLeft), "j"),
+    (ViewerAction::JumpForward, "Forward 5 seconds", Some(Key::ArrowRight), "l"),
+    (ViewerAction::StepBack, "Back one tick", None, ","),
+    (ViewerAction::StepForward, "Forward one tick", None, "."),
+    (ViewerAction::Slower, "Slower", Some(Key::ArrowDown), "<"),
+    (ViewerAction::Faster, "Faster", Some(Key::ArrowUp), ">"),
+    (ViewerAction::NormalSpeed, "Normal speed", Some(Key::Backspace), ""),
+    (ViewerAction::PreviousMark, "Previous mark", Some(Key::PageUp), "["),
+    (ViewerAction::NextMark, "Next mark", Some(Key::PageDown), "]"),
+    (ViewerAction::Start, "Go to the start", Some(Key::Home), ""),
+    (ViewerAction::End, "Go to the end", Some(Key::End), ""),
+    (ViewerAction::GoTo, "Go to a tick or time", None, "g"),
+    (ViewerAction::LoopStart, "Loop from here", None, "a"),
+    (ViewerAction::LoopEnd, "Loop to here", None, "b"),
+    (ViewerAction::ClearLoop, "Clear the loop", None, "x"),
+    (ViewerAction::Search, "Search the log", None, "/"),
+    (ViewerAction::TogglePanel, "Channels and log", None, "p"),
+    (ViewerAction::ToggleIntegrity, "What was checked", None, "i"),
+    (ViewerAction::CopyHash, "Copy the final hash", None, "c"),
+    (ViewerAction::ToggleUi, "Hide the controls", None, "h"),
+    (ViewerAction::ToggleFullscreen, "Full screen", None, "f"),
+    (ViewerAction::ToggleHelp, "Show the keys", None, "?"),
+    (ViewerAction::Dismiss, "Close", Some(Key::Escape), ""),
+];
+
+impl Default for ViewerKeys {
+    fn default() -> Self {
+        let bindings = DEFAULTS.into_iter().flat_map(|(action, _, named, characters)| {
+            let keys = named.map(Shortcut::from).into_iter().chain(characters.chars().map(Shortcut::from));
+            keys.map(move |key| (key, action))
+        });
+        Self { bindings: bindings.collect(), own: Vec::new() }
+    }
+}
+
+impl ViewerKeys {
+    /// Makes `key` do `action`, instead of what it did. An action can have several keys.
+    pub fn bind(&mut self, key: impl Into<Shortcut>, action: ViewerAction) {
+        let key = key.into();
+        self.bindings.retain(|(bound, _)| *bound != key);
+        self.bindings.push((key, action));
+    }
+
+    /// Frees all of an action's keys.
+    pub fn unbind(&mut self, action: ViewerAction) {
+        self.bindings.retain(|(_, bound)| *bound != action);
+    }
+
+    /// Adds one of the game's own controls to the help sheet.
+    pub fn describe(&mut self, input: &str, effect: &str) {
+        self.own.push((input.into(), effect.into()));
+    }
+
+    pub(crate) fn action_for(&self, input: &KeyboardInput) -> Option<ViewerAction> {
+        let bound = |key: Shortcut| self.bindings.iter().find(|(bound, _)| *bound == key).map(|(_, action)| *action);
+        let action = bound(input.logical_key.clone().into()).or_else(|| bound(latin_letter(input)?.into()))?;
+        let repeats = (ViewerAction::JumpBack..=ViewerAction::StepForward).contains(&action)
+            || matches!(action, ViewerAction::PreviousMark | ViewerAction::NextMark);
+        (repeats || !input.repeat).then_some(action)
+    }
+
+    fn names(&self, action: ViewerAction) -> Vec<String> {
+        self.bindings.iter().filter(|(_, bound)| *bound == action).map(|(key, _)| key.name()).collect()
+    }
+
+    /// `Back 5 seconds (← or J)`
+    pub(crate) fn hint(&self, action: ViewerAction) -> String {
+        let words = DEFAULTS.iter().find(|(own, ..)| *own == action).map_or("", |(_, words, ..)| words);
+        match self.names(action) {
+            names if names.is_empty() => words.into(),
+            names => format!("{words}  ({})", names.join(" or ")),
+        }
+    }
+
+    /// The keys and the words of each line of the help sheet.
+    pub(crate) fn sheet(&self) -> impl Iterator<Item = (Vec<String>, &str)> {
+        let bound = DEFAULTS.into_iter().map(|(action, words, ..)| (self.names(action), words));
+        bound
+            .filter(|(names, _)| !names.is_empty())
+            .chain(self.own.iter().map(|(input, effect)| (vec![input.clone()], &**effect)))
+    }
+}
+
+/// On a layout without Latin letters, the letter that the key has on an English one.
+pub(crate) fn latin_letter(input: &KeyboardInput) -> Option<char> {
+    let Key::Character(typed) = &input.logical_key else { return None };
+    let place = format!("{:?}", input.key_code);
+    let letter = if typed.is_ascii() { typed.chars().next() } else { place.strip_prefix("Key")?.chars().next() };
+    letter.map(|letter| letter.to_ascii_lowercase())
+}
+
+#[cfg(test)]
+mod tests {
+    use bevy::input::ButtonState;
+
+    use super::*;
+
+    fn press(keys: &ViewerKeys, typed: &str, key_code: KeyCode, repeat: bool) -> Option<ViewerAction> {
+        let (logical_key, state, window) = (Key::Character(typed.into()), ButtonState::Pressed, Entity::PLACEHOLDER);
+        keys.action_for(&KeyboardInput { key_code, logical_key, state, text: None, repeat, window })
+    }
+
+    #[test]
+    fn keys_work_in_any_case_and_layout_and_only_moves_repeat() {
+        let keys = ViewerKeys::default();
+        assert_eq!(press(&keys, "K", KeyCode::KeyV, false), Some(ViewerAction::TogglePause));
+        assert_eq!(press(&keys, "л", KeyCode::KeyK, false), Some(ViewerAction::TogglePause));
+        assert_eq!(press(&keys, "k", KeyCode::KeyK, true), None);
+        assert_eq!(press(&keys, ".", KeyCode::Period, true), Some(ViewerAction::StepForward));
+    }
+
+    #[test]
+    fn rebinding_moves_a_key_and_the_hints_follow() {
+        let mut keys = ViewerKeys::default();
+        keys.unbind(ViewerAction::LoopStart);
+        keys.bind('K', ViewerAction::LoopStart);
+        assert_eq!(press(&keys, "a", KeyCode::KeyA, false), None);
+        assert_eq!(press(&keys, "k", KeyCode::KeyK, false), Some(ViewerAction::LoopStart));
+        assert_eq!(keys.hint(ViewerAction::TogglePause), "Play or pause  (Space)");
+    }
+}

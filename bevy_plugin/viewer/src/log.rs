@@ -1,0 +1,289 @@
+//! The lines of the log: a bounded window around one place in the demo, read and searched in the background.
+
+use std::collections::VecDeque;
+
+use bevy::prelude::*;
+use bevy_tickreel::{
+    player::{ChannelFilter, Demo, Encoding, Entry, Mark, printable},
+    prelude::*,
+};
+
+use crate::{
+    Show, ViewerState,
+    job::{Job, Worker, tick_of},
+    survey::Survey,
+};
+
+/// Lines kept on each side of the place that the log is at.
+const REACH: usize = 200;
+/// The window moves once that place is this near an end of it.
+const MARGIN: usize = 70;
+const LINE_CHARS_MAX: usize = 400;
+
+/// A line's tick, and its place among the entries that were read on that tick.
+pub(crate) type Place = (u64, u32);
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Line {
+    pub place: Place,
+    pub origin: Origin,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Origin {
+    Channel(String),
+    /// A mark of this kind.
+    Mark(String),
+    Gap,
+}
+
+/// What decides which lines there are.
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Choice {
+    channels: ChannelFilter,
+    hidden_kinds: Vec<String>,
+    bytes: bool,
+    /// In lower case.
+    search: String,
+}
+
+#[derive(Default)]
+struct Window {
+    lines: Vec<Line>,
+    /// The place that it was read around.
+    centre: Place,
+    /// Whether there are no more lines before it, and after it.
+    at_start: bool,
+    at_end: bool,
+}
+
+#[derive(Resource, Default)]
+pub(crate) struct Log {
+    pub search: String,
+    /// Whether channels of plain bytes have lines; `None` until the user has chosen.
+    pub bytes_choice: Option<bool>,
+    /// The last line in view, while the user has scrolled away from the playhead.
+    pub scrolled_to: Option<Place>,
+    choice: Choice,
+    /// `None` while the lines for a new choice are being read.
+    window: Option<Window>,
+    job: Option<Job<Window>>,
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<Log>()
+        .add_observer(|_: On<DemoOpened>, mut log: ResMut<Log>| *log = default())
+        .add_systems(Update, follow.in_set(Show::Update));
+}
+
+impl Log {
+    /// `None` while they are being read.
+    pub fn lines(&self) -> Option<&[Line]> {
+        self.window.as_ref().map(|window| &window.lines[..])
+    }
+
+    /// The number of lines, if the window holds them all.
+    pub fn total(&self) -> Option<usize> {
+        self.window.as_ref().filter(|window| window.at_start && window.at_end).map(|window| window.lines.len())
+    }
+
+    pub fn shows_bytes(&self) -> bool {
+        self.choice.bytes
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.job.is_some()
+    }
+}
+
+pub(crate) fn follow(playback: Res<Playback>, state: Res<ViewerState>, survey: Res<Survey>, mut log: ResMut<Log>) {
+    let Some(player) = playback.player().filter(|_| state.shows_panel()) else {
+        (log.window, log.job) = (None, None);
+        return;
+    };
+    let search = log.search.trim().to_lowercase();
+    // Snapshots would bury everything else, so they have lines only if there is nothing else.
+    let nothing_readable = !survey.channels.is_empty() && survey.channels.iter().all(|channel| !channel.readable);
+    let hidden_kinds = survey.kinds.iter().filter(|kind| !kind.shown).map(|kind| kind.name.clone()).collect();
+    let bytes = log.bytes_choice.unwrap_or(nothing_readable);
+    let choice = Choice { channels: player.channels().clone(), hidden_kinds, bytes, search };
+    if choice != log.choice {
+        (log.choice, log.window, log.job, log.scrolled_to) = (choice, None, None, None);
+    }
+    if let Some(window) = Job::poll(&mut log.job) {
+        log.window = Some(window);
+    }
+    let centre = log.scrolled_to.unwrap_or((player.target(), u32::MAX));
+    // One at a time, so that a drag does not keep cancelling it.
+    if log.job.is_none() && log.window.as_ref().is_none_or(|window| !window.serves(centre)) {
+        let (demo, choice) = (player.demo().clone(), log.choice.clone());
+        log.job = Some(Job::spawn(move |worker| worker.publish(read_around(&demo, &choice, centre, worker))));
+    }
+}
+
+impl Window {
+    fn serves(&self, centre: Place) -> bool {
+        let before = self.lines.partition_point(|line| line.place <= centre);
+        centre == self.centre
+            || ((self.at_start || before >= MARGIN) && (self.at_end || self.lines.len() - before >= MARGIN))
+    }
+}
+
+fn read_around(demo: &Demo, choice: &Choice, centre: Place, worker: &Worker<Window>) -> Window {
+    let Some(ticks) = demo.ticks() else { return Window { at_start: true, at_end: true, centre, ..default() } };
+    let entries = |first: u64, last: u64| {
+        let mut previous: Option<Place> = None;
+        worker.entries(demo, first..=last, &choice.channels).filter_map(move |entry| {
+            let tick = tick_of(&entry);
+            let place =
+                *previous.insert((tick, previous.filter(|(last, _)| *last == tick).map_or(0, |(_, nth)| nth + 1)));
+            // A gap that reaches into these ticks has its line where it starts.
+            (tick >= first && choice.wants(&entry)).then_some((place, entry))
+        })
+    };
+    // Backwards in growing stretches, since a demo reads only forwards.
+    let mut before: VecDeque<Line> = VecDeque::new();
+    let (mut last, mut stretch) = (Some(centre.0), demo.header().tick_rate().as_hz().ceil() as u64 * 4);
+    let mut at_start = true;
+    while let Some(to) = last.filter(|to| to >= ticks.start() && at_start && !worker.is_cancelled()) {
+        let first = to.saturating_sub(stretch);
+        let mut earlier = VecDeque::new();
+        for (place, entry) in entries(first, to).take_while(|(place, _)| *place <= centre) {
+            earlier.extend(choice.line(place, &entry));
+            if earlier.len() + before.len() > REACH {
+                earlier.pop_front();
+                at_start = false;
+            }
+        }
+        earlier.append(&mut before);
+        (before, last, stretch) = (earlier, first.checked_sub(1), stretch.saturating_mul(4));
+    }
+    let later = entries(centre.0, *ticks.end()).filter(|(place, _)| *place > centre);
+    let after: Vec<Line> = later.filter_map(|(place, entry)| choice.line(place, &entry)).take(REACH).collect();
+    Window { at_end: after.len() < REACH, lines: before.into_iter().chain(after).collect(), centre, at_start }
+}
+
+impl Choice {
+    fn wants(&self, entry: &Entry) -> bool {
+        match entry {
+            Entry::Record(record) => {
+                !record.is_keyframe() && (self.bytes || record.channel().encoding() != Encoding::Bytes)
+            }
+            Entry::Mark(mark) => !self.hidden_kinds.iter().any(|kind| kind == mark.kind()),
+            _ => true,
+        }
+    }
+
+    fn line(&self, place: Place, entry: &Entry) -> Option<Line> {
+        let (origin, text) = match entry {
+            Entry::Record(record) if matches!(record.channel().encoding(), Encoding::Json | Encoding::Msgpack) => {
+                (Origin::Channel(record.channel().name().into()), loosen(&record.readable()))
+            }
+            Entry::Record(record) => (Origin::Channel(record.channel().name().into()), record.readable()),
+            Entry::Mark(mark) => (Origin::Mark(mark.kind().into()), mark_text(mark)),
+            Entry::Gap(gap) => {
+                (Origin::Gap, format!("Records are lost through tick {}: {}", gap.ticks().end(), gap.cause()))
+            }
+            _ => return None,
+        };
+        let name = if let Origin::Channel(name) | Origin::Mark(name) = &origin { name } else { "gap" };
+        let found =
+            self.search.is_empty() || [name, &text].iter().any(|text| text.to_lowercase().contains(&self.search));
+        found.then(|| Line { place, origin, text: shorten(&text, LINE_CHARS_MAX) })
+    }
+}
+
+/// A mark's label and subject, safe to show.
+pub(crate) fn mark_text(mark: &Mark) -> String {
+    let subject = mark.subject().map(|subject| format!(" ({subject})")).unwrap_or_default();
+    printable(format!("{}{subject}", mark.label()).trim_start()).into_owned()
+}
+
+/// At most `chars` characters of `text`, safe to show.
+pub(crate) fn shorten(text: &str, chars: usize) -> String {
+    match text.char_indices().nth(chars) {
+        Some((end, _)) => format!("{}…", printable(&text[..end])),
+        None => printable(text).into_owned(),
+    }
+}
+
+/// JSON without its outer braces and the quotes of plain keys, and with room to wrap. Values keep their quotes, so that
+/// a player's text cannot pass for a field.
+fn loosen(json: &str) -> String {
+    let mut rest =
+        json.strip_prefix('{').and_then(|json| json.strip_suffix('}')).filter(|body| !body.is_empty()).unwrap_or(json);
+    let mut out = String::with_capacity(rest.len());
+    while let Some(start) = rest.find('"') {
+        let mut escaped = false;
+        let closes = |c: char| {
+            !std::mem::replace(&mut escaped, false)
+                && (c == '"' || {
+                    escaped = c == '\\';
+                    false
+                })
+        };
+        let Some(len) = rest[start + 1..].find(closes) else { break };
+        let (string, after) = rest[start..].split_at(len + 2);
+        let word = &string[1..=len];
+        let is_key =
+            after.starts_with(':') && !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || c == '_');
+        out.extend([&*space(&rest[..start]), if is_key { word } else { string }]);
+        rest = after;
+    }
+    out + &space(rest)
+}
+
+fn space(punctuation: &str) -> String {
+    punctuation.replace(' ', "").replace(':', ": ").replace(',', ", ")
+}
+
+#[cfg(test)]
+mod tests {
+    use tickreel_suite::game::Match;
+
+    use super::*;
+    use crate::job::run;
+
+    #[test]
+    fn json_is_loosened_but_text_stays_quoted() {
+        assert_eq!(
+            loosen(r#"{"name":"a\",\"b\":","at":[1,2],"x y":{"ü":null}}"#),
+            r#"name: "a\",\"b\":", at: [1, 2], "x y": {ü: null}"#
+        );
+        assert_eq!(
+            (loosen("{}"), loosen(r#""open"#), loosen(r#""""#)),
+            ("{}".into(), r#""open"#.into(), r#""""#.into())
+        );
+    }
+
+    #[test]
+    fn any_window_is_a_bounded_slice_of_all_the_lines() {
+        let played = Match::plain(1000);
+        let (demo, choice) = (played.demo(), Choice { bytes: true, ..default() });
+        let around = |centre| run(|worker| worker.publish(read_around(&demo, &choice, centre, worker)));
+        let mut all = around((0, 0)).lines;
+        while let Some(more) = Some(around(all[all.len() - 1].place)).filter(|more| more.lines.last() != all.last()) {
+            let last = all[all.len() - 1].place;
+            all.extend(more.lines.into_iter().filter(|line| line.place > last));
+        }
+        assert_eq!(all.iter().filter(|line| matches!(line.origin, Origin::Channel(_))).count(), played.records.len());
+        for tick in [0, 50, 500, 999] {
+            let (window, at) = (around((tick, u32::MAX)), all.partition_point(|line| line.place.0 <= tick));
+            assert!(window.lines == all[at.saturating_sub(REACH)..all.len().min(at + REACH)], "{tick}");
+            assert_eq!((window.at_start, window.at_end), (at <= REACH, all.len() - at < REACH));
+        }
+    }
+
+    #[test]
+    fn a_search_reaches_the_whole_demo_and_keeps_to_the_chosen_lines() {
+        let demo = Match::plain(1000).demo();
+        let found =
+            |choice: Choice| run(|worker| worker.publish(read_around(&demo, &choice, (900, 0), worker))).lines.len();
+        assert_eq!(found(Choice { search: "public mark".into(), ..default() }), demo.marks().count());
+        assert_eq!(found(Choice { search: "public mark".into(), hidden_kinds: vec!["kill".into()], ..default() }), 0);
+        let shots = Choice { search: "shots".into(), bytes: true, ..default() };
+        assert!(found(shots.clone()) > REACH);
+        assert_eq!(found(Choice { channels: ChannelFilter::except(["shots"]), ..shots }), 0);
+    }
+}

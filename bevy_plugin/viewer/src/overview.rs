@@ -1,0 +1,214 @@
+//! What stands in for the world when there is no game: the header, and a lane of activity for each channel.
+
+use bevy::prelude::*;
+use bevy_tickreel::{
+    Playback,
+    player::{Demo, SealReason, Timecode},
+    prelude::DemoOpened,
+};
+
+use crate::{
+    Show, ViewerFonts, ViewerStage, ViewerState,
+    log::shorten,
+    survey::Survey,
+    ui::{
+        PanelShare,
+        channels::size,
+        paint::{Strip, strip},
+        theme,
+        timeline::{Follows, Scrubber},
+        tooltip::Hint,
+        top_bar::start_time,
+        widgets::{Scrolls, row, set_shown, set_text},
+    },
+};
+
+const LANE_HEIGHT: f32 = 38.0;
+const PLAYERS_SHOWN: usize = 64;
+const METADATA_SHOWN: usize = 12;
+
+/// Fills the stage with the demo's header and one activity lane for each channel, and spawns a camera.
+///
+/// With [`ViewerPlugin`](crate::ViewerPlugin), which must be added first, this is all of `tickreel-view`.
+#[derive(Debug, Default)]
+pub struct OverviewPlugin;
+
+#[derive(Component)]
+struct Page;
+
+#[derive(Component)]
+struct Facts;
+
+#[derive(Component)]
+struct Lanes;
+
+/// The line under the name of the channel with this number.
+#[derive(Component)]
+struct Totals(usize);
+
+impl Plugin for OverviewPlugin {
+    fn build(&self, app: &mut App) {
+        app.insert_resource(ClearColor(theme::BACKGROUND))
+            .insert_resource(PanelShare(0.38))
+            .add_systems(Startup, spawn)
+            .add_observer(list_facts)
+            .add_systems(Update, (list_lanes, show).chain().in_set(Show::Update));
+    }
+}
+
+fn spawn(stage: Single<Entity, With<ViewerStage>>, mut commands: Commands) {
+    // There are no edges to smooth, and a machine without a graphics card would pay for it.
+    commands.spawn((Camera2d, Msaa::Off));
+    let column = Node { flex_direction: FlexDirection::Column, flex_shrink: 0.0, ..default() };
+    let page = Node {
+        width: percent(100),
+        padding: UiRect::all(px(16)),
+        row_gap: px(16),
+        overflow: Overflow::scroll_y(),
+        ..column.clone()
+    };
+    let facts = Node {
+        flex_wrap: FlexWrap::Wrap,
+        flex_shrink: 0.0,
+        column_gap: px(28),
+        row_gap: px(10),
+        padding: UiRect::axes(px(16), px(14)),
+        border_radius: BorderRadius::all(px(8)),
+        ..default()
+    };
+    let content = children![(Facts, facts, BackgroundColor(theme::PANEL)), (Lanes, Node { row_gap: px(4), ..column })];
+    commands.spawn((Page, Scrolls, page, ChildOf(*stage), content));
+}
+
+fn facts(demo: &Demo) -> Vec<(String, String)> {
+    let header = demo.header();
+    let ending = match demo.seal_reason() {
+        Some(SealReason::Clip) => "Sealed as a clip",
+        Some(SealReason::SizeCap) => "Sealed at its size cap",
+        Some(SealReason::Dropped) => "Sealed as the game stopped",
+        Some(_) => "Sealed",
+        None => "No seal",
+    };
+    let own = [
+        ("Game", shorten(header.game(), 40)),
+        ("Map", shorten(header.map(), 40)),
+        ("Build", shorten(header.build(), 40)),
+        ("Server", shorten(header.server(), 40)),
+        ("Started", start_time(demo)),
+        ("Length", Timecode::new(demo.duration()).to_string()),
+        (
+            "Ticks",
+            demo.ticks().map_or("None".into(), |ticks| {
+                format!("{} to {} at {} Hz", ticks.start(), ticks.end(), header.tick_rate())
+            }),
+        ),
+        ("Ending", ending.into()),
+    ];
+    let metadata =
+        header.metadata().iter().take(METADATA_SHOWN).map(|(key, value)| (shorten(key, 24), shorten(value, 40)));
+    let names: Vec<_> = header.players().iter().take(PLAYERS_SHOWN).map(|player| shorten(player.name(), 24)).collect();
+    let more = if header.players().len() > PLAYERS_SHOWN { ", …" } else { "" };
+    let players = (format!("Players when the recording began ({})", header.players().len()), names.join(", ") + more);
+    own.map(|(name, value)| (name.into(), value))
+        .into_iter()
+        .chain(metadata)
+        .chain([players])
+        .filter(|(_, value)| !value.is_empty())
+        .collect()
+}
+
+fn list_facts(
+    opened: On<DemoOpened>,
+    fonts: Res<ViewerFonts>,
+    list: Single<Entity, With<Facts>>,
+    mut commands: Commands,
+) {
+    commands.entity(*list).despawn_children().with_children(|list| {
+        for (name, value) in facts(&opened.demo) {
+            let node =
+                Node { flex_direction: FlexDirection::Column, max_width: percent(100), row_gap: px(1), ..default() };
+            let (name, value) = (
+                theme::line(&fonts.regular, 11.0, theme::DIM, &name),
+                theme::paragraph(&fonts.regular, 13.0, theme::TEXT, &value),
+            );
+            list.spawn((node, children![name, (Name::new("fact"), value)]));
+        }
+    });
+}
+
+fn list_lanes(
+    survey: Res<Survey>,
+    state: Res<ViewerState>,
+    fonts: Res<ViewerFonts>,
+    list: Single<Entity, With<Lanes>>,
+    mut images: ResMut<Assets<Image>>,
+    mut listed: Local<(Vec<String>, bool, bool)>,
+    mut commands: Commands,
+) {
+    if !survey.is_changed() && listed.2 == state.narrow {
+        return;
+    }
+    let now =
+        (survey.channels.iter().map(|channel| channel.name.clone()).collect(), survey.kinds.is_empty(), state.narrow);
+    if std::mem::replace(&mut *listed, now) == *listed {
+        return;
+    }
+    let marks = (!survey.kinds.is_empty()).then_some((Strip::Marks, "Marks"));
+    let channels = survey.channels.iter().enumerate().map(|(number, channel)| (Strip::Lane(number), &*channel.name));
+    commands.entity(*list).despawn_children().with_children(|list| {
+        for (shows, name) in marks.into_iter().chain(channels) {
+            let width = px(if state.narrow { 110 } else { 164 });
+            let label = Node {
+                flex_direction: FlexDirection::Column,
+                width,
+                flex_shrink: 0.0,
+                overflow: Overflow::clip_x(),
+                ..default()
+            };
+            let lane =
+                Node { flex_grow: 1.0, height: px(LANE_HEIGHT), border_radius: BorderRadius::all(px(4)), ..default() };
+            let picture = strip(shows, Node { top: px(5), height: px(LANE_HEIGHT - 10.0), ..default() }, &mut images);
+            let head = Node {
+                position_type: PositionType::Absolute,
+                width: px(2),
+                height: percent(100),
+                margin: UiRect::left(px(-1)),
+                ..default()
+            };
+            let head = (Follows::Playhead, head, BackgroundColor(theme::TEXT), Pickable::IGNORE);
+            list.spawn(Node { flex_shrink: 0.0, ..row(10.0) }).with_children(|line| {
+                let mut label = line.spawn((
+                    label,
+                    Hint(shorten(name, 200)),
+                    children![theme::line(&fonts.regular, 13.0, theme::TEXT, &shorten(name, 30))],
+                ));
+                if let Strip::Lane(number) = shows {
+                    label.with_child((Totals(number), theme::line(&fonts.regular, 11.0, theme::DIM, "")));
+                }
+                let scrubber = Scrubber { marks_share: if shows == Strip::Marks { 1.0 } else { 0.0 } };
+                line.spawn((
+                    Name::new(format!("lane {name}")),
+                    scrubber,
+                    lane,
+                    BackgroundColor(theme::PANEL),
+                    children![picture, head],
+                ));
+            });
+        }
+    });
+}
+
+fn show(
+    playback: Res<Playback>,
+    (survey, state): (Res<Survey>, Res<ViewerState>),
+    mut page: Single<&mut Node, With<Page>>,
+    mut totals: Query<(&Totals, &mut Text)>,
+) {
+    set_shown(&mut page, playback.demo().is_some());
+    for (channel, mut text) in
+        totals.iter_mut().filter_map(|(Totals(number), text)| Some((survey.channels.get(*number)?, text)))
+    {
+        let count = format!("{} record{}", channel.records, if channel.records == 1 { "" } else { "s" });
+        set_text(&mut text, &if state.narrow { count } else { format!("{count} · {}", size(channel.bytes)) });
+    }
+}

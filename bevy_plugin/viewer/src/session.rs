@@ -1,0 +1,194 @@
+//! Which file is open, and what to tell the user when one will not play.
+
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use bevy::{prelude::*, window::FileDragAndDrop};
+use bevy_tickreel::{
+    player::{Demo, Error, ErrorKind, Evidence, PublicKey, Timecode},
+    prelude::*,
+};
+
+use crate::{ViewerArgs, ViewerState, ViewerSystems, args::read_small, integrity::Integrity, ui::Toast};
+
+/// On a machine too slow for 50 frames a second, playback may take this share of a frame, or seeks would crawl.
+const SLOW_FRAME_SHARE: u32 = 5;
+
+#[derive(Resource, Default)]
+pub(crate) struct Session {
+    /// The file that is open or opening, if it came from here.
+    pub path: Option<PathBuf>,
+    /// A heading and a sentence.
+    pub problem: Option<(String, String)>,
+    /// The command line's place, speed and pause are still to be applied.
+    starting: bool,
+    awaiting_path: bool,
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<Session>()
+        .add_systems(PostStartup, open_argument)
+        .add_systems(Update, (open_dropped, pace).in_set(ViewerSystems::Input))
+        .add_observer(opened)
+        .add_observer(failed)
+        .add_observer(|_: On<Seeked>, mut session: ResMut<Session>| session.problem = None);
+}
+
+impl Session {
+    pub fn file_name(&self) -> Option<String> {
+        self.path.as_deref().map(name_of)
+    }
+
+    fn open(&mut self, path: PathBuf, commands: &mut Commands) {
+        commands.queue(PlaybackCommand::Open(path.clone()));
+        (self.path, self.problem, self.awaiting_path) = (Some(path), None, true);
+    }
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}
+
+/// What a file turns out to be.
+enum Content {
+    Demo,
+    Evidence(Box<Evidence>),
+    PublicKey(PublicKey),
+    /// It is meant as evidence or a key, and is not one.
+    Broken(String),
+}
+
+fn identify(path: &Path) -> Content {
+    // A pipe would block the frame, and whatever else is wrong with the file shows when it is opened as a demo.
+    let Some(bytes) = path.is_file().then(|| read_small(path).ok()).flatten() else { return Content::Demo };
+    let is = |extension: &str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
+    match (Evidence::parse(&bytes), PublicKey::parse(&bytes)) {
+        (Ok(evidence), _) => Content::Evidence(Box::new(evidence)),
+        (_, Ok(key)) => Content::PublicKey(key),
+        (Err(error), _) if is("json") => Content::Broken(error.to_string()),
+        (_, Err(error)) if is("pub") || is("key") => Content::Broken(error.to_string()),
+        _ => Content::Demo,
+    }
+}
+
+/// Only beside the evidence: the rest of its path is the server's, and could name anything here.
+fn demo_beside(evidence: &Evidence, evidence_path: &Path) -> Option<PathBuf> {
+    let name = evidence.path()?.to_str()?.rsplit(['/', '\\', ':']).next()?;
+    Some(evidence_path.with_file_name(name)).filter(|path| path.is_file())
+}
+
+fn take_file(
+    In(path): In<PathBuf>,
+    playback: Res<Playback>,
+    mut session: ResMut<Session>,
+    mut integrity: ResMut<Integrity>,
+    mut toast: ResMut<Toast>,
+    mut commands: Commands,
+) {
+    let has_demo = playback.demo().is_some() || playback.is_opening();
+    let (heading, sentence) = match identify(&path) {
+        Content::Demo => return session.open(path, &mut commands),
+        Content::Evidence(evidence) => {
+            let demo = demo_beside(&evidence, &path).filter(|_| !has_demo);
+            integrity.change_trust(|trusted| trusted.evidence = Some(*evidence));
+            if let Some(demo) = demo {
+                return session.open(demo, &mut commands);
+            }
+            (
+                "Evidence loaded".into(),
+                has_demo
+                    .then_some("The badge shows whether the demo matches it.")
+                    .unwrap_or("Now drop its demo here.")
+                    .into(),
+            )
+        }
+        Content::PublicKey(key) => {
+            integrity.change_trust(|trusted| trusted.public_keys.push(key));
+            (
+                "Public key loaded".into(),
+                has_demo
+                    .then_some("The badge shows whether it signed the demo.")
+                    .unwrap_or("Now drop a demo here.")
+                    .into(),
+            )
+        }
+        Content::Broken(cause) => (format!("Cannot use {}", name_of(&path)), sentence(&cause)),
+    };
+    if has_demo {
+        toast.show(format!("{heading}. {sentence}"));
+    } else {
+        session.problem = Some((heading, sentence));
+    }
+}
+
+fn open_argument(args: Res<ViewerArgs>, mut session: ResMut<Session>, mut commands: Commands) {
+    session.starting = true;
+    if let Some(path) = &args.file {
+        commands.run_system_cached_with(take_file, path.clone());
+    }
+}
+
+fn open_dropped(mut drops: MessageReader<FileDragAndDrop>, mut commands: Commands) {
+    for drop in drops.read() {
+        if let FileDragAndDrop::DroppedFile { path_buf, .. } = drop {
+            commands.run_system_cached_with(take_file, path_buf.clone());
+        }
+    }
+}
+
+fn opened(
+    opened: On<DemoOpened>,
+    args: Res<ViewerArgs>,
+    mut session: ResMut<Session>,
+    mut state: ResMut<ViewerState>,
+    mut commands: Commands,
+) {
+    // The game may have opened it by a command of its own.
+    if !std::mem::take(&mut session.awaiting_path) {
+        session.path = None;
+    }
+    session.problem = opened.demo.ticks().is_none().then(|| ("This demo is empty".into(), "It holds no ticks.".into()));
+    (state.loop_start, state.loop_end) = (None, None);
+    if std::mem::take(&mut session.starting) {
+        let seek = args.at.map(|at| PlaybackCommand::Seek(at.tick_in(&opened.demo)));
+        let pause = (args.paused || args.output.is_some()).then_some(PlaybackCommand::Pause);
+        [seek, args.speed.map(PlaybackCommand::SetSpeed), pause]
+            .into_iter()
+            .flatten()
+            .for_each(|command| commands.queue(command));
+    }
+}
+
+fn failed(failed: On<PlaybackFailed>, playback: Res<Playback>, mut session: ResMut<Session>) {
+    let name = failed.path.as_deref().map_or("this demo".into(), name_of);
+    session.problem = Some(match playback.demo() {
+        Some(demo) => stopped(demo, &failed.error),
+        None => (format!("Cannot open {name}"), sentence(&failed.error.to_string())),
+    });
+    if playback.demo().is_none() {
+        (session.path, session.starting, session.awaiting_path) = (None, false, false);
+    }
+}
+
+fn stopped(demo: &Demo, error: &Error) -> (String, String) {
+    let what = if error.kind() == ErrorKind::Damaged { "The demo is damaged" } else { "Playback stopped" };
+    let place = error.tick().map(|tick| format!(" at {}", Timecode::new(demo.time_of(tick)))).unwrap_or_default();
+    (format!("{what}{place}"), format!("{} Other parts may still play: click the timeline.", sentence(error.cause())))
+}
+
+/// A clause with a capital and a full stop.
+pub(crate) fn sentence(clause: &str) -> String {
+    let mut chars = clause.chars();
+    chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).chain(['.']).collect()
+}
+
+fn pace(time: Res<Time<Real>>, mut playback: ResMut<Playback>, mut budgets: Local<Option<(Duration, Duration)>>) {
+    // The game's own budget is whatever it was before this last changed it.
+    let current = playback.frame_budget();
+    let own = budgets.filter(|(_, set)| *set == current).map_or(current, |(own, _)| own);
+    let budget = own.max(time.delta().min(Duration::from_millis(250)) / SLOW_FRAME_SHARE);
+    playback.set_frame_budget(budget);
+    *budgets = Some((own, budget));
+}

@@ -1,0 +1,75 @@
+//! What the controls are doing, for the game to read.
+
+use std::ops::RangeInclusive;
+
+use bevy::prelude::*;
+
+/// Marks the UI node that covers what the controls leave free. It exists from `Startup` on: parent a HUD to it.
+#[derive(Component, Debug)]
+#[non_exhaustive]
+pub struct ViewerStage;
+
+/// Where the controls are and what they are doing, so that a game can keep out of their way.
+#[derive(Resource, Debug, Default)]
+pub struct ViewerState {
+    pub(crate) stage: Rect,
+    pub(crate) pointer_taken: bool,
+    pub(crate) hidden: bool,
+    /// `None` until the user has chosen: then it goes by the window's width.
+    pub(crate) panel_choice: Option<bool>,
+    pub(crate) narrow: bool,
+    pub(crate) sheet: Option<Sheet>,
+    pub(crate) field: Option<Field>,
+    pub(crate) loop_start: Option<u64>,
+    pub(crate) loop_end: Option<u64>,
+}
+
+/// What lies over the window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sheet {
+    Help,
+    Integrity,
+}
+
+/// Where typed text goes.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Field {
+    GoTo,
+    Search,
+}
+
+impl ViewerState {
+    pub(crate) fn new(hidden: bool) -> Self {
+        Self { hidden, ..default() }
+    }
+
+    /// The part of the window that the controls leave free, in logical pixels from its top left corner.
+    pub fn stage(&self) -> Rect {
+        self.stage
+    }
+
+    /// Whether the pointer is neither over the controls nor dragging one, so that the game may use it.
+    pub fn pointer_is_free(&self) -> bool {
+        !self.pointer_taken
+    }
+
+    /// Whether keys are going into a text field, so that the game should ignore them.
+    pub fn is_typing(&self) -> bool {
+        self.field.is_some()
+    }
+
+    /// Whether the controls are hidden.
+    pub fn is_hidden(&self) -> bool {
+        self.hidden
+    }
+
+    /// The ticks that repeat, once both ends of the A-B loop are set.
+    pub fn loop_ticks(&self) -> Option<RangeInclusive<u64>> {
+        let (start, end) = self.loop_start.zip(self.loop_end)?;
+        Some(start.min(end)..=start.max(end))
+    }
+
+    pub(crate) fn shows_panel(&self) -> bool {
+        !self.hidden && self.panel_choice.unwrap_or(!self.narrow)
+    }
+}

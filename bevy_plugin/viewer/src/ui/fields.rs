@@ -1,0 +1,211 @@
+//! The keyboard: shortcuts, and the two text fields.
+//!
+//! One system takes keys for both, in order, so that `g 1842 Enter` works even when it all arrives within one frame.
+
+use bevy::{
+    clipboard::Clipboard,
+    input::keyboard::{Key, KeyboardFocusLost, KeyboardInput},
+    prelude::*,
+    window::{Ime, PrimaryWindow},
+};
+use bevy_tickreel::{player::Moment, prelude::*};
+
+use super::{
+    ViewerFonts, theme,
+    widgets::{Look, card, centred, row, set_shown, set_text},
+};
+use crate::{Show, ViewerKeys, ViewerState, ViewerSystems, keys::latin_letter, log::Log, state::Field};
+
+const CHARS_MAX: usize = 100;
+
+#[derive(Resource, Default)]
+struct GoTo {
+    text: String,
+    /// The text could not be read.
+    refused: bool,
+}
+
+#[derive(Component)]
+struct GoToCard;
+
+#[derive(Component)]
+struct GoToNote;
+
+/// The text of a field.
+#[derive(Component)]
+struct Content(Field);
+
+/// The modifier keys that are down, followed through the same stream as the other keys.
+#[derive(Default)]
+struct Modifiers {
+    command: bool,
+    alt: bool,
+}
+
+pub(super) fn plugin(app: &mut App) {
+    app.init_resource::<GoTo>()
+        .add_observer(focus)
+        .add_systems(Update, read_keys.in_set(ViewerSystems::Input))
+        .add_systems(Update, (show_fields, show_go_to).in_set(Show::Update));
+}
+
+pub(super) fn field(which: Field, fonts: &ViewerFonts) -> impl Bundle + use<> {
+    let node = Node {
+        height: px(28),
+        flex_grow: 1.0,
+        min_width: px(0),
+        padding: UiRect::horizontal(px(8)),
+        border: UiRect::all(px(1)),
+        border_radius: BorderRadius::all(px(6)),
+        ..row(0.0)
+    };
+    // A text that is too long is cut off at its start, so that its end stays in view.
+    let window =
+        Node { overflow: Overflow::clip_x(), min_width: px(0), justify_content: JustifyContent::End, ..default() };
+    let name = Name::new(format!("{which:?} text"));
+    let text = (
+        Content(which),
+        name,
+        Node { flex_shrink: 0.0, ..default() },
+        theme::line(&fonts.regular, 13.0, theme::TEXT, ""),
+    );
+    let parts = (which, Name::new(format!("{which:?} field")), Look(theme::BACKGROUND, theme::PANEL));
+    (parts, node, children![(window, Pickable::IGNORE, children![text])])
+}
+
+pub(super) fn go_to(fonts: &ViewerFonts) -> impl Bundle + use<> {
+    let node = Node {
+        flex_direction: FlexDirection::Column,
+        row_gap: px(8),
+        width: px(330),
+        padding: UiRect::all(px(12)),
+        ..default()
+    };
+    let note =
+        (GoToNote, theme::line(&fonts.regular, 12.0, theme::DIM, "A tick (1842) or a time (1:30, 90s), then Enter"));
+    let content = children![theme::line(&fonts.bold, 13.0, theme::TEXT, "Go to"), field(Field::GoTo, fonts), note];
+    (centred(AlignItems::End), GlobalZIndex(115), children![(GoToCard, card(node), content)])
+}
+
+/// A press in a field starts typing there, and a press anywhere else ends it.
+fn focus(press: On<Pointer<Press>>, fields: Query<&Field>, mut state: ResMut<ViewerState>) {
+    if press.entity == press.original_event_target() {
+        state.field = fields.get(press.entity).ok().copied();
+    }
+}
+
+fn read_keys(
+    mut keys: MessageReader<KeyboardInput>,
+    mut focus_lost: MessageReader<KeyboardFocusLost>,
+    mut composed: MessageReader<Ime>,
+    mut held: Local<Modifiers>,
+    mut commands: Commands,
+) {
+    for input in keys.read() {
+        match input.logical_key {
+            Key::Control | Key::Super | Key::Meta => held.command = input.state.is_pressed(),
+            Key::Alt => held.alt = input.state.is_pressed(),
+            // Control with Alt is how Windows reports the key that types brackets on many layouts.
+            _ if input.state.is_pressed() => {
+                commands.run_system_cached_with(take_key, (input.clone(), held.command != held.alt, held.command))
+            }
+            _ => {}
+        }
+    }
+    if focus_lost.read().count() > 0 {
+        *held = default();
+    }
+    for event in composed.read() {
+        if let Ime::Commit { value, .. } = event {
+            commands.run_system_cached_with(type_text, value.clone());
+        }
+    }
+}
+
+fn take_key(
+    In((input, modified, command)): In<(KeyboardInput, bool, bool)>,
+    keys: Res<ViewerKeys>,
+    playback: Res<Playback>,
+    (mut state, mut go_to, mut log): (ResMut<ViewerState>, ResMut<GoTo>, ResMut<Log>),
+    mut clipboard: ResMut<Clipboard>,
+    mut commands: Commands,
+) {
+    let Some(field) = state.field else {
+        *go_to = default();
+        if let Some(action) = keys.action_for(&input).filter(|_| !modified) {
+            commands.trigger(action);
+        }
+        return;
+    };
+    go_to.refused = false;
+    let text = if field == Field::GoTo { &mut go_to.text } else { &mut log.search };
+    match &input.logical_key {
+        Key::Backspace if modified => text.clear(),
+        Key::Backspace => drop(text.pop()),
+        Key::Escape => {
+            text.clear();
+            state.field = None;
+        }
+        Key::Enter if field == Field::GoTo && !text.is_empty() => {
+            match text.parse::<Moment>().ok().zip(playback.demo()) {
+                Some((moment, demo)) => {
+                    commands.queue(PlaybackCommand::Seek(moment.tick_in(demo)));
+                    (*go_to, state.field) = (default(), None);
+                }
+                None => go_to.refused = true,
+            }
+        }
+        Key::Enter | Key::Tab => state.field = None,
+        _ if modified && command => {
+            let pasted = (latin_letter(&input) == Some('v')).then(|| clipboard.fetch_text().poll_result()).flatten();
+            commands.run_system_cached_with(type_text, pasted.and_then(Result::ok).unwrap_or_default());
+        }
+        _ => commands.run_system_cached_with(type_text, input.text.as_deref().unwrap_or_default().to_owned()),
+    }
+}
+
+fn type_text(In(typed): In<String>, state: Res<ViewerState>, mut go_to: ResMut<GoTo>, mut log: ResMut<Log>) {
+    let text = match state.field {
+        Some(Field::GoTo) => &mut go_to.text,
+        Some(Field::Search) => &mut log.search,
+        None => return,
+    };
+    let room = CHARS_MAX.saturating_sub(text.chars().count());
+    text.extend(typed.chars().filter(|c| !c.is_control()).take(room));
+}
+
+fn show_fields(
+    (state, go_to, log): (Res<ViewerState>, Res<GoTo>, Res<Log>),
+    mut window: Single<&mut Window, With<PrimaryWindow>>,
+    mut boxes: Query<(&Field, &mut BorderColor)>,
+    mut texts: Query<(&Content, &mut Text, &mut TextColor)>,
+    mut searching: Local<bool>,
+) {
+    // Only on a change, since the game may have fields of its own.
+    if std::mem::replace(&mut *searching, state.field == Some(Field::Search)) != *searching {
+        window.ime_enabled = *searching;
+    }
+    for (field, mut border) in &mut boxes {
+        let active = if *field == Field::GoTo && go_to.refused { theme::BAD } else { theme::ACCENT };
+        border.set_if_neq(BorderColor::all(if state.field == Some(*field) { active } else { theme::LINE }));
+    }
+    for (Content(field), mut text, mut colour) in &mut texts {
+        let typed = if *field == Field::GoTo { &go_to.text } else { &log.search };
+        let (words, shade) = match (state.field == Some(*field), typed.is_empty()) {
+            (true, _) => (format!("{typed}|"), theme::TEXT),
+            (false, false) => (typed.clone(), theme::TEXT),
+            (false, true) => ("Search the log".into(), theme::FAINT),
+        };
+        set_text(&mut text, &words);
+        colour.set_if_neq(TextColor(shade));
+    }
+}
+
+fn show_go_to(
+    (state, go_to): (Res<ViewerState>, Res<GoTo>),
+    mut card: Single<&mut Node, With<GoToCard>>,
+    mut note: Single<&mut TextColor, With<GoToNote>>,
+) {
+    set_shown(&mut card, state.field == Some(Field::GoTo));
+    note.set_if_neq(TextColor(if go_to.refused { theme::BAD } else { theme::DIM }));
+}

@@ -1,0 +1,123 @@
+//! Messages in the window: a card for what stops playback, and a toast for what is soon forgotten.
+
+use std::time::Duration;
+
+use bevy::prelude::*;
+use bevy_tickreel::Playback;
+
+use super::{
+    ViewerFonts, theme,
+    widgets::{self, centred, set_shown, set_text},
+};
+use crate::{Show, ViewerAction, ViewerKeys, ViewerState, log::shorten, session::Session};
+
+/// A toast stays for this, and for [`TIME_PER_CHAR`] of its text.
+const TOAST_TIME: Duration = Duration::from_millis(1500);
+const TIME_PER_CHAR: Duration = Duration::from_millis(50);
+
+#[derive(Resource, Default)]
+pub(crate) struct Toast {
+    text: String,
+    left: Duration,
+}
+
+impl Toast {
+    pub fn show(&mut self, text: String) {
+        self.text = shorten(&text, 300);
+        self.left = TOAST_TIME + TIME_PER_CHAR * self.text.chars().count() as u32;
+    }
+}
+
+#[derive(Component)]
+enum Box {
+    Card,
+    Toast,
+}
+
+#[derive(Component)]
+enum Words {
+    Heading,
+    Sentence,
+    Toast,
+}
+
+pub(super) fn plugin(app: &mut App) {
+    app.init_resource::<Toast>().add_observer(tell_the_way_back).add_systems(Update, show.in_set(Show::Update));
+}
+
+pub(super) fn card(fonts: &ViewerFonts) -> impl Bundle + use<> {
+    let node = Node {
+        flex_direction: FlexDirection::Column,
+        row_gap: px(8),
+        max_width: px(520),
+        padding: UiRect::axes(px(24), px(20)),
+        ..default()
+    };
+    let heading = (Words::Heading, Name::new("message heading"), theme::paragraph(&fonts.bold, 16.0, theme::TEXT, ""));
+    let sentence = (Words::Sentence, Name::new("message"), theme::paragraph(&fonts.regular, 14.0, theme::DIM, ""));
+    (
+        centred(AlignItems::Center),
+        GlobalZIndex(110),
+        children![(Box::Card, widgets::card(node), children![heading, sentence])],
+    )
+}
+
+pub(super) fn toast(fonts: &ViewerFonts) -> impl Bundle + use<> {
+    let node = Node { max_width: px(520), padding: UiRect::axes(px(14), px(8)), ..default() };
+    let text = (Words::Toast, Name::new("toast"), theme::paragraph(&fonts.regular, 13.0, theme::TEXT, ""));
+    (
+        centred(AlignItems::End),
+        GlobalZIndex(125),
+        children![(Box::Toast, widgets::card(node), Pickable::IGNORE, children![text])],
+    )
+}
+
+fn tell_the_way_back(action: On<ViewerAction>, keys: Res<ViewerKeys>, mut commands: Commands) {
+    if *action == ViewerAction::ToggleUi {
+        let hint = keys.hint(ViewerAction::ToggleUi).replacen("Hide", "Show", 1);
+        // Later, when the action has had its effect.
+        commands.queue(move |world: &mut World| match world.resource::<ViewerState>().hidden {
+            true => world.resource_mut::<Toast>().show(hint),
+            false => *world.resource_mut::<Toast>() = default(),
+        });
+    }
+}
+
+fn show(
+    time: Res<Time<Real>>,
+    session: Res<Session>,
+    playback: Res<Playback>,
+    mut toast: ResMut<Toast>,
+    mut boxes: Query<(&Box, &mut Node)>,
+    mut texts: Query<(&Words, &mut Text)>,
+) {
+    let message = match (&session.problem, playback.demo()) {
+        (Some((heading, sentence)), Some(_)) => Some((shorten(heading, 100), shorten(sentence, 500))),
+        (Some((heading, sentence)), None) => {
+            let next = if sentence.contains("drop") { "" } else { "\n\nDrop another demo on the window to open it." };
+            Some((shorten(heading, 100), shorten(sentence, 500) + next))
+        }
+        (None, None) if playback.is_opening() => {
+            Some(("Opening…".into(), "A demo without a seal is read through first.".into()))
+        }
+        (None, None) => {
+            Some(("Drop a demo here".into(), "Evidence and public keys can be dropped too, to check it.".into()))
+        }
+        (None, Some(_)) => None,
+    };
+    for (which, mut node) in &mut boxes {
+        set_shown(&mut node, if matches!(which, Box::Card) { message.is_some() } else { !toast.left.is_zero() });
+    }
+    let (heading, sentence) = message.unwrap_or_default();
+    for (words, mut text) in &mut texts {
+        set_text(
+            &mut text,
+            match words {
+                Words::Heading => &heading,
+                Words::Sentence => &sentence,
+                Words::Toast => &toast.text,
+            },
+        );
+    }
+    toast.left = toast.left.saturating_sub(time.delta());
+}

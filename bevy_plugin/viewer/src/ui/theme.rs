@@ -1,0 +1,104 @@
+//! Colours and fonts.
+
+use bevy::{
+    prelude::*,
+    text::{FontHinting, LineHeight},
+};
+
+const fn rgb(hex: u32) -> Color {
+    Color::srgb_u8((hex >> 16) as u8, (hex >> 8) as u8, hex as u8)
+}
+
+pub const BACKGROUND: Color = rgb(0x0e1116);
+pub const PANEL: Color = rgb(0x171b22);
+pub const RAISED: Color = rgb(0x232933);
+pub const HOVER: Color = rgb(0x323b49);
+pub const LINE: Color = rgb(0x2a313c);
+pub const TRACK: Color = rgb(0x3a4352);
+pub const TEXT: Color = rgb(0xe8ebf0);
+pub const DIM: Color = rgb(0x98a2b3);
+pub const FAINT: Color = rgb(0x7b8596);
+pub const ACCENT: Color = rgb(0x4da3ff);
+pub const ACCENT_HOVER: Color = rgb(0x7dbcff);
+pub const SELECTED: Color = rgb(0x1f3552);
+pub const GOOD: Color = rgb(0x4cd08a);
+pub const CAUTION: Color = rgb(0xf2b84b);
+pub const BAD: Color = rgb(0xff6b6b);
+pub const WITHHELD: Color = rgb(0xb48cff);
+
+/// Distinct on a dark ground, and without the red that is kept for bans.
+const PALETTE: [Color; 8] = [
+    rgb(0x5cc8e8),
+    rgb(0xf2b84b),
+    rgb(0x7bd88f),
+    rgb(0xc79bff),
+    rgb(0xff9466),
+    rgb(0x8fa8ff),
+    rgb(0xf58fc7),
+    rgb(0xc9d96a),
+];
+
+/// The colour of the `number`th channel.
+pub fn channel(number: usize) -> Color {
+    PALETTE[number % PALETTE.len()]
+}
+
+/// The colours of kinds of mark. They go by name, so that a kind mostly looks the same in a clip and in its match.
+pub fn mark_kinds<'a>(names: impl Iterator<Item = &'a str>) -> Vec<Color> {
+    let mut taken = [false; PALETTE.len()];
+    let colour = |name: &str| {
+        if name.eq_ignore_ascii_case("ban") {
+            return BAD;
+        }
+        let own = name.bytes().fold(0, |sum: usize, byte| (sum * 7 + usize::from(byte)) % PALETTE.len());
+        let free = (own..own + PALETTE.len()).map(|at| at % PALETTE.len()).find(|at| !taken[*at]).unwrap_or(own);
+        taken[free] = true;
+        PALETTE[free]
+    };
+    names.map(colour).collect()
+}
+
+/// The controls' fonts: DejaVu, unless the game inserts this resource before the app runs.
+///
+/// A character that they lack is taken from the system's fonts, and shows as a box if none has it.
+#[derive(Resource, Clone, Debug)]
+pub struct ViewerFonts {
+    /// For most text.
+    pub regular: Handle<Font>,
+    /// For headings.
+    pub bold: Handle<Font>,
+    /// For times and hashes.
+    pub mono: Handle<Font>,
+}
+
+pub(super) fn load_fonts(own: Option<Res<ViewerFonts>>, mut assets: ResMut<Assets<Font>>, mut commands: Commands) {
+    if own.is_none() {
+        let faces = [dejavu::sans::regular(), dejavu::sans::bold(), dejavu::sans_mono::regular()];
+        let [regular, bold, mono] = faces.map(|face| assets.add(Font::from_bytes(face.to_vec())));
+        commands.insert_resource(ViewerFonts { regular, bold, mono });
+    }
+}
+
+/// Text on one line. Its height is fixed, so that a tall script's fallback font moves nothing.
+pub fn line(font: &Handle<Font>, size: f32, colour: Color, text: &str) -> impl Bundle + use<> {
+    styled(font, size, colour, text, LineBreak::NoWrap)
+}
+
+/// Text that wraps, even inside a long word.
+pub fn paragraph(font: &Handle<Font>, size: f32, colour: Color, text: &str) -> impl Bundle + use<> {
+    styled(font, size, colour, text, LineBreak::WordOrCharacter)
+}
+
+fn styled(font: &Handle<Font>, size: f32, colour: Color, text: &str, linebreak: LineBreak) -> impl Bundle + use<> {
+    let font = TextFont { font: font.clone().into(), ..TextFont::from_font_size(size) };
+    let height = LineHeight::Px((size * 1.35).round());
+    (
+        Text::new(text),
+        font,
+        TextColor(colour),
+        TextLayout::linebreak(linebreak),
+        height,
+        FontHinting::Disabled,
+        Pickable::IGNORE,
+    )
+}

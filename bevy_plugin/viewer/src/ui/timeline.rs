@@ -1,0 +1,257 @@
+//! The timeline, and scrubbing on it or on anything else that spans the demo.
+
+use bevy::{picking::hover::Hovered, prelude::*, window::PrimaryWindow};
+use bevy_tickreel::{
+    player::{Demo, Mark, Timecode},
+    prelude::*,
+};
+
+use super::{
+    paint::{Strip, strip},
+    theme,
+    tooltip::Tooltip,
+    widgets::{logical_rect, set_shown},
+};
+use crate::{
+    Show, ViewerState, ViewerSystems,
+    integrity::Integrity,
+    log::{mark_text, shorten},
+    survey::{Survey, share, tick_at},
+};
+
+const MARKS_HEIGHT: f32 = 14.0;
+const TRACK_TOP: f32 = 19.0;
+const TRACK_HEIGHT: f32 = 6.0;
+const KNOB: f32 = 14.0;
+/// How near a mark the pointer must be, in logical pixels. A press is a drag once it has gone further.
+const SNAP: f32 = 5.0;
+
+/// A node whose width is the demo's length. Pressing and dragging on it seeks.
+#[derive(Component)]
+#[require(Hovered)]
+pub struct Scrubber {
+    /// The share of its height, from the top, in which the pointer is drawn to marks.
+    pub marks_share: f32,
+}
+
+/// Placed along the time axis on each frame.
+#[derive(Component, Clone, Copy, PartialEq)]
+pub enum Follows {
+    /// Its left edge is at the playhead.
+    Playhead,
+    /// It reaches from the start to the playhead.
+    Played,
+    /// It covers the A-B loop.
+    Loop,
+}
+
+/// The drag that is under way.
+#[derive(Resource, Default)]
+pub struct Scrub(Option<Drag>);
+
+struct Drag {
+    scrubber: Entity,
+    pressed_at: Vec2,
+    pointer: Vec2,
+    moved: bool,
+    resume: bool,
+    /// Where the playhead shows, which playback may not have reached.
+    tick: Option<u64>,
+    sought: Option<u64>,
+}
+
+impl Scrub {
+    pub fn is_active(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Whether playback goes on after the drag.
+    pub fn resumes(&self) -> bool {
+        self.0.as_ref().is_some_and(|drag| drag.resume)
+    }
+
+    /// The tick that the controls show.
+    pub fn shown_tick(&self, playback: &Playback) -> Option<u64> {
+        self.0.as_ref().and_then(|drag| drag.tick).or(playback.player().map(|player| player.target()))
+    }
+}
+
+pub(super) fn plugin(app: &mut App) {
+    app.init_resource::<Scrub>()
+        .add_observer(press)
+        .add_observer(follow_pointer)
+        .add_systems(Update, seek.in_set(ViewerSystems::Input))
+        .add_systems(Update, (place, describe).in_set(Show::Update));
+}
+
+pub(super) fn bundle(images: &mut Assets<Image>) -> impl Bundle + use<> {
+    let band = |top: f32, height: f32| Node {
+        position_type: PositionType::Absolute,
+        top: px(top),
+        height: px(height),
+        ..default()
+    };
+    let round = |node: Node, colour: Color| {
+        (Node { border_radius: BorderRadius::MAX, ..node }, BackgroundColor(colour), Pickable::IGNORE)
+    };
+    let knob = Node {
+        width: px(KNOB),
+        margin: UiRect::left(px(-KNOB / 2.0)),
+        ..band(TRACK_TOP + (TRACK_HEIGHT - KNOB) / 2.0, KNOB)
+    };
+    let looped =
+        Node { border: UiRect::horizontal(px(2)), min_width: px(2), ..band(TRACK_TOP - 5.0, TRACK_HEIGHT + 10.0) };
+    let height = TRACK_TOP + TRACK_HEIGHT + 7.0;
+    (
+        (Name::new("timeline"), Scrubber { marks_share: (MARKS_HEIGHT + 1.0) / height }),
+        Node { height: px(height), margin: UiRect::horizontal(px(16)).with_top(px(4)), ..default() },
+        children![
+            (
+                Follows::Loop,
+                looped,
+                BackgroundColor(theme::GOOD.with_alpha(0.12)),
+                BorderColor::all(theme::GOOD),
+                Pickable::IGNORE
+            ),
+            round(Node { width: percent(100), ..band(TRACK_TOP, TRACK_HEIGHT) }, theme::TRACK),
+            (Follows::Played, round(band(TRACK_TOP, TRACK_HEIGHT), theme::ACCENT)),
+            strip(Strip::Absences, band(TRACK_TOP - 2.0, TRACK_HEIGHT + 4.0), images),
+            strip(Strip::Marks, band(2.0, MARKS_HEIGHT - 2.0), images),
+            (Follows::Playhead, round(knob, theme::TEXT)),
+        ],
+    )
+}
+
+fn press(
+    press: On<Pointer<Press>>,
+    scrubbers: Query<(), With<Scrubber>>,
+    playback: Res<Playback>,
+    mut scrub: ResMut<Scrub>,
+) {
+    if let Some(player) =
+        playback.player().filter(|_| scrubbers.contains(press.entity) && press.button == PointerButton::Primary)
+    {
+        let (pointer, resume) = (press.pointer_location.position, !player.is_paused() || scrub.resumes());
+        scrub.0 = Some(Drag {
+            scrubber: press.entity,
+            pressed_at: pointer,
+            pointer,
+            moved: false,
+            resume,
+            tick: None,
+            sought: None,
+        });
+    }
+}
+
+/// Drag events go on coming when the pointer has left the window.
+fn follow_pointer(moved: On<Pointer<bevy::picking::events::Drag>>, mut scrub: ResMut<Scrub>) {
+    if let Some(drag) = scrub.0.as_mut().filter(|drag| drag.scrubber == moved.entity) {
+        drag.pointer = moved.pointer_location.position;
+        drag.moved |= (drag.pointer.x - drag.pressed_at.x).abs() > SNAP;
+    }
+}
+
+/// The tick under the pointer, or the mark that it is on: of the rarest kind there, and then the nearest.
+fn aim<'a>(
+    demo: &Demo,
+    survey: &'a Survey,
+    area: Rect,
+    pointer: Vec2,
+    marks_share: f32,
+) -> Option<(u64, Option<&'a Mark>)> {
+    let ticks = demo.ticks()?;
+    let at = |x: f32| tick_at(&ticks, f64::from((x - area.min.x) / area.width().max(1.0)));
+    let tick = at(pointer.x);
+    let near = survey
+        .marks_on(at(pointer.x - SNAP)..=at(pointer.x + SNAP))
+        .filter(|_| pointer.y < area.min.y + area.height() * marks_share);
+    let mark =
+        near.min_by_key(|(mark, kind)| (survey.kinds[*kind].count, mark.tick().abs_diff(tick))).map(|(mark, _)| mark);
+    Some((mark.map_or(tick, Mark::tick), mark))
+}
+
+fn seek(
+    window: Single<&Window, With<PrimaryWindow>>,
+    scrubbers: Query<(&Scrubber, &ComputedNode, &UiGlobalTransform)>,
+    (mouse, touches): (Res<ButtonInput<MouseButton>>, Res<Touches>),
+    playback: Res<Playback>,
+    survey: Res<Survey>,
+    mut scrub: ResMut<Scrub>,
+    mut commands: Commands,
+) {
+    let Some(drag) = &mut scrub.0 else { return };
+    let aimed = scrubbers.get(drag.scrubber).ok().filter(|(_, node, _)| !node.is_empty()).and_then(
+        |(scrubber, node, transform)| {
+            let marks_share = if drag.moved { f32::NEG_INFINITY } else { scrubber.marks_share };
+            aim(playback.demo()?, &survey, logical_rect(node, transform, &window), drag.pointer, marks_share)
+        },
+    );
+    let released = aimed.is_none() || !(mouse.pressed(MouseButton::Left) || touches.iter().next().is_some());
+    drag.tick = aimed.map(|(tick, _)| tick).or(drag.tick);
+    // One seek at a time, each to wherever the pointer is by then: none is stale, and each arrives and is seen.
+    if let Some(tick) = drag
+        .tick
+        .filter(|_| drag.tick != drag.sought && (released || drag.sought.is_none() || !playback.is_catching_up()))
+    {
+        commands.queue(PlaybackCommand::Pause);
+        commands.queue(PlaybackCommand::Seek(tick));
+        drag.sought = Some(tick);
+    }
+    if scrub.0.take_if(|_| released).is_some_and(|drag| drag.resume) {
+        commands.queue(PlaybackCommand::Play);
+    }
+}
+
+fn place(playback: Res<Playback>, scrub: Res<Scrub>, state: Res<ViewerState>, mut nodes: Query<(&Follows, &mut Node)>) {
+    let Some((ticks, now)) = playback.demo().and_then(Demo::ticks).zip(scrub.shown_tick(&playback)) else { return };
+    // In steps finer than a pixel, so that a long demo does not lay the UI out on every frame.
+    let place = |tick: u64| (share(&ticks, tick) * 1e4).round() as f32 / 100.0;
+    let looped = state.loop_ticks().or(state.loop_start.map(|start| start..=start));
+    for (follows, mut node) in &mut nodes {
+        let (left, width) = match (follows, &looped) {
+            (Follows::Playhead, _) => (percent(place(now)), node.width),
+            (Follows::Played, _) => (px(0), percent(place(now))),
+            (Follows::Loop, Some(looped)) => {
+                (percent(place(*looped.start())), percent(place(*looped.end()) - place(*looped.start())))
+            }
+            (Follows::Loop, None) => (node.left, node.width),
+        };
+        set_shown(&mut node, *follows != Follows::Loop || looped.is_some());
+        if (left, width) != (node.left, node.width) {
+            (node.left, node.width) = (left, width);
+        }
+    }
+}
+
+fn describe(
+    window: Single<&Window, With<PrimaryWindow>>,
+    scrubbers: Query<(Entity, &Scrubber, &Hovered, &ComputedNode, &UiGlobalTransform)>,
+    playback: Res<Playback>,
+    (survey, integrity, scrub): (Res<Survey>, Res<Integrity>, Res<Scrub>),
+    mut tooltip: ResMut<Tooltip>,
+) {
+    let dragged = scrub.0.as_ref().filter(|drag| drag.moved);
+    let mut in_use = scrubbers
+        .iter()
+        .filter(|(entity, _, hovered, ..)| dragged.map_or(hovered.get(), |drag| drag.scrubber == *entity));
+    let Some(((_, scrubber, _, node, transform), demo)) = in_use.next().zip(playback.demo()) else { return };
+    let Some(pointer) = dragged.map(|drag| drag.pointer).or(window.cursor_position()) else { return };
+    let area = logical_rect(node, transform, &window);
+    let marks_share = if dragged.is_some() { f32::NEG_INFINITY } else { scrubber.marks_share };
+    let at = |x: f32| aim(demo, &survey, area, pointer.with_x(x), f32::NEG_INFINITY).map_or(0, |(tick, _)| tick);
+    let Some((tick, mark)) = aim(demo, &survey, area, pointer, marks_share) else { return };
+
+    let near = at(pointer.x - SNAP)..=at(pointer.x + SNAP);
+    let touches = |part: std::ops::RangeInclusive<u64>| part.start() <= near.end() && near.start() <= part.end();
+    let mark = mark.map(|mark| format!("{}: {}", shorten(mark.kind(), 30), shorten(&mark_text(mark), 120)));
+    let gap = survey.gaps.iter().find(|gap| touches(gap.ticks())).map(|gap| format!("Records lost: {}", gap.cause()));
+    let withheld = survey.withheld.iter().find(|part| part.ticks().contains(&tick)).map(|part| {
+        format!("Withheld: {}", part.audience().map_or("everything".into(), |audience| shorten(audience.label(), 40)))
+    });
+    let damage = integrity.finding.damaged_tick.filter(|tick| near.contains(tick)).map(|_| "Damaged here".into());
+    let time = format!("{:.1}  ·  tick {tick}", Timecode::new(demo.time_of(tick)));
+    let lines: Vec<String> = [mark, gap, withheld, damage, Some(time)].into_iter().flatten().collect();
+    let x = pointer.x.clamp(area.min.x, area.max.x);
+    tooltip.0 = Some((lines.join("\n"), Rect::new(x, area.min.y, x, area.max.y)));
+}

@@ -1,0 +1,82 @@
+//! The bar that says which demo this is.
+
+use std::time::SystemTime;
+
+use bevy::prelude::*;
+use bevy_tickreel::{Playback, player::Demo};
+
+use super::{
+    ViewerFonts, badge,
+    icons::{Icon, Icons},
+    theme,
+    widgets::{Look, button, filler, row, set_shown, set_text},
+};
+use crate::{Show, ViewerAction, ViewerState, log::shorten, session::Session};
+
+#[derive(Component)]
+enum Caption {
+    Title,
+    Facts,
+}
+
+#[derive(Component)]
+struct PanelButton;
+
+pub(super) fn plugin(app: &mut App) {
+    app.add_systems(Update, (caption, show_panel_button).in_set(Show::Update));
+}
+
+pub(super) fn bundle(fonts: &ViewerFonts, icons: &Icons) -> impl Bundle + use<> {
+    let unshrinking = Node { flex_shrink: 0.0, ..default() };
+    let title =
+        (Caption::Title, Name::new("title"), unshrinking.clone(), theme::line(&fonts.bold, 14.0, theme::TEXT, ""));
+    let facts = (Caption::Facts, unshrinking, theme::line(&fonts.regular, 13.0, theme::DIM, ""));
+    (
+        Node { height: px(44), padding: UiRect::left(px(16)).with_right(px(10)), ..row(6.0) },
+        children![
+            (Node { min_width: px(90), ..filler() }, children![title, facts]),
+            badge::button(fonts),
+            (PanelButton, button(ViewerAction::TogglePanel, Look::FLAT, icons.node(Icon::Panel, theme::TEXT))),
+            button(ViewerAction::ToggleHelp, Look::FLAT, theme::line(&fonts.bold, 14.0, theme::TEXT, "?")),
+        ],
+    )
+}
+
+/// `2026-03-01 21:40 UTC`: when the demo's first tick ran.
+pub(crate) fn start_time(demo: &Demo) -> String {
+    let time: SystemTime =
+        demo.ticks().and_then(|ticks| demo.wall_time_of(*ticks.start())).unwrap_or(demo.header().start_time());
+    jiff::Timestamp::try_from(time).map_or(String::new(), |time| time.strftime("%Y-%m-%d %H:%M UTC").to_string())
+}
+
+fn caption(
+    playback: Res<Playback>,
+    session: Res<Session>,
+    state: Res<ViewerState>,
+    mut captions: Query<(&Caption, &mut Text)>,
+) {
+    for (caption, mut text) in &mut captions {
+        let words = match (caption, playback.demo()) {
+            (Caption::Title, demo) => {
+                let name = session.file_name().or(demo.map(|demo| demo.header().game().into()));
+                shorten(name.as_deref().unwrap_or("No demo"), 60)
+            }
+            (Caption::Facts, Some(demo)) if !state.narrow => {
+                let facts = [shorten(demo.header().game(), 30), shorten(demo.header().map(), 30), start_time(demo)];
+                Vec::from_iter(facts.into_iter().filter(|fact| !fact.is_empty())).join("  ·  ")
+            }
+            (Caption::Facts, _) => String::new(),
+        };
+        set_text(&mut text, &words);
+    }
+}
+
+fn show_panel_button(
+    playback: Res<Playback>,
+    state: Res<ViewerState>,
+    button: Single<(&mut Look, &mut Node), With<PanelButton>>,
+) {
+    let (mut look, mut node) = button.into_inner();
+    look.set_if_neq(Look::lit_if(state.shows_panel()));
+    set_shown(&mut node, playback.demo().is_some());
+}

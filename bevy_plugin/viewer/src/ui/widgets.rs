@@ -1,0 +1,153 @@
+//! Buttons, and small helpers that change a node only when it must change.
+
+use bevy::{
+    ecs::system::IntoObserverSystem, input::mouse::MouseScrollUnit, picking::hover::Hovered, prelude::*,
+    ui_widgets::observe,
+};
+
+use super::theme;
+use crate::{Show, ViewerAction};
+
+pub const BUTTON_HEIGHT: f32 = 30.0;
+
+/// A clickable node's colours: at rest, and under the pointer.
+#[derive(Component, Clone, Copy, PartialEq)]
+#[require(Hovered, BackgroundColor)]
+pub struct Look(pub Color, pub Color);
+
+impl Look {
+    pub const FLAT: Self = Self(Color::NONE, theme::HOVER);
+    pub const RAISED: Self = Self(theme::RAISED, theme::HOVER);
+    pub const LIT: Self = Self(theme::SELECTED, theme::TRACK);
+    pub const PRIMARY: Self = Self(theme::ACCENT, theme::ACCENT_HOVER);
+
+    pub fn lit_if(lit: bool) -> Self {
+        if lit { Self::LIT } else { Self::FLAT }
+    }
+}
+
+/// What a click on the node does.
+#[derive(Component, Clone, Copy, PartialEq)]
+pub struct Does(pub ViewerAction);
+
+/// Scrolls its content under the wheel.
+#[derive(Component)]
+#[require(ScrollPosition)]
+pub struct Scrolls;
+
+pub(super) fn plugin(app: &mut App) {
+    app.add_observer(act).add_observer(scroll).add_systems(Update, restyle.in_set(Show::Finish));
+}
+
+/// The box of a button.
+pub fn button_node() -> Node {
+    Node {
+        height: px(BUTTON_HEIGHT),
+        min_width: px(BUTTON_HEIGHT + 2.0),
+        padding: UiRect::horizontal(px(8)),
+        column_gap: px(6),
+        flex_shrink: 0.0,
+        align_items: AlignItems::Center,
+        justify_content: JustifyContent::Center,
+        border_radius: BorderRadius::all(px(6)),
+        ..default()
+    }
+}
+
+/// A button for an action, named after it.
+pub fn button(action: ViewerAction, look: Look, content: impl Bundle) -> impl Bundle {
+    (Does(action), Name::new(format!("{action:?}")), look, button_node(), children![content])
+}
+
+/// A smaller button that runs `on_click`.
+pub fn small_button<M: Send + Sync + 'static>(
+    name: &'static str,
+    content: impl Bundle,
+    on_click: impl IntoObserverSystem<Pointer<Click>, (), M> + Sync,
+) -> impl Bundle {
+    (Name::new(name), Look::FLAT, Node { height: px(24), ..button_node() }, observe(on_click), children![content])
+}
+
+/// Children side by side, centred on one line.
+pub fn row(gap: f32) -> Node {
+    Node { align_items: AlignItems::Center, column_gap: px(gap), ..default() }
+}
+
+/// Takes the room that is left in a row, and cuts off what does not fit.
+pub fn filler() -> Node {
+    Node { flex_grow: 1.0, flex_basis: px(0), min_width: px(0), overflow: Overflow::clip_x(), ..row(10.0) }
+}
+
+pub fn dot(colour: Color) -> impl Bundle {
+    let node = Node { width: px(8), height: px(8), flex_shrink: 0.0, border_radius: BorderRadius::MAX, ..default() };
+    (node, BackgroundColor(colour), Pickable::IGNORE)
+}
+
+/// A box that floats over the rest, hidden at first.
+pub fn card(node: Node) -> impl Bundle {
+    let node =
+        Node { display: Display::None, border: UiRect::all(px(1)), border_radius: BorderRadius::all(px(8)), ..node };
+    (node, BackgroundColor(theme::RAISED), BorderColor::all(theme::TRACK))
+}
+
+/// Centres a card in its parent without taking the pointer.
+pub fn centred(align_items: AlignItems) -> impl Bundle {
+    let node = Node {
+        position_type: PositionType::Absolute,
+        width: percent(100),
+        height: percent(100),
+        padding: UiRect::all(px(12)),
+        justify_content: JustifyContent::Center,
+        align_items,
+        ..default()
+    };
+    (node, Pickable::IGNORE)
+}
+
+// Layout and text shaping run for whatever counts as changed, so each of these writes only a real change.
+
+pub fn set_shown(node: &mut Mut<Node>, shown: bool) {
+    node.reborrow().map_unchanged(|node| &mut node.display).set_if_neq(if shown {
+        Display::Flex
+    } else {
+        Display::None
+    });
+}
+
+pub fn set_text(text: &mut Mut<Text>, new: &str) {
+    if text.0 != new {
+        new.clone_into(&mut text.0);
+    }
+}
+
+/// Where a node is in the window, in the pointer's units.
+pub fn logical_rect(node: &ComputedNode, transform: &UiGlobalTransform, window: &Window) -> Rect {
+    Rect::from_center_size(transform.translation / window.scale_factor(), node.size() / window.scale_factor())
+}
+
+/// How far the wheel went down, in logical pixels.
+pub fn wheel_pixels(scroll: &Scroll) -> f32 {
+    -scroll.y * if scroll.unit == MouseScrollUnit::Line { 80.0 } else { 1.0 }
+}
+
+fn act(mut click: On<Pointer<Click>>, buttons: Query<&Does>, mut commands: Commands) {
+    if let Ok(Does(action)) = buttons.get(click.entity) {
+        click.propagate(false);
+        if click.button == PointerButton::Primary {
+            commands.trigger(*action);
+        }
+    }
+}
+
+fn scroll(wheel: On<Pointer<Scroll>>, mut lists: Query<(&mut ScrollPosition, &ComputedNode), With<Scrolls>>) {
+    if let Ok((mut position, node)) = lists.get_mut(wheel.entity) {
+        let room = ((node.content_size().y - node.size().y) * node.inverse_scale_factor()).max(0.0);
+        position.y = (position.y + wheel_pixels(&wheel.event)).clamp(0.0, room);
+    }
+}
+
+fn restyle(mut nodes: Query<(&Look, &Hovered, &mut BackgroundColor), Or<(Changed<Look>, Changed<Hovered>)>>) {
+    for (Look(rest, hover), hovered, mut background) in &mut nodes {
+        background.0 = *if hovered.get() { hover } else { rest };
+    }
+}

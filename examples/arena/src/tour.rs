@@ -108,6 +108,7 @@ fn suggest(match_path: &Path, key_path: &Path, case: Option<&Case>) -> Result<()
     let shown = case.map_or(demo.clone(), |case| argument(&case.clip));
     let evidence = case.map(|case| format!(" --evidence {}", argument(&case.evidence))).unwrap_or_default();
     line("\nTry next:")?;
+    line(format_args!("  cargo run --release -p arena-viewer --features window -- {shown}{evidence}"))?;
     line(format_args!("  cargo run -p tickreel -- info {demo}"))?;
     line(format_args!("  cargo run -p tickreel -- cat {shown} --channel kills --channel chat"))?;
     line(format_args!("  cargo run -p tickreel -- verify {shown}{evidence} --public-key {key}"))

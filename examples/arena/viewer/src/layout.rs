@@ -41,11 +41,11 @@ pub struct Layout {
 impl Layout {
     fn new(stage: Rect, wants_dock: bool) -> Self {
         let Vec2 { x: width, y: height } = stage.size().max(Vec2::ONE).round();
-        let scale = if width >= 1500.0 && height >= 850.0 { 1.25 } else { 1.0 };
+        let scale = if width >= 1300.0 && height >= 850.0 { 1.25 } else { 1.0 };
         let (strip, tall) = (STRIP * scale, height > width * 0.9);
 
         let (dock, rest) = if tall {
-            let edge = (strip + width * 0.68).round().min(height);
+            let edge = (strip + width * 0.66).round().min(height);
             (Rect::new(0.0, edge, width, height), Rect::new(0.0, 0.0, width, edge))
         } else {
             let edge = (DOCK_WIDTH * scale).min(width);

@@ -63,9 +63,10 @@ pub fn name(name: &str) -> String {
     fit(name, NAME_LETTERS)
 }
 
-/// A player's name, or their number where the roster is filtered out.
+/// A player's name, or their number where it is blank or the roster is filtered out.
 pub fn name_of(view: &PlayerView) -> String {
-    view.member.map_or_else(|| format!("Player {}", view.id.0), |member| name(&member.name))
+    let named = view.member.filter(|member| !member.name.trim().is_empty());
+    named.map_or_else(|| format!("Player {}", view.id.0), |member| name(&member.name))
 }
 
 /// About how wide `text` is. The true width is known only after layout, which is a frame too late.

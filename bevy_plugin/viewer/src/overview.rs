@@ -23,7 +23,8 @@ use crate::{
     },
 };
 
-const LANE_HEIGHT: f32 = 38.0;
+/// Lanes share the room that there is, within these heights.
+const LANE_HEIGHT: (f32, f32) = (38.0, 84.0);
 const PLAYERS_SHOWN: usize = 64;
 const METADATA_SHOWN: usize = 12;
 
@@ -76,7 +77,10 @@ fn spawn(stage: Single<Entity, With<ViewerStage>>, mut commands: Commands) {
         border_radius: BorderRadius::all(px(8)),
         ..default()
     };
-    let content = children![(Facts, facts, BackgroundColor(theme::PANEL)), (Lanes, Node { row_gap: px(4), ..column })];
+    let content = children![
+        (Facts, facts, BackgroundColor(theme::PANEL)),
+        (Lanes, Node { row_gap: px(4), flex_grow: 1.0, ..column })
+    ];
     commands.spawn((Page, Scrolls, page, ChildOf(*stage), content));
 }
 
@@ -165,9 +169,13 @@ fn list_lanes(
                 overflow: Overflow::clip_x(),
                 ..default()
             };
-            let lane =
-                Node { flex_grow: 1.0, height: px(LANE_HEIGHT), border_radius: BorderRadius::all(px(4)), ..default() };
-            let picture = strip(shows, Node { top: px(5), height: px(LANE_HEIGHT - 10.0), ..default() }, &mut images);
+            let lane = Node {
+                flex_grow: 1.0,
+                align_self: AlignSelf::Stretch,
+                border_radius: BorderRadius::all(px(4)),
+                ..default()
+            };
+            let picture = strip(shows, Node { top: percent(12), height: percent(76), ..default() }, &mut images);
             let head = Node {
                 position_type: PositionType::Absolute,
                 width: px(2),
@@ -176,24 +184,27 @@ fn list_lanes(
                 ..default()
             };
             let head = (Follows::Playhead, head, BackgroundColor(theme::TEXT), Pickable::IGNORE);
-            list.spawn(Node { flex_shrink: 0.0, ..row(10.0) }).with_children(|line| {
-                let mut label = line.spawn((
-                    label,
-                    Hint(shorten(name, 200)),
-                    children![theme::line(&fonts.regular, 13.0, theme::TEXT, &shorten(name, 30))],
-                ));
-                if let Strip::Lane(number) = shows {
-                    label.with_child((Totals(number), theme::line(&fonts.regular, 11.0, theme::DIM, "")));
-                }
-                let scrubber = Scrubber { marks_share: if shows == Strip::Marks { 1.0 } else { 0.0 } };
-                line.spawn((
-                    Name::new(format!("lane {name}")),
-                    scrubber,
-                    lane,
-                    BackgroundColor(theme::PANEL),
-                    children![picture, head],
-                ));
-            });
+            let (height, max_height) = (px(LANE_HEIGHT.0), px(LANE_HEIGHT.1));
+            list.spawn(Node { flex_shrink: 0.0, flex_grow: 1.0, height, max_height, ..row(10.0) }).with_children(
+                |line| {
+                    let mut label = line.spawn((
+                        label,
+                        Hint(shorten(name, 200)),
+                        children![theme::line(&fonts.regular, 13.0, theme::TEXT, &shorten(name, 30))],
+                    ));
+                    if let Strip::Lane(number) = shows {
+                        label.with_child((Totals(number), theme::line(&fonts.regular, 11.0, theme::DIM, "")));
+                    }
+                    let scrubber = Scrubber { marks_share: if shows == Strip::Marks { 1.0 } else { 0.0 } };
+                    line.spawn((
+                        Name::new(format!("lane {name}")),
+                        scrubber,
+                        lane,
+                        BackgroundColor(theme::PANEL),
+                        children![picture, head],
+                    ));
+                },
+            );
         }
     });
 }

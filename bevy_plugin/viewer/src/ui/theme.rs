@@ -34,9 +34,11 @@ const PALETTE: [Color; 8] = [
     rgb(0xc79bff),
     rgb(0xff9466),
     rgb(0x8fa8ff),
-    rgb(0xf58fc7),
     rgb(0xc9d96a),
+    rgb(0xf58fc7),
 ];
+/// Marks leave the pink out, which in a thin line passes for that red.
+const MARK_COLOURS: usize = 7;
 
 /// The colour of the `number`th channel.
 pub fn channel(number: usize) -> Color {
@@ -45,13 +47,15 @@ pub fn channel(number: usize) -> Color {
 
 /// The colours of kinds of mark. They go by name, so that a kind mostly looks the same in a clip and in its match.
 pub fn mark_kinds<'a>(names: impl Iterator<Item = &'a str>) -> Vec<Color> {
-    let mut taken = [false; PALETTE.len()];
+    let mut taken = [false; MARK_COLOURS];
     let colour = |name: &str| {
         if name.eq_ignore_ascii_case("ban") {
             return BAD;
         }
-        let own = name.bytes().fold(0, |sum: usize, byte| (sum * 7 + usize::from(byte)) % PALETTE.len());
-        let free = (own..own + PALETTE.len()).map(|at| at % PALETTE.len()).find(|at| !taken[*at]).unwrap_or(own);
+        // FNV-1a, which unlike the standard hasher is the same in every build.
+        let hash = name.bytes().fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+        let own = hash as usize % MARK_COLOURS;
+        let free = (own..own + MARK_COLOURS).map(|at| at % MARK_COLOURS).find(|at| !taken[*at]).unwrap_or(own);
         taken[free] = true;
         PALETTE[free]
     };

@@ -145,7 +145,14 @@ fn apply_record(played: On<RecordPlayed>, mut replay: ResMut<Replay>, mut errors
 fn end_tick(playback: Res<Playback>, mut replay: ResMut<Replay>) {
     let Replay { tick, state, previous, settled } = &mut *replay;
     *tick = playback.tick();
-    *previous = std::mem::replace(settled, state.field.poses());
+    std::mem::swap(previous, settled);
+    // A seek runs this hundreds of times, and players seldom come or go, so the old map is used again.
+    let players = &state.field.players;
+    if settled.keys().eq(players.keys()) {
+        settled.values_mut().zip(players.values()).for_each(|(pose, player)| *pose = player.pose);
+    } else {
+        *settled = state.field.poses();
+    }
     state.field.projectiles.retain(|_, shot| {
         shot.position += shot.velocity;
         // The server removes every shot, but that record may be lost or filtered out.

@@ -54,7 +54,7 @@ fn main() -> AppExit {
                 game.snapshots = [bodies, std::mem::take(&mut game.snapshots[0])];
             }
         })
-        .add_systems(Startup, |mut commands: Commands| drop(commands.spawn(Camera2d)))
+        .add_systems(Startup, |mut commands: Commands| _ = commands.spawn(Camera2d))
         .add_systems(Update, (interpolate, draw).chain().after(PlaybackSystems))
         .run()
 }

@@ -8,6 +8,7 @@ use bevy::{
     window::{MonitorSelection, PrimaryWindow, WindowMode},
 };
 use bevy_tickreel::{
+    TicksSkipped,
     player::{DemoPlayer, PlaybackStatus},
     prelude::*,
 };
@@ -79,7 +80,11 @@ pub enum ViewerAction {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_observer(steer).add_observer(arrange).add_observer(copy_hash).add_systems(PlaybackTick, repeat_loop);
+    app.add_observer(steer)
+        .add_observer(arrange)
+        .add_observer(copy_hash)
+        .add_observer(repeat_loop_at_skip)
+        .add_systems(PlaybackTick, repeat_loop);
 }
 
 fn steer(
@@ -87,6 +92,7 @@ fn steer(
     playback: Res<Playback>,
     survey: Res<Survey>,
     mut state: ResMut<ViewerState>,
+    mut toast: ResMut<Toast>,
     mut commands: Commands,
 ) {
     use ViewerAction::*;
@@ -124,8 +130,11 @@ fn steer(
             None
         }
         LoopEnd => {
-            state.loop_end = Some(now);
-            state.loop_start = state.loop_start.or(player.demo().ticks().map(|ticks| *ticks.start()));
+            match state.loop_start.or(player.demo().ticks().map(|ticks| *ticks.start())) {
+                // A loop of one tick would look like a hang.
+                Some(start) if start == now => toast.show("Go to where the loop should end, then set B".into()),
+                start => (state.loop_start, state.loop_end) = (start, Some(now)),
+            }
             None
         }
         ClearLoop => {
@@ -150,10 +159,12 @@ fn arrange(
     mut windows: Query<&mut Window, With<PrimaryWindow>>,
 ) {
     let has_demo = playback.demo().is_some();
+    // Without ticks there is no panel, and a field in it would swallow keys unseen.
+    let has_ticks = playback.demo().is_some_and(|demo| demo.ticks().is_some());
     let toggled = |state: &ViewerState, sheet| Some(sheet).filter(|sheet| state.sheet != Some(*sheet));
     match *action {
-        ViewerAction::GoTo if has_demo => (state.field, state.hidden, state.sheet) = (Some(Field::GoTo), false, None),
-        ViewerAction::Search if has_demo => {
+        ViewerAction::GoTo if has_ticks => (state.field, state.hidden, state.sheet) = (Some(Field::GoTo), false, None),
+        ViewerAction::Search if has_ticks => {
             (state.field, state.hidden, state.sheet, state.panel_choice) =
                 (Some(Field::Search), false, None, Some(true));
         }
@@ -194,6 +205,21 @@ fn copy_hash(
         Some(Err(error)) => format!("The hash could not be copied: {error}"),
         None => "This demo has no seal, and so no final hash".into(),
     });
+}
+
+/// B may lie where no tick plays: in a long pause of the recording, or in a part that is cut out.
+fn repeat_loop_at_skip(
+    skip: On<TicksSkipped>,
+    playback: Res<Playback>,
+    state: Res<ViewerState>,
+    mut commands: Commands,
+) {
+    let Some((ticks, player)) = state.loop_ticks().zip(playback.player()) else { return };
+    // With A in there too there is nothing to repeat.
+    let ends_here = *ticks.start() < skip.first_tick && (skip.first_tick - 1..=skip.last_tick).contains(ticks.end());
+    if ends_here && !player.is_paused() && !player.is_catching_up() {
+        commands.queue(PlaybackCommand::Seek(*ticks.start()));
+    }
 }
 
 fn repeat_loop(playback: Res<Playback>, state: Res<ViewerState>, mut commands: Commands) {

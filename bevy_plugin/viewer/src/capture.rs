@@ -75,6 +75,7 @@ fn step(
     args: Res<ViewerArgs>,
     playback: Res<Playback>,
     session: Res<Session>,
+    time: Res<Time<Real>>,
     (integrity, survey, log): (Res<Integrity>, Res<Survey>, Res<Log>),
     window: Query<(), With<PrimaryWindow>>,
     mut capture: ResMut<Capture>,
@@ -94,7 +95,8 @@ fn step(
     let busy = integrity.is_busy() || survey.is_busy() || log.is_busy() || capture.compiling.load(SeqCst);
     let needed = if capture.saved == 0 { FIRST_SETTLE_FRAMES } else { SETTLE_FRAMES };
     capture.phase = match capture.phase {
-        Phase::Advancing => {
+        // A picture may be saved earlier in this same frame, and then its time has not passed yet.
+        Phase::Advancing if !time.delta().is_zero() => {
             *clock = TimeUpdateStrategy::ManualDuration(Duration::ZERO);
             Phase::Settling(0)
         }

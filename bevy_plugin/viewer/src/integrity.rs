@@ -143,7 +143,7 @@ fn describe(demo: &Demo, report: &Report) -> Finding {
         report.checks().iter().filter(|c| c.failure().is_some()).map(|c| c.kind().to_string()).collect();
     let lack = match report.verdict() {
         Verdict::Damaged => Some(damaged_tick.map_or("Damaged".into(), |tick| format!("Damaged at {}", time(tick)))),
-        Verdict::Failed => Some(format!("Does not match the {}", failed.join(" or "))),
+        Verdict::Failed => Some(format!("Does not match the {}", listed(&failed, "or"))),
         Verdict::Unfinished => Some("Unfinished".into()),
         Verdict::Incomplete if report.gaps().is_empty() => Some("Parts withheld".into()),
         Verdict::Incomplete if report.withheld().is_empty() => Some("Has gaps".into()),
@@ -161,8 +161,8 @@ fn describe(demo: &Demo, report: &Report) -> Finding {
     let vouching = match report.authenticated_ticks() {
         _ if tone == Tone::Bad => String::new(),
         _ if held.is_empty() => " · not authenticated".into(),
-        Some(ticks) if !all_vouched => format!(" · {} matches the {}", span(demo, &ticks), held.join(" and ")),
-        _ => format!(" · matches the {}", held.join(" and ")),
+        Some(ticks) if !all_vouched => format!(" · {} matches the {}", span(demo, &ticks), listed(&held, "and")),
+        _ => format!(" · matches the {}", listed(&held, "and")),
     };
     let label = format!("{}{vouching}", lack.as_deref().unwrap_or("Whole"));
     Finding { tone, label, details: details(demo, report), damaged_tick }
@@ -212,6 +212,14 @@ fn vouches(demo: &Demo, check: &Check) -> String {
         }
         (None, [] | [_]) => format!("By the {}: all that this file holds.", check.kind()),
         (None, several) => format!("By the {}: only {} separate stretches.", check.kind(), several.len()),
+    }
+}
+
+/// `hash, evidence and public key`
+fn listed(names: &[String], conjunction: &str) -> String {
+    match names {
+        [most @ .., last] if !most.is_empty() => format!("{} {conjunction} {last}", most.join(", ")),
+        _ => names.concat(),
     }
 }
 

@@ -211,6 +211,10 @@ pub(crate) fn shorten(text: &str, chars: usize) -> String {
 /// JSON without its outer braces and the quotes of plain keys, and with room to wrap. Values keep their quotes, so that
 /// a player's text cannot pass for a field.
 fn loosen(json: &str) -> String {
+    // Such as the size and hex of a payload that could not be decoded.
+    if !json.starts_with(['{', '[']) {
+        return json.into();
+    }
     let mut rest =
         json.strip_prefix('{').and_then(|json| json.strip_suffix('}')).filter(|body| !body.is_empty()).unwrap_or(json);
     let mut out = String::with_capacity(rest.len());
@@ -247,13 +251,14 @@ mod tests {
 
     #[test]
     fn json_is_loosened_but_text_stays_quoted() {
+        assert_eq!(loosen("2 bytes: c1c1"), "2 bytes: c1c1");
         assert_eq!(
             loosen(r#"{"name":"a\",\"b\":","at":[1,2],"x y":{"ü":null}}"#),
             r#"name: "a\",\"b\":", at: [1, 2], "x y": {ü: null}"#
         );
         assert_eq!(
-            (loosen("{}"), loosen(r#""open"#), loosen(r#""""#)),
-            ("{}".into(), r#""open"#.into(), r#""""#.into())
+            (loosen("{}"), loosen(r#"["open"#), loosen(r#"[""]"#)),
+            ("{}".into(), r#"["open"#.into(), r#"[""]"#.into())
         );
     }
 

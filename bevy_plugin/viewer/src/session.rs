@@ -11,7 +11,7 @@ use bevy_tickreel::{
     prelude::*,
 };
 
-use crate::{ViewerArgs, ViewerState, ViewerSystems, args::read_small, integrity::Integrity, ui::Toast};
+use crate::{ViewerArgs, ViewerState, ViewerSystems, args::read_small, integrity::Integrity, state::Sheet, ui::Toast};
 
 /// On a machine too slow for 50 frames a second, playback may take this share of a frame, or seeks would crawl.
 const SLOW_FRAME_SHARE: u32 = 5;
@@ -32,6 +32,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(PostStartup, open_argument)
         .add_systems(Update, (open_dropped, pace).in_set(ViewerSystems::Input))
         .add_observer(opened)
+        .add_observer(closed)
         .add_observer(failed)
         .add_observer(|_: On<Seeked>, mut session: ResMut<Session>| session.problem = None);
 }
@@ -96,23 +97,14 @@ fn take_file(
             if let Some(demo) = demo {
                 return session.open(demo, &mut commands);
             }
-            (
-                "Evidence loaded".into(),
-                has_demo
-                    .then_some("The badge shows whether the demo matches it.")
-                    .unwrap_or("Now drop its demo here.")
-                    .into(),
-            )
+            let next =
+                if has_demo { "The badge shows whether the demo matches it." } else { "Now drop its demo here." };
+            ("Evidence loaded".into(), next.into())
         }
         Content::PublicKey(key) => {
             integrity.change_trust(|trusted| trusted.public_keys.push(key));
-            (
-                "Public key loaded".into(),
-                has_demo
-                    .then_some("The badge shows whether it signed the demo.")
-                    .unwrap_or("Now drop a demo here.")
-                    .into(),
-            )
+            let next = if has_demo { "The badge shows whether it signed the demo." } else { "Now drop a demo here." };
+            ("Public key loaded".into(), next.into())
         }
         Content::Broken(cause) => (format!("Cannot use {}", name_of(&path)), sentence(&cause)),
     };
@@ -158,6 +150,14 @@ fn opened(
             .into_iter()
             .flatten()
             .for_each(|command| commands.queue(command));
+    }
+}
+
+/// A field or sheet about the demo goes with it, or it would take keys and clicks unseen.
+fn closed(reset: On<StateReset>, mut state: ResMut<ViewerState>) {
+    if reset.tick.is_none() {
+        state.field = None;
+        state.sheet.take_if(|sheet| *sheet == Sheet::Integrity);
     }
 }
 

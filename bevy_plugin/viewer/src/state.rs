@@ -20,6 +20,8 @@ pub struct ViewerState {
     pub(crate) narrow: bool,
     pub(crate) sheet: Option<Sheet>,
     pub(crate) field: Option<Field>,
+    /// A field took a key in this frame, even if that key closed it.
+    pub(crate) typed: bool,
     pub(crate) loop_start: Option<u64>,
     pub(crate) loop_end: Option<u64>,
 }
@@ -55,7 +57,7 @@ impl ViewerState {
 
     /// Whether keys are going into a text field, so that the game should ignore them.
     pub fn is_typing(&self) -> bool {
-        self.field.is_some()
+        self.field.is_some() || self.typed
     }
 
     /// Whether the controls are hidden.

@@ -14,7 +14,7 @@ use super::{
     ViewerFonts, theme,
     widgets::{Look, card, centred, row, set_shown, set_text},
 };
-use crate::{Show, ViewerKeys, ViewerState, ViewerSystems, keys::latin_letter, log::Log, state::Field};
+use crate::{Show, ViewerAction, ViewerKeys, ViewerState, ViewerSystems, keys::latin_letter, log::Log, state::Field};
 
 const CHARS_MAX: usize = 100;
 
@@ -45,6 +45,7 @@ struct Modifiers {
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<GoTo>()
         .add_observer(focus)
+        .add_observer(start_empty)
         .add_systems(Update, read_keys.in_set(ViewerSystems::Input))
         .add_systems(Update, (show_fields, show_go_to).in_set(Show::Update));
 }
@@ -81,15 +82,25 @@ pub(super) fn go_to(fonts: &ViewerFonts) -> impl Bundle + use<> {
         padding: UiRect::all(px(12)),
         ..default()
     };
-    let note =
-        (GoToNote, theme::line(&fonts.regular, 12.0, theme::DIM, "A tick (1842) or a time (1:30, 90s), then Enter"));
+    let note = (GoToNote, Name::new("GoTo note"), theme::line(&fonts.regular, 12.0, theme::DIM, ""));
     let content = children![theme::line(&fonts.bold, 13.0, theme::TEXT, "Go to"), field(Field::GoTo, fonts), note];
     (centred(AlignItems::End), GlobalZIndex(115), children![(GoToCard, card(node), content)])
 }
 
-/// A press in a field starts typing there, and a press anywhere else ends it.
-fn focus(press: On<Pointer<Press>>, fields: Query<&Field>, mut state: ResMut<ViewerState>) {
-    if press.entity == press.original_event_target() {
+fn start_empty(action: On<ViewerAction>, mut go_to: ResMut<GoTo>) {
+    if *action == ViewerAction::GoTo {
+        *go_to = default();
+    }
+}
+
+/// A press in a field starts typing there, and a press anywhere else but on its card ends it.
+fn focus(
+    press: On<Pointer<Press>>,
+    fields: Query<&Field>,
+    cards: Query<(), With<GoToCard>>,
+    mut state: ResMut<ViewerState>,
+) {
+    if press.entity == press.original_event_target() && !cards.contains(press.entity) {
         state.field = fields.get(press.entity).ok().copied();
     }
 }
@@ -99,8 +110,10 @@ fn read_keys(
     mut focus_lost: MessageReader<KeyboardFocusLost>,
     mut composed: MessageReader<Ime>,
     mut held: Local<Modifiers>,
+    state: ResMut<ViewerState>,
     mut commands: Commands,
 ) {
+    state.map_unchanged(|state| &mut state.typed).set_if_neq(false);
     for input in keys.read() {
         match input.logical_key {
             Key::Control | Key::Super | Key::Meta => held.command = input.state.is_pressed(),
@@ -131,13 +144,12 @@ fn take_key(
     mut commands: Commands,
 ) {
     let Some(field) = state.field else {
-        *go_to = default();
         if let Some(action) = keys.action_for(&input).filter(|_| !modified) {
             commands.trigger(action);
         }
         return;
     };
-    go_to.refused = false;
+    (state.typed, go_to.refused) = (true, false);
     let text = if field == Field::GoTo { &mut go_to.text } else { &mut log.search };
     match &input.logical_key {
         Key::Backspace if modified => text.clear(),
@@ -150,7 +162,7 @@ fn take_key(
             match text.parse::<Moment>().ok().zip(playback.demo()) {
                 Some((moment, demo)) => {
                     commands.queue(PlaybackCommand::Seek(moment.tick_in(demo)));
-                    (*go_to, state.field) = (default(), None);
+                    state.field = None;
                 }
                 None => go_to.refused = true,
             }
@@ -204,8 +216,14 @@ fn show_fields(
 fn show_go_to(
     (state, go_to): (Res<ViewerState>, Res<GoTo>),
     mut card: Single<&mut Node, With<GoToCard>>,
-    mut note: Single<&mut TextColor, With<GoToNote>>,
+    note: Single<(&mut Text, &mut TextColor), With<GoToNote>>,
 ) {
     set_shown(&mut card, state.field == Some(Field::GoTo));
-    note.set_if_neq(TextColor(if go_to.refused { theme::BAD } else { theme::DIM }));
+    let (words, shade) = match go_to.refused {
+        true => ("Not a tick (1842) or a time (1:30, 90s)", theme::BAD),
+        false => ("A tick (1842) or a time (1:30, 90s), then Enter", theme::DIM),
+    };
+    let (mut text, mut colour) = note.into_inner();
+    set_text(&mut text, words);
+    colour.set_if_neq(TextColor(shade));
 }

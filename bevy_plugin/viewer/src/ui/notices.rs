@@ -19,12 +19,15 @@ const TIME_PER_CHAR: Duration = Duration::from_millis(50);
 pub(crate) struct Toast {
     text: String,
     left: Duration,
+    /// It tells how to show the controls, and so ends when they show.
+    while_hidden: bool,
 }
 
 impl Toast {
     pub fn show(&mut self, text: String) {
         self.text = shorten(&text, 300);
         self.left = TOAST_TIME + TIME_PER_CHAR * self.text.chars().count() as u32;
+        self.while_hidden = false;
     }
 }
 
@@ -72,25 +75,24 @@ pub(super) fn toast(fonts: &ViewerFonts) -> impl Bundle + use<> {
     )
 }
 
-fn tell_the_way_back(action: On<ViewerAction>, keys: Res<ViewerKeys>, mut commands: Commands) {
+fn tell_the_way_back(action: On<ViewerAction>, keys: Res<ViewerKeys>, mut toast: ResMut<Toast>) {
     if *action == ViewerAction::ToggleUi {
-        let hint = keys.hint(ViewerAction::ToggleUi).replacen("Hide", "Show", 1);
-        // Later, when the action has had its effect.
-        commands.queue(move |world: &mut World| match world.resource::<ViewerState>().hidden {
-            true => world.resource_mut::<Toast>().show(hint),
-            false => *world.resource_mut::<Toast>() = default(),
-        });
+        toast.show(keys.hint(ViewerAction::ToggleUi).replacen("Hide", "Show", 1));
+        toast.while_hidden = true;
     }
 }
 
 fn show(
     time: Res<Time<Real>>,
-    session: Res<Session>,
+    (session, state): (Res<Session>, Res<ViewerState>),
     playback: Res<Playback>,
     mut toast: ResMut<Toast>,
     mut boxes: Query<(&Box, &mut Node)>,
     mut texts: Query<(&Words, &mut Text)>,
 ) {
+    if toast.while_hidden && !state.hidden {
+        *toast = default();
+    }
     let message = match (&session.problem, playback.demo()) {
         (Some((heading, sentence)), Some(_)) => Some((shorten(heading, 100), shorten(sentence, 500))),
         (Some((heading, sentence)), None) => {

@@ -107,7 +107,7 @@ pub(super) fn bundle(images: &mut Assets<Image>) -> impl Bundle + use<> {
         Node { height: px(height), margin: UiRect::horizontal(px(16)).with_top(px(4)), ..default() },
         children![
             (
-                Follows::Loop,
+                (Follows::Loop, Name::new("loop range")),
                 looped,
                 BackgroundColor(theme::GOOD.with_alpha(0.12)),
                 BorderColor::all(theme::GOOD),
@@ -117,7 +117,7 @@ pub(super) fn bundle(images: &mut Assets<Image>) -> impl Bundle + use<> {
             (Follows::Played, round(band(TRACK_TOP, TRACK_HEIGHT), theme::ACCENT)),
             strip(Strip::Absences, band(TRACK_TOP - 2.0, TRACK_HEIGHT + 4.0), images),
             strip(Strip::Marks, band(2.0, MARKS_HEIGHT - 2.0), images),
-            (Follows::Playhead, round(knob, theme::TEXT)),
+            (Follows::Playhead, Name::new("playhead"), round(knob, theme::TEXT)),
         ],
     )
 }

@@ -1,12 +1,20 @@
 //! Buttons, and small helpers that change a node only when it must change.
 
+use std::time::Duration;
+
 use bevy::{
-    ecs::system::IntoObserverSystem, input::mouse::MouseScrollUnit, picking::hover::Hovered, prelude::*,
+    ecs::system::IntoObserverSystem,
+    input::mouse::MouseScrollUnit,
+    picking::{
+        hover::{Hovered, PreviousHoverMap},
+        pointer::{PointerId, PointerLocation, PointerPress},
+    },
+    prelude::*,
     ui_widgets::observe,
 };
 
 use super::theme;
-use crate::{Show, ViewerAction};
+use crate::{Show, ViewerAction, ViewerStage, ViewerSystems};
 
 pub const BUTTON_HEIGHT: f32 = 30.0;
 
@@ -36,7 +44,10 @@ pub struct Does(pub ViewerAction);
 pub struct Scrolls;
 
 pub(super) fn plugin(app: &mut App) {
-    app.add_observer(act).add_observer(scroll).add_systems(Update, restyle.in_set(Show::Finish));
+    app.add_observer(act)
+        .add_observer(scroll)
+        .add_systems(Update, complete_quick_clicks.before(ViewerSystems::Input))
+        .add_systems(Update, restyle.in_set(Show::Finish));
 }
 
 /// The box of a button.
@@ -135,6 +146,30 @@ fn act(mut click: On<Pointer<Click>>, buttons: Query<&Does>, mut commands: Comma
         click.propagate(false);
         if click.button == PointerButton::Primary {
             commands.trigger(*action);
+        }
+    }
+}
+
+/// Bevy drops a click that comes in the same frame as the move to its button, as a quick one does on a slow machine.
+fn complete_quick_clicks(
+    mut presses: MessageReader<Pointer<Press>>,
+    pointers: Query<(&PointerId, &PointerLocation, &PointerPress)>,
+    hovered_before: Res<PreviousHoverMap>,
+    stage: Single<Entity, With<ViewerStage>>,
+    parents: Query<&ChildOf>,
+    mut commands: Commands,
+) {
+    for press in presses.read().filter(|press| press.button == PointerButton::Primary) {
+        let released_there = pointers.iter().any(|(id, place, buttons)| {
+            *id == press.pointer_id
+                && place.location() == Some(&press.pointer_location)
+                && !buttons.is_primary_pressed()
+        });
+        let dropped = hovered_before.get(&press.pointer_id).is_none_or(|hits| !hits.contains_key(&press.entity));
+        if released_there && dropped && parents.root_ancestor(press.entity) == parents.root_ancestor(*stage) {
+            let Press { button, hit, count } = press.event.clone();
+            let click = Click { button, hit, count, duration: Duration::ZERO };
+            commands.trigger(Pointer::new(press.pointer_id, press.pointer_location.clone(), click, press.entity));
         }
     }
 }

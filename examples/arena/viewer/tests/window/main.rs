@@ -1,0 +1,137 @@
+//! Drives the real window on a private Xvfb with real clicks, drags and keys. It needs `Xvfb`, `xdotool` and `xclip`.
+//!
+//! A process can have only one event loop, so this binary runs itself again for each app. There the app has the main
+//! thread, and the checks share it from another. Arguments choose checks by a part of their names.
+
+mod arena_view;
+mod badge;
+mod capture;
+mod demos;
+mod display;
+mod files;
+mod flags;
+// Only its way to withhold a segment is needed here.
+#[allow(dead_code)]
+#[path = "../../../../../tests/it/forge.rs"]
+mod forge;
+mod keys;
+mod log;
+mod probe;
+mod scripts;
+mod timeline;
+mod transport;
+mod viewer;
+
+use std::{
+    env,
+    io::{BufRead, BufReader},
+    panic::{self, AssertUnwindSafe},
+    process::{ExitCode, Stdio},
+    thread,
+};
+
+use bevy::prelude::*;
+
+use crate::{display::Display, viewer::Viewer};
+
+/// Set in a child to the name of the app that it is.
+const APP_VARIABLE: &str = "TICKREEL_TEST_APP";
+
+type Check<T> = (&'static str, fn(&T));
+
+/// Lists functions under their own names.
+macro_rules! checks {
+    ($($check:ident),* $(,)?) => { &[$((concat!(module_path!(), "::", stringify!($check)), $check)),*] };
+}
+pub(crate) use checks;
+
+/// One app, and the checks that share it.
+struct Suite {
+    name: &'static str,
+    build: fn(&mut App, &demos::Folder),
+    checks: &'static [&'static [Check<Viewer>]],
+}
+
+const SUITES: [Suite; 3] = [
+    Suite { name: "flags", build: flags::build, checks: &[flags::CHECKS] },
+    Suite {
+        name: "controls",
+        build: |app, _| viewer::add_overview(app, []),
+        checks: &[
+            transport::CHECKS,
+            timeline::CHECKS,
+            keys::CHECKS,
+            log::CHECKS,
+            badge::CHECKS,
+            files::CHECKS,
+            scripts::CHECKS,
+        ],
+    },
+    Suite { name: "arena", build: arena_view::build, checks: &[arena_view::CHECKS] },
+];
+
+fn main() -> ExitCode {
+    if let Ok(name) = env::var(APP_VARIABLE) {
+        return be_app(SUITES.iter().find(|suite| suite.name == name).unwrap());
+    }
+    let display = std::cell::LazyCell::new(Display::start);
+    let (mut passed, mut failed) = (0, 0);
+    for suite in &SUITES {
+        let count = chosen(suite.checks).count();
+        if count > 0 {
+            let good = run_app(suite, &display);
+            (passed, failed) = (passed + good, failed + count - good);
+        }
+    }
+    for check in chosen(&[capture::CHECKS]) {
+        *if run(check, &*display) { &mut passed } else { &mut failed } += 1;
+    }
+    println!("\ntest result: {}. {passed} passed; {failed} failed\n", if failed == 0 { "ok" } else { "FAILED" });
+    ExitCode::from(u8::from(failed > 0))
+}
+
+fn chosen<T>(lists: &[&'static [Check<T>]]) -> impl Iterator<Item = Check<T>> {
+    let filters: Vec<String> = env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let all = lists.iter().flat_map(|list| list.iter());
+    all.map(|(name, check)| (name.trim_start_matches("window::"), *check))
+        .filter(move |(name, _)| filters.is_empty() || filters.iter().any(|filter| name.contains(filter)))
+}
+
+fn run<T>((name, check): Check<T>, subject: &T) -> bool {
+    let passed = panic::catch_unwind(AssertUnwindSafe(|| check(subject))).is_ok();
+    println!("test {name} ... {}", if passed { "ok" } else { "FAILED" });
+    passed
+}
+
+/// How many of its checks pass. None does if the app ends badly.
+fn run_app(suite: &Suite, display: &Display) -> usize {
+    let mut command = display.command(env::current_exe().unwrap());
+    let mut app =
+        command.args(env::args().skip(1)).env(APP_VARIABLE, suite.name).stdout(Stdio::piped()).spawn().unwrap();
+    let lines = BufReader::new(app.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let passed = lines.inspect(|line| println!("{line}")).filter(|line| line.ends_with(" ... ok")).count();
+    let status = app.wait().unwrap();
+    if !status.success() {
+        println!("the {} app ended with {status}", suite.name);
+    }
+    if status.success() { passed } else { 0 }
+}
+
+fn be_app(suite: &'static Suite) -> ExitCode {
+    let (mut app, folder) = (App::new(), demos::Folder::new());
+    let probe = probe::attach(&mut app);
+    (suite.build)(&mut app, &folder);
+    let checks = thread::spawn(move || {
+        let viewer = Viewer::new(probe, folder);
+        for (nth, check) in chosen(suite.checks).enumerate() {
+            if nth > 0 {
+                viewer.reset();
+            }
+            run(check, &viewer);
+        }
+    });
+    // It runs until the probe is dropped. Dropping the app in turn fails whatever still waits for a frame.
+    let exit = app.run();
+    drop(app);
+    ExitCode::from(u8::from(checks.join().is_err() || exit.is_error()))
+}

@@ -29,9 +29,9 @@ pub const WITHHELD: Color = rgb(0xb48cff);
 /// Distinct on a dark ground, and without the red that is kept for bans.
 const PALETTE: [Color; 8] = [
     rgb(0x5cc8e8),
-    rgb(0xf2b84b),
-    rgb(0x7bd88f),
     rgb(0xc79bff),
+    rgb(0x7bd88f),
+    rgb(0xf2b84b),
     rgb(0xff9466),
     rgb(0x8fa8ff),
     rgb(0xc9d96a),

@@ -38,6 +38,8 @@ pub enum Fsync {
     Seal,
 }
 
+pub(crate) type Clock = Box<dyn Fn() -> SystemTime + Send + Sync>;
+
 /// The settings in the units that the threads use.
 pub(crate) struct Settings {
     pub chunk_ticks: u64,
@@ -64,6 +66,7 @@ pub struct RecorderBuilder {
     file: Option<PathBuf>,
     key: Option<SecretKey>,
     storage: Box<dyn Storage>,
+    clock: Clock,
     chunk_time: Duration,
     chunk_bytes: usize,
     keyframe_interval: Duration,
@@ -85,6 +88,7 @@ impl RecorderBuilder {
             file: None,
             key: None,
             storage: Box::new(Disk),
+            clock: Box::new(SystemTime::now),
             chunk_time: Duration::from_secs(1),
             chunk_bytes: 256 * KIB,
             keyframe_interval: Duration::from_secs(10),
@@ -113,6 +117,12 @@ impl RecorderBuilder {
     /// Writes files somewhere other than the [`Disk`].
     pub fn storage(self, storage: impl Storage) -> Self {
         Self { storage: Box::new(storage), ..self }
+    }
+
+    /// Takes wall times from somewhere other than the system's clock, as a converter of old matches would. It is asked at
+    /// the start and as each chunk begins, on the tick thread.
+    pub fn clock(self, clock: impl Fn() -> SystemTime + Send + Sync + 'static) -> Self {
+        Self { clock: Box::new(clock), ..self }
     }
 
     /// Closes a chunk after this long, which is what a crash loses. Default 1 s, at most 60 s.
@@ -186,7 +196,7 @@ impl RecorderBuilder {
     pub fn start(self) -> Result<Recorder, Error> {
         let settings = self.settings()?;
         let signer = self.key.as_ref().map(SecretKey::public_key);
-        let preamble = Preamble::new(self.header, SystemTime::now(), signer).map_err(|error| match error.kind() {
+        let preamble = Preamble::new(self.header, (self.clock)(), signer).map_err(|error| match error.kind() {
             std::io::ErrorKind::InvalidInput => Error::invalid(error.to_string()),
             _ => Error::io("make a header", &error),
         })?;
@@ -202,7 +212,7 @@ impl RecorderBuilder {
         let encoder = Encoder::new(shared.clone(), outputs);
         let spawned = thread::Builder::new().name("tickreel-encode".into()).spawn(move || encoder.run(&intake));
         spawned.map_err(|error| Error::io("start a thread", &error))?;
-        Ok(Recorder::new(shared, handover, match_file))
+        Ok(Recorder::new(shared, handover, self.clock, match_file))
     }
 
     fn settings(&self) -> Result<Settings, Error> {

@@ -6,7 +6,7 @@ use std::{
 };
 
 use tickreel_format::{
-    Gap, GapCause, SealReason,
+    Digest, Evidence, Gap, GapCause, SealReason,
     raw::{
         encoder::{ChunkEncoder, ChunkInput},
         entries::Slot,
@@ -19,6 +19,7 @@ use crate::{
     batch::{Batch, Command, Span},
     handover::Intake,
     output::{NextChunk, Output},
+    pending::Resolver,
     ring::Ring,
     shared::Shared,
 };
@@ -28,6 +29,8 @@ pub(crate) struct Encoder {
     chain: ChunkEncoder,
     ring: Ring,
     outputs: Vec<Output>,
+    /// Each waits for its tick to be over.
+    receipts: Vec<(u64, Resolver<Evidence>)>,
     segment_first_tick: u64,
     /// What a chunk could spend on declarations and on its sections' frames.
     overhead_bytes: usize,
@@ -36,7 +39,15 @@ pub(crate) struct Encoder {
 impl Encoder {
     pub fn new(shared: Arc<Shared>, outputs: Vec<Output>) -> Self {
         let chain = ChunkEncoder::new(shared.preamble.clone(), shared.key.clone(), shared.settings.compression);
-        Self { chain, ring: Ring::new(&shared.settings), outputs, segment_first_tick: 0, overhead_bytes: 256, shared }
+        Self {
+            chain,
+            ring: Ring::new(&shared.settings),
+            outputs,
+            receipts: Vec::new(),
+            segment_first_tick: 0,
+            overhead_bytes: 256,
+            shared,
+        }
     }
 
     pub fn run(mut self, intake: &Intake) {
@@ -117,9 +128,10 @@ impl Encoder {
                 self.outputs.push(Output::from_ring(&self.shared, request, &backlog));
             }
             Command::Stop(tick) => self.outputs.iter_mut().for_each(|output| output.stop_after(tick)),
+            Command::Receipt(tick, result) => self.receipts.push((tick, result)),
             Command::Finish(reason, result) => {
-                let stretch = self.chain.stretch();
-                let last_tick = stretch.ticks.as_ref().map_or(0, |ticks| *ticks.end());
+                self.give_receipts(u64::MAX);
+                let last_tick = self.chain.stretch().ticks.map_or(0, |ticks| *ticks.end());
                 for output in &mut self.outputs {
                     if reason == SealReason::Finished || output.ends_by(last_tick) {
                         output.complete();
@@ -128,16 +140,36 @@ impl Encoder {
                     }
                 }
                 if let Some(result) = result {
-                    let id = self.shared.preamble.header.recording_id();
-                    result.resolve(Ok(issue_evidence(id, stretch, None, self.shared.key.as_ref())));
+                    result.resolve(Ok(self.evidence(None)));
                 }
             }
+        }
+    }
+
+    /// For the chain up to now, from this link and tick or else from its root.
+    fn evidence(&self, start: Option<(Digest, u64)>) -> Evidence {
+        let mut stretch = self.chain.stretch();
+        if let Some((link, first_tick)) = start {
+            (stretch.start_link, stretch.ticks) = (link, stretch.ticks.map(|ticks| first_tick..=*ticks.end()));
+        }
+        issue_evidence(self.shared.preamble.header.recording_id(), stretch, None, self.shared.key.as_ref())
+    }
+
+    fn give_receipts(&mut self, over_through: u64) {
+        let due: Vec<_> = self.receipts.extract_if(.., |(tick, _)| *tick <= over_through).collect();
+        if !due.is_empty() {
+            // Evidence matches only a file that holds its start.
+            let evidence = self.evidence(self.outputs.iter().rev().find_map(Output::match_start));
+            due.into_iter().for_each(|(_, result)| result.resolve(Ok(evidence.clone())));
         }
     }
 
     fn after_chunk(&mut self, span: Span) {
         // Skipped ticks are over too.
         let over_through = span.next_tick.filter(|next| *next > span.last_tick).map(|next| next - 1);
+        if let Some(tick) = over_through {
+            self.give_receipts(tick);
+        }
         for output in &mut self.outputs {
             if over_through.is_some_and(|tick| output.ends_by(tick)) {
                 output.complete();

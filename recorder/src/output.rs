@@ -7,7 +7,7 @@ use std::{
 };
 
 use tickreel_format::{
-    Evidence, SealReason,
+    Digest, Evidence, SealReason,
     raw::{encoder::EncodedChunk, index::IndexLoad},
 };
 
@@ -56,6 +56,8 @@ pub(crate) struct Output {
     queue_bytes_max: usize,
     /// `None` for a clip.
     part: Option<Part>,
+    /// The link before its first chunk, and that chunk's first tick.
+    start: Option<(Digest, u64)>,
     last_tick: Option<u64>,
     bytes: u64,
     index: IndexLoad,
@@ -109,6 +111,7 @@ impl Output {
             queue: Some(queue),
             queue_bytes_max: shared.settings.queue_bytes,
             part,
+            start: None,
             last_tick: None,
             bytes,
             index: IndexLoad::default(),
@@ -184,6 +187,7 @@ impl Output {
         if chunk.fields.keyframe().is_some() {
             (self.keyframe_stride, self.keyframe_at) = (self.bytes - self.keyframe_at, self.bytes);
         }
+        self.start = self.start.or(chunk.fields.start.map(|start| (start.previous, chunk.fields.first_tick)));
         self.bytes += chunk.block.len() as u64;
         self.index = self.index.with(&chunk.fields, &chunk.marks);
         self.send(Job::Chunk(chunk.clone()), ring::cost(chunk));
@@ -193,6 +197,11 @@ impl Output {
         // A writer that is gone has reported why.
         self.queue.take_if(|queue| queue.send(job, bytes).is_err());
         self.stall.jobs_sent += 1;
+    }
+
+    /// Where it starts, if it is a match file that still takes chunks.
+    pub fn match_start(&self) -> Option<(Digest, u64)> {
+        self.start.filter(|_| self.part.is_some() && self.queue.is_some())
     }
 
     /// Gives a match file its last tick.

@@ -27,7 +27,7 @@ impl<T: Clone> Pending<T> {
 
     /// Waits for the result, however long the storage takes.
     ///
-    /// A clip or stopped file ends only once its last tick is over. To wait for one on the thread that ticks, first
+    /// A clip, receipt or stopped file ends only once its last tick is over. To wait for one on the thread that ticks, first
     /// advance past that tick or finish the recorder.
     pub fn wait(&self) -> Result<T, Error> {
         self.0.result.wait().clone()

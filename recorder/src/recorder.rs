@@ -18,6 +18,7 @@ use tickreel_format::{
 use crate::{
     ChannelId, Error, LateNotices, Notice, Pending, RecorderBuilder, Refusal, Stats,
     batch::{Batch, Span},
+    builder::Clock,
     channels::Channels,
     handover::Handover,
     notice::Tally,
@@ -38,6 +39,7 @@ use crate::{
 pub struct Recorder {
     shared: Arc<Shared>,
     handover: Handover,
+    clock: Clock,
     channels: Channels,
     schedule: KeyframeSchedule,
     /// The open chunk.
@@ -75,10 +77,16 @@ impl Recorder {
         RecorderBuilder::new(header)
     }
 
-    pub(crate) fn new(shared: Arc<Shared>, handover: Handover, match_file: Option<Pending<Evidence>>) -> Self {
+    pub(crate) fn new(
+        shared: Arc<Shared>,
+        handover: Handover,
+        clock: Clock,
+        match_file: Option<Pending<Evidence>>,
+    ) -> Self {
         let mut batch = Box::<Batch>::default();
         Self {
             handover,
+            clock,
             channels: Channels::new(&mut batch.declared),
             schedule: KeyframeSchedule::new(&shared.settings),
             batch,
@@ -243,7 +251,7 @@ impl Recorder {
 
     fn open_chunk(&mut self, tick: u64) {
         let mid_tick = self.opened.is_some() && tick == self.tick;
-        self.opened = Some(Opened { tick, wall_time: SystemTime::now(), instant: Instant::now(), mid_tick });
+        self.opened = Some(Opened { tick, wall_time: (self.clock)(), instant: Instant::now(), mid_tick });
         self.cuts.retain(|cut| *cut >= tick);
         let end = tick.saturating_add(self.shared.settings.chunk_ticks - 1);
         self.chunk_end = self.cuts.iter().fold(end, |end, cut| end.min(*cut));

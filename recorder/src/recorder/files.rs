@@ -1,4 +1,4 @@
-//! Starting and ending files. These only leave commands for the encoder.
+//! Starting and ending files, and receipts. These only leave commands for the encoder.
 
 use std::{path::PathBuf, sync::atomic::Ordering::SeqCst, thread, time::Duration};
 
@@ -29,6 +29,24 @@ impl Recorder {
         let end = now.saturating_add(rate.ticks_in(clip.after));
         let pending = self.open_file(path.into(), now.saturating_sub(rate.ticks_in(clip.before)), Some(end))?;
         self.cut_after(end);
+        Ok(pending)
+    }
+
+    /// Gives evidence for the match through the current tick, to file at once with a ban. It needs no disk, and later
+    /// verifies against the match file, whether that was sealed or crashed.
+    ///
+    /// It comes once the recorder has advanced past this tick, or is finished, and has no final hash or path. It starts
+    /// where the match file's current part does, or without one where the recording does. It does not say that those
+    /// ticks have reached the disk: for that, save a clip.
+    ///
+    /// This call fails only before the first tick.
+    pub fn receipt(&mut self) -> Result<Pending<Evidence>, Error> {
+        let now = self
+            .tick()
+            .ok_or_else(|| Error::invalid("there is nothing to give a receipt for before the first tick"))?;
+        let (result, pending) = pending();
+        self.batch.commands.push(Command::Receipt(now, result));
+        self.cut_after(now);
         Ok(pending)
     }
 

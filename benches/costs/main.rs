@@ -1,5 +1,6 @@
-//! What recording, checking and seeking cost: `cargo bench --bench costs [-- tick|memory|seek]`.
+//! What recording, checking and seeking cost: `cargo bench --bench costs [-- tick|seek|edit|memory]`.
 
+mod edit;
 mod memory;
 mod seek;
 mod tick;
@@ -13,7 +14,8 @@ fn main() -> Outcome {
     if wanted == [tick::TRACED] {
         return tick::run_traced();
     }
-    let parts: [(&str, fn() -> Outcome); 3] = [("tick", tick::run), ("seek", seek::run), ("memory", memory::run)];
+    let parts: [(&str, fn() -> Outcome); 4] =
+        [("tick", tick::run), ("seek", seek::run), ("edit", edit::run), ("memory", memory::run)];
     for (name, run) in parts {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
             run()?;

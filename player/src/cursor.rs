@@ -1,19 +1,21 @@
 //! Goes through a demo a chunk at a time, holding one segment.
 
-use std::{ops::Range, sync::Arc};
+use std::sync::Arc;
 
 use tickreel_format::{
     Gap, GapCause,
     raw::{
-        Fault,
-        block::{self, HEAD_BYTES},
-        chunk::{Chunk, KeyframeKind},
+        block::HEAD_BYTES,
+        chunk::KeyframeKind,
         decoder::{Body, Bulk, ChunkDecoder, DecodedChunk},
-        index::{Segment, SegmentRules},
+        index::Segment,
     },
 };
 
-use crate::{ChannelFilter, Demo, Entry, Error, Record, absent, source};
+use crate::{
+    ChannelFilter, Demo, Entry, Error, Record, absent,
+    loaded::{Loaded, load},
+};
 
 /// A chunk, decoded.
 pub(crate) struct ChunkView {
@@ -72,12 +74,10 @@ impl ChunkView {
     }
 }
 
-/// A segment whose chunks have been hashed against the index.
-struct Loaded {
+/// The segment that a cursor is in.
+struct Current {
     number: usize,
-    bytes: Vec<u8>,
-    /// Each chunk, and where its body lies.
-    chunks: Vec<(Chunk, Range<usize>)>,
+    loaded: Loaded,
     /// The chunks decoded so far, if the cursor keeps them.
     decoded: Vec<Arc<DecodedChunk>>,
 }
@@ -88,7 +88,7 @@ pub(crate) struct Cursor {
     /// Keeps a segment's decoded chunks, so that scrubbing inside it decodes nothing twice.
     keep: bool,
     decoder: ChunkDecoder,
-    loaded: Option<Loaded>,
+    current: Option<Current>,
     segment: usize,
     chunk: usize,
     passed_stubs: bool,
@@ -101,7 +101,7 @@ impl Cursor {
             filter,
             keep,
             decoder: ChunkDecoder::default(),
-            loaded: None,
+            current: None,
             segment: 0,
             chunk: 0,
             passed_stubs: false,
@@ -119,19 +119,23 @@ impl Cursor {
     /// Goes to the start of a segment.
     pub fn jump(&mut self, segment: usize) {
         (self.segment, self.chunk, self.passed_stubs) = (segment, 0, false);
-        self.loaded.take_if(|_| !self.keep);
+        self.current.take_if(|_| !self.keep);
+    }
+
+    /// Gives up on the segment that it is in.
+    pub fn skip_segment(&mut self) {
+        self.jump(self.segment + 1);
     }
 
     /// Changes the filter. Jump afterwards.
     pub fn set_filter(&mut self, filter: ChannelFilter) {
-        (self.filter, self.loaded) = (filter, None);
+        (self.filter, self.current) = (filter, None);
     }
 
     /// The next chunk, unless it starts after `last_tick`. After "not ready" it can be asked again.
     pub fn next(&mut self, last_tick: u64) -> Result<Option<ChunkView>, Error> {
         let segments = self.demo.segments();
-        if self.loaded.as_ref().is_some_and(|loaded| loaded.number == self.segment && loaded.chunks.len() == self.chunk)
-        {
+        if self.current.as_ref().is_some_and(|at| at.number == self.segment && at.loaded.chunks.len() == self.chunk) {
             (self.segment, self.chunk) = (self.segment + 1, 0);
         }
         while segments.get(self.segment).is_some_and(Segment::is_stub) {
@@ -142,19 +146,22 @@ impl Cursor {
         if lost.map_or(entry.first_tick, |gap| *gap.ticks().start()) > last_tick {
             return Ok(None);
         }
-        let mut loaded = match self.loaded.take().filter(|loaded| loaded.number == self.segment) {
-            Some(loaded) => loaded,
-            None => load(&self.demo, self.segment, self.filter == ChannelFilter::all())?,
+        let mut current = match self.current.take().filter(|current| current.number == self.segment) {
+            Some(current) => current,
+            None => {
+                let loaded = load(&self.demo, self.segment, self.filter == ChannelFilter::all())?;
+                Current { number: self.segment, loaded, decoded: Vec::new() }
+            }
         };
-        let decoded = match loaded.decoded.get(self.chunk) {
+        let decoded = match current.decoded.get(self.chunk) {
             Some(decoded) => decoded.clone(),
             None => {
-                let decoded = Arc::new(decode(&mut self.decoder, &loaded, self.chunk, &self.filter, entry)?);
-                loaded.decoded.extend(self.keep.then(|| decoded.clone()));
+                let decoded = Arc::new(decode(&mut self.decoder, &current.loaded, self.chunk, &self.filter, entry)?);
+                current.decoded.extend(self.keep.then(|| decoded.clone()));
                 decoded
             }
         };
-        let fields = &self.loaded.insert(loaded).chunks[self.chunk].0.fields;
+        let fields = &self.current.insert(current).loaded.chunks[self.chunk].0.fields;
         self.chunk += 1;
         Ok((lost.is_some() || fields.first_tick <= last_tick).then(|| ChunkView {
             first_tick: fields.first_tick,
@@ -176,46 +183,11 @@ fn decode(
     filter: &ChannelFilter,
     entry: &Segment,
 ) -> Result<DecodedChunk, Error> {
-    let chunk_at = |number: usize| (&loaded.chunks[number].0, &loaded.bytes[loaded.chunks[number].1.clone()]);
+    let chunk_at = |number: usize| loaded.chunk(number);
     let (chunk, body) = chunk_at(number);
     let bulk = if *filter == ChannelFilter::all() { Bulk::Checked } else { Bulk::Lazy(&chunk_at) };
     decoder.decode(chunk, body, bulk, &|channel| filter.allows(channel.name())).map_err(|fault| {
         let offset = entry.offset + (loaded.chunks[number].1.start - HEAD_BYTES) as u64;
         Error::fault(fault, Some(chunk.fields.first_tick), offset)
     })
-}
-
-/// Reads a segment and hashes it against the index. Nothing is decompressed yet.
-fn load(demo: &Demo, number: usize, with_bulk: bool) -> Result<Loaded, Error> {
-    let entry = &demo.segments()[number];
-    let bytes = source::read(demo.source(), entry.offset, entry.len as usize)
-        .map_err(|error| error.at_tick(entry.first_tick))?;
-    let mut rules = SegmentRules::default();
-    let mut chunks = Vec::new();
-    let mut found: Option<Segment> = None;
-    let mut at = 0;
-    let mut read_all = || {
-        while at < bytes.len() {
-            let overrun = || Fault::new("a block runs past the end of its segment");
-            let (kind, len) = block::read_head(bytes[at..].first_chunk().ok_or_else(overrun)?)?;
-            let span = at + HEAD_BYTES..at + HEAD_BYTES + len;
-            let body = bytes.get(span.clone()).ok_or_else(overrun)?;
-            let chunk = Chunk::parse(kind, body, demo.preamble(), found.as_ref().map(Segment::tip).as_ref())?;
-            if with_bulk {
-                chunk.check_bulk(body)?;
-            }
-            rules.admit(&chunk, span.end - at)?;
-            if let Some(start) = chunk.fields.start {
-                Fault::unless(found.is_none(), "the seal's index disagrees with the chunks")?;
-                found = Some(Segment::new(start, chunk.fields.first_tick, entry.offset));
-            }
-            found.iter_mut().for_each(|found| found.extend_read(&chunk, span.end - at));
-            at = span.end;
-            chunks.push((chunk, span));
-        }
-        at = 0;
-        found.as_ref().ok_or_else(|| Fault::new("the seal's index lists an empty segment"))?.check_entry(entry)
-    };
-    read_all().map_err(|fault| Error::fault(fault, Some(entry.first_tick), entry.offset + at as u64))?;
-    Ok(Loaded { number, bytes, chunks, decoded: Vec::new() })
 }

@@ -109,7 +109,27 @@ impl Demo {
         let segments = self.segments();
         let segment = segments.get(segments.partition_point(|segment| segment.first_tick <= tick).saturating_sub(1))?;
         let since = self.header().tick_rate().duration_of(tick.saturating_sub(segment.first_tick));
-        Some(from_unix_ms(segment.wall_ms.saturating_add(since.as_millis().try_into().unwrap_or(u64::MAX))))
+        // Not rounded to a millisecond, which would fall into the tick before.
+        let latest = from_unix_ms(u64::MAX);
+        Some(from_unix_ms(segment.wall_ms).checked_add(since).map_or(latest, |time| time.min(latest)))
+    }
+
+    /// The tick that was running when the server's clock first said `time`; `None` if that is outside the demo.
+    pub fn tick_at_wall_time(&self, time: SystemTime) -> Option<u64> {
+        let (ticks, rate) = (self.ticks()?, self.header().tick_rate());
+        let mut segments = self.segments().iter().filter(|segment| ticks.contains(&segment.first_tick)).peekable();
+        while let Some(segment) = segments.next() {
+            let Ok(since) = time.duration_since(from_unix_ms(segment.wall_ms)) else { continue };
+            let tick = segment.first_tick.saturating_add(rate.ticks_in(since));
+            // A server that runs slow, or stands still, takes longer over a segment than its ticks do.
+            match segments.peek().map(|next| from_unix_ms(next.wall_ms)) {
+                Some(next) if time < next => return Some(tick.min(segment.last_tick)),
+                Some(next) if next >= from_unix_ms(segment.wall_ms) => {}
+                _ if tick <= segment.last_tick => return Some(tick),
+                _ => {}
+            }
+        }
+        None
     }
 
     /// Its public marks, in order. [`Demo::read`] gives the others too.
@@ -164,6 +184,10 @@ impl Demo {
 
     pub(crate) fn preamble(&self) -> &Preamble {
         &self.0.preamble
+    }
+
+    pub(crate) fn seal(&self) -> Option<&Seal> {
+        self.0.contents.seal.as_ref()
     }
 
     pub(crate) fn segments(&self) -> &[Segment] {

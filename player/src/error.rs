@@ -22,6 +22,8 @@ pub enum ErrorKind {
     Damaged,
     /// Another build of the game recorded it.
     BuildMismatch,
+    /// The demo holds none of the ticks that were asked for.
+    OutOfRange,
     /// A payload is not the value that was asked for.
     Payload,
 }

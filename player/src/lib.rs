@@ -5,6 +5,7 @@
 //! | go through records | [`Demo::records`] or [`Demo::read`] |
 //! | play with a clock, pause and seek | [`DemoPlayer`] |
 //! | check a demo against a hash, evidence or key | [`verify`] |
+//! | make an excerpt or a redacted copy that still verifies | [`Edit`] |
 //! | save what is left of a damaged one | [`recover`] |
 //!
 //! ```no_run
@@ -21,9 +22,11 @@
 mod absent;
 mod cursor;
 mod demo;
+mod edit;
 mod error;
 mod filter;
 mod input;
+mod loaded;
 mod player;
 mod readable;
 mod reader;
@@ -36,6 +39,7 @@ mod verify;
 
 pub use absent::Withheld;
 pub use demo::Demo;
+pub use edit::{Edit, Edited};
 pub use error::{Error, ErrorKind};
 pub use filter::ChannelFilter;
 pub use player::{DemoPlayer, PlaybackEvent, PlaybackStatus};

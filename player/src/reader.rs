@@ -26,7 +26,8 @@ pub enum Entry {
 
 /// An iterator over a demo's entries in the order of recording, from [`Demo::read`].
 ///
-/// It holds one segment at a time, and ends after an error, unless that is [`ErrorKind::NotReady`].
+/// It holds one segment at a time, and ends after an error, unless that is [`ErrorKind::NotReady`] or it reads
+/// [`past_damage`](Self::past_damage).
 ///
 /// ```no_run
 /// # use tickreel_player::{ChannelFilter, Demo};
@@ -41,12 +42,19 @@ pub struct Reader {
     cursor: Cursor,
     ticks: RangeInclusive<u64>,
     chunk: Option<ChunkView>,
+    past_damage: bool,
     ended: bool,
 }
 
 impl Reader {
     pub(crate) fn new(demo: Demo) -> Self {
-        Self { cursor: Cursor::new(demo, ChannelFilter::all(), false), ticks: 0..=u64::MAX, chunk: None, ended: false }
+        Self {
+            cursor: Cursor::new(demo, ChannelFilter::all(), false),
+            ticks: 0..=u64::MAX,
+            chunk: None,
+            past_damage: false,
+            ended: false,
+        }
     }
 
     /// Starts again, reading only these ticks.
@@ -68,6 +76,11 @@ impl Reader {
         self.restart()
     }
 
+    /// Goes on at the next segment after giving the error for a damaged one. Only a sealed demo has any after damage.
+    pub fn past_damage(self) -> Self {
+        Self { past_damage: true, ..self }
+    }
+
     /// Leaves marks and gaps out.
     pub fn records(self) -> impl Iterator<Item = Result<Record, Error>> + Send {
         self.filter_map(|entry| match entry {
@@ -87,6 +100,10 @@ impl Reader {
         self.chunk = None;
         let next = self.cursor.next(*self.ticks.end());
         self.ended = next.as_ref().map_or_else(|error| error.kind() != ErrorKind::NotReady, Option::is_none);
+        if self.past_damage && next.as_ref().is_err_and(|error| error.kind() == ErrorKind::Damaged) {
+            self.cursor.skip_segment();
+            self.ended = false;
+        }
         self.chunk = next?;
         let demo = self.cursor.demo();
         let wants_more = self.ended && demo.ticks().is_none_or(|ticks| ticks.end() < self.ticks.end());

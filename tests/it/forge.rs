@@ -29,6 +29,7 @@ pub struct Pieces {
     pub chunks: Vec<Piece>,
     pub seal: Seal,
     pub index: Vec<Segment>,
+    pub stand_in: Option<Chunk>,
 }
 
 impl Pieces {
@@ -44,7 +45,8 @@ impl Pieces {
             let (kind, body) = block_at(at);
             if kind == BlockKind::Seal {
                 let (seal, index) = Seal::parse(&bytes[body], &preamble).unwrap();
-                return Self { preamble, chunks, seal, index };
+                let stand_in = chunks.first().map(|piece| piece.chunk.clone());
+                return Self { preamble, chunks, seal, index, stand_in };
             }
             let tip = chunks.last().map(|last| last.chunk.tip());
             let chunk = Chunk::parse(kind, &bytes[body.clone()], &preamble, tip.as_ref()).unwrap();
@@ -110,8 +112,8 @@ impl Pieces {
         let offset = self.unsealed().len();
         self.index.extend(fields.start.map(|start| Segment::new(start, fields.first_tick, offset as u64)));
         self.index.last_mut().unwrap().extend(&fields, link, block.len());
-        // The parsed form is borrowed from a neighbour, since a forged block may not parse.
-        let mut chunk = self.chunks[0].chunk.clone();
+        // The parsed form is a stand-in, since a forged block may not parse.
+        let mut chunk = self.stand_in.clone().unwrap();
         (chunk.fields, chunk.link) = (fields, link);
         self.chunks.push(Piece { chunk, span: offset..offset + block.len(), block });
     }

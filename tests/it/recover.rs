@@ -5,7 +5,11 @@ use tickreel_format::raw::{
     chunk::SYNC,
 };
 use tickreel_player::{Checks, GapCause, PlaybackEvent, Recovery, Verdict, recover};
-use tickreel_suite::{CountingSource, game::Match, noise};
+use tickreel_suite::{
+    CountingSource,
+    game::{Match, made},
+    noise,
+};
 
 use crate::{
     forge::Pieces,
@@ -138,4 +142,18 @@ fn a_seek_to_the_keyframe_after_a_break_meets_no_gap() {
     let mut viewer = Viewer::new(open(&copy));
     assert_eq!(gaps(viewer.play(secs(60))), 1);
     assert_eq!((gaps(viewer.seek(120)), viewer.state), (0, played.truth[&120]));
+}
+
+#[test]
+fn a_reader_can_go_on_past_damaged_segments() {
+    let played = Match::plain(300);
+    let (index, mut bytes) = (Pieces::of(&played.bytes).index, played.bytes.clone());
+    let hurt = [&index[1], &index[2], &index[5]];
+    hurt.iter().for_each(|segment| bytes[segment.offset as usize + 60] ^= 1);
+    let (kept, errors): (Vec<_>, Vec<_>) = open(&bytes).read().past_damage().records().partition(Result::is_ok);
+    assert!(errors.into_iter().map(|error| error.unwrap_err().tick()).eq(hurt.map(|segment| Some(segment.first_tick))));
+    let kept = kept.into_iter().flatten().filter(|record| !record.is_keyframe()).map(|record| made(&record));
+    assert!(
+        kept.eq(played.records.into_iter().filter(|(tick, ..)| hurt.iter().all(|hurt| !hurt.ticks().contains(tick))))
+    );
 }

@@ -44,6 +44,8 @@ pub struct Ban {
     pub snaps: usize,
     /// The clip's evidence, which comes after the post-roll. `None` if the server has no folder for clips.
     pub clip: Option<Pending<Evidence>>,
+    /// Evidence for the match through the ban, which comes on the next tick and needs no disk.
+    pub receipt: Option<Pending<Evidence>>,
 }
 
 #[derive(Resource)]
@@ -156,7 +158,8 @@ fn record_findings(
                 // Named by the account, which the server chose. A player's name is no safe file name.
                 let path = bans.clip_folder.as_ref().map(|folder| folder.join(format!("ban-{}.reel", member.account)));
                 let clip = path.and_then(|path| recording.save_clip(path, BAN_CLIP));
-                bans.made.push(Ban { member: member.clone(), tick: tick.0, snaps: *snaps, clip });
+                let receipt = recording.recorder_mut().and_then(|recorder| recorder.receipt().ok());
+                bans.made.push(Ban { member: member.clone(), tick: tick.0, snaps: *snaps, clip, receipt });
             }
         }
     }

@@ -83,6 +83,11 @@ impl Server {
         world.run_system_cached(|state: TrueState| state.read()).expect("the game's resources are never removed")
     }
 
+    /// The bans so far.
+    pub fn bans(&self) -> &[Ban] {
+        &self.app.world().resource::<Bans>().made
+    }
+
     /// The app, for instance to reach its [`Recording`].
     pub fn app_mut(&mut self) -> &mut App {
         &mut self.app

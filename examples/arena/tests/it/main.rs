@@ -1,5 +1,6 @@
 //! The arena's tests, in one binary so that Bevy is linked once.
 
+mod appeal;
 mod bots;
 mod command;
 mod hostile;

@@ -1,0 +1,201 @@
+//! Copies that leave things out and still verify: excerpts, and redactions.
+
+use std::{
+    collections::BTreeSet,
+    fs::File,
+    io::Write,
+    ops::{Range, RangeInclusive},
+    path::Path,
+};
+
+use tickreel_format::{
+    Audience,
+    raw::{
+        block::{self, BlockKind},
+        index::{Absent, Segment},
+        seal::marks_digest,
+    },
+};
+
+use crate::{Demo, Error, ErrorKind, absent, loaded::load};
+
+/// What to leave out of a copy of a demo.
+///
+/// What is left out is replaced by its hashes. So the copy keeps the original's
+/// final hash, matches the same evidence and keys, says exactly what it
+/// withholds, and can be edited again. Nothing is decompressed, and one segment
+/// at a time is in memory.
+///
+/// ```no_run
+/// use tickreel_player::{Demo, Edit};
+///
+/// let demo = Demo::open("match.reel")?;
+/// let copy = Edit::new().cut(7_680..=15_360).redact().save(&demo, "appeal.reel")?;
+/// println!("kept {:?}", copy.ticks());
+/// # Ok::<(), tickreel_player::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Edit {
+    ticks: Option<RangeInclusive<u64>>,
+    redact: bool,
+    /// In lower case.
+    kept_labels: Vec<String>,
+}
+
+/// What an [`Edit`] made.
+#[derive(Clone, Debug)]
+pub struct Edited {
+    ticks: Option<RangeInclusive<u64>>,
+    has_start: bool,
+    kept: BTreeSet<Audience>,
+    removed: BTreeSet<Audience>,
+}
+
+impl Edited {
+    /// The ticks that the copy holds.
+    pub fn ticks(&self) -> Option<RangeInclusive<u64>> {
+        self.ticks.clone()
+    }
+
+    /// Whether it starts on a keyframe or where its recording does, so that a game can rebuild its state from it.
+    pub fn has_start(&self) -> bool {
+        self.has_start
+    }
+
+    /// The non-public audiences that can still be read in it.
+    pub fn kept_audiences(&self) -> impl Iterator<Item = &Audience> {
+        self.kept.iter()
+    }
+
+    /// The audiences that this edit took out of those ticks.
+    pub fn removed_audiences(&self) -> impl Iterator<Item = &Audience> {
+        self.removed.iter()
+    }
+}
+
+impl Edit {
+    /// An edit that leaves nothing out.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Keeps only these ticks, widened back to a keyframe and on to the end of a segment. In a demo without any
+    /// keyframe, it widens back only to the start of a segment.
+    pub fn cut(self, ticks: RangeInclusive<u64>) -> Self {
+        Self { ticks: Some(ticks), ..self }
+    }
+
+    /// Leaves out every non-public audience that is not named to [`keep`](Self::keep): its records, keyframe parts,
+    /// marks and channel names.
+    pub fn redact(self) -> Self {
+        Self { redact: true, ..self }
+    }
+
+    /// Spares this audience from redaction. Letter case does not matter.
+    pub fn keep(mut self, label: &str) -> Self {
+        self.kept_labels.push(label.to_lowercase());
+        self
+    }
+
+    /// Writes the copy to a new file, which appears whole and synced or not at all, and never replaces another.
+    pub fn save(&self, demo: &Demo, path: impl AsRef<Path>) -> Result<Edited, Error> {
+        let failed = |error| Error::io("write the copy", &error);
+        let path = std::path::absolute(path).map_err(failed)?;
+        let folder = path.parent().unwrap_or(&path);
+        let file = tempfile::Builder::new()
+            .prefix(".tickreel-")
+            .make_in(folder, |name| File::create_new(name))
+            .map_err(failed)?;
+        let edited = self.write(demo, file.as_file())?;
+        file.as_file().sync_all().map_err(failed)?;
+        file.persist_noclobber(&path).map_err(|error| failed(error.error))?;
+        Ok(edited)
+    }
+
+    /// Writes the copy to `output`. It fails if the demo is damaged, or holds none of the ticks to keep.
+    pub fn write(&self, demo: &Demo, mut output: impl Write) -> Result<Edited, Error> {
+        if let Some(damage) = demo.damage() {
+            return Err(damage.clone());
+        }
+        let (preamble, segments, kept) = (demo.preamble(), demo.segments(), self.kept_segments(demo)?);
+        let failed = |error| Error::io("write the copy", &error);
+        output.write_all(&preamble.bytes).map_err(failed)?;
+        let has_start = |first: &Segment| first.keyframe.is_some() || first.start_link == preamble.root;
+        let mut edited = Edited {
+            ticks: absent::present_ticks(&segments[kept.clone()]),
+            has_start: segments[kept.clone()].iter().find(|segment| !segment.is_stub()).is_none_or(has_start),
+            kept: BTreeSet::new(),
+            removed: BTreeSet::new(),
+        };
+        let (mut index, mut blocks) = (Vec::with_capacity(segments.len()), Vec::new());
+        for (number, segment) in segments.iter().enumerate() {
+            if absent::break_before(segments, number).is_some() {
+                output
+                    .write_all(&block::frame(BlockKind::Break, &block::break_body(&preamble.root)))
+                    .map_err(failed)?;
+            }
+            blocks.clear();
+            let entry = if kept.contains(&number) && !segment.is_stub() {
+                Segment { absent: self.copy(demo, number, &mut blocks, &mut edited)?, ..segment.clone() }
+            } else {
+                stub(demo, number, &mut blocks)?
+            };
+            index.push(Segment { len: blocks.len() as u64, ..entry });
+            output.write_all(&blocks).map_err(failed)?;
+        }
+        if let Some(seal) = demo.seal() {
+            output.write_all(&seal.to_block(&preamble.root, &index)).map_err(failed)?;
+        }
+        output.flush().map_err(failed).map(|()| edited)
+    }
+
+    fn kept_segments(&self, demo: &Demo) -> Result<Range<usize>, Error> {
+        let segments = demo.segments();
+        let Some(ticks) = &self.ticks else { return Ok(0..segments.len()) };
+        let first = segments.partition_point(|segment| segment.last_tick < *ticks.start());
+        let end = segments.partition_point(|segment| segment.first_tick <= *ticks.end());
+        let Some(first) = (first..end).find(|number| !segments[*number].is_stub()).filter(|_| !ticks.is_empty()) else {
+            let held =
+                demo.ticks().map_or("no ticks".into(), |held| format!("ticks {} to {}", held.start(), held.end()));
+            return Err(Error::new(
+                ErrorKind::OutOfRange,
+                format!("there is nothing in that range to keep: the demo has {held}"),
+            ));
+        };
+        let keyframe = demo.keyframe_ticks().next().and_then(|_| demo.start_for(segments[first].first_tick));
+        Ok(keyframe.unwrap_or(first).min(first)..end)
+    }
+
+    /// Appends a segment's chunks without the redacted sections, and says which audiences they then lack.
+    fn copy(&self, demo: &Demo, number: usize, blocks: &mut Vec<u8>, edited: &mut Edited) -> Result<Absent, Error> {
+        let keeps = |audience: &Audience| {
+            audience.is_public() || !self.redact || self.kept_labels.contains(&audience.label().to_lowercase())
+        };
+        let loaded = load(demo, number, true)?;
+        let mut absent = BTreeSet::new();
+        for (chunk, body) in (0..loaded.chunks.len()).map(|number| loaded.chunk(number)) {
+            chunk.put_withholding(blocks, body, BlockKind::Chunk, keeps);
+            for section in chunk.sections.iter().filter(|section| !section.audience.is_public()) {
+                let (present, kept) = (section.content.is_some(), keeps(&section.audience));
+                if present {
+                    if kept { &mut edited.kept } else { &mut edited.removed }.insert(section.audience.clone());
+                }
+                absent.extend((!present || !kept).then(|| section.audience.clone()));
+            }
+        }
+        Ok(Absent::Audiences(absent.into_iter().collect()))
+    }
+}
+
+/// Appends a segment's chunks as stubs, and gives its entry for the copy's index.
+fn stub(demo: &Demo, number: usize, blocks: &mut Vec<u8>) -> Result<Segment, Error> {
+    // A stub needs each section's digest, which is stored nowhere. Only bulk streams, which carry theirs, go unhashed.
+    let loaded = load(demo, number, false)?;
+    for (chunk, body) in (0..loaded.chunks.len()).map(|number| loaded.chunk(number)) {
+        chunk.put_withholding(blocks, body, BlockKind::Stub, |_| false);
+    }
+    let segment = &demo.segments()[number];
+    let absent = Absent::Everything(Some(Box::new(marks_digest(segment))));
+    Ok(Segment { absent, marks: Vec::new(), gaps: segment.gaps.clone(), ..*segment })
+}

@@ -1,0 +1,61 @@
+//! One segment's stored bytes, hashed against the index.
+
+use std::ops::Range;
+
+use tickreel_format::raw::{
+    Fault,
+    block::{self, HEAD_BYTES},
+    chunk::Chunk,
+    index::{Segment, SegmentRules},
+};
+
+use crate::{Demo, Error, source};
+
+pub(crate) struct Loaded {
+    bytes: Vec<u8>,
+    /// Each chunk, and where its body lies.
+    pub chunks: Vec<(Chunk, Range<usize>)>,
+}
+
+impl Loaded {
+    /// A chunk and its body.
+    pub fn chunk(&self, number: usize) -> (&Chunk, &[u8]) {
+        let (chunk, body) = &self.chunks[number];
+        (chunk, &self.bytes[body.clone()])
+    }
+}
+
+/// Reads a segment and hashes it against the index. Nothing is decompressed yet.
+pub(crate) fn load(demo: &Demo, number: usize, with_bulk: bool) -> Result<Loaded, Error> {
+    let entry = &demo.segments()[number];
+    let bytes = source::read(demo.source(), entry.offset, entry.len as usize)
+        .map_err(|error| error.at_tick(entry.first_tick))?;
+    let mut rules = SegmentRules::default();
+    let mut chunks = Vec::new();
+    let mut found: Option<Segment> = None;
+    let mut at = 0;
+    let mut read_all = || {
+        while at < bytes.len() {
+            let overrun = || Fault::new("a block runs past the end of its segment");
+            let (kind, len) = block::read_head(bytes[at..].first_chunk().ok_or_else(overrun)?)?;
+            let span = at + HEAD_BYTES..at + HEAD_BYTES + len;
+            let body = bytes.get(span.clone()).ok_or_else(overrun)?;
+            let chunk = Chunk::parse(kind, body, demo.preamble(), found.as_ref().map(Segment::tip).as_ref())?;
+            if with_bulk {
+                chunk.check_bulk(body)?;
+            }
+            rules.admit(&chunk, span.end - at)?;
+            if let Some(start) = chunk.fields.start {
+                Fault::unless(found.is_none(), "the seal's index disagrees with the chunks")?;
+                found = Some(Segment::new(start, chunk.fields.first_tick, entry.offset));
+            }
+            found.iter_mut().for_each(|found| found.extend_read(&chunk, span.end - at));
+            at = span.end;
+            chunks.push((chunk, span));
+        }
+        at = 0;
+        found.as_ref().ok_or_else(|| Fault::new("the seal's index lists an empty segment"))?.check_entry(entry)
+    };
+    read_all().map_err(|fault| Error::fault(fault, Some(entry.first_tick), entry.offset + at as u64))?;
+    Ok(Loaded { bytes, chunks })
+}

@@ -1,10 +1,13 @@
 //! One module for each command.
 
 mod cat;
+mod edit;
+mod find;
 mod info;
 mod keygen;
 mod record;
 mod recover;
+mod report;
 mod verify;
 
 use crate::failure::{Exit, Failure};
@@ -21,6 +24,14 @@ pub enum Command {
     Verify(verify::Args),
     /// Copy all that can be read of a damaged demo
     Recover(recover::Args),
+    /// Copy a stretch of a demo, so that it still verifies
+    Cut(edit::CutArgs),
+    /// Copy a demo without its non-public audiences, so that it still verifies
+    Redact(edit::RedactArgs),
+    /// Write one web page for an appeal: verdict, roster, marks and transcript
+    Report(report::Args),
+    /// Search a folder of demos by hash, evidence, player, map, mark subject or date
+    Find(find::Args),
     /// Make a secret key to record with, and its public half
     Keygen(keygen::Args),
 }
@@ -33,6 +44,10 @@ impl Command {
             Self::Cat(args) => cat::run(&args),
             Self::Verify(args) => verify::run(&args),
             Self::Recover(args) => recover::run(&args),
+            Self::Cut(args) => edit::cut(&args),
+            Self::Redact(args) => edit::redact(&args),
+            Self::Report(args) => report::run(&args),
+            Self::Find(args) => find::run(&args),
             Self::Keygen(args) => keygen::run(&args),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, ops::RangeInclusive};
 
-use tickreel_player::{Check, Gap, Mark, Report, SealReason, Verdict, Withheld};
+use tickreel_player::{Gap, Mark, SealReason, Withheld};
 
 pub const UNFINISHED: &str =
     "unfinished: it has no seal, so its recorder is still running or was killed, or its end was cut off";
@@ -66,64 +66,5 @@ pub fn seal_reason(reason: SealReason) -> &'static str {
 pub fn field(lines: &mut Vec<String>, label: &str, values: impl IntoIterator<Item = impl Display>) {
     for (number, value) in values.into_iter().enumerate() {
         lines.push(format!("{:<13}{value}", if number == 0 { label } else { "" }));
-    }
-}
-
-/// The verdict's name and what it means.
-pub fn verdict(verdict: Verdict) -> String {
-    let meaning = match verdict {
-        Verdict::Damaged => " (some bytes are not as the recorder wrote them)",
-        Verdict::Failed => " (a requested check does not hold)",
-        Verdict::Unfinished => " (what is there is intact, but the end is missing)",
-        Verdict::Incomplete => " (what is there is intact, but parts are missing)",
-        _ => "",
-    };
-    format!("{}{meaning}", verdict.name())
-}
-
-/// Lines that keep apart whether a demo is intact, whether it is complete, and what vouches for it.
-pub fn report(report: &Report) -> Vec<String> {
-    let mut lines = Vec::new();
-    let intact = match report.damage() {
-        Some(damage) => vec![format!("no, {damage}"), format!("{} could be read", ticks(report.ticks()))],
-        None => vec![format!("yes, {}", ticks(report.ticks()))],
-    };
-    field(&mut lines, "Intact", intact);
-    field(&mut lines, "Complete", completeness(report));
-    field(&mut lines, "Vouched for", vouching(report));
-    field(&mut lines, "Final hash", report.final_hash());
-    lines
-}
-
-fn completeness(report: &Report) -> Vec<String> {
-    let absent = absences(report.gaps(), report.withheld());
-    let summary = match report.seal_reason() {
-        Some(reason) if absent.is_empty() => format!("yes, {}", seal_reason(reason)),
-        Some(reason) => format!("no, although it was {}", seal_reason(reason)),
-        None if report.is_unfinished() => format!("no, {UNFINISHED}"),
-        None => "unknown, because of the damage".into(),
-    };
-    [vec![summary], absent].concat()
-}
-
-fn vouching(report: &Report) -> Vec<String> {
-    if !report.checks().is_empty() {
-        return report.checks().iter().map(|each| check(each, report)).collect();
-    }
-    let signer = report.header().and_then(|header| header.signer());
-    let claim = signer.map(|key| format!("it claims the key {key}, as anyone could"));
-    let nothing = "by nothing: with no hash, evidence or key to check, a deliberate edit would not show";
-    [nothing.into()].into_iter().chain(claim).collect()
-}
-
-fn check(check: &Check, report: &Report) -> String {
-    let kind = check.kind();
-    if let Some(failure) = check.failure() {
-        return format!("not by the {kind}: {failure}");
-    }
-    match check.vouched_ticks() {
-        [] => format!("by the {kind}: the demo is empty"),
-        [all] if Some(all) == report.ticks().as_ref() => format!("by the {kind}: {}", ticks(all.clone())),
-        runs => format!("by the {kind}: only {}", listed(runs, |run| ticks(run.clone()), "stretches").join(", ")),
     }
 }

@@ -4,11 +4,14 @@ mod commands;
 mod console;
 mod describe;
 mod failure;
+mod folder;
 mod json;
 mod jsonl;
 mod new_file;
 mod open;
 mod progress;
+mod range;
+mod roster;
 mod small_file;
 
 use std::{env, ffi::OsString, process::ExitCode};

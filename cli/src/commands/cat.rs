@@ -5,34 +5,29 @@ mod grep;
 use std::{
     collections::BTreeSet,
     io::{self, IsTerminal, Write},
-    ops::RangeInclusive,
     path::PathBuf,
 };
 
 use regex::bytes::Regex;
-use tickreel_player::{Audience, ChannelFilter, Demo, Entry, Moment, Timecode, printable};
+use tickreel_player::{Audience, ChannelFilter, Demo, Entry, Timecode, printable};
 
 use crate::{
     console, describe,
     failure::{Exit, Failure},
     jsonl::LineWriter,
     open::DemoFile,
+    range::Range,
 };
 
 #[derive(clap::Args)]
-#[command(after_help = "T is a tick (1842) or a time from the demo's first tick (1:30, 90s). Both ends are included.")]
 pub struct Args {
     /// The demo
     file: PathBuf,
     /// Only this channel, and no marks; may repeat
     #[arg(long, value_name = "C")]
     channel: Vec<String>,
-    /// Start here
-    #[arg(long, value_name = "T")]
-    from: Option<Moment>,
-    /// End here
-    #[arg(long, value_name = "T")]
-    to: Option<Moment>,
+    #[command(flatten)]
+    range: Range,
     /// Only what has a match in its decoded value
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     grep: Option<Regex>,
@@ -46,7 +41,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     // Behind a pipe there may be a pager or `grep` that writes to the same terminal.
     let _progress = console::file_size(io::stdout()).map(|_| file.progress("reading"));
     let Some(demo) = file.into_demo()? else { return Ok(Exit::Success) };
-    let ticks = args.ticks(&demo)?;
+    let ticks = args.range.ticks(&demo)?;
     let filter = if args.channel.is_empty() { ChannelFilter::all() } else { ChannelFilter::only(&args.channel) };
     let extent = demo.ticks().filter(|_| args.is_unfiltered());
     let mut json = args.json.then(|| LineWriter::new(extent, io::stdout().is_terminal()));
@@ -70,7 +65,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     }
     json.map_or(Ok(()), |mut json| json.finish(&mut out)).and_then(|()| out.flush()).map_err(Failure::stdout)?;
 
-    let place = if args.from.or(args.to).is_some() { "these ticks" } else { "the demo" };
+    let place = if args.range.is_given() { "these ticks" } else { "the demo" };
     for name in unseen {
         console::warn(format_args!("{}: the channel \"{name}\" never appeared in {place}", args.file.display()));
     }
@@ -78,17 +73,8 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
 }
 
 impl Args {
-    fn ticks(&self, demo: &Demo) -> Result<RangeInclusive<u64>, Failure> {
-        let from = self.from.map_or(0, |moment| moment.tick_in(demo));
-        let to = self.to.map_or(u64::MAX, |moment| moment.tick_in(demo));
-        if from > to {
-            return Err(Failure::usage(format_args!("--from (tick {from}) is after --to (tick {to})")));
-        }
-        Ok(from..=to)
-    }
-
     fn is_unfiltered(&self) -> bool {
-        self.channel.is_empty() && self.from.is_none() && self.to.is_none() && self.grep.is_none()
+        self.channel.is_empty() && !self.range.is_given() && self.grep.is_none()
     }
 
     fn wants(&self, entry: &Entry) -> bool {

@@ -1,130 +1,146 @@
 //! `tickreel verify`
 
-use std::path::PathBuf;
+mod as_json;
+pub mod timeline;
+pub mod trust;
+pub mod words;
 
-use serde::Serialize;
-use tickreel_player::{
-    CheckFailure, Checks, Digest, Evidence, PublicKey, RecordingId, Report, SealReason, SecretKey, Verdict, verify,
+use std::{
+    io,
+    path::{Path, PathBuf},
 };
 
+use tickreel_player::{Error, ErrorKind, Report, Verdict, verify};
+
+use self::trust::{Trust, TrustArgs};
 use crate::{
     console, describe,
     failure::{Exit, Failure},
-    json,
+    folder,
     open::DemoFile,
-    small_file,
 };
 
+/// The exit codes from the worst to the best, and what the summary calls each.
+const OUTCOMES: [(Exit, &str); 4] = [
+    (Exit::Rejected, "damaged or failed"),
+    (Exit::Unusable, "not checked"),
+    (Exit::Incomplete, "unfinished or incomplete"),
+    (Exit::Success, "whole"),
+];
+
 #[derive(clap::Args)]
-#[command(after_help = "Exit codes:
+#[command(after_help = "Exit codes (for several files, the first of 1, 2, 3 and 0 that any of them gets):
   0  whole, and every requested check holds
   1  damaged, or a requested check fails or cannot be made
-  2  bad usage, or a file that is unreadable or no demo
+  2  bad usage, a file that is unreadable, no demo or of a newer format, or a folder without demos
   3  intact and the checks hold, but unfinished, or with gaps or parts withheld")]
 pub struct Args {
-    /// The demo
-    file: PathBuf,
-    /// It must be sealed with this final hash
-    // A string, because a usage error would repeat it, and 64 hex digits may be a secret key.
-    #[arg(long, value_name = "HASH")]
-    expect: Option<String>,
-    /// It must hold what this evidence names
-    #[arg(long, value_name = "FILE")]
-    evidence: Option<PathBuf>,
-    /// It must have been recorded with this secret key
-    #[arg(long, value_name = "FILE")]
-    key: Option<PathBuf>,
-    /// It must be signed with this key; repeat it to accept any of several
-    #[arg(long, value_name = "FILE")]
-    public_key: Vec<PathBuf>,
-    /// Write one JSON object
+    /// Demos, or folders to search for *.reel
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    trust: TrustArgs,
+    /// Write one JSON object for each file, one to a line
     #[arg(long)]
     json: bool,
 }
 
-pub fn run(args: &Args) -> Result<Exit, Failure> {
-    let checks = args.checks()?;
-    let file = DemoFile::open(&args.file)?;
-    let progress = file.progress("verifying");
-    let report = verify(&file, &checks).map_err(|error| Failure::demo(&args.file, &error))?;
-    drop(progress);
-    if args.json {
-        console::print(|out| json::write_line(out, &ReportJson::from(&report)))?;
-    } else {
-        let verdict = format!("{}: {}", args.file.display(), describe::verdict(report.verdict()));
-        console::print_lines(&[vec![verdict], describe::report(&report)].concat())?;
+/// Why a file has no report.
+struct Unchecked {
+    verdict: &'static str,
+    /// It starts with the path.
+    message: String,
+}
+
+impl Unchecked {
+    fn of(path: &Path, error: &Error) -> Self {
+        if error.kind() != ErrorKind::NewerFormat {
+            return Failure::demo(path, error).into();
+        }
+        let message = format!("{}: newer format: update tickreel to check this demo; {error}", path.display());
+        Self { verdict: "newer_format", message }
     }
-    Ok(match report.verdict() {
+}
+
+impl From<Failure> for Unchecked {
+    fn from(failure: Failure) -> Self {
+        Self { verdict: "unreadable", message: failure.to_string() }
+    }
+}
+
+pub fn run(args: &Args) -> Result<Exit, Failure> {
+    let trust = args.trust.read()?;
+    let files: Vec<_> = args.files.iter().flat_map(|path| expand(path)).collect();
+    let several = files.len() > 1;
+    let mut exits = Vec::new();
+    for (path, listed) in files {
+        let outcome = listed.map_err(Unchecked::from).and_then(|()| check(&path, &trust));
+        exits.push(outcome.as_ref().map_or(Exit::Unusable, |report| exit(report.verdict())));
+        if args.json {
+            console::print(|out| as_json::write(out, &path, &outcome))?;
+        }
+        let mut lines = match &outcome {
+            // Among several it is a result like the others, so that a saved list names every file.
+            Err(unchecked) if several && !args.json => vec![unchecked.message.clone()],
+            Err(unchecked) => {
+                console::note(format_args!("error: {}", unchecked.message));
+                continue;
+            }
+            Ok(_) if args.json => continue,
+            Ok(report) => lines(&path, report, &trust),
+        };
+        lines.extend(several.then(String::new));
+        console::print_lines(&lines)?;
+    }
+    if several && !args.json {
+        console::print_lines(&[summary(&exits)])?;
+    }
+    Ok(OUTCOMES.iter().map(|(exit, _)| *exit).find(|exit| exits.contains(exit)).unwrap_or(Exit::Unusable))
+}
+
+pub fn exit(verdict: Verdict) -> Exit {
+    match verdict {
         Verdict::Whole => Exit::Success,
         Verdict::Unfinished | Verdict::Incomplete => Exit::Incomplete,
         _ => Exit::Rejected,
-    })
-}
-
-impl Args {
-    fn checks(&self) -> Result<Checks, Failure> {
-        let mut checks = Checks::new();
-        if let Some(hash) = &self.expect {
-            checks =
-                checks.final_hash(hash.parse().map_err(|error| Failure::usage(format_args!("--expect: {error}")))?);
-        }
-        if let Some(path) = &self.evidence {
-            checks = checks.evidence(small_file::read("--evidence", path, Evidence::parse)?);
-        }
-        if let Some(path) = &self.key {
-            checks = checks.key(small_file::read("--key", path, SecretKey::parse)?);
-        }
-        for path in &self.public_key {
-            checks = checks.public_key(small_file::read("--public-key", path, PublicKey::parse)?);
-        }
-        Ok(checks)
     }
 }
 
-#[derive(Serialize)]
-struct ReportJson {
-    verdict: &'static str,
-    recording_id: Option<RecordingId>,
-    signer: Option<PublicKey>,
-    final_hash: Option<Digest>,
-    seal_reason: Option<&'static str>,
-    #[serde(flatten)]
-    extent: json::Extent,
-    unfinished: bool,
-    authenticated_ticks: Option<json::Ticks>,
-    gaps: Vec<json::Gap>,
-    withheld: Vec<json::Withheld>,
-    damage: Option<json::Damage>,
-    checks: Vec<CheckJson>,
-}
-
-#[derive(Serialize)]
-struct CheckJson {
-    kind: &'static str,
-    failure: Option<&'static str>,
-    vouched_ticks: Vec<json::Ticks>,
-}
-
-impl From<&Report> for ReportJson {
-    fn from(report: &Report) -> Self {
-        let checks = report.checks().iter().map(|check| CheckJson {
-            kind: check.kind().name(),
-            failure: check.failure().map(CheckFailure::name),
-            vouched_ticks: check.vouched_ticks().iter().cloned().map(Into::into).collect(),
-        });
-        Self {
-            verdict: report.verdict().name(),
-            recording_id: report.header().map(|header| header.recording_id()),
-            signer: report.header().and_then(|header| header.signer()),
-            final_hash: report.final_hash(),
-            seal_reason: report.seal_reason().map(SealReason::name),
-            extent: report.ticks().into(),
-            unfinished: report.is_unfinished(),
-            authenticated_ticks: report.authenticated_ticks().map(Into::into),
-            gaps: json::list(report.gaps()),
-            withheld: json::list(report.withheld()),
-            damage: report.damage().map(Into::into),
-            checks: checks.collect(),
-        }
+/// The files that an argument stands for.
+fn expand(path: &Path) -> Vec<(PathBuf, Result<(), Failure>)> {
+    if !path.is_dir() {
+        return vec![(path.into(), Ok(()))];
     }
+    let mut found = folder::walk(path);
+    if found.is_empty() {
+        found.push(Err((path.into(), io::Error::other("this folder holds no demo (no *.reel file)"))));
+    }
+    let listed = |each| match each {
+        Ok(file) => (file, Ok(())),
+        Err::<_, folder::Unreadable>((path, cause)) => (path.clone(), Err(Failure::file(&path, cause))),
+    };
+    found.into_iter().map(listed).collect()
+}
+
+fn check(path: &Path, trust: &Trust) -> Result<Report, Unchecked> {
+    let file = DemoFile::open(path)?;
+    let _progress = file.progress("verifying");
+    verify(&file, &trust.checks).map_err(|error| Unchecked::of(path, &error))
+}
+
+fn lines(path: &Path, report: &Report, trust: &Trust) -> Vec<String> {
+    let mut lines = vec![format!("{}: {}", path.display(), words::headline(report))];
+    for (label, values) in words::findings(report, trust) {
+        describe::field(&mut lines, label, values);
+    }
+    describe::field(&mut lines, "Final hash", report.final_hash());
+    lines
+}
+
+/// `5 files: 1 damaged or failed, 4 whole`
+fn summary(exits: &[Exit]) -> String {
+    let counts = OUTCOMES.iter().map(|(exit, name)| (exits.iter().filter(|each| *each == exit).count(), name));
+    let counts: Vec<_> =
+        counts.filter(|(count, _)| *count > 0).map(|(count, name)| format!("{count} {name}")).collect();
+    format!("{} files: {}", exits.len(), counts.join(", "))
 }

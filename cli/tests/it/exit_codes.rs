@@ -14,12 +14,12 @@ fn a_whole_demo_is_0_and_says_what_vouches_for_it() {
     folder.run("verify a.reel").quiet().prints("a.reel: whole").prints("by nothing").prints(&hash);
     assert_eq!(folder.run("verify a.reel --json").quiet().json()["authenticated_ticks"], json!(null));
     let checked = format!("verify a.reel --expect {} --evidence evidence.json", hash.to_uppercase());
-    folder.run(&checked).quiet().prints("by the hash: ticks 0 to 999").prints("by the evidence: ticks 0 to 999");
+    folder.run(&checked).quiet().prints("by the hash: 0:00 to 1:39").prints("by the evidence: 0:00 to 1:39");
     let report = folder.run(&format!("{checked} --json")).quiet().json();
     let all = json!({"first_tick": 0, "last_tick": 999});
     let check = |kind| json!({"kind": kind, "failure": null, "vouched_ticks": [all]});
     let expected = json!({
-        "verdict": "whole", "recording_id": report["recording_id"].as_str().unwrap(), "signer": null,
+        "path": "a.reel", "verdict": "whole", "recording_id": report["recording_id"].as_str().unwrap(), "signer": null,
         "final_hash": hash, "seal_reason": "finished", "first_tick": 0, "last_tick": 999, "unfinished": false,
         "authenticated_ticks": all, "gaps": [], "withheld": [], "damage": null,
         "checks": [check("final_hash"), check("evidence")],
@@ -102,7 +102,6 @@ fn what_is_no_readable_demo_is_2_and_is_named() {
     let before = folder.names();
     for (name, cause) in [
         ("absent.reel", "cannot open"),
-        (".", "folder"),
         ("empty.reel", "empty"),
         ("text.reel", "not a tickreel demo"),
         ("newer.reel", "version 2"),
@@ -111,6 +110,9 @@ fn what_is_no_readable_demo_is_2_and_is_named() {
             let run = folder.run(&format!("{command} {name}")).exits(2);
             assert_eq!(run.complains(&format!("error: {name}: ")).complains(cause).out, "");
         }
+    }
+    for command in ["cat", "info", "recover -o copy.reel"] {
+        assert_eq!(folder.run(&format!("{command} .")).exits(2).complains("error: .: ").complains("folder").out, "");
     }
     assert_eq!(folder.names(), before);
 }

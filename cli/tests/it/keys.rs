@@ -11,14 +11,17 @@ fn a_new_key_signs_and_only_it_verifies() {
     let evidence = folder.record("a.reel --key server.key", long_match()).quiet().json();
     made.prints(evidence["signer"].as_str().unwrap());
 
-    folder.run("verify a.reel --key server.key").quiet().prints("by the secret key: ticks 0 to 999");
+    folder.run("verify a.reel --key server.key").quiet().prints("by the secret key: 0:00 to 1:39 (ticks 0 to 999)");
     folder.run("verify a.reel --public-key server.key.pub --public-key other.pub").quiet();
     folder.run("verify a.reel --public-key other.pub").exits(1).prints("a different key");
     folder.run("verify a.reel").quiet().prints("by nothing");
 
     let bytes = folder.read("a.reel");
     folder.write("cut.reel", &bytes[..bytes.len() / 2]);
-    folder.run("verify cut.reel --public-key server.key.pub").exits(3).prints("by the public key: only ticks 0 to ");
+    folder
+        .run("verify cut.reel --public-key server.key.pub")
+        .exits(3)
+        .prints("by the public key in server.key.pub: only 0:00 to ");
 }
 
 #[cfg(unix)]

@@ -1,0 +1,82 @@
+//! `tickreel report`
+
+mod html;
+mod page;
+mod recheck;
+mod transcript;
+
+use std::path::{Path, PathBuf};
+
+use tickreel_player::{Demo, ErrorKind, Verdict, verify};
+
+use self::{page::Page, transcript::Audiences};
+use super::verify::{exit, trust::TrustArgs, words};
+use crate::{
+    console,
+    failure::{Exit, Failure},
+    new_file::NewFile,
+    open::DemoFile,
+};
+
+#[derive(clap::Args)]
+#[command(after_help = "If the demo is damaged or a check fails, the page says so and the exit code is 1.")]
+pub struct Args {
+    /// The demo
+    file: PathBuf,
+    /// The page to write; it must not exist
+    #[arg(short, long, value_name = "OUT.html")]
+    output: PathBuf,
+    /// Also show this audience's channels and marks; may repeat
+    #[arg(long, value_name = "LABEL")]
+    audience: Vec<String>,
+    #[command(flatten)]
+    trust: TrustArgs,
+}
+
+pub fn run(args: &Args) -> Result<Exit, Failure> {
+    let trust = args.trust.read()?.without_folders();
+    let file = DemoFile::open(&args.file)?;
+    let mut out = NewFile::create(&args.output)?;
+    let progress = file.progress("reading");
+    let report = verify(&file, &trust.checks).map_err(|error| Failure::demo(&args.file, &error))?;
+    // The same open file, so that the page cannot show one demo under the verdict of another.
+    let demo = match Demo::from_source(file) {
+        Ok(demo) => Some(demo),
+        Err(error) if report.header().is_none() && error.kind() != ErrorKind::Io => None,
+        Err(error) => return Err(Failure::demo(&args.file, &error)),
+    };
+    let mut audiences = Audiences::new(&args.audience);
+    let page = Page {
+        name: &bare_name(&args.file),
+        report: &report,
+        trust: &trust,
+        demo: demo.as_ref(),
+        command: &recheck::command(&args.file, &args.trust, &trust, &report),
+    };
+    page.write(&mut out, &mut audiences).map_err(|error| match out.write_failed() {
+        true => Failure::file(&args.output, format_args!("cannot write it: {error}")),
+        false => Failure::file(&args.file, error),
+    })?;
+    out.commit()?;
+    drop(progress);
+
+    for label in audiences.unseen() {
+        console::warn(format_args!("{}: nothing readable belongs to the audience \"{label}\"", args.file.display()));
+    }
+    let verdict = format!("{}: {}", args.file.display(), words::headline(&report));
+    let wrote = format!("Wrote {}, which shows {}.", args.output.display(), audiences.in_words());
+    if report.verdict() == Verdict::Whole {
+        return console::print_lines(&[verdict, wrote]).map(|()| Exit::Success);
+    }
+    console::print_lines(&[wrote])?;
+    if exit(report.verdict()) == Exit::Rejected {
+        return Err(Failure::new(Exit::Rejected, verdict));
+    }
+    console::warn(verdict);
+    Ok(Exit::Success)
+}
+
+/// The page is passed on, and local folders tell of people and machines.
+fn bare_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}

@@ -1,0 +1,78 @@
+//! `verify` for programs.
+
+use std::{
+    borrow::Cow,
+    io::{self, Write},
+    path::Path,
+};
+
+use serde::Serialize;
+use tickreel_player::{CheckFailure, Digest, PublicKey, RecordingId, Report, SealReason};
+
+use super::Unchecked;
+use crate::json;
+
+pub(super) fn write(out: &mut impl Write, path: &Path, outcome: &Result<Report, Unchecked>) -> io::Result<()> {
+    let path = path.to_string_lossy();
+    match outcome {
+        Ok(report) => json::write_line(out, &ReportJson::new(path, report)),
+        Err(Unchecked { verdict, message }) => json::write_line(out, &UncheckedJson { path, verdict, error: message }),
+    }
+}
+
+#[derive(Serialize)]
+struct UncheckedJson<'a> {
+    path: Cow<'a, str>,
+    verdict: &'a str,
+    error: &'a str,
+}
+
+#[derive(Serialize)]
+struct ReportJson<'a> {
+    path: Cow<'a, str>,
+    verdict: &'static str,
+    recording_id: Option<RecordingId>,
+    signer: Option<PublicKey>,
+    final_hash: Option<Digest>,
+    seal_reason: Option<&'static str>,
+    #[serde(flatten)]
+    extent: json::Extent,
+    unfinished: bool,
+    authenticated_ticks: Option<json::Ticks>,
+    gaps: Vec<json::Gap>,
+    withheld: Vec<json::Withheld>,
+    damage: Option<json::Damage>,
+    checks: Vec<CheckJson>,
+}
+
+#[derive(Serialize)]
+struct CheckJson {
+    kind: &'static str,
+    failure: Option<&'static str>,
+    vouched_ticks: Vec<json::Ticks>,
+}
+
+impl<'a> ReportJson<'a> {
+    fn new(path: Cow<'a, str>, report: &Report) -> Self {
+        let checks = report.checks().iter().map(|check| CheckJson {
+            kind: check.kind().name(),
+            failure: check.failure().map(CheckFailure::name),
+            vouched_ticks: check.vouched_ticks().iter().cloned().map(Into::into).collect(),
+        });
+        Self {
+            path,
+            verdict: report.verdict().name(),
+            recording_id: report.header().map(|header| header.recording_id()),
+            signer: report.header().and_then(|header| header.signer()),
+            final_hash: report.final_hash(),
+            seal_reason: report.seal_reason().map(SealReason::name),
+            extent: report.ticks().into(),
+            unfinished: report.is_unfinished(),
+            authenticated_ticks: report.authenticated_ticks().map(Into::into),
+            gaps: json::list(report.gaps()),
+            withheld: json::list(report.withheld()),
+            damage: report.damage().map(Into::into),
+            checks: checks.collect(),
+        }
+    }
+}

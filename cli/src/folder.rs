@@ -1,0 +1,46 @@
+//! The demos in a folder.
+
+use std::{
+    fs::{self, DirEntry},
+    io,
+    path::{Path, PathBuf},
+};
+
+/// A folder or file that cannot be read, and why.
+pub type Unreadable = (PathBuf, io::Error);
+
+/// The `*.reel` files below `folder`, sorted, with an error in the place of whatever cannot be read.
+pub fn walk(folder: &Path) -> Vec<Result<PathBuf, Unreadable>> {
+    let (mut found, mut folders) = (Vec::new(), vec![folder.to_path_buf()]);
+    while let Some(folder) = folders.pop() {
+        let listed = fs::read_dir(&folder).and_then(|entries| {
+            for entry in entries {
+                let entry = entry?;
+                // This does not follow links, which could lead in a circle.
+                if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    folders.push(entry.path());
+                } else {
+                    found.extend(demo(&entry));
+                }
+            }
+            Ok(())
+        });
+        found.extend(listed.err().map(|cause| Err((folder, cause))));
+    }
+    found.sort_by_cached_key(|found| match found {
+        Ok(path) | Err((path, _)) => path.clone(),
+    });
+    found
+}
+
+fn demo(entry: &DirEntry) -> Option<Result<PathBuf, Unreadable>> {
+    let path = entry.path();
+    path.extension().filter(|extension| extension.eq_ignore_ascii_case("reel"))?;
+    match fs::metadata(&path) {
+        Ok(target) if target.is_file() => Some(Ok(path)),
+        Ok(target) if target.is_dir() => None,
+        // Opening a pipe would wait for a writer.
+        Ok(_) => Some(Err((path, io::Error::other("it is not a regular file")))),
+        Err(cause) => Some(Err((path, cause))),
+    }
+}

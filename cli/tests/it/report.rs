@@ -1,0 +1,206 @@
+//! The page for an appeal.
+
+use std::{
+    env,
+    ffi::OsString,
+    fs,
+    io::{self, Write},
+    process::Command,
+};
+
+use serde_json::json;
+use tickreel_recorder::{ChannelSpec, Header, Mark, Recorder, TickRate};
+
+use crate::support::{Folder, Run, long_match};
+
+fn page(folder: &Folder, name: &str) -> String {
+    String::from_utf8(folder.read(name)).unwrap()
+}
+
+#[track_caller]
+fn assert_holds(page: &str, present: &[&str], absent: &[&str]) {
+    present.iter().for_each(|text| assert!(page.contains(text), "no {text:?} in:\n{page:.9000}"));
+    absent.iter().for_each(|text| assert!(!page.contains(text), "{text:?} in:\n{page:.9000}"));
+}
+
+#[test]
+fn it_shows_what_is_public_and_readable_unless_an_audience_is_named() {
+    let folder = Folder::new();
+    let lines = [
+        json!({"tick": 0, "channel": "world", "text": "keyframe part", "keyframe": true}),
+        json!({"tick": 15, "channel": "chat", "text": "good game"}),
+        json!({"tick": 15, "channel": "kills", "json": [4711]}),
+        json!({"tick": 15, "channel": "packed", "base64": "kgEC", "encoding": "msgpack"}),
+        json!({"tick": 15, "channel": "voice", "base64": "AAEC"}),
+        json!({"tick": 16, "channel": "whispers", "text": "psst", "audience": "Staff"}),
+        json!({"tick": 16, "channel": "logins", "text": "hunter2", "audience": "admin"}),
+        json!({"type": "mark", "tick": 17, "kind": "ban", "label": "aim snap", "subject": "acct-7"}),
+        json!({"type": "mark", "tick": 17, "kind": "note", "label": "watch him", "audience": "Staff"}),
+        json!({"tick": 18, "channel": "chat", "text": "é".repeat(100_000)}),
+    ];
+    let evidence = folder.record("a.reel", lines.map(|line| format!("{line}\n")).concat()).quiet().json();
+    folder.run("report a.reel -o a.html").quiet().prints("a.reel: whole");
+    let public = page(&folder, "a.html");
+    let shown = ["0:01.5", "good game", "[4711]", "[1,2]", "aim snap (acct-7)", "98000 more characters"];
+    assert_holds(&public, &shown, &["keyframe part", "voice", "whispers", "psst", "watch him", "Staff", "hunter2"]);
+    let hash = evidence["final_hash"].as_str().unwrap();
+    assert_holds(&public, &[hash, "anyone could edit", "default-src 'none'", "public channels and marks only"], &[]);
+    assert!(public.len() < 20_000);
+
+    folder.run("report a.reel -o b.html --audience STAFF --audience stuff").exits(0).complains("\"stuff\"");
+    assert_holds(&page(&folder, "b.html"), &["psst", "watch him", "take care who gets it"], &["hunter2", "logins"]);
+}
+
+#[test]
+fn a_bad_verdict_is_written_too_and_nothing_is_overwritten() {
+    let folder = Folder::new();
+    folder.whole_cut_and_damaged();
+    folder.run("keygen key").quiet();
+    folder.write("headless.reel", &folder.read("whole.reel")[..20]);
+    for (args, code, words) in [
+        ("damaged.reel", 1, &["<h2>damaged at 0:", "line 5<", "may stop early"][..]),
+        ("whole.reel --public-key key.pub", 1, &["<h2>failed: unsigned", "not vouched for"]),
+        ("cut.reel", 0, &["<h2>unfinished"]),
+        ("headless.reel", 0, &["<h2>unfinished"]),
+    ] {
+        folder.run(&format!("report {args} -o a.html")).exits(code);
+        assert_holds(&page(&folder, "a.html"), words, &[]);
+        fs::remove_file(folder.path("a.html")).unwrap();
+    }
+    folder.write("mine.html", "precious");
+    let before = folder.names();
+    folder.run("report whole.reel -o mine.html").exits(2).complains("already exists");
+    folder.run("report in.jsonl -o a.html").exits(2);
+    assert_eq!((folder.names(), page(&folder, "mine.html")), (before, "precious".into()));
+}
+
+#[test]
+fn lines_after_the_last_signature_are_flagged() {
+    let folder = Folder::new();
+    folder.run("keygen key").quiet();
+    folder.record("a.reel --key key", long_match()).quiet();
+    let bytes = folder.read("a.reel");
+    folder.write("cut.reel", &bytes[..bytes.len() / 2]);
+    let report = folder.run("verify cut.reel --public-key key.pub --json").exits(3).json();
+    let unsigned = report["last_tick"].as_u64().unwrap() - report["authenticated_ticks"]["last_tick"].as_u64().unwrap();
+    folder.run("report cut.reel --public-key key.pub -o a.html").exits(0);
+    assert!(unsigned > 0);
+    assert_eq!(page(&folder, "a.html").matches(">not vouched for<").count() as u64, unsigned);
+}
+
+#[test]
+fn the_page_holds_no_secret_and_no_local_folder() {
+    let folder = Folder::new();
+    fs::create_dir(folder.path("private")).unwrap();
+    folder.run("keygen private/key").quiet();
+    folder.write("private/ban.json", folder.record("private/a.reel --key private/key", long_match()).quiet().out);
+    let secret = page(&folder, "private/key");
+    let digits = secret.trim().rsplit(':').next().unwrap();
+    let checks = "--evidence private/ban.json --key private/key --public-key private/key.pub";
+    folder.run(&format!("report private/a.reel -o a.html {checks} --expect {digits}")).exits(1);
+    let command = "tickreel verify a.reel --expect FILED_HASH --evidence ban.json --public-key key.pub<";
+    assert_holds(&page(&folder, "a.html"), &[command], &["private", &digits[..12]]);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_command_survives_a_shell_whatever_the_name() {
+    let folder = Folder::new();
+    folder.record("a.reel", "").quiet();
+    for (number, (name, shown)) in [
+        ("it's a; b & c.reel", "it's a; b & c.reel"),
+        ("$(echo x) `echo y`.reel", "$(echo x) `echo y`.reel"),
+        ("--json", "./--json"),
+        ("'$(echo x)'.reel", "DEMO_FILE"),
+        ("a\nb.reel", "DEMO_FILE"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        folder.write(name, folder.read("a.reel"));
+        Run::from(folder.command(&format!("report -o {number}.html --")).arg(name).output().unwrap()).quiet();
+        let page = page(&folder, &format!("{number}.html"));
+        let command = page.split_once("<pre>").unwrap().1.split_once("</pre>").unwrap().0;
+        let command = command.replace("&quot;", "\"").replace("&#39;", "'").replace("&amp;", "&");
+        let script = format!("tickreel() {{ printf '%s|%s' \"$#\" \"$2\"; }}; {command}");
+        let run = Command::new("sh").args(["-c", &script]).current_dir(folder.path("")).output().unwrap();
+        assert_eq!(Run::from(run).quiet().out, format!("4|{shown}"));
+    }
+}
+
+const HOSTILE: &str = "\"'></bdi></td></title></pre><img src=x onerror=\"document.body.id='ran'\">\
+                       <script>document.body.id='ran'</script><!--\u{202e}&lt;";
+
+/// The page of a demo in which everything that a player or a server can name is `text`.
+fn page_of(text: &str) -> String {
+    let folder = Folder::new();
+    let header = Header::new(text, text, TickRate::hz(1)).with_server(text).with_player(text, text);
+    let mut recorder = Recorder::builder(header.with_metadata(text, text)).file(folder.path("a.reel")).start().unwrap();
+    let audience = &text[..text.len().min(40)];
+    let chat = recorder.channel(ChannelSpec::text(text).with_audience(audience)).unwrap();
+    let packed = recorder.channel(ChannelSpec::msgpack("packed")).unwrap();
+    recorder.record(chat, text);
+    recorder.record_value(packed, text);
+    recorder.mark(&Mark::new(text, text).with_subject(text));
+    recorder.finish().wait().unwrap();
+    let name = if cfg!(unix) { text.replace('/', "") } else { "b.reel".into() };
+    fs::rename(folder.path("a.reel"), folder.path(&name)).unwrap();
+    Run::from(folder.command("report -o a.html --audience").args([audience, &name]).output().unwrap()).quiet();
+    page(&folder, "a.html")
+}
+
+/// Every opening and closing tag, with its attributes.
+fn tags(html: &str) -> Vec<&str> {
+    html.split('<').skip(1).map(|rest| rest.split('>').next().unwrap()).collect()
+}
+
+#[test]
+fn hostile_text_adds_no_markup() {
+    let hostile = page_of(HOSTILE);
+    assert_eq!(tags(&hostile), tags(&page_of("plain")));
+    assert_holds(&hostile, &["&lt;script&gt;", r"\u{202e}&amp;lt;"], &["\u{202e}"]);
+}
+
+#[test]
+fn in_a_browser_hostile_text_stays_text_even_without_the_policy() {
+    let Some(browser) = browser() else {
+        // Past the test harness, which would swallow `eprintln!`.
+        return writeln!(io::stderr(), "left out: the report's browser test needs chromium on PATH").unwrap();
+    };
+    let without_policy = |page: String| {
+        let kept: Vec<_> = page.lines().filter(|line| !line.contains("Content-Security-Policy")).collect();
+        assert_eq!(kept.len() + 1, page.lines().count());
+        kept.join("\n")
+    };
+    let plain = without_policy(page_of("plain"));
+    let hostile = dom(&browser, &without_policy(page_of(HOSTILE)));
+    assert_eq!(tags(&hostile), tags(&dom(&browser, &plain)));
+    assert_holds(&hostile, &["<body>", "&lt;script&gt;document.body.id='ran'"], &[]);
+    // Unescaped, the same text does run, so the browser would have shown it.
+    assert_holds(&dom(&browser, &plain.replace("<bdi>plain", HOSTILE)), &["<body id=\"ran\">"], &[]);
+}
+
+/// `TICKREEL_BROWSER` makes a browser a must. It may name the program.
+fn browser() -> Option<OsString> {
+    let wanted = env::var_os("TICKREEL_BROWSER");
+    let usual = ["chromium", "chromium-browser", "google-chrome"].map(OsString::from);
+    let starts = |name: &OsString| {
+        Command::new("timeout").arg("60").arg(name).arg("--version").output().is_ok_and(|run| run.status.success())
+    };
+    let found = wanted.iter().cloned().chain(usual).find(starts);
+    assert!(found.is_some() || wanted.is_none(), "TICKREEL_BROWSER is set, and no browser starts");
+    found
+}
+
+/// The document as the browser has it after loading.
+fn dom(browser: &OsString, html: &str) -> String {
+    let folder = Folder::new();
+    folder.write("page.html", html);
+    let is_root = Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
+    let mut command = Command::new("timeout");
+    command.arg("120").arg(browser).args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run"]);
+    command.args(["--disable-background-networking", "--disable-component-update", "--disable-sync", "--dump-dom"]);
+    command.args(is_root.then_some("--no-sandbox"));
+    command.arg(format!("--user-data-dir={}", folder.path("profile").display()));
+    Run::from(command.arg(format!("file://{}", folder.path("page.html").display())).output().unwrap()).exits(0).out
+}

@@ -77,6 +77,9 @@ fn redacting_a_demo_with_nothing_private_copies_it_and_a_crashed_one_can_be_cut(
     folder.run("redact whole.reel -o same.reel").quiet().prints("nothing to remove");
     assert!(folder.read("same.reel") == folder.read("whole.reel"));
     folder.run("cut cut.reel --from 100 --to 199 -o part.reel").exits(0).complains("unfinished");
+    let last = folder.run("info cut.reel --json").json()["last_tick"].as_u64().unwrap();
+    let later = format!("the recording breaks off 0:{:02} after this copy ends", (last - 199) / 10);
+    folder.run("verify part.reel").exits(3).prints(&later);
     let report = folder.run("verify part.reel --json").exits(3).json();
     assert_eq!(
         (&report["first_tick"], &report["last_tick"], &report["unfinished"]),

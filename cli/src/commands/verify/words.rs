@@ -20,9 +20,8 @@ pub fn headline(report: &Report) -> String {
         Verdict::Damaged => return format!("{name} {}: the file is not as it was recorded", damage_place(report)),
         Verdict::Failed => return format!("{name}: {}", main_failure(report)),
         Verdict::Unfinished => {
-            let stops = report.ticks().map(|ticks| format!("at {}", Timeline::of(report).at(*ticks.end())));
             let also = lacks.map(|lacks| format!(", and {lacks}")).unwrap_or_default();
-            format!("the recording breaks off {}{also}", stops.as_deref().unwrap_or("before anything happens"))
+            format!("the recording breaks off {}{also}", break_place(report))
         }
         _ => lacks.map_or("nothing is missing or damaged".into(), |lacks| format!("{lacks}; the rest is intact")),
     };
@@ -55,6 +54,18 @@ pub fn is_partly_vouched(report: &Report) -> bool {
 pub fn gap(gap: &Gap, timeline: &Timeline) -> String {
     let lost = gap.records().map_or("records".into(), |records| count(records, "record"));
     format!("{lost} lost at {}: {}", timeline.span(&gap.ticks()), gap.cause())
+}
+
+/// Where an unfinished recording stops, which for a cut copy may be long after the copy does.
+fn break_place(report: &Report) -> String {
+    let timeline = Timeline::of(report);
+    let held = report.ticks().map(|ticks| *ticks.end());
+    match (held, report.withheld().iter().map(|part| *part.ticks().end()).max()) {
+        (Some(held), Some(last)) if last > held => format!("{} after this copy ends", timeline.length(last - held)),
+        (Some(held), _) => format!("at {}", timeline.at(held)),
+        (None, Some(last)) => format!("at tick {last}"),
+        (None, None) => "before anything happens".into(),
+    }
 }
 
 fn damage_place(report: &Report) -> String {

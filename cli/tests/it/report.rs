@@ -52,6 +52,22 @@ fn it_shows_what_is_public_and_readable_unless_an_audience_is_named() {
 }
 
 #[test]
+fn the_verdict_is_green_only_if_all_of_the_demo_is_vouched_for() {
+    let folder = Folder::new();
+    let header = Header::new("arena", "dm_box", TickRate::hz(10));
+    let mut recorder = Recorder::builder(header).file(folder.path("a.reel")).start().unwrap();
+    recorder.advance(0, |_| {});
+    let receipt = recorder.receipt().unwrap();
+    recorder.advance(50, |_| {});
+    let all = recorder.finish().wait().unwrap();
+    for (name, evidence, tone) in [("part", receipt.wait().unwrap(), "partial"), ("all", all, "good")] {
+        folder.write(name, serde_json::to_string(&evidence).unwrap());
+        folder.run(&format!("report a.reel --evidence {name} -o {name}.html")).quiet();
+        assert_holds(&page(&folder, &format!("{name}.html")), &[&format!("verdict {tone}\">\n<h2>whole")], &[]);
+    }
+}
+
+#[test]
 fn a_bad_verdict_is_written_too_and_nothing_is_overwritten() {
     let folder = Folder::new();
     folder.whole_cut_and_damaged();

@@ -60,7 +60,7 @@ impl Page<'_> {
 
     fn verdict(&self, out: &mut impl Write, audiences: &Audiences) -> io::Result<()> {
         let tone = match self.report.verdict() {
-            Verdict::Whole if !self.report.checks().is_empty() => "good",
+            Verdict::Whole if !self.report.checks().is_empty() && !words::is_partly_vouched(self.report) => "good",
             Verdict::Whole | Verdict::Unfinished | Verdict::Incomplete => "partial",
             _ => "bad",
         };

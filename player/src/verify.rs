@@ -50,6 +50,7 @@ pub fn verify(source: &dyn Source, checks: &Checks) -> Result<Report, Error> {
     let checks = witness.judge(&Findings { segments, seal: seal.as_ref(), damaged: damage.is_some() });
     Ok(Report {
         ticks: absent::present_ticks(segments),
+        starts_late: segments.first().is_some_and(|first| first.start_link != preamble.root),
         seal: seal.map(|seal| (seal.final_hash, seal.reason)),
         damage,
         gaps: absent::gaps(segments),

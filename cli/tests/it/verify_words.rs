@@ -120,3 +120,16 @@ fn a_hash_may_be_pasted_but_not_shortened() {
     }
     folder.run(&format!("verify signed.reel --expect {}", &hash[..16])).exits(2).complains("shortened");
 }
+
+#[test]
+fn a_demo_that_lost_its_seal_and_its_front_says_that_it_starts_late() {
+    let (folder, _) = demos();
+    let bytes = folder.read("signed.reel");
+    // A segment starts seven bytes before its sync marker.
+    let starts: Vec<_> =
+        (0..bytes.len()).filter(|at| bytes[*at..].starts_with(b"\xF5tickrl\x9A")).map(|at| at - 7).collect();
+    folder.write("late.reel", [&bytes[..starts[0]], &bytes[starts[2]..starts[5]]].concat());
+    folder.write("early.reel", &bytes[..starts[5]]);
+    folder.run("verify late.reel --public-key key.pub").exits(3).prints("its start was cut off");
+    assert!(!folder.run("verify early.reel --public-key key.pub").exits(3).out.contains("began before"));
+}

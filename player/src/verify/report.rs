@@ -41,6 +41,7 @@ impl Verdict {
 pub struct Report {
     pub(super) header: Option<Header>,
     pub(super) ticks: Option<RangeInclusive<u64>>,
+    pub(super) starts_late: bool,
     pub(super) seal: Option<(Digest, SealReason)>,
     pub(super) damage: Option<Error>,
     pub(super) gaps: Vec<Gap>,
@@ -52,7 +53,16 @@ impl Report {
     pub(super) fn without_header(damage: Option<Error>, checks: &Checks) -> Self {
         let failure = if damage.is_some() { CheckFailure::Damaged } else { CheckFailure::NothingVouched };
         let checks = checks.kinds().map(|kind| Check { kind, outcome: Err(failure) }).collect();
-        Self { header: None, ticks: None, seal: None, damage, gaps: Vec::new(), withheld: Vec::new(), checks }
+        Self {
+            header: None,
+            ticks: None,
+            starts_late: false,
+            seal: None,
+            damage,
+            gaps: Vec::new(),
+            withheld: Vec::new(),
+            checks,
+        }
     }
 
     /// All of it in one word.
@@ -78,6 +88,12 @@ impl Report {
     /// The ticks that could be read.
     pub fn ticks(&self) -> Option<RangeInclusive<u64>> {
         self.ticks.clone()
+    }
+
+    /// Whether its recording began before this file does: it is a clip or a later part or, if it has no seal, may have
+    /// lost its front.
+    pub fn starts_late(&self) -> bool {
+        self.starts_late
     }
 
     /// The final hash, if there is a seal and the chunks lead to it.

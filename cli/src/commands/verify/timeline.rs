@@ -33,9 +33,9 @@ impl Timeline {
         let Some(held) = &self.held else { return named };
         let [from, to] = [ticks.start(), ticks.end()].map(|tick| self.at(*tick).to_string());
         if ticks.end() < held.start() {
-            format!("before 0:00 ({named})")
+            format!("a time before 0:00 ({named})")
         } else if ticks.start() < held.start() {
-            format!("before 0:00 to {to} ({named})")
+            format!("a time before 0:00 to {to} ({named})")
         } else if from == to {
             format!("{from} ({named})")
         } else {

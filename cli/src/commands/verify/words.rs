@@ -131,7 +131,14 @@ fn missing(report: &Report, timeline: &Timeline) -> Vec<String> {
         Some(SealReason::Dropped) => Some("the game stopped recording without saying that the match was over"),
         _ => None,
     };
-    lines.extend(note.map(|note| format!("({note})")));
+    let late = match report.seal_reason() {
+        Some(SealReason::Clip) => None,
+        Some(_) => Some("the recording began before this file does"),
+        None => {
+            Some("the recording began before this file does: it is a clip or a later part, or its start was cut off")
+        }
+    };
+    lines.extend(note.into_iter().chain(late.filter(|_| report.starts_late())).map(|note| format!("({note})")));
     lines
 }
 

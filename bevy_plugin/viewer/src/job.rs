@@ -66,27 +66,7 @@ impl<T> Worker<T> {
         ticks: RangeInclusive<u64>,
         filter: &ChannelFilter,
     ) -> impl Iterator<Item = Entry> {
-        let last = *ticks.end().min(demo.ticks().unwrap_or(0..=0).end());
-        let read = move |from: u64| demo.read().ticks(from..=last).channels(filter.clone());
-        let second = demo.header().tick_rate().as_hz().ceil() as u64;
-        let (mut reader, mut reached, mut failures) = (read(*ticks.start()), *ticks.start(), 0u32);
-        std::iter::from_fn(move || {
-            while !self.is_cancelled() {
-                match reader.next()? {
-                    Ok(entry) => {
-                        (reached, failures) = (reached.max(tick_of(&entry)), 0);
-                        return Some(entry);
-                    }
-                    Err(error) => {
-                        // A second at a time through a usual segment, and in growing strides through a strange one.
-                        let stride = second.saturating_mul(2u64.saturating_pow(failures.saturating_sub(16)));
-                        reached = reached.max(error.tick().unwrap_or(0)).checked_add(stride)?;
-                        (reader, failures) = (read(reached), failures + 1);
-                    }
-                }
-            }
-            None
-        })
+        demo.read().ticks(ticks).channels(filter.clone()).past_damage().take_while(|_| !self.is_cancelled()).flatten()
     }
 }
 

@@ -52,7 +52,8 @@ pub(super) fn card(fonts: &ViewerFonts) -> impl Bundle + use<> {
     let node = Node {
         flex_direction: FlexDirection::Column,
         row_gap: px(8),
-        max_width: px(520),
+        // Not a maximum, under which the height would be that of the text before it wraps.
+        width: px(480),
         padding: UiRect::axes(px(24), px(20)),
         ..default()
     };
@@ -66,8 +67,9 @@ pub(super) fn card(fonts: &ViewerFonts) -> impl Bundle + use<> {
 }
 
 pub(super) fn toast(fonts: &ViewerFonts) -> impl Bundle + use<> {
-    let node = Node { max_width: px(520), padding: UiRect::axes(px(14), px(8)), ..default() };
-    let text = (Words::Toast, Name::new("toast"), theme::paragraph(&fonts.regular, 13.0, theme::TEXT, ""));
+    let node = Node { padding: UiRect::axes(px(14), px(8)), ..default() };
+    let wraps = Node { max_width: px(490), ..default() };
+    let text = (Words::Toast, Name::new("toast"), wraps, theme::paragraph(&fonts.regular, 13.0, theme::TEXT, ""));
     (
         centred(AlignItems::End),
         GlobalZIndex(125),

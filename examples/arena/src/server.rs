@@ -44,8 +44,8 @@ struct Trouble(Vec<String>);
 impl Server {
     /// The recorder's settings for a match that is played faster than real time. Add a file, a key and so on.
     pub fn recorder(settings: &Settings) -> RecorderBuilder {
-        // A live server leaves `blocking` out. Keyframes are small here, and twice as many halve the cost of a seek.
-        Recorder::builder(settings.header()).blocking(true).keyframe_interval(Duration::from_secs(5))
+        // A live server leaves `blocking` out. Keyframes are small here, and with this many a seek fits one frame.
+        Recorder::builder(settings.header()).blocking(true).keyframe_interval(Duration::from_secs(3))
     }
 
     /// Sets a match up and starts `recorder`. A ban's clip goes into `clip_folder`, if there is one.

@@ -101,6 +101,8 @@ fn a_keyframe_stays_due_until_it_has_a_part_and_may_come_unasked() {
         recorder.advance(1, |keyframe| keyframe.put(moves, []));
         assert!(!recorder.keyframe_due(50) && recorder.keyframe_due(51));
         for tick in [2, 2] {
+            // A reset that is due when the late one comes is not lost with it.
+            recorder.request_reset();
             let mut keyframe = Keyframe::new();
             keyframe.put(moves, []);
             recorder.advance_with(tick, Some(keyframe));

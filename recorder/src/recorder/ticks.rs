@@ -143,8 +143,9 @@ impl Recorder {
 
     fn refuse_keyframe(&mut self, keyframe: &Keyframe, reason: Refusal) {
         self.tally.add(Notice::KeyframesRefused { count: 1, tick: self.tick, reason });
-        // Only a reset says something that the records do not, so only its loss is a gap.
-        if self.schedule.take_reset() || keyframe.reset {
+        // Only a reset says something that the records do not, so only its loss is a gap. One that was due
+        // and comes late is still due on the next tick.
+        if keyframe.reset || (reason != Refusal::Late && self.schedule.take_reset()) {
             self.note_refused(keyframe.offered);
             self.schedule.request(u64::MAX, true);
         }

@@ -2,6 +2,7 @@
 
 pub mod game;
 mod memory;
+pub mod shapes;
 mod traces;
 
 use std::time::{Duration, Instant};

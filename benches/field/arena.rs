@@ -1,0 +1,30 @@
+//! A match of the example game as an input. It runs as a process, so that this benchmark builds without Bevy.
+
+use std::{
+    env,
+    process::{Command, Stdio},
+};
+
+use tickreel_player::Demo;
+use tickreel_suite::Trace;
+
+use crate::{Outcome, input};
+
+pub const NAME: &str = "arena-64";
+
+/// Plays a match between 64 bots. A trace has no marks or audiences, so no contender is given those.
+pub fn play(seconds: u64) -> Outcome<Trace> {
+    eprintln!("Building and playing the arena; --no-arena leaves it out.");
+    let folder = tempfile::tempdir()?;
+    let status = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .args(["run", "--release", "-p", "arena", "--", "--bots", "64", "--seconds", &seconds.to_string(), "--out"])
+        .arg(folder.path())
+        .stdout(Stdio::null())
+        .status()
+        .map_err(|error| format!("cargo did not start: {error}"))?;
+    if !status.success() {
+        return Err(format!("`cargo run -p arena` ended with {status}").into());
+    }
+    input::read_back(&Demo::open(folder.path().join("match.reel"))?, NAME, Vec::new())
+}

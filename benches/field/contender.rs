@@ -6,10 +6,7 @@ mod reel;
 
 use tickreel_suite::Trace;
 
-pub use self::{
-    mcap::{Setup, log_time},
-    reel::Reel,
-};
+pub use self::{mcap::Setup, reel::Reel};
 use crate::{
     Outcome,
     input::{self, Tick},

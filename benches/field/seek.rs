@@ -6,7 +6,6 @@ use tickreel_suite::{Trace, mix};
 
 use crate::{
     Outcome,
-    contender::log_time,
     input::Input,
     measure::{percentile, timed},
     readers::{self, Files, Tally},
@@ -70,9 +69,8 @@ fn time_seeks(trace: &Trace, seeks: &[Seek]) -> Outcome<[Vec<f64>; 3]> {
     for seek in seeks {
         let (seconds, ours) = timed(|| seek_reel(&mut player, seek.target))?;
         millis[0].push(seconds * 1e3);
-        let [start, end] = [seek.keyframe, seek.target].map(|tick| log_time(tick, trace.tick_rate));
         for ((file, summary), millis) in mcaps.iter().zip(&mut millis[1..]) {
-            let range = IndexedReaderOptions::new().starting_at(start).ending_at(end);
+            let range = IndexedReaderOptions::new().starting_at(seek.keyframe).ending_at(seek.target);
             let (seconds, theirs) = timed(|| readers::mcap_indexed(file, summary, range))?;
             ours.check(theirs)?;
             millis.push(seconds * 1e3);

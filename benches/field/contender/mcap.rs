@@ -44,15 +44,9 @@ impl Setup {
     }
 }
 
-/// A tick in nanoseconds, which is what MCAP's times are.
-pub fn log_time(tick: u64, tick_rate: u32) -> u64 {
-    tick * 1_000_000_000 / u64::from(tick_rate)
-}
-
 pub struct Inline {
     writer: Writer<Cursor<Vec<u8>>>,
     channels: Vec<u16>,
-    tick_rate: u32,
 }
 
 impl Inline {
@@ -60,18 +54,17 @@ impl Inline {
         let mut writer = setup.options().create(Cursor::new(Vec::new()))?;
         let channels = trace.channels.iter().map(|name| writer.add_channel(0, name, "", &BTreeMap::new()));
         let channels = channels.collect::<Result<_, _>>()?;
-        Ok(Self { writer, channels, tick_rate: trace.tick_rate })
+        Ok(Self { writer, channels })
     }
 
     fn write<'a>(&mut self, tick: u64, flush: bool, messages: impl Iterator<Item = (usize, &'a [u8])>) -> Outcome {
         if flush {
             self.writer.flush()?;
         }
-        let time = log_time(tick, self.tick_rate);
         for (channel, payload) in messages {
-            // The sequence number is optional, and zero compresses best.
+            // Ticks for times and no sequence number: nanoseconds and counts would compress worse.
             let header =
-                MessageHeader { channel_id: self.channels[channel], sequence: 0, log_time: time, publish_time: time };
+                MessageHeader { channel_id: self.channels[channel], sequence: 0, log_time: tick, publish_time: tick };
             self.writer.write_to_known_channel(&header, payload)?;
         }
         Ok(())

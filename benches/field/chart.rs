@@ -33,7 +33,7 @@ pub fn draw(inputs: &[Input], series: &[Series]) -> String {
         panel(&mut lines, LABELS_WIDTH + PANEL_WIDTH * place as f64, inputs, series);
     }
     let key =
-        "Longer is better; orange is worse than MCAP. Pale bars are made-up matches. An arrow is a bar cut short.";
+        "Longer is better; orange is worse than MCAP. Faint bars are made-up matches. An arrow is a bar cut short.";
     lines.push(text(LABELS_WIDTH, bottom + 38.0, "", key));
     lines.push("</svg>\n".into());
     lines.join("\n")

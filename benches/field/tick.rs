@@ -17,7 +17,11 @@ use crate::{
     report::{Figures, Goal, Report, Table, Unit, times},
 };
 
-const CONTENDERS: [Contender; 8] = [
+/// A short match is played more than once, since one burst of noise would cover all of it.
+const TICKS_WANTED: usize = 30_000;
+const ROUNDS_MAX: usize = 3;
+const COUNT: usize = 8;
+const CONTENDERS: [Contender; COUNT] = [
     Contender::Tickreel,
     Contender::Memcpy,
     Contender::Mcap(Setup::Default),
@@ -34,7 +38,8 @@ pub fn run(inputs: &[Input], report: &mut Report) -> Outcome {
     let method = format!(
         "Microseconds for one tick and its records, p50 / p99. The p50 is over the ticks on which tickreel closes no \
          chunk, and the p99 over all. Every figure includes {timer:.3} µs of timer. Between ticks the thread spins for \
-         the same pause whoever records, and then reads the next payloads, as if it had just made them."
+         the same pause whoever records, and then reads the next payloads, as if it had just made them. \
+         Short matches are the best of up to {ROUNDS_MAX} rounds."
     );
     let columns = ["Input".into(), "Pause".into()].into_iter().chain(CONTENDERS.map(Contender::name));
     let ratios = ["p50 ÷ memcpy", "p99 ÷ MCAP", "p99 ÷ channel"].map(String::from);
@@ -42,18 +47,13 @@ pub fn run(inputs: &[Input], report: &mut Report) -> Outcome {
     let [mut floor, mut floor_net, mut inline, mut best_inline, mut channel] = <[Figures; 5]>::default();
     for input in inputs {
         let ticks = input::ticks(&input.trace);
-        let (closes, pause) = (closing_ticks(input, &ticks)?, pause(input, &ticks));
-        let (mut p50, mut p99) = ([None; CONTENDERS.len()], [0.0; CONTENDERS.len()]);
-        for (place, contender) in CONTENDERS.iter().enumerate() {
-            let micros = time_ticks(&mut *contender.start(&input.trace)?, &ticks, pause)
-                .map_err(|error| format!("{}: {error}", input.name()))?;
-            let quiet = micros.iter().zip(&closes).filter(|(_, closes)| !**closes).map(|(micros, _)| *micros);
-            p50[place] = percentile(quiet, 0.5);
-            p99[place] = percentile(micros, 0.99).ok_or("no ticks")?;
-        }
+        let pause = pause(input, &ticks);
+        let (p50, p99) = percentiles(input, &ticks, pause).map_err(|error| format!("{}: {error}", input.name()))?;
         let over_floor = p50[0].zip(p50[1]).map(|(ours, memcpy)| {
-            // A copy can be quicker than the timer resolves, so it counts as a nanosecond at least.
-            floor_net.add(input, (ours - timer) / (memcpy - timer).max(0.001));
+            // With a quicker copy, the difference would be all rounding.
+            if memcpy >= 2.0 * timer {
+                floor_net.add(input, (ours - timer) / (memcpy - timer));
+            }
             floor.add(input, ours / memcpy)
         });
         let [ours, _memcpy, default, lean, tuned, channels @ .., _plain] = p99;
@@ -66,7 +66,7 @@ pub fn run(inputs: &[Input], report: &mut Report) -> Outcome {
     }
     for (name, goal, figures) in [
         ("Tick p50: tickreel ÷ memcpy", Goal::AtMost(4.0), floor),
-        ("Tick p50: the same, less the timer on both sides", Goal::None, floor_net),
+        ("Tick p50: the same less the timer, where the copy outlasts it", Goal::None, floor_net),
         ("Tick p99: tickreel ÷ inline MCAP", Goal::AtMost(0.1), inline),
         ("Tick p99: tickreel ÷ inline MCAP's quickest setup", Goal::None, best_inline),
         ("Tick p99: tickreel ÷ the quicker MCAP behind a channel", Goal::AtMost(1.0), channel),
@@ -74,6 +74,21 @@ pub fn run(inputs: &[Input], report: &mut Report) -> Outcome {
         report.worst_target(name, goal, Unit::Times, &figures);
     }
     Ok(())
+}
+
+/// Each contender's least p50 and p99 over some rounds. There is no p50 if every tick closes a chunk.
+fn percentiles(input: &Input, ticks: &[Tick], pause: Duration) -> Outcome<([Option<f64>; COUNT], [f64; COUNT])> {
+    let closes = closing_ticks(input, ticks)?;
+    let (mut p50, mut p99) = ([None; COUNT], [f64::INFINITY; COUNT]);
+    for _ in 0..TICKS_WANTED.div_ceil(ticks.len()).min(ROUNDS_MAX) {
+        for ((contender, p50), p99) in CONTENDERS.iter().zip(&mut p50).zip(&mut p99) {
+            let micros = time_ticks(&mut *contender.start(&input.trace)?, ticks, pause)?;
+            let quiet = micros.iter().zip(&closes).filter(|(_, closes)| !**closes).map(|(micros, _)| *micros);
+            *p50 = percentile(quiet, 0.5).into_iter().chain(*p50).reduce(f64::min);
+            *p99 = p99.min(percentile(micros, 0.99).ok_or("no ticks")?);
+        }
+    }
+    Ok((p50, p99))
 }
 
 fn show(micros: f64) -> String {

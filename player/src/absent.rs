@@ -51,7 +51,7 @@ pub(crate) fn withheld(segments: &[Segment]) -> Vec<Withheld> {
 pub(crate) fn gaps(segments: &[Segment]) -> Vec<Gap> {
     let mut all: Vec<Gap> = Vec::new();
     for (number, segment) in segments.iter().enumerate() {
-        for gap in break_before(segments, number).iter().chain(&segment.gaps) {
+        for gap in break_before(segments, number).iter().chain(&lost_keyframe(segment)).chain(&segment.gaps) {
             let joins = |last: &Gap| {
                 let next = *last.ticks().start()..=last.ticks().end().saturating_add(1);
                 last.cause() == gap.cause() && next.contains(gap.ticks().start())
@@ -74,6 +74,11 @@ pub(crate) fn break_before(segments: &[Segment], number: usize) -> Option<Gap> {
         let last = after.first_tick.saturating_sub(after.keyframe.is_some().into()).max(first);
         Gap::new(first..=last, 0, GapCause::Damage)
     })
+}
+
+/// The tick of a keyframe whose dictionary recovery had to leave out.
+pub(crate) fn lost_keyframe(segment: &Segment) -> Option<Gap> {
+    segment.lacks_dictionary.then(|| Gap::new(segment.first_tick..=segment.first_tick, 0, GapCause::Damage))
 }
 
 /// From the first to the last tick that these segments hold, leaving out stubs at either end.

@@ -7,14 +7,15 @@ use tickreel_format::{
     raw::{
         block::HEAD_BYTES,
         chunk::KeyframeKind,
-        decoder::{Body, Bulk, ChunkDecoder, DecodedChunk},
+        decoder::{Body, Bulk, ChunkDecoder, DecodedChunk, Request},
+        dictionary::Dictionary,
         index::Segment,
     },
 };
 
 use crate::{
     ChannelFilter, Demo, Entry, Error, Record, absent,
-    loaded::{Loaded, load},
+    loaded::{LastDictionary, Loaded, load},
 };
 
 /// A chunk, decoded.
@@ -88,6 +89,7 @@ pub(crate) struct Cursor {
     /// Keeps a segment's decoded chunks, so that scrubbing inside it decodes nothing twice.
     keep: bool,
     decoder: ChunkDecoder,
+    dictionary: LastDictionary,
     current: Option<Current>,
     segment: usize,
     chunk: usize,
@@ -101,6 +103,7 @@ impl Cursor {
             filter,
             keep,
             decoder: ChunkDecoder::default(),
+            dictionary: LastDictionary::default(),
             current: None,
             segment: 0,
             chunk: 0,
@@ -156,20 +159,32 @@ impl Cursor {
         let decoded = match current.decoded.get(self.chunk) {
             Some(decoded) => decoded.clone(),
             None => {
-                let decoded = Arc::new(decode(&mut self.decoder, &current.loaded, self.chunk, &self.filter, entry)?);
+                let names_one = current.loaded.chunk(self.chunk).0.fields.dictionary().is_some();
+                let dictionary =
+                    (names_one && !entry.lacks_dictionary).then(|| self.dictionary.before(&self.demo, self.segment));
+                let decoded = decode(
+                    &mut self.decoder,
+                    &current.loaded,
+                    self.chunk,
+                    &self.filter,
+                    dictionary.transpose()?,
+                    entry,
+                );
+                let decoded = Arc::new(decoded?);
                 current.decoded.extend(self.keep.then(|| decoded.clone()));
                 decoded
             }
         };
         let fields = &self.current.insert(current).loaded.chunks[self.chunk].0.fields;
+        let lost_keyframe = absent::lost_keyframe(entry).filter(|_| self.chunk == 0);
         self.chunk += 1;
         Ok((lost.is_some() || fields.first_tick <= last_tick).then(|| ChunkView {
             first_tick: fields.first_tick,
             last_tick: fields.last_tick,
             continues: fields.continues,
-            keyframe: fields.keyframe(),
-            after_hole: std::mem::take(&mut self.passed_stubs) || lost.is_some(),
-            gaps: fields.gaps.iter().rev().copied().chain(lost).collect(),
+            keyframe: fields.keyframe().filter(|_| lost_keyframe.is_none()),
+            after_hole: std::mem::take(&mut self.passed_stubs) || lost.or(lost_keyframe).is_some(),
+            gaps: fields.gaps.iter().rev().copied().chain(lost_keyframe).chain(lost).collect(),
             decoded,
             taken: 0,
         }))
@@ -181,12 +196,14 @@ fn decode(
     loaded: &Loaded,
     number: usize,
     filter: &ChannelFilter,
+    dictionary: Option<&Dictionary>,
     entry: &Segment,
 ) -> Result<DecodedChunk, Error> {
     let chunk_at = |number: usize| loaded.chunk(number);
     let (chunk, body) = chunk_at(number);
     let bulk = if *filter == ChannelFilter::all() { Bulk::Checked } else { Bulk::Lazy(&chunk_at) };
-    decoder.decode(chunk, body, bulk, &|channel| filter.allows(channel.name())).map_err(|fault| {
+    let request = Request { channels: &|channel| filter.allows(channel.name()), bulk, dictionary };
+    decoder.decode(chunk, body, request).map_err(|fault| {
         let offset = entry.offset + (loaded.chunks[number].1.start - HEAD_BYTES) as u64;
         Error::fault(fault, Some(chunk.fields.first_tick), offset)
     })

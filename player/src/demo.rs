@@ -2,7 +2,7 @@
 
 use std::{
     fmt,
-    ops::RangeInclusive,
+    ops::{Range, RangeInclusive},
     path::Path,
     sync::Arc,
     time::{Duration, SystemTime},
@@ -41,6 +41,8 @@ struct Inner {
     ticks: Option<RangeInclusive<u64>>,
     /// The segments that a seek can start from: the first that is present, and those with a keyframe.
     starts: Vec<usize>,
+    /// The segments that have a dictionary block right before them.
+    dictionaries: Vec<usize>,
 }
 
 struct Contents {
@@ -64,10 +66,12 @@ impl Demo {
             misplaced => scan(input, &preamble, misplaced.map(|(_, index, _)| index))?,
         };
         let present = contents.segments.iter().enumerate().filter(|(_, segment)| !segment.is_stub());
-        let starts = present.enumerate().filter(|(nth, (_, segment))| *nth == 0 || segment.keyframe.is_some());
+        let starts = present.enumerate().filter(|(nth, (_, segment))| *nth == 0 || segment.has_keyframe());
         let starts = starts.map(|(_, (number, _))| number).collect();
+        let dictionaries = (0..contents.segments.len()).filter(|number| contents.segments[*number].dictionary_len > 0);
+        let dictionaries = dictionaries.collect();
         let ticks = absent::present_ticks(&contents.segments);
-        Ok(Self(Arc::new(Inner { source: Box::new(source), preamble, contents, ticks, starts })))
+        Ok(Self(Arc::new(Inner { source: Box::new(source), preamble, contents, ticks, starts, dictionaries })))
     }
 
     /// What the recording said of itself at its start.
@@ -140,7 +144,7 @@ impl Demo {
     /// The ticks that have a keyframe.
     pub fn keyframe_ticks(&self) -> impl Iterator<Item = u64> {
         let starts = self.0.starts.iter().map(|number| &self.segments()[*number]);
-        starts.filter(|segment| segment.keyframe.is_some()).map(|segment| segment.first_tick)
+        starts.filter(|segment| segment.has_keyframe()).map(|segment| segment.first_tick)
     }
 
     /// Where records were lost.
@@ -192,6 +196,14 @@ impl Demo {
 
     pub(crate) fn segments(&self) -> &[Segment] {
         &self.0.contents.segments
+    }
+
+    /// Where the last dictionary block before a segment lies.
+    pub(crate) fn dictionary_before(&self, segment: usize) -> Option<Range<u64>> {
+        let dictionaries = &self.0.dictionaries;
+        let after =
+            &self.segments()[*dictionaries[..dictionaries.partition_point(|number| *number <= segment)].last()?];
+        Some(after.offset - after.dictionary_len..after.offset)
     }
 
     /// The segment from which playing reaches `tick` soonest.

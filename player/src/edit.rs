@@ -9,7 +9,7 @@ use std::{
 };
 
 use tickreel_format::{
-    Audience,
+    Audience, Digest,
     raw::{
         block::{self, BlockKind},
         index::{Absent, Segment},
@@ -17,7 +17,10 @@ use tickreel_format::{
     },
 };
 
-use crate::{Demo, Error, ErrorKind, absent, loaded::load};
+use crate::{
+    Demo, Error, ErrorKind, absent,
+    loaded::{LastDictionary, Loaded, load},
+};
 
 /// What to leave out of a copy of a demo.
 ///
@@ -121,7 +124,8 @@ impl Edit {
         let (preamble, segments, kept) = (demo.preamble(), demo.segments(), self.kept_segments(demo)?);
         let failed = |error| Error::io("write the copy", &error);
         output.write_all(&preamble.bytes).map_err(failed)?;
-        let has_start = |first: &Segment| first.keyframe.is_some() || first.start_link == preamble.root;
+        let has_start =
+            |first: &Segment| first.has_keyframe() || (first.start_link == preamble.root && !first.lacks_dictionary);
         let mut edited = Edited {
             ticks: absent::present_ticks(&segments[kept.clone()]),
             has_start: segments[kept.clone()].iter().find(|segment| !segment.is_stub()).is_none_or(has_start),
@@ -129,6 +133,7 @@ impl Edit {
             removed: BTreeSet::new(),
         };
         let (mut index, mut blocks) = (Vec::with_capacity(segments.len()), Vec::new());
+        let mut dictionaries = Dictionaries::default();
         for (number, segment) in segments.iter().enumerate() {
             if absent::break_before(segments, number).is_some() {
                 output
@@ -137,7 +142,11 @@ impl Edit {
             }
             blocks.clear();
             let entry = if kept.contains(&number) && !segment.is_stub() {
-                Segment { absent: self.copy(demo, number, &mut blocks, &mut edited)?, ..segment.clone() }
+                let loaded = load(demo, number, true)?;
+                let dictionary = dictionaries.block_before(demo, number, &loaded)?;
+                output.write_all(dictionary).map_err(failed)?;
+                let absent = self.copy(&loaded, &mut blocks, &mut edited);
+                Segment { absent, dictionary_len: dictionary.len() as u64, ..segment.clone() }
             } else {
                 stub(demo, number, &mut blocks)?
             };
@@ -168,11 +177,10 @@ impl Edit {
     }
 
     /// Appends a segment's chunks without the redacted sections, and says which audiences they then lack.
-    fn copy(&self, demo: &Demo, number: usize, blocks: &mut Vec<u8>, edited: &mut Edited) -> Result<Absent, Error> {
+    fn copy(&self, loaded: &Loaded, blocks: &mut Vec<u8>, edited: &mut Edited) -> Absent {
         let keeps = |audience: &Audience| {
             audience.is_public() || !self.redact || self.kept_labels.contains(&audience.label().to_lowercase())
         };
-        let loaded = load(demo, number, true)?;
         let mut absent = BTreeSet::new();
         for (chunk, body) in (0..loaded.chunks.len()).map(|number| loaded.chunk(number)) {
             chunk.put_withholding(blocks, body, BlockKind::Chunk, keeps);
@@ -184,7 +192,25 @@ impl Edit {
                 absent.extend((!present || !kept).then(|| section.audience.clone()));
             }
         }
-        Ok(Absent::Audiences(absent.into_iter().collect()))
+        Absent::Audiences(absent.into_iter().collect())
+    }
+}
+
+/// Carries over the dictionaries that a copy's segments name.
+#[derive(Default)]
+struct Dictionaries {
+    read: LastDictionary,
+    written: Option<Digest>,
+}
+
+impl Dictionaries {
+    /// What the copy needs before a segment: usually nothing.
+    fn block_before(&mut self, demo: &Demo, number: usize, loaded: &Loaded) -> Result<&[u8], Error> {
+        let segment = &demo.segments()[number];
+        let named = loaded.chunk(0).0.fields.dictionary().filter(|_| !segment.lacks_dictionary);
+        let Some(hash) = named.filter(|hash| self.written.replace(*hash) != Some(*hash)) else { return Ok(&[]) };
+        let block = self.read.before(demo, number)?.block(&hash);
+        Ok(&block.map_err(|fault| Error::fault(fault, Some(segment.first_tick), segment.offset))?.bytes)
     }
 }
 
@@ -197,5 +223,5 @@ fn stub(demo: &Demo, number: usize, blocks: &mut Vec<u8>) -> Result<Segment, Err
     }
     let segment = &demo.segments()[number];
     let absent = Absent::Everything(Some(Box::new(marks_digest(segment))));
-    Ok(Segment { absent, marks: Vec::new(), gaps: segment.gaps.clone(), ..*segment })
+    Ok(Segment { absent, marks: Vec::new(), gaps: segment.gaps.clone(), dictionary_len: 0, ..*segment })
 }

@@ -1,11 +1,12 @@
-//! One segment's stored bytes, hashed against the index.
+//! One segment's stored bytes, hashed against the index, and the dictionary that it names.
 
 use std::ops::Range;
 
 use tickreel_format::raw::{
     Fault,
-    block::{self, HEAD_BYTES},
+    block::{self, BlockKind, HEAD_BYTES},
     chunk::Chunk,
+    dictionary::{Dictionary, DictionaryBlock},
     index::{Segment, SegmentRules},
 };
 
@@ -58,4 +59,32 @@ pub(crate) fn load(demo: &Demo, number: usize, with_bulk: bool) -> Result<Loaded
     };
     read_all().map_err(|fault| Error::fault(fault, Some(entry.first_tick), entry.offset + at as u64))?;
     Ok(Loaded { bytes, chunks })
+}
+
+/// The dictionary that was read last, and where it lay. Many segments in a row name the same one.
+#[derive(Default)]
+pub(crate) struct LastDictionary(Option<(Option<Range<u64>>, Dictionary)>);
+
+impl LastDictionary {
+    /// The last dictionary before a segment. If that is damaged or missing, using it says so.
+    pub fn before(&mut self, demo: &Demo, segment: usize) -> Result<&Dictionary, Error> {
+        let place = demo.dictionary_before(segment);
+        let known = self.0.take().filter(|(known, _)| *known == place);
+        let read = || {
+            let bytes = place.clone().map(|at| source::read(demo.source(), at.start, (at.end - at.start) as usize));
+            let bytes = bytes.transpose().map_err(|error| error.at_tick(demo.segments()[segment].first_tick))?;
+            Ok::<_, Error>((place, Dictionary::new(parse_dictionary(&bytes.unwrap_or_default()))))
+        };
+        Ok(&self.0.insert(known.map_or_else(read, Ok)?).1)
+    }
+}
+
+fn parse_dictionary(block: &[u8]) -> Result<DictionaryBlock, Fault> {
+    let missing = || Fault::new("a keyframe's dictionary is not where the seal says");
+    let (head, body) = block.split_first_chunk().ok_or_else(missing)?;
+    if block::read_head(head)? == (BlockKind::Dictionary, body.len()) {
+        DictionaryBlock::parse(body)
+    } else {
+        Err(missing())
+    }
 }

@@ -58,8 +58,8 @@ impl Recovery {
 
 /// Copies the header and every chunk that can be read and chains to the start of a segment.
 ///
-/// After damage it goes on at the next sound segment, and notes a gap. It never
-/// makes a seal: only a recorder does. It fails if the header cannot be read.
+/// After damage it goes on at the next sound segment, and notes a gap. A damaged
+/// dictionary costs the keyframes that were stored against it, each a gap, and no record. It never makes a seal: only a recorder does. It fails if the header cannot be read.
 pub fn recover(source: &dyn Source, mut output: impl Write) -> Result<Recovery, Error> {
     let mut input = Input::new(source)?;
     let preamble = input.preamble().map_err(Stop::into_error)?;
@@ -77,7 +77,11 @@ pub fn recover(source: &dyn Source, mut output: impl Write) -> Result<Recovery, 
                     let block = block::frame(BlockKind::Break, &block::break_body(&preamble.root));
                     output.write_all(&block).map_err(write_failed)?;
                     // Counts an earlier recovery's break as kept.
-                    kept_bytes += scanned.block.start - start;
+                    kept_bytes += scanned.dictionary.as_ref().unwrap_or(&scanned.block).start.saturating_sub(start);
+                }
+                if let Some(dictionary) = scanned.dictionary {
+                    kept_bytes += dictionary.end - dictionary.start;
+                    output.write_all(scanner.input.bytes(dictionary)?).map_err(write_failed)?;
                 }
                 scanned.block
             }

@@ -2,14 +2,18 @@
 
 use std::ops::Range;
 
-use tickreel_format::raw::{
-    Fault,
-    block::{self, BlockKind},
-    chunk::{Chunk, Tip},
-    decoder::{Bulk, ChunkDecoder},
-    index::{IndexLoad, Segment, SegmentRules},
-    preamble::Preamble,
-    seal::Seal,
+use tickreel_format::{
+    Digest,
+    raw::{
+        Fault,
+        block::{self, BlockKind},
+        chunk::{Chunk, Tip},
+        decoder::{Bulk, ChunkDecoder, Request},
+        dictionary::{Dictionary, DictionaryBlock},
+        index::{IndexLoad, Segment, SegmentRules},
+        preamble::Preamble,
+        seal::Seal,
+    },
 };
 
 use crate::{
@@ -36,6 +40,8 @@ pub(crate) struct Scanned {
     pub chunk: Chunk,
     /// Where its block lies.
     pub block: Range<u64>,
+    /// Where the dictionary block lies that it is the first to name.
+    pub dictionary: Option<Range<u64>>,
     /// It bears a valid signature of the header's key.
     pub signed: bool,
     /// It does not chain from the chunk before it.
@@ -68,6 +74,9 @@ pub(crate) struct Chain<'a> {
     rules: SegmentRules,
     decoder: ChunkDecoder,
     load: IndexLoad,
+    dictionary: Option<Dictionary>,
+    /// Where that dictionary's block lies, until a chunk has named it.
+    unnamed: Option<Range<u64>>,
 }
 
 impl<'a> Scanner<'a> {
@@ -81,6 +90,8 @@ impl<'a> Scanner<'a> {
             rules: SegmentRules::default(),
             decoder: ChunkDecoder::default(),
             load: IndexLoad::default(),
+            dictionary: None,
+            unnamed: None,
         };
         Self { input, offset: preamble.bytes.len() as u64, chain }
     }
@@ -112,7 +123,9 @@ impl<'a> Scanner<'a> {
         let found = &self.chain.segments;
         for (segment, entry) in found.iter().zip(index) {
             let marks = Fault::unless(segment.marks == entry.marks, "the seal's marks disagree with the chunks");
-            let checked = segment.check_entry(entry).and(marks);
+            let has_dictionary = !segment.lacks_dictionary && segment.dictionary_len == entry.dictionary_len;
+            let dictionary = Fault::unless(has_dictionary, "a keyframe's dictionary is not where the seal says");
+            let checked = dictionary.and(segment.check_entry(entry)).and(marks);
             checked
                 .map_err(|fault| Error::fault(fault, Some(segment.first_tick.min(entry.first_tick)), segment.offset))?;
         }
@@ -143,7 +156,16 @@ impl Chain<'_> {
     }
 
     fn accept(&mut self, kind: BlockKind, body: &[u8], block: Range<u64>) -> Result<Option<Step>, Fault> {
+        if kind != BlockKind::Chunk {
+            self.check_none_awaited(&block)?;
+        }
         match kind {
+            BlockKind::Dictionary => {
+                let new = DictionaryBlock::parse(body)?;
+                Fault::unless(self.dictionary_named(&new.hash).is_none(), "a dictionary is stored twice in a row")?;
+                (self.dictionary, self.unnamed) = (Some(Dictionary::new(Ok(new))), Some(block));
+                Ok(None)
+            }
             BlockKind::Break => {
                 let holds = self.joint == Joint::Chained
                     && self.tip().is_some()
@@ -158,6 +180,16 @@ impl Chain<'_> {
             }
             _ => self.accept_chunk(kind, body, block).map(|scanned| Some(Step::Chunk(Box::new(scanned)))),
         }
+    }
+
+    fn dictionary_named(&self, hash: &Digest) -> Option<&Dictionary> {
+        self.dictionary.as_ref().filter(|dictionary| dictionary.block(hash).is_ok())
+    }
+
+    /// Fails if `block` follows a dictionary, where only a chunk that names it may stand.
+    fn check_none_awaited(&self, block: &Range<u64>) -> Result<(), Fault> {
+        let follows = self.joint != Joint::Unknown && self.unnamed.as_ref().is_some_and(|at| at.end == block.start);
+        Fault::unless(!follows, "a dictionary is not followed by a keyframe that names it")
     }
 
     /// Changes the index only once the chunk has passed every check.
@@ -179,18 +211,30 @@ impl Chain<'_> {
         self.rules.admit(&chunk, len)?;
         let full = self.depth == Depth::Full;
         let signed = full && chunk.check_signature(self.preamble)?;
-        let mut marks =
-            self.decoder.decode(&chunk, body, if full { Bulk::Checked } else { Bulk::Skip }, &|_| false)?.marks;
+        let named = chunk.fields.dictionary().filter(|_| !chunk.stub);
+        let has_dictionary = named.is_some_and(|hash| self.dictionary_named(&hash).is_some());
+        if !has_dictionary {
+            self.check_none_awaited(&block)?;
+        }
+        let bulk = if full { Bulk::Checked } else { Bulk::Skip };
+        let request =
+            Request { channels: &|_| full, bulk, dictionary: self.dictionary.as_ref().filter(|_| has_dictionary) };
+        let mut marks = self.decoder.decode(&chunk, body, request)?.marks;
         marks.retain(|mark| mark.audience().is_public());
         let load = self.load.with(&chunk.fields, &marks);
         load.check()?;
 
         (self.load, self.joint) = (load, Joint::Chained);
-        self.segments.extend(chunk.fields.start.map(|start| Segment::new(start, chunk.fields.first_tick, block.start)));
+        let dictionary = self.unnamed.take_if(|_| has_dictionary);
+        self.segments.extend(chunk.fields.start.map(|start| Segment {
+            dictionary_len: dictionary.as_ref().map_or(0, |at| at.end - at.start),
+            lacks_dictionary: named.is_some() && !has_dictionary,
+            ..Segment::new(start, chunk.fields.first_tick, block.start)
+        }));
         if let Some(segment) = self.segments.last_mut() {
             segment.extend_read(&chunk, len);
             segment.marks.append(&mut marks);
         }
-        Ok(Scanned { chunk, block, signed, after_break })
+        Ok(Scanned { chunk, block, dictionary, signed, after_break })
     }
 }

@@ -1,6 +1,9 @@
 //! What the tick thread hands to the encoder: one chunk, and what happened with it.
 
-use std::{path::PathBuf, time::SystemTime};
+use std::{
+    path::PathBuf,
+    time::{Instant, SystemTime},
+};
 
 use tickreel_format::{
     Evidence, Gap, SealReason,
@@ -64,6 +67,8 @@ pub(crate) struct Batch {
     pub refused: Option<Gap>,
     /// Carried out after the chunk.
     pub commands: Vec<Command>,
+    /// When the encoder is to look for the next batch by itself.
+    pub next_look: Option<Instant>,
 }
 
 impl Batch {

@@ -173,7 +173,8 @@ impl RecorderBuilder {
         Self { queue_bytes, ..self }
     }
 
-    /// Sets the zstd level, from 1 to 19, or turns compression off with `None`. Default 3.
+    /// Sets the zstd level, from 1 to 19. Default 3. `None` turns compression off, transforms and dictionaries
+    /// included, so that payloads stand in the file as they are.
     pub fn compression(self, level: Option<i32>) -> Self {
         Self { compression: level, ..self }
     }
@@ -210,7 +211,7 @@ impl RecorderBuilder {
         }
         let (handover, intake) = handover(&shared.settings);
         let encoder = Encoder::new(shared.clone(), outputs);
-        let spawned = thread::Builder::new().name("tickreel-encode".into()).spawn(move || encoder.run(&intake));
+        let spawned = thread::Builder::new().name("tickreel-encode".into()).spawn(move || encoder.run(intake));
         spawned.map_err(|error| Error::io("start a thread", &error))?;
         Ok(Recorder::new(shared, handover, self.clock, match_file))
     }

@@ -50,9 +50,8 @@ impl Encoder {
         }
     }
 
-    pub fn run(mut self, intake: &Intake) {
-        let mut work = |mut batch: Box<Batch>| self.take(&mut batch).map(|()| intake.recycle(batch));
-        let failure = std::iter::from_fn(|| intake.queue.take(&mut work)).find_map(Result::err);
+    pub fn run(mut self, mut intake: Intake) {
+        let failure = std::iter::from_fn(|| intake.take(|batch| self.take(batch))).find_map(Result::err);
         if let Some(error) = failure {
             let error = Error::io("encode a chunk, so recording has stopped", &error);
             self.outputs.iter_mut().for_each(|output| output.fail(error.clone()));
@@ -86,8 +85,11 @@ impl Encoder {
     }
 
     fn add_chunk(&mut self, span: Span, batch: &Batch, gap: Option<Gap>) -> io::Result<()> {
+        let records_weight = batch.entries.weight();
         let next = NextChunk {
-            bytes_max: (batch.weight() + batch.weight() / 128 + self.overhead_bytes) as u64,
+            bytes_max: (self.chain.bytes_max(records_weight, batch.weight() - records_weight) + self.overhead_bytes)
+                as u64,
+            dictionary: self.chain.dictionary().filter(|_| batch.keyframe.is_some()),
             marks: batch.marks,
             keyframe: batch.keyframe.is_some(),
         };

@@ -1,5 +1,7 @@
 //! The game's whole state, in parts.
 
+use std::time::Instant;
+
 use serde::Serialize;
 use tickreel_format::{limits, raw::entries::Entries};
 
@@ -16,6 +18,8 @@ pub struct Keyframe {
     pub(crate) reset: bool,
     /// The parts put, refused ones too.
     pub(crate) offered: u64,
+    /// When the game began to make it, as far as can be told.
+    pub(crate) began: Option<Instant>,
     recorder: Option<u32>,
     refusal: Option<Refusal>,
 }
@@ -29,6 +33,7 @@ impl Keyframe {
     /// Adds a part.
     pub fn put(&mut self, channel: ChannelId, state: impl AsRef<[u8]>) {
         let state = state.as_ref();
+        self.began.get_or_insert_with(Instant::now);
         self.offered += 1;
         if *self.recorder.get_or_insert(channel.recorder) != channel.recorder {
             self.refusal = Some(Refusal::ForeignChannel);
@@ -43,6 +48,7 @@ impl Keyframe {
 
     /// Adds a part as MessagePack with field names.
     pub fn put_value<T: Serialize + ?Sized>(&mut self, channel: ChannelId, state: &T) {
+        self.began.get_or_insert_with(Instant::now);
         match rmp_serde::to_vec_named(state) {
             Ok(bytes) => self.put(channel, bytes),
             Err(_) => (self.offered, self.refusal) = (self.offered + 1, Some(Refusal::NotSerializable)),
@@ -67,8 +73,8 @@ impl Keyframe {
     }
 
     /// An empty keyframe that fills these buffers.
-    pub(crate) fn reusing(mut parts: Entries) -> Self {
+    pub(crate) fn reusing(mut parts: Entries, began: Option<Instant>) -> Self {
         parts.clear();
-        Self { parts, ..Self::default() }
+        Self { parts, began, ..Self::default() }
     }
 }

@@ -31,6 +31,7 @@
 //! hashes them and keeps the ring, and each open file has a thread of its own.
 
 mod batch;
+mod bell;
 mod builder;
 mod channels;
 mod clip;

@@ -8,7 +8,7 @@ use std::{
 
 use tickreel_format::{
     Digest, Evidence, SealReason,
-    raw::{encoder::EncodedChunk, index::IndexLoad},
+    raw::{dictionary::DictionaryBlock, encoder::EncodedChunk, index::IndexLoad},
 };
 
 use crate::{
@@ -26,8 +26,10 @@ use crate::{
 const OPEN_PARTS_MAX: usize = 16;
 
 /// What is known of a chunk before it is encoded.
-pub(crate) struct NextChunk {
+pub(crate) struct NextChunk<'a> {
     pub bytes_max: u64,
+    /// What its keyframe may be stored against.
+    pub dictionary: Option<&'a DictionaryBlock>,
     /// Its public marks and their bytes.
     pub marks: (usize, usize),
     pub keyframe: bool,
@@ -61,6 +63,8 @@ pub(crate) struct Output {
     last_tick: Option<u64>,
     bytes: u64,
     index: IndexLoad,
+    /// The hash of its last dictionary.
+    dictionary: Option<Digest>,
     /// Where its last keyframe starts, and how far that is from the one before.
     keyframe_at: u64,
     keyframe_stride: u64,
@@ -90,8 +94,11 @@ impl Output {
         let part = clip_end.is_none().then(|| Part::first(&path));
         let mut output = Self::start(shared, Writer::new(shared, path, result, ticket, part.is_some()), part);
         output.last_tick = clip_end;
-        output.queue_bytes_max =
-            backlog.iter().fold(output.queue_bytes_max, |max, chunk| max.saturating_add(ring::cost(chunk)));
+        let mut dictionary = None;
+        let costs = backlog
+            .iter()
+            .map(|chunk| ring::cost(chunk) + chunk.dictionary_after(&mut dictionary).map_or(0, <[u8]>::len));
+        output.queue_bytes_max = costs.fold(output.queue_bytes_max, usize::saturating_add);
         for chunk in backlog {
             if output.index.with(&chunk.fields, &chunk.marks).has_room_for(0, 0) {
                 output.push(chunk);
@@ -115,6 +122,7 @@ impl Output {
             last_tick: None,
             bytes,
             index: IndexLoad::default(),
+            dictionary: None,
             keyframe_at: bytes,
             keyframe_stride: 0,
             asked_for_keyframe: false,
@@ -123,7 +131,7 @@ impl Output {
     }
 
     /// Whether the file must end before `next`. Near its cap it asks for a keyframe, to end on that.
-    pub fn is_full(&mut self, next: &NextChunk) -> bool {
+    pub fn is_full(&mut self, next: &NextChunk<'_>) -> bool {
         if self.queue.is_none() || self.stall.jobs_sent == 0 {
             return false;
         }
@@ -135,8 +143,9 @@ impl Output {
         }
         let cap = self.shared.settings.file_bytes_max;
         let seal_growth = 256 + next.marks.0 * 16 + next.marks.1;
-        let Some(room) = cap.checked_sub(self.bytes + next.bytes_max + (self.index.seal_bytes() + seal_growth) as u64)
-        else {
+        let lacking = next.dictionary.filter(|dictionary| Some(dictionary.hash) != self.dictionary);
+        let beside = self.index.seal_bytes() + seal_growth + lacking.map_or(0, |dictionary| dictionary.bytes.len());
+        let Some(room) = cap.checked_sub(self.bytes + next.bytes_max + beside as u64) else {
             return true;
         };
         // The request takes a chunk or two to reach the game.
@@ -188,9 +197,12 @@ impl Output {
             (self.keyframe_stride, self.keyframe_at) = (self.bytes - self.keyframe_at, self.bytes);
         }
         self.start = self.start.or(chunk.fields.start.map(|start| (start.previous, chunk.fields.first_tick)));
-        self.bytes += chunk.block.len() as u64;
+        let dictionary_len = chunk.dictionary_after(&mut self.dictionary).map_or(0, <[u8]>::len);
+        self.bytes += (dictionary_len + chunk.block.len()) as u64;
+        // A dictionary is no part of the stride, since it does not come with every keyframe.
+        self.keyframe_at += dictionary_len as u64;
         self.index = self.index.with(&chunk.fields, &chunk.marks);
-        self.send(Job::Chunk(chunk.clone()), ring::cost(chunk));
+        self.send(Job::Chunk(chunk.clone()), ring::cost(chunk) + dictionary_len);
     }
 
     fn send(&mut self, job: Job, bytes: usize) {

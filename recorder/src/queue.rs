@@ -56,6 +56,10 @@ impl<T> Producer<T> {
 }
 
 impl<T> Consumer<T> {
+    pub fn has_item(&self) -> bool {
+        !self.items.is_empty()
+    }
+
     /// Waits for an item and works on it; its bytes count until then. `None` once the producer is gone.
     pub fn take<R>(&self, work: impl FnOnce(T) -> R) -> Option<R> {
         let (item, bytes) = self.items.recv().ok()?;

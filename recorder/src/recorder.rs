@@ -54,7 +54,8 @@ pub struct Recorder {
     chunk_end: u64,
     /// Ticks on which a chunk must end, because a file starts or ends there.
     cuts: Vec<u64>,
-    keyframe_buffers: Option<Entries>,
+    /// The buffers of a keyframe that the game left empty.
+    unused_keyframe: Option<Entries>,
     scratch: Vec<u8>,
     match_file: Option<Pending<Evidence>>,
     tally: Tally,
@@ -95,7 +96,7 @@ impl Recorder {
             tick_shift: Some(0),
             chunk_end: 0,
             cuts: Vec::new(),
-            keyframe_buffers: None,
+            unused_keyframe: None,
             scratch: Vec::new(),
             match_file,
             tally: Tally::default(),
@@ -172,6 +173,7 @@ impl Recorder {
         if has_news || !opened.mid_tick || opened.tick < self.tick {
             self.close_chunk(Some(self.tick));
         }
+        self.handover.hurry();
     }
 
     /// Flushes if the open chunk has been open for `age` by the wall clock. Chunks close by game time, so a server
@@ -200,10 +202,12 @@ impl Recorder {
         let ring_bytes = counters.ring_bytes.load(SeqCst);
         Stats {
             queued_bytes,
+            queued_chunks: self.handover.queued_chunks(),
             ring_bytes,
             ring_ticks: (ring_bytes > 0)
                 .then(|| counters.ring_first_tick.load(SeqCst)..=counters.ring_last_tick.load(SeqCst)),
-            written_tick: counters.has_written_tick.load(SeqCst).then(|| counters.written_tick.load(SeqCst)),
+            written_ticks: counters.written_ticks.load(SeqCst),
+            last_written_tick: counters.has_written_tick.load(SeqCst).then(|| counters.last_written_tick.load(SeqCst)),
             written_bytes: counters.written_bytes.load(SeqCst),
             open_files: counters.open_files.load(SeqCst),
             failed_files: counters.failed_files.load(SeqCst),
@@ -228,7 +232,7 @@ impl Recorder {
     /// Gives a game that records without ever advancing a tick to record on.
     fn begin_at_zero(&mut self) {
         if self.opened.is_none() {
-            self.open_chunk(0);
+            self.open_chunk(0, Instant::now());
         }
     }
 
@@ -249,9 +253,9 @@ impl Recorder {
         self.stats.records_lost += count;
     }
 
-    fn open_chunk(&mut self, tick: u64) {
+    fn open_chunk(&mut self, tick: u64, instant: Instant) {
         let mid_tick = self.opened.is_some() && tick == self.tick;
-        self.opened = Some(Opened { tick, wall_time: (self.clock)(), instant: Instant::now(), mid_tick });
+        self.opened = Some(Opened { tick, wall_time: (self.clock)(), instant, mid_tick });
         self.cuts.retain(|cut| *cut >= tick);
         let end = tick.saturating_add(self.shared.settings.chunk_ticks - 1);
         self.chunk_end = self.cuts.iter().fold(end, |end, cut| end.min(*cut));
@@ -266,15 +270,15 @@ impl Recorder {
             wall_time: opened.wall_time,
         };
         self.batch.span = self.opened.map(span);
-        let first_tick = self.opened.map_or(0, |opened| opened.tick);
+        let (first_tick, now) = (self.opened.map_or(0, |opened| opened.tick), Instant::now());
         self.schedule.chunk_closed(self.batch.entries.weight());
-        if let Some(count) = self.handover.send(&mut self.batch, next_tick.is_none()).filter(|count| *count > 0) {
+        if let Some(count) = self.handover.send(&mut self.batch, now, next_tick.is_none()).filter(|count| *count > 0) {
             self.tally.add(Notice::RecordsDropped { count, tick: first_tick });
             self.stats.records_lost += count;
             self.schedule.request(0, true);
         }
         if let Some(tick) = next_tick {
-            self.open_chunk(tick);
+            self.open_chunk(tick, now);
         }
     }
 }

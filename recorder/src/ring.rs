@@ -8,6 +8,7 @@ use crate::builder::Settings;
 
 struct Segment {
     chunks: Vec<Arc<EncodedChunk>>,
+    /// With those of its dictionary, if no later segment names that.
     bytes: usize,
     first_tick: u64,
     keyframe: bool,
@@ -24,7 +25,7 @@ pub(crate) struct Ring {
     grace_ticks: u64,
 }
 
-/// The memory that a chunk takes.
+/// The memory that a chunk takes, apart from its dictionary.
 pub(crate) fn cost(chunk: &EncodedChunk) -> usize {
     let mark =
         |mark: &Mark| size_of::<Mark>() + mark.kind().len() + mark.label().len() + mark.subject().map_or(0, str::len);
@@ -60,9 +61,10 @@ impl Ring {
     pub fn push(&mut self, chunk: &Arc<EncodedChunk>) {
         if let Some(start) = chunk.fields.start {
             let (first_tick, keyframe) = (chunk.fields.first_tick, start.keyframe.is_some());
+            let bytes = self.take_over_dictionary(chunk);
             self.segments.push_back(Segment {
                 chunks: Vec::new(),
-                bytes: 0,
+                bytes,
                 first_tick,
                 keyframe,
                 previous: start.previous,
@@ -75,6 +77,19 @@ impl Ring {
             self.bytes += cost;
             self.last_tick = chunk.fields.last_tick;
         }
+    }
+
+    /// The bytes of a chunk's dictionary. They count once, for the last segment that keeps it alive.
+    fn take_over_dictionary(&mut self, chunk: &EncodedChunk) -> usize {
+        let Some(dictionary) = &chunk.dictionary else { return 0 };
+        let last_user = self.segments.iter_mut().rev().find(|segment| segment.chunks[0].dictionary.is_some());
+        match last_user
+            .filter(|user| user.chunks[0].dictionary.as_ref().is_some_and(|its| Arc::ptr_eq(its, dictionary)))
+        {
+            Some(user) => user.bytes -= dictionary.bytes.len(),
+            None => self.bytes += dictionary.bytes.len(),
+        }
+        dictionary.bytes.len()
     }
 
     /// Evicts from keyframe to keyframe where it can, and segment by segment where it cannot.

@@ -1,6 +1,6 @@
 //! The recorder's counters.
 
-use std::ops::RangeInclusive;
+use std::{ops::RangeInclusive, time::Duration};
 
 /// A recorder's counters at one moment, from [`Recorder::stats`](crate::Recorder::stats).
 #[derive(Clone, Debug, Default)]
@@ -8,11 +8,17 @@ pub struct Stats {
     pub(crate) records: u64,
     pub(crate) records_lost: u64,
     pub(crate) keyframes: u64,
+    pub(crate) keyframe_bytes: usize,
+    pub(crate) keyframe_bytes_max: usize,
+    pub(crate) keyframe_time: Duration,
+    pub(crate) keyframe_time_max: Duration,
     pub(crate) queued_bytes: usize,
+    pub(crate) queued_chunks: usize,
     pub(crate) ring_bytes: usize,
     pub(crate) ring_ticks: Option<RangeInclusive<u64>>,
     pub(crate) written_bytes: u64,
-    pub(crate) written_tick: Option<u64>,
+    pub(crate) written_ticks: u64,
+    pub(crate) last_written_tick: Option<u64>,
     pub(crate) open_files: usize,
     pub(crate) failed_files: u64,
 }
@@ -31,6 +37,32 @@ impl Stats {
     /// Keyframes taken from the game.
     pub fn keyframes(&self) -> u64 {
         self.keyframes
+    }
+
+    /// The payload bytes of the last keyframe.
+    pub fn keyframe_bytes(&self) -> usize {
+        self.keyframe_bytes
+    }
+
+    /// The payload bytes of the largest keyframe.
+    pub fn keyframe_bytes_max(&self) -> usize {
+        self.keyframe_bytes_max
+    }
+
+    /// How long the game took over the last keyframe: from [`new_keyframe`](crate::Recorder::new_keyframe), or else
+    /// from its first part, until the recorder had it. With [`advance`](crate::Recorder::advance) that is the callback.
+    pub fn keyframe_time(&self) -> Duration {
+        self.keyframe_time
+    }
+
+    /// The longest that the game took over a keyframe.
+    pub fn keyframe_time_max(&self) -> Duration {
+        self.keyframe_time_max
+    }
+
+    /// Chunks that wait for the encoder to start on them.
+    pub fn queued_chunks(&self) -> usize {
+        self.queued_chunks
     }
 
     /// Bytes that wait to be encoded.
@@ -53,9 +85,14 @@ impl Stats {
         self.written_bytes
     }
 
+    /// The whole ticks in the chunks that the storage has taken for match files. Dropped ticks do not count.
+    pub fn written_ticks(&self) -> u64 {
+        self.written_ticks
+    }
+
     /// The last tick of which the storage has taken records for a match file.
-    pub fn written_tick(&self) -> Option<u64> {
-        self.written_tick
+    pub fn last_written_tick(&self) -> Option<u64> {
+        self.last_written_tick
     }
 
     /// Files that are being written.
@@ -66,5 +103,11 @@ impl Stats {
     /// Files that ended in an error.
     pub fn failed_files(&self) -> u64 {
         self.failed_files
+    }
+
+    pub(crate) fn add_keyframe(&mut self, bytes: usize, time: Duration) {
+        self.keyframes += 1;
+        (self.keyframe_bytes, self.keyframe_bytes_max) = (bytes, self.keyframe_bytes_max.max(bytes));
+        (self.keyframe_time, self.keyframe_time_max) = (time, self.keyframe_time_max.max(time));
     }
 }

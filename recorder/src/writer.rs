@@ -10,8 +10,8 @@ use std::{
 };
 
 use tickreel_format::{
-    Evidence, SealReason,
-    raw::{encoder::EncodedChunk, writer::DemoWriter},
+    Evidence, GapCause, SealReason,
+    raw::{chunk::Fields, encoder::EncodedChunk, writer::DemoWriter},
 };
 
 use crate::{
@@ -144,11 +144,9 @@ impl Writer {
 
     fn write(&self, file: &mut dyn StorageFile, demo: &mut DemoWriter, chunk: &EncodedChunk) -> Result<(), Error> {
         let at_tick = |error: Error| error.at_tick(Some(chunk.fields.first_tick));
-        append(&self.shared, file, &chunk.block).map_err(at_tick)?;
-        demo.push(chunk);
+        demo.push(chunk).try_for_each(|block| append(&self.shared, file, block)).map_err(at_tick)?;
         if self.is_match {
-            self.shared.counters.written_tick.fetch_max(chunk.fields.last_tick, SeqCst);
-            self.shared.counters.has_written_tick.store(true, SeqCst);
+            self.count_ticks(&chunk.fields);
         }
         let due = match self.shared.settings.fsync {
             Fsync::Chunk => true,
@@ -156,6 +154,17 @@ impl Writer {
             Fsync::Seal => false,
         };
         if due { sync(file).map_err(at_tick) } else { Ok(()) }
+    }
+
+    fn count_ticks(&self, fields: &Fields) {
+        let counters = &self.shared.counters;
+        // A chunk that only notes dropped ones holds none of their ticks.
+        if fields.gaps.iter().all(|gap| gap.cause() != GapCause::QueueFull) {
+            let whole = (fields.last_tick - fields.first_tick).saturating_add((!fields.continues).into());
+            counters.written_ticks.fetch_add(whole, SeqCst);
+        }
+        counters.last_written_tick.fetch_max(fields.last_tick, SeqCst);
+        counters.has_written_tick.store(true, SeqCst);
     }
 
     fn seal(

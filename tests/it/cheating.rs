@@ -186,7 +186,7 @@ fn hiding_a_record_from_a_filtered_reading() {
     // of the same name, in the bulk stream or another audience.
     let mut pieces = invented(&Pieces::of(&case().whole), '1');
     let (root, tick) = (pieces.preamble.root, 1);
-    let start = Some(SegmentStart { previous: root, wall_ms: 0, keyframe: None });
+    let start = Some(SegmentStart { previous: root, wall_ms: 0, keyframe: None, dictionary: None });
     let fields = Fields { start, first_tick: tick, last_tick: tick, continues: false, gaps: Vec::new() };
     let public = plain(b"\x02\x04chat\x01\x00\x04chat\x00\x00\x02\x00\x00\x01\x03\x00\x05\x01\x06shown");
     let staff = plain(b"\x01\x04chat\x01\x00\x01\x00\x01\x02\x00\x00\x05third");

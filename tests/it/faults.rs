@@ -97,7 +97,7 @@ fn a_disk_that_hangs_for_a_while_loses_nothing_and_gives_no_evidence_early() {
     let mut game = Game::new(game::builder(&memory).blocking(false).fsync(Fsync::Seal).file("match.reel"));
     game.play(200);
     game.recorder.flush();
-    wait_until("all is written", || game.recorder.stats().written_tick() == Some(199));
+    wait_until("all is written", || game.recorder.stats().last_written_tick() == Some(199));
     // The last chunk, the seal, and then its sync.
     let sync = memory.calls("match.reel") + 2;
     memory.inject("match.reel", sync, Fault::Hang);

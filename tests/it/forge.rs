@@ -100,7 +100,8 @@ impl Pieces {
     pub fn append(&mut self, main: Stored<'_>, new_segment: bool, key: Option<&SecretKey>) {
         let root = self.preamble.root;
         let tip = self.index.last().map_or(Tip { link: root, last_tick: 0, continues: false }, Segment::tip);
-        let start = new_segment.then_some(SegmentStart { previous: tip.link, wall_ms: 0, keyframe: None });
+        let start =
+            new_segment.then_some(SegmentStart { previous: tip.link, wall_ms: 0, keyframe: None, dictionary: None });
         let tick = tip.last_tick + 1;
         let fields = Fields { start, first_tick: tick, last_tick: tick, continues: false, gaps: Vec::new() };
         let builder = ChunkBuilder::new(&root, &tip, &fields).section(&Audience::PUBLIC, main, None).unwrap();

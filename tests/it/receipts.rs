@@ -31,7 +31,7 @@ fn a_receipt_comes_while_the_disk_hangs_and_holds_against_the_match_crashed_or_s
     assert_eq!(failure(&memory.bytes("match.reel"), checks.clone()), Some(CheckFailure::ShorterThanEvidence));
     memory.wake();
     game.play(15);
-    wait_until("the disk has caught up", || game.recorder.stats().written_tick() > Some(77));
+    wait_until("the disk has caught up", || game.recorder.stats().last_written_tick() > Some(77));
     let crashed = report(&memory.bytes("match.reel"), checks.clone());
     assert_eq!((crashed.verdict(), crashed.authenticated_ticks()), (Verdict::Unfinished, Some(0..=77)));
     game.recorder.finish().wait().unwrap();

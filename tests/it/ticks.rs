@@ -120,7 +120,7 @@ fn a_flush_reaches_the_file_at_once_and_a_dropped_recorder_seals_it() {
     recorder.advance(3, |_| {});
     recorder.record(moves, [1]);
     recorder.flush_if_older(secs(0));
-    wait_until("the chunk is written", || recorder.stats().written_tick() == Some(3));
+    wait_until("the chunk is written", || recorder.stats().last_written_tick() == Some(3));
     // The tick may go on, so it plays without an end.
     let events = Viewer::new(open(&memory.bytes("t.reel"))).drain();
     assert!(matches!(events[..], [PlaybackEvent::Reset { .. }, PlaybackEvent::Record(_), PlaybackEvent::Finished]));

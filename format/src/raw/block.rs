@@ -19,15 +19,20 @@ pub enum BlockKind {
     Seal = 4,
     /// The place where recovery left damaged chunks out.
     Break = 5,
+    /// What large keyframes are stored against.
+    Dictionary = 6,
 }
 
 impl BlockKind {
+    const ALL: [Self; 6] = [Self::Header, Self::Chunk, Self::Stub, Self::Seal, Self::Break, Self::Dictionary];
+
     fn body_bytes_max(self) -> usize {
         match self {
             Self::Header => limits::HEADER_BYTES + 4,
             Self::Chunk | Self::Stub => bounds::SEGMENT_STORED_BYTES,
             Self::Seal => bounds::SEAL_BYTES,
             Self::Break => 4,
+            Self::Dictionary => bounds::DICTIONARY_BYTES,
         }
     }
 }
@@ -44,8 +49,7 @@ pub fn read_head(bytes: &[u8; HEAD_BYTES]) -> Result<(BlockKind, usize), Fault> 
     let [word @ .., a, b] = *bytes;
     Fault::unless(Hasher::new("block").part(&word).check() == [a, b], "a block's type and length fail their check")?;
     let word = u32::from_le_bytes(word);
-    let kinds = [BlockKind::Header, BlockKind::Chunk, BlockKind::Stub, BlockKind::Seal, BlockKind::Break];
-    let kind = kinds.into_iter().find(|kind| *kind as u32 == word >> 28);
+    let kind = BlockKind::ALL.into_iter().find(|kind| *kind as u32 == word >> 28);
     let kind = kind.ok_or_else(|| Fault::new(format!("a block has the unknown type {}", word >> 28)))?;
     Ok((kind, Fault::within((word & 0x0FFF_FFFF).into(), kind.body_bytes_max(), "bytes in a block")?))
 }

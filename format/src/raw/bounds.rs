@@ -10,10 +10,14 @@ pub const SEGMENT_CHUNKS: usize = 4096;
 pub const SEGMENT_ENTRIES: usize = 1 << 21;
 /// Decoded bytes in a segment.
 pub const SEGMENT_DECODED_BYTES: usize = 128 * MIB;
+/// Bytes of payloads in a segment, once transforms and patches are undone.
+pub const SEGMENT_PAYLOAD_BYTES: usize = 128 * MIB;
 /// Stored bytes in a segment.
 pub const SEGMENT_STORED_BYTES: usize = 160 * MIB;
 /// The base-2 logarithm of the zstd window.
 pub const WINDOW_LOG: u32 = 23;
+/// Bytes in a dictionary's body.
+pub const DICTIONARY_BYTES: usize = 65 * MIB;
 /// Segments in a demo, and likewise public marks and gaps.
 pub const INDEX_ITEMS: usize = 1 << 20;
 /// Bytes in a seal's body.

@@ -26,6 +26,7 @@ const KEYFRAME: u8 = 0x02;
 const RESET: u8 = 0x04;
 pub(super) const CONTINUES: u8 = 0x08;
 const HAS_GAPS: u8 = 0x10;
+const NAMES_DICTIONARY: u8 = 0x20;
 pub(super) const KEYFRAME_BITS: u8 = KEYFRAME | RESET;
 
 /// Which playback applies a keyframe.
@@ -61,6 +62,8 @@ pub struct SegmentStart {
     pub wall_ms: u64,
     /// The keyframe that it starts with.
     pub keyframe: Option<KeyframeKind>,
+    /// The hash of the dictionary that the keyframe is stored against.
+    pub dictionary: Option<Digest>,
 }
 
 /// A chunk's public facts.
@@ -104,6 +107,11 @@ impl Fields {
         self.start?.keyframe
     }
 
+    /// The hash of the dictionary that its keyframe is stored against.
+    pub fn dictionary(&self) -> Option<Digest> {
+        self.start?.dictionary
+    }
+
     /// The chain's end once this chunk, with this link, is on it.
     pub fn tip(&self, link: Digest) -> Tip {
         Tip { link, last_tick: self.last_tick, continues: self.continues }
@@ -115,12 +123,14 @@ impl Fields {
             flag(self.start.is_some(), SEGMENT)
                 | KeyframeKind::to_flags(self.keyframe())
                 | flag(self.continues, CONTINUES)
-                | flag(!self.gaps.is_empty(), HAS_GAPS),
+                | flag(!self.gaps.is_empty(), HAS_GAPS)
+                | flag(self.dictionary().is_some(), NAMES_DICTIONARY),
         );
         if let Some(start) = self.start {
             out.extend_from_slice(SYNC);
             out.extend_from_slice(&start.previous.0);
             out.put_varint(start.wall_ms);
+            out.extend(start.dictionary.iter().flat_map(|hash| hash.0));
         }
         out.put_varint(self.first_tick - if self.start.is_some() { 0 } else { previous_tick });
         out.put_varint(self.last_tick - self.first_tick);
@@ -132,12 +142,15 @@ impl Fields {
     /// Reads the fields, and says which link they follow.
     fn read(reader: &mut Reader<'_>, tip: Option<&Tip>) -> Result<(Self, Digest), Fault> {
         let flags = reader.u8()?;
-        Fault::unless(flags < HAS_GAPS << 1, "a chunk has unknown flags")?;
+        Fault::unless(flags < NAMES_DICTIONARY << 1, "a chunk has unknown flags")?;
         let keyframe = KeyframeKind::from_flags(flags)?;
+        let names_dictionary = flags & NAMES_DICTIONARY != 0;
+        Fault::unless(!names_dictionary || keyframe.is_some(), "a dictionary is named without a keyframe")?;
         let (start, previous, first_tick) = if flags & SEGMENT != 0 {
             Fault::unless(reader.array()? == *SYNC, "a segment's sync marker is wrong")?;
-            let start = SegmentStart { previous: reader.digest()?, wall_ms: reader.varint()?, keyframe };
-            (Some(start), start.previous, reader.varint()?)
+            let (previous, wall_ms) = (reader.digest()?, reader.varint()?);
+            let dictionary = names_dictionary.then(|| reader.digest()).transpose()?;
+            (Some(SegmentStart { previous, wall_ms, keyframe, dictionary }), previous, reader.varint()?)
         } else {
             let tip = tip.ok_or_else(|| Fault::new("a chunk stands outside any segment"))?;
             Fault::unless(keyframe.is_none(), "a keyframe does not start a segment")?;
@@ -208,6 +221,8 @@ impl Chunk {
             Fault::unless(!(stub && present), "a stub holds records")?;
             Fault::unless(stub || present || !section.audience.is_public(), "public records are hidden from a chunk")?;
         }
+        let has_public = sections.first().is_some_and(|section| section.audience.is_public());
+        Fault::unless(has_public || fields.dictionary().is_none(), "a dictionary is named without public records")?;
         Ok(Self { fields, stub, sections, previous, link, tag, signature, sections_span })
     }
 

@@ -1,13 +1,18 @@
 //! Turns a segment's chunks back into entries, in the order of recording.
 
+mod lane;
+mod order;
+
 use std::{collections::BTreeMap, ops::Range};
 
+use self::{lane::Lane, order::Order};
 use super::{
-    Fault, bounds,
+    Fault,
     chunk::Chunk,
-    section::{Content, Section},
-    stream::Inflater,
-    unpack::{Allowance, Unpacked, unpack},
+    dictionary::Dictionary,
+    pack::Home,
+    transform::Transformer,
+    unpack::{Allowance, Layout},
     wire::Reader,
 };
 use crate::{Audience, ChannelSpec, Mark, limits, mark::read_mark};
@@ -54,33 +59,6 @@ pub struct DecodedChunk {
     pub buffers: Vec<Vec<u8>>,
 }
 
-/// One audience's history in the segment.
-#[derive(Default)]
-struct Lane {
-    main: Inflater,
-    bulk: Inflater,
-    channels: Vec<ChannelSpec>,
-    /// The chunk and section numbers of bulk pieces that nobody has wanted so far.
-    skipped_bulk: Vec<(usize, usize)>,
-}
-
-/// Where an entry sorts: place, non-public first, tick, rank.
-type OrderKey = (u32, bool, u64, u32);
-
-/// What the order rules need to know of an entry, and the entry if it is wanted.
-struct Placed {
-    key: OrderKey,
-    keyframe: bool,
-    body: Option<Body>,
-}
-
-/// Decodes the chunks of a segment in order. They must have passed their hashes and the segment's rules.
-pub struct ChunkDecoder {
-    lanes: BTreeMap<Audience, Lane>,
-    allowance: Allowance,
-    next_chunk: usize,
-}
-
 /// How a decoder reads bulk streams.
 #[derive(Clone, Copy)]
 pub enum Bulk<'a> {
@@ -89,167 +67,148 @@ pub enum Bulk<'a> {
     /// Hash and decode them only once a channel in them is wanted. This gives the segment's chunks and their bodies by
     /// number, to catch up on the history.
     Lazy(&'a dyn Fn(usize) -> (&'a Chunk, &'a [u8])),
-    /// Leave out every record in them.
+    /// No channel is wanted, so pass them over.
     Skip,
 }
 
-impl Default for ChunkDecoder {
-    fn default() -> Self {
-        let allowance = Allowance { channels: limits::CHANNELS, entries: bounds::SEGMENT_ENTRIES };
-        Self { lanes: BTreeMap::new(), allowance, next_chunk: 0 }
-    }
+/// What a reader wants of a chunk. The channels stay the same through a segment, since transforms have a history.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    /// Whether a channel's records and keyframe parts are wanted.
+    pub channels: &'a dyn Fn(&ChannelSpec) -> bool,
+    /// How to get at the bulk streams.
+    pub bulk: Bulk<'a>,
+    /// The last dictionary before the chunk. Without one, the keyframe parts that need it are left out.
+    pub dictionary: Option<&'a Dictionary>,
+}
+
+/// Decodes the chunks of a segment in order. They must have passed their hashes and the segment's rules.
+#[derive(Default)]
+pub struct ChunkDecoder {
+    lanes: BTreeMap<Audience, Lane>,
+    allowance: Allowance,
+    next_chunk: usize,
+    layout: Layout,
+    transformer: Transformer,
+    /// What becomes of each of the layout's groups.
+    fates: Vec<Fate>,
+}
+
+#[derive(Clone, Copy)]
+enum Fate {
+    Unwanted,
+    /// Marks, which start here in the main stream.
+    Marks(u32),
+    /// It is this group of the decoded chunk, and starts here in its buffer.
+    Kept(u32, u32),
 }
 
 impl ChunkDecoder {
     /// Decodes the next chunk of a segment, or the first of any.
     ///
     /// After an error, only a segment's first chunk can follow.
-    pub fn decode(
-        &mut self,
-        chunk: &Chunk,
-        body: &[u8],
-        bulk: Bulk<'_>,
-        wanted: &dyn Fn(&ChannelSpec) -> bool,
-    ) -> Result<DecodedChunk, Fault> {
+    pub fn decode(&mut self, chunk: &Chunk, body: &[u8], request: Request<'_>) -> Result<DecodedChunk, Fault> {
         if chunk.fields.start.is_some() {
             self.restart();
         }
         let mut decoded = DecodedChunk::default();
-        let mut placed = Vec::new();
-        let mut public_count = 0;
-        for (number, section) in chunk.sections.iter().enumerate() {
-            let Some(content) = &section.content else { continue };
-            let lane = self.lanes.entry(section.audience.clone()).or_default();
-            let main = lane.main.load(&body[content.main.stored.clone()], content.main.inflated_len)?;
-            let layout = unpack(&main, &chunk.fields, &section.audience, &mut lane.channels, &mut self.allowance)?;
-            let declared_bulk = content.bulk.as_ref().map(|(piece, _)| piece.decoded_len());
-            Fault::unless(layout.bulk_len == declared_bulk, "a bulk stream does not match its payloads' lengths")?;
-            if section.audience.is_public() {
-                public_count = layout.cells.len();
-            }
-
-            let groups = lane.select(&layout, &mut decoded, |channel, in_bulk| {
-                wanted(channel) && !(in_bulk && matches!(bulk, Bulk::Skip))
-            });
-            let needs_bulk = layout.groups.iter().zip(&groups).any(|(group, kept)| group.in_bulk && kept.is_some());
-            let bulk_bytes = lane.load_bulk(section, body, bulk, needs_bulk, (self.next_chunk, number))?;
-            place(&layout, &groups, &main, &section.audience, &mut decoded.marks, &mut placed)?;
-            decoded.buffers.extend([main, bulk_bytes]);
+        let mut order = Order::new(chunk);
+        for (number, section) in chunk.sections.iter().enumerate().filter(|(_, section)| section.content.is_some()) {
+            let main = self.decode_payloads(chunk, number, body, request, &mut decoded)?;
+            order.add(&self.layout, &section.audience, |group| !matches!(self.fates[group], Fate::Unwanted));
+            self.add_entries(main, &section.audience, &mut decoded)?;
         }
         self.next_chunk += 1;
-        if chunk.sections.iter().any(|section| !section.audience.is_public()) {
-            placed.sort_by_key(|entry| entry.key);
-        }
-        check_order(chunk, &placed, public_count)?;
-        let entries = placed.into_iter().filter_map(|entry| Some(Entry { tick: entry.key.2, body: entry.body? }));
-        decoded.entries = entries.collect();
+        order.finish(&mut decoded.entries)?;
         Ok(decoded)
     }
 
     fn restart(&mut self) {
+        (self.allowance, self.next_chunk) = (Allowance::default(), 0);
         // Contexts are costly to make, so lanes are kept, but never more than one segment could need.
-        let mut lanes = std::mem::take(self).lanes;
-        if lanes.len() > limits::AUDIENCES {
-            lanes.clear();
+        if self.lanes.len() > limits::AUDIENCES {
+            self.lanes.clear();
         }
-        for lane in lanes.values_mut() {
-            lane.main.restart();
-            lane.bulk.restart();
-            lane.channels.clear();
-            lane.skipped_bulk.clear();
-        }
-        self.lanes = lanes;
-    }
-}
-
-impl Lane {
-    /// Adds the wanted groups to `decoded`, and gives each group's number there.
-    fn select(
-        &self,
-        layout: &Unpacked,
-        decoded: &mut DecodedChunk,
-        wanted: impl Fn(&ChannelSpec, bool) -> bool,
-    ) -> Vec<Option<u32>> {
-        let groups = layout.groups.iter().map(|group| {
-            let channel = Some(&self.channels[group.channel?]).filter(|channel| wanted(channel, group.in_bulk))?;
-            let buffer = decoded.buffers.len() + usize::from(group.in_bulk);
-            decoded.groups.push(Group { channel: channel.clone(), keyframe: group.keyframe, buffer });
-            Some(decoded.groups.len() as u32 - 1)
-        });
-        groups.collect()
+        self.lanes.values_mut().for_each(Lane::restart);
     }
 
-    fn load_bulk(
+    /// Reads a section's layout, adds its wanted groups and their buffers, and says which buffer is its main stream.
+    fn decode_payloads(
         &mut self,
-        section: &Section,
+        chunk: &Chunk,
+        number: usize,
         body: &[u8],
-        bulk: Bulk<'_>,
-        needed: bool,
-        position: (usize, usize),
-    ) -> Result<Vec<u8>, Fault> {
-        let inflater = &mut self.bulk;
-        let mut load = |section: &Section, body: &[u8]| match &section.content {
-            Some(Content { bulk: Some((piece, _)), .. }) => {
-                inflater.load(&body[piece.stored.clone()], piece.inflated_len)
-            }
-            _ => Ok(Vec::new()),
-        };
-        match bulk {
-            Bulk::Checked => load(section, body),
-            Bulk::Lazy(chunk_at) if needed => {
-                for (chunk_number, section_number) in self.skipped_bulk.drain(..) {
-                    let (chunk, body) = chunk_at(chunk_number);
-                    chunk.sections[section_number].check_bulk(body)?;
-                    load(&chunk.sections[section_number], body)?;
+        request: Request<'_>,
+        decoded: &mut DecodedChunk,
+    ) -> Result<usize, Fault> {
+        let Self { layout, fates, .. } = self;
+        let section = &chunk.sections[number];
+        let lane = self.lanes.entry(section.audience.clone()).or_default();
+        let main = lane.load_main(section, body)?;
+        layout.read(&main, &chunk.fields, &section.audience, &mut lane.channels, &mut self.allowance)?;
+        let declared_bulk = section.bulk().map(|piece| piece.decoded_len());
+        Fault::unless(layout.len(Home::Bulk) == declared_bulk, "a bulk stream does not match its payloads' lengths")?;
+
+        fates.clear();
+        let mut needed = [false; 3];
+        for group in &layout.groups {
+            let reachable = group.home != Home::Patch || request.dictionary.is_some();
+            let start = group.stored.start + if group.home == Home::Main { layout.payloads_at } else { 0 };
+            fates.push(match group.channel.map(|channel| &lane.channels[channel]) {
+                None => Fate::Marks(start as u32),
+                Some(channel) if reachable && (request.channels)(channel) => {
+                    needed[group.home as usize] = true;
+                    let buffer = decoded.buffers.len() + group.home as usize;
+                    decoded.groups.push(Group { channel: channel.clone(), keyframe: group.keyframe, buffer });
+                    Fate::Kept(decoded.groups.len() as u32 - 1, start as u32)
                 }
-                section.check_bulk(body)?;
-                load(section, body)
-            }
-            Bulk::Lazy(_) => {
-                self.skipped_bulk.push(position);
-                Ok(Vec::new())
-            }
-            Bulk::Skip => Ok(Vec::new()),
+                Some(_) => Fate::Unwanted,
+            });
         }
-    }
-}
+        let bulk =
+            lane.load_bulk(section, body, request.bulk, needed[Home::Bulk as usize], (self.next_chunk, number))?;
+        let mut patched = Vec::new();
+        if let Some((dictionary, named)) = request.dictionary.zip(chunk.fields.dictionary())
+            && needed[Home::Patch as usize]
+        {
+            let patch = &main[layout.payloads_at + layout.len(Home::Main).unwrap_or(0)..];
+            patched = dictionary.expand(&named, patch, layout.len(Home::Patch).unwrap_or(0))?;
+        }
+        let main_number = decoded.buffers.len();
+        decoded.buffers.reserve(3 + layout.groups.len());
+        decoded.buffers.extend([main, bulk, patched]);
 
-/// Gives each of a section's entries its sort key, and reads its marks.
-fn place(
-    layout: &Unpacked,
-    kept_groups: &[Option<u32>],
-    main: &[u8],
-    audience: &Audience,
-    marks: &mut Vec<Mark>,
-    placed: &mut Vec<Placed>,
-) -> Result<(), Fault> {
-    placed.reserve(layout.cells.len());
-    for (number, cell) in layout.cells.iter().enumerate() {
-        let group = &layout.groups[cell.group as usize];
-        let base = if group.in_bulk { 0 } else { layout.payloads_at };
-        let payload = base + cell.payload.start..base + cell.payload.end;
-        let body = if group.channel.is_some() {
-            kept_groups[cell.group as usize].map(|group| Body::Record(group, payload))
-        } else {
-            let mut reader = Reader::new(&main[payload.start as usize..payload.end as usize]);
-            marks.push(read_mark(&mut reader, cell.tick, audience)?);
-            reader.finish()?;
-            Some(Body::Mark(marks.len() as u32 - 1))
-        };
-        let (place, rank) = layout.places.get(number).copied().unwrap_or((number as u32, 0));
-        placed.push(Placed { key: (place, audience.is_public(), cell.tick, rank), keyframe: group.keyframe, body });
+        for (group, fate) in layout.groups.iter().zip(fates) {
+            let (Some(plan), Some(channel), Fate::Kept(kept, start)) = (group.plan, group.channel, fate) else {
+                continue;
+            };
+            let buffer = &mut decoded.groups[*kept as usize].buffer;
+            let stored = &decoded.buffers[*buffer][*start as usize..][..group.stored.len()];
+            let payloads = self.transformer.undo(plan, lane.past(channel), layout.records(group), stored)?;
+            (*buffer, *start) = (decoded.buffers.len(), 0);
+            decoded.buffers.push(payloads);
+        }
+        Ok(main_number)
     }
-    Ok(())
-}
 
-fn check_order(chunk: &Chunk, placed: &[Placed], public_count: usize) -> Result<(), Fault> {
-    let in_order = placed.is_sorted_by_key(|entry| entry.key.2)
-        && placed.last().is_none_or(|entry| entry.key.0 as usize <= public_count);
-    Fault::unless(in_order, "a chunk's records are out of order")?;
-    let flagged = chunk.fields.keyframe().is_some();
-    let leads = |entry: &&Placed| flagged && entry.keyframe && entry.key.2 == chunk.fields.first_tick;
-    let parts = placed.iter().take_while(leads).count();
-    Fault::unless(placed[parts..].iter().all(|entry| !entry.keyframe), "a keyframe part is out of place")?;
-    let withholds = chunk.stub || chunk.sections.iter().any(|section| section.content.is_none());
-    Fault::unless(!flagged || parts > 0 || withholds, "a keyframe has no parts")
+    /// Adds the section's marks and wanted entries, in its own order.
+    fn add_entries(&self, main: usize, audience: &Audience, decoded: &mut DecodedChunk) -> Result<(), Fault> {
+        let DecodedChunk { entries, marks, buffers, .. } = decoded;
+        entries.reserve(self.layout.cells.len());
+        for cell in &self.layout.cells {
+            let from = |start: u32| start + cell.payload.start..start + cell.payload.end;
+            let body = match self.fates[cell.group as usize] {
+                Fate::Kept(group, start) => Body::Record(group, from(start)),
+                Fate::Unwanted => continue,
+                Fate::Marks(start) => {
+                    let mut reader = Reader::new(&buffers[main][from(start).start as usize..from(start).end as usize]);
+                    marks.push(read_mark(&mut reader, cell.tick, audience)?);
+                    reader.finish()?;
+                    Body::Mark(marks.len() as u32 - 1)
+                }
+            };
+            entries.push(Entry { tick: cell.tick, body });
+        }
+        Ok(())
+    }
 }

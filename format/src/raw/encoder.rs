@@ -5,10 +5,13 @@ use std::{collections::BTreeMap, io, sync::Arc};
 use super::{
     Stretch, bounds,
     chunk::{ChunkBuilder, Fields, KeyframeKind, SegmentStart, Tip},
+    dictionary::DictionaryBlock,
     entries::{Entries, Slot},
-    pack::{self, Item, Packer},
+    pack::{self, Item, Model, Packer, Share},
+    patcher::{self, Patcher},
     preamble::Preamble,
     stream::Deflater,
+    transform::{self, Trail},
     wire::Reader,
 };
 use crate::{Audience, ChannelSpec, Digest, Gap, Mark, SecretKey, mark::read_mark};
@@ -47,6 +50,16 @@ pub struct EncodedChunk {
     pub link: Digest,
     /// Its public marks, for the index.
     pub marks: Vec<Mark>,
+    /// What its keyframe is stored against.
+    pub dictionary: Option<Arc<DictionaryBlock>>,
+}
+
+impl EncodedChunk {
+    /// The dictionary block that must go before it in a demo whose last one has the hash `last`, which it updates.
+    pub fn dictionary_after(&self, last: &mut Option<Digest>) -> Option<&[u8]> {
+        let dictionary = self.dictionary.as_ref()?;
+        (last.replace(dictionary.hash) != Some(dictionary.hash)).then_some(&dictionary.bytes)
+    }
 }
 
 /// One audience's compression history and channel numbering.
@@ -74,6 +87,9 @@ pub struct ChunkEncoder {
     slots: Vec<SlotState>,
     lanes: Vec<Lane>,
     lane_numbers: BTreeMap<Audience, usize>,
+    /// One for each slot.
+    models: Vec<Model>,
+    patcher: Patcher,
     packer: Packer,
     segment_chunks: usize,
     segment_weight: usize,
@@ -91,6 +107,8 @@ impl ChunkEncoder {
             slots: Vec::new(),
             lanes: vec![Lane::default()],
             lane_numbers: BTreeMap::from([(Audience::PUBLIC, 0)]),
+            models: Vec::new(),
+            patcher: Patcher::default(),
             packer: Packer::default(),
             segment_chunks: 0,
             segment_weight: 0,
@@ -108,6 +126,18 @@ impl ChunkEncoder {
             self.lanes.len() - 1
         });
         self.slots.push(SlotState { channel, lane, number: None });
+        self.models.push(Model::default());
+    }
+
+    /// The most that a chunk with records and a keyframe of these weights takes, apart from its frame and declarations.
+    pub fn bytes_max(&self, records_weight: usize, keyframe_weight: usize) -> usize {
+        let records = if self.level.is_some() { transform::stored_bytes_max(records_weight) } else { records_weight };
+        records + keyframe_weight + (records + keyframe_weight) / 128
+    }
+
+    /// The dictionary that the next keyframe may name.
+    pub fn dictionary(&self) -> Option<&DictionaryBlock> {
+        self.patcher.dictionary()
     }
 
     /// The whole chain so far.
@@ -133,33 +163,50 @@ impl ChunkEncoder {
         self.segment_weight += input.entries.weight();
 
         let keyframe = input.keyframe.map(|(kind, _)| kind);
+        let mut shares = self.share_out(input);
+        let dictionary = keyframe.map_or(Ok(None), |kind| self.patch(&mut shares[0], kind))?;
+        let named = dictionary.as_ref().map(|dictionary| dictionary.hash);
+        let start = SegmentStart { previous: self.tip.link, wall_ms: input.wall_ms, keyframe, dictionary: named };
         let fields = Fields {
-            start: new_segment.then_some(SegmentStart { previous: self.tip.link, wall_ms: input.wall_ms, keyframe }),
+            start: new_segment.then_some(start),
             first_tick: input.first_tick,
             last_tick: input.last_tick,
             continues: input.continues,
             gaps: input.gaps.to_vec(),
         };
-        let shares = self.share_out(input);
+        // A transform can grow what it is given, and the largest chunks leave no room for that in a segment.
+        let transforms = self.level.is_some() && input.entries.weight() <= SEGMENT_WEIGHT;
         let mut builder = ChunkBuilder::new(&self.preamble.root, &self.tip, &fields);
         for (audience, &number) in self.lane_numbers.iter().filter(|(_, number)| !shares[**number].items.is_empty()) {
             let (share, lane, packer) = (&shares[number], &mut self.lanes[number], &mut self.packer);
-            packer.pack(&share.declared, &share.items, input.first_tick, audience.is_public());
+            packer.pack(share, input.first_tick, audience.is_public(), transforms.then_some(&mut self.models));
             let bulk = (!packer.bulk.is_empty()).then(|| lane.bulk.store(&packer.bulk, self.level)).transpose()?;
             builder = builder.section(audience, lane.main.store(&packer.main, self.level)?, bulk)?;
         }
         let (block, link) = builder.finish(self.key.as_ref());
         self.tip = fields.tip(link);
-        if self.packer.main.capacity() + self.packer.bulk.capacity() > KEPT_BUFFER_BYTES {
+        if self.packer.capacity() > KEPT_BUFFER_BYTES {
             self.packer = Packer::default();
         }
-        Ok(EncodedChunk { block, fields, link, marks: public_marks(&shares[0].items)? })
+        Ok(EncodedChunk { block, fields, link, marks: public_marks(&shares[0].items)?, dictionary })
+    }
+
+    /// Stores a large keyframe's public parts against a dictionary, and says which.
+    fn patch(&mut self, public: &mut Share<'_>, kind: KeyframeKind) -> io::Result<Option<Arc<DictionaryBlock>>> {
+        let parts = public.patchable();
+        let is_large = parts.iter().map(|part| part.len()).sum::<usize>() >= patcher::KEYFRAME_BYTES_MIN;
+        let Some(level) = self.level.filter(|_| is_large) else { return Ok(None) };
+        let Some(patch) = self.patcher.patch(parts.concat(), kind == KeyframeKind::Reset, level)? else {
+            return Ok(None);
+        };
+        public.patch = Some(patch.frame);
+        Ok(Some(patch.dictionary))
     }
 
     fn restart(&mut self) -> io::Result<()> {
         (self.segment_chunks, self.segment_weight) = (0, 0);
-        for slot in &mut self.slots {
-            slot.number = None;
+        for (slot, model) in self.slots.iter_mut().zip(&mut self.models) {
+            (slot.number, model.trail) = (None, Trail::default());
         }
         for lane in &mut self.lanes {
             lane.channel_count = 0;
@@ -198,17 +245,10 @@ impl ChunkEncoder {
                 }
                 last_private = Some(((place, tick), slot.lane, rank));
             }
-            share.items.push(Item { tick, code, place, rank, payload });
+            share.items.push(Item { tick, code, slot: row.slot, place, rank, payload });
         }
         shares
     }
-}
-
-/// One audience's part of a chunk.
-#[derive(Default)]
-struct Share<'a> {
-    declared: Vec<ChannelSpec>,
-    items: Vec<Item<'a>>,
 }
 
 fn public_marks(items: &[Item<'_>]) -> io::Result<Vec<Mark>> {

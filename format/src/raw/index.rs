@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, ops::RangeInclusive};
 use super::{
     Fault, Stretch, bounds,
     chunk::{Chunk, Fields, KeyframeKind, SegmentStart, Tip},
+    section::Piece,
 };
 use crate::{Audience, Digest, Gap, Mark, limits};
 
@@ -42,6 +43,10 @@ pub struct Segment {
     pub offset: u64,
     /// Its bytes in this file.
     pub len: u64,
+    /// The bytes of the dictionary block right before it in this file; usually 0.
+    pub dictionary_len: u64,
+    /// This file has lost the dictionary that its keyframe needs. Only one without a seal can.
+    pub lacks_dictionary: bool,
     /// What this file leaves out of it.
     pub absent: Absent,
 }
@@ -61,6 +66,8 @@ impl Segment {
             marks: Vec::new(),
             offset,
             len: 0,
+            dictionary_len: 0,
+            lacks_dictionary: false,
             absent: Absent::Audiences(Vec::new()),
         }
     }
@@ -91,6 +98,11 @@ impl Segment {
     /// Whether this file leaves all of it out.
     pub fn is_stub(&self) -> bool {
         matches!(self.absent, Absent::Everything(_))
+    }
+
+    /// Whether it starts with a keyframe that this file can give.
+    pub fn has_keyframe(&self) -> bool {
+        self.keyframe.is_some() && !self.lacks_dictionary
     }
 
     /// Its ticks.
@@ -157,7 +169,7 @@ impl SegmentRules {
             let so_far = *self.audiences.entry(section.audience.clone()).or_insert(present);
             Fault::unless(so_far == present, "an audience is withheld from only part of a segment")?;
             if let Some(content) = &section.content {
-                let bulk = content.bulk.as_ref().map_or(0, |(piece, _)| piece.decoded_len());
+                let bulk = section.bulk().map_or(0, Piece::decoded_len);
                 self.decoded_bytes += (content.main.decoded_len() + bulk) as u64;
             }
         }
@@ -195,7 +207,7 @@ impl IndexLoad {
 
     /// A bound on the bytes of the recorder's seal.
     pub fn seal_bytes(self) -> usize {
-        128 + self.segments * 76 + self.marks * 16 + self.gaps * 31 + self.text_bytes
+        128 + self.segments * 80 + self.marks * 16 + self.gaps * 31 + self.text_bytes
     }
 
     /// Whether the recorder's seal still holds it after a chunk with so many public marks and bytes of them.

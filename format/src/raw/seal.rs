@@ -154,6 +154,7 @@ fn put_index(out: &mut Vec<u8>, root: &Digest, segments: &[Segment]) -> Digest {
         hasher = hasher.part(&out[entry..]).part(&marks_digest.0);
         previous_tick = segment.last_tick;
 
+        out.put_varint(segment.dictionary_len);
         out.put_varint(segment.len);
         match &segment.absent {
             Absent::Everything(_) => out.extend([2].into_iter().chain(marks_digest.0)),
@@ -191,6 +192,9 @@ fn read_index(reader: &mut Reader<'_>, preamble: &Preamble) -> Result<(Vec<Segme
         let gaps = read_gaps(reader, first_tick..=last_tick, gaps_left)?;
         hasher = hasher.part(reader.since(entry));
 
+        let dictionary_len =
+            Fault::within(reader.varint()?, HEAD_BYTES + bounds::DICTIONARY_BYTES, "bytes in a dictionary")? as u64;
+        offset += dictionary_len;
         let len = Fault::within(reader.varint()?, bounds::SEGMENT_STORED_BYTES, "stored bytes in a segment")? as u64;
         let absent = read_absent(reader)?;
         let (marks, marks_digest) = match &absent {
@@ -214,6 +218,8 @@ fn read_index(reader: &mut Reader<'_>, preamble: &Preamble) -> Result<(Vec<Segme
             marks,
             offset,
             len,
+            dictionary_len,
+            lacks_dictionary: false,
             absent,
         });
         (start_link, offset) = (end_link, offset + len);

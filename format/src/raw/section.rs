@@ -81,6 +81,11 @@ impl Section {
         Ok(Self { audience, digest, content: Some(Content { main, bulk }), span: start..reader.position() })
     }
 
+    /// Its piece of the bulk stream, if it has one.
+    pub fn bulk(&self) -> Option<&Piece> {
+        self.content.as_ref()?.bulk.as_ref().map(|(piece, _)| piece)
+    }
+
     /// Hashes the bulk stream, which reading the section leaves out.
     pub fn check_bulk(&self, body: &[u8]) -> Result<(), Fault> {
         let bulk = self.content.as_ref().and_then(|content| content.bulk.as_ref());

@@ -60,7 +60,7 @@ impl Deflater {
     }
 }
 
-fn failure(code: usize) -> io::Error {
+pub(super) fn failure(code: usize) -> io::Error {
     io::Error::other(format!("zstd: {}", get_error_name(code)))
 }
 

@@ -3,17 +3,29 @@
 use std::ops::Range;
 
 use super::{
-    Fault,
+    Fault, bounds,
     chunk::Fields,
-    pack::{IN_BULK, IN_MAIN, MARK},
+    pack::{Home, MARK, SAME_LENGTH, TRANSFORMED, is_keyframe},
+    transform::Plan,
     wire::Reader,
 };
 use crate::{Audience, ChannelSpec, Encoding, limits};
 
 /// What is left of a segment's limits.
 pub(super) struct Allowance {
-    pub channels: usize,
-    pub entries: usize,
+    channels: usize,
+    entries: usize,
+    payload_bytes: usize,
+}
+
+impl Default for Allowance {
+    fn default() -> Self {
+        Self {
+            channels: limits::CHANNELS,
+            entries: bounds::SEGMENT_ENTRIES,
+            payload_bytes: bounds::SEGMENT_PAYLOAD_BYTES,
+        }
+    }
 }
 
 /// The entries that share a code.
@@ -21,7 +33,11 @@ pub(super) struct Group {
     /// The channel's number in the segment; `None` for marks.
     pub channel: Option<usize>,
     pub keyframe: bool,
-    pub in_bulk: bool,
+    pub home: Home,
+    pub plan: Option<Plan>,
+    /// Where its bytes lie, counted from the first payload of its home.
+    pub stored: Range<usize>,
+    members: Range<usize>,
 }
 
 /// One entry of a section.
@@ -29,99 +45,163 @@ pub(super) struct Group {
 pub(super) struct Cell {
     pub tick: u64,
     pub group: u32,
-    /// Where its payload lies, counted from the first payload of its group's stream.
+    /// Where its payload lies, counted from its group's first.
     pub payload: Range<u32>,
 }
 
-/// A section's layout.
-pub(super) struct Unpacked {
+/// A section's layout. The buffers are reused.
+#[derive(Default)]
+pub(super) struct Layout {
     pub cells: Vec<Cell>,
     /// Each cell's place and rank; empty for the public section.
     pub places: Vec<(u32, u32)>,
     pub groups: Vec<Group>,
     /// Where the main stream's payloads start.
-    pub payloads_at: u32,
-    /// The decoded length that the bulk stream must have, if there must be one.
-    pub bulk_len: Option<usize>,
+    pub payloads_at: usize,
+    /// The bytes in each home, if a group is there.
+    home_lens: [Option<usize>; 3],
+    /// Cell numbers, by code and then in order.
+    members: Vec<u32>,
+    /// The codes in use.
+    codes: Vec<u32>,
+    /// A number for each code. Only those in use are touched, or each tiny chunk would pay for all the channels.
+    by_code: Vec<u32>,
 }
 
-/// Reads `main`, and adds its declarations to `channels`.
-pub(super) fn unpack(
-    main: &[u8],
-    fields: &Fields,
-    audience: &Audience,
-    channels: &mut Vec<ChannelSpec>,
-    allowance: &mut Allowance,
-) -> Result<Unpacked, Fault> {
-    let mut reader = Reader::new(main);
-    let declared = reader.count(allowance.channels, "more channels in a segment")?;
-    allowance.channels -= declared;
-    for _ in 0..declared {
-        let name = reader.string(limits::CHANNEL_NAME_BYTES, "bytes of a channel's name")?;
-        let encoding = Encoding::from_stored(reader.u8()?);
-        let schema = reader.string(limits::SCHEMA_BYTES, "bytes of a schema label")?;
-        channels.push(ChannelSpec::new(name, encoding).with_schema(schema).with_audience(audience.clone()));
-    }
-
-    let count = reader.count(allowance.entries, "more records in a segment")?;
-    Fault::unless(count > 0, "a section is empty")?;
-    allowance.entries -= count;
-    let mut cells = Vec::with_capacity(count);
-    let mut tick = fields.first_tick;
-    for _ in 0..count {
-        tick = reader.tick_after(tick)?;
-        cells.push(Cell { tick, group: 0, payload: 0..0 });
-    }
-    Fault::unless(tick <= fields.last_tick, "a record lies outside its chunk's ticks")?;
-    for cell in &mut cells {
-        let code = reader.varint()?;
-        Fault::unless(code <= 2 * channels.len() as u64, "a record is on a channel that was never declared")?;
-        cell.group = code as u32;
-    }
-    let places = if audience.is_public() { Vec::new() } else { read_places(&mut reader, count)? };
-    let (groups, [main_len, bulk_len]) = read_groups(&mut reader, &mut cells)?;
-    Fault::unless(main_len as usize == reader.remaining(), "a section's payloads do not match their lengths")?;
-    let bulk_len = groups.iter().any(|group| group.in_bulk).then_some(bulk_len as usize);
-    Ok(Unpacked { cells, places, groups, payloads_at: reader.position() as u32, bulk_len })
-}
-
-fn read_places(reader: &mut Reader<'_>, count: usize) -> Result<Vec<(u32, u32)>, Fault> {
-    let narrow =
-        |value: u64| u32::try_from(value).map_err(|_| Fault::new("a record's place in the order is out of range"));
-    let mut place = 0;
-    let next = |_| {
-        place = narrow(reader.varint()?.saturating_add(place.into()))?;
-        Ok((place, narrow(reader.varint()?)?))
-    };
-    (0..count).map(next).collect()
-}
-
-/// Reads each group's storage and lengths, and turns each cell's code into its group's number.
-/// Returns the groups, and the bytes of payload in the main and the bulk stream.
-fn read_groups(reader: &mut Reader<'_>, cells: &mut [Cell]) -> Result<(Vec<Group>, [u32; 2]), Fault> {
-    // Sorting, where a table by code would make each tiny chunk pay for all the segment's channels.
-    let mut order: Vec<u64> =
-        cells.iter().zip(0..).map(|(cell, number)| u64::from(cell.group) << 32 | number).collect();
-    order.sort_unstable();
-    let mut groups = Vec::new();
-    let mut ends = [0u32; 2];
-    for members in order.chunk_by(|a, b| a >> 32 == b >> 32) {
-        let code = (members[0] >> 32) as u32;
-        let storage = reader.u8()?;
-        Fault::unless(
-            storage == IN_MAIN || (storage == IN_BULK && code != MARK),
-            "payloads are stored in an unknown way",
-        )?;
-        let end = &mut ends[usize::from(storage)];
-        for member in members {
-            let start = *end;
-            *end = u32::try_from(reader.varint()?.saturating_add(start.into()))
-                .map_err(|_| Fault::new("a section declares gigabytes of payloads"))?;
-            let cell = &mut cells[*member as u32 as usize];
-            (cell.group, cell.payload) = (groups.len() as u32, start..*end);
+impl Layout {
+    /// Reads `main`, and adds its declarations to `channels`.
+    pub fn read(
+        &mut self,
+        main: &[u8],
+        fields: &Fields,
+        audience: &Audience,
+        channels: &mut Vec<ChannelSpec>,
+        allowance: &mut Allowance,
+    ) -> Result<(), Fault> {
+        let mut reader = Reader::new(main);
+        let declared = reader.count(allowance.channels, "more channels in a segment")?;
+        allowance.channels -= declared;
+        for _ in 0..declared {
+            let name = reader.string(limits::CHANNEL_NAME_BYTES, "bytes of a channel's name")?;
+            let encoding = Encoding::from_stored(reader.u8()?);
+            let schema = reader.string(limits::SCHEMA_BYTES, "bytes of a schema label")?;
+            channels.push(ChannelSpec::new(name, encoding).with_schema(schema).with_audience(audience.clone()));
         }
-        let channel = code.checked_sub(1).map(|code| code as usize / 2);
-        groups.push(Group { channel, keyframe: code != MARK && code.is_multiple_of(2), in_bulk: storage == IN_BULK });
+        let count = reader.count(allowance.entries, "more records in a segment")?;
+        Fault::unless(count > 0, "a section is empty")?;
+        allowance.entries -= count;
+        self.read_ticks(&mut reader, count, fields)?;
+        self.read_codes(&mut reader, channels.len())?;
+        self.read_places(&mut reader, if audience.is_public() { 0 } else { count })?;
+        self.read_groups(&mut reader, allowance)?;
+
+        self.payloads_at = reader.position();
+        let patched = self.len(Home::Patch).is_some();
+        let named = audience.is_public() && fields.dictionary().is_some();
+        Fault::unless(patched == named, "a chunk's patch and its dictionary do not go together")?;
+        let left_over = reader.remaining().checked_sub(self.len(Home::Main).unwrap_or(0));
+        let holds = left_over.is_some_and(|len| (len > 0) == patched);
+        Fault::unless(holds, "a section's payloads do not match their lengths")
     }
-    Ok((groups, ends))
+
+    /// The bytes in a home, if a group is there.
+    pub fn len(&self, home: Home) -> Option<usize> {
+        self.home_lens[home as usize]
+    }
+
+    /// The tick and length of each of a group's entries.
+    pub fn records(&self, group: &Group) -> impl Iterator<Item = (u64, u32)> {
+        let cells = self.members[group.members.clone()].iter().map(|number| &self.cells[*number as usize]);
+        cells.map(|cell| (cell.tick, cell.payload.end - cell.payload.start))
+    }
+
+    fn read_ticks(&mut self, reader: &mut Reader<'_>, count: usize, fields: &Fields) -> Result<(), Fault> {
+        self.cells.resize(count, Cell { tick: 0, group: 0, payload: 0..0 });
+        let mut tick = fields.first_tick;
+        for cell in &mut self.cells {
+            tick = reader.tick_after(tick)?;
+            cell.tick = tick;
+        }
+        Fault::unless(tick <= fields.last_tick, "a record lies outside its chunk's ticks")
+    }
+
+    /// Sorts the cells by code, by counting, and leaves in `by_code` where each code's members end.
+    fn read_codes(&mut self, reader: &mut Reader<'_>, channel_count: usize) -> Result<(), Fault> {
+        let Self { cells, members, codes, by_code, .. } = self;
+        codes.drain(..).for_each(|code| by_code[code as usize] = 0);
+        by_code.resize(by_code.len().max(2 * channel_count + 1), 0);
+        for cell in cells.iter_mut() {
+            let code = reader.varint()?;
+            Fault::unless(code <= 2 * channel_count as u64, "a record is on a channel that was never declared")?;
+            cell.group = code as u32;
+            let count = &mut by_code[code as usize];
+            if *count == 0 {
+                codes.push(cell.group);
+            }
+            *count += 1;
+        }
+        codes.sort_unstable();
+        let mut total = 0;
+        for code in codes {
+            total += std::mem::replace(&mut by_code[*code as usize], total);
+        }
+        members.resize(cells.len(), 0);
+        for (number, cell) in cells.iter().enumerate() {
+            let at = &mut by_code[cell.group as usize];
+            members[*at as usize] = number as u32;
+            *at += 1;
+        }
+        Ok(())
+    }
+
+    fn read_places(&mut self, reader: &mut Reader<'_>, count: usize) -> Result<(), Fault> {
+        let narrow =
+            |value: u64| u32::try_from(value).map_err(|_| Fault::new("a record's place in the order is out of range"));
+        self.places.clear();
+        let mut place = 0;
+        for _ in 0..count {
+            place = narrow(reader.varint()?.saturating_add(place.into()))?;
+            self.places.push((place, narrow(reader.varint()?)?));
+        }
+        Ok(())
+    }
+
+    /// Reads each group's storage and lengths, and turns each cell's code into its group's number.
+    fn read_groups(&mut self, reader: &mut Reader<'_>, allowance: &mut Allowance) -> Result<(), Fault> {
+        self.groups.clear();
+        self.home_lens = [None; 3];
+        for &code in &self.codes {
+            let members = self.groups.last().map_or(0, |last| last.members.end)..self.by_code[code as usize] as usize;
+            let storage = reader.u8()?;
+            let (keyframe, transformed) = (is_keyframe(code), storage & TRANSFORMED != 0);
+            let home = [Home::Main, Home::Bulk, Home::Patch].get(usize::from(storage & !(SAME_LENGTH | TRANSFORMED)));
+            let home = *home
+                .filter(|home| match home {
+                    _ if code == MARK => **home == Home::Main && !transformed,
+                    _ if keyframe => !transformed,
+                    _ => **home != Home::Patch,
+                })
+                .ok_or_else(|| Fault::new("payloads are stored in an unknown way"))?;
+
+            let same_length = (storage & SAME_LENGTH != 0).then(|| reader.varint()).transpose()?;
+            let mut end = 0;
+            for member in &self.members[members.clone()] {
+                let len = same_length.map_or_else(|| reader.varint(), Ok)?;
+                let len = Fault::within(len, allowance.payload_bytes - end, "more bytes of payloads in a segment")?;
+                let cell = &mut self.cells[*member as usize];
+                (cell.group, cell.payload) = (self.groups.len() as u32, end as u32..(end + len) as u32);
+                end += len;
+            }
+            allowance.payload_bytes -= end;
+
+            let plan = transformed.then(|| Plan::read(reader)).transpose()?;
+            let home_len = self.home_lens[home as usize].get_or_insert(0);
+            let start = *home_len;
+            let stored_len = if transformed { reader.varint()? } else { end as u64 };
+            *home_len += Fault::within(stored_len, bounds::SEGMENT_DECODED_BYTES - start, "more bytes in a stream")?;
+            let channel = code.checked_sub(1).map(|code| code as usize / 2);
+            self.groups.push(Group { channel, keyframe, home, plan, stored: start..*home_len, members });
+        }
+        Ok(())
+    }
 }

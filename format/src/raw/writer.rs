@@ -9,29 +9,34 @@ use super::{
     preamble::Preamble,
     seal::Seal,
 };
-use crate::{Evidence, SealReason, SecretKey};
+use crate::{Digest, Evidence, SealReason, SecretKey};
 
-/// One demo in the making. The caller writes the preamble's bytes, each chunk's block and then the seal.
+/// One demo in the making. The caller writes the preamble's bytes, each chunk's blocks and then the seal.
 pub struct DemoWriter {
     preamble: Arc<Preamble>,
     segments: Vec<Segment>,
+    dictionary: Option<Digest>,
 }
 
 impl DemoWriter {
     /// A demo with no chunk yet.
     pub fn new(preamble: Arc<Preamble>) -> Self {
-        Self { preamble, segments: Vec::new() }
+        Self { preamble, segments: Vec::new(), dictionary: None }
     }
 
-    /// Notes the next chunk. The first must start a segment.
-    pub fn push(&mut self, chunk: &EncodedChunk) {
+    /// Notes the next chunk, and gives the blocks to write for it. The first chunk must start a segment.
+    pub fn push<'a>(&mut self, chunk: &'a EncodedChunk) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        let dictionary = chunk.dictionary_after(&mut self.dictionary);
         if let Some(start) = chunk.fields.start {
-            let offset = self.segments.last().map_or(self.preamble.bytes.len() as u64, |last| last.offset + last.len);
-            self.segments.push(Segment::new(start, chunk.fields.first_tick, offset));
+            let end = self.segments.last().map_or(self.preamble.bytes.len() as u64, |last| last.offset + last.len);
+            let dictionary_len = dictionary.map_or(0, <[u8]>::len) as u64;
+            let segment = Segment::new(start, chunk.fields.first_tick, end + dictionary_len);
+            self.segments.push(Segment { dictionary_len, ..segment });
         }
         let segment = self.segments.last_mut().expect("a demo's first chunk starts a segment");
         segment.extend(&chunk.fields, chunk.link, chunk.block.len());
         segment.marks.extend_from_slice(&chunk.marks);
+        dictionary.into_iter().chain([&chunk.block[..]])
     }
 
     /// The seal's block, and the evidence to hand out once that is safely in the file at `path`.

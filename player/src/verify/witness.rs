@@ -76,7 +76,7 @@ impl<'a> Witness<'a> {
         }
     }
 
-    pub fn see(&mut self, Scanned { chunk, block, signed, after_break }: &Scanned) {
+    pub fn see(&mut self, Scanned { chunk, block, signed, after_break, .. }: &Scanned) {
         let (first_tick, last_tick) = (chunk.fields.first_tick, chunk.fields.last_tick);
         let run_start = match self.run {
             Some((start, _)) if !after_break => start,

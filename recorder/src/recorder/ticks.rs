@@ -1,6 +1,6 @@
 //! Moving on to the next tick, with or without a keyframe.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::{sync::atomic::Ordering::Relaxed, time::Instant};
 
 use tickreel_format::{Gap, GapCause, raw::chunk::KeyframeKind};
 
@@ -36,7 +36,11 @@ impl Recorder {
 
     /// An empty keyframe that reuses an earlier one's memory.
     pub fn new_keyframe(&mut self) -> Keyframe {
-        Keyframe::reusing(self.keyframe_buffers.take().or_else(|| self.handover.spare_keyframe()).unwrap_or_default())
+        // A game that leaves its keyframes empty is asked on every tick, and should not pay for the clock on each.
+        match self.unused_keyframe.take() {
+            Some(parts) => Keyframe::reusing(parts, None),
+            None => Keyframe::reusing(self.handover.spare_keyframe().unwrap_or_default(), Some(Instant::now())),
+        }
     }
 
     /// Begins `tick` with a keyframe that was made beforehand, due or not, or with none.
@@ -46,7 +50,7 @@ impl Recorder {
     pub fn advance_with(&mut self, tick: u64, keyframe: Option<Keyframe>) {
         let keyframe = match keyframe {
             Some(empty) if empty.is_empty() => {
-                self.keyframe_buffers = Some(empty.parts).filter(|parts| parts.bytes.capacity() > 0);
+                self.unused_keyframe = Some(empty.parts);
                 None
             }
             other => other,
@@ -115,7 +119,7 @@ impl Recorder {
         }
         let refused = self.batch.refused.and_then(|gap| gap.records());
         self.batch.refused = refused.map(|count| Gap::new(tick..=tick, count, GapCause::Refused));
-        self.open_chunk(tick);
+        self.open_chunk(tick, Instant::now());
     }
 
     #[cold]
@@ -136,9 +140,10 @@ impl Recorder {
         if let Some(reason) = refusal {
             return self.refuse_keyframe(&keyframe, reason);
         }
+        self.stats
+            .add_keyframe(keyframe.parts.bytes.len(), keyframe.began.map(|began| began.elapsed()).unwrap_or_default());
         let reset = self.schedule.take_reset() || keyframe.reset;
         self.batch.keyframe = Some((if reset { KeyframeKind::Reset } else { KeyframeKind::Plain }, keyframe.parts));
-        self.stats.keyframes += 1;
     }
 
     fn refuse_keyframe(&mut self, keyframe: &Keyframe, reason: Refusal) {

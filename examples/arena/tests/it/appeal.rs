@@ -36,7 +36,7 @@ fn serve(folder: &Path) {
         fs::write(folder.join(name), evidence.unwrap().wait().unwrap().to_json()).unwrap();
     }
     let recorder = server.app_mut().world().resource::<Recording>().recorder().unwrap();
-    while recorder.stats().written_tick() < Some(ban.tick + 20 * SECOND) {
+    while recorder.stats().last_written_tick() < Some(ban.tick + 20 * SECOND) {
         thread::yield_now();
     }
     fs::write(folder.join("ready"), "").unwrap();

@@ -1,0 +1,69 @@
+//! Merges a chunk's sections into the order of recording, and checks that order's rules.
+
+use super::Entry;
+use crate::{
+    Audience,
+    raw::{Fault, chunk::Chunk, unpack::Layout},
+};
+
+/// Where an entry sorts: place, non-public first, tick, rank.
+type OrderKey = (u32, bool, u64, u32);
+
+struct Placed {
+    key: OrderKey,
+    keyframe: bool,
+    /// Its number among the wanted entries, section after section.
+    wanted: Option<u32>,
+}
+
+pub(super) struct Order<'a> {
+    chunk: &'a Chunk,
+    /// Most chunks hold only public entries, which are in order as they stand and need no list.
+    mixed: bool,
+    placed: Vec<Placed>,
+    public_count: usize,
+    wanted_count: u32,
+}
+
+impl<'a> Order<'a> {
+    pub fn new(chunk: &'a Chunk) -> Self {
+        let mixed = chunk.sections.iter().any(|section| !section.audience.is_public());
+        Self { chunk, mixed, placed: Vec::new(), public_count: 0, wanted_count: 0 }
+    }
+
+    /// Adds the next section. `wanted` says which of its groups give entries.
+    pub fn add(&mut self, layout: &Layout, audience: &Audience, wanted: impl Fn(usize) -> bool) {
+        if audience.is_public() {
+            self.public_count = layout.cells.len();
+        }
+        if !self.mixed && !layout.groups.iter().any(|group| group.keyframe) {
+            return;
+        }
+        self.placed.reserve(layout.cells.len());
+        for (number, cell) in layout.cells.iter().enumerate() {
+            let (place, rank) = layout.places.get(number).copied().unwrap_or((number as u32, 0));
+            let wanted = wanted(cell.group as usize).then_some(self.wanted_count);
+            self.wanted_count += u32::from(wanted.is_some());
+            let keyframe = layout.groups[cell.group as usize].keyframe;
+            self.placed.push(Placed { key: (place, audience.is_public(), cell.tick, rank), keyframe, wanted });
+        }
+    }
+
+    /// Puts the sections' wanted `entries` in order.
+    pub fn finish(mut self, entries: &mut Vec<Entry>) -> Result<(), Fault> {
+        if self.mixed {
+            self.placed.sort_by_key(|entry| entry.key);
+            *entries = self.placed.iter().filter_map(|entry| Some(entries[entry.wanted? as usize].clone())).collect();
+        }
+        let Self { chunk, placed, public_count, .. } = self;
+        let in_order = placed.is_sorted_by_key(|entry| entry.key.2)
+            && placed.last().is_none_or(|entry| entry.key.0 as usize <= public_count);
+        Fault::unless(in_order, "a chunk's records are out of order")?;
+        let flagged = chunk.fields.keyframe().is_some();
+        let leads = |entry: &&Placed| flagged && entry.keyframe && entry.key.2 == chunk.fields.first_tick;
+        let parts = placed.iter().take_while(leads).count();
+        Fault::unless(placed[parts..].iter().all(|entry| !entry.keyframe), "a keyframe part is out of place")?;
+        let withholds = chunk.stub || chunk.sections.iter().any(|section| section.content.is_none());
+        Fault::unless(!flagged || parts > 0 || withholds, "a keyframe has no parts")
+    }
+}

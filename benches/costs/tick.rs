@@ -5,7 +5,7 @@ use std::{
     hint::{black_box, spin_loop},
     path::Path,
     process::Command,
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use tickreel_recorder::{ChannelId, ChannelSpec, Header, Recorder, TickRate};
@@ -19,6 +19,7 @@ pub const TRACED: &str = "traced-ticks";
 const FENCE: &str = "tickreel-fence";
 const HZ: u64 = 64;
 const RECORDS_PER_TICK: u64 = 32;
+const IDLE: Duration = Duration::from_micros(250);
 const WARM_TICKS: u64 = 60 * HZ;
 const TICKS: u64 = 600 * HZ;
 
@@ -39,7 +40,7 @@ impl Server {
         let mut server = Self { recorder, channels, bytes: noise(1, 1 << 16), tick: 0, _folder: folder };
         for _ in 0..WARM_TICKS {
             server.tick();
-            server.idle();
+            idle();
         }
         Ok(server)
     }
@@ -54,12 +55,13 @@ impl Server {
         black_box(self.recorder.next_notice());
         self.tick += 1;
     }
+}
 
-    /// Stands for the rest of a real tick, in which the encoder catches up. It spins, since sleeping is a system call.
-    fn idle(&self) {
-        while self.recorder.stats().queued_bytes() > 0 {
-            spin_loop();
-        }
+/// Stands for the rest of a real tick, in which the encoder catches up. It spins, since sleeping is a system call.
+fn idle() {
+    let start = Instant::now();
+    while start.elapsed() < IDLE {
+        spin_loop();
     }
 }
 
@@ -71,7 +73,7 @@ pub fn run() -> Outcome {
             let start = Instant::now();
             server.tick();
             micros.push(start.elapsed().as_secs_f64() * 1e6);
-            server.idle();
+            idle();
         }
     });
     println!("Tick thread, over {} records in {} chunks, keyframes included:", TICKS * RECORDS_PER_TICK, TICKS / HZ);
@@ -105,7 +107,7 @@ pub fn run_traced() -> Outcome {
     black_box(Path::new(FENCE).exists());
     for _ in 0..TICKS {
         server.tick();
-        server.idle();
+        idle();
     }
     black_box(Path::new(FENCE).exists());
     Ok(())

@@ -1,13 +1,13 @@
 //! Goes through a demo a chunk at a time, holding one segment.
 
-use std::sync::Arc;
+use std::{ops::RangeInclusive, sync::Arc};
 
 use tickreel_format::{
     Gap, GapCause,
     raw::{
         block::HEAD_BYTES,
         chunk::KeyframeKind,
-        decoder::{Body, Bulk, ChunkDecoder, DecodedChunk, Request},
+        decoder::{Bulk, ChunkDecoder, DecodedChunk, Request},
         dictionary::Dictionary,
         index::Segment,
     },
@@ -52,26 +52,31 @@ impl ChunkView {
         let entry = self.decoded.entries.get(self.taken);
         let gap_is_next = |gap: &mut Gap| {
             entry.is_none_or(|entry| {
-                let keyframe =
-                    matches!(entry.body, Body::Record(group, _) if self.decoded.groups[group as usize].keyframe);
+                let keyframe = entry.mark().is_none() && self.decoded.group(entry).keyframe;
                 *gap.ticks().start() < entry.tick || (*gap.ticks().start() == entry.tick && !keyframe)
             })
         };
         if let Some(gap) = self.gaps.pop_if(gap_is_next) {
             return Some(Entry::Gap(gap));
         }
-        let entry = entry?;
+        let mark = entry?.mark();
         self.taken += 1;
-        Some(match &entry.body {
-            Body::Mark(number) => Entry::Mark(self.decoded.marks[*number as usize].clone()),
-            Body::Record(group, payload) => Entry::Record(Record {
-                chunk: self.decoded.clone(),
-                tick: entry.tick,
-                group: *group,
-                payload: payload.clone(),
-                in_reset_chunk: self.keyframe == Some(KeyframeKind::Reset),
-            }),
+        Some(match mark {
+            Some(number) => Entry::Mark(self.decoded.marks[number].clone()),
+            None => Entry::Record(Record { chunk: self.decoded.clone(), number: self.taken - 1 }),
         })
+    }
+
+    /// Takes the next record on one of these ticks, and all that comes before it.
+    #[inline]
+    pub fn take_record(&mut self, ticks: &RangeInclusive<u64>) -> Option<Record> {
+        while let Some(entry) = self.decoded.entries.get(self.taken) {
+            self.taken += 1;
+            if entry.mark().is_none() && ticks.contains(&entry.tick) {
+                return Some(Record { chunk: self.decoded.clone(), number: self.taken - 1 });
+            }
+        }
+        None
     }
 }
 
@@ -152,7 +157,7 @@ impl Cursor {
         let mut current = match self.current.take().filter(|current| current.number == self.segment) {
             Some(current) => current,
             None => {
-                let loaded = load(&self.demo, self.segment, self.filter == ChannelFilter::all())?;
+                let loaded = load(&self.demo, self.segment, self.filter.is_all())?;
                 Current { number: self.segment, loaded, decoded: Vec::new() }
             }
         };
@@ -201,7 +206,7 @@ fn decode(
 ) -> Result<DecodedChunk, Error> {
     let chunk_at = |number: usize| loaded.chunk(number);
     let (chunk, body) = chunk_at(number);
-    let bulk = if *filter == ChannelFilter::all() { Bulk::Checked } else { Bulk::Lazy(&chunk_at) };
+    let bulk = if filter.is_all() { Bulk::Checked } else { Bulk::Lazy(&chunk_at) };
     let request = Request { channels: &|channel| filter.allows(channel.name()), bulk, dictionary };
     decoder.decode(chunk, body, request).map_err(|fault| {
         let offset = entry.offset + (loaded.chunks[number].1.start - HEAD_BYTES) as u64;

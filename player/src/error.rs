@@ -30,7 +30,11 @@ pub enum ErrorKind {
 
 /// Why a demo could not be read, and where.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error {
+pub struct Error(Box<Details>);
+
+/// Boxed, so that the result that comes with every record fits in registers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Details {
     kind: ErrorKind,
     cause: String,
     tick: Option<u64>,
@@ -39,12 +43,17 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, cause: impl Into<String>) -> Self {
-        Self { kind, cause: cause.into(), tick: None, offset: None }
+        Self(Box::new(Details { kind, cause: cause.into(), tick: None, offset: None }))
     }
 
     pub(crate) fn fault(fault: Fault, tick: Option<u64>, offset: u64) -> Self {
         let kind = if fault.newer { ErrorKind::NewerFormat } else { ErrorKind::Damaged };
-        Self { kind, cause: fault.message.into_owned(), tick, offset: (!fault.newer).then_some(offset) }
+        Self(Box::new(Details {
+            kind,
+            cause: fault.message.into_owned(),
+            tick,
+            offset: (!fault.newer).then_some(offset),
+        }))
     }
 
     /// `doing` completes "cannot ...".
@@ -53,42 +62,44 @@ impl Error {
         Self::new(kind, format!("cannot {doing}: {error}"))
     }
 
-    pub(crate) fn at_tick(self, tick: u64) -> Self {
-        Self { tick: Some(tick), ..self }
+    pub(crate) fn at_tick(mut self, tick: u64) -> Self {
+        self.0.tick = Some(tick);
+        self
     }
 
-    pub(crate) fn at_offset(self, offset: u64) -> Self {
-        Self { offset: Some(offset), ..self }
+    pub(crate) fn at_offset(mut self, offset: u64) -> Self {
+        self.0.offset = Some(offset);
+        self
     }
 
     /// What sort of error it is.
     pub fn kind(&self) -> ErrorKind {
-        self.kind
+        self.0.kind
     }
 
     /// What is wrong, without the place.
     pub fn cause(&self) -> &str {
-        &self.cause
+        &self.0.cause
     }
 
     /// The tick that it concerns; for damage, the first that is in doubt.
     pub fn tick(&self) -> Option<u64> {
-        self.tick
+        self.0.tick
     }
 
     /// The place in the file, in bytes.
     pub fn offset(&self) -> Option<u64> {
-        self.offset
+        self.0.offset
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.kind == ErrorKind::Damaged {
+        if self.0.kind == ErrorKind::Damaged {
             f.write_str("the demo is damaged: ")?;
         }
-        f.write_str(&self.cause)?;
-        match (self.tick, self.offset) {
+        f.write_str(&self.0.cause)?;
+        match (self.0.tick, self.0.offset) {
             (Some(tick), Some(offset)) => write!(f, " (tick {tick}, byte {offset})"),
             (Some(tick), None) => write!(f, " (tick {tick})"),
             (None, Some(offset)) => write!(f, " (byte {offset})"),

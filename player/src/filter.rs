@@ -46,6 +46,11 @@ impl ChannelFilter {
         }
     }
 
+    /// Whether it lets every channel through.
+    pub(crate) fn is_all(&self) -> bool {
+        !self.only && self.names.is_empty()
+    }
+
     /// Whether it lets through a channel that `other` does not.
     pub(crate) fn widens(&self, other: &Self) -> bool {
         match (self.only, other.only) {

@@ -83,11 +83,7 @@ impl Reader {
 
     /// Leaves marks and gaps out.
     pub fn records(self) -> impl Iterator<Item = Result<Record, Error>> + Send {
-        self.filter_map(|entry| match entry {
-            Ok(Entry::Record(record)) => Some(Ok(record)),
-            Ok(_) => None,
-            Err(error) => Some(Err(error)),
-        })
+        Records(self)
     }
 
     fn restart(mut self) -> Self {
@@ -130,6 +126,27 @@ impl Iterator for Reader {
             };
             if wanted {
                 return Some(Ok(entry));
+            }
+        }
+        None
+    }
+}
+
+/// Not a filter over the reader: moving each entry through one costs more than a small record does to decode.
+struct Records(Reader);
+
+impl Iterator for Records {
+    type Item = Result<Record, Error>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let reader = &mut self.0;
+        while !reader.ended {
+            if let Some(record) = reader.chunk.as_mut().and_then(|chunk| chunk.take_record(&reader.ticks)) {
+                return Some(Ok(record));
+            }
+            if let Err(error) = reader.next_chunk() {
+                return Some(Err(error));
             }
         }
         None

@@ -1,11 +1,14 @@
 //! One record of a demo.
 
-use std::{fmt, ops::Range, sync::Arc};
+use std::{fmt, sync::Arc};
 
 use serde::Deserialize;
 use tickreel_format::{
     ChannelSpec, Encoding,
-    raw::decoder::{DecodedChunk, Group},
+    raw::{
+        chunk::KeyframeKind,
+        decoder::{DecodedChunk, Entry},
+    },
 };
 
 use crate::{Error, ErrorKind, printable, readable};
@@ -17,40 +20,43 @@ pub(crate) const DEPTH_MAX: usize = 128;
 #[derive(Clone)]
 pub struct Record {
     pub(crate) chunk: Arc<DecodedChunk>,
-    pub(crate) tick: u64,
-    pub(crate) group: u32,
-    pub(crate) payload: Range<u32>,
-    pub(crate) in_reset_chunk: bool,
+    /// Its place among the chunk's entries.
+    pub(crate) number: usize,
 }
 
 impl Record {
-    fn group(&self) -> &Group {
-        &self.chunk.groups[self.group as usize]
+    #[inline]
+    fn entry(&self) -> &Entry {
+        &self.chunk.entries[self.number]
     }
 
     /// Its tick.
+    #[inline]
     pub fn tick(&self) -> u64 {
-        self.tick
+        self.entry().tick
     }
 
     /// Its channel.
+    #[inline]
     pub fn channel(&self) -> &ChannelSpec {
-        &self.group().channel
+        &self.chunk.group(self.entry()).channel
     }
 
     /// The bytes that the game recorded.
+    #[inline]
     pub fn payload(&self) -> &[u8] {
-        &self.chunk.buffers[self.group().buffer][self.payload.start as usize..self.payload.end as usize]
+        self.chunk.payload(self.entry())
     }
 
     /// Whether it is part of a keyframe: the state before its tick's records.
+    #[inline]
     pub fn is_keyframe(&self) -> bool {
-        self.group().keyframe
+        self.chunk.group(self.entry()).keyframe
     }
 
     /// Whether it is part of a reset keyframe, which linear playback applies too.
     pub fn is_reset(&self) -> bool {
-        self.in_reset_chunk && self.is_keyframe()
+        self.chunk.keyframe == Some(KeyframeKind::Reset) && self.is_keyframe()
     }
 
     /// Its payload, if that is UTF-8. Pass it through [`printable`] before showing it.
@@ -69,7 +75,7 @@ impl Record {
         };
         value.map_err(|cause| {
             let cause = format!("a record on {:?} cannot be decoded: {}", self.channel().name(), printable(&cause));
-            Error::new(ErrorKind::Payload, cause).at_tick(self.tick)
+            Error::new(ErrorKind::Payload, cause).at_tick(self.tick())
         })
     }
 
@@ -93,7 +99,7 @@ impl Record {
 impl fmt::Debug for Record {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Record")
-            .field("tick", &self.tick)
+            .field("tick", &self.tick())
             .field("channel", &self.channel().name())
             .field("keyframe", &self.is_keyframe())
             .field("payload", &readable::preview(self.payload()))

@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use tickreel_player::{
-    CheckFailure, Checks, Demo, DemoPlayer, Entry, PlaybackEvent, Report, SecretKey, Verdict, verify,
+    CheckFailure, Checks, Demo, DemoPlayer, Entry, Error, PlaybackEvent, Record, Report, SecretKey, Verdict, verify,
 };
-use tickreel_recorder::{Notice, Recorder};
+use tickreel_recorder::{Notice, Recorder, RecorderBuilder};
 use tickreel_suite::{
+    Memory, Trace, TraceEntry,
     game::{HZ, Made, State, made},
     wait_until,
 };
@@ -65,6 +66,26 @@ pub fn readable(bytes: &[u8]) -> (Vec<Made>, bool) {
         }
     }
     (records, false)
+}
+
+/// A trace as a demo.
+pub fn recorded(trace: &Trace, setup: impl FnOnce(RecorderBuilder) -> RecorderBuilder) -> Vec<u8> {
+    let memory = Memory::default();
+    let mut recorder = setup(trace.recorder().storage(memory.clone()).file("t.reel")).start().unwrap();
+    trace.record(&mut recorder);
+    recorder.finish().wait().unwrap();
+    memory.bytes("t.reel")
+}
+
+/// Records as the entries of the trace that they were made from.
+pub fn entries(trace: &Trace, records: impl Iterator<Item = Result<Record, Error>>) -> Vec<TraceEntry> {
+    let entry = |record: Record| TraceEntry {
+        tick: record.tick(),
+        channel: trace.channels.iter().position(|name| name == record.channel().name()).unwrap(),
+        keyframe: record.is_keyframe(),
+        payload: record.payload().into(),
+    };
+    records.map(Result::unwrap).map(entry).collect()
 }
 
 pub fn notices(recorder: &mut Recorder) -> Vec<Notice> {

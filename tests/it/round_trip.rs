@@ -7,28 +7,9 @@ use proptest::{
 use serde::{Deserialize, Serialize};
 use tickreel_player::{ChannelFilter, Entry, Verdict};
 use tickreel_recorder::{ChannelSpec, ErrorKind, Header, Keyframe, Mark, Recorder, TickRate, limits};
-use tickreel_suite::{Memory, TraceEntry, game, noise, traces};
+use tickreel_suite::{Memory, game, noise};
 
 use crate::helpers::{key, open, records, verdict};
-
-#[test]
-fn real_matches_come_back_exactly() {
-    for trace in traces("real matches through the library") {
-        let memory = Memory::default();
-        let mut recorder = trace.recorder().storage(memory.clone()).file("t.reel").start().unwrap();
-        trace.record(&mut recorder);
-        recorder.finish().wait().unwrap();
-        let bytes = memory.bytes("t.reel");
-        let back = open(&bytes).records().map(Result::unwrap).map(|record| TraceEntry {
-            tick: record.tick(),
-            channel: trace.channels.iter().position(|name| name == record.channel().name()).unwrap(),
-            keyframe: record.is_keyframe(),
-            payload: record.payload().into(),
-        });
-        assert!(back.eq(trace.entries.iter().cloned()), "{}", trace.name);
-        assert_eq!(verdict(&bytes), Verdict::Whole, "{}", trace.name);
-    }
-}
 
 #[derive(Clone, Debug)]
 enum Call {

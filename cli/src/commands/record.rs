@@ -52,6 +52,19 @@ pub struct Args {
     /// Give a channel an audience, like team-chat=staff; may repeat
     #[arg(long, value_name = "CHANNEL=LABEL")]
     audience: Vec<String>,
+    /// The zstd level, from 1 to 19, or `off` [default: 3]
+    #[arg(long, value_name = "LEVEL", value_parser = compression)]
+    compression: Option<Compression>,
+}
+
+#[derive(Clone, Copy)]
+struct Compression(Option<i32>);
+
+fn compression(text: &str) -> Result<Compression, &'static str> {
+    if text.eq_ignore_ascii_case("off") {
+        return Ok(Compression(None));
+    }
+    text.parse().map(|level| Compression(Some(level))).map_err(|_| "give a level from 1 to 19, or off")
 }
 
 /// Why recording stopped before the input ended.
@@ -103,6 +116,9 @@ fn start_recorder(args: &Args, key: Option<SecretKey>, from_file: bool) -> Resul
         .fsync(if from_file { Fsync::Seal } else { Fsync::default() });
     if let Some(key) = key {
         builder = builder.key(key);
+    }
+    if let Some(Compression(level)) = args.compression {
+        builder = builder.compression(level);
     }
     builder.start().map_err(Failure::usage)
 }

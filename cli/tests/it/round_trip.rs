@@ -4,7 +4,7 @@ use serde_json::json;
 use tickreel_player::Demo;
 use tickreel_recorder::{ChannelSpec, Encoding};
 
-use crate::support::Folder;
+use crate::support::{Folder, long_match};
 
 #[test]
 fn every_kind_of_line_comes_back_as_it_went_in() {
@@ -25,6 +25,17 @@ fn every_kind_of_line_comes_back_as_it_went_in() {
     let folder = Folder::new();
     folder.record("a.reel", input).quiet();
     assert_eq!(folder.lines_of("a.reel"), input);
+}
+
+#[test]
+fn compression_changes_the_size_and_nothing_else() {
+    let folder = Folder::new();
+    folder.record("a.reel --compression OFF", long_match()).quiet();
+    folder.record("b.reel --compression 19", long_match()).quiet();
+    assert!(folder.read("b.reel").len() < folder.read("a.reel").len());
+    assert_eq!(folder.lines_of("a.reel"), folder.lines_of("b.reel"));
+    folder.record("c.reel --compression 20", "").exits(2).complains("at most 19");
+    folder.record("c.reel --compression fast", "").exits(2).complains("or off");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::{collections::BTreeMap, ops::Range};
 use self::{lane::Lane, order::Order};
 use super::{
     Fault,
-    chunk::Chunk,
+    chunk::{Chunk, KeyframeKind},
     dictionary::Dictionary,
     pack::Home,
     transform::Transformer,
@@ -17,22 +17,25 @@ use super::{
 };
 use crate::{Audience, ChannelSpec, Mark, limits, mark::read_mark};
 
-/// What an entry is.
-#[derive(Clone, Debug)]
-pub enum Body {
-    /// A record or keyframe part: its group, and where its payload lies in that group's buffer.
-    Record(u32, Range<u32>),
-    /// The mark with this number.
-    Mark(u32),
-}
-
 /// A record, keyframe part or mark.
 #[derive(Clone, Debug)]
 pub struct Entry {
     /// Its tick.
     pub tick: u64,
-    /// What it is.
-    pub body: Body,
+    pub(super) group: u32,
+    /// Where its payload lies, counted from its group's first.
+    pub(super) payload: Range<u32>,
+}
+
+/// The group of a decoded mark, whose number is where its payload would start.
+const MARKS: u32 = u32::MAX;
+
+impl Entry {
+    /// Its number among its chunk's marks, if it is one.
+    #[inline]
+    pub fn mark(&self) -> Option<usize> {
+        (self.group == MARKS).then_some(self.payload.start as usize)
+    }
 }
 
 /// The records, or the keyframe parts, of one channel in one chunk.
@@ -42,8 +45,9 @@ pub struct Group {
     pub channel: ChannelSpec,
     /// They are keyframe parts.
     pub keyframe: bool,
-    /// Which buffer holds their payloads.
-    pub buffer: usize,
+    /// Which buffer holds their payloads, and from where on.
+    buffer: u32,
+    start: u32,
 }
 
 /// A chunk's marks, and its records on the channels that were wanted.
@@ -51,12 +55,27 @@ pub struct Group {
 pub struct DecodedChunk {
     /// In the order of recording.
     pub entries: Vec<Entry>,
-    /// What records refer to.
-    pub groups: Vec<Group>,
-    /// What marks refer to, of all audiences.
+    /// The marks of all audiences.
     pub marks: Vec<Mark>,
-    /// What groups refer to.
-    pub buffers: Vec<Vec<u8>>,
+    /// The keyframe that the chunk starts with.
+    pub keyframe: Option<KeyframeKind>,
+    groups: Vec<Group>,
+    buffers: Vec<Vec<u8>>,
+}
+
+impl DecodedChunk {
+    /// The group of one of its entries that is no mark.
+    #[inline]
+    pub fn group(&self, entry: &Entry) -> &Group {
+        &self.groups[entry.group as usize]
+    }
+
+    /// The payload of one of its entries that is no mark.
+    #[inline]
+    pub fn payload(&self, entry: &Entry) -> &[u8] {
+        let group = self.group(entry);
+        payload(&self.buffers[group.buffer as usize], group.start, entry)
+    }
 }
 
 /// How a decoder reads bulk streams.
@@ -99,8 +118,8 @@ enum Fate {
     Unwanted,
     /// Marks, which start here in the main stream.
     Marks(u32),
-    /// It is this group of the decoded chunk, and starts here in its buffer.
-    Kept(u32, u32),
+    /// It is this group of the decoded chunk.
+    Kept(u32),
 }
 
 impl ChunkDecoder {
@@ -111,7 +130,7 @@ impl ChunkDecoder {
         if chunk.fields.start.is_some() {
             self.restart();
         }
-        let mut decoded = DecodedChunk::default();
+        let mut decoded = DecodedChunk { keyframe: chunk.fields.keyframe(), ..DecodedChunk::default() };
         let mut order = Order::new(chunk);
         for (number, section) in chunk.sections.iter().enumerate().filter(|(_, section)| section.content.is_some()) {
             let main = self.decode_payloads(chunk, number, body, request, &mut decoded)?;
@@ -150,6 +169,7 @@ impl ChunkDecoder {
         Fault::unless(layout.len(Home::Bulk) == declared_bulk, "a bulk stream does not match its payloads' lengths")?;
 
         fates.clear();
+        decoded.groups.reserve(layout.groups.len());
         let mut needed = [false; 3];
         for group in &layout.groups {
             let reachable = group.home != Home::Patch || request.dictionary.is_some();
@@ -158,9 +178,9 @@ impl ChunkDecoder {
                 None => Fate::Marks(start as u32),
                 Some(channel) if reachable && (request.channels)(channel) => {
                     needed[group.home as usize] = true;
-                    let buffer = decoded.buffers.len() + group.home as usize;
-                    decoded.groups.push(Group { channel: channel.clone(), keyframe: group.keyframe, buffer });
-                    Fate::Kept(decoded.groups.len() as u32 - 1, start as u32)
+                    let (buffer, start) = (decoded.buffers.len() as u32 + group.home as u32, start as u32);
+                    decoded.groups.push(Group { channel: channel.clone(), keyframe: group.keyframe, buffer, start });
+                    Fate::Kept(decoded.groups.len() as u32 - 1)
                 }
                 Some(_) => Fate::Unwanted,
             });
@@ -179,36 +199,44 @@ impl ChunkDecoder {
         decoded.buffers.extend([main, bulk, patched]);
 
         for (group, fate) in layout.groups.iter().zip(fates) {
-            let (Some(plan), Some(channel), Fate::Kept(kept, start)) = (group.plan, group.channel, fate) else {
+            let (Some(plan), Some(channel), Fate::Kept(kept)) = (group.plan, group.channel, fate) else {
                 continue;
             };
-            let buffer = &mut decoded.groups[*kept as usize].buffer;
-            let stored = &decoded.buffers[*buffer][*start as usize..][..group.stored.len()];
+            let Group { buffer, start, .. } = &mut decoded.groups[*kept as usize];
+            let stored = &decoded.buffers[*buffer as usize][*start as usize..][..group.stored.len()];
             let payloads = self.transformer.undo(plan, lane.past(channel), layout.records(group), stored)?;
-            (*buffer, *start) = (decoded.buffers.len(), 0);
+            (*buffer, *start) = (decoded.buffers.len() as u32, 0);
             decoded.buffers.push(payloads);
         }
         Ok(main_number)
     }
 
     /// Adds the section's marks and wanted entries, in its own order.
-    fn add_entries(&self, main: usize, audience: &Audience, decoded: &mut DecodedChunk) -> Result<(), Fault> {
+    fn add_entries(&mut self, main: usize, audience: &Audience, decoded: &mut DecodedChunk) -> Result<(), Fault> {
         let DecodedChunk { entries, marks, buffers, .. } = decoded;
-        entries.reserve(self.layout.cells.len());
-        for cell in &self.layout.cells {
-            let from = |start: u32| start + cell.payload.start..start + cell.payload.end;
-            let body = match self.fates[cell.group as usize] {
-                Fate::Kept(group, start) => Body::Record(group, from(start)),
-                Fate::Unwanted => continue,
+        let cells = &mut self.layout.cells;
+        if main == 0 && self.fates.iter().all(|fate| matches!(fate, Fate::Kept(_))) {
+            // The usual case, in which the groups keep their numbers.
+            std::mem::swap(entries, cells);
+            return Ok(());
+        }
+        for cell in cells {
+            match self.fates[cell.group as usize] {
+                Fate::Kept(group) => entries.push(Entry { group, ..cell.clone() }),
+                Fate::Unwanted => {}
                 Fate::Marks(start) => {
-                    let mut reader = Reader::new(&buffers[main][from(start).start as usize..from(start).end as usize]);
+                    let mut reader = Reader::new(payload(&buffers[main], start, cell));
+                    entries.push(Entry { tick: cell.tick, group: MARKS, payload: marks.len() as u32..0 });
                     marks.push(read_mark(&mut reader, cell.tick, audience)?);
                     reader.finish()?;
-                    Body::Mark(marks.len() as u32 - 1)
                 }
-            };
-            entries.push(Entry { tick: cell.tick, body });
+            }
         }
         Ok(())
     }
+}
+
+#[inline]
+fn payload<'a>(buffer: &'a [u8], group_start: u32, entry: &Entry) -> &'a [u8] {
+    &buffer[(group_start + entry.payload.start) as usize..(group_start + entry.payload.end) as usize]
 }

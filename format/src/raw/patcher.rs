@@ -63,7 +63,8 @@ impl Patcher {
         }
         let alone = alone.map_or_else(|| compress(&parts, &[], level), Ok)?;
         let block = Arc::new(DictionaryBlock::new(parts.len(), &alone));
-        let frame = compress(&parts, &parts, level)?;
+        // zstd ignores a prefix that lies in the same memory as its input.
+        let frame = compress(&parts.clone(), &parts, level)?;
         self.current = Some(Current { block: block.clone(), content: parts, uses: 1, patch_bytes: frame.len() });
         self.rest = 0;
         Ok(Some(Patch { dictionary: block, frame }))

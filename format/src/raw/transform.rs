@@ -3,14 +3,16 @@
 //! Records are joined into rows, each row is replaced by how it differs from what the rows before it predict, and
 //! only the bytes that are then not zero are kept, with a mask that says where they go.
 
-mod lines;
+mod grid;
 mod past;
 mod realign;
+mod sparse;
 mod trial;
 
 pub use self::past::Past;
 pub(super) use self::trial::Chooser;
 use self::{
+    grid::Grid,
     past::Jump,
     realign::{Pace, Realigner},
 };
@@ -79,8 +81,7 @@ pub struct Trail {
 /// Applies and undoes transforms. It holds only buffers.
 #[derive(Default)]
 pub struct Transformer {
-    /// Each row's length, which is never 0.
-    rows: Vec<u32>,
+    grid: Grid,
     jumps: Vec<Jump>,
     /// The group's jumps as stored, and how many they are.
     script: (Vec<u8>, u64),
@@ -89,18 +90,21 @@ pub struct Transformer {
 }
 
 impl Transformer {
-    /// Appends the stored form of `bytes`, which it uses up, and returns the plan that undoes it. `records` gives each
-    /// one's tick and length.
+    /// Appends the stored form of `bytes`, and returns the plan that undoes it. `records` gives each one's tick and
+    /// length.
     pub fn apply(
         &mut self,
         plan: Plan,
         trail: &mut Trail,
         records: impl Iterator<Item = (u64, u32)>,
-        bytes: &mut [u8],
+        bytes: &[u8],
         out: &mut Vec<u8>,
     ) -> Plan {
-        self.predict(plan, trail, records, bytes);
-        self.store(plan, bytes, out)
+        let plan = self.predict(plan, trail, records, bytes);
+        out.put_varint(self.script.1);
+        out.extend_from_slice(&self.script.0);
+        self.grid.store(out);
+        plan
     }
 
     /// The payloads that `stored` stands for. The lengths in `records` add up to no more than the format's limit.
@@ -111,58 +115,49 @@ impl Transformer {
         records: impl Iterator<Item = (u64, u32)>,
         stored: &[u8],
     ) -> Result<Vec<u8>, Fault> {
-        self.join(plan, records);
-        let mut bytes = vec![0; self.rows.iter().map(|len| *len as usize).sum()];
+        self.grid.join(plan.row_records, records);
+        Fault::unless(self.grid.lay_out(plan.columns) == plan.columns, "a transform's columns are mostly padding")?;
+        let mut bytes = Vec::with_capacity(self.grid.len());
         let mut reader = Reader::new(stored);
-        let count = reader.count(bytes.len(), "jumps")?;
+        let count = reader.count(self.grid.len(), "jumps")?;
         let mut script = Reader::new(&stored[reader.position()..]);
-        for _ in 0..2 * count {
-            reader.varint()?;
-        }
-        lines::scatter(&stored[reader.position()..], &self.rows, plan.columns, &mut bytes)?;
+        reader.varints(2 * count, |_| {})?;
+        self.grid.load(&stored[reader.position()..])?;
 
         let mut steps = (0..count).map(|_| Ok::<_, Fault>((script.varint()?, script.varint()?)));
         let mut next = steps.next().transpose()?;
-        let mut start = 0;
-        for len in &self.rows {
-            let end = start + *len as usize;
+        for residue in self.grid.rows() {
             self.jumps.clear();
-            while let Some((at, change)) = next.filter(|(at, _)| *at < end as u64) {
+            while let Some((at, change)) = next.filter(|(at, _)| *at < (bytes.len() + residue.len()) as u64) {
                 let shift = self.jumps.last().map_or(0, |jump| jump.shift).checked_add(unzigzag(change));
                 let shift = shift.filter(|shift| shift.unsigned_abs() <= u32::MAX.into());
                 let shift = shift.ok_or_else(|| Fault::new("a transform's jump is too far"))?;
-                self.jumps.push(Jump { at: at as usize - start, shift });
+                self.jumps.push(Jump { at: at as usize - bytes.len(), shift });
                 next = steps.next().transpose()?.map(|(gap, change)| (gap.saturating_add(at + 1), change));
             }
-            past.step::<true>(plan, &self.jumps, &mut bytes[start..end], &mut self.spare);
-            start = end;
+            past.line_up(&self.jumps, residue.len(), &mut self.spare);
+            bytes.extend_from_slice(past.add(plan, residue));
         }
         Fault::unless(next.is_none(), "a transform's jump lies outside its records").map(|()| bytes)
     }
 
-    /// Works out the rows.
-    fn join(&mut self, plan: Plan, records: impl Iterator<Item = (u64, u32)>) {
-        self.rows.clear();
-        let (mut row_tick, mut row_len, mut count) = (0, 0, 0);
-        for (tick, len) in records {
-            if if plan.row_records == 0 { tick != row_tick } else { count == plan.row_records } {
-                self.rows.extend((row_len > 0).then_some(row_len));
-                (row_len, count) = (0, 0);
-            }
-            (row_tick, row_len, count) = (tick, row_len + len, count + 1);
-        }
-        self.rows.extend((row_len > 0).then_some(row_len));
-    }
-
-    /// Replaces each row by its residue.
-    fn predict(&mut self, plan: Plan, trail: &mut Trail, records: impl Iterator<Item = (u64, u32)>, bytes: &mut [u8]) {
-        self.join(plan, records);
+    /// Fills the grid with the rows' residues, and the script with their jumps.
+    fn predict(
+        &mut self,
+        plan: Plan,
+        trail: &mut Trail,
+        records: impl Iterator<Item = (u64, u32)>,
+        bytes: &[u8],
+    ) -> Plan {
+        self.grid.join(plan.row_records, records);
+        let columns = self.grid.lay_out(plan.columns);
+        self.grid.clear();
         let (script, count) = &mut self.script;
         script.clear();
         *count = 0;
         let (mut start, mut earliest) = (0, 0);
-        for len in &self.rows {
-            let row = &mut bytes[start..][..*len as usize];
+        for residue in self.grid.rows() {
+            let row = &bytes[start..][..residue.len()];
             self.jumps.clear();
             self.realigner.search(row, &trail.past, &mut trail.pace, &mut self.jumps);
             let mut shift = 0;
@@ -171,18 +166,10 @@ impl Transformer {
                 script.put_varint(zigzag(jump.shift - shift));
                 (earliest, shift, *count) = (start + jump.at + 1, jump.shift, *count + 1);
             }
-            trail.past.step::<false>(plan, &self.jumps, row, &mut self.spare);
+            trail.past.line_up(&self.jumps, row.len(), &mut self.spare);
+            trail.past.subtract(plan, row, residue);
             start += row.len();
         }
-    }
-
-    /// Appends what [`Self::predict`] left.
-    fn store(&mut self, plan: Plan, residue: &[u8], out: &mut Vec<u8>) -> Plan {
-        // Short columns waste most of each mask byte.
-        let columns = plan.columns && lines::mask_bytes(&self.rows, true) <= residue.len() / 4;
-        out.put_varint(self.script.1);
-        out.extend_from_slice(&self.script.0);
-        lines::gather(residue, &self.rows, columns, out, &mut self.spare);
         Plan { columns, ..plan }
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{
     Fault, bounds,
     chunk::Fields,
+    decoder::Entry,
     pack::{Home, MARK, SAME_LENGTH, TRANSFORMED, is_keyframe},
     transform::Plan,
     wire::Reader,
@@ -40,19 +41,11 @@ pub(super) struct Group {
     members: Range<usize>,
 }
 
-/// One entry of a section.
-#[derive(Clone)]
-pub(super) struct Cell {
-    pub tick: u64,
-    pub group: u32,
-    /// Where its payload lies, counted from its group's first.
-    pub payload: Range<u32>,
-}
-
 /// A section's layout. The buffers are reused.
 #[derive(Default)]
 pub(super) struct Layout {
-    pub cells: Vec<Cell>,
+    /// Its entries, with the numbers of its own groups.
+    pub cells: Vec<Entry>,
     /// Each cell's place and rank; empty for the public section.
     pub places: Vec<(u32, u32)>,
     pub groups: Vec<Group>,
@@ -116,30 +109,32 @@ impl Layout {
     }
 
     fn read_ticks(&mut self, reader: &mut Reader<'_>, count: usize, fields: &Fields) -> Result<(), Fault> {
-        self.cells.resize(count, Cell { tick: 0, group: 0, payload: 0..0 });
-        let mut tick = fields.first_tick;
-        for cell in &mut self.cells {
-            tick = reader.tick_after(tick)?;
-            cell.tick = tick;
-        }
-        Fault::unless(tick <= fields.last_tick, "a record lies outside its chunk's ticks")
+        self.cells.resize(count, Entry { tick: 0, group: 0, payload: 0..0 });
+        let (mut cells, mut tick) = (self.cells.iter_mut(), u128::from(fields.first_tick));
+        reader.varints(count, |step| {
+            tick += u128::from(step);
+            cells.next().into_iter().for_each(|cell| cell.tick = tick as u64);
+        })?;
+        Fault::unless(tick <= fields.last_tick.into(), "a record lies outside its chunk's ticks")
     }
 
     /// Sorts the cells by code, by counting, and leaves in `by_code` where each code's members end.
     fn read_codes(&mut self, reader: &mut Reader<'_>, channel_count: usize) -> Result<(), Fault> {
         let Self { cells, members, codes, by_code, .. } = self;
         codes.drain(..).for_each(|code| by_code[code as usize] = 0);
-        by_code.resize(by_code.len().max(2 * channel_count + 1), 0);
-        for cell in cells.iter_mut() {
-            let code = reader.varint()?;
-            Fault::unless(code <= 2 * channel_count as u64, "a record is on a channel that was never declared")?;
-            cell.group = code as u32;
-            let count = &mut by_code[code as usize];
-            if *count == 0 {
-                codes.push(cell.group);
+        // Every code that was never declared counts as the first of them.
+        let undeclared = 2 * channel_count + 1;
+        by_code.resize(by_code.len().max(undeclared + 1), 0);
+        let (mut unread, by_code) = (cells.iter_mut(), &mut by_code[..=undeclared]);
+        reader.varints(unread.len(), |code| {
+            let code = code.min(undeclared as u64) as u32;
+            unread.next().into_iter().for_each(|cell| cell.group = code);
+            by_code[code as usize] += 1;
+            if by_code[code as usize] == 1 {
+                codes.push(code);
             }
-            *count += 1;
-        }
+        })?;
+        Fault::unless(by_code[undeclared] == 0, "a record is on a channel that was never declared")?;
         codes.sort_unstable();
         let mut total = 0;
         for code in codes {
@@ -183,21 +178,33 @@ impl Layout {
                 })
                 .ok_or_else(|| Fault::new("payloads are stored in an unknown way"))?;
 
-            let same_length = (storage & SAME_LENGTH != 0).then(|| reader.varint()).transpose()?;
-            let mut end = 0;
-            for member in &self.members[members.clone()] {
-                let len = same_length.map_or_else(|| reader.varint(), Ok)?;
-                let len = Fault::within(len, allowance.payload_bytes - end, "more bytes of payloads in a segment")?;
-                let cell = &mut self.cells[*member as usize];
-                (cell.group, cell.payload) = (self.groups.len() as u32, end as u32..(end + len) as u32);
-                end += len;
+            let (cells, number) = (&mut self.cells[..], self.groups.len() as u32);
+            let (mut unread, mut end) = (self.members[members.clone()].iter(), 0u64);
+            let mut put = |len: u64| {
+                let start = end as u32;
+                end = end.saturating_add(len);
+                if let Some(member) = unread.next() {
+                    let cell = &mut cells[*member as usize];
+                    (cell.group, cell.payload) = (number, start..end as u32);
+                }
+            };
+            if storage & SAME_LENGTH == 0 {
+                reader.varints(members.len(), put)?;
+            } else {
+                std::iter::repeat_n(reader.varint()?, members.len()).for_each(&mut put);
             }
-            allowance.payload_bytes -= end;
+            allowance.payload_bytes -=
+                Fault::within(end, allowance.payload_bytes, "more bytes of payloads in a segment")?;
+            Fault::within(
+                if transformed { end } else { 0 },
+                bounds::TRANSFORMED_BYTES,
+                "bytes in a transformed group",
+            )?;
 
             let plan = transformed.then(|| Plan::read(reader)).transpose()?;
             let home_len = self.home_lens[home as usize].get_or_insert(0);
             let start = *home_len;
-            let stored_len = if transformed { reader.varint()? } else { end as u64 };
+            let stored_len = if transformed { reader.varint()? } else { end };
             *home_len += Fault::within(stored_len, bounds::SEGMENT_DECODED_BYTES - start, "more bytes in a stream")?;
             let channel = code.checked_sub(1).map(|code| code as usize / 2);
             self.groups.push(Group { channel, keyframe, home, plan, stored: start..*home_len, members });

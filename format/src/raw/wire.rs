@@ -92,6 +92,19 @@ impl<'a> Reader<'a> {
         if first < 0x80 { Ok(first.into()) } else { self.long_varint(first) }
     }
 
+    /// Reads `count` varints. Those of a column nearly always fit a byte each, which is checked for all at once.
+    #[inline]
+    pub fn varints(&mut self, count: usize, mut visit: impl FnMut(u64)) -> Result<(), Fault> {
+        match self.bytes[self.at..].get(..count).filter(|bytes| bytes.is_ascii()) {
+            Some(bytes) => {
+                bytes.iter().for_each(|byte| visit((*byte).into()));
+                self.at += count;
+                Ok(())
+            }
+            None => (0..count).try_for_each(|_| self.varint().map(&mut visit)),
+        }
+    }
+
     fn long_varint(&mut self, first: u8) -> Result<u64, Fault> {
         let mut value = u64::from(first & 0x7F);
         let mut shift = 7;

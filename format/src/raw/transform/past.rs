@@ -20,26 +20,43 @@ pub(super) struct Jump {
 pub struct Past {
     pub(super) last: Vec<u8>,
     pub(super) before: Vec<u8>,
+    /// Both are only zeros that stand in for rows.
+    is_blank: bool,
 }
 
 impl Past {
-    /// Turns a row into its residue or, with `UNDO`, the other way round, and remembers the row.
+    /// Gets ready for a row of `len` bytes.
     #[inline]
-    pub(super) fn step<const UNDO: bool>(&mut self, plan: Plan, jumps: &[Jump], row: &mut [u8], spare: &mut Vec<u8>) {
-        let is_first = self.last.is_empty();
-        if row.len() != self.last.len() || !jumps.is_empty() {
-            line_up(&mut self.last, jumps, row.len(), spare);
-            line_up(&mut self.before, jumps, row.len(), spare);
+    pub(super) fn line_up(&mut self, jumps: &[Jump], len: usize, spare: &mut Vec<u8>) {
+        self.is_blank = self.last.is_empty();
+        if len != self.last.len() || !jumps.is_empty() {
+            rearrange(&mut self.last, jumps, len, spare);
+            rearrange(&mut self.before, jumps, len, spare);
         }
-        let slope = if plan.second_order { u32::MAX } else { 0 };
-        let (last, before) = (&self.last[..row.len()], &mut self.before[..row.len()]);
-        let done = match plan.words {
-            Words::Bytes => 0,
-            Words::Little => words::<UNDO, false>(row, last, before, slope),
-            Words::Big => words::<UNDO, true>(row, last, before, slope),
-        };
-        bytes::<UNDO>(&mut row[done..], &last[done..], &mut before[done..], slope as u8);
-        if is_first {
+    }
+
+    /// Gives the next row's residue.
+    #[inline]
+    pub(super) fn subtract(&mut self, plan: Plan, row: &[u8], residue: &mut [u8]) {
+        step::<false>(plan, row, &self.last, &mut self.before);
+        residue.copy_from_slice(&self.before);
+        self.before.copy_from_slice(row);
+        self.shift();
+    }
+
+    /// The next row, from its residue.
+    #[inline]
+    pub(super) fn add(&mut self, plan: Plan, residue: &[u8]) -> &[u8] {
+        step::<true>(plan, residue, &self.last, &mut self.before);
+        self.shift();
+        &self.last
+    }
+
+    /// Makes the new row, which is in `before`, the last.
+    #[inline]
+    fn shift(&mut self) {
+        // A first row has not changed from anything.
+        if self.is_blank {
             self.last.copy_from_slice(&self.before);
         }
         swap(&mut self.last, &mut self.before);
@@ -47,7 +64,7 @@ impl Past {
 }
 
 /// Rearranges `old` to correspond to a row of `len` bytes. What lies outside it is zero.
-fn line_up(old: &mut Vec<u8>, jumps: &[Jump], len: usize, spare: &mut Vec<u8>) {
+fn rearrange(old: &mut Vec<u8>, jumps: &[Jump], len: usize, spare: &mut Vec<u8>) {
     if jumps.is_empty() {
         return old.resize(len, 0);
     }
@@ -71,36 +88,34 @@ pub(super) fn copy_shifted(source: &[u8], start: i64, target: &mut [u8]) {
     }
 }
 
-/// Steps the whole words, leaves the row's own in `before`, and returns how many bytes they are.
+/// Overwrites `before` with `input` less its prediction or, with `UNDO`, plus it.
 #[inline]
-fn words<const UNDO: bool, const BIG: bool>(row: &mut [u8], last: &[u8], before: &mut [u8], slope: u32) -> usize {
-    let load = |bytes: [u8; 4]| if BIG { u32::from_be_bytes(bytes) } else { u32::from_le_bytes(bytes) };
-    let store = |word: u32| if BIG { word.to_be_bytes() } else { word.to_le_bytes() };
-    for ((word, last), before) in row.as_chunks_mut().0.iter_mut().zip(last.as_chunks().0).zip(before.as_chunks_mut().0)
-    {
-        let last = load(*last);
-        let expected = last.wrapping_add(last.wrapping_sub(load(*before)) & slope);
-        if UNDO {
-            *word = store((load(*word) ^ BALANCE).wrapping_sub(BALANCE).wrapping_add(expected));
-            *before = *word;
-        } else {
-            *before = *word;
-            *word = store(load(*word).wrapping_sub(expected).wrapping_add(BALANCE) ^ BALANCE);
-        }
+fn step<const UNDO: bool>(plan: Plan, input: &[u8], last: &[u8], before: &mut [u8]) {
+    let slope = if plan.second_order { u32::MAX } else { 0 };
+    let (last, before) = (&last[..input.len()], &mut before[..input.len()]);
+    let done = match plan.words {
+        Words::Bytes => 0,
+        Words::Little => step_words::<UNDO, false>(input, last, before, slope),
+        Words::Big => step_words::<UNDO, true>(input, last, before, slope),
+    };
+    for ((byte, last), before) in input[done..].iter().zip(&last[done..]).zip(&mut before[done..]) {
+        let expected = last.wrapping_add(last.wrapping_sub(*before) & slope as u8);
+        *before = if UNDO { byte.wrapping_add(expected) } else { byte.wrapping_sub(expected) };
     }
-    row.len() & !3
 }
 
+/// Steps the whole words, and returns how many bytes they are.
 #[inline]
-fn bytes<const UNDO: bool>(row: &mut [u8], last: &[u8], before: &mut [u8], slope: u8) {
-    for ((byte, last), before) in row.iter_mut().zip(last).zip(before) {
-        let expected = last.wrapping_add(last.wrapping_sub(*before) & slope);
-        if UNDO {
-            *byte = byte.wrapping_add(expected);
-            *before = *byte;
+fn step_words<const UNDO: bool, const BIG: bool>(input: &[u8], last: &[u8], before: &mut [u8], slope: u32) -> usize {
+    let load = |bytes: &[u8; 4]| if BIG { u32::from_be_bytes(*bytes) } else { u32::from_le_bytes(*bytes) };
+    for ((word, last), before) in input.as_chunks().0.iter().zip(last.as_chunks().0).zip(before.as_chunks_mut().0) {
+        let expected = load(last).wrapping_add(load(last).wrapping_sub(load(before)) & slope);
+        let output = if UNDO {
+            (load(word) ^ BALANCE).wrapping_sub(BALANCE).wrapping_add(expected)
         } else {
-            *before = *byte;
-            *byte = byte.wrapping_sub(expected);
-        }
+            load(word).wrapping_sub(expected).wrapping_add(BALANCE) ^ BALANCE
+        };
+        *before = if BIG { output.to_be_bytes() } else { output.to_le_bytes() };
     }
+    input.len() & !3
 }

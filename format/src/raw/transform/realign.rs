@@ -6,9 +6,9 @@ use super::past::{Jump, Past, copy_shifted};
 
 const BLOCK: usize = 32;
 /// A block is searched for once this many of its bytes change that did not change in the row before.
-const SURPRISES: u8 = 3;
-/// The bytes that a jump must save. It takes about three itself, and may need another to get back.
-const GAIN: i32 = 6;
+const SURPRISES: u8 = 4;
+/// The bytes that a jump must save. It takes about three itself.
+const GAIN: i32 = 4;
 /// Rows of the same length are searched for this many rows after a find, and otherwise once in as many.
 const QUIET_ROWS: u32 = 16;
 

@@ -78,11 +78,9 @@ impl Sample {
 
     /// Settles one question at a time by an estimate, and asks zstd only about the last.
     fn best_plan(&self, transformer: &mut Transformer) -> Option<Plan> {
-        let mut residue = Vec::new();
         let mut estimate = |plan: Plan| {
-            residue.clone_from(&self.bytes);
-            transformer.predict(plan, &mut Trail::default(), self.records.iter().copied(), &mut residue);
-            (bits(&residue), plan)
+            transformer.predict(plan, &mut Trail::default(), self.records.iter().copied(), &self.bytes);
+            (bits(transformer.grid.bytes()), plan)
         };
         let mut best = estimate(Plan { row_records: 0, words: Words::Bytes, second_order: false, columns: false });
         let mut consider = |best: &mut (usize, Plan), plan: Plan| {
@@ -110,11 +108,16 @@ impl Sample {
     fn compare_compressed(&self, plan: Plan, transformer: &mut Transformer) -> Option<Plan> {
         let mut zstd = zstd::bulk::Compressor::new(1).ok()?;
         let mut size = |bytes: &[u8]| zstd.compress(bytes).map_or(usize::MAX, |compressed| compressed.len());
-        let (mut residue, mut stored) = (self.bytes.clone(), Vec::new());
-        transformer.predict(plan, &mut Trail::default(), self.records.iter().copied(), &mut residue);
+        let mut stored = Vec::new();
         let transformed = [false, true].map(|columns| {
             stored.clear();
-            let plan = transformer.store(Plan { columns, ..plan }, &residue, &mut stored);
+            let plan = transformer.apply(
+                Plan { columns, ..plan },
+                &mut Trail::default(),
+                self.records.iter().copied(),
+                &self.bytes,
+                &mut stored,
+            );
             (size(&stored), Some(plan))
         });
         // Plain payloads gain more from a segment's history than a sample shows, and are quicker to read.

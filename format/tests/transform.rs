@@ -125,7 +125,22 @@ fn the_stored_bytes_are_as_the_format_says() {
     let rows = undo(columns, 4, 8, &[0, 0, 0, 0b01, 0b10, 0, 0, 0, 0, 1, 0xFF]);
     assert_eq!(rows[..12], [0, 0, 1, 0, 0, 0, 0, 0xFF, 0, 0, 0, 0xFF]);
     // From byte 1 on, the row follows the bytes two further on in the last.
-    assert_eq!(undo(BY_TICK, 3, 1, &[1, 1, 4, 0]), [0, 0xFF, 0]);
+    assert_eq!(undo(BY_TICK, 16, 1, &[1, 1, 4, 0, 0])[..4], [0, 0xFF, 0, 0]);
+}
+
+#[test]
+fn what_another_channel_held_does_not_show() {
+    let rows = |seed: u32, len: u32| -> Group {
+        let row = |tick: u32| {
+            (tick * 5..len).flat_map(|id| (id ^ seed).wrapping_pow(3).wrapping_mul(0x9E37_79B1).to_le_bytes()).collect()
+        };
+        (0..8).map(|tick| (tick.into(), row(tick))).collect()
+    };
+    let (public, hidden, mut stored) = (rows(1, 60), rows(2, 9000), Vec::new());
+    let mut shared = Transformer::default();
+    shared.apply(BY_TICK, &mut Trail::default(), shape(&hidden), &joined(&hidden), &mut Vec::new());
+    shared.apply(BY_TICK, &mut Trail::default(), shape(&public), &joined(&public), &mut stored);
+    assert_eq!(stored, apply(BY_TICK, &mut Trail::default(), &public).1);
 }
 
 #[test]

@@ -67,7 +67,7 @@ pub fn recover(source: &dyn Source, mut output: impl Write) -> Result<Recovery, 
     let write_failed = |error| Error::io("write the copy", &error);
     output.write_all(&preamble.bytes).map_err(write_failed)?;
     let mut kept_bytes = preamble.bytes.len() as u64;
-    let (mut damage, mut sealed) = (None, false);
+    let (mut damage, mut sealed, mut last_dictionary) = (None, false, None);
     let mut search = Search { next: 0, bytes_left: scanner.input.size.saturating_mul(4) };
     while !sealed {
         let start = scanner.offset;
@@ -79,7 +79,11 @@ pub fn recover(source: &dyn Source, mut output: impl Write) -> Result<Recovery, 
                     // Counts an earlier recovery's break as kept.
                     kept_bytes += scanned.dictionary.as_ref().unwrap_or(&scanned.block).start.saturating_sub(start);
                 }
-                if let Some(dictionary) = scanned.dictionary {
+                // With what stood between them lost, a dictionary may be the one before it again.
+                let named = scanned.chunk.fields.dictionary();
+                if let Some(dictionary) =
+                    scanned.dictionary.filter(|_| std::mem::replace(&mut last_dictionary, named) != named)
+                {
                     kept_bytes += dictionary.end - dictionary.start;
                     output.write_all(scanner.input.bytes(dictionary)?).map_err(write_failed)?;
                 }

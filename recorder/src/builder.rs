@@ -24,7 +24,7 @@ const SEGMENT_TIME: Duration = Duration::from_secs(15);
 const CHUNK_TICKS_MAX: u64 = 1 << 16;
 const STALL_TIME: Duration = Duration::from_secs(5);
 
-/// How often a file is made safe against a power cut. A killed process loses only the open chunk whichever it is, and
+/// How often a file is made safe against a power cut. A killed process loses about a chunk whichever it is, and
 /// evidence always waits for a sync.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

@@ -95,12 +95,16 @@ impl Encoder {
         };
         let mut new_segment = span.first_tick - self.segment_first_tick >= self.shared.settings.segment_ticks
             || self.ring.wants_segment(batch.commands.iter().any(|command| matches!(command, Command::Open(_))));
-        for number in 0..self.outputs.len() {
+        let files = self.outputs.len();
+        for number in 0..files {
             if self.outputs[number].is_full(&next) {
                 let next_part = self.outputs[number].roll();
-                new_segment |= next_part.is_some();
                 self.outputs.extend(next_part);
             }
+        }
+        if self.outputs.len() > files {
+            new_segment = true;
+            self.chain.renew_dictionary();
         }
         let input = ChunkInput {
             first_tick: span.first_tick,

@@ -49,8 +49,9 @@ impl Stats {
         self.keyframe_bytes_max
     }
 
-    /// How long the game took over the last keyframe: from [`new_keyframe`](crate::Recorder::new_keyframe), or else
-    /// from its first part, until the recorder had it. With [`advance`](crate::Recorder::advance) that is the callback.
+    /// How long the game took over the last keyframe: the callback of [`advance`](crate::Recorder::advance), or the
+    /// time since [`new_keyframe`](crate::Recorder::new_keyframe). It counts from the first part for a keyframe that
+    /// was made otherwise, or that follows one which was left empty.
     pub fn keyframe_time(&self) -> Duration {
         self.keyframe_time
     }
@@ -90,7 +91,7 @@ impl Stats {
         self.written_ticks
     }
 
-    /// The last tick of which the storage has taken records for a match file.
+    /// The last tick that a match file on the storage reaches, if only with the note of a gap.
     pub fn last_written_tick(&self) -> Option<u64> {
         self.last_written_tick
     }

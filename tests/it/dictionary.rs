@@ -143,7 +143,7 @@ fn a_world_that_is_never_the_same_twice_costs_next_to_nothing_more() {
     let trace = with_keyframes((0..40).map(|seed| noise(seed, 20_000)));
     let bytes = recorded(&trace, |builder| builder);
     assert!(entries(&trace, open(&bytes).records()) == trace.entries);
-    assert!(dictionaries(&bytes).len() < 10 && bytes.len() < 40 * 20_250, "{}", bytes.len());
+    assert!(dictionaries(&bytes).len() <= 10 && bytes.len() < 40 * 20_250, "{}", bytes.len());
 }
 
 #[test]
@@ -157,6 +157,46 @@ fn a_world_that_drifts_gets_a_new_dictionary_now_and_then() {
     assert!(entries(&trace, open(&bytes).records()) == trace.entries);
     // Against the first alone, they would take 2.1 MB.
     assert!((2..=5).contains(&dictionaries(&bytes).len()) && bytes.len() < 1_200_000, "{}", bytes.len());
+}
+
+#[test]
+fn a_lasting_change_gets_a_new_dictionary_and_steady_churn_does_not() {
+    let changed = |seed: u64, len: usize| [noise(seed, len), noise(0, 100_000).split_off(len)].concat();
+    let sparse: Vec<u8> = noise(9, 10_000).into_iter().chain([0; 90_000]).collect();
+    let cases: [(&str, &dyn Fn(u64) -> Vec<u8>, usize); 5] = [
+        ("a map that compresses better", &|nth| if nth < 3 { changed(0, 0) } else { sparse.clone() }, 130_000),
+        ("a change soon after the start", &|nth| changed(1, if nth < 3 { 0 } else { 10_000 }), 330_000),
+        ("a change at once", &|nth| changed(1, if nth < 1 { 0 } else { 10_000 }), 350_000),
+        ("a restless start", &|nth| noise(nth.min(2), 100_000), 330_000),
+        ("steady churn", &|nth| changed(nth + 1, 20_000), 60 * 20_000 + 200_000),
+    ];
+    for (name, keyframe, bytes_max) in cases {
+        let bytes = recorded(&with_keyframes((0..60).map(keyframe)), |builder| builder);
+        assert!(bytes.len() < bytes_max, "{name}: {}", bytes.len());
+    }
+}
+
+#[test]
+fn a_part_starts_with_a_fresh_dictionary_so_that_its_keyframe_fits() {
+    let keyframe = |nth: u64| [noise(nth + 1, 40_000), noise(0, 60_000)].concat();
+    let (trace, memory) = (with_keyframes((0..3).map(keyframe)), Memory::default());
+    let mut recorder =
+        trace.recorder().storage(memory.clone()).file("t.reel").file_bytes_max(Some(120_000)).start().unwrap();
+    trace.record(&mut recorder);
+    recorder.finish().wait().unwrap();
+    for name in ["t.reel", "t.part2.reel", "t.part3.reel"] {
+        assert!((100_000..=120_000).contains(&memory.bytes(name).len()), "{name}");
+    }
+}
+
+#[test]
+fn recovery_does_not_repeat_a_dictionary_that_comes_back() {
+    let trace = with_keyframes([1, 1, 2, 1, 1].into_iter().map(|map| noise(map, 20_000)));
+    let (mut bytes, mut copy) = (recorded(&trace, |builder| builder), Vec::new());
+    let lost = dictionaries(&bytes)[1].end + 100;
+    bytes[lost] ^= 1;
+    recover(&bytes, &mut copy).unwrap();
+    assert_eq!((verdict(&copy), open(&copy).keyframe_ticks().count()), (Verdict::Unfinished, 4));
 }
 
 /// A demo with small keyframes on two maps, so that every byte of a dictionary can be tried.

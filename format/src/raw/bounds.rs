@@ -12,8 +12,8 @@ pub const SEGMENT_ENTRIES: usize = 1 << 21;
 pub const SEGMENT_DECODED_BYTES: usize = 128 * MIB;
 /// Bytes of payloads in a segment, once transforms and patches are undone.
 pub const SEGMENT_PAYLOAD_BYTES: usize = 128 * MIB;
-/// Bytes of payloads in one transformed group.
-pub const TRANSFORMED_BYTES: usize = 16 * MIB;
+/// Those of them that are transformed, which take a few times their size to undo.
+pub const SEGMENT_TRANSFORMED_BYTES: usize = 16 * MIB;
 /// Stored bytes in a segment.
 pub const SEGMENT_STORED_BYTES: usize = 160 * MIB;
 /// The base-2 logarithm of the zstd window.

@@ -11,7 +11,7 @@ use super::{
     patcher::{self, Patcher},
     preamble::Preamble,
     stream::Deflater,
-    transform::{self, Trail},
+    transform,
     wire::Reader,
 };
 use crate::{Audience, ChannelSpec, Digest, Gap, Mark, SecretKey, mark::read_mark};
@@ -140,6 +140,11 @@ impl ChunkEncoder {
         self.patcher.dictionary()
     }
 
+    /// Has the next large keyframe make a new dictionary. That is free in a new file, and keeps it small.
+    pub fn renew_dictionary(&mut self) {
+        self.patcher.forget();
+    }
+
     /// The whole chain so far.
     pub fn stretch(&self) -> Stretch {
         let ticks = self.first_tick.map(|first| first..=self.tip.last_tick);
@@ -206,7 +211,8 @@ impl ChunkEncoder {
     fn restart(&mut self) -> io::Result<()> {
         (self.segment_chunks, self.segment_weight) = (0, 0);
         for (slot, model) in self.slots.iter_mut().zip(&mut self.models) {
-            (slot.number, model.trail) = (None, Trail::default());
+            slot.number = None;
+            model.restart();
         }
         for lane in &mut self.lanes {
             lane.channel_count = 0;

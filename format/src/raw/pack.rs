@@ -72,7 +72,15 @@ impl<'a> Share<'a> {
 pub(super) struct Model {
     chooser: Chooser,
     /// Of the open segment only.
-    pub trail: Trail,
+    trail: Trail,
+}
+
+impl Model {
+    /// Starts a segment.
+    pub fn restart(&mut self) {
+        self.trail = Trail::default();
+        self.chooser.restart();
+    }
 }
 
 /// The decoded streams of a section. The buffers are reused.

@@ -7,7 +7,7 @@ use super::dictionary::{DictionaryBlock, compress};
 /// Under this, a keyframe gains too little to be worth depending on another block.
 pub(super) const KEYFRAME_BYTES_MIN: usize = 16 << 10;
 /// The most keyframes that are stored whole between two tries, in a game whose world is never the same twice.
-const REST_MAX: u32 = 32;
+const REST_MAX: u32 = 8;
 
 /// A keyframe's large public parts, as one zstd frame that refers to a dictionary.
 pub(super) struct Patch {
@@ -18,14 +18,17 @@ pub(super) struct Patch {
 struct Current {
     block: Arc<DictionaryBlock>,
     content: Vec<u8>,
-    /// The keyframes stored against it, its own included, and the bytes of their patches.
-    uses: usize,
-    patch_bytes: usize,
+    /// The bytes of the first and the last patch after its own keyframe's.
+    patches: Option<(usize, usize)>,
+    /// What patches have cost over what they would against a fresh dictionary.
+    excess: usize,
 }
 
 #[derive(Default)]
 pub(super) struct Patcher {
     current: Option<Current>,
+    /// The first patch against the dictionary before, if that was of the same world.
+    earlier_first_patch: Option<usize>,
     /// Dictionaries in a row that served only their own keyframe.
     failures: u32,
     rest: u32,
@@ -37,6 +40,11 @@ impl Patcher {
         self.current.as_ref().map(|current| &*current.block)
     }
 
+    /// Makes the next large keyframe a dictionary.
+    pub fn forget(&mut self) {
+        self.current = None;
+    }
+
     /// The patch for a keyframe's `parts`, unless it is better stored whole.
     pub fn patch(&mut self, parts: Vec<u8>, reset: bool, level: i32) -> io::Result<Option<Patch>> {
         if self.rest > 0 && !reset {
@@ -44,43 +52,46 @@ impl Patcher {
             return Ok(None);
         }
         let mut alone = None;
-        if let Some(current) = &mut self.current {
+        if let Some(mut current) = self.current.take() {
             let frame = compress(&parts, &current.content, level)?;
-            if reset || current.is_in_doubt(frame.len(), parts.len()) {
+            // A patch that leaps may be of another world, which only compressing it alone can tell.
+            if reset || current.patches.is_none_or(|(_, last)| frame.len() > last + last / 2) {
                 alone = Some(compress(&parts, &[], level)?);
             }
-            let saves_half = alone.as_ref().is_none_or(|alone| frame.len() <= alone.len() / 2);
-            if saves_half && !current.has_drifted(frame.len()) {
-                (current.uses, current.patch_bytes) = (current.uses + 1, current.patch_bytes + frame.len());
+            let is_same_world = alone.as_ref().is_none_or(|alone| frame.len() <= alone.len() / 2);
+            if is_same_world && current.still_pays(frame.len(), self.earlier_first_patch) {
+                let dictionary = self.current.insert(current).block.clone();
                 self.failures = 0;
-                return Ok(Some(Patch { dictionary: current.block.clone(), frame }));
+                return Ok(Some(Patch { dictionary, frame }));
             }
-            self.failures += u32::from(current.uses == 1 && !reset);
-            if self.failures > 1 && !reset {
-                (self.current, self.rest) = (None, 2u32.saturating_pow(self.failures).min(REST_MAX));
+            self.earlier_first_patch = current.patches.filter(|_| is_same_world).map(|(first, _)| first);
+            self.failures += u32::from(current.patches.is_none() && !reset);
+            if self.failures > 2 && !reset {
+                self.rest = 2u32.saturating_pow(self.failures - 2).min(REST_MAX);
                 return Ok(None);
             }
         }
         let alone = alone.map_or_else(|| compress(&parts, &[], level), Ok)?;
         let block = Arc::new(DictionaryBlock::new(parts.len(), &alone));
+        drop(alone);
         // zstd ignores a prefix that lies in the same memory as its input.
         let frame = compress(&parts.clone(), &parts, level)?;
-        self.current = Some(Current { block: block.clone(), content: parts, uses: 1, patch_bytes: frame.len() });
-        self.rest = 0;
+        (self.current, self.rest) =
+            (Some(Current { block: block.clone(), content: parts, patches: None, excess: 0 }), 0);
         Ok(Some(Patch { dictionary: block, frame }))
     }
 }
 
 impl Current {
-    /// Whether a patch is large enough that the world may be another, going by how well this one compressed.
-    fn is_in_doubt(&self, patch_len: usize, parts_len: usize) -> bool {
-        4 * patch_len as u64 * self.content.len() as u64 > parts_len as u64 * self.block.bytes.len() as u64
-    }
-
-    /// Whether patches have grown past the mean cost of a keyframe so far, which a fresh start would bring down. They
-    /// must also have cost as much as the dictionary, so that one busy moment does not buy a new one.
-    fn has_drifted(&self, patch_len: usize) -> bool {
-        let mean = (self.block.bytes.len() + self.patch_bytes) / self.uses;
-        self.patch_bytes >= self.block.bytes.len() && patch_len > mean + mean / 4
+    /// Counts a patch. Once the excess would have bought a new dictionary, it is time for one.
+    ///
+    /// A dictionary's first patch shows what changes between any two keyframes, which a fresh one would not save. But
+    /// it may also hold a lasting change, so a large one is believed only the second time.
+    fn still_pays(&mut self, len: usize, earlier_first_patch: Option<usize>) -> bool {
+        let first = self.patches.map_or(len, |(first, _)| first);
+        let unavoidable = first.min(earlier_first_patch.unwrap_or(self.block.bytes.len() / 64));
+        self.patches = Some((first, len));
+        self.excess += len.saturating_sub(unavoidable);
+        self.excess < self.block.bytes.len()
     }
 }

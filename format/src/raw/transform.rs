@@ -23,6 +23,8 @@ use super::{
 
 const SECOND_ORDER: u8 = 0x04;
 const COLUMNS: u8 = 0x08;
+/// A group has at most one jump for this many bytes.
+const BYTES_PER_JUMP: usize = 16;
 
 /// The numbers that a row is read as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,7 +121,7 @@ impl Transformer {
         Fault::unless(self.grid.lay_out(plan.columns) == plan.columns, "a transform's columns are mostly padding")?;
         let mut bytes = Vec::with_capacity(self.grid.len());
         let mut reader = Reader::new(stored);
-        let count = reader.count(self.grid.len(), "jumps")?;
+        let count = reader.count(self.grid.len() / BYTES_PER_JUMP, "jumps")?;
         let mut script = Reader::new(&stored[reader.position()..]);
         reader.varints(2 * count, |_| {})?;
         self.grid.load(&stored[reader.position()..])?;

@@ -17,6 +17,7 @@ pub(super) struct Allowance {
     channels: usize,
     entries: usize,
     payload_bytes: usize,
+    transformed_bytes: usize,
 }
 
 impl Default for Allowance {
@@ -25,6 +26,7 @@ impl Default for Allowance {
             channels: limits::CHANNELS,
             entries: bounds::SEGMENT_ENTRIES,
             payload_bytes: bounds::SEGMENT_PAYLOAD_BYTES,
+            transformed_bytes: bounds::SEGMENT_TRANSFORMED_BYTES,
         }
     }
 }
@@ -195,11 +197,10 @@ impl Layout {
             }
             allowance.payload_bytes -=
                 Fault::within(end, allowance.payload_bytes, "more bytes of payloads in a segment")?;
-            Fault::within(
-                if transformed { end } else { 0 },
-                bounds::TRANSFORMED_BYTES,
-                "bytes in a transformed group",
-            )?;
+            if transformed {
+                allowance.transformed_bytes -=
+                    Fault::within(end, allowance.transformed_bytes, "more transformed bytes in a segment")?;
+            }
 
             let plan = transformed.then(|| Plan::read(reader)).transpose()?;
             let home_len = self.home_lens[home as usize].get_or_insert(0);

@@ -1,6 +1,9 @@
 //! Moving on to the next tick, with or without a keyframe.
 
-use std::{sync::atomic::Ordering::Relaxed, time::Instant};
+use std::{
+    sync::atomic::Ordering::Relaxed,
+    time::{Duration, Instant},
+};
 
 use tickreel_format::{Gap, GapCause, raw::chunk::KeyframeKind};
 
@@ -62,6 +65,7 @@ impl Recorder {
         let refusal = keyframe
             .as_ref()
             .and_then(|keyframe| keyframe.refusal(self.channels.recorder, self.shared.settings.keyframe_bytes_max));
+        let took = keyframe.as_ref().and_then(|keyframe| keyframe.began).map(|began| began.elapsed());
         if self.opened.is_none() {
             self.begin(next);
         } else if next > self.chunk_end
@@ -72,7 +76,7 @@ impl Recorder {
         }
         self.tick = next;
         if let Some(keyframe) = keyframe {
-            self.take_keyframe(keyframe, refusal);
+            self.take_keyframe(keyframe, refusal, took.unwrap_or_default());
         }
     }
 
@@ -134,14 +138,13 @@ impl Recorder {
     }
 
     #[cold]
-    fn take_keyframe(&mut self, keyframe: Keyframe, refusal: Option<Refusal>) {
+    fn take_keyframe(&mut self, keyframe: Keyframe, refusal: Option<Refusal>, took: Duration) {
         self.schedule.offered(self.tick);
         self.shared.wants_keyframe.store(false, Relaxed);
         if let Some(reason) = refusal {
             return self.refuse_keyframe(&keyframe, reason);
         }
-        self.stats
-            .add_keyframe(keyframe.parts.bytes.len(), keyframe.began.map(|began| began.elapsed()).unwrap_or_default());
+        self.stats.add_keyframe(keyframe.parts.bytes.len(), took);
         let reset = self.schedule.take_reset() || keyframe.reset;
         self.batch.keyframe = Some((if reset { KeyframeKind::Reset } else { KeyframeKind::Plain }, keyframe.parts));
     }

@@ -20,7 +20,7 @@ pub(super) struct Pace {
 
 #[derive(Default)]
 pub(super) struct Realigner {
-    /// Places in the last row, by a hash of the four bytes there. Stale ones do no harm, since all are compared.
+    /// Places in the last row, by a hash of the four bytes there.
     places: Vec<u32>,
 }
 
@@ -62,10 +62,9 @@ impl Realigner {
     }
 
     fn index(&mut self, last: &[u8]) {
-        let slots = (last.len() / 2).next_power_of_two().min(1 << 16);
-        if self.places.len() < slots {
-            self.places.resize(slots, 0);
-        }
+        // Nothing of an earlier row is kept, since that may be another audience's and must not show in these bytes.
+        self.places.clear();
+        self.places.resize(last.len().next_power_of_two().min(1 << 16), 0);
         for (number, gram) in last.as_chunks().0.iter().enumerate() {
             let slot = self.slot(*gram);
             self.places[slot] = 4 * number as u32;

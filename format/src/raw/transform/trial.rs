@@ -4,6 +4,7 @@ use super::{Plan, Trail, Transformer, Words};
 
 /// A trial waits for this much of a slow channel, and for enough ticks to show how a large record changes.
 const SAMPLE_BYTES_MIN: usize = 2 << 10;
+const SAMPLE_RECORDS_MIN: usize = 256;
 const SAMPLE_TICKS_MIN: usize = 4;
 /// It takes no more than this, unless that is too few ticks to make a column of.
 const SAMPLE_BYTES: usize = 16 << 10;
@@ -56,6 +57,13 @@ impl Chooser {
         }
         self.plan
     }
+
+    /// Gives up a sample that a whole segment has made large and not complete, or every channel could keep one.
+    pub fn restart(&mut self) {
+        if self.sample.is_large() {
+            self.sample = Sample::default();
+        }
+    }
 }
 
 impl Sample {
@@ -73,7 +81,11 @@ impl Sample {
             self.bytes.extend_from_slice(taken);
             self.last_tick_bytes += taken.len();
         }
-        self.bytes.len() >= SAMPLE_BYTES_MIN && self.ticks >= SAMPLE_TICKS_MIN
+        self.is_large() && self.ticks >= SAMPLE_TICKS_MIN
+    }
+
+    fn is_large(&self) -> bool {
+        self.bytes.len() >= SAMPLE_BYTES_MIN || self.records.len() >= SAMPLE_RECORDS_MIN
     }
 
     /// Settles one question at a time by an estimate, and asks zstd only about the last.

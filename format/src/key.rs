@@ -90,6 +90,16 @@ impl fmt::Debug for SecretKey {
     }
 }
 
+/// Signs a labelled hash.
+pub fn sign(key: &SecretKey, message: &Digest) -> Signature {
+    key.sign(message)
+}
+
+/// Whether `key` made this signature of a labelled hash.
+pub fn has_signed(key: &PublicKey, message: &Digest, signature: &Signature) -> bool {
+    key.has_signed(message, signature)
+}
+
 fn keyed(key: &[u8; 32]) -> Hmac<Sha256> {
     Hmac::new_from_slice(key).expect("HMAC takes a key of any length")
 }

@@ -25,7 +25,8 @@ pub use fault::Fault;
 
 pub use crate::{
     evidence::{Stretch, issue_evidence},
-    key::Signature,
+    key::{Signature, has_signed, sign},
     mark::put_mark,
+    text::decode as decode_text,
     time::{from_unix_ms, to_unix_ms},
 };

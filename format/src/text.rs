@@ -5,9 +5,9 @@ use zeroize::Zeroizing;
 use crate::{ParseError, limits};
 
 /// Decodes UTF-8 or, going by its byte order mark, UTF-16.
-pub(crate) fn decode(bytes: &[u8]) -> Result<Zeroizing<String>, ParseError> {
+pub fn decode(bytes: &[u8]) -> Result<Zeroizing<String>, ParseError> {
     if bytes.len() > limits::TEXT_FILE_BYTES {
-        return Err(ParseError::new("it is larger than 64 KiB, the limit for key and evidence files"));
+        return Err(ParseError::new("it is larger than 64 KiB, the limit for key, evidence and config files"));
     }
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         let (pairs, odd) = rest.as_chunks::<2>();

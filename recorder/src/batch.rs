@@ -47,6 +47,8 @@ pub(crate) enum Command {
     Open(OpenFile),
     /// Ends the match file after this tick.
     Stop(u64),
+    /// Ends every clip by this tick.
+    EndClips(u64),
     /// Gives evidence for the chain once this tick is over.
     Receipt(u64, Resolver<Evidence>),
     /// Seals every file. The resolver, if there is one, gets evidence for the whole chain.

@@ -53,6 +53,7 @@ pub(crate) struct Settings {
     pub record_bytes_max: usize,
     pub keyframe_bytes_max: usize,
     pub file_bytes_max: u64,
+    pub file_ticks_max: u64,
     pub queue_bytes: usize,
     pub compression: Option<i32>,
     pub fsync: Fsync,
@@ -75,6 +76,7 @@ pub struct RecorderBuilder {
     record_bytes_max: usize,
     keyframe_bytes_max: usize,
     file_bytes_max: Option<u64>,
+    file_time_max: Option<Duration>,
     queue_bytes: usize,
     compression: Option<i32>,
     fsync: Fsync,
@@ -97,6 +99,7 @@ impl RecorderBuilder {
             record_bytes_max: MIB,
             keyframe_bytes_max: limits::KEYFRAME_BYTES,
             file_bytes_max: Some(512 << 20),
+            file_time_max: None,
             queue_bytes: 16 * MIB,
             compression: Some(3),
             fsync: Fsync::default(),
@@ -168,6 +171,12 @@ impl RecorderBuilder {
         Self { file_bytes_max, ..self }
     }
 
+    /// Goes on in the next part after this long too: at a keyframe that it then asks for, or without one up to 15
+    /// seconds later. Default `None`.
+    pub fn file_time_max(self, file_time_max: Option<Duration>) -> Self {
+        Self { file_time_max, ..self }
+    }
+
     /// Lets this much wait for the encoder, and as much for each file. Default 16 MiB, at least 1 KiB.
     pub fn queue_bytes(self, queue_bytes: usize) -> Self {
         Self { queue_bytes, ..self }
@@ -231,6 +240,7 @@ impl RecorderBuilder {
             record_bytes_max: within("record_bytes_max", self.record_bytes_max, 0..=limits::RECORD_BYTES)?,
             keyframe_bytes_max: within("keyframe_bytes_max", self.keyframe_bytes_max, 0..=limits::KEYFRAME_BYTES)?,
             file_bytes_max: within("file_bytes_max", self.file_bytes_max.unwrap_or(u64::MAX), 16 << 10..=u64::MAX)?,
+            file_ticks_max: self.file_time_max.map_or(u64::MAX, ticks),
             queue_bytes: within("queue_bytes", self.queue_bytes, KIB..=usize::MAX)?,
             compression: self.compression.map(|level| within("compression", level, 1..=19)).transpose()?,
             fsync: self.fsync,

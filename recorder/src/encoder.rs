@@ -87,6 +87,7 @@ impl Encoder {
     fn add_chunk(&mut self, span: Span, batch: &Batch, gap: Option<Gap>) -> io::Result<()> {
         let records_weight = batch.entries.weight();
         let next = NextChunk {
+            first_tick: span.first_tick,
             bytes_max: (self.chain.bytes_max(records_weight, batch.weight() - records_weight) + self.overhead_bytes)
                 as u64,
             dictionary: self.chain.dictionary().filter(|_| batch.keyframe.is_some()),
@@ -134,6 +135,7 @@ impl Encoder {
                 self.outputs.push(Output::from_ring(&self.shared, request, &backlog));
             }
             Command::Stop(tick) => self.outputs.iter_mut().for_each(|output| output.stop_after(tick)),
+            Command::EndClips(tick) => self.outputs.iter_mut().for_each(|output| output.end_clip(tick)),
             Command::Receipt(tick, result) => self.receipts.push((tick, result)),
             Command::Finish(reason, result) => {
                 self.give_receipts(u64::MAX);

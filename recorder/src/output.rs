@@ -1,4 +1,4 @@
-//! The encoder's side of one file: its queue, its size cap and its end.
+//! The encoder's side of one file: its queue, its caps and its end.
 
 use std::{
     ffi::OsString,
@@ -14,6 +14,7 @@ use tickreel_format::{
 use crate::{
     Error, ErrorKind, Notice, Pending, StorageFile,
     batch::{OpenFile, Span},
+    builder::Settings,
     pending::Resolver,
     queue::Producer,
     ring,
@@ -27,6 +28,7 @@ const OPEN_PARTS_MAX: usize = 16;
 
 /// What is known of a chunk before it is encoded.
 pub(crate) struct NextChunk<'a> {
+    pub first_tick: u64,
     pub bytes_max: u64,
     /// What its keyframe may be stored against.
     pub dictionary: Option<&'a DictionaryBlock>,
@@ -141,7 +143,12 @@ impl Output {
         if self.part.is_none() {
             return false;
         }
-        let cap = self.shared.settings.file_bytes_max;
+        let Settings { file_bytes_max: cap, file_ticks_max, segment_ticks, .. } = self.shared.settings;
+        let overtime =
+            self.start.and_then(|(_, first_tick)| (next.first_tick - first_tick).checked_sub(file_ticks_max));
+        if overtime.is_some_and(|ticks| next.keyframe || ticks >= segment_ticks.min(file_ticks_max)) {
+            return true;
+        }
         let seal_growth = 256 + next.marks.0 * 16 + next.marks.1;
         let lacking = next.dictionary.filter(|dictionary| Some(dictionary.hash) != self.dictionary);
         let beside = self.index.seal_bytes() + seal_growth + lacking.map_or(0, |dictionary| dictionary.bytes.len());
@@ -155,7 +162,7 @@ impl Output {
             let stride = self.keyframe_stride.max(self.bytes - self.keyframe_at);
             return near || room < (stride + stride / 4).min(cap / 2);
         }
-        if near && !std::mem::replace(&mut self.asked_for_keyframe, true) {
+        if (near || overtime.is_some()) && !std::mem::replace(&mut self.asked_for_keyframe, true) {
             self.shared.wants_keyframe.store(true, SeqCst);
         }
         false
@@ -219,6 +226,11 @@ impl Output {
     /// Gives a match file its last tick.
     pub fn stop_after(&mut self, tick: u64) {
         self.last_tick.get_or_insert(tick);
+    }
+
+    /// Ends a clip's post-roll by this tick.
+    pub fn end_clip(&mut self, tick: u64) {
+        self.last_tick = self.last_tick.map(|last| if self.part.is_none() { last.min(tick) } else { last });
     }
 
     pub fn ends_by(&self, tick: u64) -> bool {

@@ -172,8 +172,8 @@ impl Recorder {
         let has_news = !batch.entries.rows.is_empty() || batch.refused.is_some() || !batch.commands.is_empty();
         if has_news || !opened.mid_tick || opened.tick < self.tick {
             self.close_chunk(Some(self.tick));
+            self.handover.hurry();
         }
-        self.handover.hurry();
     }
 
     /// Flushes if the open chunk has been open for `age` by the wall clock. Chunks close by game time, so a server

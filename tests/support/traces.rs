@@ -38,23 +38,23 @@ pub struct Trace {
     pub entries: Vec<TraceEntry>,
 }
 
-/// The traces in the folder that `TICKREEL_TRACES` names, or else in `shared/traces` beside the checkout.
+/// The traces in the folder that `REEL_TRACES` names, or else in `shared/traces` beside the checkout.
 ///
 /// Without either it gives none, and says that `what` was left out.
 ///
 /// # Panics
 ///
-/// If `TICKREEL_TRACES` is set and names no traces, so that a run which must use them cannot pass without.
+/// If `REEL_TRACES` is set and names no traces, so that a run which must use them cannot pass without.
 pub fn traces(what: &str) -> impl Iterator<Item = Trace> + use<> {
-    let named = env::var_os("TICKREEL_TRACES").map(PathBuf::from);
+    let named = env::var_os("REEL_TRACES").map(PathBuf::from);
     let folder = named.clone().unwrap_or_else(|| Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/traces"));
     let files = fs::read_dir(&folder).into_iter().flatten().flatten().map(|file| file.path());
     let mut paths: Vec<_> = files.filter(|path| path.to_string_lossy().ends_with(".trace.zst")).collect();
     paths.sort();
     if paths.is_empty() {
-        assert!(named.is_none(), "TICKREEL_TRACES is {folder:?}, which holds no .trace.zst file");
+        assert!(named.is_none(), "REEL_TRACES is {folder:?}, which holds no .trace.zst file");
         // Not `eprintln!`, which the test runner hides when a test passes.
-        let note = format!("left out: {what} (set TICKREEL_TRACES to a folder of match traces)\n");
+        let note = format!("left out: {what} (set REEL_TRACES to a folder of match traces)\n");
         io::stderr().write_all(note.as_bytes()).unwrap();
     }
     paths.into_iter().map(|path| Trace::load(&path))

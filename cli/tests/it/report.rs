@@ -196,15 +196,15 @@ fn in_a_browser_hostile_text_stays_text_even_without_the_policy() {
     assert_holds(&dom(&browser, &plain.replace("<bdi>plain", HOSTILE)), &["<body id=\"ran\">"], &[]);
 }
 
-/// `TICKREEL_BROWSER` makes a browser a must. It may name the program.
+/// `REEL_BROWSER` makes a browser a must. It may name the program.
 fn browser() -> Option<OsString> {
-    let wanted = env::var_os("TICKREEL_BROWSER");
+    let wanted = env::var_os("REEL_BROWSER");
     let usual = ["chromium", "chromium-browser", "google-chrome"].map(OsString::from);
     let starts = |name: &OsString| {
         Command::new("timeout").arg("60").arg(name).arg("--version").output().is_ok_and(|run| run.status.success())
     };
     let found = wanted.iter().cloned().chain(usual).find(starts);
-    assert!(found.is_some() || wanted.is_none(), "TICKREEL_BROWSER is set, and no browser starts");
+    assert!(found.is_some() || wanted.is_none(), "REEL_BROWSER is set, and no browser starts");
     found
 }
 

@@ -30,7 +30,7 @@ pub enum SealReason {
     Finished = 1,
     /// It is a clip.
     Clip = 2,
-    /// It reached its size cap. A match goes on in its next part.
+    /// It reached its cap of size or time. A match goes on in its next part.
     SizeCap = 3,
     /// The game dropped its recorder without finishing it.
     Dropped = 4,

@@ -32,6 +32,12 @@ impl Recorder {
         Ok(pending)
     }
 
+    /// Cuts the post-roll of every clip short, so that they end with the current tick.
+    pub fn end_clips(&mut self) {
+        self.batch.commands.push(Command::EndClips(self.tick));
+        self.cut_after(self.tick);
+    }
+
     /// Gives evidence for the match through the current tick, to file at once with a ban. It needs no disk, and later
     /// verifies against the match file, whether that was sealed or crashed.
     ///
@@ -54,12 +60,18 @@ impl Recorder {
     ///
     /// This call fails only when there is a match file already, and when 32 files are being written.
     pub fn start_file(&mut self, path: impl Into<PathBuf>) -> Result<(), Error> {
+        self.start_file_at(path, self.tick)
+    }
+
+    /// Like [`start_file`](Self::start_file), but from the last keyframe at or before the demo's `tick`, as far as the
+    /// ring reaches. After a file has failed, this gives the next one what that missed.
+    pub fn start_file_at(&mut self, path: impl Into<PathBuf>, tick: u64) -> Result<(), Error> {
         if self.has_file() {
             return Err(Error::invalid("a match file is already being written; stop it first"));
         }
         // A file that goes on after one of its earlier parts failed must not go on beside the new one.
         self.stop_file();
-        self.match_file = Some(self.open_file(path.into(), self.tick, None)?);
+        self.match_file = Some(self.open_file(path.into(), tick, None)?);
         Ok(())
     }
 

@@ -35,7 +35,7 @@ use bevy::prelude::*;
 use crate::{display::Display, viewer::Viewer};
 
 /// Set in a child to the name of the app that it is.
-const APP_VARIABLE: &str = "TICKREEL_TEST_APP";
+const APP_VARIABLE: &str = "REEL_TEST_APP";
 
 type Check<T> = (&'static str, fn(&T));
 

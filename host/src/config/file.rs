@@ -1,0 +1,56 @@
+//! Reads a config file, and a key file.
+
+use std::{
+    fs::File,
+    io::{self, Read},
+    path::Path,
+};
+
+use tickreel_format::{limits, raw::decode_text};
+use toml::de::{DeTable, DeValue};
+
+use super::{Origin, layers::Given};
+use crate::{Error, ErrorKind};
+
+/// Reads one byte more than fits, so that the parser sees that it is too large.
+pub(super) fn read_small(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limits::TEXT_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The settings in a TOML file, in its order. No error repeats its text, since it may be a key file.
+pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<Given>, Error> {
+    let text = decode_text(bytes)
+        .map_err(|error| Error::new(ErrorKind::Config, format_args!("file {}: {error}", path.display())))?;
+    let origin = |at: usize| Origin::File(path.into(), 1 + text.bytes().take(at).filter(|byte| *byte == b'\n').count());
+    let table = DeTable::parse(&text).map_err(|error| {
+        let at = error.span().map_or(0, |span| span.start);
+        let line = text.get(..at).and_then(|before| text.lines().nth(before.matches('\n').count())).unwrap_or_default();
+        let hint = if line.contains('\\') { "; put a Windows path in single quotes" } else { "" };
+        Error::new(ErrorKind::Config, format_args!("{}: it is not TOML: {}{hint}", origin(at), error.message()))
+    })?;
+    let mut entries: Vec<_> = table.get_ref().iter().collect();
+    entries.sort_by_key(|(name, _)| name.span().start);
+    let mut all = Vec::new();
+    for (name, value) in entries {
+        let (origin, name) = (origin(name.span().start), name.get_ref().to_string());
+        let value = match value.get_ref() {
+            DeValue::String(text) => Some(text.to_string()),
+            DeValue::Integer(number) => {
+                i128::from_str_radix(number.as_str(), number.radix()).ok().map(|number| number.to_string())
+            }
+            DeValue::Float(number) => Some(number.as_str().into()),
+            DeValue::Boolean(flag) => Some(flag.to_string()),
+            DeValue::Table(_) => {
+                return Err(Error::new(
+                    ErrorKind::Config,
+                    format_args!("{origin}: settings stand at the top, in no [table]"),
+                ));
+            }
+            _ => None,
+        };
+        all.push(Given { name, value: value.map(Into::into), origin });
+    }
+    Ok(all)
+}

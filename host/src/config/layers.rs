@@ -1,0 +1,187 @@
+//! Lays the sources of settings over each other.
+
+use std::{
+    env,
+    ffi::OsString,
+    io,
+    path::{Path, PathBuf},
+};
+
+use tickreel_recorder::SecretKey;
+
+use super::{
+    Config, Origin, Setting, file, flags,
+    table::{Key, SPECS, holds_secret, nearest, plain},
+};
+use crate::{Error, ErrorKind};
+
+const VARIABLE_PREFIX: &str = "TICKREEL_";
+/// The variable and the flag that name the file.
+const CONFIG: &str = "config";
+
+/// A setting as some layer gives it.
+#[derive(Clone)]
+pub(super) struct Given {
+    pub name: String,
+    pub value: Option<OsString>,
+    pub origin: Origin,
+}
+
+/// The sources of a [`Config`]. They rank in a fixed order, whichever is named first.
+///
+/// ```
+/// # use tickreel_host::Config;
+/// let layers = Config::layers().set("keyframe_seconds", "3").optional_file("replay.toml");
+/// let config = layers.env([("TICKREEL_DIR", "demos")]).args(["--port", "1", "--replay-dir", "reels"]).load()?;
+/// assert_eq!(config.dir().to_str(), Some("reels"));
+/// # Ok::<(), tickreel_host::Error>(())
+/// ```
+#[derive(Clone, Default)]
+#[must_use]
+pub struct ConfigLayers {
+    game: Vec<Given>,
+    /// The file, and whether it must exist.
+    file: Option<(PathBuf, bool)>,
+    variables: Vec<Given>,
+    flags: Vec<Given>,
+}
+
+impl ConfigLayers {
+    /// Gives a setting a default of the game's own, which the operator's layers override.
+    pub fn set(mut self, name: &str, value: impl Into<OsString>) -> Self {
+        self.game.push(Given { name: name.into(), value: Some(value.into()), origin: Origin::Game });
+        self
+    }
+
+    /// Reads this TOML file, unless `--replay-config` names another. Relative paths in it count from its folder.
+    pub fn file(self, path: impl Into<PathBuf>) -> Self {
+        Self { file: Some((path.into(), true)), ..self }
+    }
+
+    /// Like [`file`](Self::file), but it need not exist, and `TICKREEL_CONFIG` replaces it too.
+    pub fn optional_file(self, path: impl Into<PathBuf>) -> Self {
+        Self { file: Some((path.into(), false)), ..self }
+    }
+
+    /// Takes the `TICKREEL_*` ones of these variables. An empty one counts as not set.
+    pub fn env(mut self, variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>) -> Self {
+        for (variable, value) in variables {
+            let (variable, value) = (variable.into().to_string_lossy().into_owned(), value.into());
+            if let Some(name) =
+                variable.to_ascii_uppercase().strip_prefix(VARIABLE_PREFIX).filter(|_| !value.is_empty())
+            {
+                self.variables.push(Given {
+                    name: name.into(),
+                    value: Some(value),
+                    origin: Origin::Environment(variable),
+                });
+            }
+        }
+        self
+    }
+
+    /// Takes the `--replay-*` flags among these arguments, and passes over the rest.
+    pub fn args(mut self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        let given = |(flag, value): flags::Flag| Given {
+            name: flag[flags::PREFIX.len()..].into(),
+            value,
+            origin: Origin::Flag(flag),
+        };
+        self.flags.extend(flags::split(args.into_iter().map(Into::into)).0.into_iter().map(given));
+        self
+    }
+
+    /// Takes this process's own environment and arguments.
+    pub fn process(self) -> Self {
+        self.env(env::vars_os()).args(env::args_os().skip(1))
+    }
+
+    /// Reads the config file and the key file, and checks every value. The error names the setting and its layer.
+    pub fn load(mut self) -> Result<Config, Error> {
+        let from_file = self.read_file()?;
+        let mut config = Config::default();
+        for given in [self.game, from_file, self.variables, self.flags].concat() {
+            let setting = given.check()?;
+            let slot = &mut config.settings[setting.key as usize];
+            if matches!((&slot.origin, &setting.origin), (Origin::File(..), Origin::File(..))) {
+                return Err(given.error(format_args!("{} is set twice", setting.name())));
+            }
+            *slot = setting;
+        }
+        let key_file = config.path(Key::KeyFile);
+        if config.is_enabled() && !key_file.as_os_str().is_empty() {
+            let key = file::read_small(key_file).map_err(|error| format!("cannot read it: {error}"));
+            let key = key.and_then(|bytes| SecretKey::parse(bytes).map_err(|error| error.to_string()));
+            let origin = &config.settings[Key::KeyFile as usize].origin;
+            let failed = |cause| {
+                Error::new(ErrorKind::Config, format_args!("{origin}: key_file {}: {cause}", key_file.display()))
+            };
+            config.key = Some(key.map_err(failed)?);
+        }
+        Ok(config)
+    }
+
+    fn read_file(&mut self) -> Result<Vec<Given>, Error> {
+        let take_last = |layer: &mut Vec<Given>| layer.extract_if(.., |given| plain(&given.name) == CONFIG).last();
+        let variable = take_last(&mut self.variables).filter(|_| !matches!(self.file, Some((_, true))));
+        let file = match take_last(&mut self.flags).or(variable) {
+            Some(given) => {
+                Some((given.value.clone().ok_or_else(|| given.error("it needs a file's path"))?.into(), true))
+            }
+            None => self.file.take(),
+        };
+        let Some((path, required)) = file else { return Ok(Vec::new()) };
+        match file::read_small(&path) {
+            Ok(bytes) => file::parse(&path, &bytes),
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !required => Ok(Vec::new()),
+            Err(error) => {
+                let path = shown(&path.to_string_lossy(), usize::MAX);
+                Err(Error::new(ErrorKind::Config, format_args!("cannot read the config file {path}: {error}")))
+            }
+        }
+    }
+}
+
+impl std::fmt::Debug for ConfigLayers {
+    // Values are not checked yet, and one may be a secret in the wrong place.
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("ConfigLayers").finish_non_exhaustive()
+    }
+}
+
+impl Given {
+    fn error(&self, cause: impl std::fmt::Display) -> Error {
+        Error::new(ErrorKind::Config, format_args!("{}: {cause}", self.origin))
+    }
+
+    fn check(&self) -> Result<Setting, Error> {
+        let Some(key) = Key::named(&self.name) else {
+            let names = SPECS.iter().map(|spec| spec.name);
+            let names_file = matches!(self.origin, Origin::Environment(_) | Origin::Flag(_));
+            let near = nearest(&self.name, names.chain(names_file.then_some(CONFIG)));
+            let near = match self.origin {
+                Origin::Environment(_) => format!("{VARIABLE_PREFIX}{}", near.to_ascii_uppercase()),
+                Origin::Flag(_) => format!("{}{}", flags::PREFIX, near.replace('_', "-")),
+                _ => near.into(),
+            };
+            let name = shown(&plain(&self.name), 64);
+            return Err(self.error(format_args!("there is no setting {name}; the nearest is {near}")));
+        };
+        let spec = key.spec();
+        let given =
+            self.value.as_ref().ok_or_else(|| self.error(format_args!("{} needs a single value", spec.name)))?;
+        let base = if let Origin::File(path, _) = &self.origin { path.parent() } else { None };
+        let value = spec.read(given, base.unwrap_or(Path::new(""))).map_err(|wanted| {
+            self.error(format_args!("{} is {}, and must be {wanted}", spec.name, shown(&given.to_string_lossy(), 64)))
+        })?;
+        Ok(Setting { key, value, origin: self.origin.clone() })
+    }
+}
+
+/// As much of what the operator wrote as an error may repeat.
+fn shown(text: &str, chars_max: usize) -> String {
+    if holds_secret(text) {
+        return "(not shown, as it looks like a secret key)".into();
+    }
+    format!("\"{}\"", text.chars().take(chars_max).collect::<String>())
+}

@@ -1,0 +1,202 @@
+//! What the host tells the operator, through `tracing`, and the game, as events.
+
+use std::{
+    collections::{HashMap, VecDeque},
+    fmt,
+    path::PathBuf,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
+};
+
+use tickreel_player::printable;
+use tickreel_recorder::Evidence;
+
+use crate::SavedClip;
+
+/// Past this the oldest is dropped, so a game need not take them.
+const EVENTS_MAX: usize = 4096;
+/// Trouble of one kind is told at most once in this time.
+const QUIET_TIME: Duration = Duration::from_secs(60);
+
+/// What sort of trouble a [`HostEvent::Trouble`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Trouble {
+    /// Match files are not being written, as on a full disk. The ring goes on, and so will they once they can.
+    Paused,
+    /// The recorder refused or dropped records, or keyframes. The demo notes what is lost.
+    Loss,
+    /// The disk is slow, or a file starts without a keyframe.
+    Recorder,
+    /// Holds fill their share of the budget.
+    Holds,
+    /// Listing, deleting, holding, or writing the ledger or an evidence file failed.
+    Folder,
+}
+
+impl Trouble {
+    /// `paused`, `loss`, `recorder`, `holds` or `folder`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Paused => "paused",
+            Self::Loss => "loss",
+            Self::Recorder => "recorder",
+            Self::Holds => "holds",
+            Self::Folder => "folder",
+        }
+    }
+}
+
+/// Something that happened, from [`Host::next_event`](crate::Host::next_event). Each is logged as well, and prints as a
+/// line that is safe for a terminal.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum HostEvent {
+    /// A clip has its [`result`](SavedClip::result), good or bad.
+    Clip(SavedClip),
+    /// A match file, or a part of one, is sealed and synced.
+    MatchSealed(Box<Evidence>),
+    /// A hold that the console asked for is in place.
+    #[non_exhaustive]
+    Held {
+        /// Its name.
+        name: String,
+        /// The demos that it now protects, inside the folder.
+        demos: Vec<PathBuf>,
+    },
+    /// A hold has been released from the console.
+    #[non_exhaustive]
+    Released {
+        /// Its name.
+        name: String,
+    },
+    /// Something is wrong. Repeats of a kind within a minute are counted into one later event.
+    #[non_exhaustive]
+    Trouble {
+        /// What sort.
+        kind: Trouble,
+        /// What happened.
+        message: String,
+    },
+    /// Match files reach the disk again, after [`Trouble::Paused`].
+    Resumed,
+}
+
+impl fmt::Display for HostEvent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let sealed = |evidence: &Evidence| {
+            let (path, hash) =
+                (evidence.path().unwrap_or("".as_ref()), evidence.final_hash().map(|hash| hash.to_string()));
+            format!("{} is sealed with the final hash {}", path.display(), hash.unwrap_or_default())
+        };
+        f.write_str(&printable(&match self {
+            Self::Clip(clip) => match (clip.result(), clip.hold()) {
+                (Some(Ok(evidence)), Some(hold)) => format!("{}, and held as \"{hold}\"", sealed(&evidence)),
+                (Some(Ok(evidence)), None) => sealed(&evidence),
+                (Some(Err(error)), _) => format!("the clip \"{}\" was not saved: {error}", clip.label()),
+                (None, _) => format!("the clip \"{}\" is being saved", clip.label()),
+            },
+            Self::MatchSealed(evidence) => sealed(evidence),
+            Self::Held { name, demos } => format!("the hold \"{name}\" now protects {} more demo(s)", demos.len()),
+            Self::Released { name } => format!("the hold \"{name}\" is released"),
+            Self::Trouble { message, .. } => message.clone(),
+            Self::Resumed => "match files are being written again".into(),
+        }))
+    }
+}
+
+/// Shared by the game's thread and the keeper's. The lock is never kept over a call to the disk or the log.
+#[derive(Clone, Default)]
+pub(crate) struct Reporter(Arc<Mutex<State>>);
+
+#[derive(Default)]
+struct State {
+    events: VecDeque<HostEvent>,
+    quiet: HashMap<Trouble, Quiet>,
+}
+
+struct Quiet {
+    since: Instant,
+    /// How many were not told, and the last of them.
+    untold: Option<(u64, String)>,
+}
+
+impl Reporter {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn next_event(&self) -> Option<HostEvent> {
+        self.state().events.pop_front()
+    }
+
+    pub fn tell(&self, event: HostEvent) {
+        match &event {
+            HostEvent::Trouble { kind, .. } => tracing::warn!(target: "tickreel", kind = kind.name(), "{event}"),
+            HostEvent::Clip(clip) if matches!(clip.result(), Some(Err(_))) => {
+                tracing::warn!(target: "tickreel", "{event}")
+            }
+            _ => tracing::info!(target: "tickreel", "{event}"),
+        }
+        let events = &mut self.state().events;
+        if events.len() == EVENTS_MAX {
+            events.pop_front();
+        }
+        events.push_back(event);
+    }
+
+    /// Tells of trouble at once, whatever came before.
+    pub fn alarm(&self, kind: Trouble, message: impl fmt::Display) {
+        self.tell(HostEvent::Trouble { kind, message: printable(&message.to_string()).into_owned() });
+    }
+
+    /// Tells of trouble that may repeat.
+    pub fn trouble(&self, kind: Trouble, message: impl fmt::Display) {
+        self.trouble_at(Instant::now(), kind, message.to_string());
+    }
+
+    fn trouble_at(&self, now: Instant, kind: Trouble, message: String) {
+        self.flush(Some(now));
+        let mut state = self.state();
+        if let Some(quiet) = state.quiet.get_mut(&kind) {
+            quiet.untold = Some((quiet.untold.as_ref().map_or(1, |(count, _)| count + 1), message));
+            return;
+        }
+        state.quiet.insert(kind, Quiet { since: now, untold: None });
+        drop(state);
+        self.alarm(kind, message);
+    }
+
+    /// Tells of the repeats whose quiet time is over at `now` or, with `None`, of all.
+    pub fn flush(&self, now: Option<Instant>) {
+        let mut due = Vec::new();
+        self.state().quiet.retain(|kind, quiet| {
+            if now.is_some_and(|now| now < quiet.since + QUIET_TIME) {
+                return true;
+            }
+            quiet.since = now.unwrap_or(quiet.since);
+            quiet.untold.take().map(|untold| due.push((*kind, untold))).is_some()
+        });
+        for (kind, (count, last)) in due {
+            self.alarm(kind, format_args!("{last} (the last of {count} more like it)"));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn repeats_are_counted_into_one_line_a_minute() {
+        let (reporter, start) = (Reporter::default(), Instant::now());
+        for second in 0..150 {
+            reporter.trouble_at(start + Duration::from_secs(second), Trouble::Loss, format!("lost\n{second}"));
+        }
+        reporter.trouble_at(start + Duration::from_secs(150), Trouble::Folder, "other".into());
+        reporter.flush(None);
+        let told: Vec<String> = std::iter::from_fn(|| reporter.next_event()).map(|event| event.to_string()).collect();
+        let repeat = |last: u64, count: u64| format!(r"lost\n{last} (the last of {count} more like it)");
+        assert_eq!(told, [r"lost\n0".into(), repeat(59, 59), repeat(119, 60), "other".into(), repeat(149, 30)]);
+    }
+}

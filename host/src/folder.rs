@@ -1,0 +1,113 @@
+//! The folder that one or more servers record into.
+
+mod holds;
+mod listing;
+mod retention;
+mod writing;
+
+use std::{
+    fs::{self, File, TryLockError},
+    io,
+    path::{Path, PathBuf},
+    thread,
+    time::{Duration, Instant},
+};
+
+pub(crate) use self::writing::FolderStorage;
+pub use self::{
+    listing::{Listing, StoredDemo},
+    retention::{Deletion, DeletionReason},
+};
+use crate::{Config, Error, ledger::Ledger, names::Shelf};
+
+const HOLDS: &str = "holds";
+const WRITING: &str = ".writing";
+const LOCK: &str = ".lock";
+/// A server that was stopped while it held the lock must not hang the others for good.
+const LOCK_WAIT: Duration = Duration::from_secs(10);
+
+/// A host's files, for tools: list, hold, release and prune. All of it is safe while servers are recording there.
+///
+/// These calls wait for the disk, so keep them off a game's tick.
+#[derive(Clone, Debug)]
+pub struct Folder {
+    root: PathBuf,
+    config: Config,
+}
+
+impl Folder {
+    /// The folder of this config, whose budgets, server name and key it uses. Nothing is touched yet.
+    pub fn new(config: &Config) -> Self {
+        // A game may change its working directory later.
+        let root = std::path::absolute(config.dir()).unwrap_or_else(|_| config.dir().into());
+        Self { root, config: config.clone() }
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.root
+    }
+
+    pub(crate) fn shelf(&self, shelf: Shelf) -> PathBuf {
+        self.root.join(shelf.name())
+    }
+
+    pub(crate) fn config(&self) -> &Config {
+        &self.config
+    }
+
+    fn ledger(&self) -> Ledger<'_> {
+        Ledger::new(&self.root, self.config.server(), self.config.secret_key())
+    }
+
+    /// Makes what is missing, while there may still be room for it.
+    pub(crate) fn prepare(&self) -> Result<(), Error> {
+        for name in Shelf::ALL.map(Shelf::name).into_iter().chain([HOLDS, WRITING, crate::ledger::FOLDER]) {
+            let path = self.root.join(name);
+            fs::create_dir_all(&path).map_err(Error::io("create it", &path))?;
+        }
+        Ok(())
+    }
+
+    /// Keeps other processes from holding, deleting and appending to a ledger until the result is dropped.
+    fn lock(&self) -> Result<File, Error> {
+        let (path, start) = (self.root.join(LOCK), Instant::now());
+        let lock = || {
+            let file = File::options().create(true).truncate(false).write(true).open(&path)?;
+            loop {
+                match file.try_lock() {
+                    Ok(()) => return Ok(file),
+                    Err(TryLockError::WouldBlock) if start.elapsed() < LOCK_WAIT => {
+                        thread::sleep(Duration::from_millis(5))
+                    }
+                    Err(TryLockError::WouldBlock) => return Err(io::Error::other("another process keeps it locked")),
+                    Err(TryLockError::Error(error)) => return Err(error),
+                }
+            }
+        };
+        lock().map_err(Error::io("lock it", &path))
+    }
+}
+
+/// The entries of a folder whose names are text; none if it does not exist.
+pub(crate) fn entries(folder: &Path) -> Result<Vec<(String, fs::DirEntry)>, Error> {
+    let all = match fs::read_dir(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        listed => listed.and_then(Iterator::collect::<io::Result<Vec<_>>>),
+    };
+    let named = |entry: fs::DirEntry| Some((entry.file_name().into_string().ok()?, entry));
+    Ok(all.map_err(Error::io("list it", folder))?.into_iter().filter_map(named).collect())
+}
+
+/// Deletes a file that may be gone already.
+fn remove(path: &Path) -> Result<(), Error> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::io("delete it", path)(error)),
+        _ => Ok(()),
+    }
+}
+
+/// Makes the names in a folder outlive a power cut, where the system allows that.
+pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
+    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+}

@@ -1,0 +1,166 @@
+//! What is in the folder, and how much of the budget it takes.
+
+use std::{
+    collections::HashSet,
+    fs::File,
+    io::{self, Read},
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
+
+use tickreel_format::raw::preamble::MAGIC;
+
+use super::{Folder, entries};
+use crate::{
+    Error,
+    config::Key,
+    ledger,
+    names::{self, Shelf},
+    units::size,
+};
+
+/// One of tickreel's own demos in a [`Folder`].
+#[derive(Clone, Debug)]
+pub struct StoredDemo {
+    pub(super) shelf: Shelf,
+    pub(super) name: String,
+    pub(super) bytes: u64,
+    /// Those of the evidence file beside it.
+    pub(super) evidence_bytes: u64,
+    modified: SystemTime,
+    holds: Vec<String>,
+    being_written: bool,
+}
+
+impl StoredDemo {
+    /// Its path inside the folder, such as `matches/NAME.reel`.
+    pub fn path(&self) -> PathBuf {
+        Path::new(self.shelf.name()).join(&self.name)
+    }
+
+    /// Its size, with the evidence file beside it if it has one.
+    pub fn bytes(&self) -> u64 {
+        self.bytes + self.evidence_bytes
+    }
+
+    /// When it was last written to, which is what its age counts from.
+    pub fn modified(&self) -> SystemTime {
+        self.modified
+    }
+
+    /// The names of the holds that protect it.
+    pub fn holds(&self) -> &[String] {
+        &self.holds
+    }
+
+    /// Whether a server has it open.
+    pub fn is_being_written(&self) -> bool {
+        self.being_written
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+/// A [`Folder`] at one moment.
+#[derive(Clone, Debug)]
+pub struct Listing {
+    pub(super) demos: Vec<StoredDemo>,
+    ledger_bytes: u64,
+    budget_bytes: u64,
+    hold_percent: f64,
+    pub(super) free_bytes: Option<u64>,
+}
+
+impl Listing {
+    /// The demos, oldest first.
+    pub fn demos(&self) -> &[StoredDemo] {
+        &self.demos
+    }
+
+    /// What counts against the budget: demos, evidence files and ledgers.
+    pub fn used_bytes(&self) -> u64 {
+        self.ledger_bytes + self.demos.iter().map(StoredDemo::bytes).sum::<u64>()
+    }
+
+    /// The part of that which is held.
+    pub fn held_bytes(&self) -> u64 {
+        self.demos.iter().filter(|demo| !demo.holds.is_empty()).map(StoredDemo::bytes).sum()
+    }
+
+    /// The budget.
+    pub fn budget_bytes(&self) -> u64 {
+        self.budget_bytes
+    }
+
+    /// The free space on the folder's disk, if the system tells.
+    pub fn free_bytes(&self) -> Option<u64> {
+        self.free_bytes
+    }
+
+    /// A sentence for the operator, if holds fill their share of the budget.
+    pub fn hold_warning(&self) -> Option<String> {
+        let (held, percent) = (self.held_bytes(), self.hold_percent);
+        (held as f64 >= self.budget_bytes as f64 * percent / 100.0).then(|| {
+            let (held, budget) = (size(held), size(self.budget_bytes));
+            format!("holds take {held}, which fills their {percent}% of the budget of {budget}; release some or raise budget_mib")
+        })
+    }
+
+    /// Whether what can never be deleted leaves nothing of the budget.
+    pub(crate) fn is_all_held(&self) -> bool {
+        self.held_bytes() + self.ledger_bytes >= self.budget_bytes
+    }
+}
+
+impl Folder {
+    /// Lists tickreel's own demos: regular files in `matches`, `clips` and `evidence` with a name that a host gives.
+    pub fn list(&self) -> Result<Listing, Error> {
+        let mut demos = Vec::new();
+        for shelf in Shelf::ALL {
+            for (name, entry) in
+                entries(&self.shelf(shelf))?.into_iter().filter(|(name, _)| names::parse(name).is_some())
+            {
+                // Another server may just have deleted it. This does not follow a link.
+                let Some(file) = entry.metadata().ok().filter(|file| file.is_file()) else { continue };
+                let evidence =
+                    (shelf == Shelf::Evidence).then(|| entry.path().with_extension("json").symlink_metadata());
+                demos.push(StoredDemo {
+                    shelf,
+                    name,
+                    bytes: file.len(),
+                    evidence_bytes: evidence.and_then(Result::ok).map_or(0, |file| file.len()),
+                    modified: file.modified().map_err(Error::io("read its date", &entry.path()))?,
+                    holds: Vec::new(),
+                    being_written: false,
+                });
+            }
+        }
+        // Read after the demos: a demo's marker and its hold are there before it is.
+        let open: HashSet<String> = self.markers()?.into_iter().filter(|name| self.is_being_written(name)).collect();
+        let mut holds = self.holds_by_demo()?;
+        for demo in &mut demos {
+            (demo.holds, demo.being_written) =
+                (holds.remove(&demo.name).unwrap_or_default(), open.contains(&demo.name));
+        }
+        demos.sort_by_cached_key(|demo| {
+            (demo.modified, names::parse(&demo.name).map(|name| (name.stem.to_owned(), name.part)))
+        });
+        let ledgers = ledger::all_in(&self.root.join(ledger::FOLDER))?;
+        Ok(Listing {
+            demos,
+            ledger_bytes: ledgers.iter().filter_map(|path| path.metadata().ok()).map(|file| file.len()).sum(),
+            budget_bytes: self.config.mebibytes(Key::BudgetMib),
+            hold_percent: self.config.number(Key::HoldPercent),
+            free_bytes: fs4::available_space(&self.root).ok(),
+        })
+    }
+}
+
+/// Whether a file starts as a demo does, as far as it goes, or with the zeros that a power cut can leave.
+pub(super) fn starts_as_demo(path: &Path) -> io::Result<bool> {
+    let mut start = Vec::new();
+    File::open(path)?.take(MAGIC.len() as u64).read_to_end(&mut start)?;
+    Ok(MAGIC.starts_with(&start) || start.iter().all(|byte| *byte == 0))
+}

@@ -1,0 +1,139 @@
+//! The `replay` command of a server's console.
+
+use std::time::Duration;
+
+use tickreel_player::printable;
+use tickreel_recorder::{Mark, limits};
+
+use super::{Host, Service};
+use crate::{config::Key, keeper::Job, names, units::size};
+
+const HELP: &str = "\
+replay status                  what is being recorded, and what has reached the disk
+replay save [SECONDS] [LABEL]  save the last moments as a clip
+replay list [COUNT]            the newest demos
+replay mark [LABEL]            mark this moment
+replay hold NAME [FILE]        protect this match so far, or one demo, from deletion
+replay release NAME            end a hold";
+const LISTED: usize = 10;
+const SECONDS_MAX: f64 = 86_400.0;
+
+impl Host {
+    /// Runs a console line if it starts with `replay` or `/replay`, and gives the reply; `None` for any other line.
+    ///
+    /// The reply is safe for a terminal, and may have several lines. It never waits, so what takes the disk is
+    /// confirmed by a later [event](crate::HostEvent). Checking who may use the command is up to the game.
+    pub fn console(&mut self, line: &str) -> Option<String> {
+        let (first, rest) = word(line.trim_start_matches('\u{feff}'));
+        if !first.strip_prefix('/').unwrap_or(first).eq_ignore_ascii_case("replay") {
+            return None;
+        }
+        let (command, rest) = word(rest);
+        let Some(service) = &self.service else { return Some("recording is off".into()) };
+        let lines = match &*command.to_ascii_lowercase() {
+            "status" => service.status(),
+            "list" => service.list(rest),
+            "hold" => vec![service.hold(rest)],
+            "release" => vec![service.release(rest)],
+            "save" => vec![self.save(rest)],
+            "mark" => vec![self.mark_now(rest)],
+            "" | "help" => HELP.lines().map(Into::into).collect(),
+            _ => [format!("there is no \"replay {}\"", excerpt(command))]
+                .into_iter()
+                .chain(HELP.lines().map(Into::into))
+                .collect(),
+        };
+        Some(lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n"))
+    }
+
+    fn save(&mut self, arguments: &str) -> String {
+        let Some(config) = self.service.as_ref().map(|service| service.config()) else { return String::new() };
+        let (first, rest) = word(arguments);
+        let number = first
+            .strip_suffix('s')
+            .unwrap_or(first)
+            .parse::<f64>()
+            .ok()
+            .filter(|_| !first.starts_with(char::is_alphabetic));
+        let (seconds, label) = number.map_or((config.number(Key::ClipSeconds), arguments), |seconds| (seconds, rest));
+        if !(0.0..=SECONDS_MAX).contains(&seconds) {
+            return format!("the seconds must be from 0 to {SECONDS_MAX}");
+        }
+        let ring = config.number(Key::RingSeconds);
+        let label = if label.is_empty() { "clip" } else { excerpt(label) };
+        match self.save_clip(label, Some(Duration::from_secs_f64(seconds))).result() {
+            Some(Err(error)) => format!("cannot save a clip: {error}"),
+            _ if seconds > ring => {
+                format!("saving the last {ring} s, which is all that the ring keeps, as \"{label}\"")
+            }
+            _ => format!("saving the last {seconds} s as \"{label}\""),
+        }
+    }
+
+    fn mark_now(&mut self, label: &str) -> String {
+        let Some(tick) = self.recorder().and_then(|recorder| recorder.tick()) else {
+            return "nothing has been recorded yet".into();
+        };
+        self.mark(&Mark::new("note", excerpt(label)));
+        format!("marked tick {tick}; anyone who has the demo can read the label")
+    }
+}
+
+impl Service {
+    fn list(&self, count: &str) -> Vec<String> {
+        let Ok(count) = (if count.is_empty() { Ok(LISTED) } else { count.parse() }) else {
+            return vec!["usage: replay list [COUNT]".into()];
+        };
+        // It is as the keeper last saw it, so the next one should be fresh.
+        self.keeper.nudge();
+        let Some(listing) = self.keeper.findings(|findings| findings.listing.clone()) else {
+            return vec!["the folder has not been read yet, or cannot be".into()];
+        };
+        let newest = &listing.demos()[listing.demos().len().saturating_sub(count)..];
+        let lines = newest.iter().map(|demo| {
+            let held =
+                if demo.holds().is_empty() { String::new() } else { format!("  held: {}", demo.holds().join(", ")) };
+            let bytes = if demo.is_being_written() { "open".into() } else { size(demo.bytes()) };
+            format!("{bytes:>10}  {}{held}", demo.path().display())
+        });
+        let (total, folder) = (listing.demos().len(), self.folder.path().display());
+        lines.chain([format!("{} of {total} demo(s) in {folder}", newest.len())]).collect()
+    }
+
+    fn hold(&self, arguments: &str) -> String {
+        // A name may have spaces, and a demo's has none.
+        let demo =
+            arguments.rsplit_once(char::is_whitespace).filter(|(_, last)| last.to_ascii_lowercase().ends_with(".reel"));
+        let name = excerpt(demo.map_or(arguments, |(name, _)| name.trim_end()));
+        let is_demo = |name: &str| name.rsplit(['/', '\\']).next().and_then(names::parse).is_some();
+        match demo {
+            _ if name.is_empty() || is_demo(name) => "usage: replay hold NAME [FILE]".into(),
+            Some((_, demo)) => self.ask(Job::Hold(name.into(), demo.into()), format!("holding {demo} as \"{name}\"")),
+            None if self.hold_match(name, false) => format!("holding this match so far as \"{name}\""),
+            None => "there is no match file to hold; name a demo from \"replay list\"".into(),
+        }
+    }
+
+    fn release(&self, name: &str) -> String {
+        if name.is_empty() {
+            return "usage: replay release NAME".into();
+        }
+        self.ask(Job::Release(excerpt(name).into()), format!("releasing \"{}\"", excerpt(name)))
+    }
+
+    fn ask(&self, job: Job, reply: String) -> String {
+        if self.keeper.ask(job).is_none() { reply } else { "the disk does not answer; try again later".into() }
+    }
+}
+
+/// The first word, and the rest.
+fn word(text: &str) -> (&str, &str) {
+    let text = text.trim();
+    text.split_once(char::is_whitespace).map_or((text, ""), |(first, rest)| (first, rest.trim_start()))
+}
+
+/// Without the quotes that a console may leave on, and short enough for a mark.
+fn excerpt(text: &str) -> &str {
+    let text = text.strip_prefix('"').and_then(|text| text.strip_suffix('"')).unwrap_or(text);
+    &text[..text.floor_char_boundary(limits::MARK_TEXT_BYTES)]
+}

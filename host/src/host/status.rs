@@ -1,0 +1,65 @@
+//! What `replay status` says.
+
+use tickreel_recorder::Recorder;
+
+use super::Service;
+use crate::{config::Key, units::size};
+
+impl Service {
+    pub(super) fn status(&self) -> Vec<String> {
+        let mut rows = vec![("Recording", self.recording_status())];
+        if let Some(recorder) = &self.recorder {
+            rows.extend(recorder_rows(recorder));
+        }
+        rows.extend((!self.clips.is_empty()).then(|| ("Clips", format!("{} being saved", self.clips.len()))));
+        let key = self.config().secret_key().map(|key| format!("yes, by {}", key.public_key()));
+        rows.push(("Signed", key.unwrap_or("no; set key_file".into())));
+        let (folder, listing) =
+            (self.folder.path().display(), self.keeper.findings(|findings| findings.listing.clone()));
+        self.keeper.nudge();
+        rows.push((
+            "Folder",
+            listing.as_ref().map_or(format!("{folder} has not been read yet, or cannot be"), |listing| {
+                let [used, budget, held] =
+                    [listing.used_bytes(), listing.budget_bytes(), listing.held_bytes()].map(size);
+                let free = listing.free_bytes().map(|free| format!(", {} free", size(free))).unwrap_or_default();
+                format!("{folder}: {used} of {budget}, {held} held{free}")
+            }),
+        ));
+        rows.extend(listing.and_then(|listing| listing.hold_warning()).map(|warning| ("Warning", warning)));
+        rows.into_iter().map(|(name, value)| format!("{name:<10} {value}")).collect()
+    }
+
+    fn recording_status(&self) -> String {
+        let file = self.match_file.current.as_ref().map(|path| path.strip_prefix(self.folder.path()).unwrap_or(path));
+        match (&self.match_file.pause, file) {
+            _ if self.recorder.is_none() => "not begun".into(),
+            (Some(pause), _) => format!("PAUSED, the ring only: {}", pause.reason),
+            (None, Some(file)) => file.display().to_string(),
+            _ if !self.config().flag(Key::RecordMatches) => "the ring only, as record_matches is false".into(),
+            _ if !self.wants_match_file() => "the ring only, until someone joins".into(),
+            _ => "from the next tick on".into(),
+        }
+    }
+}
+
+fn recorder_rows(recorder: &Recorder) -> [(&'static str, String); 4] {
+    let (stats, tick) = (recorder.stats(), recorder.tick().unwrap_or(0));
+    let seconds = |ticks: u64| recorder.header().tick_rate().duration_of(ticks).as_secs_f64();
+    let (bytes, queued) = (size(stats.written_bytes()), stats.queued_chunks());
+    let disk = stats.last_written_tick().map_or(format!("no tick of a match yet; {bytes} written"), |last| {
+        format!("through tick {last} of {tick}, {:.1} s behind; {bytes} written", seconds(tick.saturating_sub(last)))
+    });
+    let ring = stats.ring_ticks().map_or(0.0, |ticks| seconds((ticks.end() - ticks.start()).saturating_add(1)));
+    let (last, slowest) = (size(stats.keyframe_bytes() as u64), stats.keyframe_time_max().as_secs_f64() * 1e3);
+    let keyframes = match stats.keyframes() {
+        0 => "none, so clips and later parts start without the game's state".into(),
+        count => format!("{count}; the last has {last}, and the slowest took {slowest:.1} ms"),
+    };
+    [
+        ("On disk", disk),
+        ("Lost", format!("{} record(s), {} failed file(s)", stats.records_lost(), stats.failed_files())),
+        ("Ring", format!("{ring:.0} s in {}; {queued} chunk(s) wait for it", size(stats.ring_bytes() as u64))),
+        ("Keyframes", keyframes),
+    ]
+}

@@ -1,0 +1,106 @@
+//! A server's ledger: a line for each demo that it finished or deleted, each chained to the one before.
+
+mod check;
+mod line;
+
+use std::{
+    fs::{self, File},
+    io::{self, Read, Seek, SeekFrom, Write},
+    path::{Path, PathBuf},
+};
+
+use tickreel_recorder::SecretKey;
+
+pub use self::check::{LedgerReport, verify_ledger};
+pub(crate) use self::line::{Event, Fact};
+use self::line::{LINE_BYTES_MAX, Line};
+use crate::{
+    Error,
+    folder::{entries, sync_folder},
+};
+
+pub(crate) const FOLDER: &str = "ledgers";
+const EXTENSION: &str = "ledger";
+
+pub(crate) struct Ledger<'a> {
+    path: PathBuf,
+    server: &'a str,
+    key: Option<&'a SecretKey>,
+}
+
+/// Why a line was not appended.
+pub(crate) struct NotAppended {
+    pub error: Error,
+    /// There is no room for it.
+    pub is_full: bool,
+}
+
+/// The ledgers in a folder.
+pub(crate) fn all_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let paths = entries(folder)?.into_iter().map(|(_, entry)| entry.path());
+    Ok(paths
+        .filter(|path| path.extension().is_some_and(|extension| extension == EXTENSION) && path.is_file())
+        .collect())
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(root: &Path, server: &'a str, key: Option<&'a SecretKey>) -> Self {
+        // With a prefix, since a server may be named like one of Windows' devices.
+        Self { path: root.join(FOLDER).join(format!("server-{server}.{EXTENSION}")), server, key }
+    }
+
+    pub fn is_signed(&self) -> bool {
+        File::open(&self.path)
+            .and_then(|mut file| tail(&mut file))
+            .is_ok_and(|tail| tail.last.is_some_and(|line| line.is_signed()))
+    }
+
+    /// The caller has the folder's lock.
+    pub fn append(&self, fact: &Fact) -> Result<(), Error> {
+        self.append_if(fact, || Ok(())).map_err(|failure| failure.error)
+    }
+
+    /// Appends a line and does what it says. If either fails, the ledger is left as it was.
+    pub fn append_if(&self, fact: &Fact, deed: impl FnOnce() -> Result<(), Error>) -> Result<(), NotAppended> {
+        let failed = |error: io::Error| NotAppended {
+            is_full: matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded),
+            error: Error::io("append to it", &self.path)(error),
+        };
+        let folder = self.path.parent().unwrap_or(&self.path);
+        fs::create_dir_all(folder).map_err(failed)?;
+        let mut file =
+            File::options().create(true).truncate(false).read(true).write(true).open(&self.path).map_err(failed)?;
+        let tail = tail(&mut file).map_err(failed)?;
+        let line = Line::after(tail.last.as_ref(), self.server, fact, self.key).to_text();
+        let mut write = || {
+            file.set_len(tail.end)?;
+            file.seek(SeekFrom::Start(tail.end))?;
+            file.write_all(format!("{}{line}\n", if tail.lacks_line_break { "\n" } else { "" }).as_bytes())?;
+            file.sync_data()?;
+            if tail.end == 0 { sync_folder(folder) } else { Ok(()) }
+        };
+        let done = write().map_err(failed).and_then(|()| deed().map_err(|error| NotAppended { error, is_full: false }));
+        done.inspect_err(|_| drop(file.set_len(tail.end)))
+    }
+}
+
+/// How a ledger ends.
+struct Tail {
+    /// `None` if it is empty, or ends in something else. The chain then starts again, which `verify` shows.
+    last: Option<Line>,
+    /// Where the next line goes: before one that a crash has cut short.
+    end: u64,
+    lacks_line_break: bool,
+}
+
+fn tail(file: &mut File) -> io::Result<Tail> {
+    let len = file.metadata()?.len();
+    let start = len.saturating_sub(4 * LINE_BYTES_MAX as u64);
+    let mut bytes = Vec::new();
+    file.seek(SeekFrom::Start(start))?;
+    file.take(len - start).read_to_end(&mut bytes)?;
+    let unended = bytes.rsplit(|byte| *byte == b'\n').next().unwrap_or_default();
+    let kept = &bytes[..bytes.len() - if Line::is_torn(unended) { unended.len() } else { 0 }];
+    let last = kept.trim_ascii_end().rsplit(|byte| *byte == b'\n').next().and_then(|line| Line::parse(line).ok());
+    Ok(Tail { last, end: start + kept.len() as u64, lacks_line_break: kept.last().is_some_and(|byte| *byte != b'\n') })
+}

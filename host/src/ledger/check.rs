@@ -1,0 +1,174 @@
+//! Checks a ledger's chain, and that the demos in it are still there.
+
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io::{self, BufRead, BufReader, Read},
+    path::{Path, PathBuf},
+};
+
+use tickreel_player::{Demo, Digest, PublicKey};
+
+use super::{
+    Event, Fact, all_in,
+    line::{LINE_BYTES_MAX, Line},
+};
+use crate::{Error, ErrorKind};
+
+/// What [`verify_ledger`] found.
+#[derive(Clone, Debug, Default)]
+pub struct LedgerReport {
+    lines: u64,
+    last_hash: Option<Digest>,
+    damage: Option<(u64, String)>,
+    untrusted_line: Option<u64>,
+    has_expected: Option<bool>,
+    present: u64,
+    vanished: Vec<PathBuf>,
+    changed: Vec<PathBuf>,
+}
+
+impl LedgerReport {
+    /// Whether nothing is wrong, and every requested check holds.
+    pub fn is_whole(&self) -> bool {
+        let checks_hold = self.untrusted_line.is_none() && self.has_expected != Some(false);
+        self.damage.is_none() && checks_hold && self.vanished.is_empty() && self.changed.is_empty()
+    }
+
+    /// The lines that could be read.
+    pub fn lines(&self) -> u64 {
+        self.lines
+    }
+
+    /// The hash of the last line. Keep it elsewhere, and a later check against it shows a tail that was cut off.
+    pub fn last_hash(&self) -> Option<Digest> {
+        self.last_hash
+    }
+
+    /// The first line of the file that is altered or does not follow the one before, counted from 1, and why.
+    pub fn damage(&self) -> Option<(u64, &str)> {
+        self.damage.as_ref().map(|(line, cause)| (*line, cause.as_str()))
+    }
+
+    /// If keys were given, the first line of the file that none of them signed.
+    pub fn untrusted_line(&self) -> Option<u64> {
+        self.untrusted_line
+    }
+
+    /// If a hash was expected, whether a line has it.
+    pub fn has_expected(&self) -> Option<bool> {
+        self.has_expected
+    }
+
+    /// How many of its demos are there, with the size and final hash that it gives.
+    pub fn present(&self) -> u64 {
+        self.present
+    }
+
+    /// Demos that are gone, although no ledger in the folder notes their deletion. Paths are inside the host's folder.
+    pub fn vanished(&self) -> &[PathBuf] {
+        &self.vanished
+    }
+
+    /// Demos that have another size or final hash than it gives, or cannot be read.
+    pub fn changed(&self) -> &[PathBuf] {
+        &self.changed
+    }
+}
+
+/// Checks the ledger at `path`, which lies in a host's `ledgers` folder, against the demos beside that folder.
+///
+/// With `trusted` keys, each line must be signed by one of them, and so must a deletion in another server's ledger to
+/// count. `expect` is a [`last_hash`](LedgerReport::last_hash) from earlier. Demos are matched by their seals, which
+/// is not [verifying](tickreel_player::verify) them. An error means that a ledger cannot be read, or is none.
+pub fn verify_ledger(
+    path: impl AsRef<Path>,
+    trusted: &[PublicKey],
+    expect: Option<Digest>,
+) -> Result<LedgerReport, Error> {
+    let path = path.as_ref();
+    let mut report = LedgerReport { has_expected: expect.map(|_| false), ..LedgerReport::default() };
+    let (mut last, mut demos) = (None, BTreeMap::new());
+    let counts = |line: &Line| trusted.is_empty() || line.is_signed_by_one_of(trusted);
+    for_each_line(path, |number, line| {
+        let fault = line.as_ref().map_or_else(
+            |cause| Some(cause.as_str()),
+            |line| {
+                (!line.follows(last.as_ref()))
+                    .then_some("it does not follow the line before, so lines are missing or moved")
+            },
+        );
+        report.damage = report.damage.take().or(fault.map(|cause| (number, cause.into())));
+        let Ok(line) = line else { return };
+        (report.lines, report.last_hash) = (report.lines + 1, Some(line.hash));
+        report.has_expected = report.has_expected.map(|found| found || expect == Some(line.hash));
+        if !counts(&line) {
+            report.untrusted_line.get_or_insert(number);
+        }
+        if line.fact.event != Event::Deleted {
+            demos.insert(line.fact.file.clone(), line.fact.clone());
+        } else if counts(&line) {
+            demos.remove(&line.fact.file);
+        }
+        last = Some(line);
+    })?;
+    if let Some((_, cause)) = report.damage.as_ref().filter(|_| report.lines == 0) {
+        return Err(Error::new(
+            ErrorKind::Io,
+            format_args!("{}: no line of it can be read; of the first: {cause}", path.display()),
+        ));
+    }
+
+    let path = path.canonicalize().map_err(Error::io("read it", path))?;
+    let ledgers = path.parent().unwrap_or(&path);
+    let root = ledgers.parent().unwrap_or(ledgers);
+    let mut doubtful = BTreeMap::new();
+    for (file, fact) in demos {
+        match is_as_noted(&root.join(&file), &fact) {
+            Ok(true) => report.present += 1,
+            found => drop(doubtful.insert(file, found.is_err_and(|error| error.kind() == io::ErrorKind::NotFound))),
+        }
+    }
+    // Read only now, so that what a running server deleted in the meantime is in them.
+    for other in if doubtful.is_empty() { Vec::new() } else { all_in(ledgers)? } {
+        for_each_line(&other, |_, line| {
+            if let Some(line) = line.ok().filter(|line| line.fact.event == Event::Deleted && counts(line)) {
+                doubtful.remove(&line.fact.file);
+            }
+        })?;
+    }
+    for (file, is_gone) in doubtful {
+        if is_gone { &mut report.vanished } else { &mut report.changed }.push(file.into());
+    }
+    Ok(report)
+}
+
+fn is_as_noted(path: &Path, fact: &Fact) -> io::Result<bool> {
+    let has_hash = |hash| Demo::open(path).is_ok_and(|demo| demo.final_hash() == Some(hash));
+    Ok(path.metadata()?.len() == fact.bytes && fact.final_hash.is_none_or(has_hash))
+}
+
+/// Passes over blank lines, and a last one that a crash has cut short.
+fn for_each_line(path: &Path, mut visit: impl FnMut(u64, Result<Line, String>)) -> Result<(), Error> {
+    let mut read = || {
+        if !path.metadata()?.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        let (mut file, mut text) = (BufReader::new(File::open(path)?), Vec::new());
+        for number in 1.. {
+            text.clear();
+            if (&mut file).take(LINE_BYTES_MAX as u64 + 1).read_until(b'\n', &mut text)? == 0 {
+                break;
+            }
+            let is_ended = text.ends_with(b"\n");
+            if text.len() > LINE_BYTES_MAX && !is_ended {
+                file.skip_until(b'\n')?;
+                visit(number, Err(format!("it is longer than {LINE_BYTES_MAX} bytes")));
+            } else if !text.trim_ascii().is_empty() && (is_ended || !Line::is_torn(&text)) {
+                visit(number, Line::parse(&text));
+            }
+        }
+        Ok(())
+    };
+    read().map_err(Error::io("read it", path))
+}

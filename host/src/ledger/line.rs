@@ -1,0 +1,155 @@
+//! One line of a ledger, as `docs/format.md` specifies it.
+
+use std::time::SystemTime;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use tickreel_format::{
+    Digest, PublicKey, SecretKey,
+    raw::{Signature, chain::Hasher, has_signed, sign, wire::Put},
+};
+
+use crate::names::{self, Shelf};
+
+const VERSION: u64 = 1;
+pub(super) const LINE_BYTES_MAX: usize = 4096;
+const NO_LINE: Digest = Digest::from_bytes([0; 32]);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Event {
+    Sealed = 1,
+    Unfinished = 2,
+    Deleted = 3,
+}
+
+/// What a line says of a demo.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Fact {
+    pub time: String,
+    pub event: Event,
+    /// Inside the folder, with a forward slash.
+    pub file: String,
+    pub bytes: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub final_hash: Option<Digest>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+impl Fact {
+    /// What a signed line takes at most.
+    pub const LINE_BYTES: i64 = 800;
+
+    pub fn new(event: Event, shelf: Shelf, name: &str, bytes: u64) -> Self {
+        let time = format!("{:.0}", Timestamp::try_from(SystemTime::now()).unwrap_or_default());
+        Self { time, event, file: format!("{}/{name}", shelf.name()), bytes, final_hash: None, reason: None }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Line {
+    version: u64,
+    pub number: u64,
+    server: String,
+    #[serde(flatten)]
+    pub fact: Fact,
+    previous: Digest,
+    pub hash: Digest,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    signer: Option<PublicKey>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    signature: Option<Signature>,
+}
+
+impl Line {
+    pub fn after(last: Option<&Self>, server: &str, fact: &Fact, key: Option<&SecretKey>) -> Self {
+        let (number, previous) = Self::next_place(last);
+        let (server, fact, signer) = (server.into(), fact.clone(), key.map(SecretKey::public_key));
+        let mut line =
+            Self { version: VERSION, number, server, fact, previous, hash: NO_LINE, signer, signature: None };
+        line.hash = line.own_hash();
+        line.signature = key.map(|key| sign(key, &line.hash));
+        line
+    }
+
+    fn next_place(last: Option<&Self>) -> (u64, Digest) {
+        last.map_or((1, NO_LINE), |last| (last.number.saturating_add(1), last.hash))
+    }
+
+    pub fn to_text(&self) -> String {
+        serde_json::to_string(self).expect("a line holds only strings and numbers")
+    }
+
+    /// Reads a line, and checks all that needs no other. The error is a clause.
+    pub fn parse(text: &[u8]) -> Result<Self, String> {
+        #[derive(Deserialize)]
+        struct Version {
+            version: u64,
+        }
+
+        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+        let invalid = |error: serde_json::Error| format!("it is not a ledger's line (column {})", error.column());
+        let Version { version } = serde_json::from_slice(text).map_err(invalid)?;
+        if version != VERSION {
+            return Err(format!("it is of version {version}, and this tickreel reads version {VERSION}"));
+        }
+        let line: Self = serde_json::from_slice(text).map_err(invalid)?;
+        let place = line.fact.file.split_once('/');
+        if !place
+            .is_some_and(|(shelf, name)| Shelf::ALL.map(Shelf::name).contains(&shelf) && names::parse(name).is_some())
+        {
+            return Err("it names a file that no host makes".into());
+        }
+        let is_signed_right = match (&line.signer, &line.signature) {
+            (Some(signer), Some(signature)) => has_signed(signer, &line.hash, signature),
+            (signer, signature) => signer.is_none() && signature.is_none(),
+        };
+        if line.hash == line.own_hash() && is_signed_right {
+            Ok(line)
+        } else {
+            Err("it is not as it was written".into())
+        }
+    }
+
+    /// Whether the bytes after a ledger's last line break are what a crash leaves of a line.
+    pub fn is_torn(unended: &[u8]) -> bool {
+        let written = &unended[..unended.iter().position(|byte| *byte == 0).unwrap_or(unended.len())];
+        let is_json_start = serde_json::from_slice::<serde::de::IgnoredAny>(written).is_err_and(|error| error.is_eof());
+        unended.len() <= LINE_BYTES_MAX && is_json_start
+    }
+
+    pub fn follows(&self, last: Option<&Self>) -> bool {
+        (self.number, self.previous) == Self::next_place(last)
+    }
+
+    pub fn is_signed(&self) -> bool {
+        self.signer.is_some()
+    }
+
+    pub fn is_signed_by_one_of(&self, keys: &[PublicKey]) -> bool {
+        self.signer.is_some_and(|signer| keys.contains(&signer))
+    }
+
+    fn own_hash(&self) -> Digest {
+        let number = |value: u64| {
+            let mut bytes = Vec::new();
+            bytes.put_varint(value);
+            bytes
+        };
+        let Fact { time, event, file, bytes, final_hash, reason } = &self.fact;
+        Hasher::new("ledger")
+            .part(&number(self.version))
+            .part(&number(self.number))
+            .part(self.server.as_bytes())
+            .part(time.as_bytes())
+            .part(&[*event as u8])
+            .part(file.as_bytes())
+            .part(&number(*bytes))
+            .part(final_hash.as_ref().map_or(&[], |hash| hash.as_bytes()))
+            .part(reason.as_deref().unwrap_or_default().as_bytes())
+            .part(self.previous.as_bytes())
+            .part(self.signer.map(|signer| signer.to_string()).unwrap_or_default().as_bytes())
+            .finish()
+    }
+}

@@ -1,0 +1,189 @@
+//! The names of demos and holds: safe on every file system, and told apart from files that are not ours.
+
+use std::{fmt::Write, time::SystemTime};
+
+use jiff::Timestamp;
+use tickreel_format::{RecordingId, raw::chain::Hasher};
+
+const SLUG_BYTES_MAX: usize = 48;
+const HOLD_BYTES_MAX: usize = 96;
+/// What a name starts with, with 0 for any digit.
+const DATE_SHAPE: &[u8] = b"0000-00-00_000000Z_";
+const ID_DIGITS: usize = 10;
+
+/// Which of the three folders a demo is in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shelf {
+    Matches,
+    Clips,
+    Evidence,
+}
+
+impl Shelf {
+    pub const ALL: [Self; 3] = [Self::Matches, Self::Clips, Self::Evidence];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Matches => "matches",
+            Self::Clips => "clips",
+            Self::Evidence => "evidence",
+        }
+    }
+}
+
+/// Names one server's demos.
+pub(crate) struct Namer {
+    pub server: String,
+    pub count: u64,
+}
+
+impl Namer {
+    /// `2026-03-01_214000Z_main_dm-box_3fa2c1d07b-1.reel`
+    ///
+    /// The date in front keeps it clear of reserved names, and the recording's random id and the count keep it
+    /// unique whatever the clock does.
+    pub fn next(&mut self, time: SystemTime, label: &str, recording: RecordingId) -> String {
+        self.count += 1;
+        let time = Timestamp::try_from(time.max(SystemTime::UNIX_EPOCH)).unwrap_or(Timestamp::MAX);
+        let (date, id) = (time.strftime("%Y-%m-%d_%H%M%SZ"), recording.to_string());
+        format!("{date}_{}_{}_{}-{}.reel", self.server, slug(label), &id[..ID_DIGITS], self.count)
+    }
+}
+
+/// The letters and digits of any script, with a hyphen for each run of anything else.
+fn slug(label: &str) -> String {
+    let mut slug = String::new();
+    let words = label.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    for c in words.flat_map(|word| ['-'].into_iter().chain(word.chars())).skip(1) {
+        if slug.len() + c.len_utf8() > SLUG_BYTES_MAX {
+            break;
+        }
+        slug.push(c);
+    }
+    if slug.is_empty() { "unnamed".into() } else { slug.trim_end_matches('-').into() }
+}
+
+/// What a demo's name says.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Parsed<'a> {
+    /// What the parts of one match share.
+    pub stem: &'a str,
+    pub server: &'a str,
+    pub part: u32,
+}
+
+/// `None` unless a [`Namer`] could have made it. Such a name holds no separator, so it cannot lead out of a folder.
+pub(crate) fn parse(name: &str) -> Option<Parsed<'_>> {
+    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let rest = name.strip_suffix(".reel")?;
+    let (stem, part) = match rest.split_once(".part") {
+        Some((stem, part)) => (stem, part.parse().ok().filter(|_| is_number(part))?),
+        None => (rest, 1),
+    };
+    let (date, rest) = stem.split_at_checked(DATE_SHAPE.len())?;
+    let [server, label, id] = rest.split('_').collect::<Vec<_>>()[..] else { return None };
+    let (id, count) = id.split_once('-')?;
+    // Some file systems store an accented letter as a letter and a mark, so only ASCII is held to the rule.
+    let is_word = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || !c.is_ascii());
+    let fits =
+        date.bytes().zip(DATE_SHAPE).all(|(byte, shape)| byte == *shape || (*shape == b'0' && byte.is_ascii_digit()))
+            && is_word(server)
+            && is_word(label)
+            && id.len() == ID_DIGITS
+            && id.bytes().all(|byte| byte.is_ascii_hexdigit())
+            && is_number(count);
+    fits.then_some(Parsed { stem, server, part })
+}
+
+/// A hold's name as it is stored and listed: lower case, and ASCII. Different names stay different, and a stored name
+/// stands for itself.
+pub(crate) fn hold_name(name: &str) -> String {
+    let (name, mut stored) = (name.trim().to_lowercase(), String::new());
+    for byte in name.bytes() {
+        if byte.is_ascii_alphanumeric() || b"-_#%~".contains(&byte) {
+            stored.push(byte.into());
+        } else {
+            let _ = write!(stored, "%{byte:02x}");
+        }
+    }
+    if stored.len() > HOLD_BYTES_MAX {
+        let hash = Hasher::new("hold").part(stored.as_bytes()).finish().to_string();
+        stored = format!("{}~{}", &stored[..HOLD_BYTES_MAX - 17], &hash[..16]);
+    }
+    if stored.is_empty() { "unnamed".into() } else { stored }
+}
+
+/// A stored hold's name as a person would write it, which [`hold_name`] turns back into the stored one.
+pub(crate) fn shown_hold_name(stored: &str) -> String {
+    let (mut bytes, mut rest) = (Vec::new(), stored.as_bytes());
+    while let [first, after @ ..] = rest {
+        let escape = after
+            .get(..2)
+            .filter(|_| *first == b'%')
+            .and_then(|hex| u8::from_str_radix(str::from_utf8(hex).ok()?, 16).ok());
+        bytes.push(escape.unwrap_or(*first));
+        rest = &after[if escape.is_some() { 2 } else { 0 }..];
+    }
+    let is_fit = |shown: &String| hold_name(shown) == stored && tickreel_player::printable(shown) == **shown;
+    String::from_utf8(bytes).ok().filter(is_fit).unwrap_or_else(|| stored.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    const LABELS: [&str; 10] = [
+        "dm_box",
+        "../../etc/passwd",
+        "CON",
+        "nul.txt",
+        "",
+        " . ",
+        "地图 1",
+        "a.part2",
+        "x\0y\n\u{202e}z",
+        "C:\\maps\\*?",
+    ];
+
+    #[test]
+    fn any_label_and_any_clock_give_a_name_of_ours() {
+        let mut namer = Namer { server: "s".repeat(32), count: u64::MAX - 100 };
+        let id = "3fa2c1d07b".repeat(4)[..32].parse().unwrap();
+        let (long, epoch) = ("𠜎".repeat(300), SystemTime::UNIX_EPOCH);
+        for label in LABELS.into_iter().chain([&*long]) {
+            for time in [epoch - Duration::from_secs(5), SystemTime::now(), epoch + Duration::from_secs(1 << 39)] {
+                let name = namer.next(time, label, id);
+                assert!(name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)), "{name}");
+                let part = name.replace(".reel", ".part4000000000.reel");
+                assert_eq!(parse(&part), parse(&name).map(|first| Parsed { part: 4_000_000_000, ..first }));
+                assert!(parse(&name).is_some() && part.len() + 1 + HOLD_BYTES_MAX <= 255, "{part}");
+            }
+        }
+        let name = Namer { server: "eu-1".into(), count: 0 }.next(epoch, "地图 1/b", id);
+        assert_eq!(name, "1970-01-01_000000Z_eu-1_地图-1-b_3fa2c1d07b-1.reel");
+    }
+
+    #[test]
+    fn copies_and_other_files_are_not_ours() {
+        let stem = "2026-03-01_214000Z_main_dm-box_3fa2c1d07b-1";
+        for ending in [" (copy).reel", "-cut.reel", ".reel.bak", ".part.reel", ".part+2.reel", ".json", "_x.reel"] {
+            assert_eq!(parse(&format!("{stem}{ending}")), None, "{ending}");
+        }
+        assert_eq!(parse(&format!("{stem}.reel").replace("dm-box", "../x")), None);
+    }
+
+    #[test]
+    fn hold_names_stay_apart_and_read_back() {
+        let (long_a, long_b) = ("封".repeat(50) + "a", "封".repeat(50) + "b");
+        let names: Vec<&str> =
+            LABELS.into_iter().chain(["ban 1", "ban/1", "ban-1", "100%", &long_a, &long_b]).collect();
+        let stored: Vec<String> = names.iter().map(|name| hold_name(name)).collect();
+        for (number, name) in stored.iter().enumerate() {
+            assert!(!stored[..number].contains(name) && name.len() <= HOLD_BYTES_MAX, "{name}");
+            assert_eq!((&hold_name(name), &hold_name(&shown_hold_name(name))), (name, name));
+        }
+        assert_eq!(shown_hold_name(&hold_name(" Бан #7 ")), "бан #7");
+    }
+}

@@ -144,18 +144,31 @@ impl Folder {
             (demo.holds, demo.being_written) =
                 (holds.remove(&demo.name).unwrap_or_default(), open.contains(&demo.name));
         }
-        demos.sort_by_cached_key(|demo| {
-            (demo.modified, names::parse(&demo.name).map(|name| (name.stem.to_owned(), name.part)))
-        });
         let ledgers = ledger::all_in(&self.root.join(ledger::FOLDER))?;
         Ok(Listing {
-            demos,
+            demos: oldest_first(demos),
             ledger_bytes: ledgers.iter().filter_map(|path| path.metadata().ok()).map(|file| file.len()).sum(),
             budget_bytes: self.config.mebibytes(Key::BudgetMib),
             hold_percent: self.config.number(Key::HoldPercent),
             free_bytes: fs4::available_space(&self.root).ok(),
         })
     }
+}
+
+/// Each part has a writer of its own, so one can be closed before the part that it follows. It still counts as later.
+fn oldest_first(mut demos: Vec<StoredDemo>) -> Vec<StoredDemo> {
+    demos.sort_by_cached_key(|demo| names::parse(&demo.name).map(|name| (name.stem.to_owned(), name.part)));
+    let mut dated: Vec<((bool, SystemTime), StoredDemo)> = Vec::with_capacity(demos.len());
+    for demo in demos {
+        let is_same_match = |earlier: &StoredDemo| {
+            names::parse(&earlier.name).map(|name| name.stem) == names::parse(&demo.name).map(|name| name.stem)
+        };
+        let earlier = dated.last().filter(|(_, earlier)| is_same_match(earlier)).map(|(date, _)| *date);
+        let own = (demo.being_written, demo.modified);
+        dated.push((earlier.map_or(own, |earlier| own.max(earlier)), demo));
+    }
+    dated.sort_by_key(|(date, _)| *date);
+    dated.into_iter().map(|(_, demo)| demo).collect()
 }
 
 /// Whether a file starts as a demo does, as far as it goes, or with the zeros that a power cut can leave.

@@ -130,7 +130,7 @@ impl Folder {
             } else if free < self.ample_bytes() {
                 DeletionReason::FreeSpace
             } else {
-                break;
+                continue;
             };
             let path = self.root.join(demo.path());
             let error = match starts_as_demo(&path) {

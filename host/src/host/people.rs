@@ -52,7 +52,7 @@ impl Host {
         if roster.len() < PLAYERS_MAX || roster.contains_key(id) {
             roster.insert(id.into(), name.into());
         }
-        service.record_json(roster_channel(), &Member { event: Some("join"), id, name, reason: "" });
+        service.record_member(&Member { event: Some("join"), id, name, reason: "" });
         self.set_empty(false);
     }
 
@@ -62,10 +62,7 @@ impl Host {
         let Some(roster) = &mut service.people.roster else { return };
         let Some(name) = roster.remove(fit(id)) else { return };
         let is_empty = roster.is_empty();
-        service.record_json(
-            roster_channel(),
-            &Member { event: Some("leave"), id: fit(id), name: &name, reason: fit(reason) },
-        );
+        service.record_member(&Member { event: Some("leave"), id: fit(id), name: &name, reason: fit(reason) });
         self.set_empty(is_empty);
     }
 
@@ -91,6 +88,13 @@ impl Host {
 }
 
 impl Service {
+    /// Not before the first tick, where a record would put the first keyframe off. That keyframe has the roster.
+    fn record_member(&mut self, member: &Member<'_>) {
+        if self.recorder.as_ref().is_some_and(|recorder| recorder.tick().is_some()) {
+            self.record_json(roster_channel(), member);
+        }
+    }
+
     fn record_json(&mut self, spec: ChannelSpec, value: &impl Serialize) {
         let channel = self.channel(spec);
         self.recorder.iter_mut().for_each(|recorder| recorder.record(channel, json(value)));

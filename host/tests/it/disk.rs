@@ -1,0 +1,105 @@
+//! A disk that is full, hung or missing stops neither the game nor, for longer than it must, the recording.
+
+use std::{collections::BTreeSet, fs};
+
+use tickreel_host::{Host, HostEvent, Offence, Trouble};
+use tickreel_player::Demo;
+use tickreel_suite::wait_until;
+
+use crate::support::{Faulty, HZ, Health, Server, Site, counts, is_trouble, troubles};
+
+fn on_faulty(site: &Site, settings: &str, blocking: bool) -> (Server, Faulty) {
+    let disk = Faulty::default();
+    let mut server = Server::new(Host::builder(site.config(settings)).storage(disk.clone()).blocking(blocking));
+    // Starting the file has closed a chunk after the first tick.
+    server.play(5 * HZ + 2);
+    wait_until("five seconds are on disk", || server.host.recorder().unwrap().stats().written_ticks() == 5 * HZ + 1);
+    (server, disk)
+}
+
+fn is_resumed(event: &HostEvent) -> bool {
+    matches!(event, HostEvent::Resumed)
+}
+
+fn counts_on_disk(site: &Site) -> BTreeSet<u64> {
+    site.demos("matches").iter().filter(|path| Demo::open(path).is_ok()).flat_map(|demo| counts(demo)).collect()
+}
+
+#[test]
+fn a_full_disk_is_told_once_and_the_ring_makes_up_for_it() {
+    let site = Site::new();
+    let (mut server, disk) = on_faulty(&site, "ring-seconds=80000", true);
+    disk.set(Health::Full);
+    server.until(true, is_trouble(Trouble::Paused));
+    server.play(30 * HZ);
+    server.host.change_map("next");
+    server.play(30 * HZ);
+    let status = server.console("replay status");
+    assert!(
+        status.contains("PAUSED") && status.contains("no storage space") && status.contains("through tick 50 of"),
+        "{status}"
+    );
+    disk.set(Health::Sound);
+    server.until(true, is_resumed);
+    assert!(!server.console("replay status").contains("PAUSED"));
+    assert_eq!(troubles(server.stop()), [Trouble::Paused]);
+    assert!(site.demos("matches").len() == 2 && counts_on_disk(&site).into_iter().eq(0..server.count));
+    site.assert_ledger_whole("main");
+    assert!(fs::read_to_string(site.ledger("main")).unwrap().contains(r#""event":"unfinished""#));
+}
+
+#[test]
+fn a_ban_on_a_full_disk_fails_aloud_and_holds_the_match_instead() {
+    let site = Site::new();
+    let (mut server, disk) = on_faulty(&site, "", true);
+    disk.set(Health::Full);
+    let clip = server.host.save_evidence(Offence::ban("b"));
+    server.until(true, |event| matches!(event, HostEvent::Held { demos, .. } if demos[0].starts_with("matches")));
+    assert!(clip.result().unwrap().unwrap_err().to_string().contains("no storage space"));
+}
+
+#[test]
+fn a_hung_disk_never_holds_up_the_tick() {
+    let site = Site::new();
+    let (mut server, disk) = on_faulty(&site, "queue-mib=0.05", false);
+    disk.set(Health::Hung);
+    server.record_bytes = 1000;
+    server.until(true, is_trouble(Trouble::Paused));
+    server.record_bytes = 0;
+    let clip = server.host.save_evidence(Offence::ban("b"));
+    for line in ["status", "list", "hold h", "save", "mark"] {
+        server.console(&format!("replay {line}"));
+        server.play(HZ);
+    }
+    assert!(clip.result().is_none());
+    disk.set(Health::Sound);
+    server.until(true, is_resumed);
+    assert_eq!(troubles(server.stop()).iter().filter(|kind| **kind == Trouble::Paused).count(), 1);
+    assert_eq!(counts_on_disk(&site).last(), Some(&(server.count - 1)));
+}
+
+#[test]
+fn a_folder_that_cannot_be_made_is_used_once_it_can() {
+    let site = Site::new();
+    let blocker = site.path("x").parent().unwrap().to_owned();
+    fs::write(&blocker, "a file where the folder should be").unwrap();
+    let mut server = site.server("ring-seconds=80000");
+    server.until(true, is_trouble(Trouble::Paused));
+    server.play(10 * HZ);
+    fs::remove_file(&blocker).unwrap();
+    server.until(true, is_resumed);
+    server.stop();
+    assert!(counts_on_disk(&site).into_iter().eq(0..server.count));
+}
+
+#[test]
+fn under_the_floor_matches_pause_and_evidence_is_still_saved() {
+    let site = Site::new();
+    let mut server = site.server("min-free-mib=1000000000");
+    server.play(10 * HZ);
+    let clip = server.host.save_evidence(Offence::ban("b"));
+    server.play(10 * HZ);
+    assert_eq!(troubles(server.stop()), [Trouble::Paused]);
+    assert!(server.events[0].to_string().contains("the disk is full") && clip.result().unwrap().is_ok());
+    assert!(site.demos("matches").is_empty() && site.demos("evidence").len() == 1);
+}

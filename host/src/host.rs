@@ -200,7 +200,6 @@ impl Service {
 
     /// Acts on what the other threads have found. It runs ten times a second.
     fn look_around(&mut self) {
-        let now = Instant::now();
         // Asked first, since a file's notices come before its result.
         let all_sealed = self.sealing.iter().all(|file| file.get().is_some()) && self.clips.is_empty();
         self.sealing.retain(|file| file.get().is_none());
@@ -213,9 +212,9 @@ impl Service {
             self.ended.clear();
         }
         self.watch_room();
-        self.tend_match_file(now);
+        self.tend_match_file();
         self.tend_clips();
-        self.reporter.flush(Some(now));
+        self.reporter.flush(Some(Instant::now()));
     }
 
     fn take_notice(&mut self, notice: Notice) {

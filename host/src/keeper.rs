@@ -27,12 +27,12 @@ const JOBS_MAX: usize = 2048;
 
 pub(crate) enum Job {
     /// Writes an offence's evidence beside its clip, and gives the clip its result.
-    File(SavedClip, Evidence),
+    File(SavedClip, Box<Evidence>),
     Hold(String, PathBuf),
-    /// Holds the parts of the match with this stem that there are so far, or only the last.
+    /// Holds the parts of a match that there are so far, or only the last.
     HoldMatch {
         name: String,
-        stem: String,
+        first_part: PathBuf,
         last_only: bool,
     },
     Release(String),
@@ -79,9 +79,9 @@ impl Keeper {
         Ok(Self { storage, jobs: jobs.0, nudge: nudges.0, findings })
     }
 
-    /// Gives the job back if the thread is stuck, with its queue full.
-    pub fn ask(&self, job: Job) -> Option<Job> {
-        self.jobs.try_send(job).err().map(|error| error.into_inner())
+    /// False if the thread is stuck, with its queue full.
+    pub fn ask(&self, job: Job) -> bool {
+        self.jobs.try_send(job).is_ok()
     }
 
     /// Has it look at the folder soon.
@@ -130,9 +130,15 @@ impl Work {
                 match job {
                     Job::Probe => wants_probe = true,
                     Job::Flush(done) => waiting.push(done),
-                    Job::File(clip, evidence) => self.file(clip, evidence),
+                    Job::File(clip, evidence) => self.file(clip, *evidence),
                     Job::Hold(name, demo) => self.answer(self.hold(name, &[demo])),
-                    Job::HoldMatch { name, stem, last_only } => self.answer(self.hold_match(name, &stem, last_only)),
+                    Job::HoldMatch { name, first_part, last_only } => {
+                        match self.hold_match(name, &first_part, last_only) {
+                            // Nobody asked for this one, and a wave of bans on a full disk would repeat it.
+                            Err(error) if last_only => self.reporter.trouble(Trouble::Folder, error),
+                            result => self.answer(result),
+                        }
+                    }
                     Job::Release(name) => self.answer(self.folder.release(&name).map(|_| HostEvent::Released { name })),
                 }
             }
@@ -148,7 +154,8 @@ impl Work {
         self.folder.hold(&name, demos).map(|demos| HostEvent::Held { name, demos })
     }
 
-    fn hold_match(&self, name: String, stem: &str, last_only: bool) -> Result<HostEvent, Error> {
+    fn hold_match(&self, name: String, first_part: &Path, last_only: bool) -> Result<HostEvent, Error> {
+        let stem = first_part.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
         let listing = self.folder.list()?;
         let parts =
             listing.demos().iter().filter(|demo| names::parse(demo.name()).is_some_and(|name| name.stem == stem));

@@ -108,11 +108,11 @@ impl ConfigLayers {
             }
             *slot = setting;
         }
-        let key_file = config.path(Key::KeyFile);
+        let key_file = config.path(Key::Secret);
         if config.is_enabled() && !key_file.as_os_str().is_empty() {
             let key = file::read_small(key_file).map_err(|error| format!("cannot read it: {error}"));
             let key = key.and_then(|bytes| SecretKey::parse(bytes).map_err(|error| error.to_string()));
-            let origin = &config.settings[Key::KeyFile as usize].origin;
+            let origin = &config.settings[Key::Secret as usize].origin;
             let failed = |cause| {
                 Error::new(ErrorKind::Config, format_args!("{origin}: key_file {}: {cause}", key_file.display()))
             };

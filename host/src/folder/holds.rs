@@ -54,6 +54,11 @@ impl Folder {
         sync_folder(&folder).map(|()| path)
     }
 
+    pub(super) fn drop_holds_on(&self, demo: &str) -> Result<(), Error> {
+        let mut holds = self.all_holds()?.into_iter().filter(|(held, _)| held == demo);
+        holds.try_for_each(|(_, hold)| remove(&self.root.join(HOLDS).join(format!("{demo}@{hold}"))))
+    }
+
     pub(super) fn holds_by_demo(&self) -> Result<HashMap<String, Vec<String>>, Error> {
         let mut by_demo: HashMap<String, Vec<String>> = HashMap::new();
         for (demo, hold) in self.all_holds()? {

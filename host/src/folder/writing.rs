@@ -6,7 +6,7 @@
 use std::{
     collections::HashMap,
     fs::{self, File, TryLockError},
-    io,
+    io::{self, Read, Seek, SeekFrom},
     path::Path,
     sync::{
         Arc, Mutex, PoisonError,
@@ -15,6 +15,7 @@ use std::{
     time::Duration,
 };
 
+use tickreel_format::raw::seal;
 use tickreel_player::Demo;
 use tickreel_recorder::{SecretKey, Storage, StorageFile};
 
@@ -156,49 +157,59 @@ impl Folder {
         }
     }
 
-    /// Enters this server's closed demos in its ledger.
+    /// Enters this server's closed demos in its ledger. One that fails does not keep the rest out.
     pub(crate) fn settle(&self) -> Result<(), Error> {
-        let is_ours = |name: &String| names::parse(name).is_some_and(|name| name.server == self.config.server());
-        for name in self.markers()?.into_iter().filter(is_ours) {
-            let marker = self.root.join(WRITING).join(&name);
-            // Asked in this order, since a demo that exists has had its marker locked.
-            let shelf = self.shelf_of(&name);
-            if self.is_being_written(&name) {
-                continue;
-            }
-            let Some(shelf) = shelf else {
-                let age = marker.metadata().and_then(|marker| marker.modified()).map(|made| made.elapsed());
-                if age.is_ok_and(|age| age.is_ok_and(|age| age > STALE_MARKER)) {
-                    remove(&marker)?;
+        let is_ours = |name: &&String| names::parse(name).is_some_and(|name| name.server == self.config.server());
+        let results: Vec<_> = self.markers()?.iter().filter(is_ours).map(|name| self.settle_one(name)).collect();
+        results.into_iter().collect()
+    }
+
+    fn settle_one(&self, name: &str) -> Result<(), Error> {
+        let marker = self.root.join(WRITING).join(name);
+        // Asked in this order, since a demo that exists has had its marker locked.
+        let shelf = self.shelf_of(name);
+        if self.is_being_written(name) {
+            return Ok(());
+        }
+        let Some(shelf) = shelf else {
+            let age = marker.metadata().and_then(|marker| marker.modified()).map(|made| made.elapsed());
+            return if age.is_ok_and(|age| age.is_ok_and(|age| age > STALE_MARKER)) { remove(&marker) } else { Ok(()) };
+        };
+        let _lock = self.lock()?;
+        // Another process may have entered it or deleted it in the meantime.
+        if marker.exists() {
+            match self.describe(shelf, name)? {
+                // A full disk or a kill came before its header. It is no demo, and must not pass for held evidence.
+                Fact { bytes: 0, .. } => {
+                    self.drop_holds_on(name).and_then(|()| remove(&self.shelf(shelf).join(name)))?
                 }
-                continue;
-            };
-            // Not under the lock: a demo without a seal is read through.
-            let fact = self.describe(shelf, &name);
-            let _lock = self.lock()?;
-            if marker.exists() {
-                self.ledger().append(&fact?)?;
-                remove(&marker)?;
+                fact => self.ledger().append(&fact)?,
             }
         }
-        Ok(())
+        remove(&marker)
     }
 
     fn describe(&self, shelf: Shelf, name: &str) -> Result<Fact, Error> {
         let path = self.shelf(shelf).join(name);
-        let bytes = path.metadata().map_err(Error::io("read it", &path))?.len();
+        let (bytes, ends_in_seal) = ending(&path).map_err(Error::io("read it", &path))?;
         // After a crash the file has lain unguarded, and our key must not vouch for a seal that is not ours.
         let signer = self.config.secret_key().map(SecretKey::public_key);
-        let demo = match Demo::open(&path) {
-            Err(error) if error.kind() == tickreel_player::ErrorKind::Io => {
-                return Err(Error::new(crate::ErrorKind::Io, format_args!("{}: {error}", path.display())));
-            }
-            opened => opened.ok().filter(|demo| signer.is_none() || demo.header().signer() == signer),
-        };
-        let final_hash = demo.and_then(|demo| demo.final_hash());
-        Ok(Fact {
-            final_hash,
-            ..Fact::new(if final_hash.is_some() { Event::Sealed } else { Event::Unfinished }, shelf, name, bytes)
-        })
+        // Opening a demo without a seal would read all of it.
+        let demo = ends_in_seal.then(|| Demo::open(&path).ok()).flatten();
+        let final_hash =
+            demo.filter(|demo| signer.is_none() || demo.header().signer() == signer).and_then(|demo| demo.final_hash());
+        let event = if final_hash.is_some() { Event::Sealed } else { Event::Unfinished };
+        Ok(Fact { final_hash, ..Fact::new(event, shelf, name, bytes) })
     }
+}
+
+/// A file's size, and whether it ends as a seal does.
+fn ending(path: &Path) -> io::Result<(u64, bool)> {
+    let (mut file, mut trailer) = (File::open(path)?, [0; seal::TRAILER_BYTES]);
+    let bytes = file.metadata()?.len();
+    if let Some(start) = bytes.checked_sub(trailer.len() as u64) {
+        file.seek(SeekFrom::Start(start))?;
+        file.read_exact(&mut trailer)?;
+    }
+    Ok((bytes, seal::block_len(&trailer).is_some()))
 }

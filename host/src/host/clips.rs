@@ -7,18 +7,15 @@ use std::{
 
 use tickreel_recorder::{Clip, Evidence, Mark, Pending, limits};
 
-use super::{Host, Service};
-use crate::{
-    Error, ErrorKind, HostEvent, Offence, SavedClip,
-    config::Key,
-    keeper::Job,
-    names::{self, Shelf},
-};
+use super::{Host, Service, ticks::Delay};
+use crate::{Error, ErrorKind, HostEvent, Offence, SavedClip, config::Key, keeper::Job, names::Shelf};
 
 /// Clips that can be under way at once, as in a wave of bans.
 const CLIPS_MAX: usize = 1024;
 /// Those that are written at once. The recorder's other places are kept for the match.
 const OPEN_CLIPS_MAX: usize = 24;
+/// The waits before evidence is tried again. Pruning often makes room on a full disk in a moment.
+const RETRY_TIMES: [Duration; 3] = [Duration::from_secs(1), Duration::from_secs(4), Duration::from_secs(15)];
 
 #[derive(Default)]
 pub(super) struct Clips(Vec<Request>);
@@ -31,12 +28,18 @@ struct Request {
     after: Duration,
     /// When its post-roll is over by the wall clock, unless it has been ended.
     due: Option<Instant>,
+    /// The match file that was being written then, to hold if the clip fails.
+    stand_in: Option<PathBuf>,
+    retries: usize,
     state: State,
 }
 
 enum State {
     Queued,
-    Writing(PathBuf, Pending<Evidence>),
+    /// Into the file with this name.
+    Writing(String, Pending<Evidence>),
+    /// Until its next try, after this error.
+    Resting(Delay, Error),
     /// With the keeper.
     Filing,
     Failed(Error),
@@ -82,9 +85,16 @@ impl Clips {
 
     pub fn recording_ended(&mut self) {
         self.ended();
-        for request in self.0.iter_mut().filter(|request| matches!(request.state, State::Queued)) {
-            request.state =
-                State::Failed(Error::new(ErrorKind::Recording, "the recording ended while it waited for other clips"));
+        for request in &mut self.0 {
+            // The next recording's ring has nothing of theirs.
+            request.retries = RETRY_TIMES.len();
+            match &request.state {
+                State::Queued => {
+                    request.state = State::Failed(refusal("the recording ended while it waited for other clips"))
+                }
+                State::Resting(_, error) => request.state = State::Failed(error.clone()),
+                _ => {}
+            }
         }
     }
 }
@@ -98,7 +108,8 @@ impl Host {
     /// Keeps the evidence for a ban, kick or report: marks the tick, saves a clip with post-roll into `evidence`, holds
     /// it, and writes its evidence beside it. File the [result](SavedClip::result) with the punishment.
     ///
-    /// Each call makes its own clip. If it cannot be saved, the match file's current part is held in its place.
+    /// Each call makes its own clip. If it cannot be written, the match file's current part is held too, and the clip
+    /// is tried three more times in 20 seconds.
     pub fn save_evidence(&mut self, offence: Offence) -> SavedClip {
         let fit = |text: &'_ str| text[..text.floor_char_boundary(limits::MARK_TEXT_BYTES)].to_owned();
         let mark = |label: &str| Mark::new(&fit(&offence.kind), &fit(label)).with_subject(&fit(&offence.subject));
@@ -120,19 +131,16 @@ impl Host {
 
 impl Service {
     fn request(&mut self, clip: &SavedClip, before: Option<Duration>) {
-        let Some(tick) = self.recorder.as_ref().and_then(|recorder| recorder.tick()) else {
-            return self.fail(clip, Error::new(ErrorKind::Recording, "nothing has been recorded yet"));
-        };
-        if self.clips.len() == CLIPS_MAX {
-            return self.fail(
-                clip,
-                Error::new(ErrorKind::Recording, format_args!("{CLIPS_MAX} clips are being saved already")),
-            );
-        }
+        let Some(tick) = self.tick() else { return self.conclude(clip, Err(refusal("nothing has been recorded yet"))) };
         let before = before.unwrap_or(self.config().seconds(Key::ClipSeconds));
         let after = if clip.hold().is_some() { self.config().seconds(Key::PostRollSeconds) } else { Duration::ZERO };
-        let due = Some(Instant::now() + after);
-        self.clips.0.push(Request { clip: clip.clone(), tick, before, after, due, state: State::Queued });
+        let (due, stand_in) = (Some(Instant::now() + after), self.match_file.current.clone());
+        let mut request =
+            Request { clip: clip.clone(), tick, before, after, due, stand_in, retries: 0, state: State::Queued };
+        if self.clips.len() == CLIPS_MAX {
+            return self.fail(&mut request, refusal("too many clips are being saved already"));
+        }
+        self.clips.0.push(request);
         self.repeat_people();
         self.start_waiting_clips();
     }
@@ -151,21 +159,29 @@ impl Service {
     /// `None` if the recorder has no place for it yet.
     fn start_clip(&mut self, number: usize) -> Option<State> {
         let Request { ref clip, tick, before, after, .. } = self.clips.0[number];
+        if !self.ring_has(tick) {
+            return Some(State::Failed(refusal("its moment left the ring while it waited for other clips")));
+        }
         let clip = clip.clone();
         let path = self.new_path(if clip.hold().is_some() { Shelf::Evidence } else { Shelf::Clips }, clip.label())?;
-        let (recorder, name) = (self.recorder.as_mut()?, path.file_name()?.to_str()?);
+        let (recorder, name) = (self.recorder.as_mut()?, path.file_name()?.to_str()?.to_owned());
         let waited = recorder.header().tick_rate().duration_of(recorder.tick()? - tick);
-        if !waited.is_zero() && recorder.stats().ring_ticks().is_none_or(|ring| *ring.start() > tick) {
-            return Some(State::Failed(Error::new(
-                ErrorKind::Recording,
-                "its moment left the ring while it waited for other clips",
-            )));
-        }
-        self.keeper.storage.hold_at_birth(name, clip.hold());
-        let stretch = Clip::last(before.saturating_add(waited)).and_next(after.saturating_sub(waited));
-        let file =
-            recorder.save_clip(&path, stretch).inspect_err(|_| _ = self.keeper.storage.hold_at_birth(name, None));
-        file.ok().map(|file| State::Writing(path, file))
+        self.keeper.storage.hold_at_birth(&name, clip.hold());
+        let Ok(file) =
+            recorder.save_clip(path, Clip::last(before.saturating_add(waited)).and_next(after.saturating_sub(waited)))
+        else {
+            self.keeper.storage.hold_at_birth(&name, None);
+            return None;
+        };
+        self.clips.0[number].due.get_or_insert_with(Instant::now);
+        Some(State::Writing(name, file))
+    }
+
+    fn ring_has(&self, tick: u64) -> bool {
+        let ring = self.recorder.as_ref().map(|recorder| recorder.stats().ring_ticks());
+        // A ring that is on is empty only until the encoder has had its first chunk.
+        let is_on = self.config().number(Key::RingSeconds) * self.config().number(Key::RingMib) > 0.0;
+        self.tick() == Some(tick) || ring.is_some_and(|ring| ring.map_or(is_on, |ring| *ring.start() <= tick))
     }
 
     pub(super) fn tend_clips(&mut self) {
@@ -182,51 +198,63 @@ impl Service {
     }
 
     fn follow(&self, request: &mut Request) {
-        let clip = &request.clip;
-        let result = match &request.state {
-            State::Failed(error) => return self.fail(clip, error.clone()),
-            State::Queued | State::Filing => return,
-            State::Writing(path, file) => {
+        match &request.state {
+            State::Queued | State::Filing => {}
+            State::Resting(delay, _) if !self.is_over(delay) => {}
+            State::Resting(..) if self.ring_has(request.tick) => request.state = State::Queued,
+            State::Resting(_, error) | State::Failed(error) => self.fail(request, error.clone()),
+            State::Writing(name, file) => {
                 let Some(result) = file.get() else { return };
                 // Only a file that was never begun still has its hold waiting.
-                path.file_name()
-                    .and_then(|name| name.to_str())
-                    .map(|name| self.keeper.storage.hold_at_birth(name, None));
-                result
+                self.keeper.storage.hold_at_birth(name, None);
+                self.written(request, result.map_err(|error| Error::new(ErrorKind::Io, error)));
             }
-        };
-        match result {
-            Err(error) => self.fail(clip, Error::new(ErrorKind::Io, error)),
-            Ok(evidence)
-                if clip.hold().is_some() && self.keeper.ask(Job::File(clip.clone(), evidence.clone())).is_none() =>
-            {
+        }
+    }
+
+    fn written(&self, request: &mut Request, result: Result<Evidence, Error>) {
+        let (clip, is_evidence) = (request.clip.clone(), request.clip.hold().is_some());
+        match (result, RETRY_TIMES.get(request.retries)) {
+            (Ok(evidence), _) if is_evidence && self.keeper.ask(Job::File(clip.clone(), evidence.clone().into())) => {
                 request.state = State::Filing;
             }
-            Ok(evidence) => {
-                clip.resolve(Ok(evidence), None);
-                self.reporter.tell(HostEvent::Clip(clip.clone()));
+            (Ok(evidence), _) => self.conclude(&clip, Ok(evidence)),
+            (Err(error), Some(time)) if is_evidence => {
+                self.hold_stand_in(request);
+                self.keeper.nudge();
+                (request.state, request.retries) = (State::Resting(self.delay(*time), error), request.retries + 1);
             }
+            (Err(error), _) => self.fail(request, error),
         }
     }
 
-    fn fail(&self, clip: &SavedClip, error: Error) {
-        if clip.resolve(Err(error), None) {
+    fn fail(&self, request: &mut Request, error: Error) {
+        self.hold_stand_in(request);
+        self.conclude(&request.clip, Err(error));
+    }
+
+    fn hold_stand_in(&self, request: &mut Request) {
+        if let Some((name, first_part)) = request.clip.hold().zip(request.stand_in.take()) {
+            self.keeper.ask(Job::HoldMatch { name: name.into(), first_part, last_only: true });
+        }
+    }
+
+    fn conclude(&self, clip: &SavedClip, result: Result<Evidence, Error>) {
+        if clip.resolve(result, None) {
             self.reporter.tell(HostEvent::Clip(clip.clone()));
-            clip.hold().map(|name| self.hold_match(name, true));
         }
     }
 
-    /// Asks for a hold on the current or last match, and says whether there is one and the keeper has been asked.
-    pub(super) fn hold_match(&self, name: &str, last_only: bool) -> bool {
-        let file = self.match_file.last.as_ref().and_then(|path| names::parse(path.file_name()?.to_str()?));
-        file.is_some_and(|file| {
-            self.keeper.ask(Job::HoldMatch { name: name.into(), stem: file.stem.into(), last_only }).is_none()
-        })
-    }
-
-    pub(super) fn give_up_clips(&mut self) {
-        for request in std::mem::take(&mut self.clips.0) {
-            self.fail(&request.clip, Error::new(ErrorKind::Io, "the disk did not answer before the host shut down"));
+    pub(super) fn give_up_clips(&self) {
+        for request in &self.clips.0 {
+            self.conclude(
+                &request.clip,
+                Err(Error::new(ErrorKind::Io, "the disk did not answer before the host shut down")),
+            );
         }
     }
+}
+
+fn refusal(cause: &str) -> Error {
+    Error::new(ErrorKind::Recording, cause)
 }

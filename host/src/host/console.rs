@@ -109,8 +109,13 @@ impl Service {
         match demo {
             _ if name.is_empty() || is_demo(name) => "usage: replay hold NAME [FILE]".into(),
             Some((_, demo)) => self.ask(Job::Hold(name.into(), demo.into()), format!("holding {demo} as \"{name}\"")),
-            None if self.hold_match(name, false) => format!("holding this match so far as \"{name}\""),
-            None => "there is no match file to hold; name a demo from \"replay list\"".into(),
+            None => match self.match_file.last.clone() {
+                Some(first_part) => self.ask(
+                    Job::HoldMatch { name: name.into(), first_part, last_only: false },
+                    format!("holding this match so far as \"{name}\""),
+                ),
+                None => "there is no match file to hold; name a demo from \"replay list\"".into(),
+            },
         }
     }
 
@@ -122,7 +127,7 @@ impl Service {
     }
 
     fn ask(&self, job: Job, reply: String) -> String {
-        if self.keeper.ask(job).is_none() { reply } else { "the disk does not answer; try again later".into() }
+        if self.keeper.ask(job) { reply } else { "the disk does not answer; try again later".into() }
     }
 }
 

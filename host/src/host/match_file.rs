@@ -1,13 +1,10 @@
 //! When a match file starts and stops: on a map change, for an empty server, and around a full disk.
 
-use std::{
-    path::PathBuf,
-    time::{Duration, Instant},
-};
+use std::{path::PathBuf, time::Duration};
 
 use tickreel_recorder::Error;
 
-use super::{Host, Service};
+use super::{Host, Service, ticks::Delay};
 use crate::{HostEvent, Trouble, config::Key, keeper::Job, names::Shelf};
 
 /// The wait before looking for room again. It doubles each time that a file fails although there seemed to be some.
@@ -36,8 +33,7 @@ pub(super) struct Pause {
 }
 
 enum Phase {
-    /// Until this tick or, if the server does not tick, this time.
-    Waiting(u64, Instant),
+    Waiting(Delay),
     Probing,
     /// There seems to be room. It is over once more ticks than these have been written.
     Trying(u64),
@@ -53,7 +49,10 @@ impl MatchFile {
     pub fn recording_ended(&mut self) {
         (self.current, self.awaits_tick_end) = (None, false);
         if let Some(pause) = &mut self.pause {
-            (pause.from_tick, pause.phase) = (None, Phase::Waiting(0, Instant::now()));
+            pause.from_tick = None;
+            if let Phase::Trying(written_ticks) = &mut pause.phase {
+                *written_ticks = 0;
+            }
         }
     }
 
@@ -96,7 +95,7 @@ impl Service {
 
     pub(super) fn start_match_file(&mut self) {
         let may_start = self.match_file.pause.as_ref().is_none_or(|pause| matches!(pause.phase, Phase::Trying(_)));
-        let tick = self.recorder.as_ref().and_then(|recorder| recorder.tick()).filter(|_| !self.ticks.wants_reset);
+        let tick = self.tick().filter(|_| !self.ticks.wants_reset);
         let Some(tick) = tick.filter(|_| may_start && self.match_file.current.is_none() && self.wants_match_file())
         else {
             return;
@@ -144,24 +143,20 @@ impl Service {
     }
 
     fn wait(&self, failures: u32) -> Phase {
-        let time = RETRY_TIME * (1 << failures);
-        let until = |recorder: &tickreel_recorder::Recorder| {
-            recorder.tick().unwrap_or(0).saturating_add(recorder.header().tick_rate().ticks_in(time))
-        };
-        Phase::Waiting(self.recorder.as_ref().map_or(0, until), Instant::now() + time)
+        Phase::Waiting(self.delay(RETRY_TIME * (1 << failures)))
     }
 
-    pub(super) fn tend_match_file(&mut self, now: Instant) {
-        let (no_room, probe) = self.keeper.findings(|findings| (findings.no_room.take(), findings.probe.take()));
+    pub(super) fn tend_match_file(&mut self) {
         let Some(recorder) = &self.recorder else { return };
+        let (no_room, probe) = self.keeper.findings(|findings| (findings.no_room.take(), findings.probe.take()));
         let (tick, written_ticks) = (recorder.tick(), recorder.stats().written_ticks());
         if let Some(reason) = no_room.filter(|_| self.config().flag(Key::RecordMatches)) {
             self.pause(reason, tick.filter(|_| self.wants_match_file()));
         }
         let Some(pause) = &self.match_file.pause else { return };
         let phase = match pause.phase {
-            Phase::Waiting(until_tick, until) if tick >= Some(until_tick) || now >= until => {
-                let is_asked = self.keeper.ask(Job::Probe).is_none();
+            Phase::Waiting(ref delay) if self.is_over(delay) => {
+                let is_asked = self.keeper.ask(Job::Probe);
                 self.catch_up();
                 if is_asked { Phase::Probing } else { self.wait(pause.failures) }
             }
@@ -176,6 +171,8 @@ impl Service {
             }
             _ => return,
         };
-        self.match_file.pause.iter_mut().zip([phase]).for_each(|(pause, phase)| pause.phase = phase);
+        if let Some(pause) = &mut self.match_file.pause {
+            pause.phase = phase;
+        }
     }
 }

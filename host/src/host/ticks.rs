@@ -25,6 +25,12 @@ pub(super) struct Ticks {
     seen: (Option<u64>, Instant),
 }
 
+/// A wait that is over by game time or by the wall clock, whichever comes first.
+pub(super) struct Delay {
+    tick: u64,
+    time: Instant,
+}
+
 /// What a tick of the game's is to the recorder.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Step {
@@ -102,6 +108,22 @@ impl Host {
 }
 
 impl Service {
+    /// The demo's current tick.
+    pub(super) fn tick(&self) -> Option<u64> {
+        self.recorder.as_ref()?.tick()
+    }
+
+    pub(super) fn delay(&self, time: Duration) -> Delay {
+        Delay {
+            tick: self.tick().unwrap_or(0).saturating_add(self.ticks.rate.ticks_in(time)),
+            time: Instant::now() + time,
+        }
+    }
+
+    pub(super) fn is_over(&self, delay: &Delay) -> bool {
+        self.tick() >= Some(delay.tick) || Instant::now() >= delay.time
+    }
+
     #[inline]
     fn advance(&mut self, tick: u64, mut keyframe: Option<Keyframe>) {
         let has_keyframe = keyframe.as_ref().is_some_and(|keyframe| !keyframe.is_empty());

@@ -49,13 +49,35 @@ fn a_full_disk_is_told_once_and_the_ring_makes_up_for_it() {
 }
 
 #[test]
-fn a_ban_on_a_full_disk_fails_aloud_and_holds_the_match_instead() {
+fn a_ban_on_a_full_disk_holds_the_match_and_is_tried_again_before_it_fails() {
+    for recovers in [true, false] {
+        let site = Site::new();
+        let (mut server, disk) = on_faulty(&site, "ring-seconds=80000", true);
+        disk.set(Health::Full);
+        let clip = server.host.save_evidence(Offence::ban("b"));
+        // Two ticks start the clip, and without more the tries go by the wall clock.
+        server.play(2);
+        server.until(false, |event| matches!(event, HostEvent::Held { demos, .. } if demos[0].starts_with("matches")));
+        disk.set(if recovers { Health::Sound } else { Health::Full });
+        server.until(true, |event| matches!(event, HostEvent::Clip(_)));
+        match clip.result().unwrap() {
+            Ok(evidence) => assert!(recovers && evidence.ticks().unwrap().contains(&(5 * HZ))),
+            Err(error) => assert!(!recovers && error.to_string().contains("no storage space"), "{error}"),
+        }
+    }
+}
+
+#[test]
+fn a_file_that_never_got_its_header_is_not_kept() {
     let site = Site::new();
-    let (mut server, disk) = on_faulty(&site, "", true);
-    disk.set(Health::Full);
-    let clip = server.host.save_evidence(Offence::ban("b"));
-    server.until(true, |event| matches!(event, HostEvent::Held { demos, .. } if demos[0].starts_with("matches")));
-    assert!(clip.result().unwrap().unwrap_err().to_string().contains("no storage space"));
+    site.server("").play(1);
+    let name = site.demos("matches")[0].file_name().unwrap().to_str().unwrap().replace("first-map", "b");
+    let left =
+        [format!("evidence/{name}"), format!(".writing/{name}"), format!("holds/{name}@b")].map(|path| site.path(path));
+    left.iter().for_each(|path| fs::write(path, "").unwrap());
+    Host::start(site.config("")).shut_down();
+    assert!(left.iter().all(|path| !path.exists()));
+    site.assert_ledger_whole("main");
 }
 
 #[test]

@@ -35,6 +35,8 @@
 //!     .run();
 //! ```
 //!
+//! A server that runs for months adds `HostPlugin` in place of `RecordPlugin` and `start`, and the rest stays as it is.
+//!
 //! In the viewer, add [`PlaybackPlugin`], observe its events and steer it with [`PlaybackCommand`]s:
 //!
 //! ```no_run
@@ -57,9 +59,13 @@
 //!     .run();
 //! ```
 
+#[cfg(feature = "host")]
+mod hosting;
 mod playback;
 mod record;
 
+#[cfg(feature = "host")]
+pub use hosting::{HostNotice, HostPlugin};
 pub use playback::{
     DemoOpened, Finished, GapReached, MarkPlayed, Playback, PlaybackCommand, PlaybackFailed, PlaybackPlugin,
     PlaybackSystems, PlaybackTick, RecordPlayed, Seeked, StateReset, TicksSkipped,
@@ -68,11 +74,15 @@ pub use record::{
     AdvanceRecording, KeyframeParts, RecordChannel, RecordKeyframe, RecordPlugin, RecordSystems, RecorderNotice,
     Recording,
 };
+#[cfg(feature = "host")]
+pub use tickreel_host as host;
 pub use tickreel_player as player;
 pub use tickreel_recorder as recorder;
 
 /// What most games need. Nothing in it collides with Bevy's prelude.
 pub mod prelude {
+    #[cfg(feature = "host")]
+    pub use crate::HostPlugin;
     pub use crate::{
         DemoOpened, Finished, KeyframeParts, Playback, PlaybackCommand, PlaybackFailed, PlaybackPlugin,
         PlaybackSystems, PlaybackTick, RecordChannel, RecordKeyframe, RecordPlayed, RecordPlugin, Recording, Seeked,

@@ -3,6 +3,7 @@
 mod channel;
 mod keyframe;
 mod recording;
+mod sink;
 
 use bevy::{
     ecs::{schedule::SingleThreadedExecutor, system::despawn_unused_registered_systems},
@@ -35,11 +36,13 @@ pub enum RecordSystems {
     /// In `FixedFirst`: begins the tick, and runs [`RecordKeyframe`] if one is due. Systems of `FixedFirst` that change
     /// or record state go after it.
     Advance,
-    /// In `Last`: triggers [`RecorderNotice`]s, and seals on `AppExit`. Systems of `Last` that record go before it.
+    /// In `Last`: tends the host if there is one, triggers notices, and seals on `AppExit`. Systems of `Last` that
+    /// record go before it.
     Report,
 }
 
-/// Trouble in the recorder, or a finished file with its evidence. The plugin logs each one as well.
+/// Trouble in a recorder that was given to [`Recording::start`], or a finished file with its evidence. The plugin logs
+/// each one as well.
 #[derive(Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct RecorderNotice {
@@ -81,4 +84,6 @@ fn report(world: &mut World) {
     while let Some(notice) = world.resource_mut::<Recording>().bypass_change_detection().next_notice() {
         world.trigger(RecorderNotice { notice });
     }
+    #[cfg(feature = "host")]
+    crate::hosting::tend(world);
 }

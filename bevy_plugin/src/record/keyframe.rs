@@ -53,15 +53,12 @@ impl Command for AdvanceRecording {
 
     fn apply(self, world: &mut World) {
         let mut recording = world.resource_mut::<Recording>();
-        let Some(recorder) = recording.recorder_mut() else { return };
-        if recorder.keyframe_due(self.0) {
-            recording.keyframe = Some(recorder.new_keyframe());
+        recording.keyframe = recording.sink.due_keyframe(self.0);
+        if recording.keyframe.is_some() {
             world.run_schedule(RecordKeyframe);
         }
         let mut recording = world.resource_mut::<Recording>();
         let keyframe = recording.keyframe.take();
-        if let Some(recorder) = recording.recorder_mut() {
-            recorder.advance_with(self.0, keyframe);
-        }
+        recording.sink.advance(self.0, keyframe);
     }
 }

@@ -7,8 +7,11 @@ use std::{
 
 use bevy::{platform::collections::HashMap, prelude::*};
 use serde::Serialize;
-use tickreel_recorder::{ChannelId, Clip, Error, Evidence, Keyframe, LateNotices, Mark, Notice, Pending, Recorder};
+use tickreel_recorder::{
+    ChannelId, Clip, Error, Evidence, Keyframe, LateNotices, Mark, Notice, Pending, Recorder, RecordingId,
+};
 
+use super::sink::Sink;
 use crate::RecordChannel;
 
 /// How long an exiting app waits for its files, so that a hung disk cannot keep it alive.
@@ -20,39 +23,47 @@ const EXIT_WAIT: Duration = Duration::from_secs(10);
 /// the recording is finished and its files get up to 10 seconds to be sealed.
 #[derive(Resource, Default)]
 pub struct Recording {
-    live: Option<Live>,
+    pub(super) sink: Sink,
+    scope: Scope,
+    /// The clips and stopped files of a recorder that was given to `start`.
+    files: Vec<Pending<Evidence>>,
     /// Recordings whose files are still being sealed.
     ended: Vec<(LateNotices, Vec<Pending<Evidence>>)>,
     failures: Vec<Error>,
     pub(super) keyframe: Option<Keyframe>,
 }
 
-struct Live {
-    recorder: Recorder,
+/// What ends with a recording.
+#[derive(Default)]
+struct Scope {
+    recording: Option<RecordingId>,
     channels: HashMap<RecordChannel, ChannelId>,
-    /// Clips and stopped files.
-    files: Vec<Pending<Evidence>>,
     fixed_ticks: u64,
 }
 
-impl Live {
-    fn watch(&mut self, file: Pending<Evidence>) -> Pending<Evidence> {
-        self.files.retain(|file| file.get().is_none());
-        self.files.push(file.clone());
-        file
+impl Scope {
+    /// That of the sink's recording. A game can have its host begin another at any time, so each use checks.
+    fn of(&mut self, sink: &Sink) -> Option<&mut Self> {
+        let recording = Some(sink.recorder()?.header().recording_id());
+        if self.recording != recording {
+            *self = Self { recording, ..default() };
+        }
+        Some(self)
     }
 }
 
 impl Recording {
-    /// Records into `recorder` from now on, and finishes the one before it.
+    /// Records into `recorder` from now on, and finishes the one before it. A host is shut down, which waits for it.
     pub fn start(&mut self, recorder: Recorder) {
         self.finish();
-        self.live = Some(Live { recorder, channels: HashMap::new(), files: Vec::new(), fixed_ticks: 0 });
+        self.sink.host.shut_down();
+        self.sink.bare = Some(recorder);
     }
 
-    /// Ends the recording without waiting; see [`Recorder::finish`]. `None` if there is none.
+    /// Ends the recording that [`start`](Self::start) began, without waiting; see [`Recorder::finish`]. `None` if
+    /// there is none. A host goes on.
     pub fn finish(&mut self) -> Option<Pending<Evidence>> {
-        let Live { recorder, mut files, .. } = self.live.take()?;
+        let (recorder, mut files) = (self.sink.bare.take()?, std::mem::take(&mut self.files));
         let (notices, result) = (recorder.late_notices(), recorder.finish());
         files.push(result.clone());
         self.ended.push((notices, files));
@@ -61,7 +72,24 @@ impl Recording {
 
     /// Whether there is a recording. Check it before working out a payload that nobody would keep.
     pub fn is_active(&self) -> bool {
-        self.live.is_some()
+        self.recorder().is_some()
+    }
+
+    /// The host, for evidence, clips, map changes, the roster and its console. Leave its ticks and events to the plugin.
+    ///
+    /// Without a [`HostPlugin`](crate::HostPlugin) it is one that is off, so the same systems run either way.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tickreel::{host::Offence, prelude::*};
+    /// fn moderate(mut recording: ResMut<Recording>) {
+    ///     let clip = recording.host_mut().save_evidence(Offence::ban("ban-4711").with_subject("account-7"));
+    ///     let reply: Option<String> = recording.host_mut().console("replay status");
+    /// }
+    /// ```
+    #[cfg(feature = "host")]
+    pub fn host_mut(&mut self) -> &mut tickreel_host::Host {
+        &mut self.sink.host
     }
 
     /// Records a payload.
@@ -86,43 +114,57 @@ impl Recording {
     }
 
     /// Saves a clip as [`Recorder::save_clip`] does, and has an exiting app wait for it. `None` if there is no
-    /// recording or the clip is refused.
+    /// recording or the clip is refused. A host names its own files, so ask it for its clips.
     ///
     /// The evidence, or what went wrong, also comes as a [`RecorderNotice`](crate::RecorderNotice).
     pub fn save_clip(&mut self, path: impl Into<PathBuf>, clip: Clip) -> Option<Pending<Evidence>> {
-        let live = self.live.as_mut()?;
-        let pending = live.recorder.save_clip(path, clip).map_err(|error| self.failures.push(error)).ok()?;
-        Some(live.watch(pending))
+        let saved = self.bare_recorder("save_clip")?.save_clip(path, clip);
+        let file = saved.map_err(|error| self.failures.push(error)).ok()?;
+        Some(self.watch(file))
     }
 
-    /// Seals the match file as [`Recorder::stop_file`] does, and has an exiting app wait for it.
+    /// Seals the match file as [`Recorder::stop_file`] does, and has an exiting app wait for it. A host's file goes on.
     pub fn stop_file(&mut self) -> Option<Pending<Evidence>> {
-        let live = self.live.as_mut()?;
-        live.recorder.stop_file().map(|file| live.watch(file))
+        let file = self.bare_recorder("stop_file")?.stop_file()?;
+        Some(self.watch(file))
     }
 
     /// The recorder, for its header, tick and stats.
     pub fn recorder(&self) -> Option<&Recorder> {
-        self.live.as_ref().map(|live| &live.recorder)
+        self.sink.recorder()
     }
 
     /// The recorder, for all else that it can do. Leave advancing it and its notices to the plugin, and save
     /// clips and stop files through this resource, or an exiting app will not wait for them.
     pub fn recorder_mut(&mut self) -> Option<&mut Recorder> {
-        self.live.as_mut().map(|live| &mut live.recorder)
+        self.sink.recorder_mut()
+    }
+
+    /// A game that has moved to a host must not lose a clip in silence.
+    fn bare_recorder(&mut self, call: &str) -> Option<&mut Recorder> {
+        if self.sink.bare.is_none() && self.is_active() {
+            warn!("Recording::{call} does nothing while a host keeps the files; use Recording::host_mut");
+        }
+        self.sink.bare.as_mut()
+    }
+
+    fn watch(&mut self, file: Pending<Evidence>) -> Pending<Evidence> {
+        self.files.retain(|file| file.get().is_none());
+        self.files.push(file.clone());
+        file
     }
 
     pub(super) fn channel_id(&mut self, channel: RecordChannel) -> Option<ChannelId> {
-        let Live { recorder, channels, .. } = self.live.as_mut()?;
+        let channels = &mut self.scope.of(&self.sink)?.channels;
         let declare =
-            || recorder.channel(channel).map_err(|error| self.failures.push(error)).unwrap_or(ChannelId::INVALID);
+            || self.sink.channel(channel).map_err(|error| self.failures.push(error)).unwrap_or(ChannelId::INVALID);
         Some(*channels.entry(channel).or_insert_with(declare))
     }
 
     pub(super) fn next_fixed_tick(&mut self) -> u64 {
-        self.live.as_mut().map_or(0, |live| {
-            live.fixed_ticks += 1;
-            live.fixed_ticks - 1
+        self.scope.of(&self.sink).map_or(0, |scope| {
+            scope.fixed_ticks += 1;
+            scope.fixed_ticks - 1
         })
     }
 
@@ -135,7 +177,7 @@ impl Recording {
             notice = notice.take().or_else(|| notices.next());
             sealing || notice.is_some()
         });
-        let notice = notice.or_else(|| self.recorder_mut()?.next_notice())?;
+        let notice = notice.or_else(|| self.sink.bare.as_mut()?.next_notice())?;
         if notice.is_trouble() {
             warn!("{notice}");
         } else {
@@ -146,6 +188,7 @@ impl Recording {
 
     pub(super) fn finish_and_wait(&mut self) {
         self.finish();
+        self.sink.host.shut_down();
         let start = Instant::now();
         for (_, files) in &mut self.ended {
             for file in files.drain(..) {

@@ -1,5 +1,7 @@
 //! The plugins, in headless apps whose clocks the tests turn.
 
 mod apps;
+#[cfg(feature = "host")]
+mod host;
 mod playback;
 mod record;

@@ -1,0 +1,92 @@
+//! The plugin for a server that records for as long as it runs.
+
+use std::sync::{Mutex, PoisonError};
+
+use bevy::prelude::*;
+use tickreel_host::{Config, ConfigLayers, Header, Host, HostEvent};
+
+use crate::{RecordPlugin, Recording};
+
+/// Records through a [`Host`], which names, rotates and prunes the files as the operator has set it up.
+///
+/// Systems record through [`Recording`] as ever, and reach the host with [`Recording::host_mut`]. It is tended in each
+/// frame, so a paused `Time<Virtual>` is a server that has stopped ticking, and it is shut down on `AppExit`. If the
+/// settings are wrong, that is logged and the game runs on with recording off.
+///
+/// This adds [`RecordPlugin::default`] unless there is one, so [`RecordPlugin::with_game_ticks`] goes before it.
+///
+/// ```no_run
+/// use bevy::prelude::*;
+/// use bevy_tickreel::{host::{Header, TickRate}, prelude::*};
+///
+/// let header = Header::new("points", "field", TickRate::hz(64));
+/// App::new().add_plugins((MinimalPlugins, bevy::log::LogPlugin::default(), HostPlugin::new(header))).run();
+/// ```
+#[derive(Debug)]
+#[must_use]
+pub struct HostPlugin {
+    header: Header,
+    /// `build` has only a shared borrow, and must move a host out.
+    source: Mutex<Option<Source>>,
+}
+
+#[derive(Debug)]
+enum Source {
+    Layers(ConfigLayers),
+    Started(Host),
+}
+
+impl HostPlugin {
+    /// Begins a recording with this header, and with the settings that [`Config::load`] finds.
+    pub fn new(header: Header) -> Self {
+        Self { header, source: Mutex::new(None) }
+    }
+
+    /// Takes the settings from these layers alone, such as
+    /// `Config::layers().set("clip_seconds", "15").optional_file("replay.toml").process()`.
+    pub fn with_config(self, layers: ConfigLayers) -> Self {
+        Self { source: Mutex::new(Some(Source::Layers(layers))), ..self }
+    }
+
+    /// Uses a host that the game has started: from a [`Config`] that it has loaded, or with [`Host::builder`].
+    pub fn with_host(self, host: Host) -> Self {
+        Self { source: Mutex::new(Some(Source::Started(host))), ..self }
+    }
+}
+
+/// What the host has to tell: a saved clip, a sealed match file, trouble. It is logged as well.
+#[derive(Event, Clone, Debug)]
+#[non_exhaustive]
+pub struct HostNotice {
+    /// What happened.
+    pub event: HostEvent,
+}
+
+impl Plugin for HostPlugin {
+    fn build(&self, app: &mut App) {
+        if !app.is_plugin_added::<RecordPlugin>() {
+            app.add_plugins(RecordPlugin::default());
+        }
+        let host = match self.source.lock().unwrap_or_else(PoisonError::into_inner).take() {
+            None => Config::load().map(Host::start),
+            Some(Source::Layers(layers)) => layers.load().map(Host::start),
+            Some(Source::Started(host)) => Ok(host),
+        };
+        match host {
+            Ok(mut host) => {
+                host.begin(self.header.clone());
+                *app.world_mut().resource_mut::<Recording>().host_mut() = host;
+            }
+            // Not now, since `LogPlugin` may come after this one.
+            Err(error) => _ = app.add_systems(PreStartup, move || error!("recording is off: {error}")),
+        }
+    }
+}
+
+/// Does the host's chores, which a game that is not ticking needs too, and passes its events on.
+pub(crate) fn tend(world: &mut World) {
+    world.resource_mut::<Recording>().bypass_change_detection().host_mut().tend();
+    while let Some(event) = world.resource_mut::<Recording>().bypass_change_detection().host_mut().next_event() {
+        world.trigger(HostNotice { event });
+    }
+}

@@ -1,0 +1,87 @@
+//! Where ticks and records go: to a bare recorder, or else through the host.
+
+#[cfg(feature = "host")]
+use tickreel_host::{Config, Host};
+use tickreel_recorder::{ChannelId, Error, Keyframe, Recorder};
+
+use crate::RecordChannel;
+
+pub(super) struct Sink {
+    pub bare: Option<Recorder>,
+    /// Off, unless the plugin has put another here.
+    pub host: Host,
+}
+
+impl Default for Sink {
+    fn default() -> Self {
+        #[cfg(feature = "host")]
+        let host = Host::start(Config::off());
+        #[cfg(not(feature = "host"))]
+        let host = Host;
+        Self { bare: None, host }
+    }
+}
+
+impl Sink {
+    pub fn recorder(&self) -> Option<&Recorder> {
+        self.bare.as_ref().or_else(|| self.host.recorder())
+    }
+
+    pub fn recorder_mut(&mut self) -> Option<&mut Recorder> {
+        self.bare.as_mut().or_else(|| self.host.recorder_mut())
+    }
+
+    /// A host reports a failure itself.
+    pub fn channel(&mut self, channel: RecordChannel) -> Result<ChannelId, Error> {
+        match &mut self.bare {
+            Some(recorder) => recorder.channel(channel),
+            None => Ok(self.host.channel(channel)),
+        }
+    }
+
+    /// An empty keyframe, if one is due.
+    pub fn due_keyframe(&mut self, tick: u64) -> Option<Keyframe> {
+        match &mut self.bare {
+            Some(recorder) => recorder.keyframe_due(tick).then(|| recorder.new_keyframe()),
+            None => self.host.keyframe_due(tick).then(|| self.host.new_keyframe()),
+        }
+    }
+
+    pub fn advance(&mut self, tick: u64, keyframe: Option<Keyframe>) {
+        match &mut self.bare {
+            Some(recorder) => recorder.advance_with(tick, keyframe),
+            None => self.host.advance_with(tick, keyframe),
+        }
+    }
+}
+
+/// Without the feature, a host that is always off.
+#[cfg(not(feature = "host"))]
+pub(super) struct Host;
+
+#[cfg(not(feature = "host"))]
+impl Host {
+    fn recorder(&self) -> Option<&Recorder> {
+        None
+    }
+
+    fn recorder_mut(&mut self) -> Option<&mut Recorder> {
+        None
+    }
+
+    fn channel(&mut self, _: RecordChannel) -> ChannelId {
+        ChannelId::INVALID
+    }
+
+    fn keyframe_due(&self, _: u64) -> bool {
+        false
+    }
+
+    fn new_keyframe(&mut self) -> Keyframe {
+        Keyframe::default()
+    }
+
+    fn advance_with(&mut self, _: u64, _: Option<Keyframe>) {}
+
+    pub fn shut_down(&mut self) {}
+}

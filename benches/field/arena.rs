@@ -1,7 +1,7 @@
 //! A match of the example game as an input. It runs as a process, so that this benchmark builds without Bevy.
 
 use std::{
-    env,
+    env, fs,
     process::{Command, Stdio},
 };
 
@@ -26,5 +26,6 @@ pub fn play(seconds: u64) -> Outcome<Trace> {
     if !status.success() {
         return Err(format!("`cargo run -p arena` ended with {status}").into());
     }
-    input::read_back(&Demo::open(folder.path().join("match.reel"))?, NAME, Vec::new())
+    let file = fs::read_dir(folder.path().join("matches"))?.next().ok_or("the arena left no match file")??;
+    input::read_back(&Demo::open(file.path())?, NAME, Vec::new())
 }

@@ -7,6 +7,8 @@ mod chat;
 mod combat;
 mod handles;
 mod map;
+mod matches;
+mod moderation;
 mod movement;
 mod navigation;
 mod rng;
@@ -18,10 +20,15 @@ use std::ops::RangeInclusive;
 use bevy::prelude::*;
 
 pub(crate) use self::{
-    anticheat::Finding,
+    anticheat::Snap,
     chat::Said,
     map::{MAP_NAME, Map},
+    matches::{is_match_over, next_match},
     roster::Lineup,
+};
+pub use self::{
+    matches::MatchLength,
+    moderation::{Penalty, Punishment},
 };
 use self::{navigation::Routes, rng::Rng};
 use crate::{Angle, Feed, Kill, RosterEvent, Round, RoundEvent, SharpTurn};
@@ -84,7 +91,8 @@ impl Plugin for GamePlugin {
         let mut rng = Rng::new(self.0.seed);
         roster::seat(app.world_mut(), Lineup::draw(&self.0), &mut rng);
 
-        // One chain, so that every run draws its random numbers in the same order.
+        // One chain, so that every run draws its random numbers in the same order. For that, too, what only some
+        // players have is in sparse sets: the order of several tables in a query depends on the app's other plugins.
         let systems = (
             roster::come_and_go,
             rounds::run_rounds,
@@ -108,7 +116,8 @@ impl Plugin for GamePlugin {
             .add_message::<Kill>()
             .add_message::<SharpTurn>()
             .add_message::<Said>()
-            .add_message::<Finding>()
+            .add_message::<Snap>()
+            .add_message::<Punishment>()
             .add_systems(FixedUpdate, systems.chain().in_set(GameSystems))
             .add_systems(FixedLast, |mut tick: ResMut<Tick>| tick.0 += 1);
     }

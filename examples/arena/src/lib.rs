@@ -1,7 +1,8 @@
 //! A small top-down team shooter that shows tickreel from both ends.
 //!
-//! [`Server`] plays a match between bots and records it. [`ReplayPlugin`] rebuilds the match from the demo alone, into
-//! the [`Replay`] resource. [`check_playback`] holds the two against each other.
+//! [`ServerPlugin`] plays matches between bots and records them, and a [`Server`] runs it faster than real time.
+//! [`ReplayPlugin`] rebuilds a match from the demo alone, into the [`Replay`] resource. [`check_playback`] holds the two
+//! against each other.
 //!
 //! To record a game of your own, read `record.rs` and `replay.rs`. Nothing under `game/` knows of tickreel.
 
@@ -17,9 +18,9 @@ mod truth;
 mod wire;
 
 pub use check::{Checked, check_playback, replay_app};
-pub use game::{Settings, TICK_HZ};
+pub use game::{MatchLength, Penalty, Punishment, Settings, TICK_HZ};
 pub use geometry::{Angle, PLAYER_RADIUS, STEPS_PER_UNIT, to_units};
-pub use record::{BUILD, Ban};
+pub use record::{BUILD, Case, ServerPlugin, replay_defaults};
 pub use replay::{PayloadErrors, PlayerView, Replay, ReplayPlugin, ReplaySystems};
 pub use server::{Outcome, Server, record_match};
 pub use state::{

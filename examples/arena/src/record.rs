@@ -1,70 +1,72 @@
-//! All that the server does to be recorded: a header, records, marks, keyframe parts and a clip for each ban.
-
-use std::{path::PathBuf, time::Duration};
+//! All that the server does to be recorded: a header, records, marks, keyframe parts, and evidence for each ban.
 
 use bevy::prelude::*;
 use bevy_tickreel::{
+    RecordSystems,
+    host::{Config, ConfigLayers, Offence, SavedClip},
     prelude::*,
-    recorder::{Clip, Evidence, Header, Mark, Pending, TickRate},
+    recorder::{Evidence, Header, Mark, Pending, TickRate},
 };
 
 use crate::{
-    Feed, Field, Kill, Member, Player, PlayerId, Projectile, ProjectileId, RosterEvent, Round, RoundEvent, Settings,
-    SharpTurn, TICK_HZ,
+    Feed, Field, Kill, Member, Penalty, Player, PlayerId, Projectile, ProjectileId, Punishment, RosterEvent, Round,
+    RoundEvent, Settings, SharpTurn, TICK_HZ,
     channels::{CHAT, KILLS, ROSTER, ROUNDS, TEAM_CHAT, TURNS, WORLD},
-    game::{Finding, GameSystems, Lineup, MAP_NAME, Map, Said, Tick},
+    game::{GamePlugin, GameSystems, Lineup, MAP_NAME, Map, Said, Snap, Tick, is_match_over, next_match},
     wire,
 };
 
 /// The build that the header names. A viewer of another build could misread the `world` channel.
 pub const BUILD: &str = concat!("arena-", env!("CARGO_PKG_VERSION"));
 
-const BAN_CLIP: Clip = Clip::last(Duration::from_secs(15)).and_next(Duration::from_secs(4));
+/// The arena's own defaults for the host's settings.
+pub fn replay_defaults() -> ConfigLayers {
+    // Keyframes are small here, and with this many a seek fits one frame.
+    let layers = Config::layers().set("server", "arena").set("keyframe_seconds", "3");
+    layers.set("clip_seconds", "15").set("post_roll_seconds", "4")
+}
 
 impl Settings {
     /// The header for a recording of this match.
     pub fn header(&self) -> Header {
         let header = Header::new("arena", MAP_NAME, TickRate::hz(TICK_HZ))
             .with_build(BUILD)
-            .with_server("arena-local")
             .with_metadata("seed", &self.seed.to_string());
         let members = Lineup::draw(self).members;
         members.iter().fold(header, |header, member| header.with_player(&member.account, &member.name))
     }
 }
 
-/// A ban that the server made.
+/// A ban or kick, with what a server would file with it.
 #[derive(Clone, Debug)]
-pub struct Ban {
-    /// Who was banned.
-    pub member: Member,
+pub struct Case {
+    /// Who, what and why.
+    pub punishment: Punishment,
     /// When.
     pub tick: u64,
-    /// How many aim snaps it took.
-    pub snaps: usize,
-    /// The clip's evidence, which comes after the post-roll. `None` if the server has no folder for clips.
-    pub clip: Option<Pending<Evidence>>,
-    /// Evidence for the match through the ban, which comes on the next tick and needs no disk.
+    /// Its clip, which has its evidence after the post-roll.
+    pub clip: SavedClip,
+    /// Evidence for the match through that tick, which comes on the next and needs no disk.
     pub receipt: Option<Pending<Evidence>>,
 }
 
-#[derive(Resource)]
-pub(crate) struct Bans {
-    clip_folder: Option<PathBuf>,
-    pub made: Vec<Ban>,
-}
+/// Stands in for a database of punishments. A server that runs for good has none, since it would only grow.
+#[derive(Resource, Default)]
+pub(crate) struct Cases(pub Vec<Case>);
 
-/// Records the game into whatever recorder is given to [`Recording::start`].
-pub(crate) struct RecordMatchPlugin {
-    pub clip_folder: Option<PathBuf>,
-}
+/// Plays the game and records it. The app also needs a [`HostPlugin`], or a [`RecordPlugin`] with a recorder.
+#[derive(Debug)]
+pub struct ServerPlugin(pub Settings);
 
-impl Plugin for RecordMatchPlugin {
+impl Plugin for ServerPlugin {
     fn build(&self, app: &mut App) {
-        app.add_plugins(RecordPlugin::default())
+        let is_recording = |recording: Res<Recording>| recording.is_active();
+        let records = (record_world, record_events, record_snaps, save_evidence, note_emptiness).chain();
+        app.add_plugins(GamePlugin(self.0))
             .init_resource::<LastRecorded>()
-            .insert_resource(Bans { clip_folder: self.clip_folder.clone(), made: Vec::new() })
-            .add_systems(FixedUpdate, (record_world, record_events, record_findings).chain().after(GameSystems))
+            // Between two ticks, so that the keyframe at the top of the next has the new match.
+            .add_systems(FixedFirst, (next_match, change_map).run_if(is_match_over).before(RecordSystems::Advance))
+            .add_systems(FixedUpdate, records.after(GameSystems).run_if(is_recording))
             .add_systems(RecordKeyframe, (world_part, roster_part, round_part, feed_parts).chain());
     }
 }
@@ -140,29 +142,41 @@ fn record_events(
     }
 }
 
-fn record_findings(
+fn record_snaps(mut snaps: MessageReader<Snap>, mut recording: ResMut<Recording>) {
+    for Snap { member, degrees } in snaps.read() {
+        let label = format!("{} turned {degrees} degrees in one tick and fired", member.name);
+        recording.mark(&Mark::new("suspect", &label).with_subject(&member.account));
+    }
+}
+
+fn save_evidence(
     tick: Res<Tick>,
-    mut findings: MessageReader<Finding>,
-    mut bans: ResMut<Bans>,
+    mut punishments: MessageReader<Punishment>,
+    mut cases: Option<ResMut<Cases>>,
     mut recording: ResMut<Recording>,
 ) {
-    for finding in findings.read() {
-        match finding {
-            Finding::Snap { member, degrees } => {
-                let label = format!("{} turned {degrees} degrees in one tick and fired", member.name);
-                recording.mark(&Mark::new("suspect", &label).with_subject(&member.account));
-            }
-            Finding::Ban { member, snaps } => {
-                let label = format!("{} banned after {snaps} aim snaps", member.name);
-                recording.mark(&Mark::new("ban", &label).with_subject(&member.account));
-                // Named by the account, which the server chose. A player's name is no safe file name.
-                let path = bans.clip_folder.as_ref().map(|folder| folder.join(format!("ban-{}.reel", member.account)));
-                let clip = path.and_then(|path| recording.save_clip(path, BAN_CLIP));
-                let receipt = recording.recorder_mut().and_then(|recorder| recorder.receipt().ok());
-                bans.made.push(Ban { member: member.clone(), tick: tick.0, snaps: *snaps, clip, receipt });
-            }
+    for punishment in punishments.read() {
+        let Punishment { member, penalty, reason } = punishment;
+        // Named by the account, which the server chose and which stays when a player takes another name.
+        let offence = match penalty {
+            Penalty::Ban => Offence::ban(&format!("ban-{}", member.account)),
+            Penalty::Kick => Offence::kick(&format!("kick-{}", member.account)),
+        };
+        let clip = recording.host_mut().save_evidence(offence.with_subject(&member.account).with_reason(reason));
+        if let Some(cases) = &mut cases {
+            let receipt = recording.recorder_mut().and_then(|recorder| recorder.receipt().ok());
+            cases.0.push(Case { punishment: punishment.clone(), tick: tick.0, clip, receipt });
         }
     }
+}
+
+/// The host's `join` and `leave` would do this too, but they write a `roster` channel, and the arena has its own.
+fn note_emptiness(members: Query<&Member>, mut recording: ResMut<Recording>) {
+    recording.host_mut().set_empty(members.is_empty());
+}
+
+fn change_map(mut recording: ResMut<Recording>) {
+    recording.host_mut().change_map(MAP_NAME);
 }
 
 fn world_part(

@@ -89,7 +89,7 @@ impl Replay {
             (name, _) if name == TURNS.name() => add_lines(&mut feed.turns, record)?,
             (name, _) if name == CHAT.name() => add_lines(&mut feed.chat, record)?,
             (name, _) if name == TEAM_CHAT.name() => add_lines(&mut feed.team_chat, record)?,
-            // Another plugin's channel.
+            // Another plugin's channel, or the host's `map`.
             _ => {}
         }
         Ok(())

@@ -8,14 +8,16 @@ use bevy::{
     time::{TimePlugin, TimeUpdateStrategy},
 };
 use bevy_tickreel::{
-    RecorderNotice, Recording,
-    recorder::{Evidence, Recorder, RecorderBuilder, TickRate},
+    HostNotice, HostPlugin, RecordPlugin, Recording,
+    host::{HostBuilder, HostEvent},
+    recorder::{Evidence, Recorder, TickRate},
 };
 
 use crate::{
-    Ban, Error, Feed, Field, MatchState, Member, Player, PlayerId, Projectile, ProjectileId, Round, Settings, TICK_HZ,
-    game::{GamePlugin, Map, Tick},
-    record::{Bans, RecordMatchPlugin},
+    Case, Error, Feed, Field, MatchState, Member, Player, PlayerId, Projectile, ProjectileId, Round, ServerPlugin,
+    Settings, TICK_HZ,
+    game::{Map, Tick},
+    record::Cases,
     truth::note_tick,
 };
 
@@ -27,40 +29,37 @@ pub struct Server {
     app: App,
 }
 
-/// How a match ended.
-#[derive(Clone, Debug)]
+/// What a [`Server`] has left behind.
+#[derive(Resource, Clone, Debug, Default)]
 pub struct Outcome {
-    /// The evidence for the match file.
-    pub evidence: Evidence,
-    /// The bans, in order. Their clips are sealed.
-    pub bans: Vec<Ban>,
-    /// Whatever the recorder complained of, such as dropped records.
+    /// The evidence for each match file, in order.
+    pub matches: Vec<Evidence>,
+    /// The bans and kicks, in order. Their clips have their results.
+    pub cases: Vec<Case>,
+    /// Whatever the host complained of, such as dropped records.
     pub trouble: Vec<String>,
 }
 
-#[derive(Resource, Default)]
-struct Trouble(Vec<String>);
-
 impl Server {
-    /// The recorder's settings for a match that is played faster than real time. Add a file, a key and so on.
-    pub fn recorder(settings: &Settings) -> RecorderBuilder {
-        // A live server leaves `blocking` out. Keyframes are small here, and with this many a seek fits one frame.
-        Recorder::builder(settings.header()).blocking(true).keyframe_interval(Duration::from_secs(3))
+    /// Sets a match up, to be recorded by `host`.
+    pub fn new(settings: Settings, host: HostBuilder) -> Self {
+        // A live server leaves `blocking` out.
+        Self::with(settings, HostPlugin::new(settings.header()).with_host(host.blocking(true).start()))
     }
 
-    /// Sets a match up and starts `recorder`. A ban's clip goes into `clip_folder`, if there is one.
-    pub fn new(settings: Settings, recorder: RecorderBuilder, clip_folder: Option<&Path>) -> Result<Self, Error> {
-        let recording = RecordMatchPlugin { clip_folder: clip_folder.map(Into::into) };
+    fn with(settings: Settings, recording: impl Plugin) -> Self {
         let mut app = App::new();
-        app.add_plugins((TimePlugin, GamePlugin(settings), recording))
-            .init_resource::<Trouble>()
+        app.add_plugins((TimePlugin, recording, ServerPlugin(settings)))
+            .init_resource::<Cases>()
+            .init_resource::<Outcome>()
             .add_systems(FixedLast, note_tick)
-            .add_observer(|event: On<RecorderNotice>, mut trouble: ResMut<Trouble>| {
-                trouble.0.extend(event.notice.is_trouble().then(|| event.notice.to_string()));
+            .add_observer(|notice: On<HostNotice>, mut outcome: ResMut<Outcome>| match &notice.event {
+                HostEvent::MatchSealed(evidence) => outcome.matches.push(*evidence.clone()),
+                HostEvent::Trouble { message, .. } => outcome.trouble.push(message.clone()),
+                _ => {}
             });
-        app.world_mut().resource_mut::<Recording>().start(recorder.start()?);
         start_headless(&mut app);
-        Ok(Self { app })
+        Self { app }
     }
 
     /// Plays so many ticks.
@@ -83,9 +82,9 @@ impl Server {
         world.run_system_cached(|state: TrueState| state.read()).expect("the game's resources are never removed")
     }
 
-    /// The bans so far.
-    pub fn bans(&self) -> &[Ban] {
-        &self.app.world().resource::<Bans>().made
+    /// The bans and kicks so far.
+    pub fn cases(&self) -> &[Case] {
+        &self.app.world().resource::<Cases>().0
     }
 
     /// The app, for instance to reach its [`Recording`].
@@ -93,25 +92,25 @@ impl Server {
         &mut self.app
     }
 
-    /// Ends the match, and waits until its file and clips are sealed.
-    pub fn finish(mut self) -> Result<Outcome, Error> {
-        let world = self.app.world_mut();
-        let evidence = world.resource_mut::<Recording>().finish().ok_or("the recording has already ended")?.wait()?;
-        let bans = std::mem::take(&mut world.resource_mut::<Bans>().made);
-        for clip in bans.iter().filter_map(|ban| ban.clip.as_ref()) {
-            clip.wait()?;
-        }
-        // The last notices are reported here.
-        world.run_schedule(Last);
-        Ok(Outcome { evidence, bans, trouble: std::mem::take(&mut world.resource_mut::<Trouble>().0) })
+    /// Exits, which waits until the files and clips are sealed.
+    pub fn finish(mut self) -> Outcome {
+        self.app.world_mut().write_message(AppExit::Success);
+        self.app.world_mut().run_schedule(Last);
+        let mut outcome = Outcome { cases: self.cases().to_vec(), ..self.app.world().resource::<Outcome>().clone() };
+        // Files are sealed side by side.
+        outcome.matches.sort_by_key(|evidence| evidence.ticks().map(|ticks| *ticks.start()));
+        outcome
     }
 }
 
-/// Plays a match into the one file `path`, without a key or clips, in memory that does not grow with its length.
-pub fn record_match(settings: Settings, seconds: u64, path: &Path) -> Result<Outcome, Error> {
-    let mut server = Server::new(settings, Server::recorder(&settings).file(path).file_bytes_max(None), None)?;
+/// Plays a match into the one file `path`, in memory that does not grow with its length. It uses a bare recorder and no
+/// host, so a ban leaves no clip or mark.
+pub fn record_match(settings: Settings, seconds: u64, path: &Path) -> Result<Evidence, Error> {
+    let recorder = Recorder::builder(settings.header()).blocking(true).keyframe_interval(Duration::from_secs(3));
+    let mut server = Server::with(settings, RecordPlugin::default());
+    server.app.world_mut().resource_mut::<Recording>().start(recorder.file(path).file_bytes_max(None).start()?);
     server.run(seconds.saturating_mul(TICK_HZ.into()));
-    server.finish()
+    Ok(server.app.world_mut().resource_mut::<Recording>().finish().ok_or("the recording has ended")?.wait()?)
 }
 
 /// Readies an app that is stepped by hand, and runs its first frame, in which no time passes.

@@ -142,9 +142,9 @@ pub struct Member {
 pub enum RosterEvent {
     /// Someone came.
     Joined(Member),
-    /// Someone went of their own accord.
+    /// Someone went of their own accord, or was kicked.
     Left(Member),
-    /// Someone was removed for cheating.
+    /// Someone was banned.
     Banned(Member),
 }
 

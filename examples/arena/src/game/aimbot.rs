@@ -18,6 +18,7 @@ const LOCK_TICKS: u64 = SECOND;
 const REST_TICKS: u64 = 3 * SECOND / 2;
 
 #[derive(Component)]
+#[component(storage = "SparseSet")]
 pub(super) struct Aimbot {
     armed_at: u64,
     locked_until: u64,

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{SECOND, Tick, combat::Gun, roster::Kicked};
+use super::{Penalty, Punishment, SECOND, Tick, combat::Gun, moderation::Kicked};
 use crate::{Angle, Member, PLAYER_RADIUS, Player, to_units};
 
 /// No hand turns this far in one tick and stops on a target.
@@ -13,11 +13,11 @@ const WINDOW_TICKS: u64 = 90 * SECOND;
 /// Long enough for a spectator to see what the last snap did.
 const KICK_TICKS: u64 = SECOND;
 
-/// What the detector has found.
+/// An aim snap that the detector has found.
 #[derive(Message, Clone, Debug)]
-pub(crate) enum Finding {
-    Snap { member: Member, degrees: i32 },
-    Ban { member: Member, snaps: usize },
+pub(crate) struct Snap {
+    pub member: Member,
+    pub degrees: i32,
 }
 
 /// The ticks of a player's recent snaps.
@@ -29,19 +29,21 @@ pub(super) fn watch(
     tick: Res<Tick>,
     mut watched: Query<(Entity, &Member, &Player, &Gun, &mut Suspicion), Without<Kicked>>,
     players: Query<&Player>,
-    mut findings: MessageWriter<Finding>,
+    mut snaps: MessageWriter<Snap>,
+    mut punishments: MessageWriter<Punishment>,
 ) {
     for (entity, member, player, gun, mut suspicion) in &mut watched {
         let snapped = gun.fired_at == Some(tick.0) && gun.turned.abs() >= SNAP_MIN;
         if !snapped || !players.iter().any(|other| is_aiming_at(player, other)) {
             continue;
         }
-        findings.write(Finding::Snap { member: member.clone(), degrees: gun.turned.abs() * 360 / Angle::TURN });
+        snaps.write(Snap { member: member.clone(), degrees: gun.turned.abs() * 360 / Angle::TURN });
         suspicion.0.retain(|earlier| tick.0 - earlier < WINDOW_TICKS);
         suspicion.0.push(tick.0);
         if suspicion.0.len() >= SNAPS_TO_BAN {
-            findings.write(Finding::Ban { member: member.clone(), snaps: suspicion.0.len() });
-            commands.entity(entity).insert(Kicked { at: tick.0 + KICK_TICKS });
+            let reason = format!("{} aim snaps", suspicion.0.len());
+            punishments.write(Punishment { member: member.clone(), penalty: Penalty::Ban, reason });
+            commands.entity(entity).insert(Kicked { at: tick.0 + KICK_TICKS, penalty: Penalty::Ban });
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{Finding, SECOND, Tick, rng::Rng};
+use super::{SECOND, Snap, Tick, rng::Rng};
 use crate::{ChatLine, Feed, Member, RoundEvent, state::push_line};
 
 const BANTER: &[&str] =
@@ -32,7 +32,7 @@ pub(super) fn talk(
     mut feed: ResMut<Feed>,
     members: Query<&Member>,
     mut rounds: MessageReader<RoundEvent>,
-    mut findings: MessageReader<Finding>,
+    mut snaps: MessageReader<Snap>,
     mut said: MessageWriter<Said>,
 ) {
     let mut topic = rng.one_in(9 * SECOND).then_some((BANTER, None));
@@ -43,10 +43,8 @@ pub(super) fn talk(
             RoundEvent::Point(_) => {}
         }
     }
-    for finding in findings.read() {
-        if let Finding::Snap { member, .. } = finding
-            && rng.one_in(2)
-        {
+    for Snap { member, .. } in snaps.read() {
+        if rng.one_in(2) {
             topic = Some((DOUBTS, Some(member.team)));
         }
     }

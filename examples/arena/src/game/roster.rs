@@ -10,6 +10,7 @@ use super::{
     combat::Gun,
     handles::{HANDLES, OTHER_SCRIPTS},
     map::spawn_pose,
+    moderation::Kicked,
     movement::Velocity,
     rng::Rng,
     rounds::Respawn,
@@ -37,12 +38,6 @@ impl Lineup {
         }
         Self { cheater: rng.index(members.len()), members }
     }
-}
-
-/// The server removes this player on that tick.
-#[derive(Component)]
-pub(super) struct Kicked {
-    pub at: u64,
 }
 
 #[derive(Resource)]
@@ -77,7 +72,7 @@ pub(super) fn come_and_go(
 ) {
     let (tick, rng) = (tick.0, &mut *rng);
     let mut leaving: Vec<_> = (kicked.iter().filter(|(.., kicked)| tick >= kicked.at))
-        .map(|(entity, member, _)| (entity, member.team, RosterEvent::Banned(member.clone())))
+        .map(|(entity, member, kicked)| (entity, member.team, kicked.event(member)))
         .collect();
     if tick == lobby.next_leave {
         lobby.next_leave += rng.within(25 * SECOND..45 * SECOND);

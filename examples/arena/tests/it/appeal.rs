@@ -6,15 +6,16 @@ use std::{
     path::{Path, PathBuf},
     process::{Command, Stdio},
     thread,
+    time::Duration,
 };
 
-use arena::{Server, Settings, channels::TEAM_CHAT, replay_app};
+use arena::{Settings, channels::TEAM_CHAT, replay_app};
 use bevy_tickreel::{
     Recording,
     player::{Checks, Demo, Edit, Evidence, FileSource, PublicKey, SecretKey, Verdict, verify},
 };
 
-use crate::{SECOND, play, seek};
+use crate::{SECOND, demos, layers, play, seek, server};
 
 const TEST: &str = "appeal::a_ban_holds_at_the_appeal_after_a_crash_a_cut_and_a_redaction";
 /// Set for the copy of this test that is the server.
@@ -25,16 +26,19 @@ const SETTINGS: Settings = Settings { bots: 8, seed: 1 };
 fn serve(folder: &Path) {
     let key = SecretKey::generate().unwrap();
     fs::write(folder.join("server.pub"), key.public_key().to_file_text()).unwrap();
-    let recorder = Server::recorder(&SETTINGS).file(folder.join("match.reel")).key(key);
-    let mut server = Server::new(SETTINGS, recorder, Some(folder)).unwrap();
-    while server.bans().is_empty() {
+    fs::write(folder.join("server.key"), key.to_file_text()).unwrap();
+    let mut server = server(SETTINGS, layers(folder).set("key_file", folder.join("server.key")));
+    fs::remove_file(folder.join("server.key")).unwrap();
+    while server.cases().is_empty() {
         server.run(SECOND);
     }
     server.run(22 * SECOND + 17);
-    let ban = server.bans()[0].clone();
-    for (name, evidence) in [("receipt.json", ban.receipt), ("clip.json", ban.clip)] {
-        fs::write(folder.join(name), evidence.unwrap().wait().unwrap().to_json()).unwrap();
+    let ban = server.cases()[0].clone();
+    while ban.clip.wait_timeout(Duration::from_millis(10)).is_none() {
+        server.app_mut().world_mut().resource_mut::<Recording>().host_mut().tend();
     }
+    fs::write(folder.join("receipt.json"), ban.receipt.unwrap().wait().unwrap().to_json()).unwrap();
+    fs::copy(ban.clip.evidence_file().unwrap(), folder.join("clip.json")).unwrap();
     let recorder = server.app_mut().world().resource::<Recording>().recorder().unwrap();
     while recorder.stats().last_written_tick() < Some(ban.tick + 20 * SECOND) {
         thread::yield_now();
@@ -68,7 +72,7 @@ fn a_ban_holds_at_the_appeal_after_a_crash_a_cut_and_a_redaction() {
     // The moderator, with the crashed match and what was filed with the ban.
     let [receipt, clip] =
         ["receipt.json", "clip.json"].map(|name| Evidence::parse(fs::read(path(name)).unwrap()).unwrap());
-    let crashed = Demo::open(path("match.reel")).unwrap();
+    let crashed = Demo::open(&demos(path("matches"))[0]).unwrap();
     let ban = crashed.marks().find(|mark| mark.kind() == "ban").unwrap().clone();
     assert_eq!((crashed.final_hash(), receipt.ticks()), (None, Some(0..=ban.tick())));
     Edit::new().cut(ban.tick() - 15 * SECOND..=ban.tick() + SECOND).save(&crashed, path("cut.reel")).unwrap();

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use arena::{Angle, PLAYER_RADIUS, STEPS_PER_UNIT, Server, Settings, record_match, to_units};
+use arena::{Angle, PLAYER_RADIUS, STEPS_PER_UNIT, Server, Settings, record_match, replay_defaults, to_units};
 use bevy::math::{IRect, IVec2};
 use bevy_tickreel::player::Demo;
 
-use crate::SECOND;
+use crate::{SECOND, layers, server};
 
 fn unrecorded(settings: Settings) -> Server {
-    Server::new(settings, Server::recorder(&settings), None).unwrap()
+    server(settings, replay_defaults().set("enabled", "false"))
 }
 
 #[test]
@@ -17,18 +17,17 @@ fn only_the_cheater_is_suspected_banned_and_removed() {
     for (bots, seed) in [(2, 0), (3, 7), (9, u64::MAX), (24, 2), (64, 3)] {
         let settings = Settings { bots, seed };
         let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("match.reel");
-        let mut server = Server::new(settings, Server::recorder(&settings).file(&path), None).unwrap();
+        let mut server = server(settings, layers(folder.path()).set("record_empty", "true"));
         let cheater = settings.cheater();
         while server.state().roster.values().any(|member| member.account == cheater) {
             assert!(server.ticks() < 240 * SECOND, "{settings:?}: the cheater is still there");
             server.run(SECOND);
         }
         server.run(10 * SECOND);
-        let outcome = server.finish().unwrap();
-        assert_eq!(outcome.bans.iter().map(|ban| &ban.member.account).collect::<Vec<_>>(), [&cheater]);
+        let outcome = server.finish();
+        assert_eq!(outcome.cases.iter().map(|case| &case.punishment.member.account).collect::<Vec<_>>(), [&cheater]);
 
-        let demo = Demo::open(&path).unwrap();
+        let demo = Demo::open(outcome.matches[0].path().unwrap()).unwrap();
         assert_eq!(demo.header().players().len(), bots as usize);
         let findings: Vec<_> = demo.marks().filter(|mark| ["suspect", "ban"].contains(&mark.kind())).collect();
         let kinds: Vec<_> = findings.iter().map(|mark| mark.kind()).collect();

@@ -8,6 +8,8 @@ use std::{
 
 use bevy_tickreel::player::{Checks, Demo, Evidence, FileSource, PublicKey, Verdict, verify};
 
+use crate::demos;
+
 fn arena(folder: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_arena"));
     command.current_dir(folder).args(arguments);
@@ -33,11 +35,14 @@ fn with_no_flags_it_records_bans_verifies_and_replays() {
     assert!(printed.contains(&json));
     let key = PublicKey::parse(fs::read(after("--public-key")).unwrap()).unwrap();
     let checks = Checks::new().evidence(Evidence::parse(json).unwrap()).public_key(key);
-    for path in [after("verify"), folder.path().join("demos/001/match.reel")] {
+    for path in [after("verify"), demos(folder.path().join("demos/001/matches")).remove(0)] {
         assert_eq!(verify(&FileSource::open(path).unwrap(), &checks).unwrap().verdict(), Verdict::Whole);
     }
     assert!(Demo::open(after("verify")).unwrap().marks().any(|mark| mark.kind() == "ban"));
-    assert_eq!(fs::read_dir(folder.path().join("demos/001")).unwrap().count(), 4);
+    assert!(printed.contains("ledger is whole"), "{printed}");
+    for entry in fs::read_dir(folder.path().join("demos/001")).unwrap() {
+        assert!(!fs::read_to_string(entry.unwrap().path()).unwrap_or_default().contains("secret"));
+    }
     assert!(!printed.contains("secret"));
 }
 
@@ -47,7 +52,7 @@ fn a_short_match_says_that_nobody_was_banned_and_each_run_gets_a_folder() {
     for number in ["001", "002"] {
         let printed = succeed(arena(folder.path(), &["--seconds", "1", "--bots", "2"]));
         assert!(printed.contains("too short"), "{printed}");
-        let demo = Demo::open(folder.path().join("demos").join(number).join("match.reel")).unwrap();
+        let demo = Demo::open(&demos(folder.path().join("demos").join(number).join("matches"))[0]).unwrap();
         assert_eq!(demo.ticks(), Some(0..=63));
     }
 }
@@ -60,19 +65,20 @@ fn a_closed_pipe_is_success() {
     let mut command = arena(folder.path(), &["--seconds", "1", "--out", "here"]);
     command.stdout(writer);
     succeed(command);
-    assert!(Demo::open(folder.path().join("here/match.reel")).unwrap().final_hash().is_some());
+    assert!(Demo::open(&demos(folder.path().join("here/matches"))[0]).unwrap().final_hash().is_some());
 }
 
 #[test]
 fn bad_flags_and_a_used_folder_are_refused() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("match.reel"), "keep me").unwrap();
-    for (arguments, code) in [(["--bots", "1"], 2), (["--bots", "65"], 2), (["--seconds", "0"], 2), (["--out", "."], 1)]
-    {
+    let bad_flags = [["--bots", "1"], ["--bots", "65"], ["--seconds", "0"]].map(|arguments| (arguments, 2));
+    for (arguments, code) in bad_flags.into_iter().chain([(["--out", "."], 1)]) {
         let output = arena(folder.path(), &arguments).output().unwrap();
         assert_eq!(output.status.code(), Some(code), "{arguments:?}");
         assert!(String::from_utf8_lossy(&output.stderr).contains(arguments[0]), "{output:?}");
     }
+    assert_eq!(arena(folder.path(), &["--replay-dir", "there"]).output().unwrap().status.code(), Some(2));
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     assert_eq!(fs::read(folder.path().join("match.reel")).unwrap(), b"keep me");
 }

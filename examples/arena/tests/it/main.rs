@@ -3,13 +3,24 @@
 mod appeal;
 mod bots;
 mod command;
+mod hosted;
 mod hostile;
 mod privacy;
 mod replay;
+mod serve;
 
-use arena::{Outcome, Replay, Server, Settings, TICK_HZ, Truth};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use arena::{Outcome, Replay, Server, Settings, TICK_HZ, Truth, replay_defaults};
 use bevy::prelude::*;
-use bevy_tickreel::{PlaybackCommand, player::Demo};
+use bevy_tickreel::{
+    PlaybackCommand,
+    host::{ConfigLayers, Host},
+    player::Demo,
+};
 use tempfile::TempDir;
 
 const SECOND: u64 = TICK_HZ as u64;
@@ -22,13 +33,28 @@ struct Played {
     folder: TempDir,
 }
 
+fn layers(folder: &Path) -> ConfigLayers {
+    replay_defaults().set("dir", folder).set("min_free_mib", "0")
+}
+
+fn server(settings: Settings, layers: ConfigLayers) -> Server {
+    Server::new(settings, Host::builder(layers.load().unwrap()))
+}
+
+/// The demos in a folder, in the order in which one server began them.
+fn demos(folder: impl AsRef<Path>) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let mut demos: Vec<_> = paths.filter(|path| path.extension().is_some_and(|found| found == "reel")).collect();
+    demos.sort_by_key(|path| path.file_stem()?.to_str()?.rsplit('-').next()?.parse::<u64>().ok());
+    demos
+}
+
 fn play(settings: Settings, seconds: u64) -> Played {
     let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("match.reel");
-    let mut server = Server::new(settings, Server::recorder(&settings).file(&path), Some(folder.path())).unwrap();
+    let mut server = server(settings, layers(folder.path()));
     let truth = Truth::watch(&mut server, seconds * SECOND);
-    let outcome = server.finish().unwrap();
-    Played { demo: Demo::open(&path).unwrap(), truth, outcome, folder }
+    let outcome = server.finish();
+    Played { demo: Demo::open(outcome.matches[0].path().unwrap()).unwrap(), truth, outcome, folder }
 }
 
 fn seek(app: &mut App, tick: u64) -> Replay {

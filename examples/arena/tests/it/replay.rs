@@ -24,8 +24,8 @@ fn the_match_and_its_clip_equal_the_truth() {
     assert_eq!((checked.ticks, checked.forward_seeks + checked.backward_seeks), (70 * SECOND, 45));
     assert!(checked.forward_seeks > 10 && checked.backward_seeks > 10, "{checked:?}");
 
-    let ban = &MATCH.outcome.bans[0];
-    let clip = Demo::open(ban.clip.as_ref().unwrap().wait().unwrap().path().unwrap()).unwrap();
+    let ban = &MATCH.outcome.cases[0];
+    let clip = Demo::open(ban.clip.result().unwrap().unwrap().path().unwrap()).unwrap();
     let ticks = clip.ticks().unwrap();
     assert!((15 * SECOND..=20 * SECOND).contains(&(ban.tick - ticks.start())));
     assert_eq!(*ticks.end(), ban.tick + 4 * SECOND);

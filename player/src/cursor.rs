@@ -3,7 +3,7 @@
 use std::{ops::RangeInclusive, sync::Arc};
 
 use tickreel_format::{
-    Gap, GapCause,
+    ChannelSpec, Gap, GapCause,
     raw::{
         block::HEAD_BYTES,
         chunk::KeyframeKind,
@@ -15,6 +15,7 @@ use tickreel_format::{
 
 use crate::{
     ChannelFilter, Demo, Entry, Error, Record, absent,
+    activity::Schema,
     loaded::{LastDictionary, Loaded, load},
 };
 
@@ -91,6 +92,8 @@ struct Current {
 pub(crate) struct Cursor {
     demo: Demo,
     filter: ChannelFilter,
+    /// Channels with an activity schema pass whatever the filter says.
+    activity: bool,
     /// Keeps a segment's decoded chunks, so that scrubbing inside it decodes nothing twice.
     keep: bool,
     decoder: ChunkDecoder,
@@ -106,6 +109,7 @@ impl Cursor {
         Self {
             demo,
             filter,
+            activity: false,
             keep,
             decoder: ChunkDecoder::default(),
             dictionary: LastDictionary::default(),
@@ -140,8 +144,17 @@ impl Cursor {
         (self.filter, self.current) = (filter, None);
     }
 
+    /// Lets activity pass the filter. Jump afterwards.
+    pub fn add_activity(&mut self) {
+        (self.activity, self.current) = (true, None);
+    }
+
     /// The next chunk, unless it starts after `last_tick`. After "not ready" it can be asked again.
     pub fn next(&mut self, last_tick: u64) -> Result<Option<ChunkView>, Error> {
+        self.read_next(last_tick).map_err(|error| self.demo.locate(self.segment, error))
+    }
+
+    fn read_next(&mut self, last_tick: u64) -> Result<Option<ChunkView>, Error> {
         let segments = self.demo.segments();
         if self.current.as_ref().is_some_and(|at| at.number == self.segment && at.loaded.chunks.len() == self.chunk) {
             (self.segment, self.chunk) = (self.segment + 1, 0);
@@ -172,6 +185,7 @@ impl Cursor {
                     &current.loaded,
                     self.chunk,
                     &self.filter,
+                    self.activity,
                     dictionary.transpose()?,
                     entry,
                 );
@@ -201,13 +215,16 @@ fn decode(
     loaded: &Loaded,
     number: usize,
     filter: &ChannelFilter,
+    activity: bool,
     dictionary: Option<&Dictionary>,
     entry: &Segment,
 ) -> Result<DecodedChunk, Error> {
     let chunk_at = |number: usize| loaded.chunk(number);
     let (chunk, body) = chunk_at(number);
     let bulk = if filter.is_all() { Bulk::Checked } else { Bulk::Lazy(&chunk_at) };
-    let request = Request { channels: &|channel| filter.allows(channel.name()), bulk, dictionary };
+    let channels =
+        &|channel: &ChannelSpec| filter.allows(channel.name()) || (activity && Schema::of(channel).is_some());
+    let request = Request { channels, bulk, dictionary };
     decoder.decode(chunk, body, request).map_err(|fault| {
         let offset = entry.offset + (loaded.chunks[number].1.start - HEAD_BYTES) as u64;
         Error::fault(fault, Some(chunk.fields.first_tick), offset)

@@ -1,7 +1,9 @@
 //! An open demo: its header and index.
 
+mod join;
+
 use std::{
-    fmt,
+    fmt, io,
     ops::{Range, RangeInclusive},
     path::Path,
     sync::Arc,
@@ -20,7 +22,7 @@ use tickreel_format::{
 };
 
 use crate::{
-    Error, ErrorKind, FileSource, Reader, Record, Source, Withheld, absent,
+    Error, ErrorKind, FileSource, Part, PartSource, Reader, Record, Source, StrayFile, Withheld, absent,
     input::{Input, Stop},
     scan::{Depth, Scanner, Step},
 };
@@ -35,9 +37,12 @@ use crate::{
 pub struct Demo(Arc<Inner>);
 
 struct Inner {
+    /// Its file, or its first part.
     source: Box<dyn Source>,
     preamble: Preamble,
+    /// Of a match: the segments of all parts, each with its offset in its own file, and the last part's seal.
     contents: Contents,
+    joined: Joined,
     ticks: Option<RangeInclusive<u64>>,
     /// The segments that a seek can start from: the first that is present, and those with a keyframe.
     starts: Vec<usize>,
@@ -51,27 +56,47 @@ struct Contents {
     damage: Option<Error>,
 }
 
+/// The parts of a demo that was opened as a match.
+#[derive(Default)]
+struct Joined {
+    parts: Vec<Part>,
+    sources: Vec<PartSource>,
+    first_segments: Vec<usize>,
+    strays: Vec<StrayFile>,
+}
+
+impl Contents {
+    fn read(source: &dyn Source) -> Result<(Preamble, Self), Error> {
+        let mut input = Input::new(source)?;
+        let preamble = input.preamble().map_err(Stop::into_error)?;
+        let contents = match seal_at_end(&mut input, &preamble)? {
+            Some((seal, segments, true)) => Self { segments, seal: Some(seal), damage: None },
+            misplaced => scan(input, &preamble, misplaced.map(|(_, index, _)| index))?,
+        };
+        Ok((preamble, contents))
+    }
+}
+
 impl Demo {
-    /// Opens a file.
+    /// Opens one file. [`Demo::open_match`] takes the parts that follow it too.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::from_source(FileSource::open(path)?)
     }
 
     /// Opens a demo in memory or anywhere else.
     pub fn from_source(source: impl Source + 'static) -> Result<Self, Error> {
-        let mut input = Input::new(&source)?;
-        let preamble = input.preamble().map_err(Stop::into_error)?;
-        let contents = match seal_at_end(&mut input, &preamble)? {
-            Some((seal, segments, true)) => Contents { segments, seal: Some(seal), damage: None },
-            misplaced => scan(input, &preamble, misplaced.map(|(_, index, _)| index))?,
-        };
+        let (preamble, contents) = Contents::read(&source)?;
+        Ok(Self::new(Box::new(source), preamble, contents, Joined::default()))
+    }
+
+    fn new(source: Box<dyn Source>, preamble: Preamble, contents: Contents, joined: Joined) -> Self {
         let present = contents.segments.iter().enumerate().filter(|(_, segment)| !segment.is_stub());
         let starts = present.enumerate().filter(|(nth, (_, segment))| *nth == 0 || segment.has_keyframe());
         let starts = starts.map(|(_, (number, _))| number).collect();
         let dictionaries = (0..contents.segments.len()).filter(|number| contents.segments[*number].dictionary_len > 0);
         let dictionaries = dictionaries.collect();
         let ticks = absent::present_ticks(&contents.segments);
-        Ok(Self(Arc::new(Inner { source: Box::new(source), preamble, contents, ticks, starts, dictionaries })))
+        Self(Arc::new(Inner { source, preamble, contents, joined, ticks, starts, dictionaries }))
     }
 
     /// What the recording said of itself at its start.
@@ -157,7 +182,7 @@ impl Demo {
         absent::withheld(self.segments())
     }
 
-    /// The hash that its seal gives; `None` without a seal.
+    /// The hash that its seal gives, which for a match is the last part's; `None` without a seal.
     pub fn final_hash(&self) -> Option<Digest> {
         self.0.contents.seal.as_ref().map(|seal| seal.final_hash)
     }
@@ -182,8 +207,30 @@ impl Demo {
         self.read().records()
     }
 
-    pub(crate) fn source(&self) -> &dyn Source {
-        &*self.0.source
+    /// Its only file.
+    pub(crate) fn source(&self) -> Result<&dyn Source, Error> {
+        match self.parts().len() {
+            0 | 1 => Ok(&*self.0.source),
+            parts => Err(Error::new(ErrorKind::SeveralParts, format!("it is a match of {parts} parts, not one file"))),
+        }
+    }
+
+    /// The place in `parts` of the one that holds a segment.
+    pub(crate) fn part_of(&self, segment: usize) -> usize {
+        self.0.joined.first_segments.partition_point(|first| *first <= segment).saturating_sub(1)
+    }
+
+    /// The file that holds a segment.
+    pub(crate) fn source_of(&self, segment: usize) -> &dyn Source {
+        self.part_sources().get(self.part_of(segment)).map_or(&*self.0.source, |part| part)
+    }
+
+    /// Names the segment's file in an error, if there are several.
+    pub(crate) fn locate(&self, segment: usize, error: Error) -> Error {
+        match self.parts() {
+            [] | [_] => error,
+            parts => error.in_part(parts[self.part_of(segment)].path()),
+        }
     }
 
     pub(crate) fn preamble(&self) -> &Preamble {
@@ -198,12 +245,12 @@ impl Demo {
         &self.0.contents.segments
     }
 
-    /// Where the last dictionary block before a segment lies.
+    /// Where the last dictionary block before a segment lies, in that segment's file.
     pub(crate) fn dictionary_before(&self, segment: usize) -> Option<Range<u64>> {
         let dictionaries = &self.0.dictionaries;
-        let after =
-            &self.segments()[*dictionaries[..dictionaries.partition_point(|number| *number <= segment)].last()?];
-        Some(after.offset - after.dictionary_len..after.offset)
+        let number = *dictionaries[..dictionaries.partition_point(|number| *number <= segment)].last()?;
+        let after = &self.segments()[number];
+        (self.part_of(number) == self.part_of(segment)).then(|| after.offset - after.dictionary_len..after.offset)
     }
 
     /// The segment from which playing reaches `tick` soonest.
@@ -216,13 +263,15 @@ impl Demo {
 }
 
 /// The bytes that it plays from, so that those very bytes can be verified or copied.
+///
+/// A match of several parts is no one file, and gives errors: see [`Demo::part_sources`].
 impl Source for Demo {
-    fn size(&self) -> std::io::Result<u64> {
-        self.source().size()
+    fn size(&self) -> io::Result<u64> {
+        self.source().map_err(io::Error::other)?.size()
     }
 
-    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> std::io::Result<()> {
-        self.source().read_at(offset, buffer)
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        self.source().map_err(io::Error::other)?.read_at(offset, buffer)
     }
 }
 
@@ -233,7 +282,10 @@ impl fmt::Debug for Demo {
 }
 
 /// The seal that the file ends in, if it is a sound one, with its index and whether that leads up to it.
-fn seal_at_end(input: &mut Input<'_>, preamble: &Preamble) -> Result<Option<(Seal, Vec<Segment>, bool)>, Error> {
+pub(crate) fn seal_at_end(
+    input: &mut Input<'_>,
+    preamble: &Preamble,
+) -> Result<Option<(Seal, Vec<Segment>, bool)>, Error> {
     let (start, size) = (preamble.bytes.len() as u64, input.size);
     let trailer = input.bytes(size - TRAILER_BYTES as u64..size)?;
     let len =

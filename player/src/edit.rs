@@ -116,8 +116,10 @@ impl Edit {
         Ok(edited)
     }
 
-    /// Writes the copy to `output`. It fails if the demo is damaged, or holds none of the ticks to keep.
+    /// Writes the copy to `output`. It fails if the demo is damaged, is a match of several parts, or holds none of
+    /// the ticks to keep.
     pub fn write(&self, demo: &Demo, mut output: impl Write) -> Result<Edited, Error> {
+        demo.source()?;
         if let Some(damage) = demo.damage() {
             return Err(damage.clone());
         }

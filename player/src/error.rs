@@ -1,8 +1,10 @@
 //! The player's error.
 
-use std::{fmt, io};
+use std::{fmt, io, path::Path};
 
 use tickreel_format::raw::Fault;
+
+use crate::part::name_of;
 
 /// What sort of [`Error`] it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +28,8 @@ pub enum ErrorKind {
     OutOfRange,
     /// A payload is not the value that was asked for.
     Payload,
+    /// It takes one file, and was given a match of several parts.
+    SeveralParts,
 }
 
 /// Why a demo could not be read, and where.
@@ -60,6 +64,16 @@ impl Error {
     pub(crate) fn io(doing: &str, error: &io::Error) -> Self {
         let kind = if error.kind() == io::ErrorKind::WouldBlock { ErrorKind::NotReady } else { ErrorKind::Io };
         Self::new(kind, format!("cannot {doing}: {error}"))
+    }
+
+    pub(crate) fn no_parts() -> Self {
+        Self::new(ErrorKind::NotADemo, "no part was given")
+    }
+
+    /// Names the file that the offset counts in.
+    pub(crate) fn in_part(mut self, path: &Path) -> Self {
+        self.0.cause = format!("{}, in {}", self.0.cause, name_of(path));
+        self
     }
 
     pub(crate) fn at_tick(mut self, tick: u64) -> Self {

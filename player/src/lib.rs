@@ -5,6 +5,7 @@
 //! | go through records | [`Demo::records`] or [`Demo::read`] |
 //! | play with a clock, pause and seek | [`DemoPlayer`] |
 //! | check a demo against a hash, evidence or key | [`verify`] |
+//! | take the parts of a long match as one | [`Demo::open_match`] and [`verify_match`] |
 //! | make an excerpt or a redacted copy that still verifies | [`Edit`] |
 //! | save what is left of a damaged one | [`recover`] |
 //!
@@ -20,6 +21,7 @@
 //! ```
 
 mod absent;
+mod activity;
 mod cursor;
 mod demo;
 mod edit;
@@ -27,6 +29,7 @@ mod error;
 mod filter;
 mod input;
 mod loaded;
+mod part;
 mod player;
 mod readable;
 mod reader;
@@ -38,10 +41,12 @@ mod time;
 mod verify;
 
 pub use absent::Withheld;
+pub use activity::Activity;
 pub use demo::Demo;
 pub use edit::{Edit, Edited};
 pub use error::{Error, ErrorKind};
 pub use filter::ChannelFilter;
+pub use part::{Part, PartSource, StrayFile};
 pub use player::{DemoPlayer, PlaybackEvent, PlaybackStatus};
 pub use readable::printable;
 pub use reader::{Entry, Reader};
@@ -53,4 +58,4 @@ pub use tickreel_format::{
     RecordingId, SealReason, SecretKey, TickRate, limits,
 };
 pub use time::{Moment, Timecode};
-pub use verify::{Check, CheckFailure, CheckKind, Checks, Report, Verdict, verify};
+pub use verify::{Check, CheckFailure, CheckKind, Checks, Report, Verdict, verify, verify_match};

@@ -29,7 +29,7 @@ impl Loaded {
 /// Reads a segment and hashes it against the index. Nothing is decompressed yet.
 pub(crate) fn load(demo: &Demo, number: usize, with_bulk: bool) -> Result<Loaded, Error> {
     let entry = &demo.segments()[number];
-    let bytes = source::read(demo.source(), entry.offset, entry.len as usize)
+    let bytes = source::read(demo.source_of(number), entry.offset, entry.len as usize)
         .map_err(|error| error.at_tick(entry.first_tick))?;
     let mut rules = SegmentRules::default();
     let mut chunks = Vec::new();
@@ -61,17 +61,18 @@ pub(crate) fn load(demo: &Demo, number: usize, with_bulk: bool) -> Result<Loaded
     Ok(Loaded { bytes, chunks })
 }
 
-/// The dictionary that was read last, and where it lay. Many segments in a row name the same one.
+/// The dictionary that was read last, and in which part and where it lay. Many segments in a row name the same one.
 #[derive(Default)]
-pub(crate) struct LastDictionary(Option<(Option<Range<u64>>, Dictionary)>);
+pub(crate) struct LastDictionary(Option<((usize, Option<Range<u64>>), Dictionary)>);
 
 impl LastDictionary {
     /// The last dictionary before a segment. If that is damaged or missing, using it says so.
     pub fn before(&mut self, demo: &Demo, segment: usize) -> Result<&Dictionary, Error> {
-        let place = demo.dictionary_before(segment);
+        let place = (demo.part_of(segment), demo.dictionary_before(segment));
         let known = self.0.take().filter(|(known, _)| *known == place);
         let read = || {
-            let bytes = place.clone().map(|at| source::read(demo.source(), at.start, (at.end - at.start) as usize));
+            let bytes =
+                place.1.clone().map(|at| source::read(demo.source_of(segment), at.start, (at.end - at.start) as usize));
             let bytes = bytes.transpose().map_err(|error| error.at_tick(demo.segments()[segment].first_tick))?;
             Ok::<_, Error>((place, Dictionary::new(parse_dictionary(&bytes.unwrap_or_default()))))
         };

@@ -76,6 +76,12 @@ impl Reader {
         self.restart()
     }
 
+    /// Starts again, reading the channels that hold [`Activity`](crate::Activity) too, whatever their names.
+    pub fn with_activity(mut self) -> Self {
+        self.cursor.add_activity();
+        self.restart()
+    }
+
     /// Goes on at the next segment after giving the error for a damaged one. Only a sealed demo has any after damage.
     pub fn past_damage(self) -> Self {
         Self { past_damage: true, ..self }

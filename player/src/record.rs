@@ -86,8 +86,12 @@ impl Record {
         (self.channel().encoding() == Encoding::Msgpack).then(|| readable::msgpack_as_json(self.payload())).flatten()
     }
 
-    /// Its payload on one line that is safe for a terminal: text, JSON, or its size and first bytes in hex.
+    /// Its payload on one line that is safe for a terminal: an [activity](Self::activity), text, JSON, or its size and
+    /// first bytes in hex.
     pub fn readable(&self) -> String {
+        if let Some(activity) = self.activity() {
+            return activity.to_string();
+        }
         let shown = match self.channel().encoding() {
             Encoding::Text | Encoding::Json => self.text().map(|text| printable(text).into_owned()),
             _ => self.msgpack_as_json().map(|json| printable(&json).into_owned()),

@@ -49,13 +49,20 @@ pub struct FileSource(Mutex<File>);
 impl FileSource {
     /// Opens a regular file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let open = |path: &Path| match fs::metadata(path)? {
-            found if found.is_file() => File::open(path),
-            found if found.is_dir() => Err(io::Error::other("it is a folder")),
-            // Opening a pipe could wait for ever, and a demo is not read in order.
-            _ => Err(io::Error::other("it is a pipe or a device; save it to a file first")),
-        };
-        open(path.as_ref()).map(|file| Self(Mutex::new(file))).map_err(|error| Error::io("open it", &error))
+        open_regular(path.as_ref()).map(Self::new).map_err(|error| Error::io("open it", &error))
+    }
+
+    pub(crate) fn new(file: File) -> Self {
+        Self(Mutex::new(file))
+    }
+}
+
+pub(crate) fn open_regular(path: &Path) -> io::Result<File> {
+    match fs::metadata(path)? {
+        found if found.is_file() => File::open(path),
+        found if found.is_dir() => Err(io::Error::other("it is a folder")),
+        // Opening a pipe could wait for ever, and a demo is not read in order.
+        _ => Err(io::Error::other("it is a pipe or a device; save it to a file first")),
     }
 }
 

@@ -1,13 +1,19 @@
 //! Reads all of a demo and says what holds.
 
 mod check;
+mod parts;
 mod report;
 mod witness;
 
 pub use check::{Check, CheckFailure, CheckKind, Checks};
+pub use parts::verify_match;
 pub use report::{Report, Verdict};
+use tickreel_format::{
+    Digest,
+    raw::{index::Segment, preamble::Preamble, seal::Seal},
+};
 
-use self::witness::{Findings, Witness};
+use self::witness::{File, Findings, Witness};
 use crate::{
     Error, Source, absent,
     input::Input,
@@ -33,11 +39,38 @@ pub fn verify(source: &dyn Source, checks: &Checks) -> Result<Report, Error> {
         Ok(preamble) => preamble,
         Err(stop) => return Ok(Report::without_header(stop.into_damage()?, checks)),
     };
-    let mut scanner = Scanner::new(input, &preamble, Depth::Full);
     let mut witness = Witness::new(checks, &preamble);
+    let (segments, seal, damage) = read_through(input, &preamble, &mut witness, None)?;
+    let damage = witness.wrong_tag.clone().or(damage);
+    let files = [File { segments: 0..segments.len(), seal }];
+    Ok(Report {
+        ticks: absent::present_ticks(&segments),
+        starts_late: segments.first().is_some_and(|first| first.start_link != preamble.root),
+        seal: files[0].seal.as_ref().map(|seal| (seal.final_hash, seal.reason)),
+        gaps: absent::gaps(&segments),
+        withheld: absent::withheld(&segments),
+        checks: witness.judge(&Findings { segments: &segments, files: &files, damaged: damage.is_some() }),
+        header: Some(preamble.header.clone()),
+        ..Report::without_header(damage, checks)
+    })
+}
+
+/// Shows the witness a file's chunks, and gives its segments, its seal if they lead to it, and its damage.
+///
+/// `tip` is the link that the part before it ends in.
+fn read_through(
+    input: Input<'_>,
+    preamble: &Preamble,
+    witness: &mut Witness<'_>,
+    mut tip: Option<Digest>,
+) -> Result<(Vec<Segment>, Option<Seal>, Option<Error>), Error> {
+    let mut scanner = Scanner::new(input, preamble, Depth::Full);
     let (seal, damage) = loop {
         match scanner.step() {
-            Ok(Step::Chunk(scanned)) => witness.see(&scanned),
+            Ok(Step::Chunk(mut scanned)) => {
+                scanned.after_break |= tip.take().is_some_and(|tip| tip != scanned.chunk.previous);
+                witness.see(&scanned);
+            }
             Ok(Step::Seal(seal, index)) => match scanner.check_index(&index) {
                 Ok(()) => break (Some(seal), scanner.check_end().err()),
                 Err(mismatch) => break (None, Some(mismatch)),
@@ -45,17 +78,5 @@ pub fn verify(source: &dyn Source, checks: &Checks) -> Result<Report, Error> {
             Err(stop) => break (None, stop.into_damage()?),
         }
     };
-    let damage = witness.wrong_tag.clone().or(damage);
-    let segments = &scanner.chain.segments;
-    let checks = witness.judge(&Findings { segments, seal: seal.as_ref(), damaged: damage.is_some() });
-    Ok(Report {
-        ticks: absent::present_ticks(segments),
-        starts_late: segments.first().is_some_and(|first| first.start_link != preamble.root),
-        seal: seal.map(|seal| (seal.final_hash, seal.reason)),
-        damage,
-        gaps: absent::gaps(segments),
-        withheld: absent::withheld(segments),
-        checks,
-        header: Some(preamble.header.clone()),
-    })
+    Ok((scanner.chain.segments, seal, damage))
 }

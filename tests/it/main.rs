@@ -11,6 +11,7 @@ mod faults;
 mod forge;
 mod gaps;
 mod helpers;
+mod matches;
 mod parts;
 mod receipts;
 mod recover;

@@ -2,6 +2,7 @@
 
 pub mod game;
 mod memory;
+pub mod parts;
 pub mod shapes;
 mod traces;
 

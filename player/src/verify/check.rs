@@ -41,6 +41,11 @@ impl Checks {
         self
     }
 
+    /// Whether the hash or the evidence is that of the seal with this final hash.
+    pub(super) fn names(&self, hash: Digest) -> bool {
+        [self.final_hash, self.evidence.as_ref().and_then(Evidence::final_hash)].contains(&Some(hash))
+    }
+
     pub(super) fn kinds(&self) -> impl Iterator<Item = CheckKind> + use<> {
         let asked = [
             (CheckKind::FinalHash, self.final_hash.is_some()),

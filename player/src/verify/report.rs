@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use tickreel_format::{Digest, Gap, Header, SealReason};
 
-use crate::{Check, CheckFailure, Checks, Error, Withheld};
+use crate::{Check, CheckFailure, Checks, Error, Part, StrayFile, Withheld};
 
 /// A [`Report`] in one word: the first of these that applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +16,7 @@ pub enum Verdict {
     Failed,
     /// It has no seal: its recorder was killed or is still running, or its end was cut off.
     Unfinished,
-    /// It has gaps, or this copy withholds parts.
+    /// It has gaps, this copy withholds something, or the match lacks one of its parts.
     Incomplete,
     /// It is intact, sealed and complete, and every requested check holds.
     Whole,
@@ -47,6 +47,10 @@ pub struct Report {
     pub(super) gaps: Vec<Gap>,
     pub(super) withheld: Vec<Withheld>,
     pub(super) checks: Vec<Check>,
+    pub(super) parts: Vec<Part>,
+    pub(super) strays: Vec<StrayFile>,
+    pub(super) missing_parts: Vec<RangeInclusive<u32>>,
+    pub(super) lacks_parts: bool,
 }
 
 impl Report {
@@ -62,6 +66,10 @@ impl Report {
             gaps: Vec::new(),
             withheld: Vec::new(),
             checks,
+            parts: Vec::new(),
+            strays: Vec::new(),
+            missing_parts: Vec::new(),
+            lacks_parts: false,
         }
     }
 
@@ -73,7 +81,7 @@ impl Report {
             Verdict::Failed
         } else if self.is_unfinished() {
             Verdict::Unfinished
-        } else if !self.gaps.is_empty() || !self.withheld.is_empty() {
+        } else if !self.gaps.is_empty() || !self.withheld.is_empty() || self.lacks_parts {
             Verdict::Incomplete
         } else {
             Verdict::Whole
@@ -96,7 +104,7 @@ impl Report {
         self.starts_late
     }
 
-    /// The final hash, if there is a seal and the chunks lead to it.
+    /// The final hash, if there is a seal and the chunks lead to it. For a match it is the last part's.
     pub fn final_hash(&self) -> Option<Digest> {
         self.seal.map(|(hash, _)| hash)
     }
@@ -124,6 +132,28 @@ impl Report {
     /// What this copy leaves out.
     pub fn withheld(&self) -> &[Withheld] {
         &self.withheld
+    }
+
+    /// The parts that [`verify_match`](crate::verify_match) checked, in order.
+    pub fn parts(&self) -> &[Part] {
+        &self.parts
+    }
+
+    /// The files that it was given and did not take as parts.
+    pub fn strays(&self) -> &[StrayFile] {
+        &self.strays
+    }
+
+    /// Whether the match lacks something between two parts, the seal of one before the last, or the part that the
+    /// last one's seal announces.
+    pub fn lacks_parts(&self) -> bool {
+        self.lacks_parts
+    }
+
+    /// The numbers of the parts that it lacks, as far as names tell. Those before the first that was given do not
+    /// count, and after the last only the next can be known.
+    pub fn missing_parts(&self) -> &[RangeInclusive<u32>] {
+        &self.missing_parts
     }
 
     /// The requested checks.

@@ -1,6 +1,6 @@
 //! Follows the chunks as they pass, to say afterwards which of them each check vouches for.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use tickreel_format::{
     Evidence, PublicKey, SecretKey,
@@ -19,9 +19,29 @@ type Outcome = Result<Vec<RangeInclusive<u64>>, CheckFailure>;
 /// What the scan ended with.
 pub(super) struct Findings<'a> {
     pub segments: &'a [Segment],
-    /// Only if the chunks lead to it.
-    pub seal: Option<&'a Seal>,
+    /// One, or the parts of a match.
+    pub files: &'a [File],
     pub damaged: bool,
+}
+
+pub(super) struct File {
+    /// Its share of the segments.
+    pub segments: Range<usize>,
+    /// Only if the chunks lead to it.
+    pub seal: Option<Seal>,
+}
+
+impl Findings<'_> {
+    fn sealed(&self) -> impl Iterator<Item = (&Seal, Range<usize>)> {
+        self.files.iter().filter_map(|file| Some((file.seal.as_ref()?, file.segments.clone())))
+    }
+
+    /// The ticks that these segments hold and share with no other.
+    fn ticks_only_in(&self, own: Range<usize>) -> Vec<RangeInclusive<u64>> {
+        let first = self.segments[..own.start].last().map_or(Some(0), |before| before.last_tick.checked_add(1));
+        let last = self.segments.get(own.end).map_or(Some(u64::MAX), |after| after.first_tick.checked_sub(1));
+        present(first.zip(last).map(|(first, last)| first..=last).as_slice(), &self.segments[own])
+    }
 }
 
 /// Ticks of which every chunk in the file is vouched for.
@@ -109,6 +129,13 @@ impl<'a> Witness<'a> {
         }
     }
 
+    /// A part has ended in its seal. If keyed, that is signed, and the unbroken chain hashes forward to it.
+    pub fn see_seal(&mut self) {
+        if let Some((first, last)) = self.run {
+            self.signed.reach(first, last);
+        }
+    }
+
     pub fn judge(&self, findings: &Findings<'_>) -> Vec<Check> {
         let checks = self.checks;
         let outcome = |kind| match kind {
@@ -127,12 +154,12 @@ impl<'a> Witness<'a> {
     }
 
     fn judge_hash(&self, findings: &Findings<'_>) -> Outcome {
-        match findings.seal {
-            Some(seal) if Some(seal.final_hash) == self.checks.final_hash => {
-                Ok(present(&[0..=u64::MAX], findings.segments))
+        match findings.sealed().find(|(seal, _)| Some(seal.final_hash) == self.checks.final_hash) {
+            Some((_, segments)) => Ok(findings.ticks_only_in(segments)),
+            None if findings.damaged && findings.files.iter().any(|file| file.seal.is_none()) => {
+                Err(CheckFailure::Damaged)
             }
-            Some(_) => Err(CheckFailure::OtherHash),
-            None if findings.damaged => Err(CheckFailure::Damaged),
+            None if findings.sealed().next().is_some() => Err(CheckFailure::OtherHash),
             None => Err(CheckFailure::NoSeal),
         }
     }
@@ -143,8 +170,9 @@ impl<'a> Witness<'a> {
             return Err(CheckFailure::OtherKey);
         }
         // A keyed demo's seal is signed, and covers every chunk.
-        let ticks = present(if findings.seal.is_some() { &[0..=u64::MAX] } else { &vouched.0 }, findings.segments);
-        if !ticks.is_empty() || (findings.seal.is_some() && findings.segments.is_empty()) {
+        let sealed = matches!(findings.files, [File { seal: Some(_), .. }]);
+        let ticks = present(if sealed { &[0..=u64::MAX] } else { &vouched.0 }, findings.segments);
+        if !ticks.is_empty() || (sealed && findings.segments.is_empty()) {
             return Ok(ticks);
         }
         Err(if findings.damaged { CheckFailure::Damaged } else { CheckFailure::NothingVouched })
@@ -164,13 +192,14 @@ impl<'a> Witness<'a> {
             (demo, filed) if demo != filed => return Err(CheckFailure::OtherKey),
             _ => {}
         }
-        let whole = stretch(findings.segments, *root);
-        let same_stretch = (whole.start_link, whole.end_link) == (evidence.start_link(), evidence.end_link());
-        if let Some((seal, hash)) = findings.seal.zip(evidence.final_hash()).filter(|_| same_stretch) {
+        for (seal, segments) in findings.sealed() {
+            let own = stretch(&findings.segments[segments], *root);
+            let same_stretch = (own.start_link, own.end_link) == (evidence.start_link(), evidence.end_link());
+            let Some(hash) = evidence.final_hash().filter(|_| same_stretch) else { continue };
             if !seal.could_have(root, &hash) {
                 return Err(CheckFailure::EvidenceAltered);
             }
-            if whole.ticks.is_none() && evidence.ticks().is_none() {
+            if own.ticks.is_none() && evidence.ticks().is_none() {
                 return Ok(Vec::new());
             }
         }
@@ -184,7 +213,9 @@ impl<'a> Witness<'a> {
         let Some(filed) = evidence.ticks() else { return Err(CheckFailure::NothingVouched) };
         let unbroken = findings.segments.is_sorted_by(|a, b| a.end_link == b.start_link);
         let ends_whole = findings.segments.last().is_some_and(|last| last.last_tick > *filed.end() || !last.continues);
-        let covers = whole.ticks.is_some_and(|ticks| ticks.contains(filed.start()) && ticks.contains(filed.end()));
+        let covers = stretch(findings.segments, *root)
+            .ticks
+            .is_some_and(|ticks| ticks.contains(filed.start()) && ticks.contains(filed.end()));
         Err(match (covers && unbroken && ends_whole, findings.damaged) {
             (true, _) => CheckFailure::OtherContent,
             (false, true) => CheckFailure::Damaged,

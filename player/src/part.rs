@@ -1,0 +1,127 @@
+//! The parts of a match, and the rule by which one follows another.
+
+mod source;
+
+use std::{
+    fmt,
+    ops::RangeInclusive,
+    path::{Path, PathBuf},
+};
+
+pub use source::PartSource;
+use tickreel_format::{
+    Digest, SealReason,
+    raw::{index::Segment, seal::Seal},
+};
+
+use crate::{Error, absent};
+
+pub(crate) const OTHER_RECORDING: &str = "it belongs to another recording";
+pub(crate) const AFTER_THE_END: &str = "the match ends before it";
+pub(crate) const NO_PART: &str = "it is a clip or an empty demo, and not a part";
+pub(crate) const OUT_OF_ORDER: &str = "its ticks do not come after those of the part before it";
+
+/// One file of a match, as opening or verifying found it. Two are equal only if they hold the same stretch of chain.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Part {
+    number: u32,
+    path: PathBuf,
+    ticks: Option<RangeInclusive<u64>>,
+    end_link: Option<Digest>,
+    seal: Option<(Digest, SealReason)>,
+    pub(crate) damage: Option<Error>,
+    pub(crate) after_break: bool,
+}
+
+impl Part {
+    pub(crate) fn new(source: &PartSource, segments: &[Segment], seal: Option<&Seal>, damage: Option<Error>) -> Self {
+        Self {
+            number: source.number(),
+            path: source.path().into(),
+            ticks: absent::present_ticks(segments),
+            end_link: segments.last().map(|last| last.end_link),
+            seal: seal.map(|seal| (seal.final_hash, seal.reason)),
+            damage,
+            after_break: false,
+        }
+    }
+
+    /// Its number; a match starts with 1.
+    pub fn number(&self) -> u32 {
+        self.number
+    }
+
+    /// Its file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// From its first tick to its last. Neighbours share a tick if one ends inside it.
+    pub fn ticks(&self) -> Option<RangeInclusive<u64>> {
+        self.ticks.clone()
+    }
+
+    /// The hash that its own seal gives; `None` without a seal.
+    pub fn final_hash(&self) -> Option<Digest> {
+        self.seal.map(|(hash, _)| hash)
+    }
+
+    /// Why the recorder ended it; `None` without a seal.
+    pub fn seal_reason(&self) -> Option<SealReason> {
+        self.seal.map(|(_, reason)| reason)
+    }
+
+    /// The first damage that was found in it.
+    pub fn damage(&self) -> Option<&Error> {
+        self.damage.as_ref()
+    }
+
+    /// Whether it does not start where the part before it in the list ends. Only a report lists such a part.
+    pub fn is_after_break(&self) -> bool {
+        self.after_break
+    }
+
+    /// Whether its seal says that no part follows.
+    pub(crate) fn ends_match(&self) -> bool {
+        self.seal_reason().is_some_and(|reason| reason != SealReason::SizeCap)
+    }
+}
+
+/// Whether a file with this seal can be a later part. Any other could be renamed to hide that a match's end is gone.
+pub(crate) fn can_follow(seal: Option<&Seal>, segments: &[Segment]) -> bool {
+    seal.is_none_or(|seal| seal.reason != SealReason::Clip && !segments.is_empty())
+}
+
+/// A file that is named like a part of a match, and was not taken as one. It prints as a sentence that names it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StrayFile {
+    path: PathBuf,
+    cause: String,
+}
+
+impl StrayFile {
+    pub(crate) fn new(source: &PartSource, cause: impl ToString) -> Self {
+        Self { path: source.path().into(), cause: cause.to_string() }
+    }
+
+    /// The file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Why it was left out, as a clause.
+    pub fn cause(&self) -> &str {
+        &self.cause
+    }
+}
+
+impl fmt::Display for StrayFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} is left out: {}", name_of(&self.path), self.cause)
+    }
+}
+
+/// Without its folder, which all parts share.
+pub(crate) fn name_of(path: &Path) -> impl fmt::Display {
+    path.file_name().unwrap_or(path.as_os_str()).display()
+}

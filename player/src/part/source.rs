@@ -1,0 +1,140 @@
+//! The files of a match, found by their names.
+
+use std::{
+    ffi::OsStr,
+    fmt, fs, io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use crate::{FileSource, Source, source::open_regular};
+
+/// The bytes of one part of a match, with its place in it. Clones share the source.
+///
+/// The recorder names the parts `NAME.reel`, `NAME.part2.reel`, `NAME.part3.reel` and so on.
+#[derive(Clone)]
+pub struct PartSource {
+    number: u32,
+    path: PathBuf,
+    source: Arc<dyn Source>,
+}
+
+impl PartSource {
+    /// A part in memory or anywhere else. `path` gives its number and names it in messages, and is not opened.
+    pub fn new(path: impl Into<PathBuf>, source: impl Source + 'static) -> Self {
+        let path = path.into();
+        Self { number: split(&path).map_or(1, |(_, number)| number), path, source: Arc::new(source) }
+    }
+
+    /// A part on disk. It is open only during a read, so a match of hundreds of parts holds no descriptor.
+    pub fn file(path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        Self::new(path.clone(), Unopened(path))
+    }
+
+    /// `path` and the files beside it that are named as earlier or later parts of its match, in order. None is opened.
+    pub fn find(path: impl AsRef<Path>) -> Vec<Self> {
+        let named = Self::file(path.as_ref());
+        let first = named.first_path();
+        let folder = first.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let mut numbers: Vec<u32> = match fs::read_dir(folder) {
+            Ok(entries) => {
+                let number = |name: PathBuf| {
+                    let (its_first, number) = split(&name).unwrap_or((name, 1));
+                    (Some(its_first.as_os_str()) == first.file_name()).then_some(number)
+                };
+                entries.map_while(Result::ok).filter_map(|entry| number(entry.file_name().into())).collect()
+            }
+            // A folder may let its files be read and not be listed.
+            Err(_) => (named.number..=u32::MAX).take_while(|number| join(&first, *number).exists()).collect(),
+        };
+        numbers.retain(|number| *number != named.number);
+        let mut parts: Vec<_> = numbers.into_iter().map(|number| Self::file(join(&first, number))).collect();
+        parts.push(named);
+        parts.sort_by_key(Self::number);
+        parts
+    }
+
+    /// Its number, going by its name: 1 unless that has a `.partN`.
+    pub fn number(&self) -> u32 {
+        self.number
+    }
+
+    /// Its file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The path of its match's first part, which may be gone. The parts of one match share it.
+    pub fn first_path(&self) -> PathBuf {
+        split(&self.path).map_or_else(|| self.path.clone(), |(first, _)| first)
+    }
+}
+
+impl Source for PartSource {
+    fn size(&self) -> io::Result<u64> {
+        self.source.size()
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        self.source.read_at(offset, buffer)
+    }
+}
+
+impl fmt::Debug for PartSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("PartSource").field(&self.path).finish()
+    }
+}
+
+/// Reads are a segment or more at a time, beside which opening costs nothing.
+struct Unopened(PathBuf);
+
+impl Source for Unopened {
+    fn size(&self) -> io::Result<u64> {
+        FileSource::new(open_regular(&self.0)?).size()
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        FileSource::new(open_regular(&self.0)?).read_at(offset, buffer)
+    }
+}
+
+/// The name that the recorder gives a part.
+fn join(first: &Path, number: u32) -> PathBuf {
+    if number == 1 {
+        return first.into();
+    }
+    first.with_extension(format!("part{number}")).with_added_extension(first.extension().unwrap_or_default())
+}
+
+/// The first part's path and this one's number, if `path` names a later part.
+fn split(path: &Path) -> Option<(PathBuf, u32)> {
+    let number = |extension: Option<&OsStr>| extension?.to_str()?.strip_prefix("part")?.parse().ok();
+    let stem = Path::new(path.file_stem()?);
+    let (first, number) = match number(stem.extension()) {
+        Some(number) => (path.with_file_name(stem.file_stem()?).with_added_extension(path.extension()?), number),
+        None => (path.with_file_name(stem), number(path.extension())?),
+    };
+    // Not `part02` or `part+2`, which no recorder writes.
+    (number > 1 && join(&first, number).file_name() == path.file_name()).then_some((first, number))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_recorders_names_are_later_parts() {
+        for (name, first, number) in
+            [("d/a.part2.reel", "d/a.reel", 2), ("a.b.part10.x", "a.b.x", 10), ("a.part3", "a", 3)]
+        {
+            assert_eq!(split(name.as_ref()), Some((first.into(), number)));
+        }
+        for name in
+            ["a.reel", "part2.reel", "a.part1.reel", "a.part02.reel", "a.part+2.reel", "a.part99999999999.reel", ""]
+        {
+            assert_eq!(split(name.as_ref()), None, "{name}");
+        }
+    }
+}

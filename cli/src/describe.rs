@@ -1,8 +1,8 @@
 //! Findings in plain words. The text is raw: `console` makes it safe for a terminal.
 
-use std::{fmt::Display, ops::RangeInclusive};
+use std::{fmt::Display, ops::RangeInclusive, path::Path};
 
-use tickreel_player::{Gap, Mark, SealReason, Withheld};
+use tickreel_player::{Gap, Mark, Part, SealReason, Withheld};
 
 pub const UNFINISHED: &str =
     "unfinished: it has no seal, so its recorder is still running or was killed, or its end was cut off";
@@ -60,6 +60,21 @@ pub fn seal_reason(reason: SealReason) -> &'static str {
         SealReason::Dropped => "sealed when the game dropped its recorder",
         _ => "sealed",
     }
+}
+
+/// A part's file without its folder, which all parts share.
+pub fn name(path: &Path) -> impl Display {
+    path.file_name().unwrap_or(path.as_os_str()).display()
+}
+
+/// `match.part2.reel: ticks 7 to 9, sealed (size_cap)`
+pub fn part(part: &Part) -> String {
+    let state = match (part.damage(), part.seal_reason()) {
+        (Some(_), _) => "damaged".into(),
+        (None, Some(reason)) => format!("sealed ({})", reason.name()),
+        (None, None) => "no seal".into(),
+    };
+    format!("{}: {}, {state}", name(part.path()), ticks(part.ticks()))
 }
 
 /// Adds `values` in a column, with `label` beside the first.

@@ -1,10 +1,13 @@
 //! The demos in a folder.
 
 use std::{
+    collections::HashMap,
     fs::{self, DirEntry},
     io,
     path::{Path, PathBuf},
 };
+
+use tickreel_player::PartSource;
 
 /// A folder or file that cannot be read, and why.
 pub type Unreadable = (PathBuf, io::Error);
@@ -31,6 +34,16 @@ pub fn walk(folder: &Path) -> Vec<Result<PathBuf, Unreadable>> {
         Ok(path) | Err((path, _)) => path.clone(),
     });
     found
+}
+
+/// These files as parts, in order, under the path of their match's first part.
+pub fn by_match<'a>(files: impl IntoIterator<Item = &'a PathBuf>) -> HashMap<PathBuf, Vec<PartSource>> {
+    let mut matches: HashMap<_, Vec<_>> = HashMap::new();
+    for part in files.into_iter().map(PartSource::file) {
+        matches.entry(part.first_path()).or_default().push(part);
+    }
+    matches.values_mut().for_each(|parts| parts.sort_by_key(PartSource::number));
+    matches
 }
 
 fn demo(entry: &DirEntry) -> Option<Result<PathBuf, Unreadable>> {

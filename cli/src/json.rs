@@ -128,6 +128,62 @@ impl<'a> From<&'a tickreel_player::Mark> for Mark<'a> {
     }
 }
 
+#[derive(Serialize)]
+pub struct Part {
+    number: u32,
+    path: String,
+    #[serde(flatten)]
+    extent: Extent,
+    final_hash: Option<tickreel_player::Digest>,
+    seal_reason: Option<&'static str>,
+    after_break: bool,
+    damage: Option<Damage>,
+}
+
+impl From<&tickreel_player::Part> for Part {
+    fn from(part: &tickreel_player::Part) -> Self {
+        Self {
+            number: part.number(),
+            path: part.path().display().to_string(),
+            extent: part.ticks().into(),
+            final_hash: part.final_hash(),
+            seal_reason: part.seal_reason().map(tickreel_player::SealReason::name),
+            after_break: part.is_after_break(),
+            damage: part.damage().map(Into::into),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Stray {
+    path: String,
+    cause: String,
+}
+
+impl From<&tickreel_player::StrayFile> for Stray {
+    fn from(stray: &tickreel_player::StrayFile) -> Self {
+        Self { path: stray.path().display().to_string(), cause: stray.cause().into() }
+    }
+}
+
+/// A match's files, to flatten into an object.
+#[derive(Serialize)]
+pub struct Files {
+    parts: Vec<Part>,
+    strays: Vec<Stray>,
+}
+
+impl Files {
+    pub fn new(parts: &[tickreel_player::Part], strays: &[tickreel_player::StrayFile]) -> Self {
+        Self { parts: list(parts), strays: list(strays) }
+    }
+
+    /// `None` for a file that stands alone.
+    pub fn of(demo: &tickreel_player::Demo) -> Option<Self> {
+        (demo.parts().len() + demo.strays().len() > 1).then(|| Self::new(demo.parts(), demo.strays()))
+    }
+}
+
 /// Each item in its JSON shape.
 pub fn list<'a, T, J: From<&'a T>>(items: &'a [T]) -> Vec<J> {
     items.iter().map(J::from).collect()

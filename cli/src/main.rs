@@ -9,6 +9,7 @@ mod json;
 mod jsonl;
 mod new_file;
 mod open;
+mod other_parts;
 mod progress;
 mod range;
 mod roster;

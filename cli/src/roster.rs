@@ -1,14 +1,15 @@
 //! Who and what a demo is about, by a convention that knows no particular game.
 //!
 //! A header tells of the recording's start, which a late clip has left far behind. So the public channels `roster` and
-//! `map` are preferred to it.
+//! `map` are preferred to it. Whoever is the author of public chat or events counts as a player too.
 
 use std::{collections::HashSet, fmt, hash::Hash};
 
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
-use tickreel_player::{ChannelFilter, Demo, Encoding, Entry, Error, Mark, Record};
+use tickreel_player::{Activity, ChannelFilter, Demo, Encoding, Entry, Error, Mark, Record};
 
 const ROSTER: &str = "roster";
+const ROSTER_SCHEMA: &str = "tickreel.roster/1";
 const MAP: &str = "map";
 
 /// These bound what a hostile demo can make a command hold.
@@ -47,18 +48,20 @@ pub fn survey(demo: &Demo, see_mark: impl FnMut(&Mark)) -> Survey {
 }
 
 fn read(demo: &Demo, channels: &[&str], mut see_mark: impl FnMut(&Mark)) -> Survey {
-    let (mut players, mut maps) = (Distinct::new(PLAYERS_MAX), Distinct::new(MAPS_MAX));
+    let (mut players, mut authors, mut maps) = (Distinct::new(PLAYERS_MAX), Distinct::new(PLAYERS_MAX), Maps::new());
     let mut was_empty = false;
     let mut damage = None;
-    demo.read().channels(ChannelFilter::only(channels.iter().copied())).past_damage().for_each(|entry| match entry {
+    let reader = demo.read().channels(ChannelFilter::only(channels.iter().copied())).past_damage();
+    let reader = if channels.contains(&ROSTER) { reader.with_activity() } else { reader };
+    reader.for_each(|entry| match entry {
         Err(error) => damage = damage.take().or(Some(error)),
         Ok(Entry::Mark(mark)) => see_mark(&mark),
         Ok(Entry::Record(record)) if record.channel().audience().is_public() => {
-            match (record.channel().name(), record.channel().encoding()) {
-                (ROSTER, _) => was_empty |= add_players(&record, &mut players),
-                (MAP, Encoding::Text) => maps.extend(record.text().filter(|map| !map.is_empty()).map(capped)),
-                _ => {}
+            maps.see(&record);
+            if record.channel().name() == ROSTER || record.channel().schema() == Some(ROSTER_SCHEMA) {
+                was_empty |= add_players(&record, &mut players);
             }
+            authors.extend(record.activity().and_then(|activity| author(&activity)));
         }
         _ => {}
     });
@@ -67,10 +70,44 @@ fn read(demo: &Demo, channels: &[&str], mut see_mark: impl FnMut(&Mark)) -> Surv
     if players.list.is_empty() && !was_empty {
         players.extend(header.players().iter().map(|each| Player { id: capped(each.id()), name: capped(each.name()) }));
     }
-    if maps.list.is_empty() && !header.map().is_empty() {
-        maps.extend([capped(header.map())]);
+    // A line that gives only an id or only a name adds nothing if that is known.
+    let (both, partly): (Vec<_>, Vec<_>) =
+        authors.list.into_iter().partition(|each| !each.id.is_empty() && !each.name.is_empty());
+    players.extend(both);
+    let (ids, names): (HashSet<_>, HashSet<_>) =
+        players.list.iter().map(|each| (each.id.clone(), each.name.clone())).unzip();
+    players.extend(
+        partly
+            .into_iter()
+            .filter(|each| if each.id.is_empty() { !names.contains(&each.name) } else { !ids.contains(&each.id) }),
+    );
+    let mut maps = maps.into_list();
+    if maps.is_empty() && !header.map().is_empty() {
+        maps.push(capped(header.map()));
     }
-    Survey { players: players.list, maps: maps.list, damage }
+    Survey { players: players.list, maps, damage }
+}
+
+fn author(activity: &Activity) -> Option<Player> {
+    let [id, name] = [activity.id(), activity.name()].map(|text| capped(text.unwrap_or_default()));
+    (!id.is_empty() || !name.is_empty()).then_some(Player { id, name })
+}
+
+/// The maps that records name, in order of appearance.
+pub struct Maps(Distinct<String>);
+
+impl Maps {
+    pub fn new() -> Self {
+        Self(Distinct::new(MAPS_MAX))
+    }
+
+    pub fn see(&mut self, record: &Record) {
+        self.0.extend(record.map_name().map(capped));
+    }
+
+    pub fn into_list(self) -> Vec<String> {
+        self.0.list
+    }
 }
 
 /// Returns whether the record is an empty roster.

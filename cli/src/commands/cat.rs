@@ -15,14 +15,16 @@ use crate::{
     console, describe,
     failure::{Exit, Failure},
     jsonl::LineWriter,
-    open::DemoFile,
+    open::Scope,
     range::Range,
 };
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The demo
+    /// The demo, and with it the parts that follow it
     file: PathBuf,
+    #[command(flatten)]
+    scope: Scope,
     /// Only this channel, and no marks; may repeat
     #[arg(long, value_name = "C")]
     channel: Vec<String>,
@@ -37,10 +39,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    let file = DemoFile::open(&args.file)?;
     // Behind a pipe there may be a pager or `grep` that writes to the same terminal.
-    let _progress = console::file_size(io::stdout()).map(|_| file.progress("reading"));
-    let Some(demo) = file.into_demo()? else { return Ok(Exit::Success) };
+    let (demo, _progress) = args.scope.open(&args.file, console::file_size(io::stdout()).map(|_| "reading"))?;
+    let Some(demo) = demo else { return Ok(Exit::Success) };
     let ticks = args.range.ticks(&demo)?;
     let filter = if args.channel.is_empty() { ChannelFilter::all() } else { ChannelFilter::only(&args.channel) };
     let extent = demo.ticks().filter(|_| args.is_unfiltered());

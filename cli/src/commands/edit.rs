@@ -13,6 +13,7 @@ use crate::{
     failure::{Exit, Failure},
     new_file::NewFile,
     open::DemoFile,
+    other_parts,
     range::Range,
 };
 
@@ -51,6 +52,7 @@ pub fn cut(args: &CutArgs) -> Result<Exit, Failure> {
     let mut asked = 0..=0;
     let (demo, edited) = args.files.copy("cutting", |demo| {
         asked = args.range.ticks(demo)?;
+        other_parts::warn_of_range(&args.files.file, demo, &asked);
         Ok(Edit::new().cut(asked.clone()))
     })?;
     let mut lines = args.files.summary(&demo, &edited);
@@ -97,6 +99,7 @@ impl Files {
     ) -> Result<(Demo, Edited), Failure> {
         let file = DemoFile::open(&self.file)?;
         let mut copy = NewFile::create(&self.out)?;
+        other_parts::warn(&self.file);
         let _progress = file.progress(doing);
         let demo = file.into_demo()?.ok_or_else(|| Failure::file(&self.file, "it holds nothing to copy"))?;
         let edited = plan(&demo)?.write(&demo, &mut copy).map_err(|error| match copy.write_failed() {

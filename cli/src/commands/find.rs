@@ -5,13 +5,14 @@ mod query;
 
 use std::{fs, path::PathBuf};
 
-use tickreel_player::Demo;
+use tickreel_player::{Demo, FileSource, PartSource, Source};
 
 use self::{listing::Row, query::Query};
 use crate::{
     console,
     failure::{Exit, Failure},
     folder, json,
+    open::Scope,
     progress::{self, Progress},
     range::calendar::{Day, Zone},
 };
@@ -42,6 +43,8 @@ pub struct Args {
     /// Ran on this day: 2026-03-01 in the local zone, 2026-03-01Z or 2026-03-01+01:00
     #[arg(long, value_name = "DATE")]
     date: Option<Day>,
+    #[command(flatten)]
+    scope: Scope,
     /// Write one JSON object per line
     #[arg(long)]
     json: bool,
@@ -69,26 +72,43 @@ fn search(args: &Args, query: &Query) -> Vec<Row> {
     let mut files = Vec::new();
     for found in folder::walk(&args.dir) {
         match found {
-            Ok(path) => files.push((fs::metadata(&path).map_or(0, |file| file.len()), path)),
+            Ok(path) => files.push(path),
             Err((path, cause)) => console::warn(format_args!("{}: {cause}", path.display())),
         }
     }
-    let total = files.iter().fold(0, |total, (size, _)| size.saturating_add(total));
-    let _progress = Progress::start("searching", Some(total));
+    let mut matches: Vec<Vec<_>> = match args.scope.one_file {
+        true => files.iter().map(|path| vec![PartSource::file(path)]).collect(),
+        false => folder::by_match(&files).into_values().collect(),
+    };
+    matches.sort_by(|a, b| a[0].path().cmp(b[0].path()));
+    let size = |parts: &[PartSource]| parts.iter().map(|part| part.size().unwrap_or(0)).fold(0, u64::saturating_add);
+    let _progress =
+        Progress::start("searching", Some(matches.iter().map(|parts| size(parts)).fold(0, u64::saturating_add)));
     let (mut rows, mut done) = (Vec::new(), 0);
-    for (size, path) in files {
-        let warn = |trouble: &dyn std::fmt::Display| console::warn(format_args!("{}: {trouble}", path.display()));
-        match Demo::open(&path) {
-            Ok(demo) => {
-                let mut damage = demo.damage().cloned();
-                let maps = query.try_on(&demo, &mut damage, warn);
-                rows.extend(maps.map(|maps| Row::new(&path, &demo, &maps, damage.is_some())));
-                damage.iter().for_each(|damage| warn(damage));
-            }
-            Err(error) => warn(&error),
+    for parts in &matches {
+        // What does not chain on, such as a held part whose neighbours are gone, is a demo of its own.
+        let mut rest = &parts[..];
+        while !rest.is_empty() {
+            let taken;
+            (taken, rest) = rest.split_at(try_match(rest, query, &mut rows));
+            done = size(taken).saturating_add(done);
+            progress::reach(done);
         }
-        done = size.saturating_add(done);
-        progress::reach(done);
     }
     rows
+}
+
+/// Tries the demo that starts with the first of these parts, and returns how many of them it took.
+fn try_match(parts: &[PartSource], query: &Query, rows: &mut Vec<Row>) -> usize {
+    let path = parts[0].path();
+    let warn = |trouble: &dyn std::fmt::Display| console::warn(format_args!("{}: {trouble}", path.display()));
+    let open = |first| Demo::from_parts([PartSource::new(path, first)].into_iter().chain(parts[1..].iter().cloned()));
+    let Ok(demo) = FileSource::open(path).and_then(open).inspect_err(|error| warn(error)) else { return 1 };
+    let mut damage = demo.damage().cloned();
+    if let Some(maps) = query.try_on(&demo, &mut damage, warn) {
+        rows.push(Row::new(path, &demo, &maps, damage.is_some()));
+        demo.strays().iter().take(1).for_each(|stray| warn(stray));
+    }
+    damage.iter().for_each(|damage| warn(damage));
+    demo.parts().len()
 }

@@ -10,7 +10,8 @@ use tickreel_player::{ChannelSpec, Demo, Entry, Error, Mark, limits};
 use crate::{
     console,
     failure::{Exit, Failure},
-    open::DemoFile,
+    open::Scope,
+    roster::Maps,
 };
 
 /// Only public marks are bounded by the format, so `--json` reads the demo again for any beyond these.
@@ -18,8 +19,10 @@ const MARKS_KEPT_MAX: usize = 4096;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The demo
+    /// The demo, and with it the parts that follow it
     file: PathBuf,
+    #[command(flatten)]
+    scope: Scope,
     /// Write one JSON object
     #[arg(long)]
     json: bool,
@@ -30,6 +33,8 @@ pub struct Args {
 struct Contents {
     /// Largest first.
     channels: Vec<(ChannelSpec, Usage)>,
+    /// From the `map` channel; none if only the header names one.
+    maps: Vec<String>,
     first_marks: Vec<Mark>,
     mark_count: u64,
     /// What ended the reading early.
@@ -44,9 +49,7 @@ struct Usage {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    let file = DemoFile::open(&args.file)?;
-    let progress = file.progress("reading");
-    let demo = file.into_demo()?;
+    let (demo, progress) = args.scope.open(&args.file, Some("reading"))?;
     let contents = demo.as_ref().map_or(Some(Contents::default()), Contents::read).ok_or_else(|| {
         let cause = format!("the demo is damaged: it has more than {} channels", limits::CHANNELS);
         Failure::new(Exit::Rejected, format_args!("{}: {cause}", args.file.display()))
@@ -65,9 +68,11 @@ impl Contents {
     fn read(demo: &Demo) -> Option<Self> {
         let mut contents = Self { error: demo.damage().cloned(), ..Self::default() };
         let mut channels: HashMap<ChannelSpec, Usage> = HashMap::new();
+        let mut maps = Maps::new();
         for entry in demo.read() {
             match entry {
                 Ok(Entry::Record(record)) => {
+                    maps.see(&record);
                     let usage = channels.entry(record.channel().clone()).or_default();
                     usage.records += 1;
                     usage.bytes += record.payload().len() as u64;
@@ -85,6 +90,7 @@ impl Contents {
                 Err(error) => contents.error = Some(error),
             }
         }
+        contents.maps = maps.into_list();
         contents.channels = channels.into_iter().collect();
         contents.channels.sort_by(|(a, a_usage), (b, b_usage)| {
             let by_name = (a.name(), a.encoding().name(), a.schema()).cmp(&(b.name(), b.encoding().name(), b.schema()));

@@ -10,6 +10,7 @@ use crate::{
     failure::{Exit, Failure},
     new_file::NewFile,
     open::{DemoFile, pass_if_headless},
+    other_parts,
 };
 
 #[derive(clap::Args)]
@@ -24,6 +25,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let file = DemoFile::open(&args.file)?;
     let mut copy = NewFile::create(&args.out)?;
+    other_parts::warn(&args.file);
     let progress = file.progress("recovering");
     let recovery = match recover(&file, &mut copy) {
         Ok(recovery) => Some(recovery),

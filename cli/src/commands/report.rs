@@ -16,6 +16,7 @@ use crate::{
     failure::{Exit, Failure},
     new_file::NewFile,
     open::DemoFile,
+    other_parts,
 };
 
 #[derive(clap::Args)]
@@ -37,6 +38,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let trust = args.trust.read()?.without_folders();
     let file = DemoFile::open(&args.file)?;
     let mut out = NewFile::create(&args.output)?;
+    let has_other_parts = other_parts::warn(&args.file);
     let progress = file.progress("reading");
     let report = verify(&file, &trust.checks).map_err(|error| Failure::demo(&args.file, &error))?;
     // The same open file, so that the page cannot show one demo under the verdict of another.
@@ -51,7 +53,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         report: &report,
         trust: &trust,
         demo: demo.as_ref(),
-        command: &recheck::command(&args.file, &args.trust, &trust, &report),
+        command: &recheck::command(&args.file, &args.trust, &trust, &report, has_other_parts),
     };
     page.write(&mut out, &mut audiences).map_err(|error| match out.write_failed() {
         true => Failure::file(&args.output, format_args!("cannot write it: {error}")),

@@ -1,23 +1,21 @@
 //! `tickreel verify`
 
 mod as_json;
+mod jobs;
+mod parts;
 pub mod timeline;
 pub mod trust;
 pub mod words;
 
-use std::{
-    io,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use tickreel_player::{Error, ErrorKind, Report, Verdict, verify};
+use tickreel_player::{Error, ErrorKind, Report, Verdict};
 
 use self::trust::{Trust, TrustArgs};
 use crate::{
     console, describe,
     failure::{Exit, Failure},
-    folder,
-    open::DemoFile,
+    open::Scope,
 };
 
 /// The exit codes from the worst to the best, and what the summary calls each.
@@ -33,14 +31,16 @@ const OUTCOMES: [(Exit, &str); 4] = [
   0  whole, and every requested check holds
   1  damaged, or a requested check fails or cannot be made
   2  bad usage, a file that is unreadable, no demo or of a newer format, or a folder without demos
-  3  intact and the checks hold, but unfinished, or with gaps or parts withheld")]
+  3  intact and the checks hold, but unfinished, or with gaps, or with parts withheld or missing")]
 pub struct Args {
     /// Demos, or folders to search for *.reel
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
     trust: TrustArgs,
-    /// Write one JSON object for each file, one to a line
+    #[command(flatten)]
+    scope: Scope,
+    /// Write one JSON object for each match, one to a line
     #[arg(long)]
     json: bool,
 }
@@ -70,11 +70,14 @@ impl From<Failure> for Unchecked {
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let trust = args.trust.read()?;
-    let files: Vec<_> = args.files.iter().flat_map(|path| expand(path)).collect();
-    let several = files.len() > 1;
-    let mut exits = Vec::new();
-    for (path, listed) in files {
-        let outcome = listed.map_err(Unchecked::from).and_then(|()| check(&path, &trust));
+    let mut outcomes = jobs::plan(&args.files, &args.scope).into_iter().map(|job| job.run(&trust));
+    let first = outcomes.next().unwrap_or_default();
+    let several = first.len() + outcomes.len() > 1;
+    let (mut exits, mut noun) = (Vec::new(), "files");
+    for (path, outcome) in first.into_iter().chain(outcomes.flatten()) {
+        if outcome.as_ref().is_ok_and(|report| report.parts().len() > 1) {
+            noun = "demos";
+        }
         exits.push(outcome.as_ref().map_or(Exit::Unusable, |report| exit(report.verdict())));
         if args.json {
             console::print(|out| as_json::write(out, &path, &outcome))?;
@@ -93,7 +96,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         console::print_lines(&lines)?;
     }
     if several && !args.json {
-        console::print_lines(&[summary(&exits)])?;
+        console::print_lines(&[summary(&exits, noun)])?;
     }
     Ok(OUTCOMES.iter().map(|(exit, _)| *exit).find(|exit| exits.contains(exit)).unwrap_or(Exit::Unusable))
 }
@@ -106,41 +109,24 @@ pub fn exit(verdict: Verdict) -> Exit {
     }
 }
 
-/// The files that an argument stands for.
-fn expand(path: &Path) -> Vec<(PathBuf, Result<(), Failure>)> {
-    if !path.is_dir() {
-        return vec![(path.into(), Ok(()))];
-    }
-    let mut found = folder::walk(path);
-    if found.is_empty() {
-        found.push(Err((path.into(), io::Error::other("this folder holds no demo (no *.reel file)"))));
-    }
-    let listed = |each| match each {
-        Ok(file) => (file, Ok(())),
-        Err::<_, folder::Unreadable>((path, cause)) => (path.clone(), Err(Failure::file(&path, cause))),
-    };
-    found.into_iter().map(listed).collect()
-}
-
-fn check(path: &Path, trust: &Trust) -> Result<Report, Unchecked> {
-    let file = DemoFile::open(path)?;
-    let _progress = file.progress("verifying");
-    verify(&file, &trust.checks).map_err(|error| Unchecked::of(path, &error))
-}
-
 fn lines(path: &Path, report: &Report, trust: &Trust) -> Vec<String> {
     let mut lines = vec![format!("{}: {}", path.display(), words::headline(report))];
     for (label, values) in words::findings(report, trust) {
         describe::field(&mut lines, label, values);
     }
-    describe::field(&mut lines, "Final hash", report.final_hash());
+    if report.parts().len() > 1 {
+        describe::field(&mut lines, "Parts", parts::lines(report));
+    } else {
+        describe::field(&mut lines, "Final hash", report.final_hash());
+    }
+    describe::field(&mut lines, "Not checked", report.strays());
     lines
 }
 
 /// `5 files: 1 damaged or failed, 4 whole`
-fn summary(exits: &[Exit]) -> String {
+fn summary(exits: &[Exit], noun: &str) -> String {
     let counts = OUTCOMES.iter().map(|(exit, name)| (exits.iter().filter(|each| *each == exit).count(), name));
     let counts: Vec<_> =
         counts.filter(|(count, _)| *count > 0).map(|(count, name)| format!("{count} {name}")).collect();
-    format!("{} files: {}", exits.len(), counts.join(", "))
+    format!("{} {noun}: {}", exits.len(), counts.join(", "))
 }

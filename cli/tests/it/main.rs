@@ -1,5 +1,6 @@
 //! The `tickreel` command, run as a process.
 
+mod activity;
 mod bad_input;
 mod broken_pipe;
 mod cat;
@@ -12,6 +13,7 @@ mod info;
 mod keys;
 mod limits;
 mod live;
+mod parts;
 mod recover;
 mod report;
 mod round_trip;

@@ -4,6 +4,9 @@ use regex::bytes::Regex;
 use tickreel_player::{Encoding, Mark, Record};
 
 pub fn record(pattern: &Regex, record: &Record) -> bool {
+    if record.activity().is_some_and(|activity| pattern.is_match(activity.to_string().as_bytes())) {
+        return true;
+    }
     let decoded = record.msgpack_as_json();
     let json = if record.channel().encoding() == Encoding::Json { record.text() } else { decoded.as_deref() };
     match json {

@@ -36,6 +36,8 @@ pub struct Row {
     seal_reason: Option<&'static str>,
     unfinished: bool,
     withheld: Vec<json::Withheld>,
+    #[serde(flatten)]
+    files: Option<json::Files>,
     #[serde(skip)]
     maps_cell: String,
     #[serde(skip)]
@@ -47,6 +49,7 @@ impl Row {
         let withheld = demo.withheld();
         let unfinished = demo.final_hash().is_none() && demo.damage().is_none();
         let is_clip = demo.seal_reason() == Some(SealReason::Clip);
+        let parts = format!("{} parts", demo.parts().len());
         let states = [
             ("sealed", demo.seal_reason().is_some() && !is_clip),
             ("clip", is_clip),
@@ -54,6 +57,7 @@ impl Row {
             ("cut", withheld.iter().any(|part| part.audience().is_none())),
             ("redacted", withheld.iter().any(|part| part.audience().is_some())),
             ("damaged", damaged),
+            (&parts, demo.parts().len() > 1),
         ];
         let states: Vec<_> = states.into_iter().filter_map(|(state, holds)| holds.then_some(state)).collect();
         Self {
@@ -68,6 +72,7 @@ impl Row {
             seal_reason: demo.seal_reason().map(SealReason::name),
             unfinished,
             withheld: json::list(&withheld),
+            files: json::Files::of(demo),
             maps_cell: cell(&maps.join(", ")),
             state: states.join(", "),
         }

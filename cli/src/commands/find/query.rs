@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use tickreel_player::{CheckFailure, Checks, Demo, Digest, Error, Evidence, Mark, RecordingId, verify};
+use tickreel_player::{CheckFailure, Checks, Demo, Digest, Error, Evidence, Mark, RecordingId, verify_match};
 
 use super::Args;
 use crate::{
@@ -60,7 +60,7 @@ impl<'a> Query<'a> {
 
     /// The conditions that need no more reading.
     fn fits_index(&self, demo: &Demo) -> bool {
-        self.hash.is_none_or(|hash| demo.final_hash() == Some(hash))
+        self.hash.is_none_or(|hash| demo.parts().iter().any(|part| part.final_hash() == Some(hash)))
             && self.evidence.as_ref().is_none_or(|(recording, _)| *recording == demo.header().recording_id())
             && self.day.is_none_or(|day| day.touches(Period::of(demo)))
     }
@@ -78,7 +78,9 @@ impl<'a> Query<'a> {
 
     fn holds_evidence(&self, demo: &Demo, damage: &mut Option<Error>, warn: impl Fn(&dyn Display)) -> bool {
         let Some((_, checks)) = &self.evidence else { return true };
-        let Ok(report) = verify(demo, checks).inspect_err(|error| warn(error)) else { return false };
+        let Ok(report) = verify_match(demo.part_sources(), checks).inspect_err(|error| warn(error)) else {
+            return false;
+        };
         *damage = damage.take().or_else(|| report.damage().cloned());
         match report.checks().iter().find_map(|check| check.failure()) {
             None => return true,

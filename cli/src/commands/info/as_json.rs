@@ -17,6 +17,8 @@ struct Info<'a> {
     recording_id: Option<RecordingId>,
     game: Option<&'a str>,
     map: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    maps: Option<&'a [String]>,
     build: Option<&'a str>,
     server: Option<&'a str>,
     tick_rate: Option<serde_json::Number>,
@@ -36,6 +38,8 @@ struct Info<'a> {
     withheld: Vec<json::Withheld>,
     channels: Vec<Channel<'a>>,
     marks: Marks<'a>,
+    #[serde(flatten)]
+    files: Option<json::Files>,
 }
 
 #[derive(Serialize)]
@@ -64,7 +68,8 @@ pub fn write(out: &mut impl Write, demo: Option<&Demo>, contents: &Contents) -> 
     let info = Info {
         recording_id: header.map(|header| header.recording_id()),
         game: header.map(|header| header.game()),
-        map: header.map(|header| header.map()),
+        map: contents.maps.first().map(String::as_str).or(header.map(|header| header.map())),
+        maps: (contents.maps.len() > 1).then_some(&contents.maps),
         build: header.map(|header| header.build()),
         server: header.map(|header| header.server()),
         tick_rate: header.and_then(|header| match header.tick_rate().ratio() {
@@ -86,6 +91,7 @@ pub fn write(out: &mut impl Write, demo: Option<&Demo>, contents: &Contents) -> 
         withheld: json::list(&demo.map(Demo::withheld).unwrap_or_default()),
         channels: channels.collect(),
         marks: Marks(demo, contents),
+        files: demo.and_then(json::Files::of),
     };
     json::write_line(out, &info)
 }

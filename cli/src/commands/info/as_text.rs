@@ -15,14 +15,21 @@ const NAME_WIDTH_MAX: usize = 32;
 pub fn lines(path: &Path, demo: &Demo, contents: &Contents) -> Vec<String> {
     let mut lines = Vec::new();
     field(&mut lines, "File", [path.display()]);
-    header(&mut lines, demo.header());
+    header(&mut lines, demo.header(), &contents.maps);
     field(&mut lines, "Start", [utc(start_time(demo)).strftime("%Y-%m-%d %H:%M:%S UTC")]);
     let (duration, rate) = (Timecode::new(demo.duration()), demo.header().tick_rate());
     field(&mut lines, "Duration", [format!("{duration:.2}, {} at {rate} Hz", describe::ticks(demo.ticks()))]);
     field(&mut lines, "Keyframes", [demo.keyframe_ticks().count()]);
     let unsealed = if demo.damage().is_some() { "no seal can be read" } else { describe::UNFINISHED };
     field(&mut lines, "Ending", [demo.seal_reason().map_or(unsealed, describe::seal_reason)]);
-    field(&mut lines, "Final hash", demo.final_hash().map(|hash| format!("{hash} (as the seal claims)")));
+    if demo.parts().len() > 1 {
+        for (nth, part) in demo.parts().iter().enumerate() {
+            field(&mut lines, if nth == 0 { "Parts" } else { "" }, [describe::part(part)]);
+            field(&mut lines, "", part.final_hash().map(|hash| format!("  {hash} (as the seal claims)")));
+        }
+    } else {
+        field(&mut lines, "Final hash", demo.final_hash().map(|hash| format!("{hash} (as the seal claims)")));
+    }
     field(&mut lines, "Gaps", describe::listed(&demo.gaps(), describe::gap, "gaps"));
     field(&mut lines, "Withheld", describe::listed(&demo.withheld(), describe::withheld, "parts"));
     field(&mut lines, "Marks", marks(demo, contents));
@@ -35,12 +42,16 @@ pub fn lines(path: &Path, demo: &Demo, contents: &Contents) -> Vec<String> {
     lines
 }
 
-fn header(lines: &mut Vec<String>, header: &Header) {
-    let named =
-        [("Game", header.game()), ("Map", header.map()), ("Build", header.build()), ("Server", header.server())];
-    for (label, value) in named {
-        field(lines, label, (!value.is_empty()).then_some(value));
-    }
+fn header(lines: &mut Vec<String>, header: &Header, maps: &[String]) {
+    let given = |value: &str| Vec::from_iter((!value.is_empty()).then(|| value.to_owned()));
+    field(lines, "Game", given(header.game()));
+    field(
+        lines,
+        "Map",
+        if maps.is_empty() { given(header.map()) } else { describe::listed(maps, String::clone, "maps") },
+    );
+    field(lines, "Build", given(header.build()));
+    field(lines, "Server", given(header.server()));
     field(lines, "Players", header.players().iter().map(|player| format!("{} ({})", player.name(), player.id())));
     field(lines, "Metadata", header.metadata().iter().map(|(key, value)| format!("{key} = {value}")));
     field(lines, "Recording", [header.recording_id()]);

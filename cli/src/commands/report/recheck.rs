@@ -2,13 +2,17 @@
 
 use std::path::Path;
 
-use tickreel_player::{Report, printable};
+use tickreel_player::{Report, SealReason, printable};
 
 use super::bare_name;
 use crate::commands::verify::trust::{Trust, TrustArgs};
 
-pub fn command(file: &Path, args: &TrustArgs, trust: &Trust, report: &Report) -> String {
+pub fn command(file: &Path, args: &TrustArgs, trust: &Trust, report: &Report, has_other_parts: bool) -> String {
     let mut command = format!("tickreel verify {}", word(&bare_name(file), "DEMO_FILE"));
+    // The page is of one file, and the command must give the page's verdict.
+    if has_other_parts || report.seal_reason() == Some(SealReason::SizeCap) {
+        command += " --one-file";
+    }
     match (trust.expected, report.final_hash()) {
         // Digits that are not the demo's hash may be a secret key.
         (Some(expected), found) if Some(expected) != found => command += " --expect FILED_HASH",

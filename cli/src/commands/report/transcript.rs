@@ -94,7 +94,12 @@ impl Transcript<'_> {
                     if !self.audiences.admit(channel.audience()) {
                         continue;
                     }
-                    self.row(out, "", record.tick(), Text(channel.name()), channel.audience(), &content(&record))?;
+                    // Two players can have names that look alike, but not ids.
+                    let id = record
+                        .activity()
+                        .and_then(|activity| Some(format!(" <small>id {}</small>", Text(activity.id()?))));
+                    let source = format!("{}{}", Text(channel.name()), id.unwrap_or_default());
+                    self.row(out, "", record.tick(), source, channel.audience(), &content(&record))?;
                 }
                 Ok(Entry::Gap(gap)) if with_records => notice(out, &words::gap(&gap, &self.timeline))?,
                 Ok(_) => continue,
@@ -164,6 +169,9 @@ fn is_readable(record: &Record) -> bool {
 }
 
 fn content(record: &Record) -> Cow<'_, str> {
+    if let Some(activity) = record.activity() {
+        return activity.to_string().into();
+    }
     match record.channel().encoding() {
         Encoding::Msgpack => record.readable().into(),
         // One stray byte must not hide an insult.

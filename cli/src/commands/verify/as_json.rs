@@ -9,7 +9,7 @@ use std::{
 use serde::Serialize;
 use tickreel_player::{CheckFailure, Digest, PublicKey, RecordingId, Report, SealReason};
 
-use super::Unchecked;
+use super::{Unchecked, parts};
 use crate::json;
 
 pub(super) fn write(out: &mut impl Write, path: &Path, outcome: &Result<Report, Unchecked>) -> io::Result<()> {
@@ -43,6 +43,21 @@ struct ReportJson<'a> {
     withheld: Vec<json::Withheld>,
     damage: Option<json::Damage>,
     checks: Vec<CheckJson>,
+    #[serde(flatten)]
+    of_match: Option<MatchJson>,
+}
+
+#[derive(Serialize)]
+struct MatchJson {
+    #[serde(flatten)]
+    files: json::Files,
+    missing_parts: Vec<Numbers>,
+}
+
+#[derive(Serialize)]
+struct Numbers {
+    first: u32,
+    last: u32,
 }
 
 #[derive(Serialize)]
@@ -59,6 +74,7 @@ impl<'a> ReportJson<'a> {
             failure: check.failure().map(CheckFailure::name),
             vouched_ticks: check.vouched_ticks().iter().cloned().map(Into::into).collect(),
         });
+        let missing = report.missing_parts().iter().map(|run| Numbers { first: *run.start(), last: *run.end() });
         Self {
             path,
             verdict: report.verdict().name(),
@@ -73,6 +89,10 @@ impl<'a> ReportJson<'a> {
             withheld: json::list(report.withheld()),
             damage: report.damage().map(Into::into),
             checks: checks.collect(),
+            of_match: parts::is_match(report).then(|| MatchJson {
+                files: json::Files::new(report.parts(), report.strays()),
+                missing_parts: missing.collect(),
+            }),
         }
     }
 }

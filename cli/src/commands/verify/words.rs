@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use tickreel_player::{Check, CheckFailure, CheckKind, Gap, Report, SealReason, Verdict};
 
-use super::{timeline::Timeline, trust::Trust};
+use super::{parts, timeline::Timeline, trust::Trust};
 use crate::describe::{self, count, listed};
 
 /// The verdict's name, then what sets this case apart from the others of that name.
@@ -16,6 +16,17 @@ pub fn headline(report: &Report) -> String {
         (true, false) => Some("it has gaps where records were lost"),
         (false, false) => Some("parts are withheld from this copy, and it has gaps where records were lost"),
     };
+    let lacks = match (report.lacks_parts(), lacks) {
+        (true, Some(lacks)) => Some(format!("part of the match is missing, and {lacks}")),
+        (true, None) => Some("part of the match is missing".into()),
+        (false, lacks) => lacks.map(String::from),
+    };
+    let first = report.parts().first().map_or(1, |part| part.number());
+    let whole = match report.parts().len() {
+        0 | 1 => "nothing is missing or damaged".into(),
+        _ if report.starts_late() && first > 1 => format!("nothing is missing or damaged from part {first} on"),
+        parts => format!("nothing is missing or damaged in its {parts} parts"),
+    };
     let meaning = match report.verdict() {
         Verdict::Damaged => return format!("{name} {}: the file is not as it was recorded", damage_place(report)),
         Verdict::Failed => return format!("{name}: {}", main_failure(report)),
@@ -23,7 +34,7 @@ pub fn headline(report: &Report) -> String {
             let also = lacks.map(|lacks| format!(", and {lacks}")).unwrap_or_default();
             format!("the recording breaks off {}{also}", break_place(report))
         }
-        _ => lacks.map_or("nothing is missing or damaged".into(), |lacks| format!("{lacks}; the rest is intact")),
+        _ => lacks.map_or(whole, |lacks| format!("{lacks}; the rest is intact")),
     };
     // Whoever reads one line must not take a file that agrees with itself for a genuine one.
     let caveat = if report.checks().is_empty() {
@@ -109,6 +120,9 @@ fn intact(report: &Report, timeline: &Timeline) -> Vec<String> {
     let Some(damage) = report.damage() else {
         return vec![held.map_or("yes, but it holds nothing".into(), |held| format!("yes, {held}"))];
     };
+    if report.parts().len() > 1 {
+        return vec!["no; the list of parts says what could be read".into(), damage.to_string()];
+    }
     vec![format!("no; {} could be read", held.as_deref().unwrap_or("nothing")), damage.to_string()]
 }
 
@@ -121,18 +135,21 @@ fn missing(report: &Report, timeline: &Timeline) -> Vec<String> {
         None => Some("unknown from the damage on".into()),
     };
     let gaps = listed(report.gaps(), |each| gap(each, timeline), "gaps");
-    let mut lines: Vec<String> = ending.into_iter().chain(withheld(report, timeline)).chain(gaps).collect();
+    let mut lines: Vec<String> =
+        ending.into_iter().chain(parts::missing(report)).chain(withheld(report, timeline)).chain(gaps).collect();
     if lines.is_empty() {
         lines.push("nothing".into());
     }
     let note = match report.seal_reason() {
         Some(SealReason::Clip) => Some("it is a clip, which the server saved from a longer match"),
+        Some(SealReason::SizeCap) if parts::is_match(report) => None,
         Some(SealReason::SizeCap) => Some("it reached its size limit, and the match goes on in the next part"),
         Some(SealReason::Dropped) => Some("the game stopped recording without saying that the match was over"),
         _ => None,
     };
     let late = match report.seal_reason() {
         Some(SealReason::Clip) => None,
+        _ if report.parts().len() > 1 => Some("the recording began before the first of these parts does"),
         Some(_) => Some("the recording began before this file does"),
         None => {
             Some("the recording began before this file does: it is a clip or a later part, or its start was cut off")
@@ -196,6 +213,7 @@ fn check(check: &Check, report: &Report, trust: &Trust, timeline: &Timeline) -> 
     let file = trust.signer_file(report).filter(|_| kind == CheckKind::PublicKey);
     let who = file.map_or(kind.to_string(), |file| format!("{kind} in {}", file.display()));
     let line = match check.vouched_ticks() {
+        [] if report.parts().len() > 1 => format!("by the {who}: only a share of one tick"),
         [] => format!("by the {who}: the demo is empty"),
         [all] if covers_all(check, report) => format!("by the {who}: {}", timeline.span(all)),
         runs => format!("by the {who}: only {}", listed(runs, |run| timeline.span(run), "stretches").join(", ")),
@@ -208,5 +226,14 @@ fn check(check: &Check, report: &Report, trust: &Trust, timeline: &Timeline) -> 
 }
 
 fn covers_all(check: &Check, report: &Report) -> bool {
-    check.vouched_ticks() == report.ticks().as_slice()
+    // Ticks that no part holds need no vouching.
+    let runs = report.parts().chunk_by(|_, next| !next.is_after_break());
+    let held = runs.filter_map(|run| {
+        let ticks = || run.iter().filter_map(|part| part.ticks());
+        Some(*ticks().next()?.start()..=*ticks().next_back()?.end())
+    });
+    match report.parts() {
+        [] => check.vouched_ticks() == report.ticks().as_slice(),
+        _ => held.eq(check.vouched_ticks().iter().cloned()),
+    }
 }

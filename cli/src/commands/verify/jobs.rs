@@ -1,0 +1,114 @@
+//! From the arguments to matches, each of which is verified once however many of its parts are named.
+
+use std::{
+    collections::{HashMap, HashSet},
+    io,
+    path::{Path, PathBuf},
+};
+
+use tickreel_player::{PartSource, Report, verify, verify_match};
+
+use super::{Unchecked, trust::Trust, words};
+use crate::{
+    console,
+    failure::Failure,
+    folder,
+    open::{DemoFile, Scope, tracked},
+};
+
+pub type Outcome = (PathBuf, Result<Report, Unchecked>);
+
+pub enum Job {
+    Unlisted(PathBuf, Failure),
+    OneFile(PathBuf),
+    /// Files that are named as the parts of one match, and those of them that were asked for.
+    Match {
+        parts: Vec<PartSource>,
+        asked: HashSet<PathBuf>,
+    },
+}
+
+pub fn plan(paths: &[PathBuf], scope: &Scope) -> Vec<Job> {
+    let mut jobs = Vec::new();
+    let mut places: HashMap<PathBuf, usize> = HashMap::new();
+    for path in paths {
+        let is_folder = path.is_dir();
+        let mut found = if is_folder { folder::walk(path) } else { vec![Ok(path.clone())] };
+        if found.is_empty() {
+            found.push(Err((path.clone(), io::Error::other("this folder holds no demo (no *.reel file)"))));
+        }
+        let mut listed = folder::by_match(found.iter().flatten());
+        for each in found {
+            let file = match each {
+                Ok(file) if !scope.one_file && file.is_file() => file,
+                Ok(file) => {
+                    jobs.push(Job::OneFile(file));
+                    continue;
+                }
+                Err((path, cause)) => {
+                    jobs.push(Job::Unlisted(path.clone(), Failure::file(&path, cause)));
+                    continue;
+                }
+            };
+            let first = PartSource::file(&file).first_path();
+            if let Some(Job::Match { asked, .. }) = places.get(&first).map(|place| &mut jobs[*place]) {
+                asked.insert(file);
+                continue;
+            }
+            let parts = listed.remove(&first).filter(|_| is_folder).unwrap_or_else(|| PartSource::find(&file));
+            if parts.len() > 1 {
+                places.insert(first, jobs.len());
+            }
+            jobs.push(Job::Match { parts, asked: [file].into() });
+        }
+    }
+    jobs
+}
+
+impl Job {
+    pub fn run(self, trust: &Trust) -> Vec<Outcome> {
+        match self {
+            Self::Unlisted(path, failure) => vec![(path, Err(failure.into()))],
+            Self::OneFile(path) => vec![(path.clone(), check_file(&path, trust))],
+            Self::Match { parts, asked } => check_matches(parts, asked, trust),
+        }
+    }
+}
+
+fn check_file(path: &Path, trust: &Trust) -> Result<Report, Unchecked> {
+    let file = DemoFile::open(path)?;
+    let _progress = file.progress("verifying");
+    verify(&file, &trust.checks).map_err(|error| Unchecked::of(path, &error))
+}
+
+/// Usually one. A file that was asked for and turns out to be a stray is verified apart.
+fn check_matches(mut parts: Vec<PartSource>, mut asked: HashSet<PathBuf>, trust: &Trust) -> Vec<Outcome> {
+    let mut outcomes = Vec::new();
+    while !asked.is_empty() && !parts.is_empty() {
+        let outcome = check_parts(&parts, trust);
+        let left: HashSet<&Path> = match &outcome {
+            Ok(report) => report.strays().iter().map(|stray| stray.path()).collect(),
+            Err(_) => parts[1..].iter().map(PartSource::path).collect(),
+        };
+        let (rest, taken): (Vec<_>, Vec<_>) = parts.iter().cloned().partition(|part| left.contains(part.path()));
+        let named: Vec<_> = taken.iter().filter_map(|part| asked.take(part.path())).collect();
+        match (named.into_iter().next(), outcome) {
+            (Some(path), outcome) => outcomes.push((path, outcome)),
+            (None, outcome) => {
+                let found = outcome.map_or_else(|unchecked| unchecked.message, |report| words::headline(&report));
+                console::warn(format_args!(
+                    "{} is left out as no part of this match ({found})",
+                    parts[0].path().display()
+                ));
+            }
+        }
+        parts = rest;
+    }
+    outcomes
+}
+
+fn check_parts(parts: &[PartSource], trust: &Trust) -> Result<Report, Unchecked> {
+    let path = parts[0].path();
+    let (parts, _progress) = tracked(DemoFile::open(path)?, &parts[1..], Some("verifying"));
+    verify_match(&parts, &trust.checks).map_err(|error| Unchecked::of(path, &error))
+}

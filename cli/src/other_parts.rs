@@ -1,0 +1,39 @@
+//! What the commands that take one file say of the rest of its match.
+
+use std::{ops::RangeInclusive, path::Path};
+
+use tickreel_player::{Demo, PartSource};
+
+use crate::{console, describe};
+
+fn others(path: &Path) -> Vec<PartSource> {
+    PartSource::find(path).into_iter().filter(|part| part.path() != path).collect()
+}
+
+/// Warns if files beside it are named as other parts of its match, and says whether there are any.
+pub fn warn(path: &Path) -> bool {
+    let (others, number) = (others(path), PartSource::file(path).number());
+    let (earlier, later) = others.split_at(others.partition_point(|part| part.number() < number));
+    let sides = [
+        later.first().map(|next| format!("more parts follow, from {}", describe::name(next.path()))),
+        earlier.last().map(|last| format!("parts come before it, up to {}", describe::name(last.path()))),
+    ];
+    for side in sides.into_iter().flatten() {
+        console::warn(format_args!("{}: only this file is taken; {side}", path.display()));
+    }
+    !others.is_empty()
+}
+
+/// Names the other parts that hold some of these ticks.
+pub fn warn_of_range(path: &Path, demo: &Demo, asked: &RangeInclusive<u64>) {
+    let holds = |part: PartSource| {
+        let other = Demo::from_source(part.clone()).ok().filter(|other| other.header() == demo.header())?;
+        let ticks = other.ticks()?;
+        let shared = *ticks.start().max(asked.start())..=*ticks.end().min(asked.end());
+        (!shared.is_empty()).then(|| format!("{} holds {}", describe::name(part.path()), describe::ticks(shared)))
+    };
+    let found: Vec<_> = others(path).into_iter().filter_map(holds).collect();
+    for line in describe::listed(&found, String::clone, "parts") {
+        console::warn(format_args!("{}: the range reaches into another part: {line}", path.display()));
+    }
+}

@@ -3,7 +3,7 @@
 use std::{path::PathBuf, thread, time::Duration};
 
 use bevy::prelude::*;
-use tickreel_player::{ChannelFilter, Demo, DemoPlayer, Error};
+use tickreel_player::{ChannelFilter, Demo, DemoPlayer, Error, printable};
 
 use super::State;
 use crate::{DemoOpened, Playback, PlaybackFailed, StateReset};
@@ -14,8 +14,12 @@ use crate::{DemoOpened, Playback, PlaybackFailed, StateReset};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum PlaybackCommand {
-    /// Closes the demo and opens this file in the background. It plays from its start, at 1x, with all channels.
+    /// Closes the demo and opens this file in the background, with the parts of its match that follow it. It plays from
+    /// its start, at 1x, with all channels. Files that do not chain on are logged, and are the demo's
+    /// [`strays`](Demo::strays).
     Open(PathBuf),
+    /// Likewise, with only this file.
+    OpenFile(PathBuf),
     /// Likewise with a demo that is already open, such as one in memory.
     Load(Demo),
     /// Closes the demo.
@@ -41,17 +45,8 @@ impl Command for PlaybackCommand {
 
     fn apply(self, world: &mut World) {
         match self {
-            Self::Open(path) => {
-                close(world);
-                // A demo without a seal is read through, which could take seconds.
-                let file = path.clone();
-                match thread::Builder::new().name("tickreel-open".into()).spawn(move || Demo::open(file)) {
-                    Ok(thread) => {
-                        world.resource_mut::<Playback>().state = State::Opening { path, thread, queued: Vec::new() }
-                    }
-                    Err(_) => adopt(world, Demo::open(&path), Some(path), Vec::new()),
-                }
-            }
+            Self::Open(path) => open(world, path, Demo::open_match),
+            Self::OpenFile(path) => open(world, path, Demo::open),
             Self::Load(demo) => {
                 close(world);
                 adopt(world, Ok(demo), None, Vec::new());
@@ -77,11 +72,21 @@ impl PlaybackCommand {
             Self::Step(ticks) => player.step(ticks),
             Self::Seek(tick) => player.seek(tick),
             Self::SetChannels(filter) => player.set_channels(filter),
-            Self::Open(_) | Self::Load(_) | Self::Close => {}
+            Self::Open(_) | Self::OpenFile(_) | Self::Load(_) | Self::Close => {}
         }
         if player.is_paused() || player.is_catching_up() {
             playback.owed = Duration::ZERO;
         }
+    }
+}
+
+fn open(world: &mut World, path: PathBuf, open: fn(PathBuf) -> Result<Demo, Error>) {
+    close(world);
+    // A demo without a seal is read through, which could take seconds.
+    let file = path.clone();
+    match thread::Builder::new().name("tickreel-open".into()).spawn(move || open(file)) {
+        Ok(thread) => world.resource_mut::<Playback>().state = State::Opening { path, thread, queued: Vec::new() },
+        Err(_) => adopt(world, open(path.clone()), Some(path), Vec::new()),
     }
 }
 
@@ -113,6 +118,7 @@ fn adopt(world: &mut World, opened: Result<Demo, Error>, path: Option<PathBuf>, 
         |demo: Demo| playback.build.as_ref().map_or(Ok(()), |build| demo.require_build(build)).map(|()| demo);
     match opened.and_then(of_this_build) {
         Ok(demo) => {
+            demo.strays().iter().for_each(|stray| warn!("{}", printable(&stray.to_string())));
             playback.state = State::Open(Box::new(DemoPlayer::new(demo.clone())));
             queued.into_iter().for_each(|control| control.steer(&mut playback));
             world.trigger(DemoOpened { demo });

@@ -3,5 +3,6 @@
 mod apps;
 #[cfg(feature = "host")]
 mod host;
+mod parts;
 mod playback;
 mod record;

@@ -18,6 +18,9 @@ use clap::{Arg, CommandFactory, FromArgMatches, Parser, error::ErrorKind};
 struct Flags {
     /// A demo, or an evidence file that lies beside its demo. Files can also be dropped on the window
     file: Option<PathBuf>,
+    /// Take only the named file, and not the parts of its match that follow it
+    #[arg(long)]
+    one_file: bool,
     /// Start here
     #[arg(long, value_name = "T")]
     at: Option<Moment>,
@@ -94,6 +97,7 @@ impl ViewerOption {
 #[derive(Resource, Clone, Debug, Default)]
 pub struct ViewerArgs {
     pub(crate) file: Option<PathBuf>,
+    pub(crate) one_file: bool,
     pub(crate) at: Option<Moment>,
     pub(crate) speed: Option<f64>,
     pub(crate) paused: bool,
@@ -166,6 +170,7 @@ impl ViewerArgs {
         let value = |option: &ViewerOption| Some((option.name, matches.get_one::<String>(option.name)?.clone()));
         Ok(Self {
             file: flags.file,
+            one_file: flags.one_file,
             at: flags.at,
             speed: flags.speed,
             paused: flags.paused,

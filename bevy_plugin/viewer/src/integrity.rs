@@ -1,10 +1,13 @@
 //! Verifies the open demo in the background, and puts the result in words that say no more than was checked.
 
-use std::{io, ops::RangeInclusive};
+use std::{io, ops::RangeInclusive, sync::Arc};
 
 use bevy::prelude::*;
 use bevy_tickreel::{
-    player::{Check, Checks, Demo, Error, Report, Source, Timecode, Verdict, verify},
+    player::{
+        Check, Checks, Demo, Error, PartSource, Report, SealReason, Source, Timecode, Verdict, printable, verify,
+        verify_match,
+    },
     prelude::*,
 };
 
@@ -88,7 +91,7 @@ fn follow(playback: Res<Playback>, mut shown: ResMut<Integrity>) {
     let progress = if std::mem::take(&mut integrity.stale) {
         let (demo, checks) = (demo.clone(), integrity.checks());
         integrity.job = Some(Job::spawn(move |worker| {
-            worker.publish(Progress::Done(Box::new(verify(&Watched { demo: &demo, worker }, &checks))));
+            worker.publish(Progress::Done(Box::new(check(&demo, &checks, worker))));
         }));
         Some(Progress::Percent(0))
     } else {
@@ -104,23 +107,45 @@ fn follow(playback: Res<Playback>, mut shown: ResMut<Integrity>) {
     };
 }
 
-/// The demo's bytes, with progress and a way to stop.
-struct Watched<'a> {
-    demo: &'a Demo,
-    worker: &'a Worker<Progress>,
+/// Verifies what plays: one file, or the parts that were joined.
+fn check(demo: &Demo, checks: &Checks, worker: &Arc<Worker<Progress>>) -> Result<Report, Error> {
+    let size = |source: &dyn Source| source.size().unwrap_or(0);
+    if demo.part_sources().is_empty() {
+        return verify(&Watched { source: demo.clone(), before: 0, total: size(demo), worker: worker.clone() }, checks);
+    }
+    let total = demo.part_sources().iter().map(|part| size(part)).fold(0, u64::saturating_add);
+    let (mut parts, mut before) = (Vec::new(), 0);
+    for part in demo.part_sources() {
+        parts.push(PartSource::new(
+            part.path(),
+            Watched { source: part.clone(), before, total, worker: worker.clone() },
+        ));
+        before = size(part).saturating_add(before);
+    }
+    verify_match(&parts, checks)
 }
 
-impl Source for Watched<'_> {
+/// A file's bytes, with progress and a way to stop.
+struct Watched<S> {
+    source: S,
+    /// The bytes of the parts before it, and of all.
+    before: u64,
+    total: u64,
+    worker: Arc<Worker<Progress>>,
+}
+
+impl<S: Source> Source for Watched<S> {
     fn size(&self) -> io::Result<u64> {
-        self.demo.size()
+        self.source.size()
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         if self.worker.is_cancelled() {
             return Err(io::Error::other("cancelled"));
         }
-        self.worker.publish(Progress::Percent(offset.saturating_mul(100) / self.size()?.max(1)));
-        self.demo.read_at(offset, buffer)
+        let percent = self.before.saturating_add(offset).saturating_mul(100) / self.total.max(1);
+        self.worker.publish(Progress::Percent(percent.min(100)));
+        self.source.read_at(offset, buffer)
     }
 }
 
@@ -130,6 +155,7 @@ fn unknown(label: String, why: &str) -> Finding {
 
 fn describe(demo: &Demo, report: &Report) -> Finding {
     let same = report.header() == Some(demo.header())
+        && report.parts() == demo.parts()
         && (report.final_hash(), report.ticks()) == (demo.final_hash(), demo.ticks());
     if !same && report.damage().is_none() {
         return unknown(
@@ -145,6 +171,7 @@ fn describe(demo: &Demo, report: &Report) -> Finding {
         Verdict::Damaged => Some(damaged_tick.map_or("Damaged".into(), |tick| format!("Damaged at {}", time(tick)))),
         Verdict::Failed => Some(format!("Does not match the {}", listed(&failed, "or"))),
         Verdict::Unfinished => Some("Unfinished".into()),
+        Verdict::Incomplete if report.lacks_parts() => Some("Next part missing".into()),
         Verdict::Incomplete if report.gaps().is_empty() => Some("Parts withheld".into()),
         Verdict::Incomplete if report.withheld().is_empty() => Some("Has gaps".into()),
         Verdict::Whole => None,
@@ -154,13 +181,23 @@ fn describe(demo: &Demo, report: &Report) -> Finding {
     let tone = match report.verdict() {
         Verdict::Damaged | Verdict::Failed => Tone::Bad,
         Verdict::Whole if report.checks().is_empty() => Tone::Neutral,
+        Verdict::Whole if demo.parts().len() > 1 && !all_vouched => Tone::Neutral,
         Verdict::Whole => Tone::Good,
         _ => Tone::Caution,
     };
-    let held: Vec<String> = report.checks().iter().map(|check| check.kind().to_string()).collect();
+    // Of a match, a hash covers one part where a key covers all: only a check that covers the named ticks is named.
+    let covers = |check: &&Check| {
+        demo.parts().len() < 2
+            || check.vouched_ticks().iter().any(|run| Some(run) == report.authenticated_ticks().as_ref())
+    };
+    let mut held: Vec<String> = report.checks().iter().filter(covers).map(|check| check.kind().to_string()).collect();
+    if held.is_empty() && !report.checks().is_empty() {
+        held.push("checks between them".into());
+    }
     let vouching = match report.authenticated_ticks() {
         _ if tone == Tone::Bad => String::new(),
         _ if held.is_empty() => " · not authenticated".into(),
+        None if !all_vouched => " · not authenticated".into(),
         Some(ticks) if !all_vouched => format!(" · {} matches the {}", span(demo, &ticks), listed(&held, "and")),
         _ => format!(" · matches the {}", listed(&held, "and")),
     };
@@ -181,6 +218,8 @@ fn details(demo: &Demo, report: &Report) -> Vec<(&'static str, String)> {
     let count = report.gaps().len() + report.withheld().len();
     let more = (count > LISTED_MAX).then(|| format!("And {} more.", count - LISTED_MAX));
     let ending = match report.seal_reason() {
+        Some(_) if report.lacks_parts() => "No: the match goes on in a part that is not here.",
+        Some(SealReason::SizeCap) if count == 0 => "This file is, but the match goes on in the next part.",
         Some(_) if count == 0 => "Yes: it is sealed, with nothing lost or withheld.",
         Some(_) => "No.",
         None if report.is_unfinished() => {
@@ -190,6 +229,17 @@ fn details(demo: &Demo, report: &Report) -> Vec<(&'static str, String)> {
     };
     let mut lines = vec![("Intact", intact), ("Complete", ending.into())];
     lines.extend(gaps.chain(withheld).take(LISTED_MAX).chain(more).map(|line| ("", line)));
+    if let ([first, .., last], None) = (report.parts(), report.damage()) {
+        lines.push((
+            "Parts",
+            format!(
+                "{} to {}, each starting where the one before it ends. The final hash is the last one's.",
+                first.number(),
+                last.number()
+            ),
+        ));
+    }
+    lines.extend(demo.strays().first().map(|stray| ("Not checked", format!("{}.", printable(&stray.to_string())))));
     if report.checks().is_empty() {
         let nothing = "By nothing, so a deliberate edit would not show. Drop evidence or a public key on the window.";
         lines.push(("Vouched for", nothing.into()));
@@ -210,6 +260,8 @@ fn vouches(demo: &Demo, check: &Check) -> String {
         (None, [ticks]) if Some(ticks) != demo.ticks().as_ref() => {
             format!("By the {}: only {}.", check.kind(), span(demo, ticks))
         }
+        (None, []) if demo.parts().len() > 1 => format!("By the {}: only a share of one tick.", check.kind()),
+        (None, [_]) if demo.parts().len() > 1 => format!("By the {}: all that these parts hold.", check.kind()),
         (None, [] | [_]) => format!("By the {}: all that this file holds.", check.kind()),
         (None, several) => format!("By the {}: only {} separate stretches.", check.kind(), several.len()),
     }
@@ -234,7 +286,7 @@ fn span(demo: &Demo, ticks: &RangeInclusive<u64>) -> String {
 #[cfg(test)]
 mod tests {
     use bevy_tickreel::player::SecretKey;
-    use tickreel_suite::game::Match;
+    use tickreel_suite::{game::Match, parts::Parts};
 
     use super::*;
 
@@ -264,6 +316,23 @@ mod tests {
             damaged.0 == Tone::Bad && damaged.1.starts_with("Damaged at 0:") && !damaged.1.contains("match"),
             "{damaged:?}"
         );
+    }
+
+    #[test]
+    fn the_badge_of_a_match_says_which_ticks_a_hash_covers_and_that_a_part_is_missing() {
+        let key = SecretKey::generate().unwrap();
+        let played = Parts::record(|builder| builder.key(key.clone()), |game| game.play(3000));
+        let badge = |parts: &[PartSource], checks: &Checks| {
+            let demo = Demo::from_parts(parts.to_vec()).unwrap();
+            let finding = describe(&demo, &verify_match(demo.part_sources(), checks).unwrap());
+            (finding.tone, finding.label)
+        };
+        let (all, hash) = (played.sources(), Checks::new().final_hash(played.hash(0)));
+        let (tone, label) = badge(&all, &hash);
+        assert!(tone == Tone::Neutral && label.starts_with("Whole · 0:00–"), "{label}");
+        let both = hash.public_key(key.public_key());
+        assert_eq!(badge(&all, &both), (Tone::Good, "Whole · matches the public key".into()));
+        assert_eq!(badge(&all[..2], &Checks::new()), (Tone::Caution, "Next part missing · not authenticated".into()));
     }
 
     #[test]

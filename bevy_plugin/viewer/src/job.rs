@@ -24,7 +24,7 @@ pub(crate) struct Worker<T> {
 }
 
 impl<T: Send + 'static> Job<T> {
-    pub fn spawn(work: impl FnOnce(&Worker<T>) + Send + 'static) -> Self {
+    pub fn spawn(work: impl FnOnce(&Arc<Worker<T>>) + Send + 'static) -> Self {
         let worker = Arc::new(Worker { latest: Mutex::new(None), cancelled: AtomicBool::new(false) });
         let theirs = worker.clone();
         if let Err(error) = thread::Builder::new().name("tickreel-viewer".into()).spawn(move || work(&theirs)) {

@@ -178,7 +178,9 @@ impl Choice {
     fn line(&self, place: Place, entry: &Entry) -> Option<Line> {
         let (origin, text) = match entry {
             Entry::Record(record) if matches!(record.channel().encoding(), Encoding::Json | Encoding::Msgpack) => {
-                (Origin::Channel(record.channel().name().into()), loosen(&record.readable()))
+                let text =
+                    record.activity().map_or_else(|| loosen(&record.readable()), |activity| activity.to_string());
+                (Origin::Channel(record.channel().name().into()), text)
             }
             Entry::Record(record) => (Origin::Channel(record.channel().name().into()), record.readable()),
             Entry::Mark(mark) => (Origin::Mark(mark.kind().into()), mark_text(mark)),

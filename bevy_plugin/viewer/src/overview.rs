@@ -25,6 +25,8 @@ use crate::{
 
 /// Lanes share the room that there is, within these heights.
 const LANE_HEIGHT: (f32, f32) = (38.0, 84.0);
+/// The map's place among the facts. A name would not do, since metadata may have the same.
+const MAP_PLACE: usize = 1;
 const PLAYERS_SHOWN: usize = 64;
 const METADATA_SHOWN: usize = 12;
 
@@ -40,6 +42,10 @@ struct Page;
 #[derive(Component)]
 struct Facts;
 
+/// The map's name, which follows the playhead, and the box that it is in.
+#[derive(Component)]
+struct MapFact(Entity);
+
 #[derive(Component)]
 struct Lanes;
 
@@ -53,7 +59,7 @@ impl Plugin for OverviewPlugin {
             .insert_resource(PanelShare(0.38))
             .add_systems(Startup, spawn)
             .add_observer(list_facts)
-            .add_systems(Update, (list_lanes, show).chain().in_set(Show::Update));
+            .add_systems(Update, (list_lanes, show, show_map).chain().in_set(Show::Update));
     }
 }
 
@@ -107,18 +113,14 @@ fn facts(demo: &Demo) -> Vec<(String, String)> {
             }),
         ),
         ("Ending", ending.into()),
+        ("Parts", if demo.parts().len() > 1 { demo.parts().len().to_string() } else { String::new() }),
     ];
     let metadata =
         header.metadata().iter().take(METADATA_SHOWN).map(|(key, value)| (shorten(key, 24), shorten(value, 40)));
     let names: Vec<_> = header.players().iter().take(PLAYERS_SHOWN).map(|player| shorten(player.name(), 24)).collect();
     let more = if header.players().len() > PLAYERS_SHOWN { ", …" } else { "" };
     let players = (format!("Players when the recording began ({})", header.players().len()), names.join(", ") + more);
-    own.map(|(name, value)| (name.into(), value))
-        .into_iter()
-        .chain(metadata)
-        .chain([players])
-        .filter(|(_, value)| !value.is_empty())
-        .collect()
+    own.map(|(name, value)| (name.into(), value)).into_iter().chain(metadata).chain([players]).collect()
 }
 
 fn list_facts(
@@ -128,16 +130,40 @@ fn list_facts(
     mut commands: Commands,
 ) {
     commands.entity(*list).despawn_children().with_children(|list| {
-        for (name, value) in facts(&opened.demo) {
+        for (place, (name, value)) in facts(&opened.demo).into_iter().enumerate() {
+            if value.is_empty() && place != MAP_PLACE {
+                continue;
+            }
             let node =
                 Node { flex_direction: FlexDirection::Column, max_width: percent(100), row_gap: px(1), ..default() };
             let (name, value) = (
                 theme::line(&fonts.regular, 11.0, theme::DIM, &name),
                 theme::paragraph(&fonts.regular, 13.0, theme::TEXT, &value),
             );
-            list.spawn((node, children![name, (Name::new("fact"), value)]));
+            let mut fact = list.spawn((node, children![name]));
+            let (id, value) = (fact.id(), (Name::new("fact"), value));
+            if place == MAP_PLACE {
+                fact.with_child((value, MapFact(id)))
+            } else {
+                fact.with_child(value)
+            };
         }
     });
+}
+
+fn show_map(
+    playback: Res<Playback>,
+    survey: Res<Survey>,
+    mut facts: Query<(&MapFact, &mut Text)>,
+    mut nodes: Query<&mut Node>,
+) {
+    for (fact, mut text) in &mut facts {
+        let map = survey.map(&playback);
+        set_text(&mut text, &map);
+        if let Ok(mut node) = nodes.get_mut(fact.0) {
+            set_shown(&mut node, !map.is_empty());
+        }
+    }
 }
 
 fn list_lanes(

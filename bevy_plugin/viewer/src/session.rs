@@ -7,7 +7,7 @@ use std::{
 
 use bevy::{prelude::*, window::FileDragAndDrop};
 use bevy_tickreel::{
-    player::{Demo, Error, ErrorKind, Evidence, PublicKey, Timecode},
+    player::{Demo, Error, ErrorKind, Evidence, PublicKey, Timecode, printable},
     prelude::*,
 };
 
@@ -25,6 +25,7 @@ pub(crate) struct Session {
     /// The command line's place, speed and pause are still to be applied.
     starting: bool,
     awaiting_path: bool,
+    one_file: bool,
 }
 
 pub(crate) fn plugin(app: &mut App) {
@@ -43,7 +44,8 @@ impl Session {
     }
 
     fn open(&mut self, path: PathBuf, commands: &mut Commands) {
-        commands.queue(PlaybackCommand::Open(path.clone()));
+        let open = if self.one_file { PlaybackCommand::OpenFile } else { PlaybackCommand::Open };
+        commands.queue(open(path.clone()));
         (self.path, self.problem, self.awaiting_path) = (Some(path), None, true);
     }
 }
@@ -116,7 +118,7 @@ fn take_file(
 }
 
 fn open_argument(args: Res<ViewerArgs>, mut session: ResMut<Session>, mut commands: Commands) {
-    session.starting = true;
+    (session.starting, session.one_file) = (true, args.one_file);
     if let Some(path) = &args.file {
         commands.run_system_cached_with(take_file, path.clone());
     }
@@ -135,8 +137,12 @@ fn opened(
     args: Res<ViewerArgs>,
     mut session: ResMut<Session>,
     mut state: ResMut<ViewerState>,
+    mut toast: ResMut<Toast>,
     mut commands: Commands,
 ) {
+    if let Some(stray) = opened.demo.strays().first() {
+        toast.show(format!("{}.", printable(&stray.to_string())));
+    }
     // The game may have opened it by a command of its own.
     if !std::mem::take(&mut session.awaiting_path) {
         session.path = None;

@@ -9,13 +9,14 @@ use std::{
 use bevy::prelude::*;
 use bevy_tickreel::{
     Playback,
-    player::{Audience, ChannelFilter, Demo, Encoding, Entry, Gap, Mark, Withheld},
+    player::{Audience, ChannelFilter, Demo, Encoding, Entry, Gap, Mark, Record, Withheld},
     prelude::DemoOpened,
 };
 
 use crate::{
     Show,
     job::{Job, Worker},
+    log::shorten,
 };
 
 /// Activity is counted in this many slices, however long the demo is.
@@ -26,6 +27,9 @@ const CHANNELS_MAX: usize = 200;
 const KINDS_MAX: usize = 16;
 /// Non-public marks on the timeline. The index bounds the public ones.
 const PRIVATE_MARKS_MAX: usize = 10_000;
+/// Changes of map. After these, none is shown.
+const MAPS_MAX: usize = 16_384;
+const MAP_CHARS_MAX: usize = 40;
 const PUBLISH_EVERY: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]
@@ -44,6 +48,16 @@ struct Found {
     channels: Vec<Channel>,
     more_channels: bool,
     private_marks: Vec<Mark>,
+    maps: Vec<(u64, String)>,
+}
+
+impl Found {
+    fn see_map(&mut self, record: &Record) {
+        let Some(map) = record.map_name().map(|name| shorten(name, MAP_CHARS_MAX)) else { return };
+        if self.maps.len() <= MAPS_MAX && self.maps.last().is_none_or(|(_, last)| *last != map) {
+            self.maps.push((record.tick(), if self.maps.len() < MAPS_MAX { map } else { String::new() }));
+        }
+    }
 }
 
 pub(crate) struct Kind {
@@ -63,6 +77,8 @@ pub(crate) struct Survey {
     pub withheld: Vec<Withheld>,
     /// By tick, each with its kind's number.
     marks: Vec<(Mark, usize)>,
+    /// Each change of map, by tick.
+    maps: Vec<(u64, String)>,
     job: Option<Job<Found>>,
 }
 
@@ -82,6 +98,13 @@ impl Survey {
         rest[..rest.partition_point(|(mark, _)| ticks.contains(&mark.tick()))]
             .iter()
             .filter(|(_, kind)| self.kinds[*kind].shown)
+    }
+
+    /// The map at the playhead, safe to show. The header's stands until the `map` channel gives one.
+    pub fn map(&self, playback: &Playback) -> String {
+        let Some(player) = playback.player() else { return String::new() };
+        let changes = &self.maps[..self.maps.partition_point(|(tick, _)| *tick <= player.target())];
+        changes.last().map_or_else(|| shorten(player.demo().header().map(), MAP_CHARS_MAX), |(_, map)| map.clone())
     }
 
     /// The number of a mark's kind.
@@ -116,7 +139,7 @@ fn follow(playback: Res<Playback>, mut survey: ResMut<Survey>) {
             *survey = default();
         }
     } else if let Some(found) = Job::poll(&mut survey.bypass_change_detection().job) {
-        (survey.channels, survey.more_channels) = (found.channels, found.more_channels);
+        (survey.channels, survey.more_channels, survey.maps) = (found.channels, found.more_channels, found.maps);
         survey.add_marks(found.private_marks.into_iter());
     }
 }
@@ -141,6 +164,7 @@ fn read_through(demo: &Demo, worker: &Worker<Found>) {
     for (count, entry) in worker.entries(demo, ticks.clone(), &ChannelFilter::all()).enumerate() {
         match entry {
             Entry::Record(record) => {
+                found.see_map(&record);
                 let spec = record.channel();
                 if !numbers.contains_key(spec.name()) && numbers.len() < CHANNELS_MAX {
                     numbers.insert(spec.name().into(), found.channels.len());

@@ -11,7 +11,7 @@ use super::{
     theme,
     widgets::{Look, button, filler, row, set_shown, set_text},
 };
-use crate::{Show, ViewerAction, ViewerState, log::shorten, session::Session};
+use crate::{Show, ViewerAction, ViewerState, log::shorten, session::Session, survey::Survey};
 
 #[derive(Component)]
 enum Caption {
@@ -52,6 +52,7 @@ pub(crate) fn start_time(demo: &Demo) -> String {
 fn caption(
     playback: Res<Playback>,
     session: Res<Session>,
+    survey: Res<Survey>,
     state: Res<ViewerState>,
     mut captions: Query<(&Caption, &mut Text)>,
 ) {
@@ -62,7 +63,7 @@ fn caption(
                 shorten(name.as_deref().unwrap_or("No demo"), 60)
             }
             (Caption::Facts, Some(demo)) if !state.narrow => {
-                let facts = [shorten(demo.header().game(), 30), shorten(demo.header().map(), 30), start_time(demo)];
+                let facts = [shorten(demo.header().game(), 30), shorten(&survey.map(&playback), 30), start_time(demo)];
                 Vec::from_iter(facts.into_iter().filter(|fact| !fact.is_empty())).join("  ·  ")
             }
             (Caption::Facts, _) => String::new(),

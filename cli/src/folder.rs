@@ -46,6 +46,24 @@ pub fn by_match<'a>(files: impl IntoIterator<Item = &'a PathBuf>) -> HashMap<Pat
     matches
 }
 
+/// Finds the parts beside named files. It lists each folder once, since a shell's `*.reel` can name thousands.
+#[derive(Default)]
+pub struct Neighbours(HashMap<PathBuf, HashMap<PathBuf, Vec<PartSource>>>);
+
+impl Neighbours {
+    /// As [`PartSource::find`].
+    pub fn parts_of(&mut self, file: &Path) -> Vec<PartSource> {
+        let matches = self.0.entry(file.parent().unwrap_or(file).into()).or_insert_with_key(|folder| {
+            let entries = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().map_while(Result::ok);
+            by_match(&Vec::from_iter(entries.map(|entry| folder.join(entry.file_name()))))
+        });
+        let listed = matches.get(&PartSource::file(file).first_path());
+        // A folder may refuse to be listed, or spell the name in another letter case.
+        let listed = listed.filter(|parts| parts.iter().any(|part| part.path() == file));
+        listed.cloned().unwrap_or_else(|| PartSource::find(file))
+    }
+}
+
 fn demo(entry: &DirEntry) -> Option<Result<PathBuf, Unreadable>> {
     let path = entry.path();
     path.extension().filter(|extension| extension.eq_ignore_ascii_case("reel"))?;

@@ -31,6 +31,7 @@ pub enum Job {
 pub fn plan(paths: &[PathBuf], scope: &Scope) -> Vec<Job> {
     let mut jobs = Vec::new();
     let mut places: HashMap<PathBuf, usize> = HashMap::new();
+    let mut neighbours = folder::Neighbours::default();
     for path in paths {
         let is_folder = path.is_dir();
         let mut found = if is_folder { folder::walk(path) } else { vec![Ok(path.clone())] };
@@ -55,7 +56,7 @@ pub fn plan(paths: &[PathBuf], scope: &Scope) -> Vec<Job> {
                 asked.insert(file);
                 continue;
             }
-            let parts = listed.remove(&first).filter(|_| is_folder).unwrap_or_else(|| PartSource::find(&file));
+            let parts = listed.remove(&first).filter(|_| is_folder).unwrap_or_else(|| neighbours.parts_of(&file));
             if parts.len() > 1 {
                 places.insert(first, jobs.len());
             }

@@ -16,6 +16,7 @@ mod flags;
 mod forge;
 mod keys;
 mod log;
+mod parts;
 mod probe;
 mod scripts;
 mod timeline;
@@ -62,6 +63,7 @@ const SUITES: [Suite; 3] = [
             timeline::CHECKS,
             keys::CHECKS,
             log::CHECKS,
+            parts::CHECKS,
             badge::CHECKS,
             files::CHECKS,
             scripts::CHECKS,

@@ -6,7 +6,7 @@ use std::{
         atomic::{AtomicU64, Ordering::Relaxed},
     },
     thread,
-    time::{Duration, SystemTime},
+    time::{Duration, Instant, SystemTime},
 };
 
 use tickreel_host::{Activity, ChannelId, Header, Host, Offence, SavedClip, TickRate};
@@ -27,6 +27,7 @@ const FIRST_MIDNIGHT: u64 = 1_772_323_200;
 const WAVE_BANS: u64 = 40;
 /// A disk gets whole seconds to finish a clip in real life, so the game slows down while one is under way.
 const CLIP_TICK_TIME: Duration = Duration::from_micros(200);
+const DOZE_TIME: Duration = Duration::from_millis(2200);
 
 pub struct Game {
     pub host: Host,
@@ -92,12 +93,24 @@ impl Game {
         } else {
             self.rotate();
             self.play_tick(players);
+            if players == 0 && self.server == Server::Rough {
+                self.fall_asleep();
+            }
             self.clips.retain(|clip| clip.result().is_none());
             if !self.clips.is_empty() {
                 thread::sleep(CLIP_TICK_TIME);
             }
         }
         self.time += 1;
+    }
+
+    /// A host goes by real time to tell that ticks have stopped, so this much of the night is not hurried.
+    fn fall_asleep(&mut self) {
+        let start = Instant::now();
+        while start.elapsed() < DOZE_TIME {
+            self.host.tend();
+            thread::sleep(DOZE_TIME / 40);
+        }
     }
 
     fn happens(&self, what: &str, interval: Time) -> bool {

@@ -15,7 +15,7 @@ const MEMORY_SLACK_KIB: u64 = 512;
 pub struct Usage(Vec<[u64; 3]>);
 
 impl Usage {
-    pub fn sample(&mut self, process: u32) -> Result {
+    pub fn sample(&mut self, process: u32) -> Result<[u64; 3]> {
         let status = fs::read_to_string(format!("/proc/{process}/status"))?;
         let field = |name: &str| {
             let value =
@@ -23,8 +23,9 @@ impl Usage {
             value.ok_or(format!("a server's status has no {name}"))
         };
         let descriptors = fs::read_dir(format!("/proc/{process}/fd"))?.count() as u64;
-        self.0.push([field("VmRSS:")?, field("Threads:")?, descriptors]);
-        Ok(())
+        let sample = [field("VmRSS:")?, field("Threads:")?, descriptors];
+        self.0.push(sample);
+        Ok(sample)
     }
 
     /// Compares the second seventh of the samples with the last: in a week, day 2 with day 7.

@@ -253,7 +253,10 @@ impl<'a> Week<'a> {
         // Only while a match is being written, so that like is compared with like.
         if Plan::new(self.options.seed, Server::Steady).players(self.now + ROUND) > 0 && !self.outages.covers(self.now)
         {
-            self.usage.sample(self.running[Server::Steady as usize].process.id())?;
+            let [kib, threads, descriptors] = self.usage.sample(self.running[Server::Steady as usize].process.id())?;
+            if self.now.is_multiple_of(4 * HOUR) {
+                self.log(format_args!("Steady has {kib} KiB, {threads} threads and {descriptors} descriptors"));
+            }
         }
         self.holds.inspect(&self.folder, self.now, &mut self.findings)
     }

@@ -1,10 +1,15 @@
 //! One module for each command.
 
 mod cat;
+mod config;
 mod edit;
 mod find;
+mod hold;
+mod host;
 mod info;
 mod keygen;
+mod list;
+mod prune;
 mod record;
 mod recover;
 mod report;
@@ -34,9 +39,26 @@ pub enum Command {
     Find(find::Args),
     /// Make a secret key to record with, and its public half
     Keygen(keygen::Args),
+    /// Record a server for as long as it runs, over JSON Lines on standard input and output
+    Host(host::Args),
+    /// Print the host's settings, and where each came from
+    Config(config::Args),
+    /// List the demos in a host's folder, and how much of its budget they take
+    List(list::Args),
+    /// Delete a host's oldest demos until its folder is within its limits
+    Prune(prune::Args),
+    /// Protect demos in a host's folder from deletion
+    Hold(hold::HoldArgs),
+    /// End a hold
+    Release(hold::ReleaseArgs),
 }
 
 impl Command {
+    /// Whether the command of this name takes the host's settings, and so its `--replay-*` flags.
+    pub fn takes_settings(name: &str) -> bool {
+        matches!(name, "host" | "config" | "list" | "prune" | "hold" | "release")
+    }
+
     pub fn run(self) -> Result<Exit, Failure> {
         match self {
             Self::Record(args) => record::run(&args),
@@ -49,6 +71,12 @@ impl Command {
             Self::Report(args) => report::run(&args),
             Self::Find(args) => find::run(&args),
             Self::Keygen(args) => keygen::run(&args),
+            Self::Host(args) => host::run(&args),
+            Self::Config(args) => config::run(&args),
+            Self::List(args) => list::run(&args),
+            Self::Prune(args) => prune::run(&args),
+            Self::Hold(args) => hold::hold(&args),
+            Self::Release(args) => hold::release(&args),
         }
     }
 }

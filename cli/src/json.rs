@@ -35,6 +35,13 @@ pub fn write_escaped(out: &mut (impl Write + ?Sized), json: &str) -> io::Result<
     out.write_all(&bytes[written..])
 }
 
+/// What [`write_escaped`] writes.
+pub fn escaped(json: &str) -> String {
+    let mut bytes = Vec::with_capacity(json.len());
+    write_escaped(&mut bytes, json).expect("writing to memory cannot fail");
+    String::from_utf8(bytes).expect("it is cut between characters")
+}
+
 struct Escaping;
 
 impl Formatter for Escaping {

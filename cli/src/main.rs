@@ -13,11 +13,13 @@ mod other_parts;
 mod progress;
 mod range;
 mod roster;
+mod settings;
 mod small_file;
 
 use std::{env, ffi::OsString, process::ExitCode};
 
 use clap::Parser;
+use tickreel_host::Config;
 
 use crate::{
     commands::Command,
@@ -39,7 +41,10 @@ fn main() -> ExitCode {
 fn run(args: Vec<OsString>) -> Result<Exit, Failure> {
     // Before parsing, because a usage error repeats the argument that it is about.
     small_file::refuse_pasted_secret(&args)?;
-    match Cli::try_parse_from(args) {
+    // The host reads its own flags. Any other command is left to refuse them.
+    let others = Config::other_args(&args);
+    let takes_settings = others.get(1).and_then(|name| name.to_str()).is_some_and(Command::takes_settings);
+    match Cli::try_parse_from(if takes_settings { others } else { args }) {
         Ok(cli) => cli.command.run(),
         Err(usage) if usage.use_stderr() => {
             usage.render().to_string().lines().for_each(console::note);

@@ -1,8 +1,6 @@
 //! `tickreel record`
 
-mod channels;
-mod feed;
-mod input;
+mod recording;
 
 use std::{
     io::Write,
@@ -12,16 +10,12 @@ use std::{
 
 use tickreel_recorder::{Evidence, Fsync, Header, Recorder, SecretKey, TickRate, limits};
 
-use self::{
-    channels::Channels,
-    feed::Feed,
-    input::{Event, Input, Stream},
-};
+use self::recording::Recording;
 use crate::{
     console,
     failure::{Exit, Failure},
     json,
-    jsonl::Splitter,
+    jsonl::{Channels, Event, Input, Splitter, Stream},
     small_file,
 };
 
@@ -81,11 +75,11 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let key = args.key.as_deref().map(|path| small_file::read("--key", path, SecretKey::parse)).transpose()?;
     let input = Input::open(args.input.as_deref())?;
     let (name, is_file) = (input.name().to_owned(), input.is_file());
-    let mut stream = input.start()?;
-    let mut feed = Feed::new(start_recorder(args, key, is_file)?, channels);
+    let mut stream = input.start_with_progress()?;
+    let mut recording = Recording::new(start_recorder(args, key, is_file)?, channels);
     let mut splitter = Splitter::default();
-    let stop = pump(&mut stream, &mut splitter, &mut feed).err();
-    let sealed = feed.finish();
+    let stop = pump(&mut stream, &mut splitter, &mut recording).err();
+    let sealed = recording.finish();
     drop(stream);
 
     let line = splitter.line_number();
@@ -123,7 +117,7 @@ fn start_recorder(args: &Args, key: Option<SecretKey>, from_file: bool) -> Resul
     builder.start().map_err(Failure::usage)
 }
 
-fn pump(stream: &mut Stream, splitter: &mut Splitter, feed: &mut Feed) -> Result<(), Stop> {
+fn pump(stream: &mut Stream, splitter: &mut Splitter, recording: &mut Recording) -> Result<(), Stop> {
     loop {
         let event = stream.next();
         let block: &[u8] = match &event {
@@ -134,8 +128,8 @@ fn pump(stream: &mut Stream, splitter: &mut Splitter, feed: &mut Feed) -> Result
             Event::Signal => return Err(Stop::Signal),
             Event::Failed(error) => return Err(Stop::BadLine(format!("cannot read it: {error}"))),
         };
-        splitter.feed(block, |number, line| feed.line(number, line)).map_err(Stop::BadLine)?;
-        if !feed.tend(FLUSH_AGE) {
+        splitter.feed(block, |number, line| recording.line(number, line?)).map_err(Stop::BadLine)?;
+        if !recording.tend(FLUSH_AGE) {
             return Err(Stop::OutputFailed);
         }
     }

@@ -25,10 +25,25 @@ pub enum Field {
     Kind,
     Label,
     Subject,
+    Request,
+    Game,
+    Map,
+    Build,
+    Server,
+    TickRate,
+    Players,
+    Metadata,
+    Id,
+    Name,
+    Reason,
+    Empty,
+    Cancelled,
+    Seconds,
+    Hold,
 }
 
 /// In the order of [`Field`].
-const FIELDS: [(Field, &str); 15] = [
+const FIELDS: [(Field, &str); 30] = [
     (Field::Tick, "tick"),
     (Field::Channel, "channel"),
     (Field::Base64, "base64"),
@@ -44,6 +59,21 @@ const FIELDS: [(Field, &str); 15] = [
     (Field::Kind, "kind"),
     (Field::Label, "label"),
     (Field::Subject, "subject"),
+    (Field::Request, "request"),
+    (Field::Game, "game"),
+    (Field::Map, "map"),
+    (Field::Build, "build"),
+    (Field::Server, "server"),
+    (Field::TickRate, "tick_rate"),
+    (Field::Players, "players"),
+    (Field::Metadata, "metadata"),
+    (Field::Id, "id"),
+    (Field::Name, "name"),
+    (Field::Reason, "reason"),
+    (Field::Empty, "empty"),
+    (Field::Cancelled, "cancelled"),
+    (Field::Seconds, "seconds"),
+    (Field::Hold, "hold"),
 ];
 
 impl fmt::Display for Field {

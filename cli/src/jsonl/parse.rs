@@ -32,8 +32,8 @@ pub enum Line<'a> {
     Record(RecordLine<'a>),
     Mark(u64, Mark),
     Tick(u64),
-    /// The start of a `type` that means nothing here, in lower case.
-    Other(String),
+    /// The start of a `type` that is none of these, in lower case, and the line's fields.
+    Other(String, Box<Fields<'a>>),
 }
 
 /// A record or a keyframe part.
@@ -69,7 +69,7 @@ pub fn parse<'a>(line: &'a [u8], buffer: &'a mut Vec<u8>) -> Result<Line<'a>, St
     } else if name.eq_ignore_ascii_case("mark") {
         mark(&fields)
     } else {
-        Ok(Line::Other(excerpt(&name).to_ascii_lowercase()))
+        Ok(Line::Other(excerpt(&name).to_ascii_lowercase(), Box::new(fields)))
     }
 }
 

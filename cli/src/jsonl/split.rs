@@ -11,6 +11,8 @@ const KEPT_BYTES_MAX: usize = 1 << 20;
 pub struct Splitter {
     /// The start of a line that goes on in the next block. Other lines are never copied.
     partial: Vec<u8>,
+    /// The line has been given as too long, and the rest of it is passed over.
+    is_skipping: bool,
     lines_done: u64,
 }
 
@@ -25,26 +27,30 @@ impl Splitter {
         !self.partial.is_empty()
     }
 
-    /// Gives `take` each line that ends in `block`, with its number and without its line feed.
-    pub fn feed(
+    /// Gives `take` each line that ends in `block`, with its number and without its line feed. A line that is
+    /// too long is given as an error, as soon as that shows. It stops at the first error that `take` returns.
+    pub fn feed<E>(
         &mut self,
         mut block: &[u8],
-        mut take: impl FnMut(u64, &[u8]) -> Result<(), String>,
-    ) -> Result<(), String> {
+        mut take: impl FnMut(u64, Result<&[u8], String>) -> Result<(), E>,
+    ) -> Result<(), E> {
         while !block.is_empty() {
             let rest = block;
             // The standard library's fast search for a byte. Reading a slice cannot fail.
-            let piece = &rest[..block.skip_until(b'\n').map_err(|error| error.to_string())?];
+            let piece = &rest[..block.skip_until(b'\n').unwrap_or(rest.len())];
             let ended = piece.strip_suffix(b"\n");
-            if self.partial.len() + ended.unwrap_or(piece).len() > LINE_BYTES_MAX {
-                return Err(format!("the line is longer than the limit of {} MiB", LINE_BYTES_MAX >> 20));
+            if !self.is_skipping && self.partial.len() + ended.unwrap_or(piece).len() > LINE_BYTES_MAX {
+                (self.partial, self.is_skipping) = (Vec::new(), true);
+                let cause = format!("the line is longer than the limit of {} MiB", LINE_BYTES_MAX >> 20);
+                take(self.line_number(), Err(cause))?;
             }
             match ended {
+                _ if self.is_skipping => self.is_skipping = ended.is_none(),
                 None => self.partial.extend_from_slice(piece),
-                Some(line) if self.partial.is_empty() => take(self.line_number(), line)?,
+                Some(line) if self.partial.is_empty() => take(self.line_number(), Ok(line))?,
                 Some(end) => {
                     self.partial.extend_from_slice(end);
-                    take(self.line_number(), &self.partial)?;
+                    take(self.line_number(), Ok(&self.partial))?;
                     self.partial.clear();
                     self.partial.shrink_to(KEPT_BYTES_MAX);
                 }
@@ -65,9 +71,9 @@ mod tests {
         for size in 1..=input.len() {
             let (mut splitter, mut lines) = (Splitter::default(), Vec::new());
             for block in input.chunks(size) {
-                let keep = |number, line: &[u8]| {
-                    lines.push(format!("{number}:{}", line.escape_ascii()));
-                    Ok(())
+                let keep = |number, line: Result<&[u8], String>| {
+                    lines.push(format!("{number}:{}", line?.escape_ascii()));
+                    Ok::<_, String>(())
                 };
                 splitter.feed(block, keep).unwrap();
             }

@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use tickreel_recorder::{Audience, ChannelId, ChannelSpec, Encoding, Recorder, limits};
+use tickreel_recorder::{Audience, ChannelId, ChannelSpec, Encoding, limits};
 
-use crate::{failure::Failure, jsonl::RecordLine};
+use super::{RecordLine, Sink};
+use crate::failure::Failure;
 
 pub struct Channels {
     by_name: HashMap<Box<str>, Channel>,
@@ -20,10 +21,16 @@ struct Channel {
     forms: Vec<(Encoding, Box<str>, ChannelId)>,
 }
 
+impl Default for Channels {
+    fn default() -> Self {
+        Self { by_name: HashMap::new(), audiences: HashSet::from([Audience::PUBLIC]) }
+    }
+}
+
 impl Channels {
     /// Takes the values of `--audience`.
     pub fn new(assignments: &[String]) -> Result<Self, Failure> {
-        let mut channels = Self { by_name: HashMap::new(), audiences: HashSet::from([Audience::PUBLIC]) };
+        let mut channels = Self::default();
         for assignment in assignments {
             channels
                 .assign(assignment)
@@ -43,11 +50,12 @@ impl Channels {
     }
 
     /// The channel for the record on line `number`, declared if it is new.
-    pub fn id(&mut self, recorder: &mut Recorder, record: &RecordLine<'_>, number: u64) -> Result<ChannelId, String> {
+    pub fn id(&mut self, sink: &mut impl Sink, record: &RecordLine<'_>, number: u64) -> Result<ChannelId, String> {
         let (name, label) = (&*record.channel, record.audience.as_deref());
         let Some(channel) = self.by_name.get_mut(name) else {
             self.add(name, Audience::new(label.unwrap_or_default()), Some(number))?;
-            return self.id(recorder, record, number);
+            // A host reads on after a bad line, so names that were refused must not pile up.
+            return self.id(sink, record, number).inspect_err(|_| _ = self.by_name.remove(name));
         };
         label.map_or(Ok(()), |label| channel.require(name, label))?;
         let mut forms = channel.forms.iter();
@@ -57,7 +65,7 @@ impl Channels {
             return Ok(*id);
         }
         let spec = ChannelSpec::new(name, record.encoding).with_schema(&record.schema);
-        let id = recorder.channel(spec.with_audience(channel.audience.clone())).map_err(|error| error.to_string())?;
+        let id = sink.channel(spec.with_audience(channel.audience.clone()))?;
         channel.forms.push((record.encoding, (*record.schema).into(), id));
         Ok(id)
     }

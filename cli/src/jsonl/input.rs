@@ -78,6 +78,17 @@ impl Input {
         self.size.is_some()
     }
 
+    /// Starts reading, and shows on a terminal that it does.
+    pub fn start_with_progress(self) -> Result<Stream, Failure> {
+        let is_typed = self.is_typed;
+        let _progress = (!is_typed).then(|| Progress::start("recording", self.size));
+        let stream = Stream { _progress, ..self.start()? };
+        if is_typed {
+            console::note("reading JSON Lines from the terminal; Ctrl-C seals the demo");
+        }
+        Ok(stream)
+    }
+
     /// Starts reading. From here on a signal ends the stream and not the process.
     pub fn start(self) -> Result<Stream, Failure> {
         let signalled = Arc::new(AtomicBool::new(false));
@@ -86,16 +97,12 @@ impl Input {
             signal_hook::flag::register(signal, signalled.clone())
                 .map_err(|error| Failure::usage(format_args!("cannot handle signals: {error}")))?;
         }
-        if self.is_typed {
-            console::note("reading JSON Lines from the terminal; Ctrl-C seals the demo");
-        }
-        let _progress = (!self.is_typed).then(|| Progress::start("recording", self.size));
         let (sender, blocks) = bounded(BLOCKS_MAX);
         thread::Builder::new()
             .name("tickreel-input".into())
             .spawn(move || read_blocks(self.reader, &sender))
             .map_err(|error| Failure::usage(format_args!("cannot start a thread: {error}")))?;
-        Ok(Stream { blocks, signalled, blocks_left: None, _progress })
+        Ok(Stream { blocks, signalled, blocks_left: None, _progress: None })
     }
 }
 

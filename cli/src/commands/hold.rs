@@ -1,0 +1,82 @@
+//! `tickreel hold` and `tickreel release`
+
+use std::path::{Path, PathBuf};
+
+use clap::builder::NonEmptyStringValueParser;
+use serde::Serialize;
+use tickreel_host::Folder;
+
+use crate::{
+    console,
+    failure::{Exit, Failure},
+    json,
+    settings::{self, Key, SettingsArgs},
+};
+
+#[derive(clap::Args)]
+#[command(after_help = settings::HELP)]
+pub struct HoldArgs {
+    #[command(flatten)]
+    hold: ReleaseArgs,
+    /// Demos in the host's folder, by path or by file name
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = settings::HELP)]
+pub struct ReleaseArgs {
+    /// The hold's name, such as the id of a ban
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    name: String,
+    /// The host's folder [default: the setting `dir`]
+    #[arg(long)]
+    dir: Option<PathBuf>,
+    #[command(flatten)]
+    settings: SettingsArgs,
+    /// Write one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    hold: &'a str,
+    demos: Vec<String>,
+}
+
+pub fn hold(HoldArgs { hold: args, files }: &HoldArgs) -> Result<Exit, Failure> {
+    // `hold *.reel` would name the hold after the first demo, and leave that one unprotected.
+    if Path::new(&args.name).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("reel")) {
+        return Err(Failure::usage(format_args!("{} is a demo; give the hold's name first", args.name)));
+    }
+    let folder = args.open()?;
+    let demos = folder.hold(&args.name, files).map_err(Failure::usage)?;
+    args.print(&demos, "is held by")?;
+    folder.list().ok().and_then(|listing| listing.hold_warning()).into_iter().for_each(console::warn);
+    Ok(Exit::Success)
+}
+
+pub fn release(args: &ReleaseArgs) -> Result<Exit, Failure> {
+    let folder = args.open()?;
+    let paths: Vec<_> = folder.list().map_err(Failure::usage)?.demos().iter().map(|demo| demo.path()).collect();
+    let names = folder.release(&args.name).map_err(Failure::usage)?;
+    // A demo that was removed by hand has only its name left.
+    let path = |name: String| paths.iter().find(|path| path.ends_with(&name)).cloned().unwrap_or(name.into());
+    args.print(&names.into_iter().map(path).collect::<Vec<_>>(), "is no longer held by")?;
+    Ok(Exit::Success)
+}
+
+impl ReleaseArgs {
+    fn open(&self) -> Result<Folder, Failure> {
+        self.settings.open(self.dir.as_deref(), Key::Unused).map(|(_, folder)| folder)
+    }
+
+    fn print(&self, demos: &[PathBuf], state: &str) -> Result<(), Failure> {
+        let (hold, demos) = (&self.name, demos.iter().map(|demo| demo.display().to_string()));
+        if self.json {
+            return console::print(|out| json::write_line(out, &Report { hold, demos: demos.collect() }));
+        }
+        console::print_lines(&demos.map(|demo| format!("{demo} {state} \"{hold}\"")).collect::<Vec<_>>())
+    }
+}

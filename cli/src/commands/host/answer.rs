@@ -1,0 +1,100 @@
+//! The lines of standard output.
+
+use serde::Serialize;
+use tickreel_host::{Evidence, HostEvent, SavedClip};
+
+use super::outbox::Worth;
+use crate::{json, jsonl::Request};
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Answer {
+    Ready {
+        enabled: bool,
+    },
+    Keyframe,
+    Reply {
+        request: Request,
+        text: Option<String>,
+    },
+    Evidence {
+        request: Request,
+        label: String,
+        hold: Option<String>,
+        evidence_file: Option<String>,
+        evidence: Box<Evidence>,
+    },
+    ClipFailed {
+        request: Request,
+        label: String,
+        hold: Option<String>,
+        message: String,
+    },
+    Sealed {
+        evidence: Box<Evidence>,
+    },
+    Held {
+        hold: String,
+        demos: Vec<String>,
+    },
+    Released {
+        hold: String,
+    },
+    Trouble {
+        kind: &'static str,
+        message: String,
+    },
+    Resumed,
+    Error {
+        request: Request,
+        line: u64,
+        message: String,
+    },
+    Dropped {
+        lines: u64,
+    },
+}
+
+impl Answer {
+    /// `None` until the clip has its result.
+    pub fn of_clip(clip: &SavedClip, request: Request) -> Option<Self> {
+        let (label, hold) = (clip.label().into(), clip.hold().map(Into::into));
+        Some(match clip.result()? {
+            Ok(evidence) => {
+                let evidence_file = clip.evidence_file().map(|path| path.display().to_string());
+                Self::Evidence { request, label, hold, evidence_file, evidence: Box::new(evidence) }
+            }
+            Err(error) => Self::ClipFailed { request, label, hold, message: error.to_string() },
+        })
+    }
+
+    /// `request_for` gives the request that a clip was made for.
+    pub fn of_event(event: HostEvent, request_for: impl FnOnce(&SavedClip) -> Request) -> Option<Self> {
+        Some(match event {
+            HostEvent::Clip(clip) => Self::of_clip(&clip, request_for(&clip))?,
+            HostEvent::MatchSealed(evidence) => Self::Sealed { evidence },
+            HostEvent::Held { name, demos, .. } => {
+                Self::Held { hold: name, demos: demos.iter().map(|demo| demo.display().to_string()).collect() }
+            }
+            HostEvent::Released { name, .. } => Self::Released { hold: name },
+            HostEvent::Trouble { kind, message, .. } => Self::Trouble { kind: kind.name(), message },
+            HostEvent::Resumed => Self::Resumed,
+            _ => return None,
+        })
+    }
+
+    pub fn worth(&self) -> Worth {
+        match self {
+            Self::Error { request: None, .. } => Worth::Complaint,
+            Self::Reply { .. } | Self::Error { .. } => Worth::Reply,
+            Self::Keyframe => Worth::Prompt,
+            Self::Evidence { .. } | Self::ClipFailed { .. } => Worth::Evidence,
+            _ => Worth::News,
+        }
+    }
+
+    pub fn to_line(&self) -> String {
+        // Escaped afterwards, since a request is copied as it came.
+        json::escaped(&serde_json::to_string(self).expect("these hold only text, numbers and evidence")) + "\n"
+    }
+}

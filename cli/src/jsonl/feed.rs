@@ -1,0 +1,161 @@
+//! Turns records, keyframe parts, marks and ticks into calls on a recorder.
+//!
+//! The recorder answers bad input with a gap, as a live game needs. Here a line is checked in full before any of it
+//! is recorded, so that what surrounds a bad one is a whole demo.
+
+use tickreel_recorder::{ChannelId, ChannelSpec, Keyframe, Mark, limits};
+
+use super::{Channels, Line, RecordLine};
+
+/// A recorder, or the host that has one.
+pub trait Sink {
+    /// Whether a tick that goes backward is a restarted counter, and no error.
+    const TAKES_RESTARTS: bool;
+
+    fn channel(&mut self, spec: ChannelSpec) -> Result<ChannelId, String>;
+    fn new_keyframe(&mut self) -> Keyframe;
+    fn advance_with(&mut self, tick: u64, keyframe: Option<Keyframe>);
+    fn record(&mut self, channel: ChannelId, payload: &[u8]);
+    fn mark(&mut self, mark: &Mark);
+}
+
+/// One recording's lines. Its ticks are as the input counts them.
+#[derive(Default)]
+pub struct Feed {
+    channels: Channels,
+    begun: Option<u64>,
+    next: Option<NextTick>,
+}
+
+/// A tick that the input has named and the recorder has not begun, because it takes a keyframe only at the beginning.
+struct NextTick {
+    tick: u64,
+    keyframe: Option<Keyframe>,
+    parts: usize,
+    bytes: usize,
+}
+
+impl Feed {
+    pub fn new(channels: Channels) -> Self {
+        Self { channels, begun: None, next: None }
+    }
+
+    pub fn channels(&self) -> &Channels {
+        &self.channels
+    }
+
+    /// Records one line, or says what is wrong with it and records none of it. Other types are up to the caller.
+    pub fn take<S: Sink>(&mut self, sink: &mut S, number: u64, line: &Line<'_>) -> Result<(), String> {
+        match line {
+            Line::Blank | Line::Other(..) => {}
+            Line::Record(part) if part.keyframe => self.keyframe_part(sink, number, part)?,
+            Line::Record(record) => self.record(sink, number, record)?,
+            Line::Mark(tick, mark) => {
+                self.check_order::<S>(*tick)?;
+                self.channels.admit(mark.audience())?;
+                self.begin(sink, *tick);
+                sink.mark(mark);
+            }
+            Line::Tick(tick) => {
+                self.check_order::<S>(*tick)?;
+                if !self.has_begun(*tick) {
+                    self.next = Some(self.take_next(sink, *tick));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes `tick` the sink's current one.
+    pub fn begin(&mut self, sink: &mut impl Sink, tick: u64) {
+        if !self.has_begun(tick) {
+            self.next = Some(self.take_next(sink, tick));
+            self.catch_up(sink);
+        }
+    }
+
+    /// Begins the tick that is waiting, if there is one.
+    pub fn catch_up(&mut self, sink: &mut impl Sink) {
+        if let Some(next) = self.next.take() {
+            sink.advance_with(next.tick, next.keyframe);
+            self.begun = Some(next.tick);
+        }
+    }
+
+    /// Whether `tick` is the current one, and past the point where it takes a keyframe.
+    pub fn has_begun(&self, tick: u64) -> bool {
+        self.next.is_none() && self.begun == Some(tick)
+    }
+
+    fn record<S: Sink>(&mut self, sink: &mut S, number: u64, record: &RecordLine<'_>) -> Result<(), String> {
+        self.check_order::<S>(record.tick)?;
+        if record.payload.len() > limits::RECORD_BYTES {
+            let (bytes, mib) = (record.payload.len(), limits::RECORD_BYTES >> 20);
+            return Err(format!("the record has {bytes} bytes, over the limit of {mib} MiB"));
+        }
+        let channel = self.channels.id(sink, record, number)?;
+        self.begin(sink, record.tick);
+        sink.record(channel, record.payload);
+        Ok(())
+    }
+
+    fn keyframe_part<S: Sink>(&mut self, sink: &mut S, number: u64, part: &RecordLine<'_>) -> Result<(), String> {
+        let tick = part.tick;
+        self.check_order::<S>(tick)?;
+        if self.has_begun(tick) {
+            return Err(format!("a keyframe must come before the records and marks of its tick, {tick}"));
+        }
+        let so_far = self.next.as_ref().filter(|next| next.tick == tick);
+        let (parts, bytes) = so_far.map_or((0, 0), |next| (next.parts, next.bytes));
+        let (parts, bytes) = (parts + 1, bytes + part.payload.len());
+        if bytes > limits::KEYFRAME_BYTES {
+            return Err(format!(
+                "the keyframe has {bytes} bytes, over the limit of {} MiB",
+                limits::KEYFRAME_BYTES >> 20
+            ));
+        }
+        if parts > limits::KEYFRAME_PARTS {
+            return Err(format!("the keyframe is over the limit of {} parts", limits::KEYFRAME_PARTS));
+        }
+        let channel = self.channels.id(sink, part, number)?;
+        let mut keyframe = self.take_next(sink, tick).keyframe.unwrap_or_else(|| sink.new_keyframe());
+        keyframe.put(channel, part.payload);
+        if part.reset {
+            keyframe.set_reset();
+        }
+        self.next = Some(NextTick { tick, keyframe: Some(keyframe), parts, bytes });
+        Ok(())
+    }
+
+    fn check_order<S: Sink>(&self, tick: u64) -> Result<(), String> {
+        match self.next.as_ref().map(|next| next.tick).or(self.begun) {
+            Some(current) if tick < current && !S::TAKES_RESTARTS => {
+                Err(format!("the tick goes backward, from {current} to {tick}"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// What is waiting for `tick`. Another tick that was waiting is over, and goes to the sink.
+    fn take_next(&mut self, sink: &mut impl Sink, tick: u64) -> NextTick {
+        if self.next.as_ref().is_some_and(|next| next.tick != tick) {
+            self.catch_up(sink);
+        }
+        self.next.take().unwrap_or(NextTick { tick, keyframe: None, parts: 0, bytes: 0 })
+    }
+
+    /// The first tick that could still get a keyframe; `None` while one is being given.
+    pub fn open_tick(&self) -> Option<u64> {
+        match &self.next {
+            Some(next) => next.keyframe.is_none().then_some(next.tick),
+            None => Some(self.begun.map_or(0, |tick| tick.saturating_add(1))),
+        }
+    }
+
+    /// Forgets the parts of the keyframe that is being given, and says which tick it was for.
+    pub fn drop_keyframe(&mut self) -> Option<u64> {
+        let next = self.next.as_mut()?;
+        (next.parts, next.bytes) = (0, 0);
+        next.keyframe.take().map(|_| next.tick)
+    }
+}

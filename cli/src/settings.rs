@@ -1,0 +1,106 @@
+//! The host's settings, for the commands that take them.
+
+use std::{
+    fs, io,
+    path::{self, Path, PathBuf},
+};
+
+use serde::{Serialize, Serializer};
+use serde_json::value::RawValue;
+use tickreel_host::{Config, ConfigLayers, Folder, Origin, Setting};
+use tickreel_player::printable;
+
+use crate::{failure::Failure, json};
+
+pub const HELP: &str = "Any setting can be given in the config file (budget_mib = 500), as a variable \
+(TICKREEL_BUDGET_MIB=500) or as a flag\n(--replay-budget-mib 500); the later of these wins. `tickreel config` lists them.";
+
+#[derive(clap::Args)]
+pub struct SettingsArgs {
+    /// Read settings from this TOML file [default: $TICKREEL_CONFIG]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+/// Whether a command signs anything. One that does not works for those who may not read the server's key.
+pub enum Key {
+    Needed,
+    Unused,
+}
+
+impl SettingsArgs {
+    pub fn load(&self) -> Result<Config, Failure> {
+        self.layers().load().map_err(Failure::usage)
+    }
+
+    /// The settings with `dir` in place of theirs, and their folder, which must exist.
+    pub fn open(&self, dir: Option<&Path>, key: Key) -> Result<(Config, Folder), Failure> {
+        let mut layers = self.layers().args(match key {
+            // The key is read only while recording is on.
+            Key::Needed => ["--replay-enabled=true"],
+            Key::Unused => ["--replay-key-file="],
+        });
+        if let Some(dir) = dir {
+            // Absolute, so that it cannot be taken for a flag.
+            let dir = path::absolute(dir).map_err(|error| Failure::file(dir, error))?;
+            layers = layers.args([Path::new("--replay-dir"), &dir]);
+        }
+        let config = layers.load().map_err(Failure::usage)?;
+        let folder = Folder::new(&config);
+        let cause = match fs::read_dir(folder.path()) {
+            Ok(_) => return Ok((config, folder)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => "there is no such folder".into(),
+            Err(error) => format!("cannot list it: {error}"),
+        };
+        let origin = named(&config, "dir").filter(|_| dir.is_none()).map(|dir| format!(" (dir: {})", dir.origin()));
+        Err(Failure::file(folder.path(), cause + &origin.unwrap_or_default()))
+    }
+
+    fn layers(&self) -> ConfigLayers {
+        self.config.iter().fold(Config::layers().process(), ConfigLayers::file)
+    }
+}
+
+pub fn named<'a>(config: &'a Config, name: &str) -> Option<&'a Setting> {
+    config.settings().iter().find(|setting| setting.name() == name)
+}
+
+/// 0 for one that is off.
+pub fn number(config: &Config, name: &str) -> f64 {
+    named(config, name).and_then(|setting| setting.value().parse().ok()).unwrap_or(0.0)
+}
+
+/// Lines of TOML, each with its origin as a comment, and safe for a terminal.
+pub fn as_toml(settings: &[&Setting]) -> Vec<String> {
+    let line = |setting: &&Setting| {
+        let assignment = format!("{} = {}", setting.name(), json::escaped(&setting.value()));
+        format!("{assignment:<28} # {}", printable(&setting.origin().to_string()))
+    };
+    settings.iter().map(line).collect()
+}
+
+/// An object with a member for each setting.
+pub struct AsJson<'a>(pub &'a [&'a Setting]);
+
+#[derive(Serialize)]
+struct Member {
+    value: Option<Box<RawValue>>,
+    layer: &'static str,
+    origin: String,
+}
+
+impl Serialize for AsJson<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|setting| {
+            let layer = match setting.origin() {
+                Origin::File(..) => "file",
+                Origin::Environment(_) => "environment",
+                Origin::Flag(_) => "flag",
+                _ => "default",
+            };
+            // Flags, numbers and strings are written alike in TOML and JSON.
+            let value = RawValue::from_string(json::escaped(&setting.value())).ok();
+            (setting.name(), Member { value, layer, origin: setting.origin().to_string() })
+        }))
+    }
+}

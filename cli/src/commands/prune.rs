@@ -63,8 +63,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         console::print_lines(&deletion_lines(&deletions, args.dry_run))?;
         console::print_lines(&totals(folder.path(), &folder.list().map_err(Failure::usage)?, &config))?;
     }
-    let failures = deletions.iter().filter_map(Deletion::error).map(|error| Failure::usage(error).report());
-    Ok(failures.last().unwrap_or(Exit::Success))
+    Ok(deletions.iter().filter_map(Deletion::error).fold(Exit::Success, |_, error| Failure::usage(error).report()))
 }
 
 fn limit_lines(limits: &[&Setting]) -> Vec<String> {

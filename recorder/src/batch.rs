@@ -13,7 +13,7 @@ use tickreel_format::{
     },
 };
 
-use crate::{pending::Resolver, shared::FileTicket};
+use crate::{memory_clip::MemoryClip, pending::Resolver, shared::FileTicket};
 
 /// The ticks of one chunk.
 #[derive(Clone, Copy, Debug)]
@@ -51,6 +51,8 @@ pub(crate) enum Command {
     EndClips(u64),
     /// Gives evidence for the chain once this tick is over.
     Receipt(u64, Resolver<Evidence>),
+    /// Makes a demo of the ring once its last tick is over.
+    ClipInMemory(MemoryClip),
     /// Seals every file. The resolver, if there is one, gets evidence for the whole chain.
     Finish(SealReason, Option<Resolver<Evidence>>),
 }

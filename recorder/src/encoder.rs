@@ -18,6 +18,7 @@ use crate::{
     Error, Notice,
     batch::{Batch, Command, Span},
     handover::Intake,
+    memory_clip::MemoryClip,
     output::{NextChunk, Output},
     pending::Resolver,
     ring::Ring,
@@ -31,6 +32,7 @@ pub(crate) struct Encoder {
     outputs: Vec<Output>,
     /// Each waits for its tick to be over.
     receipts: Vec<(u64, Resolver<Evidence>)>,
+    memory_clips: Vec<MemoryClip>,
     segment_first_tick: u64,
     /// What a chunk could spend on declarations and on its sections' frames.
     overhead_bytes: usize,
@@ -44,6 +46,7 @@ impl Encoder {
             ring: Ring::new(&shared.settings),
             outputs,
             receipts: Vec::new(),
+            memory_clips: Vec::new(),
             segment_first_tick: 0,
             overhead_bytes: 256,
             shared,
@@ -137,8 +140,9 @@ impl Encoder {
             Command::Stop(tick) => self.outputs.iter_mut().for_each(|output| output.stop_after(tick)),
             Command::EndClips(tick) => self.outputs.iter_mut().for_each(|output| output.end_clip(tick)),
             Command::Receipt(tick, result) => self.receipts.push((tick, result)),
+            Command::ClipInMemory(clip) => self.memory_clips.push(clip),
             Command::Finish(reason, result) => {
-                self.give_receipts(u64::MAX);
+                self.answer(u64::MAX);
                 let last_tick = self.chain.stretch().ticks.map_or(0, |ticks| *ticks.end());
                 for output in &mut self.outputs {
                     if reason == SealReason::Finished || output.ends_by(last_tick) {
@@ -163,7 +167,11 @@ impl Encoder {
         issue_evidence(self.shared.preamble.header.recording_id(), stretch, None, self.shared.key.as_ref())
     }
 
-    fn give_receipts(&mut self, over_through: u64) {
+    /// Gives the receipts and the clips in memory whose ticks are over.
+    fn answer(&mut self, over_through: u64) {
+        for clip in self.memory_clips.extract_if(.., |clip| clip.last_tick <= over_through) {
+            clip.make(&self.ring, &self.shared);
+        }
         let due: Vec<_> = self.receipts.extract_if(.., |(tick, _)| *tick <= over_through).collect();
         if !due.is_empty() {
             // Evidence matches only a file that holds its start.
@@ -176,7 +184,7 @@ impl Encoder {
         // Skipped ticks are over too.
         let over_through = span.next_tick.filter(|next| *next > span.last_tick).map(|next| next - 1);
         if let Some(tick) = over_through {
-            self.give_receipts(tick);
+            self.answer(tick);
         }
         for output in &mut self.outputs {
             if over_through.is_some_and(|tick| output.ends_by(tick)) {

@@ -39,6 +39,7 @@ mod encoder;
 mod error;
 mod handover;
 mod keyframe;
+mod memory_clip;
 mod notice;
 mod output;
 mod pending;

@@ -162,3 +162,30 @@ fn an_existing_file_is_never_overwritten() {
     let checks = Checks::new().evidence(saved.wait().unwrap());
     assert_eq!(report(&std::fs::read(free).unwrap(), checks).verdict(), Verdict::Whole);
 }
+
+#[test]
+fn a_clip_in_memory_is_the_clip_that_a_file_would_be_and_touches_no_disk() {
+    let (memory, mut game) = start(|builder| builder.key(key('1')));
+    assert_eq!(game.recorder.clip_in_memory(secs(3)).unwrap_err().kind(), ErrorKind::Invalid);
+    game.play(23 * HZ + 4);
+    let in_memory = game.recorder.clip_in_memory(secs(6)).unwrap();
+    game.play(1);
+    let alone = in_memory.wait().unwrap();
+    assert_eq!((game.recorder.stats().written_bytes(), notices(&mut game.recorder).len()), (0, 0));
+    assert_eq!(open(&alone).ticks(), Some(15 * HZ..=23 * HZ + 3));
+
+    let in_memory = game.recorder.clip_in_memory(secs(6)).unwrap();
+    let on_disk = game.recorder.save_clip("clip.reel", Clip::last(secs(6))).unwrap();
+    game.recorder.finish().wait().unwrap();
+    on_disk.wait().unwrap();
+    assert_eq!(*in_memory.wait().unwrap(), memory.bytes("clip.reel"));
+}
+
+#[test]
+fn there_is_no_clip_in_memory_without_a_ring() {
+    let (_, mut game) = start(|builder| builder.ring_bytes(0));
+    game.play(3);
+    let clip = game.recorder.clip_in_memory(secs(1)).unwrap();
+    game.play(1);
+    assert_eq!(clip.wait().unwrap_err().to_string(), "the ring holds nothing to clip");
+}

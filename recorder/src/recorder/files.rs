@@ -1,12 +1,18 @@
 //! Starting and ending files, and receipts. These only leave commands for the encoder.
 
-use std::{path::PathBuf, sync::atomic::Ordering::SeqCst, thread, time::Duration};
+use std::{
+    path::PathBuf,
+    sync::{Arc, atomic::Ordering::SeqCst},
+    thread,
+    time::Duration,
+};
 
 use tickreel_format::{Evidence, SealReason};
 
 use crate::{
     Clip, Error, ErrorKind, Pending, Recorder,
     batch::{Command, OpenFile},
+    memory_clip::MemoryClip,
     pending::pending,
     shared::FileTicket,
 };
@@ -29,6 +35,20 @@ impl Recorder {
         let end = now.saturating_add(rate.ticks_in(clip.after));
         let pending = self.open_file(path.into(), now.saturating_sub(rate.ticks_in(clip.before)), Some(end))?;
         self.cut_after(end);
+        Ok(pending)
+    }
+
+    /// Gives the last `time` through the current tick as a sealed demo in memory, for a killcam or an instant replay.
+    /// It is widened back to a keyframe, as far as the ring reaches, and no disk is touched.
+    ///
+    /// It comes once the recorder has advanced past this tick, or is finished. It holds every audience, so redact it
+    /// before it goes to a player. This call fails only before the first tick, and its result if the ring is off.
+    pub fn clip_in_memory(&mut self, time: Duration) -> Result<Pending<Arc<Vec<u8>>>, Error> {
+        let now = self.tick().ok_or_else(|| Error::invalid("there is nothing to clip before the first tick"))?;
+        let from_tick = now.saturating_sub(self.header().tick_rate().ticks_in(time));
+        let (result, pending) = pending();
+        self.batch.commands.push(Command::ClipInMemory(MemoryClip { from_tick, last_tick: now, result }));
+        self.cut_after(now);
         Ok(pending)
     }
 

@@ -17,7 +17,7 @@ use crate::{RecordPlugin, Recording};
 ///
 /// ```no_run
 /// use bevy::prelude::*;
-/// use bevy_tickreel::{host::{Header, TickRate}, prelude::*};
+/// use bevy_tickreel::prelude::*;
 ///
 /// let header = Header::new("points", "field", TickRate::hz(64));
 /// App::new().add_plugins((MinimalPlugins, bevy::log::LogPlugin::default(), HostPlugin::new(header))).run();

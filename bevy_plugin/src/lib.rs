@@ -1,10 +1,36 @@
 //! Records a Bevy server's matches into tickreel demos, and plays them back as events.
 //!
-//! On the server, add [`RecordPlugin`] and record through the [`Recording`] resource:
+//! Most games only name their types with [`RecordAppExt`], in the server and the viewer alike, and mark their entities:
 //!
 //! ```no_run
 //! use bevy::prelude::*;
-//! use bevy_tickreel::{prelude::*, recorder::{Header, Recorder, TickRate}};
+//! use bevy_tickreel::prelude::*;
+//!
+//! fn demo_types(app: &mut App) {
+//!     app.record_component::<Transform>("transform").interpolate_transform();
+//! }
+//!
+//! // The server
+//! # #[cfg(feature = "host")]
+//! App::new()
+//!     .add_plugins((MinimalPlugins, demo_types, HostPlugin::new(Header::new("ball", "field", TickRate::hz(64)))))
+//!     .add_systems(Startup, |mut commands: Commands| _ = commands.spawn((Recorded, Transform::default())))
+//!     .run();
+//!
+//! // The viewer
+//! App::new()
+//!     .add_plugins((MinimalPlugins, demo_types, PlaybackPlugin::default()))
+//!     .add_systems(Startup, |mut commands: Commands| commands.queue(PlaybackCommand::Open("match.reel".into())))
+//!     .run();
+//! ```
+//!
+//! # Records of your own
+//!
+//! Beside that or in its place, add [`RecordPlugin`] and record through the [`Recording`] resource:
+//!
+//! ```no_run
+//! use bevy::prelude::*;
+//! use bevy_tickreel::{prelude::*, recorder::Recorder};
 //!
 //! const POINTS: RecordChannel = RecordChannel::msgpack("points");
 //!
@@ -59,11 +85,13 @@
 //!     .run();
 //! ```
 
+mod components;
 #[cfg(feature = "host")]
 mod hosting;
 mod playback;
 mod record;
 
+pub use components::{RecordAppExt, RecordAs, Recorded, RecordedId, TypeSkipped};
 #[cfg(feature = "host")]
 pub use hosting::{HostNotice, HostPlugin};
 pub use playback::{
@@ -81,11 +109,13 @@ pub use tickreel_recorder as recorder;
 
 /// What most games need. Nothing in it collides with Bevy's prelude.
 pub mod prelude {
+    pub use tickreel_recorder::{Header, TickRate};
+
     #[cfg(feature = "host")]
     pub use crate::HostPlugin;
     pub use crate::{
         DemoOpened, Finished, KeyframeParts, Playback, PlaybackCommand, PlaybackFailed, PlaybackPlugin,
-        PlaybackSystems, PlaybackTick, RecordChannel, RecordKeyframe, RecordPlayed, RecordPlugin, Recording, Seeked,
-        StateReset,
+        PlaybackSystems, PlaybackTick, RecordAppExt, RecordAs, RecordChannel, RecordKeyframe, RecordPlayed,
+        RecordPlugin, Recorded, RecordedId, Recording, Seeked, StateReset,
     };
 }

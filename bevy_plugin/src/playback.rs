@@ -55,6 +55,7 @@ impl Plugin for PlaybackPlugin {
             build: self.build.clone(),
             owed: Duration::ZERO,
             tick: None,
+            has_closed: false,
         };
         app.insert_resource(playback)
             .edit_schedule(PlaybackTick, |schedule| {
@@ -84,6 +85,8 @@ pub struct Playback {
     /// Real time that the player has not been given yet.
     owed: Duration,
     tick: Option<u64>,
+    /// A demo has been closed whose registered types are still in the world.
+    has_closed: bool,
 }
 
 enum State {
@@ -135,5 +138,9 @@ impl Playback {
     /// Changes that; see [`PlaybackPlugin::with_frame_budget`].
     pub fn set_frame_budget(&mut self, frame_budget: Duration) {
         self.frame_budget = frame_budget;
+    }
+
+    pub(crate) fn take_closed(&mut self) -> bool {
+        std::mem::take(&mut self.has_closed)
     }
 }

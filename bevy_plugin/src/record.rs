@@ -6,13 +6,19 @@ mod recording;
 mod sink;
 
 use bevy::{
-    ecs::{schedule::SingleThreadedExecutor, system::despawn_unused_registered_systems},
+    app::FixedMainScheduleOrder,
+    ecs::{
+        schedule::{ScheduleLabel, SingleThreadedExecutor},
+        system::despawn_unused_registered_systems,
+    },
     prelude::*,
 };
 pub use channel::RecordChannel;
 pub use keyframe::{AdvanceRecording, KeyframeParts, RecordKeyframe};
 pub use recording::Recording;
 use tickreel_recorder::{Notice, Recorder};
+
+use crate::components::capture;
 
 /// Adds the [`Recording`] resource and the [`RecordKeyframe`] schedule, and seals the recording when the app exits.
 ///
@@ -50,6 +56,10 @@ pub struct RecorderNotice {
     pub notice: Notice,
 }
 
+/// After `FixedLast`, so that no system of the game's needs ordering against it.
+#[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct EndFixedTick;
+
 impl Plugin for RecordPlugin {
     fn build(&self, app: &mut App) {
         app.init_resource::<Recording>()
@@ -59,7 +69,10 @@ impl Plugin for RecordPlugin {
             })
             .add_systems(Last, report.in_set(RecordSystems::Report).after(despawn_unused_registered_systems));
         if !self.game_ticks {
-            app.add_systems(FixedFirst, advance_fixed.in_set(RecordSystems::Advance));
+            app.add_systems(FixedFirst, advance_fixed.in_set(RecordSystems::Advance))
+                .add_systems(EndFixedTick, capture::end_tick)
+                .edit_schedule(EndFixedTick, |schedule| _ = schedule.set_executor(SingleThreadedExecutor::new()));
+            app.world_mut().resource_mut::<FixedMainScheduleOrder>().insert_after(FixedLast, EndFixedTick);
         }
     }
 }
@@ -78,7 +91,9 @@ fn advance_fixed(world: &mut World) {
 }
 
 fn report(world: &mut World) {
-    if world.get_resource::<Messages<AppExit>>().is_some_and(|exits| !exits.is_empty()) {
+    let is_exiting = world.get_resource::<Messages<AppExit>>().is_some_and(|exits| !exits.is_empty());
+    capture::end_frame(world, is_exiting);
+    if is_exiting {
         world.resource_mut::<Recording>().finish_and_wait();
     }
     while let Some(notice) = world.resource_mut::<Recording>().bypass_change_detection().next_notice() {

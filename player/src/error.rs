@@ -50,6 +50,11 @@ impl Error {
         Self(Box::new(Details { kind, cause: cause.into(), tick: None, offset: None }))
     }
 
+    /// An [`ErrorKind::Payload`], for a game that cannot use what it finds at this tick.
+    pub fn payload(cause: impl Into<String>, tick: Option<u64>) -> Self {
+        Self(Box::new(Details { kind: ErrorKind::Payload, cause: cause.into(), tick, offset: None }))
+    }
+
     pub(crate) fn fault(fault: Fault, tick: Option<u64>, offset: u64) -> Self {
         let kind = if fault.newer { ErrorKind::NewerFormat } else { ErrorKind::Damaged };
         Self(Box::new(Details {

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use tickreel_player::{ChannelFilter, Demo, DemoPlayer, Error, printable};
 
 use super::State;
-use crate::{DemoOpened, Playback, PlaybackFailed, StateReset};
+use crate::{DemoOpened, Playback, PlaybackFailed, StateReset, components::stage};
 
 /// Steers playback: `commands.queue(PlaybackCommand::Seek(1842))`.
 ///
@@ -24,6 +24,8 @@ pub enum PlaybackCommand {
     Load(Demo),
     /// Closes the demo.
     Close,
+    /// Closes the demo because the game cannot play it, with a [`PlaybackFailed`] that gives this cause.
+    Refuse(String),
     /// Plays on.
     Play,
     /// Stops at the end of the current tick.
@@ -52,6 +54,11 @@ impl Command for PlaybackCommand {
                 adopt(world, Ok(demo), None, Vec::new());
             }
             Self::Close => close(world),
+            Self::Refuse(cause) => {
+                let tick = world.resource::<Playback>().tick;
+                close(world);
+                fail(world, Error::payload(printable(&cause), tick), None);
+            }
             control => control.steer(&mut world.resource_mut::<Playback>()),
         }
     }
@@ -72,7 +79,7 @@ impl PlaybackCommand {
             Self::Step(ticks) => player.step(ticks),
             Self::Seek(tick) => player.seek(tick),
             Self::SetChannels(filter) => player.set_channels(filter),
-            Self::Open(_) | Self::OpenFile(_) | Self::Load(_) | Self::Close => {}
+            Self::Open(_) | Self::OpenFile(_) | Self::Load(_) | Self::Close | Self::Refuse(_) => {}
         }
         if player.is_paused() || player.is_catching_up() {
             playback.owed = Duration::ZERO;
@@ -94,6 +101,8 @@ fn close(world: &mut World) {
     let mut playback = world.resource_mut::<Playback>();
     (playback.owed, playback.tick) = (Duration::ZERO, None);
     if let State::Open(_) = std::mem::replace(&mut playback.state, State::Closed) {
+        playback.has_closed = true;
+        stage::clear_closed(world);
         world.trigger(StateReset { tick: None });
     }
 }

@@ -6,7 +6,10 @@ use bevy::prelude::*;
 use tickreel_player::{Error, PlaybackEvent, PlaybackStatus};
 
 use super::{State, command};
-use crate::{Finished, GapReached, MarkPlayed, Playback, PlaybackTick, RecordPlayed, Seeked, StateReset, TicksSkipped};
+use crate::{
+    Finished, GapReached, MarkPlayed, Playback, PlaybackTick, RecordPlayed, Seeked, StateReset, TicksSkipped,
+    components::stage,
+};
 
 /// Time that the budget leaves unplayed is made up later, up to this much. Beyond it playback just runs slow.
 const ARREARS_MAX: Duration = Duration::from_millis(250);
@@ -18,9 +21,7 @@ pub(super) fn drive(world: &mut World) {
     let playback = world.resource::<Playback>();
     let budget = playback.frame_budget;
     // Time that passed before a demo's first tick was shown, or before a seek arrived, is not playing time.
-    if playback.tick.is_some()
-        && playback.player().is_some_and(|p| p.status() == PlaybackStatus::Playing && !p.is_catching_up())
-    {
+    if playback.tick.is_some() && is_running(playback) {
         let owed = &mut world.resource_mut::<Playback>().into_inner().owed;
         *owed = elapsed.saturating_add(ARREARS_MAX.min(*owed));
     }
@@ -46,6 +47,12 @@ pub(super) fn drive(world: &mut World) {
             }
         }
     }
+    let playback = world.resource::<Playback>();
+    stage::blend(world, is_running(playback).then(|| playback.fraction()));
+}
+
+fn is_running(playback: &Playback) -> bool {
+    playback.player().is_some_and(|player| player.status() == PlaybackStatus::Playing && !player.is_catching_up())
 }
 
 /// Whether a seek's last tick has played, and only its `Seeked` is left.
@@ -74,13 +81,16 @@ fn next_event(playback: &mut Playback) -> Option<Result<PlaybackEvent, Error>> {
 fn deliver(world: &mut World, event: PlaybackEvent) {
     let mut playback = world.resource_mut::<Playback>();
     let catching_up = playback.is_catching_up();
+    let is_shown = !catching_up || is_arriving(&playback);
     match event {
         PlaybackEvent::Reset { tick, .. } => {
             playback.tick = Some(tick);
+            stage::reset(world);
             world.trigger(StateReset { tick: Some(tick) });
         }
         PlaybackEvent::Record(record) => {
             playback.tick = Some(record.tick());
+            stage::take(world, &record);
             world.trigger(RecordPlayed { record, catching_up });
         }
         PlaybackEvent::Mark(mark) => {
@@ -93,16 +103,21 @@ fn deliver(world: &mut World, event: PlaybackEvent) {
             for tick in [tick, tick.saturating_add(1)] {
                 time.advance_to(playback.demo().map_or(Duration::ZERO, |demo| demo.time_of(tick)));
             }
+            stage::end_tick(world, catching_up, is_shown);
             let outer = std::mem::replace(&mut *world.resource_mut::<Time>(), time);
             world.run_schedule(PlaybackTick);
             *world.resource_mut::<Time>() = outer;
         }
         PlaybackEvent::Skipped { first_tick, last_tick, .. } => {
             playback.tick = Some(last_tick);
+            stage::end_tick(world, catching_up, is_shown);
             world.trigger(TicksSkipped { first_tick, last_tick });
         }
         PlaybackEvent::Gap(gap) => world.trigger(GapReached { gap }),
-        PlaybackEvent::Seeked { tick, .. } => world.trigger(Seeked { tick }),
+        PlaybackEvent::Seeked { tick, .. } => {
+            stage::arrive(world);
+            world.trigger(Seeked { tick });
+        }
         PlaybackEvent::Finished => world.trigger(Finished),
         _ => {}
     }

@@ -59,6 +59,10 @@ impl RecordChannel {
     pub const fn name(self) -> &'static str {
         self.name
     }
+
+    pub(crate) const fn schema(self) -> &'static str {
+        self.schema
+    }
 }
 
 impl From<RecordChannel> for ChannelSpec {

@@ -5,9 +5,9 @@ use bevy::{
     prelude::*,
 };
 use serde::Serialize;
-use tickreel_recorder::Keyframe;
+use tickreel_recorder::{Keyframe, Recorder};
 
-use crate::{RecordChannel, Recording};
+use crate::{RecordChannel, Recording, components::capture};
 
 /// Runs at the top of a tick when a keyframe is due. Each of its systems adds its share of the state through
 /// [`KeyframeParts`]. Parts play back in the order in which they were added, so chain systems that depend on that.
@@ -23,9 +23,7 @@ pub struct KeyframeParts<'w> {
 impl KeyframeParts<'_> {
     /// Adds a part: state from **before** this tick's records.
     pub fn put(&mut self, channel: RecordChannel, state: impl AsRef<[u8]>) {
-        if let Some((id, keyframe)) = self.recording.channel_id(channel).zip(self.keyframe_mut()) {
-            keyframe.put(id, state);
-        }
+        self.recording.put_part(channel, state);
     }
 
     /// Adds a part as MessagePack with field names.
@@ -33,6 +31,11 @@ impl KeyframeParts<'_> {
         if let Some((id, keyframe)) = self.recording.channel_id(channel).zip(self.keyframe_mut()) {
             keyframe.put_value(id, state);
         }
+    }
+
+    /// The recorder, to declare a channel whose name is only known while running.
+    pub fn recorder_mut(&mut self) -> Option<&mut Recorder> {
+        self.recording.recorder_mut()
     }
 
     /// The keyframe itself, for channels that were declared on the recorder.
@@ -52,13 +55,14 @@ impl Command for AdvanceRecording {
     type Out = ();
 
     fn apply(self, world: &mut World) {
+        capture::end_tick(world);
         let mut recording = world.resource_mut::<Recording>();
         recording.keyframe = recording.sink.due_keyframe(self.0);
         if recording.keyframe.is_some() {
+            capture::add_keyframe_parts(world);
             world.run_schedule(RecordKeyframe);
         }
-        let mut recording = world.resource_mut::<Recording>();
-        let keyframe = recording.keyframe.take();
-        recording.sink.advance(self.0, keyframe);
+        world.resource_mut::<Recording>().advance(self.0);
+        capture::begin_tick(world);
     }
 }

@@ -39,6 +39,8 @@ struct Scope {
     recording: Option<RecordingId>,
     channels: HashMap<RecordChannel, ChannelId>,
     fixed_ticks: u64,
+    /// The last tick as the game counts.
+    tick: Option<u64>,
 }
 
 impl Scope {
@@ -129,6 +131,15 @@ impl Recording {
         Some(self.watch(file))
     }
 
+    /// Whether a keyframe will be due within so many ticks, for netcode that must prepare one beforehand.
+    ///
+    /// One can still come without warning, as on a map change or after a gap.
+    pub fn is_keyframe_due_within(&self, ticks: u64) -> bool {
+        let is_current = self.recorder().map(|recorder| recorder.header().recording_id()) == self.scope.recording;
+        let tick = self.scope.tick.filter(|_| is_current).unwrap_or(0);
+        self.sink.is_keyframe_due(tick.saturating_add(ticks))
+    }
+
     /// The recorder, for its header, tick and stats.
     pub fn recorder(&self) -> Option<&Recorder> {
         self.sink.recorder()
@@ -159,6 +170,19 @@ impl Recording {
         let declare =
             || self.sink.channel(channel).map_err(|error| self.failures.push(error)).unwrap_or(ChannelId::INVALID);
         Some(*channels.entry(channel).or_insert_with(declare))
+    }
+
+    pub(crate) fn put_part(&mut self, channel: RecordChannel, state: impl AsRef<[u8]>) {
+        if let Some((id, keyframe)) = self.channel_id(channel).zip(self.keyframe.as_mut()) {
+            keyframe.put(id, state);
+        }
+    }
+
+    pub(super) fn advance(&mut self, tick: u64) {
+        self.sink.advance(tick, self.keyframe.take());
+        if let Some(scope) = self.scope.of(&self.sink) {
+            scope.tick = Some(tick);
+        }
     }
 
     pub(super) fn next_fixed_tick(&mut self) -> u64 {

@@ -39,12 +39,16 @@ impl Sink {
         }
     }
 
+    pub fn is_keyframe_due(&self, tick: u64) -> bool {
+        self.bare.as_ref().map_or_else(|| self.host.keyframe_due(tick), |recorder| recorder.keyframe_due(tick))
+    }
+
     /// An empty keyframe, if one is due.
     pub fn due_keyframe(&mut self, tick: u64) -> Option<Keyframe> {
-        match &mut self.bare {
-            Some(recorder) => recorder.keyframe_due(tick).then(|| recorder.new_keyframe()),
-            None => self.host.keyframe_due(tick).then(|| self.host.new_keyframe()),
-        }
+        self.is_keyframe_due(tick).then(|| match &mut self.bare {
+            Some(recorder) => recorder.new_keyframe(),
+            None => self.host.new_keyframe(),
+        })
     }
 
     pub fn advance(&mut self, tick: u64, keyframe: Option<Keyframe>) {

@@ -1,6 +1,7 @@
 //! The plugins, in headless apps whose clocks the tests turn.
 
 mod apps;
+mod components;
 #[cfg(feature = "host")]
 mod host;
 mod parts;

@@ -167,9 +167,7 @@ fn read_around(demo: &Demo, choice: &Choice, centre: Place, worker: &Worker<Wind
 impl Choice {
     fn wants(&self, entry: &Entry) -> bool {
         match entry {
-            Entry::Record(record) => {
-                !record.is_keyframe() && (self.bytes || record.channel().encoding() != Encoding::Bytes)
-            }
+            Entry::Record(record) => !record.is_keyframe() && (self.bytes || record.channel().is_for_logs()),
             Entry::Mark(mark) => !self.hidden_kinds.iter().any(|kind| kind == mark.kind()),
             _ => true,
         }

@@ -9,7 +9,7 @@ use std::{
 use bevy::prelude::*;
 use bevy_tickreel::{
     Playback,
-    player::{Audience, ChannelFilter, Demo, Encoding, Entry, Gap, Mark, Record, Withheld},
+    player::{Audience, ChannelFilter, Demo, Entry, Gap, Mark, Record, Withheld},
     prelude::DemoOpened,
 };
 
@@ -179,7 +179,7 @@ fn read_through(demo: &Demo, worker: &Worker<Found>) {
                 // Keyframes come by the clock, and would make a silent channel look busy.
                 if !record.is_keyframe() {
                     channel.records += 1;
-                    channel.readable |= spec.encoding() != Encoding::Bytes;
+                    channel.readable |= spec.is_for_logs();
                     let slice = (share(&ticks, record.tick()) * SLICES as f64) as usize;
                     channel.activity[slice.min(SLICES - 1)] += 1.0 + record.payload().len() as f32;
                 }

@@ -75,12 +75,18 @@ pub struct ViewerFonts {
     pub mono: Handle<Font>,
 }
 
-pub(super) fn load_fonts(own: Option<Res<ViewerFonts>>, mut assets: ResMut<Assets<Font>>, mut commands: Commands) {
-    if own.is_none() {
+impl FromWorld for ViewerFonts {
+    /// DejaVu, also for an app that has no controls.
+    fn from_world(world: &mut World) -> Self {
+        let mut assets = world.resource_mut::<Assets<Font>>();
         let faces = [dejavu::sans::regular(), dejavu::sans::bold(), dejavu::sans_mono::regular()];
         let [regular, bold, mono] = faces.map(|face| assets.add(Font::from_bytes(face.to_vec())));
-        commands.insert_resource(ViewerFonts { regular, bold, mono });
+        Self { regular, bold, mono }
     }
+}
+
+pub(super) fn load_fonts(world: &mut World) {
+    world.init_resource::<ViewerFonts>();
 }
 
 /// Text on one line. Its height is fixed, so that a tall script's fallback font moves nothing.

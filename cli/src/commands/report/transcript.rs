@@ -165,7 +165,7 @@ impl Transcript<'_> {
 }
 
 fn is_readable(record: &Record) -> bool {
-    !record.is_keyframe() && matches!(record.channel().encoding(), Encoding::Text | Encoding::Json | Encoding::Msgpack)
+    !record.is_keyframe() && record.channel().is_for_logs()
 }
 
 fn content(record: &Record) -> Cow<'_, str> {

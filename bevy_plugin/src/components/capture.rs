@@ -1,0 +1,217 @@
+//! The server's side: once a tick, records what has changed in the registered types.
+
+mod notes;
+mod parents;
+mod taps;
+
+use bevy::{
+    ecs::{change_detection::Tick, entity_disabling::Disabled, message::MessageCursor},
+    platform::collections::HashSet,
+    prelude::*,
+};
+pub(super) use notes::Notes;
+use serde::{Serialize, Serializer, ser::Error};
+use tickreel_recorder::RecordingId;
+
+use self::{
+    notes::Noted,
+    parents::ParentTap,
+    taps::{ComponentTap, EntityTap, Pass, ResourceTap, Tap},
+};
+use super::wire::{self, Writer};
+use crate::{RecordChannel, Recorded, Recording};
+
+/// A server that changes its world and never ticks records once this much has been noted.
+const BACKLOG_BYTES_MAX: usize = 1 << 20;
+
+type MessageTap = Box<dyn FnMut(&World, Option<&mut Noted>) + Send + Sync>;
+
+#[derive(Resource)]
+pub(crate) struct Capture {
+    /// The entities come first, since playback takes nothing for one that it does not know.
+    taps: Vec<(RecordChannel, Box<dyn Tap>)>,
+    message_taps: Vec<MessageTap>,
+    /// The recording that has the world as it was at this tick of Bevy's.
+    recorded: Option<(RecordingId, Tick)>,
+    /// A tick has begun whose changes are not recorded yet.
+    is_owed: bool,
+    buffer: Vec<u8>,
+    warned: HashSet<RecordChannel>,
+}
+
+impl FromWorld for Capture {
+    fn from_world(world: &mut World) -> Self {
+        world.init_resource::<Noted>();
+        Self {
+            taps: Vec::new(),
+            message_taps: Vec::new(),
+            recorded: None,
+            is_owed: false,
+            buffer: Vec::new(),
+            warned: HashSet::new(),
+        }
+    }
+}
+
+pub(super) fn add_entities(world: &mut World) {
+    if !world.resource::<Capture>().taps.is_empty() {
+        return;
+    }
+    world.add_observer(|added: On<Add, Recorded>, mut notes: Notes| notes.spawn(added.entity));
+    add_entity_tap::<Remove, Recorded>(world, wire::ENTITIES, |world| Box::new(EntityTap::new(world)));
+    add_entity_tap::<Discard, ChildOf>(world, wire::PARENTS, |world| Box::new(ParentTap::new(world)));
+    add_entity_tap::<Remove, Disabled>(world, wire::DISABLED, |world| {
+        Box::new(ComponentTap::new(world, |out, id, _: &Disabled| out.set(id, &())))
+    });
+}
+
+pub(super) fn add_component<C: Component + Serialize>(world: &mut World, channel: RecordChannel) {
+    add_entity_tap::<Remove, C>(world, channel, |world| {
+        Box::new(ComponentTap::new(world, |out, id, value: &C| out.set(id, value)))
+    });
+}
+
+/// `L` is the event on which an entity may lose what the tap records.
+fn add_entity_tap<L: EntityEvent, C: Component>(
+    world: &mut World,
+    channel: RecordChannel,
+    new: fn(&mut World) -> Box<dyn Tap>,
+) {
+    let tap = new(world);
+    let number = add_tap(world, channel, tap);
+    // `RemovedComponents` would forget it after two frames, in which there may be no tick.
+    world.add_observer(move |removed: On<L, C>, mut notes: Notes| notes.removal(number, removed.event_target()));
+}
+
+pub(super) fn add_resource<R: Resource + Serialize>(world: &mut World, channel: RecordChannel) {
+    add_tap(world, channel, Box::new(ResourceTap::<R>::default()));
+}
+
+fn add_tap(world: &mut World, channel: RecordChannel, tap: Box<dyn Tap>) -> usize {
+    world.resource_mut::<Noted>().removed.push(Vec::new());
+    let taps = &mut world.resource_mut::<Capture>().into_inner().taps;
+    taps.push((channel, tap));
+    taps.len() - 1
+}
+
+pub(super) fn add_message<M: Message + Serialize>(world: &mut World, channel: RecordChannel) {
+    let mut cursor = MessageCursor::<M>::default();
+    world.resource_mut::<Capture>().message_taps.push(Box::new(move |world, noted| {
+        match (world.get_resource::<Messages<M>>(), noted) {
+            (Some(messages), Some(noted)) => cursor.read(messages).for_each(|message| noted.message(channel, message)),
+            (Some(messages), None) => cursor.clear(messages),
+            (None, _) => {}
+        }
+    }));
+}
+
+pub(crate) fn begin_tick(world: &mut World) {
+    if let Some(mut capture) = world.get_resource_mut::<Capture>() {
+        capture.is_owed = true;
+    }
+}
+
+/// Records the changes of the tick that began last, unless that has been done.
+pub(crate) fn end_tick(world: &mut World) {
+    if world.get_resource::<Capture>().is_some_and(|capture| capture.is_owed) {
+        with_parts(world, |capture, world, noted, recording| capture.record_changes(world, noted, recording));
+    }
+}
+
+/// What happens between two ticks goes on the second, but messages would not last until then.
+pub(crate) fn end_frame(world: &mut World, is_exiting: bool) {
+    with_parts(world, |capture, world, noted, recording| {
+        capture.take_messages(world, recording.is_active().then_some(noted));
+        let has_tick = recording.recorder().is_some_and(|recorder| recorder.tick().is_some());
+        if capture.is_owed || (is_exiting && has_tick) || noted.bytes() > BACKLOG_BYTES_MAX {
+            capture.record_changes(world, noted, recording);
+        }
+    });
+}
+
+/// Adds the whole state to the keyframe that is being made.
+pub(crate) fn add_keyframe_parts(world: &mut World) {
+    with_parts(world, Capture::put_parts);
+}
+
+fn with_parts(world: &mut World, work: impl FnOnce(&mut Capture, &mut World, &mut Noted, &mut Recording)) {
+    world.try_resource_scope(|world, mut capture: Mut<Capture>| {
+        world.resource_scope(|world, mut recording: Mut<Recording>| {
+            let mut noted = std::mem::take(&mut *world.resource_mut::<Noted>());
+            work(&mut capture, world, &mut noted, &mut recording);
+            *world.resource_mut::<Noted>() = noted;
+        });
+    });
+}
+
+impl Capture {
+    fn take_messages(&mut self, world: &World, mut noted: Option<&mut Noted>) {
+        self.message_taps.iter_mut().for_each(|tap| tap(world, noted.as_deref_mut()));
+    }
+
+    /// The running recording, and since when it lacks the changes; `None` if it has nothing of the world.
+    fn progress(&self, recording: &Recording) -> Option<(RecordingId, Option<Tick>)> {
+        let id = recording.recorder()?.header().recording_id();
+        Some((id, self.recorded.filter(|(known, _)| *known == id).map(|(_, since)| since)))
+    }
+
+    fn record_changes(&mut self, world: &mut World, noted: &mut Noted, recording: &mut Recording) {
+        self.is_owed = false;
+        let Some((id, since)) = self.progress(recording) else { return noted.clear() };
+        let now = world.increment_change_tick();
+        self.take_messages(world, Some(noted));
+        noted.tidy();
+        for ((channel, tap), removed) in self.taps.iter_mut().zip(&noted.removed) {
+            let mut emit = |payload: &[u8]| recording.record(*channel, payload);
+            let mut out = Writer::new(&mut self.buffer, &mut emit);
+            match since {
+                Some(since) => tap.changes(&Pass { world, since, now, noted, removed }, &mut out),
+                None => tap.state(world, true, &mut out),
+            }
+            if let Some(cause) = out.failure {
+                refuse(*channel, &cause, &mut self.warned, recording);
+            }
+        }
+        for (channel, payload) in noted.messages() {
+            match payload {
+                Ok(payload) => recording.record(channel, payload),
+                Err(cause) => refuse(channel, cause, &mut self.warned, recording),
+            }
+        }
+        noted.clear();
+        self.recorded = Some((id, now));
+    }
+
+    fn put_parts(&mut self, world: &mut World, noted: &mut Noted, recording: &mut Recording) {
+        let Some((id, since)) = self.progress(recording).filter(|_| !self.taps.is_empty()) else { return };
+        // A world without entities is a state too.
+        recording.put_part(wire::ENTITIES, [rmp::Marker::FixMap(0).to_u8()]);
+        for (channel, tap) in &mut self.taps {
+            let mut emit = |payload: &[u8]| recording.put_part(*channel, payload);
+            let mut out = Writer::new(&mut self.buffer, &mut emit);
+            tap.state(world, since.is_none(), &mut out);
+            // Later, such a value has left its gap when it changed.
+            if let Some(cause) = out.failure.filter(|_| since.is_none()) {
+                noted.failure(*channel, cause);
+            }
+        }
+        if since.is_none() {
+            noted.clear_entities();
+            self.recorded = Some((id, world.increment_change_tick()));
+        }
+    }
+}
+
+/// Has the recorder note a gap, as for any value of its own that does not serialise.
+fn refuse(channel: RecordChannel, cause: &str, warned: &mut HashSet<RecordChannel>, recording: &mut Recording) {
+    struct Unwritable;
+    impl Serialize for Unwritable {
+        fn serialize<S: Serializer>(&self, _: S) -> Result<S::Ok, S::Error> {
+            Err(S::Error::custom("it does not serialise"))
+        }
+    }
+    recording.record_value(channel, &Unwritable);
+    if warned.insert(channel) {
+        warn!("a value of {:?} is left out of the demo: {cause}", channel.name());
+    }
+}

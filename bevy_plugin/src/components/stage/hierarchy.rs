@@ -1,0 +1,74 @@
+//! Hanging played entities under their parents, in order.
+
+use bevy::{ecs::entity::EntityHashMap, prelude::*};
+
+use crate::components::wire::Decoded;
+
+/// Bevy despawns a tree by recursion and never ends a walk up a cycle, and a demo may come from anyone.
+const DEPTH_MAX: usize = 128;
+
+#[derive(Default)]
+pub struct Hierarchy {
+    /// For the children that playback has attached. Where the game hangs any other entity is its own affair.
+    ranks: EntityHashMap<u64>,
+}
+
+impl Hierarchy {
+    /// Gives each child its parent and rank, or no parent.
+    pub fn arrange(&mut self, world: &mut World, places: &[(Entity, Option<(Entity, u64)>)]) -> Decoded<()> {
+        // All let go first, since a parent and its child may be changing places.
+        for (child, place) in places {
+            if self.ranks.remove(child).is_some()
+                && parent_of(world, *child) != place.map(|(parent, _)| parent)
+                && let Ok(mut child) = world.get_entity_mut(*child)
+            {
+                child.remove::<ChildOf>();
+            }
+        }
+        let (mut result, mut parents) = (Ok(()), Vec::new());
+        for (child, (parent, rank)) in places.iter().filter_map(|(child, place)| Some((*child, (*place)?))) {
+            if world.get_entity([child, parent]).is_err() {
+                continue;
+            }
+            if parent_of(world, child) != Some(parent) {
+                if !fits(world, child, parent) {
+                    result = Err(format!("an entity is its own ancestor, or has over {DEPTH_MAX}"));
+                    continue;
+                }
+                world.entity_mut(child).insert(ChildOf(parent));
+            }
+            self.ranks.insert(child, rank);
+            parents.push(parent);
+        }
+        parents.sort_unstable();
+        parents.dedup();
+        let rank = |child: &Entity| self.ranks.get(child).copied().unwrap_or(u64::MAX);
+        for parent in parents {
+            if let Some(mut children) = world.get_mut::<Children>(parent).filter(|all| !all.is_sorted_by_key(rank)) {
+                children.sort_by_cached_key(rank);
+            }
+        }
+        result
+    }
+
+    pub fn forget(&mut self, entity: Entity) {
+        self.ranks.remove(&entity);
+    }
+}
+
+fn parent_of(world: &World, child: Entity) -> Option<Entity> {
+    world.get::<ChildOf>(child).map(ChildOf::parent)
+}
+
+fn fits(world: &World, child: Entity, parent: Entity) -> bool {
+    let ancestors = std::iter::successors(Some(parent), |entity| parent_of(world, *entity));
+    let depth = ancestors.take(DEPTH_MAX + 1).try_fold(0, |depth, ancestor| (ancestor != child).then_some(depth + 1));
+    let mut generation = vec![child];
+    for _ in depth.unwrap_or(usize::MAX)..=DEPTH_MAX {
+        generation = generation.iter().filter_map(|entity| world.get::<Children>(*entity)).flatten().copied().collect();
+        if generation.is_empty() {
+            return true;
+        }
+    }
+    false
+}

@@ -1,0 +1,159 @@
+//! The recorded world as bytes, with what has changed since it was last shown.
+
+use std::collections::BTreeSet;
+
+use bevy::platform::{
+    collections::{HashMap, HashSet},
+    hash::RandomState,
+};
+
+use crate::components::wire::Decoded;
+
+// A demo may come from anyone. No world whose keyframe a recorder takes has more bytes than this.
+const ENTITIES_MAX: usize = 1 << 20;
+const BYTES_MAX: usize = 512 << 20;
+/// About what a value costs beside its bytes.
+const ENTRY_BYTES: usize = 48;
+
+/// With a random seed, since the demo chooses the ids.
+pub type IdMap<T> = HashMap<u64, T, RandomState>;
+
+/// The id under which a resource's table holds its one value.
+const RESOURCE: u64 = 0;
+
+#[derive(Default)]
+pub struct Model {
+    tables: Vec<Table>,
+    /// The tick's messages and events in order, each with its table's number.
+    messages: Vec<(usize, Vec<u8>)>,
+    bytes: usize,
+}
+
+#[derive(Default)]
+struct Table {
+    values: IdMap<Vec<u8>>,
+    changed: HashSet<u64, RandomState>,
+    is_resource: bool,
+    /// The entities that each shown value refers to, and the same as pairs of target and holder.
+    targets: IdMap<Vec<u64>>,
+    holders: BTreeSet<(u64, u64)>,
+}
+
+impl Model {
+    pub fn add_table(&mut self) {
+        self.tables.push(Table::default());
+    }
+
+    pub fn reset(&mut self) {
+        for table in &mut self.tables {
+            table.changed.extend(table.values.drain().map(|(id, _)| id));
+        }
+        self.messages.clear();
+        self.bytes = 0;
+    }
+
+    pub fn exists(&self, id: u64) -> bool {
+        self.tables[0].values.contains_key(&id)
+    }
+
+    pub fn spawn(&mut self, id: u64) -> Decoded<()> {
+        if self.tables[0].values.len() >= ENTITIES_MAX && !self.exists(id) {
+            return Err(format!("there are more than {ENTITIES_MAX} entities"));
+        }
+        self.set(0, id, Some(&[]))
+    }
+
+    pub fn despawn(&mut self, id: u64, is_shown: bool) {
+        for table in self.tables.iter_mut().filter(|table| !table.is_resource) {
+            if let Some(value) = table.values.remove(&id) {
+                self.bytes -= ENTRY_BYTES + value.len();
+                table.changed.insert(id);
+            }
+            // So that a long seek does not remember all that has come and gone.
+            if !is_shown {
+                table.changed.remove(&id);
+            }
+        }
+    }
+
+    pub fn set(&mut self, number: usize, id: u64, value: Option<&[u8]>) -> Decoded<()> {
+        let table = &mut self.tables[number];
+        match (table.values.get_mut(&id), value) {
+            // Every tick's case.
+            (Some(old), Some(new)) if old.len() == new.len() => old.copy_from_slice(new),
+            (None, None) => return Ok(()),
+            _ => {
+                self.bytes -= table.values.remove(&id).map_or(0, |old| ENTRY_BYTES + old.len());
+                table.changed.insert(id);
+                if let Some(new) = value {
+                    spend(&mut self.bytes, new)?;
+                    table.values.insert(id, new.to_vec());
+                }
+            }
+        }
+        table.changed.insert(id);
+        Ok(())
+    }
+
+    pub fn set_resource(&mut self, number: usize, value: Option<&[u8]>) -> Decoded<()> {
+        self.tables[number].is_resource = true;
+        self.set(number, RESOURCE, value)
+    }
+
+    pub fn post(&mut self, number: usize, payload: &[u8]) -> Decoded<()> {
+        spend(&mut self.bytes, payload).map(|()| self.messages.push((number, payload.to_vec())))
+    }
+
+    pub fn has_messages(&self) -> bool {
+        !self.messages.is_empty()
+    }
+
+    pub fn take_messages(&mut self) -> Vec<(usize, Vec<u8>)> {
+        self.bytes -= self.messages.iter().map(|(_, payload)| ENTRY_BYTES + payload.len()).sum::<usize>();
+        std::mem::take(&mut self.messages)
+    }
+
+    pub fn value(&self, number: usize, id: u64) -> Option<&[u8]> {
+        self.tables[number].values.get(&id).map(Vec::as_slice)
+    }
+
+    /// In an order that is the same in every run.
+    pub fn take_changed(&mut self, number: usize) -> Vec<u64> {
+        let changed = &mut self.tables[number].changed;
+        let mut ids: Vec<_> = changed.drain().collect();
+        // Draining visits every slot, and a seek leaves very many.
+        changed.shrink_to(4 * ids.len());
+        ids.sort_unstable();
+        ids
+    }
+
+    /// Has every value that refers to this entity shown again, since it has come or gone.
+    pub fn touch_holders_of(&mut self, target: u64) {
+        for table in &mut self.tables {
+            table.changed.extend(table.holders.range((target, 0)..=(target, u64::MAX)).map(|(_, holder)| *holder));
+        }
+    }
+
+    pub fn set_targets(&mut self, number: usize, holder: u64, targets: &[u64]) {
+        let table = &mut self.tables[number];
+        if table.targets.get(&holder).map_or(&[][..], Vec::as_slice) == targets {
+            return;
+        }
+        for target in table.targets.remove(&holder).into_iter().flatten() {
+            table.holders.remove(&(target, holder));
+        }
+        if !targets.is_empty() {
+            table.holders.extend(targets.iter().map(|target| (*target, holder)));
+            table.targets.insert(holder, targets.to_vec());
+        }
+    }
+}
+
+fn spend(bytes: &mut usize, value: &[u8]) -> Decoded<()> {
+    let total = *bytes + ENTRY_BYTES + value.len();
+    if total > BYTES_MAX {
+        return Err(format!("the recorded values take more than {} MiB", BYTES_MAX >> 20));
+    }
+    *bytes = total;
+    Ok(())
+}

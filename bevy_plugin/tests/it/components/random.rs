@@ -1,0 +1,137 @@
+//! Random worlds: a seek equals linear play equals the server.
+
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex},
+};
+
+use bevy::ecs::{entity::MapEntities, entity_disabling::Disabled};
+use proptest::{
+    prelude::*,
+    test_runner::{Config, RngSeed},
+};
+
+use super::*;
+
+#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[component(storage = "SparseSet", immutable)]
+struct Label(String);
+
+#[derive(Resource, MapEntities, Serialize, Deserialize)]
+struct Leader(#[entities] Entity);
+
+/// A disabling component of the game's own, which is not recorded.
+#[derive(Component)]
+struct Pooled;
+
+fn types(app: &mut App) {
+    app.world_mut().register_disabling_component::<Pooled>();
+    app.add_plugins(health_and_target).record_component::<Label>("label").record_mapped_resource::<Leader>("leader");
+}
+
+/// What to do, and to which two of the entities that there have been.
+type Step = (u8, usize, usize);
+
+#[derive(Resource, Default)]
+struct Pool(Vec<Entity>);
+
+fn apply(world: &mut World, (what, first, second): Step) {
+    let pool = &world.get_resource_or_init::<Pool>().into_inner().0;
+    // Mostly the newest, of which some are alive.
+    let [one, other] = [first, second].map(|number| pool.iter().rev().nth(number).copied());
+    let (Some(one), Some(other), 3..) = (one, other, what) else {
+        let entity = match what % 3 {
+            0 => world.spawn(Health(first as u32)).id(),
+            1 => world.spawn(Recorded).id(),
+            _ => world.spawn((Recorded, Health(first as u32))).id(),
+        };
+        return world.resource_mut::<Pool>().0.push(entity);
+    };
+    let mut ancestors = std::iter::successors(Some(other), |it| world.get::<ChildOf>(*it).map(ChildOf::parent));
+    let may_adopt = world.get_entity(other).is_ok() && !ancestors.any(|ancestor| ancestor == one);
+    let Ok(mut entity) = world.get_entity_mut(one) else { return };
+    match what {
+        3 => entity.despawn(),
+        4 => _ = entity.insert(Health(second as u32)),
+        5 | 6 => entity.get_mut::<Health>().into_iter().for_each(|mut health| health.0 += 300),
+        7 => _ = entity.remove::<Health>(),
+        8 | 9 => _ = entity.insert(Target(other)),
+        10 => _ = entity.remove::<(Target, Label)>(),
+        11 => _ = entity.insert(Label("x".repeat(second))),
+        12..=15 if may_adopt => _ = entity.insert(ChildOf(other)),
+        16 if may_adopt => _ = world.entity_mut(other).insert_child(0, one),
+        17 => _ = entity.remove::<ChildOf>(),
+        18 => entity.get_mut::<Children>().into_iter().for_each(|mut all| all.sort_by(|a, b| b.cmp(a))),
+        19 => _ = entity.remove::<Recorded>(),
+        20 | 21 => _ = entity.insert(Recorded),
+        22 => _ = entity.insert(Disabled),
+        23 => _ = entity.insert(Pooled),
+        24 => _ = entity.remove::<(Disabled, Pooled)>(),
+        25 => world.insert_resource(Leader(one)),
+        26 => _ = world.remove_resource::<Leader>(),
+        _ => {}
+    }
+}
+
+/// Each recorded entity in words, with references as ids. It shares no code with the plugin.
+type Picture = BTreeMap<Option<RecordedId>, String>;
+
+fn picture(world: &World, id_of: fn(EntityRef) -> Option<RecordedId>) -> Picture {
+    let id = |entity: Entity| world.get_entity(entity).ok().and_then(id_of);
+    let describe = |entity: EntityRef| {
+        let values = (entity.get::<Health>(), entity.get::<Label>(), entity.contains::<Disabled>());
+        let (target, parent) =
+            (entity.get::<Target>().map(|it| id(it.0)), entity.get::<ChildOf>().and_then(|it| id(it.0)));
+        let children: Vec<_> = entity.get::<Children>().into_iter().flatten().filter_map(|child| id(*child)).collect();
+        Some((Some(id_of(entity)?), format!("{values:?} {target:?} {parent:?} {children:?}")))
+    };
+    let leader = (None, format!("{:?}", world.get_resource::<Leader>().map(|leader| id(leader.0))));
+    world.iter_entities().filter_map(describe).chain([leader]).collect()
+}
+
+fn locals(app: &App) -> BTreeMap<RecordedId, Entity> {
+    app.world().iter_entities().filter_map(|entity| Some((*entity.get()?, entity.id()))).collect()
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 96, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn a_seek_equals_linear_play_equals_the_world(
+        ticks in prop::collection::vec([0..3, 0..7].map(|len| prop::collection::vec((0..27u8, 0..6usize, 0..6usize), len)), 1..40),
+        seeks in prop::collection::vec(0..40usize, 20),
+    ) {
+        let mut server = Server::new(types);
+        let truth = Arc::new(Mutex::new(Vec::new()));
+        for [between, within] in ticks {
+            between.into_iter().for_each(|step| apply(server.world(), step));
+            // Frames without a tick, after which Bevy has forgotten its removals.
+            (0..3).for_each(|_| frame(&mut server.app, Duration::ZERO));
+            let truth = truth.clone();
+            server.tick(move |world| {
+                within.into_iter().for_each(|step| apply(world, step));
+                truth.lock().unwrap().push(picture(world, |it| it.contains::<Recorded>().then(|| RecordedId::of(it.id()))));
+            });
+        }
+        let truth = truth.lock().unwrap();
+
+        let mut app = viewer(types, server.demo());
+        let seen = |app: &App| picture(app.world(), |entity| entity.get().copied());
+        let others = |app: &App| app.world().iter_entities().filter(|it| !it.contains::<bevy::ecs::resource::IsResource>()).count() - locals(app).len();
+        let others_at_first = others(&app);
+        for (tick, expected) in truth.iter().enumerate() {
+            prop_assert_eq!(&seen(&app), expected, "playing tick {}", tick);
+            frame(&mut app, TICK);
+        }
+        for tick in seeks.into_iter().map(|tick| tick % truth.len()) {
+            let before = locals(&app);
+            seek(&mut app, tick as u64);
+            prop_assert_eq!(&seen(&app), &truth[tick], "after a seek to {}", tick);
+            prop_assert!(locals(&app).iter().all(|(id, now)| before.get(id).is_none_or(|then| then == now)));
+            frame(&mut app, TICK);
+            prop_assert_eq!(&seen(&app), &truth[(tick + 1).min(truth.len() - 1)], "playing on from {}", tick);
+        }
+        prop_assert_eq!(others(&app), others_at_first);
+        prop_assert!(app.world().resource::<Skipped>().0.is_empty());
+    }
+}

@@ -1,0 +1,121 @@
+//! Replicon's client, run by hand.
+//!
+//! It receives once a frame, in `PreUpdate`, and a demo needs that once for each message. Its systems are private, so
+//! its plugins are made to add them again to schedules of our own.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use bevy::{
+    ecs::{entity_disabling::Disabled, resource::IsResource, schedule::SingleThreadedExecutor},
+    prelude::*,
+};
+use bevy_replicon::{
+    client::{confirm_history::EntityReplicated, server_mutate_ticks::ServerMutateTicks},
+    prelude::*,
+    shared::server_entity_map::ServerEntityMap,
+};
+
+const BROKEN: &str = "replicon's client has panicked on a demo's message, and the viewer must be started again";
+
+pub struct Client {
+    replication: Schedule,
+    events: Schedule,
+    is_connected: bool,
+    /// A panic has dropped replicon's registry, which cannot be made again.
+    is_broken: bool,
+}
+
+impl Client {
+    pub fn new(app: &mut App) -> Self {
+        let mut scratch = App::empty();
+        scratch.init_resource::<AppTypeRegistry>().init_resource::<Schedules>();
+        scratch.insert_resource(*app.world().resource::<AuthMethod>());
+        ClientPlugin.build(&mut scratch);
+
+        let schedules = std::mem::take(&mut *app.world_mut().resource_mut::<Schedules>());
+        ClientMessagePlugin.finish(app);
+        let events = take_pre_update(app);
+        app.insert_resource(schedules);
+        Self { replication: take_pre_update(&mut scratch), events, is_connected: false, is_broken: false }
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.is_connected
+    }
+
+    pub fn connect(&mut self, world: &mut World) -> Result<(), String> {
+        if self.is_broken {
+            return Err(BROKEN.into());
+        }
+        self.despawn_all(world);
+        self.is_connected = true;
+        // Also from `Connected`: leaving it is what makes replicon forget its ticks.
+        enter(world, ClientState::Connected);
+        Ok(())
+    }
+
+    pub fn disconnect(&mut self, world: &mut World) {
+        self.despawn_all(world);
+        if std::mem::take(&mut self.is_connected) {
+            enter(world, ClientState::Disconnected);
+        }
+    }
+
+    pub fn despawn_all(&self, world: &mut World) {
+        if !self.is_connected {
+            return;
+        }
+        let mut entities: Vec<_> =
+            world.query_filtered::<Entity, (With<Remote>, Allow<Disabled>)>().iter(world).collect();
+        // The map also has the stand-ins for entities that were only referred to.
+        entities.extend(world.resource::<ServerEntityMap>().to_server().keys());
+        for entity in entities {
+            if let Ok(mut entity) = world.get_entity_mut(entity) {
+                // A replicated resource, which Bevy would warn about.
+                entity.remove::<IsResource>();
+                entity.despawn();
+            }
+        }
+    }
+
+    pub fn receive(
+        &mut self,
+        world: &mut World,
+        channel: usize,
+        is_event: bool,
+        message: Vec<u8>,
+    ) -> Result<(), String> {
+        world.resource_mut::<ClientMessages>().insert_received(channel, message);
+        let schedule = if is_event { &mut self.events } else { &mut self.replication };
+        // Replicon trusts its server, and panics on a length or a type's number that is out of range.
+        let Err(panic) = catch_unwind(AssertUnwindSafe(|| schedule.run(world))) else { return Ok(()) };
+        if is_event {
+            // Those are read with care, so this is one of the game's observers.
+            std::panic::resume_unwind(panic);
+        }
+        // What it had taken out of the world, as far as other systems need it.
+        world.init_resource::<ClientMessages>();
+        world.init_resource::<ServerEntityMap>();
+        world.init_resource::<ServerMutateTicks>();
+        world.init_resource::<ReplicationStorage>();
+        world.init_resource::<Messages<EntityReplicated>>();
+        self.despawn_all(world);
+        // With no transition, whose systems need the rest. Replicon does nothing in this state.
+        world.insert_resource(State::new(ClientState::Connecting));
+        (self.is_connected, self.is_broken) = (false, true);
+        Err(BROKEN.into())
+    }
+}
+
+fn take_pre_update(app: &mut App) -> Schedule {
+    // There is none in a game without server messages.
+    let mut schedule = app.world_mut().resource_mut::<Schedules>().remove(PreUpdate).unwrap_or_default();
+    schedule.set_executor(SingleThreadedExecutor::new());
+    schedule
+}
+
+fn enter(world: &mut World, state: ClientState) {
+    world.resource_mut::<NextState<ClientState>>().set(state);
+    // It is not there if a system of that very schedule has closed the demo, and then the next frame does it.
+    let _ = world.try_run_schedule(StateTransition);
+}

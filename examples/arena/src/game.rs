@@ -5,6 +5,7 @@ mod anticheat;
 mod bots;
 mod chat;
 mod combat;
+mod guests;
 mod handles;
 mod map;
 mod matches;
@@ -21,12 +22,13 @@ use bevy::prelude::*;
 
 pub(crate) use self::{
     anticheat::Snap,
-    chat::Said,
     map::{MAP_NAME, Map},
     matches::{is_match_over, next_match},
     roster::Lineup,
 };
 pub use self::{
+    chat::Said,
+    guests::{admit, dismiss},
     matches::MatchLength,
     moderation::{Penalty, Punishment},
 };
@@ -67,15 +69,17 @@ impl Default for Settings {
 
 /// The tick that is running, or between ticks the next one.
 #[derive(Resource, Default)]
-pub(crate) struct Tick(pub u64);
+pub struct Tick(pub u64);
 
-/// What a player asks for on this tick. A client would send it, so the server cannot trust it.
-#[derive(Component, Default)]
-struct Controls {
+/// What a player asks for on this tick. It may come from a client, so the server cannot trust it.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
+pub struct Controls {
     /// At most of length one, which is full speed.
-    walk: Vec2,
-    aim: Angle,
-    fire: bool,
+    pub walk: Vec2,
+    /// Where to point the gun.
+    pub aim: Angle,
+    /// Whether to shoot as soon as the gun is ready.
+    pub fire: bool,
 }
 
 /// All of the game's systems, in `FixedUpdate`.

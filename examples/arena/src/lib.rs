@@ -8,6 +8,7 @@
 
 pub mod channels;
 mod check;
+mod flags;
 mod game;
 mod geometry;
 mod record;
@@ -18,11 +19,12 @@ mod truth;
 mod wire;
 
 pub use check::{Checked, check_playback, replay_app};
-pub use game::{MatchLength, Penalty, Punishment, Settings, TICK_HZ};
+pub use flags::GameFlags;
+pub use game::{Controls, MatchLength, Penalty, Punishment, Said, Settings, TICK_HZ, Tick, admit, dismiss};
 pub use geometry::{Angle, PLAYER_RADIUS, STEPS_PER_UNIT, to_units};
 pub use record::{BUILD, Case, ServerPlugin, replay_defaults};
 pub use replay::{PayloadErrors, PlayerView, Replay, ReplayPlugin, ReplaySystems};
-pub use server::{Outcome, Server, record_match};
+pub use server::{Outcome, Server, TrueState, record_match};
 pub use state::{
     ChatLine, FEED_LINES, Feed, Field, HEALTH_MAX, Kill, MatchState, Member, Player, PlayerId, Pose, Projectile,
     ProjectileId, RosterEvent, Round, RoundEvent, SharpTurn, Team,

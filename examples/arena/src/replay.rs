@@ -65,6 +65,13 @@ impl Replay {
         Some(PlayerView { id, member: self.state.roster.get(&id), player, previous })
     }
 
+    /// Goes on to a state that has come whole, as from a server. What could not be drawn is left out.
+    pub fn advance_to(&mut self, tick: u64, mut state: MatchState) {
+        wire::keep_within_limits(&mut state.field);
+        let before = std::mem::replace(&mut self.state, state);
+        (self.tick, self.previous) = (Some(tick), before.field.poses());
+    }
+
     fn apply(&mut self, record: &Record) -> Result<(), Error> {
         let MatchState { field, roster, round, feed } = &mut self.state;
         match (record.channel().name(), record.is_keyframe()) {

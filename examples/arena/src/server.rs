@@ -126,7 +126,7 @@ pub(crate) fn start_headless(app: &mut App) {
 
 /// Reads the match from the ECS. It shares no code with recording, so that a mistake there cannot hide itself.
 #[derive(SystemParam)]
-pub(crate) struct TrueState<'w, 's> {
+pub struct TrueState<'w, 's> {
     map: Res<'w, Map>,
     round: Res<'w, Round>,
     feed: Res<'w, Feed>,
@@ -135,6 +135,12 @@ pub(crate) struct TrueState<'w, 's> {
 }
 
 impl TrueState<'_, '_> {
+    /// The map's walls.
+    pub fn walls(&self) -> &[IRect] {
+        &self.map.walls
+    }
+
+    /// All of it.
     pub fn read(&self) -> MatchState {
         MatchState {
             field: Field {

@@ -22,7 +22,7 @@ pub const FEED_LINES: usize = 6;
 pub struct PlayerId(pub u32);
 
 /// Names a projectile. It is never used again.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ProjectileId(pub u32);
 
 /// One of the two sides.
@@ -80,7 +80,7 @@ impl Field {
 }
 
 /// Where a player is and aims.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Pose {
     /// The centre, in steps.
     pub position: IVec2,
@@ -89,7 +89,7 @@ pub struct Pose {
 }
 
 /// A player on the map.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Player {
     /// Their side.
     pub team: Team,
@@ -111,7 +111,7 @@ impl Player {
 }
 
 /// A shot in flight.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Projectile {
     /// Who fired it.
     pub owner: PlayerId,

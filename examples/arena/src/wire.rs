@@ -80,6 +80,17 @@ pub(crate) fn is_in_range(vector: IVec2) -> bool {
     vector.x.unsigned_abs().max(vector.y.unsigned_abs()) <= COORDINATE_MAX
 }
 
+/// Drops what a record could not hold.
+pub(crate) fn keep_within_limits(Field { walls, players, projectiles }: &mut Field) {
+    walls.retain(|wall| is_in_range(wall.min) && is_in_range(wall.max));
+    walls.truncate(WALLS_MAX);
+    let is_sound = |player: &Player| is_in_range(player.pose.position) && player.health <= HEALTH_MAX;
+    *players = std::mem::take(players).into_iter().filter(|(_, it)| is_sound(it)).take(PLAYERS_MAX).collect();
+    let is_sound = |shot: &Projectile| is_in_range(shot.position) && is_in_range(shot.velocity);
+    *projectiles =
+        std::mem::take(projectiles).into_iter().filter(|(_, it)| is_sound(it)).take(PROJECTILES_MAX).collect();
+}
+
 /// What a new player's entry counts from.
 fn blank(team: Team) -> Player {
     Player { team, pose: Pose::default(), health: 0, kills: 0, deaths: 0 }

@@ -119,7 +119,7 @@ pub(super) fn think(
     map: Res<Map>,
     routes: Res<Routes>,
     mut rng: ResMut<Rng>,
-    mut bots: Query<(&PlayerId, &Player, &Velocity, &mut Brain, &mut Controls)>,
+    mut bots: Query<(&PlayerId, &Player, &Velocity, Option<&mut Brain>, &mut Controls)>,
     mut everyone: Local<Vec<Sighting>>,
 ) {
     let (tick, rng) = (tick.0, &mut *rng);
@@ -133,7 +133,8 @@ pub(super) fn think(
     let living = bots.iter().filter(|(_, player, ..)| player.is_alive());
     everyone.extend(living.map(|(id, player, velocity, ..)| sighting(id, player, velocity)));
 
-    for (id, player, velocity, mut brain, mut controls) in &mut bots {
+    for (id, player, velocity, brain, mut controls) in &mut bots {
+        let Some(mut brain) = brain else { continue };
         let (me, aim) = (sighting(id, player, velocity), player.pose.aim);
         if !player.is_alive() || !round.live {
             (brain.target, brain.rethink_at) = (None, 0);

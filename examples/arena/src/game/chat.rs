@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{SECOND, Snap, Tick, rng::Rng};
+use super::{SECOND, Snap, Tick, bots::Brain, rng::Rng};
 use crate::{ChatLine, Feed, Member, RoundEvent, state::push_line};
 
 const BANTER: &[&str] =
@@ -21,8 +21,10 @@ const PLANS: &[&str] = &[
 
 /// A line of chat, and who may hear it.
 #[derive(Message, Clone, Debug)]
-pub(crate) enum Said {
+pub enum Said {
+    /// Everyone.
     ToAll(ChatLine),
+    /// The speaker's side.
     ToTeam(ChatLine),
 }
 
@@ -30,7 +32,7 @@ pub(super) fn talk(
     tick: Res<Tick>,
     mut rng: ResMut<Rng>,
     mut feed: ResMut<Feed>,
-    members: Query<&Member>,
+    members: Query<&Member, With<Brain>>,
     mut rounds: MessageReader<RoundEvent>,
     mut snaps: MessageReader<Snap>,
     mut said: MessageWriter<Said>,

@@ -48,6 +48,13 @@ pub(super) struct Lobby {
     vacancies: Vec<(Team, u64)>,
 }
 
+impl Lobby {
+    pub fn enrol(&mut self, name: &str, team: Team, rng: &mut Rng) -> Member {
+        self.last_id.0 += 1;
+        enrol(self.last_id, name, team, rng)
+    }
+}
+
 pub(super) fn seat(world: &mut World, lineup: Lineup, rng: &mut Rng) {
     let last_id = PlayerId(lineup.members.len() as u32);
     world.insert_resource(Lobby { last_id, next_leave: rng.within(8 * SECOND..16 * SECOND), vacancies: Vec::new() });
@@ -66,8 +73,9 @@ pub(super) fn come_and_go(
     mut rng: ResMut<Rng>,
     members: Query<&Member>,
     kicked: Query<(Entity, &Member, &Kicked)>,
+    bots: Query<(), With<Brain>>,
     // The cheater is having too much fun to go.
-    restless: Query<(Entity, &Member), (Without<Aimbot>, Without<Kicked>)>,
+    restless: Query<(Entity, &Member), (With<Brain>, Without<Aimbot>, Without<Kicked>)>,
     mut events: MessageWriter<RosterEvent>,
 ) {
     let (tick, rng) = (tick.0, &mut *rng);
@@ -82,14 +90,15 @@ pub(super) fn come_and_go(
     }
     for (entity, team, event) in leaving {
         commands.entity(entity).despawn();
-        lobby.vacancies.push((team, tick + rng.within(2 * SECOND..5 * SECOND)));
+        if bots.contains(entity) {
+            lobby.vacancies.push((team, tick + rng.within(2 * SECOND..5 * SECOND)));
+        }
         events.write(event);
     }
 
     if let Some(index) = lobby.vacancies.iter().position(|(_, at)| tick >= *at) {
         let (team, _) = lobby.vacancies.remove(index);
-        lobby.last_id.0 += 1;
-        let member = enrol(lobby.last_id, free_handle(members.iter(), rng), team, rng);
+        let member = lobby.enrol(free_handle(members.iter(), rng), team, rng);
         events.write(RosterEvent::Joined(member.clone()));
         commands.spawn(bot(member, rng));
     }
@@ -107,8 +116,12 @@ fn enrol(id: PlayerId, name: &str, team: Team, rng: &mut Rng) -> Member {
 }
 
 fn bot(member: Member, rng: &mut Rng) -> impl Bundle + use<> {
+    (body(member, rng), Brain::new(rng))
+}
+
+pub(super) fn body(member: Member, rng: &mut Rng) -> impl Bundle + use<> {
     let team = member.team;
     let player = Player { team, pose: spawn_pose(team, rng), health: HEALTH_MAX, kills: 0, deaths: 0 };
     let blank = (Controls::default(), Velocity::default(), Gun::default(), Respawn::default(), Suspicion::default());
-    (member.id, member, player, Brain::new(rng), blank)
+    (member.id, member, player, blank)
 }

@@ -7,7 +7,6 @@ mod hosted;
 mod hostile;
 mod privacy;
 mod replay;
-mod serve;
 
 use std::{
     fs,

@@ -3,7 +3,7 @@
 mod chat;
 mod overlay;
 mod scoreboard;
-mod slot;
+pub(crate) mod slot;
 
 use bevy::{
     ecs::{schedule::ScheduleConfigs, system::ScheduleSystem},
@@ -38,7 +38,7 @@ fn build(
     layout: Res<Layout>,
     scene: Res<Scene>,
     fonts: Res<ViewerFonts>,
-    stage: Single<Entity, With<ViewerStage>>,
+    stage: Option<Single<Entity, With<ViewerStage>>>,
     old: Option<Single<Entity, With<Hud>>>,
 ) {
     if !layout.is_changed() && old.is_some() == scene.tick.is_some() {
@@ -53,7 +53,11 @@ fn build(
     let pen = Pen { fonts: &fonts, scale: layout.scale };
     let whole = Node { position_type: PositionType::Absolute, width: percent(100), height: percent(100), ..default() };
     // Under anything that the controls put on the stage.
-    commands.spawn((Hud, group(whole), ZIndex(-1), ChildOf(*stage))).with_children(|hud| {
+    let mut hud = commands.spawn((Hud, group(whole), ZIndex(-1)));
+    if let Some(stage) = stage {
+        hud.insert(ChildOf(*stage));
+    }
+    hud.with_children(|hud| {
         overlay::build(hud, &layout, &pen);
         let Some(dock) = layout.dock else { return };
         let node = Node {

@@ -91,8 +91,10 @@ impl Layout {
     }
 }
 
-pub fn measure(state: Res<ViewerState>, view: Res<View>, mut layout: ResMut<Layout>) {
-    layout.set_if_neq(Layout::new(state.stage(), view.wants_dock));
+/// Without the replay controls, the stage is the whole window.
+pub fn measure(state: Option<Res<ViewerState>>, window: Single<&Window>, view: Res<View>, mut layout: ResMut<Layout>) {
+    let stage = state.map_or(Rect::from_corners(Vec2::ZERO, window.size()), |state| state.stage());
+    layout.set_if_neq(Layout::new(stage, view.wants_dock));
 }
 
 #[cfg(test)]

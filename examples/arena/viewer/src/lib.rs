@@ -1,4 +1,4 @@
-//! Draws the arena's demos under tickreel's replay controls. It needs the `window` feature.
+//! The arena in a window: its demos under tickreel's replay controls, and a client to play it. It needs the `window` feature.
 //!
 //! No effect is started by an event. The picture follows from the match at one tick and from where the spectator looks,
 //! so a seek shows exactly what playing there and pausing would, and has no effects to mute.
@@ -11,27 +11,37 @@ mod hud;
 mod input;
 mod labels;
 mod layout;
+mod play;
 mod scene;
 mod style;
 mod traces;
 mod view;
 
 use arena::{BUILD, ReplayPlugin};
+use arena_net::StreamReplayPlugin;
 use bevy::prelude::*;
 use bevy_tickreel::prelude::*;
 use bevy_tickreel_viewer::{ViewerArgs, ViewerOption, ViewerPlugin};
 pub use hud::ScoreboardRow;
+pub use play::ArenaClientPlugin;
 pub use view::View;
 
 /// The whole viewer: playback, the controls, the map and the HUD. Add it after `DefaultPlugins`.
 pub struct ArenaViewerPlugin {
     args: ViewerArgs,
+    from_stream: bool,
 }
 
 impl ArenaViewerPlugin {
     /// A viewer that starts as `args` say. Parse them with [`options`](Self::options).
     pub fn new(args: ViewerArgs) -> Self {
-        Self { args }
+        Self { args, from_stream: false }
+    }
+
+    /// Plays the stream that a dedicated server has recorded, through the client's code, in place of the arena's channels.
+    #[must_use]
+    pub fn with_stream(self) -> Self {
+        Self { from_stream: true, ..self }
     }
 
     /// The flags that it adds to those of the controls.
@@ -43,22 +53,36 @@ impl ArenaViewerPlugin {
 impl Plugin for ArenaViewerPlugin {
     fn build(&self, app: &mut App) {
         let view = View::new(self.args.option("follow"));
-        let first_view = view.clone();
-        let look = (scene::capture, layout::measure, input::steer, view::aim).chain();
-        let draw = ((field::draw, labels::show).chain(), hud::systems());
-        app.add_plugins((PlaybackPlugin::default().require_build(BUILD), ReplayPlugin))
-            .add_plugins(ViewerPlugin::new(self.args.clone()))
-            .insert_resource(ClearColor(style::BACKGROUND))
-            .insert_resource(view)
-            .init_resource::<scene::Scene>()
-            .init_resource::<layout::Layout>()
-            .init_resource::<labels::Labels>()
-            .init_resource::<hud::Scrolled>()
+        app.add_plugins(PlaybackPlugin::default().require_build(BUILD));
+        if self.from_stream {
+            app.add_plugins(StreamReplayPlugin)
+        } else {
+            app.add_plugins(ReplayPlugin)
+        };
+        app.add_plugins((ViewerPlugin::new(self.args.clone()), drawing))
+            .insert_resource(view.clone())
             .add_observer(scene::index_marks)
-            .add_observer(scene::capture_arrival)
-            .add_observer(move |_: On<DemoOpened>, mut view: ResMut<View>| *view = first_view.clone())
-            .add_systems(Startup, (field::spawn, input::describe))
-            .add_systems(Update, (look, draw).chain().after(PlaybackSystems))
-            .add_systems(Last, labels::snap_glyphs);
+            .add_observer(move |_: On<DemoOpened>, mut current: ResMut<View>| *current = view.clone())
+            .add_systems(Startup, input::describe)
+            .add_systems(Update, (scene::capture, input::steer).chain().in_set(Look));
     }
+}
+
+/// Decides what the scene is and where the view goes, between playback and drawing.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Look;
+
+/// The map and the HUD, for the viewer and the client alike.
+fn drawing(app: &mut App) {
+    let draw = ((field::draw, labels::show).chain(), hud::systems());
+    app.insert_resource(ClearColor(style::BACKGROUND))
+        .init_resource::<scene::Scene>()
+        .init_resource::<layout::Layout>()
+        .init_resource::<labels::Labels>()
+        .init_resource::<hud::Scrolled>()
+        .add_observer(scene::capture_arrival)
+        .add_systems(Startup, field::spawn)
+        .configure_sets(Update, Look.after(PlaybackSystems))
+        .add_systems(Update, (layout::measure, view::aim, draw).chain().after(Look))
+        .add_systems(Last, labels::snap_glyphs);
 }

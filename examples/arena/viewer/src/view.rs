@@ -26,6 +26,8 @@ pub(crate) enum Subject {
 pub struct View {
     pub(crate) subject: Option<Subject>,
     pub(crate) wants_dock: bool,
+    /// The game chooses whom to follow.
+    pub(crate) is_fixed: bool,
     zoom: f32,
     centre: Vec2,
     following: Option<PlayerId>,
@@ -40,6 +42,7 @@ impl View {
         Self {
             subject: follow.map(|name| Subject::Named(name.into())),
             wants_dock: true,
+            is_fixed: false,
             zoom: if follow.is_some() { FOLLOW_ZOOM } else { 1.0 },
             centre: Vec2::ZERO,
             following: None,

@@ -50,7 +50,7 @@ pub fn fill(
 ) {
     let state = &scene.replay.state;
     score.fill(|_| Score::of(&state.round, scene.tick?));
-    following.fill(|_| Following::of(&view, &scene));
+    following.fill(|_| Following::of(&view, &scene).filter(|_| !view.is_fixed));
     kills.fill(|index| {
         let kill = state.feed.kills.iter().rev().nth(index)?;
         scene.progress(kill.tick, KILL_SECONDS)?;

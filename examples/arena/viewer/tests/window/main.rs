@@ -6,6 +6,7 @@
 mod arena_view;
 mod badge;
 mod capture;
+mod client;
 mod demos;
 mod display;
 mod files;
@@ -53,7 +54,7 @@ struct Suite {
     checks: &'static [&'static [Check<Viewer>]],
 }
 
-const SUITES: [Suite; 3] = [
+const SUITES: [Suite; 4] = [
     Suite { name: "flags", build: flags::build, checks: &[flags::CHECKS] },
     Suite {
         name: "controls",
@@ -70,6 +71,7 @@ const SUITES: [Suite; 3] = [
         ],
     },
     Suite { name: "arena", build: arena_view::build, checks: &[arena_view::CHECKS] },
+    Suite { name: "client", build: client::build, checks: &[client::CHECKS] },
 ];
 
 fn main() -> ExitCode {

@@ -136,7 +136,7 @@ impl Seen {
     }
 
     fn gather(
-        (playback, state, heard): (Res<Playback>, Res<ViewerState>, Res<Heard>),
+        (playback, state, heard): (Res<Playback>, Option<Res<ViewerState>>, Res<Heard>),
         named: Query<(Entity, &Name, &ComputedNode, &UiGlobalTransform, &InheritedVisibility)>,
         children: Query<&Children>,
         texts: Query<&Text>,
@@ -149,7 +149,9 @@ impl Seen {
         };
         let mut nodes: Vec<Shown> = showing.map(describe).collect();
         nodes.sort_by(|a, b| a.rect.min.y.total_cmp(&b.rect.min.y));
-        let player = playback.player();
+        // The playable client has no replay controls.
+        let absent = ViewerState::default();
+        let (player, state) = (playback.player(), state.as_deref().unwrap_or(&absent));
         Self {
             tick: playback.tick(),
             speed: player.map_or(0.0, |player| player.speed()),

@@ -1,21 +1,30 @@
-//! The live server, as a process.
+//! The server, as a process.
 
 use std::{
     fs::{self, File},
     io::Write,
+    net::UdpSocket,
     path::PathBuf,
     process::{Child, Command, Stdio},
 };
 
-use arena::{Settings, Truth, check_playback, replay_defaults};
+use arena::{Server, Settings, Truth, check_playback};
 use bevy_tickreel::{
-    host::verify_ledger,
+    host::{Config, Host, verify_ledger},
     player::{Checks, Demo, Evidence, FileSource, Verdict, verify},
 };
 use tempfile::TempDir;
 use tickreel_suite::wait_until;
 
-use crate::{SECOND, demos, server};
+use crate::SECOND;
+
+/// The demos in a folder, in the order in which one server began them.
+fn demos(folder: PathBuf) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension() == Some("reel".as_ref()));
+    paths.sort_by_key(|path| Demo::open(path).unwrap().ticks().map(|ticks| *ticks.start()));
+    paths
+}
 
 /// A running server, whose replies go to the file `out` and whose log goes to `log`.
 struct Live {
@@ -28,8 +37,8 @@ impl Live {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("replay.toml"), format!("min_free_mib = 0\n{config}")).unwrap();
         let [out, log] = ["out", "log"].map(|name| File::create(folder.path().join(name)).unwrap());
-        let mut command = Command::new(env!("CARGO_BIN_EXE_arena"));
-        command.current_dir(folder.path()).env_remove("RUST_LOG").args(["serve", "--bots", "2"]);
+        let mut command = Command::new(env!("CARGO_BIN_EXE_arena-server"));
+        command.current_dir(folder.path()).env_remove("RUST_LOG").args(["--listen", "127.0.0.1:0", "--bots", "2"]);
         let child = set_up(command.stdin(Stdio::piped()).stdout(out).stderr(log)).spawn().unwrap();
         Self { child, folder }
     }
@@ -101,7 +110,7 @@ fn match_follows_match_where_the_layers_say_and_each_equals_the_truth() {
 
     // The same seed plays the same matches.
     let matches = demos(live.path("reels/matches"));
-    let mut twin = server(Settings { bots: 2, seed: 1 }, replay_defaults().set("enabled", "false"));
+    let mut twin = Server::new(Settings { bots: 2, seed: 1 }, Host::builder(Config::off()));
     twin.app_mut().insert_resource(arena::MatchLength(SECOND));
     let truth = Truth::watch(&mut twin, matches.len() as u64 * SECOND);
     for (number, path) in (0..).zip(&matches) {
@@ -140,4 +149,15 @@ fn a_wrong_setting_is_logged_without_its_secret_and_the_game_runs_on() {
         "{log}"
     );
     assert!(!live.path("demos").exists());
+}
+
+#[test]
+fn a_port_in_use_is_an_error_that_leaves_no_files() {
+    let (taken, folder) = (UdpSocket::bind("127.0.0.1:0").unwrap(), tempfile::tempdir().unwrap());
+    let address = taken.local_addr().unwrap().to_string();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_arena-server"));
+    let output = command.current_dir(&folder).args(["--listen", &address]).output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stderr).contains(&format!("cannot listen on {address}")));
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
 }

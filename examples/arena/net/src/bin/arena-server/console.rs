@@ -1,7 +1,7 @@
-//! The live server's console.
+//! The server's console.
 
 use std::{
-    io::{self, BufRead, IsTerminal, Read},
+    io::{self, BufRead, IsTerminal, Read, Write},
     sync::mpsc::{self, Sender},
     thread,
 };
@@ -9,8 +9,6 @@ use std::{
 use arena::{Member, Penalty, Player, Punishment};
 use bevy::{platform::cell::SyncCell, prelude::*};
 use bevy_tickreel::{Recording, player::printable};
-
-use crate::output;
 
 const HELP: &str = "\
 players             who is playing
@@ -51,7 +49,7 @@ fn converse(requests: &Sender<Request>) {
             Err(complaint) => Some(complaint),
         };
         let Some(reply) = reply else { return };
-        let _ = output::line(reply);
+        let _ = writeln!(io::stdout(), "{reply}");
     }
     // A service manager gives a server no input at all, and that is no reason to stop.
     if io::stdin().is_terminal() {

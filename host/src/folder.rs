@@ -60,6 +60,11 @@ impl Folder {
         Ledger::new(&self.root, self.config.server(), self.config.secret_key())
     }
 
+    /// Whether the server signed its ledger when it last ran, and has no key now.
+    pub(crate) fn has_lost_key(&self) -> bool {
+        self.config.secret_key().is_none() && self.ledger().is_signed()
+    }
+
     /// Makes what is missing, while there may still be room for it.
     pub(crate) fn prepare(&self) -> Result<(), Error> {
         for name in Shelf::ALL.map(Shelf::name).into_iter().chain([HOLDS, WRITING, crate::ledger::FOLDER]) {

@@ -13,11 +13,11 @@ use crossbeam_channel::{Receiver, Sender, bounded, select};
 use tickreel_recorder::{Evidence, Storage};
 
 use crate::{
-    Error, ErrorKind, Folder, HostEvent, Listing, SavedClip, Trouble,
+    Deletion, Error, ErrorKind, Folder, HostEvent, Listing, SavedClip, StoredDemo, Trouble,
     event::Reporter,
     folder::{FolderStorage, sync_folder},
     ledger::Fact,
-    names,
+    names::{self, Shelf},
     units::size,
 };
 
@@ -113,6 +113,11 @@ struct Work {
 
 impl Work {
     fn run(mut self, jobs: &Receiver<Job>, nudges: &Receiver<()>) {
+        if self.folder.has_lost_key() {
+            let warning =
+                "this server's ledger is signed, and it has no key_file now: from here on no key vouches for it";
+            self.reporter.alarm(Trouble::Folder, warning);
+        }
         let mut wants_probe = false;
         let mut waiting: Vec<Sender<()>> = Vec::new();
         loop {
@@ -194,7 +199,7 @@ impl Work {
             let (path, reason) = (deletion.demo().path(), deletion.reason().name());
             match deletion.error() {
                 Some(error) => self.reporter.trouble(Trouble::Folder, error),
-                None => tracing::info!(target: "tickreel", reason, "{} is deleted", path.display()),
+                None => tracing::info!(target: "tickreel", "{} is deleted ({reason})", path.display()),
             }
         }
         let warning = listing.as_ref().map(Listing::hold_warning);
@@ -205,6 +210,21 @@ impl Work {
         }
         let lack = |least: u64| listing.as_ref().and_then(|listing| lack_of_room(listing, least));
         let no_room = lack(self.folder.floor_bytes());
+        if let Some(cause) = &no_room {
+            // Someone has been told that it is saved.
+            let is_new_clip = |demo: &&StoredDemo| {
+                demo.path().starts_with(Shelf::Clips.name())
+                    && demo.modified().elapsed().is_ok_and(|age| age < SWEEP_INTERVAL)
+            };
+            for clip in
+                deletions.iter().flatten().filter(|it| it.error().is_none()).map(Deletion::demo).filter(is_new_clip)
+            {
+                self.reporter.trouble(
+                    Trouble::Loss,
+                    format_args!("the new clip {} is deleted again: {cause}", clip.path().display()),
+                );
+            }
+        }
         // A full disk is told once, by the pause, and the lines are made up for later.
         if let Some(error) = noted.err().filter(|_| no_room.is_none()) {
             self.reporter.trouble(Trouble::Folder, error);
@@ -224,7 +244,7 @@ fn lack_of_room(listing: &Listing, free_bytes_min: u64) -> Option<String> {
         return Some(format!("holds and ledgers take the whole budget of {}", size(listing.budget_bytes())));
     }
     let free = listing.free_bytes().filter(|free| *free < free_bytes_min)?;
-    Some(format!("the disk is full, with {} free where {} must stay free", size(free), size(free_bytes_min)))
+    Some(format!("the disk is full, with {} free where min_free_mib asks for {}", size(free), size(free_bytes_min)))
 }
 
 /// The time by which demos age. It never runs ahead of the time that has really passed, so a clock that jumps forward

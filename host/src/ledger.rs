@@ -43,6 +43,12 @@ pub(crate) fn all_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
         .collect())
 }
 
+pub(crate) fn ends_signed(path: &Path) -> bool {
+    File::open(path)
+        .and_then(|mut file| tail(&mut file))
+        .is_ok_and(|tail| tail.last.is_some_and(|line| line.is_signed()))
+}
+
 impl<'a> Ledger<'a> {
     pub fn new(root: &Path, server: &'a str, key: Option<&'a SecretKey>) -> Self {
         // With a prefix, since a server may be named like one of Windows' devices.
@@ -50,9 +56,7 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn is_signed(&self) -> bool {
-        File::open(&self.path)
-            .and_then(|mut file| tail(&mut file))
-            .is_ok_and(|tail| tail.last.is_some_and(|line| line.is_signed()))
+        ends_signed(&self.path)
     }
 
     /// The caller has the folder's lock.

@@ -6,7 +6,7 @@ use super::{Folder, Listing, StoredDemo, WRITING, listing::starts_as_demo, remov
 use crate::{
     Error, ErrorKind,
     config::Key,
-    ledger::{Event, Fact},
+    ledger::{self, Event, Fact},
     names::Shelf,
 };
 
@@ -75,8 +75,10 @@ impl Folder {
         if self.prune_dry_run()?.is_empty() {
             return Ok(Vec::new());
         }
-        if self.config.secret_key().is_none() && self.ledger().is_signed() {
-            let cause = "this server's ledger is signed, so deleting needs its key_file";
+        // Any server's: its demos would count as vanished, whichever ledger an unsigned line went into.
+        let ledgers = ledger::all_in(&self.root.join(ledger::FOLDER))?;
+        if self.config.secret_key().is_none() && ledgers.iter().any(|path| ledger::ends_signed(path)) {
+            let cause = "a ledger in the folder is signed, so deleting needs its key_file";
             return Err(Error::new(ErrorKind::Config, cause));
         }
         let mut owed = Vec::new();

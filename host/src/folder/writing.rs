@@ -7,7 +7,7 @@ use std::{
     collections::HashMap,
     fs::{self, File, TryLockError},
     io::{self, Read, Seek, SeekFrom},
-    path::Path,
+    path::{Path, PathBuf},
     sync::{
         Arc, Mutex, PoisonError,
         atomic::{AtomicUsize, Ordering::SeqCst},
@@ -39,6 +39,8 @@ struct Inner {
     storage: Box<dyn Storage>,
     /// The hold for each demo that is about to be made. The lock is never kept over a call to the disk.
     births: Mutex<HashMap<String, String>>,
+    /// The match file or part that was made last.
+    newest_match: Mutex<Option<PathBuf>>,
     open_files: AtomicUsize,
     on_close: Box<dyn Fn() + Send + Sync>,
 }
@@ -47,6 +49,8 @@ struct MarkedFile {
     /// Both are `None` only while it is dropped.
     file: Option<Box<dyn StorageFile>>,
     marker: Option<File>,
+    /// `None` if the storage keeps it elsewhere than on the disk.
+    path: Option<PathBuf>,
     owner: Arc<Inner>,
 }
 
@@ -56,6 +60,7 @@ impl FolderStorage {
             folder,
             storage,
             births: Mutex::default(),
+            newest_match: Mutex::default(),
             open_files: 0.into(),
             on_close: Box::new(on_close),
         }))
@@ -68,6 +73,13 @@ impl FolderStorage {
             Some(hold) => births.insert(demo.into(), hold.into()),
             None => births.remove(demo),
         }
+    }
+
+    /// The part that was begun last of the match which starts with this file.
+    pub fn newest_part(&self, first: &Path) -> PathBuf {
+        let stem = |path: &Path| Some(names::parse(path.file_name()?.to_str()?)?.stem.to_owned());
+        let newest = self.0.newest_match.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        newest.filter(|newest| stem(newest) == stem(first)).unwrap_or_else(|| first.into())
     }
 
     /// Whether every file that it made has been closed.
@@ -103,11 +115,20 @@ impl Storage for FolderStorage {
             marker.lock()?;
             sync_folder(&folder)?;
             made.extend(hold.as_ref().map(|hold| self.0.folder.put_hold(hold, name)).transpose()?);
-            Ok(MarkedFile { file: Some(self.0.storage.create(path)?), marker: Some(marker), owner: self.0.clone() })
+            let file = Some(self.0.storage.create(path)?);
+            Ok(MarkedFile {
+                file,
+                marker: Some(marker),
+                path: path.exists().then(|| path.into()),
+                owner: self.0.clone(),
+            })
         };
         match create() {
             Ok(file) => {
                 self.0.open_files.fetch_add(1, SeqCst);
+                if path.starts_with(self.0.folder.shelf(Shelf::Matches)) {
+                    *self.0.newest_match.lock().unwrap_or_else(PoisonError::into_inner) = Some(path.into());
+                }
                 Ok(Box::new(file))
             }
             Err(error) => {
@@ -118,13 +139,24 @@ impl Storage for FolderStorage {
     }
 }
 
+impl MarkedFile {
+    /// Writing to a file that has been deleted succeeds, and all of it is lost when the file is closed.
+    fn check_presence(&self) -> io::Result<()> {
+        match self.path.as_deref().map(Path::try_exists) {
+            Some(Ok(false)) => Err(io::Error::other("it has been deleted or moved")),
+            _ => Ok(()),
+        }
+    }
+}
+
 impl StorageFile for MarkedFile {
     fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.check_presence()?;
         self.file.as_mut().map_or(Ok(()), |file| file.append(bytes))
     }
 
     fn sync(&mut self) -> io::Result<()> {
-        self.file.as_mut().map_or(Ok(()), |file| file.sync())
+        self.file.as_mut().map_or(Ok(()), |file| file.sync()).and_then(|()| self.check_presence())
     }
 }
 

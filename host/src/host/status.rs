@@ -31,7 +31,8 @@ impl Service {
     }
 
     fn recording_status(&self) -> String {
-        let file = self.match_file.current.as_ref().map(|path| path.strip_prefix(self.folder.path()).unwrap_or(path));
+        let part = self.match_file.current.as_ref().map(|first| self.keeper.storage.newest_part(first));
+        let file = part.as_ref().map(|path| path.strip_prefix(self.folder.path()).unwrap_or(path));
         match (&self.match_file.pause, file) {
             _ if self.recorder.is_none() => "not begun".into(),
             (Some(pause), _) => format!("PAUSED, the ring only: {}", pause.reason),

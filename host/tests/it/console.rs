@@ -79,3 +79,14 @@ fn status_shows_what_reached_the_disk() {
         assert!(status.contains(part), "{status}");
     }
 }
+
+#[test]
+fn status_names_the_part_that_is_being_written() {
+    let site = Site::new();
+    let mut server = site.server("part-mib=0.02");
+    server.record_bytes = 500;
+    server.play(300);
+    tickreel_suite::wait_until("a later part is named", || {
+        server.console("replay status").lines().next().unwrap().contains(".part")
+    });
+}

@@ -125,3 +125,36 @@ fn under_the_floor_matches_pause_and_evidence_is_still_saved() {
     assert!(server.events[0].to_string().contains("the disk is full") && clip.result().unwrap().is_ok());
     assert!(site.demos("matches").is_empty() && site.demos("evidence").len() == 1);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_match_or_evidence_that_is_deleted_while_open_is_reported_and_written_again() {
+    let site = Site::new();
+    let mut server = site.server("");
+    server.play(20);
+    let clip = server.host.save_evidence(Offence::ban("ban-1"));
+    let is_open = |shelf: &str| site.path(shelf).is_dir() && !site.demos(shelf).is_empty();
+    server.play(1);
+    tickreel_suite::wait_until("both are open", || is_open("matches") && is_open("evidence"));
+    let written = || site.demos("matches").into_iter().chain(site.demos("evidence"));
+    tickreel_suite::wait_until("both have a header", || written().all(|demo| demo.metadata().unwrap().len() > 0));
+    written().for_each(|demo| std::fs::remove_file(demo).unwrap());
+
+    server.until(true, is_trouble(Trouble::Paused));
+    assert!(server.events.iter().any(|event| event.to_string().contains("it has been deleted or moved")));
+    server.until(true, |_| clip.result().is_some());
+    server.play(50);
+    server.stop();
+    assert!(clip.result().unwrap().unwrap().path().unwrap().exists() && site.demos("matches").len() == 1);
+    site.assert_ledger_whole("main");
+}
+
+#[test]
+fn a_clip_that_is_deleted_at_once_for_lack_of_room_is_a_loss() {
+    let site = Site::new();
+    let mut server = site.server("min-free-mib=999999999");
+    server.play(20);
+    server.host.save_clip("nice", None);
+    server.until(true, is_trouble(Trouble::Loss));
+    assert!(server.events.iter().any(|event| event.to_string().contains("is deleted again")), "{:?}", server.events);
+}

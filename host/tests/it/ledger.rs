@@ -83,7 +83,7 @@ fn a_cut_tail_shows_only_against_a_hash_from_before() {
 #[test]
 fn a_deletion_counts_only_if_a_trusted_key_signed_it() {
     let (site, _, _) = three_matches("");
-    site.folder("server=thief key-file= min-free-mib=1000000000").prune().unwrap();
+    Host::start(site.config("server=thief key-file= min-free-mib=1000000000")).shut_down();
     assert_eq!(check(&site).vanished().len(), 3);
     assert!(verify_ledger(site.ledger("main"), &[], None).unwrap().is_whole());
     let other = SecretKey::generate().unwrap().public_key();

@@ -65,6 +65,7 @@ class Game:
         self.replays = replays
         self.positions = {}
         self.wants_keyframe = True
+        self.problems = 0
         replays.send(type="header", game="footrace", map="straight", tick_rate=TICK_RATE)
 
     def join(self, player, name):
@@ -103,6 +104,11 @@ class Game:
             elif answer["type"] == "evidence":
                 # A real server files this with the ban that answer["request"] names.
                 print(json.dumps(answer["evidence"], indent=2), flush=True)
+            elif answer["type"] == "clip_failed":
+                print(f"{answer['request']} has no evidence: {answer['message']!r}", file=sys.stderr)
+            elif answer["type"] in ("error", "trouble"):
+                # The recorder logs these too. A real server would alert its operator.
+                self.problems += 1
 
 
 def main():
@@ -114,6 +120,8 @@ def main():
         game.play(tick)
     status = replays.close()
     game.take_answers()
+    if game.problems:
+        print(f"the recorder reported {game.problems} problem(s)", file=sys.stderr)
     return status
 
 

@@ -7,6 +7,9 @@ use tickreel_recorder::{ChannelId, ChannelSpec, Keyframe, Mark, limits};
 
 use super::{Channels, Line, RecordLine};
 
+/// Where a counter may restart, the demo's ticks need room to go on rising after a wild one, such as -1 cast to unsigned.
+const ENDLESS_TICK_MAX: u64 = 1 << 53;
+
 /// A recorder, or the host that has one.
 pub trait Sink {
     /// Whether a tick that goes backward is a restarted counter, and no error.
@@ -127,8 +130,19 @@ impl Feed {
         Ok(())
     }
 
-    fn check_order<S: Sink>(&self, tick: u64) -> Result<(), String> {
-        match self.next.as_ref().map(|next| next.tick).or(self.begun) {
+    pub fn is_past(&self, tick: u64) -> bool {
+        self.current().is_some_and(|current| tick < current)
+    }
+
+    fn current(&self) -> Option<u64> {
+        self.next.as_ref().map(|next| next.tick).or(self.begun)
+    }
+
+    pub fn check_order<S: Sink>(&self, tick: u64) -> Result<(), String> {
+        match self.current() {
+            _ if S::TAKES_RESTARTS && tick > ENDLESS_TICK_MAX => {
+                Err(format!("the tick {tick} is over {ENDLESS_TICK_MAX}"))
+            }
             Some(current) if tick < current && !S::TAKES_RESTARTS => {
                 Err(format!("the tick goes backward, from {current} to {tick}"))
             }

@@ -52,6 +52,8 @@ impl Session {
     /// Acts on one line, or reports what is wrong with it.
     pub fn line(&mut self, number: u64, text: Result<&[u8], String>) {
         let (mut payload, mut request) = (mem::take(&mut self.payload), None);
+        let mended = text.as_ref().ok().and_then(|text| mend(text));
+        let text = mended.as_ref().map_or(text, |mended| Ok(mended.as_bytes()));
         let outcome = match text.clone().and_then(|text| jsonl::parse(text, &mut payload)) {
             Ok(line) => self.take(number, &line, &mut request),
             Err(cause) => {
@@ -132,7 +134,11 @@ impl Session {
             (Action::Header(_), _) => {}
             (Action::Clip { .. } | Action::Ban(_) | Action::Console(_), _) if !self.sink.host.is_recording() => {}
             _ if !self.sink.host.is_recording() => return self.not_recording(),
-            (_, Some(tick)) => self.feed.begin(&mut self.sink, tick),
+            // The offence's own tick is a natural thing to give, and no sign of a restarted counter.
+            (Action::Clip { .. } | Action::Ban(_) | Action::Console(_), Some(tick)) if self.feed.is_past(tick) => {
+                self.feed.catch_up(&mut self.sink);
+            }
+            (_, Some(tick)) => self.feed.check_order::<Paced>(tick).map(|()| self.feed.begin(&mut self.sink, tick))?,
             (_, None) => self.feed.catch_up(&mut self.sink),
         }
         let host = self.sink.ready();
@@ -212,4 +218,12 @@ impl Session {
     fn answer(&self, answer: Answer) {
         self.answers.push(answer.worth(), answer.to_line());
     }
+}
+
+/// A typed line that is not UTF-8, with replacement characters: a player's name must not cost a ban its evidence.
+/// A record's payload is never changed.
+fn mend(line: &[u8]) -> Option<String> {
+    str::from_utf8(line).err()?;
+    let mended = String::from_utf8_lossy(line).into_owned();
+    matches!(jsonl::parse(mended.as_bytes(), &mut Vec::new()), Ok(Line::Other(..) | Line::Mark(..))).then_some(mended)
 }

@@ -49,3 +49,16 @@ fn a_request_that_cannot_be_met_is_still_answered() {
     let failed = &run.answers("clip_failed")[0];
     assert!(failed["request"] == 2 && failed["message"] == "nothing has been recorded yet", "{failed}");
 }
+
+#[test]
+fn a_ban_survives_a_past_tick_and_a_name_that_is_not_utf8_and_a_wild_tick_is_skipped() {
+    let folder = Folder::new();
+    let chat = |tick: u64| format!("{{\"tick\":{tick},\"channel\":\"chat\",\"text\":\"hi\"}}\n").into_bytes();
+    let ban = b"{\"type\":\"ban\",\"tick\":3,\"hold\":\"b\",\"reason\":\"caf\xe9\",\"request\":7}\n".to_vec();
+    let run = folder.host("", [chat(9), ban, chat(u64::MAX), chat(10)].concat());
+    assert_eq!(run.answers("evidence")[0]["request"], 7);
+    assert_eq!(run.answers("error").iter().map(|error| &error["line"]).collect::<Vec<_>>(), [3]);
+    let lines = folder.only_match();
+    assert!(lines.iter().any(|line| line["label"] == "caf\u{fffd}" && line["tick"] == 9), "{lines:?}");
+    assert_eq!(lines.iter().filter(|line| line["text"] == "hi").map(|line| &line["tick"]).collect::<Vec<_>>(), [9, 10]);
+}

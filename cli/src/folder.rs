@@ -21,7 +21,8 @@ pub fn walk(folder: &Path) -> Vec<Result<PathBuf, Unreadable>> {
                 let entry = entry?;
                 // This does not follow links, which could lead in a circle.
                 if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                    folders.push(entry.path());
+                    // A host's markers are named like the demos that it is writing.
+                    folders.extend((entry.file_name() != ".writing").then(|| entry.path()));
                 } else {
                     found.extend(demo(&entry));
                 }

@@ -2,6 +2,7 @@
 
 mod as_json;
 mod jobs;
+mod ledger;
 mod parts;
 pub mod timeline;
 pub mod trust;
@@ -33,7 +34,7 @@ const OUTCOMES: [(Exit, &str); 4] = [
   2  bad usage, a file that is unreadable, no demo or of a newer format, or a folder without demos
   3  intact and the checks hold, but unfinished, or with gaps, or with parts withheld or missing")]
 pub struct Args {
-    /// Demos, or folders to search for *.reel
+    /// Demos, a host's *.ledger files, or folders to search for both
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -60,6 +61,15 @@ impl Unchecked {
         let message = format!("{}: newer format: update tickreel to check this demo; {error}", path.display());
         Self { verdict: "newer_format", message }
     }
+
+    /// Among several it is a result like the others, so that a saved list names every file.
+    fn tell(&self, is_listed: bool) -> Result<(), Failure> {
+        if is_listed {
+            return console::print_lines(&[self.message.clone(), String::new()]);
+        }
+        console::note(format_args!("error: {}", self.message));
+        Ok(())
+    }
 }
 
 impl From<Failure> for Unchecked {
@@ -70,9 +80,14 @@ impl From<Failure> for Unchecked {
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let trust = args.trust.read()?;
-    let mut outcomes = jobs::plan(&args.files, &args.scope).into_iter().map(|job| job.run(&trust));
+    let (mut ledgers, demos): (Vec<_>, Vec<_>) = args.files.iter().cloned().partition(|path| ledger::is_ledger(path));
+    // A demo's hash or evidence says nothing of a ledger.
+    if trust.expected.is_none() && trust.evidence.is_none() {
+        ledgers.extend(demos.iter().flat_map(|path| ledger::all_in(path)));
+    }
+    let mut outcomes = jobs::plan(&demos, &args.scope).into_iter().map(|job| job.run(&trust));
     let first = outcomes.next().unwrap_or_default();
-    let several = first.len() + outcomes.len() > 1;
+    let several = first.len() + outcomes.len() + ledgers.len() > 1;
     let (mut exits, mut noun) = (Vec::new(), "files");
     for (path, outcome) in first.into_iter().chain(outcomes.flatten()) {
         if outcome.as_ref().is_ok_and(|report| report.parts().len() > 1) {
@@ -83,10 +98,8 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
             console::print(|out| as_json::write(out, &path, &outcome))?;
         }
         let mut lines = match &outcome {
-            // Among several it is a result like the others, so that a saved list names every file.
-            Err(unchecked) if several && !args.json => vec![unchecked.message.clone()],
             Err(unchecked) => {
-                console::note(format_args!("error: {}", unchecked.message));
+                unchecked.tell(several && !args.json)?;
                 continue;
             }
             Ok(_) if args.json => continue,
@@ -95,8 +108,14 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         lines.extend(several.then(String::new));
         console::print_lines(&lines)?;
     }
+    for path in &ledgers {
+        exits.push(ledger::run(path, &trust, args.json, several)?);
+    }
     if several && !args.json {
-        console::print_lines(&[summary(&exits, noun)])?;
+        console::print_lines(&[summary(
+            &exits,
+            if noun == "demos" && !ledgers.is_empty() { "demos and ledgers" } else { noun },
+        )])?;
     }
     Ok(OUTCOMES.iter().map(|(exit, _)| *exit).find(|exit| exits.contains(exit)).unwrap_or(Exit::Unusable))
 }

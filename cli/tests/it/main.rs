@@ -13,6 +13,7 @@ mod folder_commands;
 mod host;
 mod info;
 mod keys;
+mod ledger;
 mod limits;
 mod live;
 mod parts;

@@ -13,11 +13,15 @@ use super::{Unchecked, parts};
 use crate::json;
 
 pub(super) fn write(out: &mut impl Write, path: &Path, outcome: &Result<Report, Unchecked>) -> io::Result<()> {
-    let path = path.to_string_lossy();
     match outcome {
-        Ok(report) => json::write_line(out, &ReportJson::new(path, report)),
-        Err(Unchecked { verdict, message }) => json::write_line(out, &UncheckedJson { path, verdict, error: message }),
+        Ok(report) => json::write_line(out, &ReportJson::new(path.to_string_lossy(), report)),
+        Err(unchecked) => write_unchecked(out, path, unchecked),
     }
+}
+
+pub(super) fn write_unchecked(out: &mut impl Write, path: &Path, unchecked: &Unchecked) -> io::Result<()> {
+    let Unchecked { verdict, message } = unchecked;
+    json::write_line(out, &UncheckedJson { path: path.to_string_lossy(), verdict, error: message })
 }
 
 #[derive(Serialize)]

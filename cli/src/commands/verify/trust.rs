@@ -29,12 +29,20 @@ pub struct Trust {
     /// Never shown unless it is the demo's, since it may be a secret key pasted by mistake.
     pub expected: Option<Digest>,
     pub evidence: Option<Evidence>,
+    /// The public keys, and that of the secret key.
+    pub signers: Vec<PublicKey>,
     public_keys: Vec<(PublicKey, PathBuf)>,
 }
 
 impl TrustArgs {
     pub fn read(&self) -> Result<Trust, Failure> {
-        let mut trust = Trust { checks: Checks::new(), expected: None, evidence: None, public_keys: Vec::new() };
+        let mut trust = Trust {
+            checks: Checks::new(),
+            expected: None,
+            evidence: None,
+            signers: Vec::new(),
+            public_keys: Vec::new(),
+        };
         if let Some(hash) = &self.expect {
             let hash = hash.parse().map_err(|error| Failure::usage(format_args!("--expect: {error}")))?;
             trust.checks = trust.checks.final_hash(hash);
@@ -46,11 +54,14 @@ impl TrustArgs {
             trust.evidence = Some(evidence);
         }
         if let Some(path) = &self.key {
-            trust.checks = trust.checks.key(small_file::read("--key", path, SecretKey::parse)?);
+            let key = small_file::read("--key", path, SecretKey::parse)?;
+            trust.signers.push(key.public_key());
+            trust.checks = trust.checks.key(key);
         }
         for path in &self.public_key {
             let key = small_file::read("--public-key", path, PublicKey::parse)?;
             trust.checks = trust.checks.public_key(key);
+            trust.signers.push(key);
             trust.public_keys.push((key, path.clone()));
         }
         Ok(trust)

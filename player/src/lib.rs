@@ -50,7 +50,7 @@ pub use part::{Part, PartSource, StrayFile};
 pub use player::{DemoPlayer, PlaybackEvent, PlaybackStatus};
 pub use readable::printable;
 pub use reader::{Entry, Reader};
-pub use record::Record;
+pub use record::{Record, from_msgpack};
 pub use recover::{Recovery, recover};
 pub use source::{FileSource, Source};
 pub use tickreel_format::{

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 use tickreel_format::{
     ChannelSpec, Encoding,
     raw::{
@@ -15,6 +15,19 @@ use crate::{Error, ErrorKind, printable, readable};
 
 /// How deep a MessagePack value may nest, as for JSON.
 pub(crate) const DEPTH_MAX: usize = 128;
+
+/// Decodes MessagePack that may come from anyone: a value that nests over 128 deep is refused.
+pub fn from_msgpack<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Error> {
+    let deserializer = || {
+        let mut deserializer = rmp_serde::Deserializer::from_read_ref(bytes);
+        deserializer.set_max_depth(DEPTH_MAX);
+        deserializer
+    };
+    // The limit overlooks enums, which a pass that knows of no types sees as the maps that they are.
+    let nesting = if bytes.len() > DEPTH_MAX { IgnoredAny::deserialize(&mut deserializer()) } else { Ok(IgnoredAny) };
+    let value = nesting.and_then(|_| T::deserialize(&mut deserializer()));
+    value.map_err(|error| Error::new(ErrorKind::Payload, printable(&error.to_string())))
+}
 
 /// A record or a keyframe part. It shares its chunk's memory, so it is cheap to clone and keeps that chunk alive.
 #[derive(Clone)]
@@ -69,9 +82,7 @@ impl Record {
         let value = if self.channel().encoding() == Encoding::Json {
             serde_json::from_slice(self.payload()).map_err(|error| error.to_string())
         } else {
-            let mut deserializer = rmp_serde::Deserializer::from_read_ref(self.payload());
-            deserializer.set_max_depth(DEPTH_MAX);
-            T::deserialize(&mut deserializer).map_err(|error| error.to_string())
+            from_msgpack(self.payload()).map_err(|error| error.cause().to_owned())
         };
         value.map_err(|cause| {
             let cause = format!("a record on {:?} cannot be decoded: {}", self.channel().name(), printable(&cause));

@@ -67,9 +67,16 @@ impl Plugin for HostPlugin {
         if !app.is_plugin_added::<RecordPlugin>() {
             app.add_plugins(RecordPlugin::default());
         }
+        let mut start = |config: Config| {
+            let dir = config.dir().to_owned();
+            if config.is_enabled() {
+                app.add_systems(PreStartup, move || info!("recording into {dir:?}"));
+            }
+            Host::start(config)
+        };
         let host = match self.source.lock().unwrap_or_else(PoisonError::into_inner).take() {
-            None => Config::load().map(Host::start),
-            Some(Source::Layers(layers)) => layers.load().map(Host::start),
+            None => Config::load().map(&mut start),
+            Some(Source::Layers(layers)) => layers.load().map(&mut start),
             Some(Source::Started(host)) => Ok(host),
         };
         match host {

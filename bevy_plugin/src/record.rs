@@ -79,6 +79,8 @@ impl Plugin for RecordPlugin {
 
 fn advance_fixed(world: &mut World) {
     let mut recording = world.resource_mut::<Recording>();
+    // Ticks count from 0 in a recording that starts now.
+    recording.close_tick();
     let Some(rate) = recording.recorder().map(Recorder::header).map(|header| header.tick_rate()) else { return };
     let tick = recording.next_fixed_tick();
     let timestep = world.resource::<Time<Fixed>>().timestep();
@@ -92,7 +94,8 @@ fn advance_fixed(world: &mut World) {
 
 fn report(world: &mut World) {
     let is_exiting = world.get_resource::<Messages<AppExit>>().is_some_and(|exits| !exits.is_empty());
-    capture::end_frame(world, is_exiting);
+    capture::end_frame(world, is_exiting || world.resource::<Recording>().is_ending());
+    world.resource_mut::<Recording>().bypass_change_detection().close_tick();
     if is_exiting {
         world.resource_mut::<Recording>().finish_and_wait();
     }

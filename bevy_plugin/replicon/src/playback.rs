@@ -3,7 +3,7 @@
 mod client;
 
 use bevy::prelude::*;
-use bevy_replicon::prelude::*;
+use bevy_replicon::{bytes::Bytes, prelude::*};
 use bevy_tickreel::{
     player::{Record, limits},
     prelude::*,
@@ -11,6 +11,9 @@ use bevy_tickreel::{
 
 use self::client::Client;
 use crate::stream::{self, CONNECT, MESSAGES, PIECE_SCHEMA, REPLICATION, SCHEMA};
+
+/// In a whole stream no message waits at all.
+const WAITING_MAX: usize = 1024;
 
 /// Plays a demo into replicon's client, so that the game's client code shows it as it would a live server.
 ///
@@ -30,6 +33,8 @@ struct Feed {
     is_in_step: bool,
     /// The start of a long message.
     pieces: Vec<u8>,
+    /// The messages that the client is keeping for a tick that has not come.
+    waiting: Vec<Bytes>,
 }
 
 impl Plugin for RepliconPlaybackPlugin {
@@ -42,7 +47,7 @@ impl Plugin for RepliconPlaybackPlugin {
     // Replicon makes its systems for messages in `finish`.
     fn cleanup(&self, app: &mut App) {
         let client = Client::new(app);
-        app.insert_resource(Feed { client, is_in_step: false, pieces: Vec::new() });
+        app.insert_resource(Feed { client, is_in_step: false, pieces: Vec::new(), waiting: Vec::new() });
     }
 }
 
@@ -114,6 +119,16 @@ impl Feed {
             return Ok(());
         }
         // One at a time: given several, the client skips mutations that it takes for outdated.
-        self.client.receive(world, channel, is_event, std::mem::take(&mut self.pieces))
+        let message = Bytes::from(std::mem::take(&mut self.pieces));
+        self.waiting.push(message.clone());
+        self.client.receive(world, channel, is_event, message)?;
+        self.waiting.retain(|message| !message.is_unique());
+        if self.waiting.len() > WAITING_MAX
+            || self.waiting.iter().map(Bytes::len).sum::<usize>() > limits::KEYFRAME_BYTES
+        {
+            warn!("the stream waits for updates that are lost or filtered out, so it stands still until the next seek");
+            self.is_in_step = false;
+        }
+        Ok(())
     }
 }

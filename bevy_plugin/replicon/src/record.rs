@@ -10,7 +10,10 @@ use bevy_replicon::{
     server::server_tick::ServerTick,
     shared::backend::channels::{ClientChannel, ServerChannel},
 };
-use bevy_tickreel::{prelude::*, recorder::Recorder};
+use bevy_tickreel::{
+    prelude::*,
+    recorder::{Recorder, RecordingId},
+};
 
 use self::{channels::Channels, history::History, seat::Seat};
 use crate::stream;
@@ -47,6 +50,8 @@ struct Tap {
     spectator: Seat,
     /// A newcomer is sent the whole world, which is what a keyframe needs.
     newcomer: Seat,
+    /// The recording that the spectator is there for.
+    recording: Option<RecordingId>,
     /// The spectator has connected afresh, and the demo has not been told.
     is_new: bool,
     history: History,
@@ -62,6 +67,7 @@ impl Plugin for RepliconRecordPlugin {
         let tap = Tap {
             spectator: Seat::new(app.world_mut()),
             newcomer: Seat::new(app.world_mut()),
+            recording: None,
             is_new: false,
             history: History::default(),
             is_prepared: false,
@@ -71,7 +77,11 @@ impl Plugin for RepliconRecordPlugin {
         app.insert_resource(tap)
             // After the frame's state transitions, and before its first tick.
             .add_systems(RunFixedMainLoop, attend.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop))
-            .add_systems(PostUpdate, outrank_priorities.after(ServerSystems::IncrementTick).before(ServerSystems::Send))
+            // Again, for a recording that has started since.
+            .add_systems(
+                PostUpdate,
+                (attend, outrank_priorities).chain().after(ServerSystems::IncrementTick).before(ServerSystems::Send),
+            )
             .add_systems(PostUpdate, collect.after(ServerSystems::Send).before(ServerSystems::SendPackets))
             .add_systems(RecordKeyframe, put_parts);
     }
@@ -82,18 +92,20 @@ type Seated<'w, 's> = Query<'w, 's, (), (With<VirtualClient>, With<ConnectedClie
 fn attend(
     mut commands: Commands,
     mut tap: ResMut<Tap>,
-    recording: Res<Recording>,
+    mut recording: ResMut<Recording>,
     state: Res<State<ServerState>>,
     seated: Seated,
 ) {
-    let is_seated = seated.contains(tap.spectator.entity());
-    if !recording.is_active() {
-        if is_seated {
-            tap.spectator.leave(&mut commands);
-            tap.newcomer.leave(&mut commands);
-        }
+    recording.expect_late_records();
+    let id = recording.recorder().map(|recorder| recorder.header().recording_id());
+    // A new recording must hold nothing of the one before.
+    let is_other = std::mem::replace(&mut tap.recording, id) != id;
+    if is_other {
+        tap.spectator.leave(&mut commands);
+        tap.newcomer.leave(&mut commands);
         tap.history.clear();
-    } else if !is_seated && *state == ServerState::Running {
+    }
+    if id.is_some() && (is_other || !seated.contains(tap.spectator.entity())) && *state == ServerState::Running {
         tap.spectator.take(&mut commands);
         tap.is_new = true;
     }
@@ -119,7 +131,7 @@ fn collect(
     protocol: Res<ProtocolHash>,
     seated: Seated,
 ) {
-    let Tap { spectator, newcomer, is_new, history, is_prepared, sent_at, channels } = &mut *tap;
+    let Tap { spectator, newcomer, is_new, history, is_prepared, sent_at, channels, .. } = &mut *tap;
     let (mut sent, mut snapshot) = (Vec::new(), None);
     messages.retain_sent(|(client, channel, message)| {
         if *client == spectator.entity() {
@@ -162,8 +174,11 @@ fn collect(
 }
 
 fn put_parts(mut tap: ResMut<Tap>, protocol: Res<ProtocolHash>, mut parts: KeyframeParts) {
-    let Tap { history, is_prepared, channels, .. } = &mut *tap;
+    let Tap { recording, history, is_prepared, channels, .. } = &mut *tap;
     *is_prepared = false;
+    if parts.recorder_mut().map(|recorder| recorder.header().recording_id()) != *recording {
+        history.clear();
+    }
     channels.put(&mut parts, None, &stream::connect_payload(&protocol));
     for (channel, message) in history.messages() {
         channels.put(&mut parts, Some(*channel), message);

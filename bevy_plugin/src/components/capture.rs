@@ -108,6 +108,7 @@ pub(super) fn add_message<M: Message + Serialize>(world: &mut World, channel: Re
 pub(crate) fn begin_tick(world: &mut World) {
     if let Some(mut capture) = world.get_resource_mut::<Capture>() {
         capture.is_owed = true;
+        world.resource_mut::<Recording>().expect_late_records();
     }
 }
 
@@ -119,11 +120,10 @@ pub(crate) fn end_tick(world: &mut World) {
 }
 
 /// What happens between two ticks goes on the second, but messages would not last until then.
-pub(crate) fn end_frame(world: &mut World, is_exiting: bool) {
+pub(crate) fn end_frame(world: &mut World, is_ending: bool) {
     with_parts(world, |capture, world, noted, recording| {
         capture.take_messages(world, recording.is_active().then_some(noted));
-        let has_tick = recording.recorder().is_some_and(|recorder| recorder.tick().is_some());
-        if capture.is_owed || (is_exiting && has_tick) || noted.bytes() > BACKLOG_BYTES_MAX {
+        if capture.is_owed || is_ending || noted.bytes() > BACKLOG_BYTES_MAX {
             capture.record_changes(world, noted, recording);
         }
     });
@@ -157,9 +157,11 @@ impl Capture {
 
     fn record_changes(&mut self, world: &mut World, noted: &mut Noted, recording: &mut Recording) {
         self.is_owed = false;
-        let Some((id, since)) = self.progress(recording) else { return noted.clear() };
-        let now = world.increment_change_tick();
         self.take_messages(world, Some(noted));
+        // All this is of a tick before a recording that has none yet.
+        let has_tick = recording.recorder().is_some_and(|recorder| recorder.tick().is_some());
+        let Some((id, since)) = self.progress(recording).filter(|_| has_tick) else { return noted.clear() };
+        let now = world.increment_change_tick();
         noted.tidy();
         for ((channel, tap), removed) in self.taps.iter_mut().zip(&noted.removed) {
             let mut emit = |payload: &[u8]| recording.record(*channel, payload);
@@ -184,8 +186,6 @@ impl Capture {
 
     fn put_parts(&mut self, world: &mut World, noted: &mut Noted, recording: &mut Recording) {
         let Some((id, since)) = self.progress(recording).filter(|_| !self.taps.is_empty()) else { return };
-        // A world without entities is a state too.
-        recording.put_part(wire::ENTITIES, [rmp::Marker::FixMap(0).to_u8()]);
         for (channel, tap) in &mut self.taps {
             let mut emit = |payload: &[u8]| recording.put_part(*channel, payload);
             let mut out = Writer::new(&mut self.buffer, &mut emit);

@@ -64,7 +64,7 @@ impl From<&'static str> for RecordAs {
 /// # Panics
 ///
 /// If a name is given to two types, or a type is given two names. `entities`, `entity-parents` and `entity-disabled`
-/// are taken.
+/// are taken, and so is `ChildOf`.
 pub trait RecordAppExt: Sealed {
     /// Records this component on every [`Recorded`](crate::Recorded) entity, whenever Bevy's change detection sees it
     /// change.
@@ -120,6 +120,7 @@ impl RecordAppExt for App {
     where
         C: Component + Serialize + DeserializeOwned,
     {
+        assert!(TypeId::of::<C>() != TypeId::of::<ChildOf>(), "parents are recorded without registering ChildOf");
         if let Some(channel) = claim::<C>(self, name.into(), wire::COMPONENT_SCHEMA, true) {
             capture::add_component::<C>(self.world_mut(), channel);
             stage::add(self.world_mut(), channel, Role::component::<C>());

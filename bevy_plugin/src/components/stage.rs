@@ -27,6 +27,8 @@ use self::{
 use super::wire::{self, Decoded};
 use crate::{Playback, RecordChannel, TypeSkipped};
 
+/// The number of the kind that `Disabled` is.
+const DISABLED: usize = 2;
 /// A demo that names more unknown types gets no more warnings.
 const WARNINGS_MAX: usize = 256;
 
@@ -176,6 +178,7 @@ impl Stage {
 
     fn store(&mut self, number: usize, payload: &[u8]) -> Decoded<()> {
         let model = &mut self.model;
+        model.hear(number);
         match self.kinds[number].1 {
             Role::Entities => wire::read_list(payload, |id, value| match value {
                 Some(_) => model.spawn(id),

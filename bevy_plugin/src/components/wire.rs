@@ -1,4 +1,4 @@
-//! The payloads of registered types. `docs/bevy.md` specifies them.
+//! The payloads of registered types. `docs/bevy-guide.md` specifies them.
 
 use rmp::{Marker, decode, encode};
 use serde::{Serialize, de::DeserializeOwned};
@@ -17,8 +17,6 @@ pub const DISABLED: RecordChannel = RecordChannel::msgpack("entity-disabled").wi
 
 /// A list goes on in another record from this size, far below the recorder's default limit.
 const RECORD_BYTES: usize = 64 << 10;
-/// As for `Record::value`.
-const DEPTH_MAX: usize = 128;
 
 /// Where an entity hangs: its parent's id, and a number by which siblings are sorted.
 pub type Place = (u64, u64);
@@ -50,9 +48,15 @@ impl<'a> Writer<'a> {
     #[inline]
     pub fn set(&mut self, id: u64, value: &impl Serialize) {
         let start = self.begin_item(Marker::Map16, id);
-        if self.append(value, start) {
-            self.end_item();
+        if !self.append(value, start) {
+            return;
         }
+        // The recorder may refuse a value this large, and must not refuse the others with it.
+        if self.buffer.len() - start > RECORD_BYTES {
+            self.emit_up_to(start);
+            self.buffer.drain(3..start);
+        }
+        self.end_item();
     }
 
     /// An array of ids.
@@ -65,11 +69,20 @@ impl<'a> Writer<'a> {
     }
 
     pub fn end_list(&mut self) {
+        self.emit_up_to(self.buffer.len());
+        self.buffer.clear();
+    }
+
+    /// A list of no values, which tells playback that the channel is there.
+    pub fn empty_list(&mut self) {
+        (self.emit)(&[Marker::FixMap(0).to_u8()]);
+    }
+
+    fn emit_up_to(&mut self, end: usize) {
         if self.count > 0 {
             self.buffer[1..3].copy_from_slice(&std::mem::take(&mut self.count).to_be_bytes());
-            (self.emit)(self.buffer);
+            (self.emit)(&self.buffer[..end]);
         }
-        self.buffer.clear();
     }
 
     #[inline]
@@ -117,9 +130,7 @@ pub fn read_list(mut bytes: &[u8], mut each: impl FnMut(u64, Option<&[u8]>) -> D
 }
 
 pub fn read_value<T: DeserializeOwned>(bytes: &[u8]) -> Decoded<T> {
-    let mut deserializer = rmp_serde::Deserializer::from_read_ref(bytes);
-    deserializer.set_max_depth(DEPTH_MAX);
-    T::deserialize(&mut deserializer).map_err(|error| format!("a value does not fit its type: {error}"))
+    tickreel_player::from_msgpack(bytes).map_err(|error| format!("a value does not fit its type: {error}"))
 }
 
 /// Splits off one value without decoding it. `rmp::decode::MessageLen` would, but it panics on an extension.

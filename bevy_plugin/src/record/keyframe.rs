@@ -57,6 +57,7 @@ impl Command for AdvanceRecording {
     fn apply(self, world: &mut World) {
         capture::end_tick(world);
         let mut recording = world.resource_mut::<Recording>();
+        recording.close_tick();
         recording.keyframe = recording.sink.due_keyframe(self.0);
         if recording.keyframe.is_some() {
             capture::add_keyframe_parts(world);

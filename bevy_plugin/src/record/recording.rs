@@ -31,6 +31,12 @@ pub struct Recording {
     ended: Vec<(LateNotices, Vec<Pending<Evidence>>)>,
     failures: Vec<Error>,
     pub(super) keyframe: Option<Keyframe>,
+    /// A plugin records a tick's changes after the game's systems have made them.
+    has_late_records: bool,
+    /// A tick has begun in this frame.
+    is_tick_open: bool,
+    /// What is to take the recorder's place after this tick.
+    successor: Option<Option<Recorder>>,
 }
 
 /// What ends with a recording.
@@ -55,7 +61,7 @@ impl Scope {
 }
 
 impl Recording {
-    /// Records into `recorder` from now on, and finishes the one before it. A host is shut down, which waits for it.
+    /// Records into `recorder` from now on, and [`finish`](Self::finish)es the one before it. A host is shut down, which waits for it.
     pub fn start(&mut self, recorder: Recorder) {
         self.finish();
         self.sink.host.shut_down();
@@ -64,12 +70,35 @@ impl Recording {
 
     /// Ends the recording that [`start`](Self::start) began, without waiting; see [`Recorder::finish`]. `None` if
     /// there is none. A host goes on.
+    ///
+    /// Registered types and netcode are recorded after a tick's systems. With those, a system calls
+    /// [`finish_after_tick`](Self::finish_after_tick): this would leave the tick as a gap.
     pub fn finish(&mut self) -> Option<Pending<Evidence>> {
-        let (recorder, mut files) = (self.sink.bare.take()?, std::mem::take(&mut self.files));
+        let (mut recorder, mut files) = (self.sink.bare.take()?, std::mem::take(&mut self.files));
+        if std::mem::take(&mut self.is_tick_open) && self.has_late_records {
+            warn!("the last tick's changes are lost; end a recording with finish_after_tick or start_after_tick");
+            recorder.record(ChannelId::INVALID, []);
+        }
         let (notices, result) = (recorder.late_notices(), recorder.finish());
         files.push(result.clone());
         self.ended.push((notices, files));
         Some(result)
+    }
+
+    /// Does what [`finish`](Self::finish) does once the current tick is recorded in full: before the next tick, or at
+    /// the end of the frame. The evidence comes as a [`RecorderNotice`](crate::RecorderNotice).
+    pub fn finish_after_tick(&mut self) {
+        self.successor = Some(None);
+    }
+
+    /// Does what [`start`](Self::start) does at that same moment.
+    pub fn start_after_tick(&mut self, recorder: Recorder) {
+        self.successor = Some(Some(recorder));
+    }
+
+    /// For a plugin that records a tick's changes later in the frame: ending a recording before then leaves a gap.
+    pub fn expect_late_records(&mut self) {
+        self.has_late_records = true;
     }
 
     /// Whether there is a recording. Check it before working out a payload that nobody would keep.
@@ -178,10 +207,29 @@ impl Recording {
         }
     }
 
+    #[cfg(feature = "determinism")]
+    pub(crate) fn recorder_and_keyframe(&mut self) -> Option<(&mut Recorder, &mut Keyframe)> {
+        self.sink.recorder_mut().zip(self.keyframe.as_mut())
+    }
+
     pub(super) fn advance(&mut self, tick: u64) {
         self.sink.advance(tick, self.keyframe.take());
+        self.is_tick_open = true;
         if let Some(scope) = self.scope.of(&self.sink) {
             scope.tick = Some(tick);
+        }
+    }
+
+    pub(super) fn is_ending(&self) -> bool {
+        self.successor.is_some()
+    }
+
+    pub(super) fn close_tick(&mut self) {
+        self.is_tick_open = false;
+        match self.successor.take() {
+            Some(Some(recorder)) => self.start(recorder),
+            Some(None) => _ = self.finish(),
+            None => {}
         }
     }
 

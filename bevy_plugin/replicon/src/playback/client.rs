@@ -10,6 +10,7 @@ use bevy::{
     prelude::*,
 };
 use bevy_replicon::{
+    bytes::Bytes,
     client::{confirm_history::EntityReplicated, server_mutate_ticks::ServerMutateTicks},
     prelude::*,
     shared::server_entity_map::ServerEntityMap,
@@ -78,13 +79,7 @@ impl Client {
         }
     }
 
-    pub fn receive(
-        &mut self,
-        world: &mut World,
-        channel: usize,
-        is_event: bool,
-        message: Vec<u8>,
-    ) -> Result<(), String> {
+    pub fn receive(&mut self, world: &mut World, channel: usize, is_event: bool, message: Bytes) -> Result<(), String> {
         world.resource_mut::<ClientMessages>().insert_received(channel, message);
         let schedule = if is_event { &mut self.events } else { &mut self.replication };
         // Replicon trusts its server, and panics on a length or a type's number that is out of range.

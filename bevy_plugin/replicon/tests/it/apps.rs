@@ -32,7 +32,7 @@ pub fn frame(app: &mut App, ticks: u32) {
 
 pub struct Server {
     pub app: App,
-    memory: Memory,
+    pub memory: Memory,
 }
 
 impl Server {

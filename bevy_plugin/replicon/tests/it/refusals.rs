@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use bevy_replicon::prelude::*;
 use bevy_tickreel::{
-    player::{Demo, Record},
+    player::{ChannelFilter, Demo, Record},
     prelude::*,
     recorder::ChannelSpec,
 };
@@ -11,7 +11,7 @@ use tickreel_suite::{Memory, game};
 
 use crate::{
     apps::{Failures, Server, frame, send, viewer},
-    game::{Unit, picture, protocol},
+    game::{Health, Unit, picture, protocol},
 };
 
 fn good() -> Demo {
@@ -87,3 +87,26 @@ fn a_message_that_panics_replicon_is_an_error_and_the_app_runs_on() {
         assert!(refusal(&mut app).contains("the viewer must be started again"));
     }
 }
+
+#[test]
+fn messages_that_wait_for_updates_which_never_come_do_not_pile_up() {
+    let mut server = Server::new(protocol);
+    server.run(1);
+    let unit = server.world().spawn((Unit(1), Health(0))).id();
+    for _ in 0..1200 {
+        server.run(1);
+        server.world().get_mut::<Health>(unit).unwrap().0 += 1;
+    }
+    let mut app = viewer(protocol, server.demo());
+    // The client acknowledges each one that it keeps.
+    let count = |messages: Res<ClientMessages>, mut acks: ResMut<Acks>| {
+        acks.0 += messages.iter_sent().filter(|(channel, _)| *channel == 0).count()
+    };
+    app.init_resource::<Acks>().add_systems(PostUpdate, count.before(ClientSystems::SendPackets));
+    send(&mut app, PlaybackCommand::SetChannels(ChannelFilter::except(["replicon-updates"])));
+    frame(&mut app, 1300);
+    assert_eq!(app.world().resource::<Acks>().0, 1025);
+}
+
+#[derive(Resource, Default)]
+struct Acks(usize);

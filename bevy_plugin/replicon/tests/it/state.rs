@@ -4,7 +4,7 @@ use bevy::{ecs::resource::IsResource, prelude::*};
 use bevy_replicon::prelude::*;
 use bevy_tickreel::{player::Demo, prelude::*};
 use serde::{Deserialize, Serialize};
-use tickreel_suite::mix;
+use tickreel_suite::{Memory, game, mix};
 
 use crate::{
     apps::{KEYFRAME_TICKS, Server, frame, send, viewer},
@@ -172,4 +172,29 @@ fn a_component_that_is_replicated_once_has_after_a_seek_what_a_late_joiner_gets(
     assert_eq!(origin(&mut app), 1);
     send(&mut app, PlaybackCommand::Seek(KEYFRAME_TICKS.into()));
     assert_eq!(origin(&mut app), 2);
+}
+
+#[test]
+fn a_recording_that_a_system_ends_has_its_last_tick_and_the_next_has_nothing_of_it() {
+    let protocol = |app: &mut App| _ = app.replicate::<Name>();
+    let mut server = Server::new(protocol);
+    let loser = server.world().spawn((Replicated, Name::new("loser"))).id();
+    server.run(3);
+    let next = Memory::default();
+    let mut recorder = Some(game::builder(&next).file("match.reel").start().unwrap());
+    server.app.add_systems(FixedUpdate, move |mut recording: ResMut<Recording>, mut commands: Commands| {
+        if let Some(recorder) = recorder.take() {
+            commands.entity(loser).despawn();
+            commands.spawn((Replicated, Name::new("winner")));
+            recording.start_after_tick(recorder);
+        }
+    });
+    server.run(3);
+    server.world().remove_resource::<Recording>();
+    let [first, second] = [&server.memory, &next].map(|memory| Demo::from_source(memory.bytes("match.reel")).unwrap());
+    let has = |demo: &Demo, name: &str| demo.records().any(|it| it.unwrap().payload().ends_with(name.as_bytes()));
+    assert_eq!(
+        [has(&first, "loser"), has(&first, "winner"), has(&second, "loser"), has(&second, "winner")],
+        [true, true, false, true]
+    );
 }

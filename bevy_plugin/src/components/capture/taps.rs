@@ -66,6 +66,8 @@ impl EntityTap {
 
 impl Tap for EntityTap {
     fn state(&mut self, world: &World, _: bool, out: &mut Writer) {
+        // A world without entities is a state too.
+        out.empty_list();
         self.0.iter(world).for_each(|entity| out.set(entity.to_bits(), &()));
         out.end_list();
     }
@@ -92,6 +94,9 @@ impl<C: Component, W: Fn(&mut Writer, u64, &C)> ComponentTap<C, W> {
 
 impl<C: Component, W: Fn(&mut Writer, u64, &C) + Send + Sync> Tap for ComponentTap<C, W> {
     fn state(&mut self, world: &World, _: bool, out: &mut Writer) {
+        if self.query.iter(world).next().is_none() {
+            out.empty_list();
+        }
         self.query.iter(world).for_each(|(entity, value)| (self.write)(out, entity.to_bits(), &value));
         out.end_list();
     }

@@ -1,6 +1,9 @@
 //! Hanging played entities under their parents, in order.
 
-use bevy::{ecs::entity::EntityHashMap, prelude::*};
+use bevy::{
+    ecs::entity::{EntityHashMap, EntityHashSet},
+    prelude::*,
+};
 
 use crate::components::wire::Decoded;
 
@@ -11,19 +14,21 @@ const DEPTH_MAX: usize = 128;
 pub struct Hierarchy {
     /// For the children that playback has attached. Where the game hangs any other entity is its own affair.
     ranks: EntityHashMap<u64>,
+    /// Those whose parent has changed on this tick.
+    pub moved: EntityHashSet,
 }
 
 impl Hierarchy {
     /// Gives each child its parent and rank, or no parent.
     pub fn arrange(&mut self, world: &mut World, places: &[(Entity, Option<(Entity, u64)>)]) -> Decoded<()> {
         // All let go first, since a parent and its child may be changing places.
-        for (child, place) in places {
-            if self.ranks.remove(child).is_some()
-                && parent_of(world, *child) != place.map(|(parent, _)| parent)
-                && let Ok(mut child) = world.get_entity_mut(*child)
-            {
-                child.remove::<ChildOf>();
-            }
+        let leaving = places.iter().filter(|(child, place)| {
+            self.ranks.remove(child).is_some() && parent_of(world, *child) != place.map(|(parent, _)| parent)
+        });
+        let leaving: Vec<_> = leaving.map(|(child, _)| *child).collect();
+        for child in order_of_leaving(world, &leaving) {
+            self.moved.insert(child);
+            world.get_entity_mut(child).iter_mut().for_each(|child| _ = child.remove::<ChildOf>());
         }
         let (mut result, mut parents) = (Ok(()), Vec::new());
         for (child, (parent, rank)) in places.iter().filter_map(|(child, place)| Some((*child, (*place)?))) {
@@ -35,6 +40,7 @@ impl Hierarchy {
                     result = Err(format!("an entity is its own ancestor, or has over {DEPTH_MAX}"));
                     continue;
                 }
+                self.moved.insert(child);
                 world.entity_mut(child).insert(ChildOf(parent));
             }
             self.ranks.insert(child, rank);
@@ -54,6 +60,23 @@ impl Hierarchy {
     pub fn forget(&mut self, entity: Entity) {
         self.ranks.remove(&entity);
     }
+}
+
+/// Bevy looks for a child from the end of its parent's list. So those that leave are put there and go last to first,
+/// or many siblings would take the square of their number.
+pub fn order_of_leaving(world: &mut World, leavers: &[Entity]) -> Vec<Entity> {
+    let (mut rest, mut order): (EntityHashSet, _) = (leavers.iter().copied().collect(), Vec::new());
+    for leaver in leavers {
+        if let Some(mut siblings) = parent_of(world, *leaver)
+            .filter(|_| rest.contains(leaver))
+            .and_then(|parent| world.get_mut::<Children>(parent))
+        {
+            siblings.sort_by_cached_key(|sibling| rest.contains(sibling));
+            order.extend(siblings.iter().rev().take_while(|sibling| rest.remove(sibling)));
+        }
+        order.extend(rest.remove(leaver).then_some(*leaver));
+    }
+    order
 }
 
 fn parent_of(world: &World, child: Entity) -> Option<Entity> {

@@ -34,6 +34,8 @@ struct Table {
     values: IdMap<Vec<u8>>,
     changed: HashSet<u64, RandomState>,
     is_resource: bool,
+    /// Its channel has played since the reset, and so is neither withheld nor filtered out.
+    is_heard: bool,
     /// The entities that each shown value refers to, and the same as pairs of target and holder.
     targets: IdMap<Vec<u64>>,
     holders: BTreeSet<(u64, u64)>,
@@ -47,9 +49,19 @@ impl Model {
     pub fn reset(&mut self) {
         for table in &mut self.tables {
             table.changed.extend(table.values.drain().map(|(id, _)| id));
+            table.is_heard = false;
         }
         self.messages.clear();
         self.bytes = 0;
+    }
+
+    pub fn hear(&mut self, number: usize) {
+        self.tables[number].is_heard = true;
+    }
+
+    /// Whether the server's entity is known to be without this component.
+    pub fn lacks(&self, number: usize, id: u64) -> bool {
+        self.tables[number].is_heard && self.value(number, id).is_none()
     }
 
     pub fn exists(&self, id: u64) -> bool {

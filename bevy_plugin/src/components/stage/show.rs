@@ -1,10 +1,10 @@
 //! Making the world equal the model.
 
-use bevy::prelude::*;
+use bevy::{ecs::component::ComponentInfo, prelude::*};
 
 use super::{
-    Stage,
-    roles::{Role, Scene},
+    DISABLED, Stage, hierarchy,
+    roles::{ComponentRole, Role, Scene},
 };
 use crate::components::{
     RecordedId,
@@ -27,23 +27,49 @@ impl Stage {
         }
         self.shown.extend(comers.iter().copied());
 
-        for number in 1..self.kinds.len() {
-            if let Err(cause) = self.show_table(world, number) {
-                self.warn(self.kinds[number].0.name(), &cause);
-            }
-        }
+        self.hierarchy.moved.clear();
+        (1..self.kinds.len()).filter(|number| *number != DISABLED).for_each(|number| self.show_kind(world, number));
         for (id, entity) in comers {
             if let Ok(mut entity) = world.get_entity_mut(entity) {
                 entity.insert(RecordedId(id));
             }
         }
+        // Only now, or the queries in the game's observers would overlook a new entity.
+        self.show_kind(world, DISABLED);
         self.deliver(world);
         // Last, when the children that stay have left them.
-        for entity in leavers.iter().filter_map(|id| self.shown.remove(id)) {
+        let leavers: Vec<_> = leavers.iter().filter_map(|id| self.shown.remove(id)).collect();
+        self.despawn(world, &leavers);
+        self.has_jumped = false;
+    }
+
+    fn despawn(&mut self, world: &mut World, leavers: &[Entity]) {
+        if leavers.is_empty() {
+            return;
+        }
+        // Bevy follows a chain of linked entities by recursion, and only that of parents is known to be short.
+        for (_, role) in self.components(world, |info| info.relationship_accessor().is_some()) {
+            leavers.iter().for_each(|entity| world.get_entity_mut(*entity).iter_mut().for_each(role.remove));
+        }
+        for entity in hierarchy::order_of_leaving(world, leavers) {
             self.hierarchy.forget(entity);
             let _ = world.try_despawn(entity);
         }
-        self.has_jumped = false;
+    }
+
+    /// The registered components that are chosen, with their numbers.
+    fn components(&self, world: &World, is_chosen: impl Fn(&ComponentInfo) -> bool) -> Vec<(usize, ComponentRole)> {
+        let chosen = |(number, (_, role)): (usize, &(_, Role))| match role {
+            Role::Component(role) => info_of(world, role).is_some_and(&is_chosen).then_some((number, *role)),
+            _ => None,
+        };
+        self.kinds.iter().enumerate().filter_map(chosen).collect()
+    }
+
+    fn show_kind(&mut self, world: &mut World, number: usize) {
+        if let Err(cause) = self.show_table(world, number) {
+            self.warn(self.kinds[number].0.name(), &cause);
+        }
     }
 
     /// Goes on after a value that is wrong, which counts as absent, and gives the first cause.
@@ -52,6 +78,14 @@ impl Stage {
         if changed.is_empty() {
             return Ok(());
         }
+        // Inserting a component brings those that it requires, which the server may have taken off again.
+        let required = match &self.kinds[number].1 {
+            Role::Component(role) => info_of(world, role).map(ComponentInfo::required_components),
+            _ => None,
+        };
+        let required = required.filter(|all| all.iter_ids().next().is_some());
+        let required =
+            required.map_or(Vec::new(), |all| self.components(world, |info| all.iter_ids().any(|id| id == info.id())));
         let role = &mut self.kinds[number].1;
         let mut blend = match role {
             Role::Component(role) if !self.has_jumped => self.blends.get_mut(&role.type_id),
@@ -69,10 +103,15 @@ impl Stage {
             let shown = match (&mut *role, entity) {
                 (Role::Resource(set), _) => set(&mut scene, bytes),
                 (Role::Component(role), Some(entity)) => {
-                    blend.iter_mut().for_each(|blend| blend.note_start(scene.world, entity));
+                    // Under another parent, a transform means something else.
+                    if let Some(blend) = blend.as_mut().filter(|_| !self.hierarchy.moved.contains(&entity)) {
+                        blend.note_start(scene.world, entity);
+                    }
                     let inserted = bytes.map(|bytes| (role.insert)(&mut scene, entity, bytes)).transpose();
-                    if let (Ok(None) | Err(_), Ok(mut entity)) = (&inserted, scene.world.get_entity_mut(entity)) {
-                        (role.remove)(&mut entity);
+                    let lacking =
+                        required.iter().filter(|(number, _)| scene.model.lacks(*number, id)).map(|(_, role)| role);
+                    for role in lacking.chain(matches!(inserted, Ok(None) | Err(_)).then_some(&*role)) {
+                        scene.world.get_entity_mut(entity).iter_mut().for_each(role.remove);
                     }
                     inserted.map(drop)
                 }
@@ -114,4 +153,8 @@ impl Stage {
             }
         }
     }
+}
+
+fn info_of<'w>(world: &'w World, role: &ComponentRole) -> Option<&'w ComponentInfo> {
+    world.components().get_info(world.components().get_id(role.type_id)?)
 }

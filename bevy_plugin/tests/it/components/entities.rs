@@ -1,5 +1,8 @@
 //! Identity, the viewer's own things, audiences and sizes.
 
+use std::sync::Mutex;
+
+use bevy::ecs::entity_disabling::Disabled;
 use bevy_tickreel::{
     AdvanceRecording,
     player::{ChannelFilter, Edit},
@@ -203,4 +206,58 @@ fn a_value_that_does_not_serialise_leaves_a_gap_and_the_rest_whole() {
 #[should_panic(expected = "the name \"health\" is taken")]
 fn a_name_is_for_one_type() {
     App::new().record_component::<Health>("health").record_component::<Target>("health");
+}
+
+#[test]
+fn a_system_ends_a_recording_after_its_tick_and_one_that_ends_it_at_once_leaves_a_gap() {
+    #[derive(Message, Serialize, Deserialize)]
+    struct Won;
+    for waits in [true, false] {
+        let mut server =
+            Server::new(|app: &mut App| _ = app.add_plugins(health_and_target).record_message::<Won>("won"));
+        let (entity, next) = (server.world().spawn((Recorded, Health(9))).id(), Memory::default());
+        server.idle(2);
+        let recorder = Mutex::new(game::builder(&next).file("match.reel").start().unwrap());
+        server.tick(move |world| {
+            world.entity_mut(entity).insert(Health(0));
+            world.write_message(Won);
+            let (mut recording, recorder) = (world.resource_mut::<Recording>(), recorder.into_inner().unwrap());
+            if waits { recording.start_after_tick(recorder) } else { recording.start(recorder) }
+        });
+        server.tick(|world| world.resource_mut::<Recording>().finish_after_tick());
+        assert!(!server.world().resource::<Recording>().is_active());
+        server.world().remove_resource::<Recording>();
+
+        let [first, second] =
+            [&server.memory, &next].map(|memory| Demo::from_source(memory.bytes("match.reel")).unwrap());
+        let kept = usize::from(waits);
+        assert_eq!(
+            (lines(&first, "health").len(), lines(&first, "won").len(), first.gaps().len()),
+            (kept, kept, 1 - kept)
+        );
+        assert_eq!((second.keyframe_ticks().next(), lines(&second, "won").len(), second.gaps().len()), (Some(0), 0, 0));
+    }
+}
+
+#[test]
+fn an_entity_that_is_disabled_at_a_seeks_target_is_dressed_all_the_same() {
+    let mut server = Server::new(health_and_target);
+    server.idle(2);
+    let entity = server.world().spawn((Recorded, Health(1), Disabled)).id();
+    server.idle(2);
+    let mut app = viewer(dressed, server.demo());
+    seek(&mut app, 3);
+    assert!(value_of::<Disabled>(&app, entity).is_some() && app.world().resource::<Spawns>().0 == [Some(Health(1))]);
+}
+
+#[test]
+fn a_value_that_is_too_large_for_a_record_takes_no_other_with_it() {
+    let types = |app: &mut App| _ = app.record_component::<Name>("name");
+    let mut server = Server::new(types);
+    server.idle(1);
+    let entities = [1, 2 << 20, 1].map(|len| server.world().spawn((Recorded, Name::new("x".repeat(len)))).id());
+    server.idle(1);
+    let mut app = viewer(types, server.demo());
+    frame(&mut app, TICK);
+    assert_eq!(entities.map(|entity| value_of::<Name>(&app, entity).is_some()), [true, false, true]);
 }

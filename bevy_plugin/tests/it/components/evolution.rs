@@ -18,7 +18,7 @@ struct Gun {
 /// One entity, whose gun and health change on each of twelve ticks.
 fn old_demo() -> (Demo, Entity) {
     let mut server =
-        Server::new(|app: &mut App| _ = app.add_plugins(health_and_target).record_component::<OldGun>("gun"));
+        Server::new(|app: &mut App| _ = app.record_component::<Health>("health").record_component::<OldGun>("gun"));
     let entity = server.world().spawn(Recorded).id();
     for ammo in 0..12 {
         server.tick(move |world| {

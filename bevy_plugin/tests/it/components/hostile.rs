@@ -74,3 +74,31 @@ fn broken_lists_give_a_warning_and_no_panic() {
     }
     assert!(app.world().resource::<Skipped>().0.len() > 100);
 }
+
+#[test]
+fn neither_a_recursive_enum_nor_a_long_chain_of_the_games_own_overflows_the_stack() {
+    #[derive(Component, Serialize, Deserialize)]
+    enum Order {
+        Idle,
+        Repeat(Box<Order>),
+    }
+    #[derive(Component, Serialize, Deserialize)]
+    #[relationship(relationship_target = Owns)]
+    struct OwnedBy(#[entities] Entity);
+    #[derive(Component)]
+    #[relationship_target(relationship = OwnedBy, linked_spawn)]
+    struct Owns(Vec<Entity>);
+
+    let (count, deep) = (20_000, [b"\x81\x01".repeat(400_000), vec![0]].concat());
+    let owners = list((2..count).map(|id| (id, id - 1)));
+    let demo = crafted(&[("entities", list((1..count).map(|id| (id, ())))), ("order", deep), ("owner", owners)]);
+    let mut app =
+        viewer(|app: &mut App| _ = app.record_component::<Order>("order").record_component::<OwnedBy>("owner"), demo);
+    assert_eq!(
+        app.world().resource::<Skipped>().0,
+        ["order at 0: a value does not fit its type: depth limit exceeded"]
+    );
+    assert_eq!(app.world_mut().query::<&OwnedBy>().iter(app.world()).count(), count as usize - 2);
+    send(&mut app, PlaybackCommand::Close);
+    assert_eq!(app.world_mut().query::<&RecordedId>().iter(app.world()).count(), 0);
+}

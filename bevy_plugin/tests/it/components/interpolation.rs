@@ -45,3 +45,16 @@ fn values_blend_while_playing_and_are_exact_on_a_tick_in_a_pause_and_after_a_see
         assert_eq!(after(&mut app, TICK / 2), exact);
     }
 }
+
+#[test]
+fn a_transform_jumps_when_its_parent_changes() {
+    let types = |app: &mut App| _ = app.record_component::<Transform>("transform").interpolate_transform();
+    let mut server = Server::new(types);
+    let [hand, item] = [0, 1].map(|_| server.world().spawn((Recorded, Transform::from_xyz(1000.0, 0.0, 0.0))).id());
+    server.idle(1);
+    server.tick(move |world| _ = world.entity_mut(item).insert((ChildOf(hand), Transform::IDENTITY)));
+    server.idle(1);
+    let mut app = viewer(types, server.demo());
+    frame(&mut app, TICK + TICK / 4);
+    assert_eq!(value_of(&app, item), Some(Transform::IDENTITY));
+}

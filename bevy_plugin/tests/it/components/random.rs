@@ -15,6 +15,7 @@ use super::*;
 
 #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[component(storage = "SparseSet", immutable)]
+#[require(Health(7))]
 struct Label(String);
 
 #[derive(Resource, MapEntities, Serialize, Deserialize)]

@@ -32,6 +32,7 @@ fn a_killed_player_watches_it_from_the_ring_without_anyones_team_chat_until_the_
     };
     tick_until(&mut lan, "a team has talked", &|lan| !lan.truth.last().unwrap().feed.team_chat.is_empty());
     lan.server.world_mut().resource_mut::<Recording>().recorder_mut().unwrap().request_keyframe();
+    lan.tick();
     let world = lan.server.world_mut();
     let mut players = world.query::<(&Member, &mut Player)>();
     // To the enemy's base.

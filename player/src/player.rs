@@ -38,6 +38,7 @@ pub struct DemoPlayer {
     /// The game's filter. The cursor's may be wider, until the next reset.
     filter: ChannelFilter,
     narrowed: bool,
+    applies_keyframes: bool,
     clock: Clock,
     /// `None` until the state has been reset for the current target.
     walk: Option<Walk>,
@@ -65,6 +66,7 @@ impl DemoPlayer {
         Self {
             filter: ChannelFilter::all(),
             narrowed: false,
+            applies_keyframes: false,
             clock: Clock::new(demo.header().tick_rate()),
             walk: None,
             target: demo.ticks().map_or(0, |ticks| *ticks.start()),
@@ -144,6 +146,12 @@ impl DemoPlayer {
         self.filter = filter;
     }
 
+    /// Has linear playback reset to every keyframe, and not only to reset keyframes. That corrects a simulation which
+    /// drifts from the recorded one.
+    pub fn set_apply_keyframes(&mut self, applies_keyframes: bool) {
+        self.applies_keyframes = applies_keyframes;
+    }
+
     /// The next event on the way to the target; `None` once it is there, or while buffering.
     ///
     /// One call reads no further than the end of the current tick, which is at most one new segment unless the tick
@@ -167,7 +175,7 @@ impl DemoPlayer {
         let Some(walk) = &mut self.walk else { return self.reset() };
         while walk.position.is_none_or(|position| position < self.target) {
             let skip_limit = if self.seek.is_some() { self.target } else { u64::MAX };
-            match walk.step(&mut self.cursor, skip_limit)? {
+            match walk.step(&mut self.cursor, skip_limit, self.applies_keyframes)? {
                 Some(PlaybackEvent::Record(record))
                     if self.narrowed && !self.filter.allows(record.channel().name()) => {}
                 Some(event) => {

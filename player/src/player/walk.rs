@@ -57,10 +57,16 @@ impl Walk {
 
     /// Does one step's work towards the end of the current tick. A skip goes no further than `skip_limit`.
     #[inline]
-    pub fn step(&mut self, cursor: &mut Cursor, skip_limit: u64) -> Result<Option<PlaybackEvent>, Error> {
+    pub fn step(
+        &mut self,
+        cursor: &mut Cursor,
+        skip_limit: u64,
+        every_keyframe: bool,
+    ) -> Result<Option<PlaybackEvent>, Error> {
         if !self.entered && self.tick >= self.chunk.first_tick {
             self.entered = true;
-            self.applying = self.chunk.keyframe.is_some_and(|kind| kind == KeyframeKind::Reset || !self.based);
+            self.applying =
+                self.chunk.keyframe.is_some_and(|kind| kind == KeyframeKind::Reset || !self.based || every_keyframe);
             if self.applying {
                 (self.based, self.begun) = (true, true);
                 return Ok(Some(PlaybackEvent::Reset { tick: self.tick }));

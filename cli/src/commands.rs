@@ -2,6 +2,7 @@
 
 mod cat;
 mod config;
+mod diff;
 mod edit;
 mod find;
 mod hold;
@@ -25,6 +26,8 @@ pub enum Command {
     Info(info::Args),
     /// Print a demo's records
     Cat(cat::Args),
+    /// Find the first tick and channel at which two demos differ
+    Diff(diff::Args),
     /// Check that a demo is intact and complete, and what vouches for it
     Verify(verify::Args),
     /// Copy all that can be read of a damaged demo
@@ -64,6 +67,7 @@ impl Command {
             Self::Record(args) => record::run(&args),
             Self::Info(args) => info::run(&args),
             Self::Cat(args) => cat::run(&args),
+            Self::Diff(args) => diff::run(&args),
             Self::Verify(args) => verify::run(&args),
             Self::Recover(args) => recover::run(&args),
             Self::Cut(args) => edit::cut(&args),

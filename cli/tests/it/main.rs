@@ -4,6 +4,7 @@ mod activity;
 mod bad_input;
 mod broken_pipe;
 mod cat;
+mod diff;
 mod edit;
 mod escapes;
 mod exit_codes;

@@ -90,6 +90,8 @@ mod components;
 mod hosting;
 mod playback;
 mod record;
+#[cfg(feature = "determinism")]
+pub mod simulation;
 
 pub use components::{RecordAppExt, RecordAs, Recorded, RecordedId, TypeSkipped};
 #[cfg(feature = "host")]
@@ -102,6 +104,8 @@ pub use record::{
     AdvanceRecording, KeyframeParts, RecordChannel, RecordKeyframe, RecordPlugin, RecordSystems, RecorderNotice,
     Recording,
 };
+#[cfg(feature = "determinism")]
+pub use tickreel_determinism as determinism;
 #[cfg(feature = "host")]
 pub use tickreel_host as host;
 pub use tickreel_player as player;

@@ -11,6 +11,8 @@ use bevy::{
     prelude::*,
 };
 pub use command::PlaybackCommand;
+#[cfg(feature = "determinism")]
+pub(crate) use drive::deliver;
 pub use events::{
     DemoOpened, Finished, GapReached, MarkPlayed, PlaybackFailed, RecordPlayed, Seeked, StateReset, TicksSkipped,
 };
@@ -138,6 +140,13 @@ impl Playback {
     /// Changes that; see [`PlaybackPlugin::with_frame_budget`].
     pub fn set_frame_budget(&mut self, frame_budget: Duration) {
         self.frame_budget = frame_budget;
+    }
+
+    #[cfg(feature = "determinism")]
+    pub(crate) fn apply_keyframes(&mut self, applies_keyframes: bool) {
+        if let State::Open(player) = &mut self.state {
+            player.set_apply_keyframes(applies_keyframes);
+        }
     }
 
     pub(crate) fn take_closed(&mut self) -> bool {

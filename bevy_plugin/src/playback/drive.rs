@@ -78,10 +78,19 @@ fn next_event(playback: &mut Playback) -> Option<Result<PlaybackEvent, Error>> {
     }
 }
 
-fn deliver(world: &mut World, event: PlaybackEvent) {
+pub(crate) fn deliver(world: &mut World, event: PlaybackEvent) {
     let mut playback = world.resource_mut::<Playback>();
     let catching_up = playback.is_catching_up();
     let is_shown = !catching_up || is_arriving(&playback);
+    if let PlaybackEvent::TickEnd { tick, .. } = event {
+        playback.tick = Some(tick);
+    }
+    #[cfg(feature = "determinism")]
+    if let Err(error) = crate::simulation::follow(world, &event, is_shown) {
+        crate::PlaybackCommand::Pause.apply(world);
+        command::fail(world, Error::payload(error.to_string(), error.tick()), None);
+    }
+    let mut playback = world.resource_mut::<Playback>();
     match event {
         PlaybackEvent::Reset { tick, .. } => {
             playback.tick = Some(tick);
@@ -98,7 +107,6 @@ fn deliver(world: &mut World, event: PlaybackEvent) {
             world.trigger(MarkPlayed { mark, catching_up });
         }
         PlaybackEvent::TickEnd { tick, .. } => {
-            playback.tick = Some(tick);
             let mut time = Time::<()>::default();
             for tick in [tick, tick.saturating_add(1)] {
                 time.advance_to(playback.demo().map_or(Duration::ZERO, |demo| demo.time_of(tick)));

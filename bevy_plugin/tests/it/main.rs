@@ -7,3 +7,5 @@ mod host;
 mod parts;
 mod playback;
 mod record;
+#[cfg(feature = "determinism")]
+mod simulation;

@@ -1,0 +1,109 @@
+//! Recording and replaying a world's input log.
+
+use std::sync::{Mutex, PoisonError};
+
+use bevy::prelude::*;
+use tickreel_determinism::{InputFollower, InputLog, ReplayOptions, Simulation};
+use tickreel_player::PlaybackEvent;
+
+use super::{SimulatedWorld, TickInputs};
+use crate::{DemoOpened, Playback, PlaybackCommand, RecordKeyframe, Recording};
+
+/// Starts the simulation from a seed, steps it on each fixed tick, and records that as an input log.
+///
+/// The app also needs a [`RecordPlugin::default`](crate::RecordPlugin) or a `HostPlugin`, with this seed in its header.
+#[derive(Debug)]
+pub struct InputLogPlugin {
+    seed: u64,
+    /// `build` has only a shared borrow, and must move the log out.
+    log: Mutex<InputLog>,
+}
+
+/// In `FixedUpdate`: runs [`SimulationTick`](super::SimulationTick). Set the [`TickInputs`] before it.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SimulationSystems;
+
+impl InputLogPlugin {
+    /// With a log that has the settings for checksums, keyframes and the audience.
+    pub fn new(seed: u64, log: InputLog) -> Self {
+        Self { seed, log: Mutex::new(log) }
+    }
+}
+
+#[derive(Resource)]
+struct Log(InputLog);
+
+impl Plugin for InputLogPlugin {
+    fn build(&self, app: &mut App) {
+        let (seed, log) = (self.seed, std::mem::take(&mut *self.log.lock().unwrap_or_else(PoisonError::into_inner)));
+        app.insert_resource(Log(log))
+            .init_resource::<TickInputs>()
+            .add_systems(PostStartup, move |world: &mut World| SimulatedWorld(world).start(seed))
+            .add_systems(RecordKeyframe, put_keyframe)
+            .add_systems(FixedUpdate, step.in_set(SimulationSystems));
+    }
+}
+
+fn put_keyframe(world: &mut World) {
+    with_log(world, |log, game, recording| {
+        if let Some((recorder, keyframe)) = recording.recorder_and_keyframe() {
+            log.put_keyframe(recorder, game, keyframe);
+        }
+    });
+}
+
+fn step(world: &mut World) {
+    let inputs = world.resource::<TickInputs>().0.clone();
+    // With the recording in the world, so that the game's systems can add marks and records of their own.
+    SimulatedWorld(&mut *world).step(&inputs);
+    with_log(world, |log, game, recording| log.record_step(recording.recorder_mut(), game, &inputs));
+}
+
+fn with_log(world: &mut World, work: impl FnOnce(&mut InputLog, &mut SimulatedWorld<&mut World>, &mut Recording)) {
+    world.resource_scope(|world, mut log: Mut<Log>| {
+        world.resource_scope(|world, mut recording: Mut<Recording>| {
+            work(&mut log.0, &mut SimulatedWorld(world), &mut recording)
+        });
+    });
+}
+
+/// Plays input logs into the simulation, before each [`PlaybackTick`](crate::PlaybackTick). The app also needs a
+/// [`PlaybackPlugin`](crate::PlaybackPlugin).
+///
+/// Another build's demo is refused. A difference, or inputs that are lost, pause it with a
+/// [`PlaybackFailed`](crate::PlaybackFailed), and the world stands still until a seek from a keyframe.
+#[derive(Debug)]
+pub struct InputReplayPlugin(ReplayOptions);
+
+impl InputReplayPlugin {
+    /// As strict as these options.
+    pub fn new(options: ReplayOptions) -> Self {
+        Self(options)
+    }
+}
+
+#[derive(Resource)]
+struct Follower(InputFollower);
+
+impl Plugin for InputReplayPlugin {
+    fn build(&self, app: &mut App) {
+        let options = self.0.clone();
+        app.add_observer(move |opened: On<DemoOpened>, mut playback: ResMut<Playback>, mut commands: Commands| {
+            playback.apply_keyframes(options.corrects_drift());
+            match InputFollower::new(&opened.demo, &options) {
+                Ok(follower) => commands.insert_resource(Follower(follower)),
+                Err(error) => commands.queue(PlaybackCommand::Refuse(error.to_string())),
+            }
+        });
+    }
+}
+
+pub(crate) fn follow(
+    world: &mut World,
+    event: &PlaybackEvent,
+    compare: bool,
+) -> Result<(), tickreel_determinism::Error> {
+    let apply =
+        |world: &mut World, mut follower: Mut<Follower>| follower.0.apply(event, &mut SimulatedWorld(world), compare);
+    world.try_resource_scope(apply).unwrap_or(Ok(()))
+}

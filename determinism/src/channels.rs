@@ -1,0 +1,74 @@
+//! The channels of input logs and tapes. `docs/determinism.md` specifies them.
+
+use std::collections::HashMap;
+
+use tickreel_player::Record;
+use tickreel_recorder::{ChannelId, ChannelSpec, Encoding, Recorder, RecordingId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// Where a replay can begin: as a keyframe part from that keyframe, and as a record from the seed.
+    Start,
+    Input,
+    State,
+    Checksum,
+    Detail,
+    /// The server ran this tick.
+    TapeTick,
+    AnswerValue,
+    AnswerBytes,
+    Outputs,
+}
+
+/// Each kind's schema label, the start of its channels' names, and their encoding. The labels are short because each
+/// segment of an input log repeats them.
+const KINDS: [(Kind, &str, &str, Encoding); 9] = [
+    (Kind::Start, "tr.start/1", "start", Encoding::Bytes),
+    (Kind::Input, "tr.input/1", "input-", Encoding::Bytes),
+    (Kind::State, "tr.state/1", "state-", Encoding::Bytes),
+    (Kind::Checksum, "tr.sum/1", "checksum-", Encoding::Bytes),
+    (Kind::Detail, "tr.detail/1", "detail", Encoding::Text),
+    (Kind::TapeTick, "tr.tape/1", "tape", Encoding::Bytes),
+    (Kind::AnswerValue, "tr.value/1", "tape-in-", Encoding::Msgpack),
+    (Kind::AnswerBytes, "tr.bytes/1", "tape-in-", Encoding::Bytes),
+    (Kind::Outputs, "tr.sent/1", "tape-out-", Encoding::Bytes),
+];
+
+/// A record's kind and the rest of its channel's name, if it is one of ours.
+pub fn classify(record: &Record) -> Option<(Kind, &str)> {
+    let schema = record.channel().schema()?;
+    let (kind, _, prefix, _) = KINDS.iter().find(|(_, label, ..)| *label == schema)?;
+    Some((*kind, record.channel().name().strip_prefix(prefix)?))
+}
+
+/// Declares channels on first use, and again for each new recording.
+#[derive(Debug, Default)]
+pub struct Channels {
+    pub audience: String,
+    recording: Option<RecordingId>,
+    ids: [HashMap<Box<str>, ChannelId>; KINDS.len()],
+}
+
+impl Channels {
+    /// Whether this recorder is another than the last.
+    pub fn meet(&mut self, recorder: &Recorder) -> bool {
+        let recording = recorder.header().recording_id();
+        let is_new = self.recording.replace(recording) != Some(recording);
+        if is_new {
+            self.ids.iter_mut().for_each(HashMap::clear);
+        }
+        is_new
+    }
+
+    /// One that cannot be declared is invalid, so that its records leave gaps and notices.
+    pub fn id(&mut self, recorder: &mut Recorder, kind: Kind, name: &str) -> ChannelId {
+        let (ids, (_, schema, prefix, encoding)) = (&mut self.ids[kind as usize], KINDS[kind as usize]);
+        if let Some(id) = ids.get(name) {
+            return *id;
+        }
+        let spec =
+            ChannelSpec::new(&format!("{prefix}{name}"), encoding).with_schema(schema).with_audience(&*self.audience);
+        let declared = recorder.channel(spec);
+        declared.inspect(|id| _ = ids.insert(name.into(), *id)).unwrap_or(ChannelId::INVALID)
+    }
+}

@@ -1,0 +1,74 @@
+//! A folder of demos as regression tests.
+
+use std::{
+    fs,
+    panic::{AssertUnwindSafe, catch_unwind},
+    path::{Path, PathBuf},
+};
+
+use tickreel_player::{Demo, PartSource, printable};
+
+use crate::{Error, ErrorKind, GameError, error::Count};
+
+/// Calls `replay` with each match below `folder`, in order of their paths, and gives how many there were.
+///
+/// It goes on after an error or a panic, and then fails with a line for each such demo. A folder without demos fails too.
+///
+/// ```no_run
+/// # use tickreel_determinism::*;
+/// # fn test<Game: Simulation + Default>() {
+/// let options = ReplayOptions::new("dev").allow_other_build();
+/// replay_folder("tests/demos", |demo| Ok(InputPlayer::new(demo, Game::default(), &options)?.play_to_end()?)).unwrap();
+/// # }
+/// ```
+pub fn replay_folder<T>(
+    folder: impl AsRef<Path>,
+    mut replay: impl FnMut(Demo) -> Result<T, GameError>,
+) -> Result<u64, Error> {
+    let (folder, mut failures) = (folder.as_ref(), Vec::new());
+    let paths = matches_in(folder)?;
+    for path in &paths {
+        let run = || {
+            let demo = Demo::open_match(path)?;
+            demo.strays().first().map_or(Ok(()), |stray| Err(stray.to_string()))?;
+            replay(demo).map(drop)
+        };
+        let outcome = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Err(format!("it panicked: {}", text.unwrap_or("with no message")).into())
+        });
+        failures.extend(outcome.err().map(|error| format!("{}: {error}", path.display())));
+    }
+    let all = Count(paths.len() as u64).of("demo");
+    if failures.is_empty() {
+        return Ok(paths.len() as u64);
+    }
+    let lines: Vec<_> = failures.iter().flat_map(|failure| failure.lines()).map(printable).collect();
+    Err(Error::new(ErrorKind::Regressions, format!("{} of {all} failed:\n{}", failures.len(), lines.join("\n"))))
+}
+
+/// The first file that is there of each match.
+fn matches_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let (mut parts, mut folders) = (Vec::new(), vec![folder.to_owned()]);
+    while let Some(folder) = folders.pop() {
+        let unreadable = |error| Error::new(ErrorKind::Unreadable, format!("cannot list {folder:?}: {error}"));
+        for entry in fs::read_dir(&folder).map_err(unreadable)? {
+            let entry = entry.map_err(unreadable)?;
+            let path = entry.path();
+            // This does not follow links, which could lead in a circle.
+            if entry.file_type().map_err(unreadable)?.is_dir() {
+                // A host's markers are named like the demos that it is writing.
+                folders.extend((entry.file_name() != ".writing").then_some(path));
+            } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("reel")) && path.is_file()
+            {
+                parts.push(PartSource::file(path));
+            }
+        }
+    }
+    if parts.is_empty() {
+        return Err(Error::new(ErrorKind::Missing, format!("there is no demo in {folder:?}")));
+    }
+    parts.sort_by_cached_key(|part| (part.first_path(), part.number()));
+    parts.dedup_by_key(|part| part.first_path());
+    Ok(parts.iter().map(|part| part.path().into()).collect())
+}

@@ -1,0 +1,40 @@
+//! What the players do on one tick.
+
+use std::collections::BTreeMap;
+
+/// Each player's input for one tick, as bytes that are the game's own.
+///
+/// A player is a seat's number. Use a seat again once it is free, since each takes a channel in the demo.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Inputs(BTreeMap<u16, Vec<u8>>);
+
+impl Inputs {
+    /// Nobody is there.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets a player's input, which stands until it is set again. The first is their joining, and an empty one is their
+    /// leaving.
+    pub fn set(&mut self, player: u16, input: impl AsRef<[u8]>) {
+        match input.as_ref() {
+            [] => self.remove(player),
+            input => input.clone_into(self.0.entry(player).or_default()),
+        }
+    }
+
+    /// The player leaves.
+    pub fn remove(&mut self, player: u16) {
+        self.0.remove(&player);
+    }
+
+    /// A player's input, which is never empty; `None` if they are not there. A demo may hold any length.
+    pub fn get(&self, player: u16) -> Option<&[u8]> {
+        self.0.get(&player).map(Vec::as_slice)
+    }
+
+    /// The players who are there with their inputs, in order of their numbers.
+    pub fn iter(&self) -> impl Iterator<Item = (u16, &[u8])> {
+        self.0.iter().map(|(player, input)| (*player, input.as_slice()))
+    }
+}

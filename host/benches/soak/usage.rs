@@ -7,8 +7,8 @@ use crate::{
     findings::{Check, Findings},
 };
 
-/// The allocator's own drift. Over a week it is under a byte for every two ticks.
-const MEMORY_SLACK_KIB: u64 = 512;
+/// The allocator's own drift, which comes in steps of about 250 KiB. Over a week it is under a byte a tick.
+const MEMORY_SLACK_KIB: u64 = 1024;
 
 /// Resident KiB, threads and descriptors.
 #[derive(Default)]

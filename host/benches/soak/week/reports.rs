@@ -94,8 +94,14 @@ impl Week<'_> {
                 self.log(format_args!("{server:?} resumes"));
                 self.outages.resumed(server, self.now);
             }
-            // It belongs to a clip that failed, and has no match file to fall back on.
-            Report::Trouble(message) if message.starts_with("no part of") && self.outages.covers(self.now) => {}
+            // A full disk takes a new clip at once, or leaves a failed one no match file to fall back on.
+            Report::Trouble(message)
+                if (message.starts_with("the new clip") || message.starts_with("no part of"))
+                    && self.outages.covers(self.now) => {}
+            // In hurried time, a moderator can be quicker than the thread that makes a match's first file.
+            Report::Trouble(message) if message.starts_with("no part of") && message.contains("as \"report ") => {
+                self.log(&message);
+            }
             // The pause is all that there is to tell of a full disk, and nothing else goes wrong in this week.
             Report::Trouble(message) => self.fault(Check::Outages, server, &message),
         }

@@ -5,7 +5,7 @@ use bevy_tickreel::{
     determinism::{ErrorKind, InputLog, Inputs, ReplayOptions, Simulation, SyncTest, audit_input_log, with_seed},
     player::Demo,
     prelude::*,
-    recorder::Recorder,
+    recorder::{ChannelId, Recorder},
     simulation::*,
 };
 use serde::{Deserialize, Serialize};
@@ -68,6 +68,10 @@ fn inputs_at(tick: u64) -> Inputs {
 }
 
 fn played(game: impl Plugin) -> (Demo, Vec<Vec<Runner>>) {
+    played_with_gap(game, None)
+}
+
+fn played_with_gap(game: impl Plugin, gap_at: Option<u64>) -> (Demo, Vec<Vec<Runner>>) {
     let (mut app, memory) = (app(move |_: &mut App| {}), Memory::default());
     app.add_plugins((game, RecordPlugin::default(), InputLogPlugin::new(5, InputLog::new().checksum_every(1))));
     app.insert_resource(Time::<Fixed>::from_duration(TICK)).world_mut().run_schedule(PostStartup);
@@ -76,6 +80,9 @@ fn played(game: impl Plugin) -> (Demo, Vec<Vec<Runner>>) {
     app.world_mut().resource_mut::<Recording>().start(recorder.blocking(true).start().unwrap());
     let truth = (0..40).map(|tick| {
         frame(app.insert_resource(TickInputs(inputs_at(tick))), TICK);
+        if gap_at == Some(tick) {
+            app.world_mut().resource_mut::<Recording>().recorder_mut().unwrap().record(ChannelId::INVALID, "x");
+        }
         app.world_mut().run_system_cached(runners).unwrap()
     });
     let truth = truth.collect();
@@ -137,6 +144,21 @@ fn the_sync_test_and_the_audit_find_what_a_worlds_keyframes_lack() {
         let audited = audit_input_log(&played(race(saves_tailwind, 1)).0, &ReplayOptions::new("1"), new);
         assert_eq!(audited.map_err(|error| error.tick()), if saves_tailwind { Ok(3) } else { Err(Some(20)) });
     }
+}
+
+#[test]
+fn the_audit_passes_over_a_gap_that_fails_an_input_logs_viewer() {
+    let (demo, _) = played_with_gap(race(true, 1), Some(14));
+    let new = || {
+        let mut app = app(unhurried());
+        app.add_plugins((race(true, 1), InputReplayPlugin::new(ReplayOptions::new("1"))));
+        app
+    };
+    let audited = audit_keyframes(&demo, new, |world, state| {
+        state.put_value("runners", &world.run_system_cached(runners).unwrap());
+    });
+    assert_eq!((demo.gaps().len(), demo.keyframe_ticks().count()), (1, 4));
+    assert_eq!(audited, Ok(2), "all but the first keyframe and the one after the gap");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The keyframe audit on a game that is recorded as state, and the sync test.
 
+use std::time::Duration;
+
 use tickreel_determinism::{
     ErrorKind, GameError, InputLog, Replica, Simulation, StateParts, SyncTest, audit_input_log, audit_keyframes,
     player::{Demo, PlaybackEvent},
@@ -72,6 +74,21 @@ fn a_reset_or_a_gap_is_no_mismatch_and_nothing_to_compare_is_no_pass() {
         let error = audit_input_log(&played(InputLog::new(), ticks).0, &options(), Toy::default).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Missing);
     }
+}
+
+#[test]
+fn skipped_ticks_in_an_input_log_are_no_mismatch() {
+    let (memory, mut game, mut log) = (Memory::default(), Toy::default(), InputLog::new());
+    let mut recorder = builder(&memory).keyframe_interval(Duration::from_secs(1000)).start().unwrap();
+    game.start(SEED);
+    for tick in (0..20).chain(9_000..20_020) {
+        let mut keyframe = recorder.keyframe_due(tick).then(|| recorder.new_keyframe());
+        keyframe.iter_mut().for_each(|keyframe| log.put_keyframe(&mut recorder, &mut game, keyframe));
+        recorder.advance_with(tick, keyframe);
+        game.step(&inputs_at(tick));
+        log.record_step(Some(&mut recorder), &mut game, &inputs_at(tick));
+    }
+    assert_eq!(audit_input_log(&finish(recorder, &memory), &options(), Toy::default), Ok(1));
 }
 
 #[test]

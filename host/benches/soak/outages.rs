@@ -59,9 +59,7 @@ impl Outages {
             }
             for (fill, time) in &self.fills {
                 let count = |said: &[Time]| said.iter().filter(|round| (time.start..=time.end).contains(round)).count();
-                // While the filler takes what the hosts free, there are moments with room, in which they may go on.
-                let early = resumes.iter().filter(|round| *fill != Fill::Spike && **round == time.start).count();
-                let (pauses, resumes) = (count(pauses).saturating_sub(early), count(resumes) - early);
+                let (pauses, resumes) = (count(pauses), count(resumes));
                 // After a spike, the other server may make room before this one notices.
                 let must_notice = *fill != Fill::Spike && rounds.start.max(time.start) < rounds.end.min(time.end);
                 let is_told_once = (usize::from(must_notice)..=1).contains(&pauses);

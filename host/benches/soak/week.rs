@@ -195,7 +195,11 @@ impl<'a> Week<'a> {
     fn squeeze(&mut self, fill: Fill) -> Result {
         let deadline = Instant::now() + SQUEEZE_TIME;
         while Instant::now() < deadline {
-            let is_last = self.folder.prune_dry_run()?.is_empty();
+            // A dry run would also be empty whenever a host has just made room.
+            let is_last = self.folder.list()?.demos().iter().all(|demo| {
+                let is_foreign = self.site.foreign_files().contains(&self.folder.path().join(demo.path()));
+                is_foreign || demo.is_being_written() || !demo.holds().is_empty()
+            });
             for server in Server::ALL {
                 // It has the host look at its folder.
                 self.process(server).order(&Order::Console("replay status".into()))?;

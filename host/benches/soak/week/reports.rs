@@ -98,6 +98,10 @@ impl Week<'_> {
             Report::Trouble(message)
                 if (message.starts_with("the new clip") || message.starts_with("no part of"))
                     && self.outages.covers(self.now) => {}
+            // Some weeks have that many bans.
+            Report::Trouble(message) if message.starts_with("holds take") => self.log(&message),
+            // Repeats are summed up later.
+            Report::Trouble(message) if message.starts_with("the new clip") && message.ends_with("more like it)") => {}
             // In hurried time, a moderator can be quicker than the thread that makes a match's first file.
             Report::Trouble(message) if message.starts_with("no part of") && message.contains("as \"report ") => {
                 self.log(&message);

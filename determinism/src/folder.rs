@@ -18,7 +18,12 @@ use crate::{Error, ErrorKind, GameError, error::Count};
 /// # use tickreel_determinism::*;
 /// # fn test<Game: Simulation + Default>() {
 /// let options = ReplayOptions::new("dev").allow_other_build();
-/// replay_folder("tests/demos", |demo| Ok(InputPlayer::new(demo, Game::default(), &options)?.play_to_end()?)).unwrap();
+/// replay_folder("tests/demos", |demo| {
+///     let report = InputPlayer::new(demo, Game::default(), &options)?.play_to_end()?;
+///     assert!(report.compared > 0, "it has no checksums");
+///     Ok(report)
+/// })
+/// .unwrap();
 /// # }
 /// ```
 pub fn replay_folder<T>(

@@ -97,7 +97,7 @@ pub use components::{RecordAppExt, RecordAs, Recorded, RecordedId, TypeSkipped};
 #[cfg(feature = "host")]
 pub use hosting::{HostNotice, HostPlugin};
 pub use playback::{
-    DemoOpened, Finished, GapReached, MarkPlayed, Playback, PlaybackCommand, PlaybackFailed, PlaybackPlugin,
+    DemoGrew, DemoOpened, Finished, GapReached, MarkPlayed, Playback, PlaybackCommand, PlaybackFailed, PlaybackPlugin,
     PlaybackSystems, PlaybackTick, RecordPlayed, Seeked, StateReset, TicksSkipped,
 };
 pub use record::{

@@ -3,8 +3,9 @@
 mod command;
 mod drive;
 mod events;
+mod opener;
 
-use std::{path::PathBuf, thread::JoinHandle, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
 use bevy::{
     ecs::schedule::{ScheduleLabel, SingleThreadedExecutor},
@@ -14,9 +15,12 @@ pub use command::PlaybackCommand;
 #[cfg(feature = "determinism")]
 pub(crate) use drive::deliver;
 pub use events::{
-    DemoOpened, Finished, GapReached, MarkPlayed, PlaybackFailed, RecordPlayed, Seeked, StateReset, TicksSkipped,
+    DemoGrew, DemoOpened, Finished, GapReached, MarkPlayed, PlaybackFailed, RecordPlayed, Seeked, StateReset,
+    TicksSkipped,
 };
-use tickreel_player::{Demo, DemoPlayer, Error};
+use tickreel_player::{Demo, DemoPlayer};
+
+use self::opener::Opener;
 
 /// Adds the [`Playback`] resource and the [`PlaybackTick`] schedule.
 ///
@@ -53,6 +57,7 @@ impl Plugin for PlaybackPlugin {
     fn build(&self, app: &mut App) {
         let playback = Playback {
             state: State::Closed,
+            opener: None,
             frame_budget: self.frame_budget,
             build: self.build.clone(),
             owed: Duration::ZERO,
@@ -82,6 +87,8 @@ pub struct PlaybackTick;
 #[derive(Resource)]
 pub struct Playback {
     state: State,
+    /// There while a demo is opening or live.
+    opener: Option<Opener>,
     frame_budget: Duration,
     build: Option<String>,
     /// Real time that the player has not been given yet.
@@ -93,7 +100,7 @@ pub struct Playback {
 
 enum State {
     Closed,
-    Opening { path: PathBuf, thread: JoinHandle<Result<Demo, Error>>, queued: Vec<PlaybackCommand> },
+    Opening { path: PathBuf, queued: Vec<PlaybackCommand> },
     Open(Box<DemoPlayer>),
 }
 

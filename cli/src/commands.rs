@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod cat;
+mod completions;
 mod config;
 mod diff;
 mod edit;
@@ -11,9 +12,13 @@ mod info;
 mod keygen;
 mod list;
 mod prune;
+#[cfg(feature = "remote")]
+mod push;
 mod record;
 mod recover;
 mod report;
+#[cfg(feature = "remote")]
+mod serve;
 mod verify;
 
 use crate::failure::{Exit, Failure};
@@ -54,6 +59,14 @@ pub enum Command {
     Hold(hold::HoldArgs),
     /// End a hold
     Release(hold::ReleaseArgs),
+    /// Serve a folder of demos over HTTP, live and with a delay
+    #[cfg(feature = "remote")]
+    Serve(serve::Args),
+    /// Upload a folder's demos, evidence and ledgers to S3 or another folder
+    #[cfg(feature = "remote")]
+    Push(push::Args),
+    /// Print a script that completes tickreel's commands in a shell
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -81,6 +94,11 @@ impl Command {
             Self::Prune(args) => prune::run(&args),
             Self::Hold(args) => hold::hold(&args),
             Self::Release(args) => hold::release(&args),
+            #[cfg(feature = "remote")]
+            Self::Serve(args) => serve::run(&args),
+            #[cfg(feature = "remote")]
+            Self::Push(args) => push::run(&args),
+            Self::Completions(args) => completions::run(&args),
         }
     }
 }

@@ -45,6 +45,11 @@ impl Failure {
         Self::usage(format_args!("{}: {cause}", path.display()))
     }
 
+    /// Likewise, for `map_err`.
+    pub fn at<E: Display>(path: &Path) -> impl Fn(E) -> Self {
+        move |cause| Self::file(path, cause)
+    }
+
     /// A demo cannot be read, or not all of it.
     pub fn demo(path: &Path, error: &Error) -> Self {
         let exit = if error.kind() == ErrorKind::Damaged { Exit::Rejected } else { Exit::Unusable };

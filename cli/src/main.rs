@@ -7,14 +7,17 @@ mod failure;
 mod folder;
 mod json;
 mod jsonl;
-mod new_file;
+mod log;
 mod open;
 mod other_parts;
 mod progress;
 mod range;
 mod roster;
 mod settings;
+mod signal;
 mod small_file;
+#[cfg_attr(not(feature = "remote"), path = "url/absent.rs")]
+mod url;
 
 use std::{env, ffi::OsString, process::ExitCode};
 
@@ -32,6 +35,10 @@ use crate::{
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// A file with the staff's token, to show to the server of an http(s):// URL, or for `serve` to accept
+    #[cfg(feature = "remote")]
+    #[arg(long, global = true, value_name = "FILE")]
+    token_file: Option<std::path::PathBuf>,
 }
 
 fn main() -> ExitCode {
@@ -45,7 +52,11 @@ fn run(args: Vec<OsString>) -> Result<Exit, Failure> {
     let others = Config::other_args(&args);
     let takes_settings = others.get(1).and_then(|name| name.to_str()).is_some_and(Command::takes_settings);
     match Cli::try_parse_from(if takes_settings { others } else { args }) {
-        Ok(cli) => cli.command.run(),
+        Ok(cli) => {
+            #[cfg(feature = "remote")]
+            url::use_token(cli.token_file.as_deref())?;
+            cli.command.run()
+        }
         Err(usage) if usage.use_stderr() => {
             usage.render().to_string().lines().for_each(console::note);
             Ok(Exit::Unusable)

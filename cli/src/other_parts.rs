@@ -7,6 +7,9 @@ use tickreel_player::{Demo, PartSource};
 use crate::{console, describe};
 
 fn others(path: &Path) -> Vec<PartSource> {
+    if crate::url::is_url(path) {
+        return Vec::new();
+    }
     PartSource::find(path).into_iter().filter(|part| part.path() != path).collect()
 }
 

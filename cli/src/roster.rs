@@ -3,13 +3,11 @@
 //! A header tells of the recording's start, which a late clip has left far behind. So the public channels `roster` and
 //! `map` are preferred to it. Whoever is the author of public chat or events counts as a player too.
 
-use std::{collections::HashSet, fmt, hash::Hash};
+use std::{collections::HashSet, hash::Hash};
 
-use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
-use tickreel_player::{Activity, ChannelFilter, Demo, Encoding, Entry, Error, Mark, Record};
+use tickreel_player::{Activity, ChannelFilter, Demo, Entry, Error, Mark, Participant, Record};
 
 const ROSTER: &str = "roster";
-const ROSTER_SCHEMA: &str = "tickreel.roster/1";
 const MAP: &str = "map";
 
 /// These bound what a hostile demo can make a command hold.
@@ -22,6 +20,12 @@ pub struct Player {
     /// Empty if the roster gives none.
     pub id: String,
     pub name: String,
+}
+
+impl From<&Participant> for Player {
+    fn from(player: &Participant) -> Self {
+        Self { id: capped(player.id()), name: capped(player.name()) }
+    }
 }
 
 /// Everyone known to be in the demo, in order of appearance. Someone who changes name is there under each.
@@ -58,8 +62,9 @@ fn read(demo: &Demo, channels: &[&str], mut see_mark: impl FnMut(&Mark)) -> Surv
         Ok(Entry::Mark(mark)) => see_mark(&mark),
         Ok(Entry::Record(record)) if record.channel().audience().is_public() => {
             maps.see(&record);
-            if record.channel().name() == ROSTER || record.channel().schema() == Some(ROSTER_SCHEMA) {
-                was_empty |= add_players(&record, &mut players);
+            if let Some(roster) = record.roster() {
+                was_empty |= roster.is_empty();
+                players.extend(roster.iter().map(Player::from));
             }
             authors.extend(record.activity().and_then(|activity| author(&activity)));
         }
@@ -68,7 +73,7 @@ fn read(demo: &Demo, channels: &[&str], mut see_mark: impl FnMut(&Mark)) -> Surv
     let header = demo.header();
     // A roster that says that nobody is there is believed. One in a shape that names nobody is not.
     if players.list.is_empty() && !was_empty {
-        players.extend(header.players().iter().map(|each| Player { id: capped(each.id()), name: capped(each.name()) }));
+        players.extend(header.players().iter().map(Player::from));
     }
     // A line that gives only an id or only a name adds nothing if that is known.
     let (both, partly): (Vec<_>, Vec<_>) =
@@ -110,19 +115,8 @@ impl Maps {
     }
 }
 
-/// Returns whether the record is an empty roster.
-fn add_players(record: &Record, players: &mut Distinct<Player>) -> bool {
-    let converted = record.msgpack_as_json();
-    let json = if record.channel().encoding() == Encoding::Json { record.text() } else { converted.as_deref() };
-    let Some(json) = json else { return false };
-    // A record that is no valid JSON is passed over from there on. The parser bounds the depth.
-    let _ = Search(players).deserialize(&mut serde_json::Deserializer::from_str(json));
-    matches!(json.trim(), "[]" | "{}")
-}
-
 fn capped(text: &str) -> String {
-    let end = (0..=text.len().min(TEXT_BYTES_MAX)).rfind(|end| text.is_char_boundary(*end));
-    text[..end.unwrap_or(0)].into()
+    text[..text.floor_char_boundary(TEXT_BYTES_MAX)].into()
 }
 
 /// The first few different items, in order.
@@ -143,73 +137,5 @@ impl<T: Clone + Eq + Hash> Distinct<T> {
                 self.list.push(item);
             }
         }
-    }
-}
-
-/// Collects the players in a value as it is parsed. A tree would lose their order, and take many times the memory.
-struct Search<'a>(&'a mut Distinct<Player>);
-
-enum Field {
-    Text(String),
-    Number(String),
-    Other,
-}
-
-impl<'de> DeserializeSeed<'de> for Search<'_> {
-    type Value = Field;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Field, D::Error> {
-        deserializer.deserialize_any(self)
-    }
-}
-
-impl<'de> Visitor<'de> for Search<'_> {
-    type Value = Field;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("any value")
-    }
-
-    fn visit_unit<E>(self) -> Result<Field, E> {
-        Ok(Field::Other)
-    }
-
-    fn visit_bool<E>(self, _: bool) -> Result<Field, E> {
-        Ok(Field::Other)
-    }
-
-    fn visit_u64<E>(self, number: u64) -> Result<Field, E> {
-        Ok(Field::Number(number.to_string()))
-    }
-
-    fn visit_i64<E>(self, number: i64) -> Result<Field, E> {
-        Ok(Field::Number(number.to_string()))
-    }
-
-    fn visit_f64<E>(self, number: f64) -> Result<Field, E> {
-        Ok(Field::Number(number.to_string()))
-    }
-
-    fn visit_str<E>(self, text: &str) -> Result<Field, E> {
-        Ok(Field::Text(capped(text)))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Field, A::Error> {
-        while items.next_element_seed(Search(self.0))?.is_some() {}
-        Ok(Field::Other)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Field, A::Error> {
-        let (mut name, mut account, mut id) = (None, None, None);
-        while let Some(key) = fields.next_key::<String>()? {
-            match (key.as_str(), fields.next_value_seed(Search(self.0))?) {
-                ("name", Field::Text(text)) => name = Some(text),
-                ("account", Field::Text(text) | Field::Number(text)) => account = Some(text),
-                ("id", Field::Text(text) | Field::Number(text)) => id = Some(text),
-                _ => {}
-            }
-        }
-        self.0.extend(name.map(|name| Player { id: account.or(id).unwrap_or_default(), name }));
-        Ok(Field::Other)
     }
 }

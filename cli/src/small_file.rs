@@ -1,27 +1,24 @@
 //! Key and evidence files, read within a bound and without ever repeating a secret.
 
-use std::{ffi::OsString, fs::File, io::Read, path::Path};
+use std::{ffi::OsString, fmt::Display, path::Path};
 
 use regex::Regex;
-use tickreel_player::{ParseError, limits};
+use tickreel_player::files;
 
 use crate::failure::Failure;
 
 /// Reads the file that `flag` names, which may be a pipe, and parses it.
-pub fn read<T>(flag: &str, path: &Path, parse: impl FnOnce(Vec<u8>) -> Result<T, ParseError>) -> Result<T, Failure> {
-    let mut bytes = Vec::new();
-    // One byte more than fits, so that `parse` sees that it is too large.
-    let read = File::open(path).and_then(|file| file.take(limits::TEXT_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
-    if let Err(error) = read {
+pub fn read<T, E: Display>(flag: &str, path: &Path, parse: impl FnOnce(Vec<u8>) -> Result<T, E>) -> Result<T, Failure> {
+    let bytes = files::read_small(path).map_err(|error| {
         // What names no file may be the key's digits.
         let path = hide_digits(&path.to_string_lossy());
-        return Err(Failure::usage(format_args!("{flag} {path}: cannot read this file: {error}")));
-    }
+        Failure::usage(format_args!("{flag} {path}: cannot read this file: {error}"))
+    })?;
     parse(bytes)
         .map_err(|error| Failure::usage(format_args!("{flag} {}: {}", path.display(), hide_digits(&error.to_string()))))
 }
 
-/// Fails if an argument holds the content of a secret key's file.
+/// Fails if an argument holds the content of a secret key's file, or a password.
 pub fn refuse_pasted_secret(args: &[OsString]) -> Result<(), Failure> {
     let is_secret = |arg: &OsString| {
         let arg = arg.to_string_lossy().to_ascii_lowercase();
@@ -29,6 +26,17 @@ pub fn refuse_pasted_secret(args: &[OsString]) -> Result<(), Failure> {
         let mut after_prefix = arg.split("tickreel-secret-key:").skip(1);
         after_prefix.any(|rest| rest.trim_start().bytes().take_while(u8::is_ascii_hexdigit).count() >= 8)
     };
+    let has_password = |arg: &OsString| {
+        let arg = arg.to_string_lossy().to_ascii_lowercase();
+        let rest = ["http://", "https://", "s3://"].iter().find_map(|scheme| arg.strip_prefix(scheme));
+        rest.and_then(|rest| rest.split('/').next()?.split_once('@')).is_some_and(|(user, _)| user.contains(':'))
+    };
+    if let Some(number) = args.iter().position(has_password) {
+        return Err(Failure::usage(format_args!(
+            "argument {number} is a URL with a password, which other users and the shell's history can see; \
+             use --token-file or the AWS variables"
+        )));
+    }
     match args.iter().position(is_secret) {
         Some(number) => Err(Failure::usage(format_args!(
             "argument {number} holds a secret key, which other users and the shell's history can see; \

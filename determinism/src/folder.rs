@@ -1,12 +1,11 @@
 //! A folder of demos as regression tests.
 
 use std::{
-    fs,
     panic::{AssertUnwindSafe, catch_unwind},
     path::{Path, PathBuf},
 };
 
-use tickreel_player::{Demo, PartSource, printable};
+use tickreel_player::{Demo, PartSource, files, printable};
 
 use crate::{Error, ErrorKind, GameError, error::Count};
 
@@ -54,22 +53,11 @@ pub fn replay_folder<T>(
 
 /// The first file that is there of each match.
 fn matches_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    let (mut parts, mut folders) = (Vec::new(), vec![folder.to_owned()]);
-    while let Some(folder) = folders.pop() {
-        let unreadable = |error| Error::new(ErrorKind::Unreadable, format!("cannot list {folder:?}: {error}"));
-        for entry in fs::read_dir(&folder).map_err(unreadable)? {
-            let entry = entry.map_err(unreadable)?;
-            let path = entry.path();
-            // This does not follow links, which could lead in a circle.
-            if entry.file_type().map_err(unreadable)?.is_dir() {
-                // A host's markers are named like the demos that it is writing.
-                folders.extend((entry.file_name() != ".writing").then_some(path));
-            } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("reel")) && path.is_file()
-            {
-                parts.push(PartSource::file(path));
-            }
-        }
-    }
+    let unreadable = |(path, error)| Error::new(ErrorKind::Unreadable, format!("cannot read {path:?}: {error}"));
+    let found = files::walk(folder, |path| files::has_extension(path, "reel"))
+        .into_iter()
+        .map(|found| found.map(PartSource::file).map_err(unreadable));
+    let mut parts = found.collect::<Result<Vec<_>, _>>()?;
     if parts.is_empty() {
         return Err(Error::new(ErrorKind::Missing, format!("there is no demo in {folder:?}")));
     }

@@ -20,6 +20,11 @@ pub struct Participant {
 }
 
 impl Participant {
+    /// A player with this id and name.
+    pub fn new(id: impl Into<String>, name: impl Into<String>) -> Self {
+        Self { id: id.into(), name: name.into() }
+    }
+
     /// What the game knows them by, such as an account id.
     pub fn id(&self) -> &str {
         &self.id

@@ -13,6 +13,7 @@ pub mod index;
 mod pack;
 mod patcher;
 pub mod preamble;
+pub mod scan;
 pub mod seal;
 pub mod section;
 mod stream;

@@ -13,6 +13,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub(crate) use tickreel_player::files::sync_folder;
+
 pub(crate) use self::writing::FolderStorage;
 pub use self::{
     listing::{Listing, StoredDemo},
@@ -74,8 +76,24 @@ impl Folder {
         Ok(())
     }
 
+    /// For `tickreel-remote`: the host's folder that has this demo or ledger, with default settings.
+    #[doc(hidden)]
+    pub fn around(file: &Path) -> Option<Self> {
+        let file = file.canonicalize().ok()?;
+        let (shelf, root) = (file.parent()?.file_name()?, file.parent()?.parent()?);
+        let is_known = Shelf::ALL.map(Shelf::name).into_iter().chain([crate::ledger::FOLDER]).any(|name| name == shelf);
+        is_known.then(|| Self { root: root.into(), config: Config::default() })
+    }
+
+    /// For `tickreel-remote`: whether retention could ever delete this file.
+    #[doc(hidden)]
+    pub fn is_ours(demo: &Path) -> bool {
+        Self::around(demo).is_some_and(|folder| folder.find(demo).is_ok())
+    }
+
     /// Keeps other processes from holding, deleting and appending to a ledger until the result is dropped.
-    fn lock(&self) -> Result<File, Error> {
+    #[doc(hidden)]
+    pub fn lock(&self) -> Result<File, Error> {
         let (path, start) = (self.root.join(LOCK), Instant::now());
         let lock = || {
             let file = File::options().create(true).truncate(false).write(true).open(&path)?;
@@ -110,9 +128,4 @@ fn remove(path: &Path) -> Result<(), Error> {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::io("delete it", path)(error)),
         _ => Ok(()),
     }
-}
-
-/// Makes the names in a folder outlive a power cut, where the system allows that.
-pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
-    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
 }

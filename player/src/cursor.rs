@@ -1,6 +1,10 @@
 //! Goes through a demo a chunk at a time, holding one segment.
 
-use std::{ops::RangeInclusive, sync::Arc};
+use std::{
+    io,
+    ops::{Range, RangeInclusive},
+    sync::Arc,
+};
 
 use tickreel_format::{
     ChannelSpec, Gap, GapCause,
@@ -18,6 +22,9 @@ use crate::{
     activity::Schema,
     loaded::{LastDictionary, Loaded, load},
 };
+
+/// Segments that are fetched ahead of the one that plays.
+const SEGMENTS_AHEAD: usize = 2;
 
 /// A chunk, decoded.
 pub(crate) struct ChunkView {
@@ -94,8 +101,11 @@ pub(crate) struct Cursor {
     filter: ChannelFilter,
     /// Channels with an activity schema pass whatever the filter says.
     activity: bool,
-    /// Keeps a segment's decoded chunks, so that scrubbing inside it decodes nothing twice.
-    keep: bool,
+    /// It is a player's. It keeps a segment's decoded chunks, so that scrubbing inside it decodes nothing twice, and
+    /// never waits for its source.
+    plays: bool,
+    /// The last segment whose successors have been asked for.
+    fetched_after: Option<usize>,
     decoder: ChunkDecoder,
     dictionary: LastDictionary,
     current: Option<Current>,
@@ -105,12 +115,13 @@ pub(crate) struct Cursor {
 }
 
 impl Cursor {
-    pub fn new(demo: Demo, filter: ChannelFilter, keep: bool) -> Self {
+    pub fn new(demo: Demo, filter: ChannelFilter, plays: bool) -> Self {
         Self {
             demo,
             filter,
             activity: false,
-            keep,
+            plays,
+            fetched_after: None,
             decoder: ChunkDecoder::default(),
             dictionary: LastDictionary::default(),
             current: None,
@@ -131,7 +142,49 @@ impl Cursor {
     /// Goes to the start of a segment.
     pub fn jump(&mut self, segment: usize) {
         (self.segment, self.chunk, self.passed_stubs) = (segment, 0, false);
-        self.current.take_if(|_| !self.keep);
+        self.current.take_if(|_| !self.plays);
+    }
+
+    /// Goes on in a longer copy of its demo.
+    pub fn extend(&mut self, demo: Demo) -> Result<(), Error> {
+        demo.check_extends(&self.demo)?;
+        (self.demo, self.fetched_after) = (demo, None);
+        Ok(())
+    }
+
+    /// Has the source fetch what plays next.
+    pub fn fetch_ahead(&mut self) {
+        if self.fetched_after.replace(self.segment) == Some(self.segment) {
+            return;
+        }
+        for (number, entry) in self.demo.segments().iter().enumerate().skip(self.segment + 1).take(SEGMENTS_AHEAD) {
+            // A failure counts once the segment is needed.
+            let _ = self.demo.source_of(number).prefetch(entry.offset - entry.dictionary_len..entry.offset + entry.len);
+        }
+    }
+
+    /// Fails with "not ready" if a player would have to wait for the segment or its dictionary.
+    fn check_ready(&self, entry: &Segment) -> Result<(), Error> {
+        let is_there = |bytes: Range<u64>| self.demo.source_of(self.segment).prefetch(bytes);
+        let check = || {
+            let dictionary = self.demo.dictionary_before(self.segment);
+            let dictionary =
+                dictionary.filter(|_| entry.has_keyframe() && !self.dictionary.has(&self.demo, self.segment));
+            // Both are asked for at once.
+            let are_there =
+                is_there(entry.offset..entry.offset + entry.len)? & dictionary.map_or(Ok(true), is_there)?;
+            if are_there { Ok(()) } else { Err(io::ErrorKind::WouldBlock.into()) }
+        };
+        if self.plays {
+            check().map_err(|error| Error::io("read it", &error).at_tick(entry.first_tick))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn load(&self) -> Result<Loaded, Error> {
+        self.check_ready(&self.demo.segments()[self.segment])?;
+        load(&self.demo, self.segment, self.filter.is_all())
     }
 
     /// Gives up on the segment that it is in.
@@ -156,8 +209,20 @@ impl Cursor {
 
     fn read_next(&mut self, last_tick: u64) -> Result<Option<ChunkView>, Error> {
         let segments = self.demo.segments();
-        if self.current.as_ref().is_some_and(|at| at.number == self.segment && at.loaded.chunks.len() == self.chunk) {
-            (self.segment, self.chunk) = (self.segment + 1, 0);
+        let used_up =
+            self.current.as_ref().filter(|at| at.number == self.segment && at.loaded.chunks.len() == self.chunk);
+        match used_up.map(|at| at.loaded.is_all_of(&segments[self.segment])) {
+            // It stays in the last segment, which may grow.
+            Some(true) if self.segment + 1 == segments.len() => return Ok(None),
+            Some(true) => (self.segment, self.chunk) = (self.segment + 1, 0),
+            Some(false) => {
+                let loaded = self.load()?;
+                if loaded.chunks.len() <= self.chunk {
+                    return Err(Error::io("follow it", &io::Error::other("it has changed")));
+                }
+                self.current = self.current.take().map(|current| Current { loaded, ..current });
+            }
+            None => {}
         }
         while segments.get(self.segment).is_some_and(Segment::is_stub) {
             (self.segment, self.passed_stubs) = (self.segment + 1, true);
@@ -169,10 +234,7 @@ impl Cursor {
         }
         let mut current = match self.current.take().filter(|current| current.number == self.segment) {
             Some(current) => current,
-            None => {
-                let loaded = load(&self.demo, self.segment, self.filter.is_all())?;
-                Current { number: self.segment, loaded, decoded: Vec::new() }
-            }
+            None => Current { number: self.segment, loaded: self.load()?, decoded: Vec::new() },
         };
         let decoded = match current.decoded.get(self.chunk) {
             Some(decoded) => decoded.clone(),
@@ -190,7 +252,7 @@ impl Cursor {
                     entry,
                 );
                 let decoded = Arc::new(decoded?);
-                current.decoded.extend(self.keep.then(|| decoded.clone()));
+                current.decoded.extend(self.plays.then(|| decoded.clone()));
                 decoded
             }
         };

@@ -1,5 +1,7 @@
 //! An open demo: its header and index.
 
+mod contents;
+mod follow;
 mod join;
 
 use std::{
@@ -12,20 +14,13 @@ use std::{
 
 use tickreel_format::{
     Digest, Gap, Header, Mark, SealReason,
-    raw::{
-        block::{BlockKind, HEAD_BYTES},
-        bounds, from_unix_ms,
-        index::Segment,
-        preamble::Preamble,
-        seal::{self, Seal, TRAILER_BYTES},
-    },
+    raw::{from_unix_ms, index::Segment, preamble::Preamble, seal::Seal},
 };
 
-use crate::{
-    Error, ErrorKind, FileSource, Part, PartSource, Reader, Record, Source, StrayFile, Withheld, absent,
-    input::{Input, Stop},
-    scan::{Depth, Scanner, Step},
-};
+pub(crate) use self::contents::seal_at_end;
+use self::contents::{Contents, Opened};
+pub use self::follow::Follower;
+use crate::{Error, ErrorKind, FileSource, Part, PartSource, Reader, Record, Source, StrayFile, Withheld, absent};
 
 /// An open demo. Clones share it, across threads too.
 ///
@@ -33,6 +28,8 @@ use crate::{
 /// [verifying](crate::verify) it. Each segment is hashed against the seal before it
 /// plays, so damage shows as an error there and never as a wrong record. A demo
 /// without a seal is read through once, to its last whole chunk.
+///
+/// It never changes. For one that is still being written, a [`Follower`] gives ever longer ones.
 #[derive(Clone)]
 pub struct Demo(Arc<Inner>);
 
@@ -48,12 +45,7 @@ struct Inner {
     starts: Vec<usize>,
     /// The segments that have a dictionary block right before them.
     dictionaries: Vec<usize>,
-}
-
-struct Contents {
-    segments: Vec<Segment>,
-    seal: Option<Seal>,
-    damage: Option<Error>,
+    live: bool,
 }
 
 /// The parts of a demo that was opened as a match.
@@ -65,18 +57,6 @@ struct Joined {
     strays: Vec<StrayFile>,
 }
 
-impl Contents {
-    fn read(source: &dyn Source) -> Result<(Preamble, Self), Error> {
-        let mut input = Input::new(source)?;
-        let preamble = input.preamble().map_err(Stop::into_error)?;
-        let contents = match seal_at_end(&mut input, &preamble)? {
-            Some((seal, segments, true)) => Self { segments, seal: Some(seal), damage: None },
-            misplaced => scan(input, &preamble, misplaced.map(|(_, index, _)| index))?,
-        };
-        Ok((preamble, contents))
-    }
-}
-
 impl Demo {
     /// Opens one file. [`Demo::open_match`] takes the parts that follow it too.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
@@ -85,18 +65,22 @@ impl Demo {
 
     /// Opens a demo in memory or anywhere else.
     pub fn from_source(source: impl Source + 'static) -> Result<Self, Error> {
-        let (preamble, contents) = Contents::read(&source)?;
-        Ok(Self::new(Box::new(source), preamble, contents, Joined::default()))
+        let Opened { preamble, contents, .. } = Opened::read(&source)?;
+        Ok(Self::new(Box::new(source), preamble, contents, Joined::default(), false))
     }
 
-    fn new(source: Box<dyn Source>, preamble: Preamble, contents: Contents, joined: Joined) -> Self {
+    fn new(source: Box<dyn Source>, preamble: Preamble, contents: Contents, joined: Joined, live: bool) -> Self {
         let present = contents.segments.iter().enumerate().filter(|(_, segment)| !segment.is_stub());
         let starts = present.enumerate().filter(|(nth, (_, segment))| *nth == 0 || segment.has_keyframe());
         let starts = starts.map(|(_, (number, _))| number).collect();
         let dictionaries = (0..contents.segments.len()).filter(|number| contents.segments[*number].dictionary_len > 0);
         let dictionaries = dictionaries.collect();
-        let ticks = absent::present_ticks(&contents.segments);
-        Self(Arc::new(Inner { source, preamble, contents, joined, ticks, starts, dictionaries }))
+        let mut ticks = absent::present_ticks(&contents.segments);
+        if live && contents.segments.last().is_some_and(|last| last.continues) {
+            // The rest of that tick is still to come.
+            ticks = ticks.filter(|ticks| ticks.start() < ticks.end()).map(|ticks| *ticks.start()..=ticks.end() - 1);
+        }
+        Self(Arc::new(Inner { source, preamble, contents, joined, ticks, starts, dictionaries, live }))
     }
 
     /// What the recording said of itself at its start.
@@ -119,6 +103,11 @@ impl Demo {
     /// From its first tick to its last; `None` if it is empty.
     pub fn ticks(&self) -> Option<RangeInclusive<u64>> {
         self.0.ticks.clone()
+    }
+
+    /// Whether a [`Follower`] gave it, and its recording was still going on.
+    pub fn is_live(&self) -> bool {
+        self.0.live
     }
 
     /// How long its ticks take, the last one included.
@@ -192,7 +181,7 @@ impl Demo {
         self.0.contents.seal.as_ref().map(|seal| seal.reason)
     }
 
-    /// Damage that opening ran into. The demo ends before it, and reading to the end gives this error.
+    /// Damage that opening ran into, or why a [`Follower`] gave up. The demo ends before it, and reading to the end gives this error.
     pub fn damage(&self) -> Option<&Error> {
         self.0.contents.damage.as_ref()
     }
@@ -205,6 +194,20 @@ impl Demo {
     /// Reads all records in order, keyframe parts included.
     pub fn records(&self) -> impl Iterator<Item = Result<Record, Error>> + Send + use<> {
         self.read().records()
+    }
+
+    /// Fails unless it is `earlier` with nothing but more at its end.
+    pub(crate) fn check_extends(&self, earlier: &Self) -> Result<(), Error> {
+        let holds = earlier.segments().last().is_none_or(|last| {
+            let same = self.segments().get(earlier.segments().len() - 1);
+            same.is_some_and(|same| {
+                (same.start_link, same.offset) == (last.start_link, last.offset) && same.len >= last.len
+            })
+        });
+        match holds && self.preamble().root == earlier.preamble().root {
+            true => Ok(()),
+            false => Err(Error::new(ErrorKind::OutOfRange, "it is not the same demo, grown longer")),
+        }
     }
 
     /// Its only file.
@@ -279,51 +282,4 @@ impl fmt::Debug for Demo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Demo").field("header", self.header()).field("ticks", &self.ticks()).finish_non_exhaustive()
     }
-}
-
-/// The seal that the file ends in, if it is a sound one, with its index and whether that leads up to it.
-pub(crate) fn seal_at_end(
-    input: &mut Input<'_>,
-    preamble: &Preamble,
-) -> Result<Option<(Seal, Vec<Segment>, bool)>, Error> {
-    let (start, size) = (preamble.bytes.len() as u64, input.size);
-    let trailer = input.bytes(size - TRAILER_BYTES as u64..size)?;
-    let len =
-        seal::block_len(&std::array::from_fn(|i| trailer[i])).filter(|len| *len <= bounds::SEAL_BYTES + HEAD_BYTES);
-    let Some(offset) = len.and_then(|len| size.checked_sub(len as u64)).filter(|offset| *offset >= start) else {
-        return Ok(None);
-    };
-    input.bytes(offset..size)?;
-    match input.block(offset, None) {
-        Ok((BlockKind::Seal, body)) if body.end == size => {
-            Ok(Seal::parse(input.bytes(body)?, preamble).ok().map(|(seal, index)| {
-                let fits = index.last().map_or(start, |last| last.offset + last.len) == offset;
-                (seal, index, fits)
-            }))
-        }
-        _ => Ok(None),
-    }
-}
-
-/// Reads the whole chain. `index` is that of a seal at the file's end, which the chunks do not lead up to.
-fn scan(input: Input<'_>, preamble: &Preamble, mut index: Option<Vec<Segment>>) -> Result<Contents, Error> {
-    let mut scanner = Scanner::new(input, preamble, Depth::Index);
-    let (seal, damage) = loop {
-        match scanner.step() {
-            Ok(Step::Chunk(_)) => {}
-            Ok(Step::Seal(seal, its_index)) => {
-                let mismatch = scanner.check_index(index.insert(its_index)).err();
-                break (mismatch.is_none().then_some(seal), mismatch.or(scanner.check_end().err()));
-            }
-            Err(stop) => break (None, stop.into_damage()?),
-        }
-    };
-    let mut segments = scanner.chain.segments;
-    // Where there is a seal, nothing plays that it does not cover.
-    if let Some(index) = index {
-        let covered =
-            segments.iter().zip(&index).take_while(|(segment, entry)| segment.end_link == entry.end_link).count();
-        segments.truncate(covered);
-    }
-    Ok(Contents { segments, seal, damage })
 }

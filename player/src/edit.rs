@@ -2,7 +2,6 @@
 
 use std::{
     collections::BTreeSet,
-    fs::File,
     io::Write,
     ops::{Range, RangeInclusive},
     path::Path,
@@ -19,6 +18,7 @@ use tickreel_format::{
 
 use crate::{
     Demo, Error, ErrorKind, absent,
+    files::NewFile,
     loaded::{LastDictionary, Loaded, load},
 };
 
@@ -103,17 +103,10 @@ impl Edit {
 
     /// Writes the copy to a new file, which appears whole and synced or not at all, and never replaces another.
     pub fn save(&self, demo: &Demo, path: impl AsRef<Path>) -> Result<Edited, Error> {
-        let failed = |error| Error::io("write the copy", &error);
-        let path = std::path::absolute(path).map_err(failed)?;
-        let folder = path.parent().unwrap_or(&path);
-        let file = tempfile::Builder::new()
-            .prefix(".tickreel-")
-            .make_in(folder, |name| File::create_new(name))
-            .map_err(failed)?;
-        let edited = self.write(demo, file.as_file())?;
-        file.as_file().sync_all().map_err(failed)?;
-        file.persist_noclobber(&path).map_err(|error| failed(error.error))?;
-        Ok(edited)
+        let failed = |error| Error::io("save the copy", &error);
+        let mut file = NewFile::create(path.as_ref()).map_err(failed)?;
+        let edited = self.write(demo, &mut file)?;
+        file.commit().map_err(failed).map(|()| edited)
     }
 
     /// Writes the copy to `output`. It fails if the demo is damaged, is a match of several parts, or holds none of

@@ -10,6 +10,7 @@ use tickreel_format::raw::{
 
 use crate::{Error, ErrorKind, Source, source};
 
+pub(crate) const EMPTY: &str = "it is empty, and not a tickreel demo";
 const READ_AHEAD: usize = 256 * 1024;
 
 /// Why reading ended before a seal.
@@ -165,7 +166,7 @@ fn foreign(lead: &[u8]) -> Error {
         );
     }
     let cause = match lead {
-        [] => "it is empty, and not a tickreel demo",
+        [] => EMPTY,
         [0x89, b'R', b'E', b'E', b'L', ..] => "its first bytes are not a demo's; it may have been copied as text",
         _ => "it is not a tickreel demo",
     };

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | go through records | [`Demo::records`] or [`Demo::read`] |
 //! | play with a clock, pause and seek | [`DemoPlayer`] |
+//! | keep up with a match that is still being recorded | [`Follower`] |
 //! | check a demo against a hash, evidence or key | [`verify`] |
 //! | take the parts of a long match as one | [`Demo::open_match`] and [`verify_match`] |
 //! | make an excerpt or a redacted copy that still verifies | [`Edit`] |
@@ -26,6 +27,8 @@ mod cursor;
 mod demo;
 mod edit;
 mod error;
+#[doc(hidden)]
+pub mod files;
 mod filter;
 mod input;
 mod loaded;
@@ -35,6 +38,7 @@ mod readable;
 mod reader;
 mod record;
 mod recover;
+mod roster;
 mod scan;
 mod source;
 mod time;
@@ -42,13 +46,13 @@ mod verify;
 
 pub use absent::Withheld;
 pub use activity::Activity;
-pub use demo::Demo;
+pub use demo::{Demo, Follower};
 pub use edit::{Edit, Edited};
 pub use error::{Error, ErrorKind};
 pub use filter::ChannelFilter;
 pub use part::{Part, PartSource, StrayFile};
 pub use player::{DemoPlayer, PlaybackEvent, PlaybackStatus};
-pub use readable::printable;
+pub use readable::{Escaped, printable};
 pub use reader::{Entry, Reader};
 pub use record::{Record, from_msgpack};
 pub use recover::{Recovery, recover};

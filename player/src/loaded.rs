@@ -10,7 +10,7 @@ use tickreel_format::raw::{
     index::{Segment, SegmentRules},
 };
 
-use crate::{Demo, Error, source};
+use crate::{Demo, Error, Source, source};
 
 pub(crate) struct Loaded {
     bytes: Vec<u8>,
@@ -19,6 +19,11 @@ pub(crate) struct Loaded {
 }
 
 impl Loaded {
+    /// Whether it is all of a segment, which in a live demo may have grown since.
+    pub fn is_all_of(&self, entry: &Segment) -> bool {
+        self.bytes.len() as u64 == entry.len
+    }
+
     /// A chunk and its body.
     pub fn chunk(&self, number: usize) -> (&Chunk, &[u8]) {
         let (chunk, body) = &self.chunks[number];
@@ -66,18 +71,28 @@ pub(crate) fn load(demo: &Demo, number: usize, with_bulk: bool) -> Result<Loaded
 pub(crate) struct LastDictionary(Option<((usize, Option<Range<u64>>), Dictionary)>);
 
 impl LastDictionary {
+    /// Whether [`before`](Self::before) has nothing to read.
+    pub fn has(&self, demo: &Demo, segment: usize) -> bool {
+        self.0.as_ref().is_some_and(|(known, _)| *known == (demo.part_of(segment), demo.dictionary_before(segment)))
+    }
+
     /// The last dictionary before a segment. If that is damaged or missing, using it says so.
     pub fn before(&mut self, demo: &Demo, segment: usize) -> Result<&Dictionary, Error> {
         let place = (demo.part_of(segment), demo.dictionary_before(segment));
         let known = self.0.take().filter(|(known, _)| *known == place);
         let read = || {
-            let bytes =
-                place.1.clone().map(|at| source::read(demo.source_of(segment), at.start, (at.end - at.start) as usize));
-            let bytes = bytes.transpose().map_err(|error| error.at_tick(demo.segments()[segment].first_tick))?;
-            Ok::<_, Error>((place, Dictionary::new(parse_dictionary(&bytes.unwrap_or_default()))))
+            let dictionary = read_dictionary(demo.source_of(segment), place.1.clone());
+            dictionary
+                .map(|dictionary| (place, dictionary))
+                .map_err(|error| error.at_tick(demo.segments()[segment].first_tick))
         };
         Ok(&self.0.insert(known.map_or_else(read, Ok)?).1)
     }
+}
+
+pub(crate) fn read_dictionary(source: &dyn Source, place: Option<Range<u64>>) -> Result<Dictionary, Error> {
+    let bytes = place.map(|at| source::read(source, at.start, (at.end - at.start) as usize)).transpose()?;
+    Ok(Dictionary::new(parse_dictionary(&bytes.unwrap_or_default())))
 }
 
 fn parse_dictionary(block: &[u8]) -> Result<DictionaryBlock, Fault> {

@@ -11,6 +11,11 @@ pub use event::{PlaybackEvent, PlaybackStatus};
 use self::{clock::Clock, walk::Walk};
 use crate::{ChannelFilter, Demo, Error, ErrorKind, cursor::Cursor};
 
+/// How far behind a live demo's last tick it plays: the second that a chunk takes to come, and a little for the network.
+const LIVE_MARGIN: Duration = Duration::from_millis(1250);
+/// Up to this far behind, it counts as live.
+const LIVE_LAG_MAX: Duration = Duration::from_secs(4);
+
 /// Plays a demo. It has no clock and calls nothing back: give it elapsed time or a command, and pull events.
 ///
 /// Position T is the state **after** all records of tick T. A new player is playing, with the demo's first tick ready.
@@ -83,12 +88,45 @@ impl DemoPlayer {
         self.cursor.demo()
     }
 
-    /// Lets real time pass. It counts only while playing: not in a seek, paused or buffering.
+    /// Lets real time pass. It counts only while playing: not in a seek, paused, buffering or waiting.
     pub fn advance(&mut self, elapsed: Duration) {
         if self.status() == PlaybackStatus::Playing && self.seek.is_none() {
             let ticks = self.clock.advance(elapsed);
             self.target = self.clamp(self.target.saturating_add(ticks));
+            self.cursor.fetch_ahead();
+            if self.is_at_live_end() && self.speed() > 1.0 {
+                // It has caught up, and would only stutter.
+                self.set_speed(1.0);
+            }
         }
+    }
+
+    /// Goes on in a longer copy of its demo from a [`Follower`](crate::Follower), without a reset. It fails for any
+    /// other demo.
+    pub fn extend(&mut self, demo: Demo) -> Result<(), Error> {
+        self.cursor.extend(demo)?;
+        self.target = self.clamp(self.target);
+        Ok(())
+    }
+
+    /// Plays a live demo's newest ticks, at 1x. It does nothing in any other.
+    pub fn go_live(&mut self) {
+        if self.demo().is_live() {
+            let margin = self.demo().header().tick_rate().ticks_in(LIVE_MARGIN);
+            self.seek(self.clamp(u64::MAX).saturating_sub(margin));
+            self.set_speed(1.0);
+            self.play();
+        }
+    }
+
+    /// Whether it plays a live demo, and within a few seconds of its newest tick.
+    pub fn is_live(&self) -> bool {
+        let lag = self.demo().header().tick_rate().duration_of(self.clamp(u64::MAX) - self.target);
+        self.demo().is_live() && !self.paused && lag <= LIVE_LAG_MAX
+    }
+
+    fn is_at_live_end(&self) -> bool {
+        self.demo().is_live() && self.target == self.clamp(u64::MAX)
     }
 
     /// Stops time. Events that were already due still come.
@@ -152,12 +190,12 @@ impl DemoPlayer {
         self.applies_keyframes = applies_keyframes;
     }
 
-    /// The next event on the way to the target; `None` once it is there, or while buffering.
+    /// The next event on the way to the target; `None` once it is there, or while buffering or waiting.
     ///
     /// One call reads no further than the end of the current tick, which is at most one new segment unless the tick
     /// itself spans several. After an error there are no events until the next seek.
     pub fn next_event(&mut self) -> Result<Option<PlaybackEvent>, Error> {
-        if self.ending.is_some() {
+        if self.ending.is_some() || (self.demo().is_live() && self.demo().ticks().is_none()) {
             return Ok(None);
         }
         let event = self.find_event();
@@ -189,7 +227,7 @@ impl DemoPlayer {
         if self.seek.take().is_some_and(|seek| !seek.beyond_end || self.demo().damage().is_none()) {
             return Ok(Some(PlaybackEvent::Seeked { tick: self.target }));
         }
-        if self.target == self.clamp(u64::MAX) { self.finish() } else { Ok(None) }
+        if self.target == self.clamp(u64::MAX) && !self.demo().is_live() { self.finish() } else { Ok(None) }
     }
 
     fn reset(&mut self) -> Result<Option<PlaybackEvent>, Error> {
@@ -224,6 +262,7 @@ impl DemoPlayer {
             Some(ending) => ending,
             None if self.buffering => PlaybackStatus::Buffering,
             None if self.paused => PlaybackStatus::Paused,
+            None if self.is_at_live_end() => PlaybackStatus::Waiting,
             None => PlaybackStatus::Playing,
         }
     }

@@ -1,6 +1,9 @@
 //! Payloads and players' text, made fit to show.
 
-use std::borrow::Cow;
+use std::{
+    borrow::Cow,
+    fmt::{self, Display, Write},
+};
 
 use rmpv::ValueRef;
 
@@ -28,6 +31,23 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         if acts(c) { escaped.extend(c.escape_default()) } else { escaped.push(c) }
     }
     escaped.into()
+}
+
+/// For tickreel's own web pages: text that stays text in an element or an attribute.
+#[doc(hidden)]
+pub struct Escaped<'a>(pub &'a str);
+
+impl Display for Escaped<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        printable(self.0).chars().try_for_each(|c| match c {
+            '&' => f.write_str("&amp;"),
+            '<' => f.write_str("&lt;"),
+            '>' => f.write_str("&gt;"),
+            '"' => f.write_str("&quot;"),
+            '\'' => f.write_str("&#39;"),
+            _ => f.write_char(c),
+        })
+    }
 }
 
 /// `3 bytes: 0a0b0c`

@@ -87,14 +87,24 @@ impl Reader {
         Self { past_damage: true, ..self }
     }
 
+    /// Goes on, even after its end, in a longer copy of its demo from a [`Follower`](crate::Follower). It fails for any
+    /// other demo.
+    pub fn extend(&mut self, demo: Demo) -> Result<(), Error> {
+        self.cursor.extend(demo)?;
+        self.ended = self.ticks.is_empty();
+        Ok(())
+    }
+
     /// Leaves marks and gaps out.
     pub fn records(self) -> impl Iterator<Item = Result<Record, Error>> + Send {
         Records(self)
     }
 
     fn restart(mut self) -> Self {
-        let first = self.cursor.demo().segments().partition_point(|segment| segment.last_tick < *self.ticks.start());
-        self.cursor.jump(first);
+        let demo = self.cursor.demo();
+        let first = demo.segments().partition_point(|segment| segment.last_tick < *self.ticks.start());
+        // The last segment of a live demo may yet grow into these ticks.
+        self.cursor.jump(first.min(demo.segments().len().saturating_sub(demo.is_live().into())));
         Self { chunk: None, ended: self.ticks.is_empty(), ..self }
     }
 

@@ -1,25 +1,93 @@
 //! Where a demo's bytes come from.
 
+mod file;
+
 use std::{
-    fs::{self, File},
-    io::{self, Read, Seek, SeekFrom},
+    io::{self, Read},
+    ops::Range,
     path::Path,
-    sync::{Arc, Mutex, PoisonError},
+    sync::Arc,
+    thread,
+    time::Duration,
 };
 
-use crate::Error;
+pub use self::file::FileSource;
+pub(crate) use self::file::Unopened;
+use crate::{Error, PartSource};
+
+/// How often a source that cannot tell when it grows is looked at.
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Bytes that can be read in any order: a [`FileSource`], a `Vec<u8>`, or your own.
 ///
-/// A source that has to fetch them may answer [`io::ErrorKind::WouldBlock`]. A [`DemoPlayer`](crate::DemoPlayer) then
-/// says that it is buffering and asks again; other calls fail with [`ErrorKind::NotReady`](crate::ErrorKind::NotReady).
+/// One that has to fetch them should implement [`prefetch`](Self::prefetch), so that a
+/// [`DemoPlayer`](crate::DemoPlayer) buffers where other readers wait. One that cannot wait at all may answer
+/// [`io::ErrorKind::WouldBlock`]: the player buffers then too, and other calls fail with
+/// [`ErrorKind::NotReady`](crate::ErrorKind::NotReady).
 pub trait Source: Send + Sync {
     /// How many bytes there are now.
     fn size(&self) -> io::Result<u64>;
 
     /// Fills all of `buffer` with the bytes from `offset` on.
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()>;
+
+    /// Says whether reading these bytes would be quick, and starts fetching them if not. It must not wait.
+    fn prefetch(&self, _bytes: Range<u64>) -> io::Result<bool> {
+        Ok(true)
+    }
+
+    /// Whether its writer may still add to it. Once this is false, [`size`](Self::size) is final.
+    fn may_grow(&self) -> io::Result<bool> {
+        Ok(false)
+    }
+
+    /// Waits until it is worth asking for its size again.
+    fn wait(&self) -> io::Result<()> {
+        thread::sleep(POLL_INTERVAL);
+        Ok(())
+    }
+
+    /// Opens the part of its match that has this path, if that is there.
+    fn open_part(&self, _path: &Path) -> io::Result<Option<PartSource>> {
+        Ok(None)
+    }
+
+    /// For `tickreel-remote`: an index of the first segments of a demo without a seal.
+    #[doc(hidden)]
+    fn index(&self) -> Option<Vec<u8>> {
+        None
+    }
 }
+
+/// The methods of a source that wraps another and reads in its own way.
+macro_rules! forward_to {
+    ($inner:expr) => {
+        fn size(&self) -> std::io::Result<u64> {
+            $inner(self).size()
+        }
+
+        fn prefetch(&self, bytes: std::ops::Range<u64>) -> std::io::Result<bool> {
+            $inner(self).prefetch(bytes)
+        }
+
+        fn may_grow(&self) -> std::io::Result<bool> {
+            $inner(self).may_grow()
+        }
+
+        fn wait(&self) -> std::io::Result<()> {
+            $inner(self).wait()
+        }
+
+        fn open_part(&self, path: &std::path::Path) -> std::io::Result<Option<PartSource>> {
+            $inner(self).open_part(path)
+        }
+
+        fn index(&self) -> Option<Vec<u8>> {
+            $inner(self).index()
+        }
+    };
+}
+pub(crate) use forward_to;
 
 impl Source for Vec<u8> {
     fn size(&self) -> io::Result<u64> {
@@ -33,48 +101,10 @@ impl Source for Vec<u8> {
 }
 
 impl<S: Source + ?Sized> Source for Arc<S> {
-    fn size(&self) -> io::Result<u64> {
-        (**self).size()
-    }
+    forward_to!(Arc::as_ref);
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         (**self).read_at(offset, buffer)
-    }
-}
-
-/// A file on disk.
-#[derive(Debug)]
-pub struct FileSource(Mutex<File>);
-
-impl FileSource {
-    /// Opens a regular file.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        open_regular(path.as_ref()).map(Self::new).map_err(|error| Error::io("open it", &error))
-    }
-
-    pub(crate) fn new(file: File) -> Self {
-        Self(Mutex::new(file))
-    }
-}
-
-pub(crate) fn open_regular(path: &Path) -> io::Result<File> {
-    match fs::metadata(path)? {
-        found if found.is_file() => File::open(path),
-        found if found.is_dir() => Err(io::Error::other("it is a folder")),
-        // Opening a pipe could wait for ever, and a demo is not read in order.
-        _ => Err(io::Error::other("it is a pipe or a device; save it to a file first")),
-    }
-}
-
-impl Source for FileSource {
-    fn size(&self) -> io::Result<u64> {
-        Ok(self.0.lock().unwrap_or_else(PoisonError::into_inner).metadata()?.len())
-    }
-
-    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        let mut file = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(offset))?;
-        file.read_exact(buffer)
     }
 }
 

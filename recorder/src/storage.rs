@@ -42,7 +42,12 @@ impl Storage for Disk {
         if let [folder, _, ..] = &unsynced_folders[..] {
             fs::create_dir_all(folder)?;
         }
-        Ok(Box::new(DiskFile { file: File::create_new(path)?, unsynced_folders }))
+        let file = File::create_new(path)?;
+        // It tells readers that the writer lives. On Windows it would shut them out, and they see the open handle.
+        if !cfg!(windows) {
+            let _ = file.try_lock();
+        }
+        Ok(Box::new(DiskFile { file, unsynced_folders }))
     }
 }
 

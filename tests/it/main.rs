@@ -8,6 +8,7 @@ mod dictionary;
 mod edits;
 mod evidence;
 mod faults;
+mod follow;
 mod forge;
 mod gaps;
 mod helpers;

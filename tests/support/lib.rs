@@ -1,12 +1,17 @@
 //! What the workspace's tests and benchmarks share.
 
 pub mod game;
+pub mod growing;
+pub mod http;
 mod memory;
 pub mod parts;
 pub mod shapes;
 mod traces;
 
-use std::time::{Duration, Instant};
+use std::{
+    io::{self, Write},
+    time::{Duration, Instant},
+};
 
 pub use memory::{CountingSource, Fault, Memory};
 pub use traces::{Trace, TraceEntry, traces};
@@ -22,6 +27,11 @@ pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
         assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
         std::thread::yield_now();
     }
+}
+
+/// Says that a test does not run here. It gets past the test harness, which would swallow `eprintln!`.
+pub fn left_out(why: &str) {
+    let _ = io::stderr().write_all(format!("left out: {why}\n").as_bytes());
 }
 
 /// Bytes that do not compress, the same for the same seed.

@@ -55,6 +55,9 @@ impl Parts {
 
     /// Writes its parts into a folder.
     pub fn save(&self, folder: &Path) {
-        self.files.iter().for_each(|(name, bytes)| fs::write(folder.join(name), bytes).unwrap());
+        for (name, bytes) in &self.files {
+            fs::write(folder.join(name), bytes).unwrap();
+            crate::growing::backdate(&folder.join(name));
+        }
     }
 }

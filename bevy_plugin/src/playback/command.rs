@@ -1,12 +1,12 @@
 //! The controls.
 
-use std::{path::PathBuf, thread, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
 use bevy::prelude::*;
-use tickreel_player::{ChannelFilter, Demo, DemoPlayer, Error, printable};
+use tickreel_player::{ChannelFilter, Demo, DemoPlayer, Error, Follower, PartSource, printable};
 
-use super::State;
-use crate::{DemoOpened, Playback, PlaybackFailed, StateReset, components::stage};
+use super::{Opener, State};
+use crate::{DemoGrew, DemoOpened, Playback, PlaybackFailed, StateReset, components::stage};
 
 /// Steers playback: `commands.queue(PlaybackCommand::Seek(1842))`.
 ///
@@ -16,10 +16,12 @@ use crate::{DemoOpened, Playback, PlaybackFailed, StateReset, components::stage}
 pub enum PlaybackCommand {
     /// Closes the demo and opens this file in the background, with the parts of its match that follow it. It plays from
     /// its start, at 1x, with all channels. Files that do not chain on are logged, and are the demo's
-    /// [`strays`](Demo::strays).
+    /// [`strays`](Demo::strays). A match that is still being recorded is followed, with a [`DemoGrew`] now and then.
     Open(PathBuf),
     /// Likewise, with only this file.
     OpenFile(PathBuf),
+    /// Likewise with any source, such as a URL from `tickreel-remote`.
+    OpenSource(PartSource),
     /// Likewise with a demo that is already open, such as one in memory.
     Load(Demo),
     /// Closes the demo.
@@ -38,6 +40,8 @@ pub enum PlaybackCommand {
     Step(i64),
     /// Goes to the state after this tick. It replaces a seek that has not arrived.
     Seek(u64),
+    /// Plays a live demo's newest ticks, at 1x.
+    GoLive,
     /// Chooses the channels that play.
     SetChannels(ChannelFilter),
 }
@@ -47,8 +51,9 @@ impl Command for PlaybackCommand {
 
     fn apply(self, world: &mut World) {
         match self {
-            Self::Open(path) => open(world, path, Demo::open_match),
-            Self::OpenFile(path) => open(world, path, Demo::open),
+            Self::Open(path) => open(world, path.clone(), || Follower::open(path)),
+            Self::OpenFile(path) => open(world, path.clone(), || Follower::new(PartSource::open(path)?.alone())),
+            Self::OpenSource(source) => open(world, source.path().into(), || Follower::new(source)),
             Self::Load(demo) => {
                 close(world);
                 adopt(world, Ok(demo), None, Vec::new());
@@ -78,8 +83,10 @@ impl PlaybackCommand {
             Self::SetSpeed(speed) => player.set_speed(speed),
             Self::Step(ticks) => player.step(ticks),
             Self::Seek(tick) => player.seek(tick),
+            Self::GoLive => player.go_live(),
             Self::SetChannels(filter) => player.set_channels(filter),
-            Self::Open(_) | Self::OpenFile(_) | Self::Load(_) | Self::Close | Self::Refuse(_) => {}
+            Self::Open(_) | Self::OpenFile(_) | Self::OpenSource(_) | Self::Load(_) | Self::Close | Self::Refuse(_) => {
+            }
         }
         if player.is_paused() || player.is_catching_up() {
             playback.owed = Duration::ZERO;
@@ -87,19 +94,15 @@ impl PlaybackCommand {
     }
 }
 
-fn open(world: &mut World, path: PathBuf, open: fn(PathBuf) -> Result<Demo, Error>) {
+fn open(world: &mut World, path: PathBuf, open: impl FnOnce() -> Result<Follower, Error> + Send + 'static) {
     close(world);
-    // A demo without a seal is read through, which could take seconds.
-    let file = path.clone();
-    match thread::Builder::new().name("tickreel-open".into()).spawn(move || open(file)) {
-        Ok(thread) => world.resource_mut::<Playback>().state = State::Opening { path, thread, queued: Vec::new() },
-        Err(_) => adopt(world, open(path.clone()), Some(path), Vec::new()),
-    }
+    let mut playback = world.resource_mut::<Playback>();
+    (playback.state, playback.opener) = (State::Opening { path, queued: Vec::new() }, Some(Opener::start(open)));
 }
 
 fn close(world: &mut World) {
     let mut playback = world.resource_mut::<Playback>();
-    (playback.owed, playback.tick) = (Duration::ZERO, None);
+    (playback.owed, playback.tick, playback.opener) = (Duration::ZERO, None, None);
     if let State::Open(_) = std::mem::replace(&mut playback.state, State::Closed) {
         playback.has_closed = true;
         stage::clear_closed(world);
@@ -107,18 +110,20 @@ fn close(world: &mut World) {
     }
 }
 
-/// Takes the demo from the opening thread once it has one.
-pub(super) fn finish_opening(world: &mut World) {
-    if !matches!(&world.resource::<Playback>().state, State::Opening { thread, .. } if thread.is_finished()) {
-        return;
+/// Takes the demo from the opening thread once it has one, and each longer one after that.
+pub(super) fn take_news(world: &mut World) {
+    let Some(news) = world.resource::<Playback>().opener.as_ref().and_then(Opener::take) else { return };
+    let playback = world.resource_mut::<Playback>().into_inner();
+    playback.opener.take_if(|_| !news.as_ref().is_ok_and(Demo::is_live));
+    if let State::Open(player) = &mut playback.state {
+        match news.and_then(|demo| player.extend(demo.clone()).map(|()| demo)) {
+            Ok(demo) => world.trigger(DemoGrew { demo }),
+            Err(error) => fail(world, error, None),
+        }
+    } else if let State::Opening { path, queued } = std::mem::replace(&mut playback.state, State::Closed) {
+        adopt(world, news, Some(path), queued);
     }
-    if let State::Opening { path, thread, queued } =
-        std::mem::replace(&mut world.resource_mut::<Playback>().state, State::Closed)
-    {
-        let opened = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        adopt(world, opened, Some(path), queued);
-        world.flush();
-    }
+    world.flush();
 }
 
 fn adopt(world: &mut World, opened: Result<Demo, Error>, path: Option<PathBuf>, queued: Vec<PlaybackCommand>) {
@@ -132,7 +137,10 @@ fn adopt(world: &mut World, opened: Result<Demo, Error>, path: Option<PathBuf>, 
             queued.into_iter().for_each(|control| control.steer(&mut playback));
             world.trigger(DemoOpened { demo });
         }
-        Err(error) => fail(world, error, path),
+        Err(error) => {
+            playback.opener = None;
+            fail(world, error, path);
+        }
     }
 }
 

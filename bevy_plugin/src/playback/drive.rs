@@ -25,7 +25,7 @@ pub(super) fn drive(world: &mut World) {
         let owed = &mut world.resource_mut::<Playback>().into_inner().owed;
         *owed = elapsed.saturating_add(ARREARS_MAX.min(*owed));
     }
-    command::finish_opening(world);
+    command::take_news(world);
 
     let (mut tick_start, mut slowest_tick) = (start, Duration::ZERO);
     while let Some(event) = next_event(world.resource_mut::<Playback>().bypass_change_detection()) {

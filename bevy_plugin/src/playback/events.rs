@@ -13,6 +13,14 @@ pub struct DemoOpened {
     pub demo: Demo,
 }
 
+/// A [live](Demo::is_live) demo has more ticks, or has ended. Playback goes on without a reset.
+#[derive(Event, Clone, Debug)]
+#[non_exhaustive]
+pub struct DemoGrew {
+    /// The demo as it is now.
+    pub demo: Demo,
+}
+
 /// Forget all state that came from the demo: it is starting, seeking, at a reset keyframe, or being closed.
 ///
 /// If it plays on from a keyframe, that keyframe's parts come next as [`RecordPlayed`].

@@ -4,6 +4,7 @@ mod apps;
 mod components;
 #[cfg(feature = "host")]
 mod host;
+mod live;
 mod parts;
 mod playback;
 mod record;

@@ -53,6 +53,8 @@ pub enum ViewerAction {
     Start,
     /// The last tick.
     End,
+    /// The newest ticks of a match that is still running.
+    Live,
     /// Asks for a tick or time.
     GoTo,
     /// Sets the loop's A here.
@@ -123,6 +125,8 @@ fn steer(
             after.map(|(mark, _)| PlaybackCommand::Seek(mark.tick()))
         }
         Start => Some(PlaybackCommand::Seek(0)),
+        Live => Some(PlaybackCommand::GoLive),
+        End if player.demo().is_live() => Some(PlaybackCommand::GoLive),
         End => Some(PlaybackCommand::Seek(u64::MAX)),
         LoopStart => {
             state.loop_start = Some(now);

@@ -3,25 +3,28 @@
 use std::{
     collections::BTreeMap,
     ffi::OsString,
-    fmt, fs,
-    io::Read,
+    fmt,
     path::{Path, PathBuf},
 };
 
 use bevy::prelude::*;
-use bevy_tickreel::player::{DemoPlayer, Digest, Evidence, Moment, ParseError, PublicKey, limits, printable};
+use bevy_tickreel::player::{DemoPlayer, Digest, Evidence, Moment, PublicKey, files::read_small, printable};
 use clap::{Arg, CommandFactory, FromArgMatches, Parser, error::ErrorKind};
+use tickreel_remote::{Client, Token};
 
 /// Plays a tickreel demo. Press ? in the window for the keys.
 #[derive(Parser)]
 #[command(name = "viewer", after_help = "T is a tick (1842) or a time from the demo's first tick (1:30, 90s).")]
 struct Flags {
-    /// A demo, or an evidence file that lies beside its demo. Files can also be dropped on the window
+    /// A demo, its URL, or an evidence file that lies beside its demo. Files can also be dropped on the window
     file: Option<PathBuf>,
     /// Take only the named file, and not the parts of its match that follow it
     #[arg(long)]
     one_file: bool,
-    /// Start here
+    /// A file with the staff's token, to show to the server of the URL
+    #[arg(long, value_name = "FILE", requires = "file")]
+    token_file: Option<PathBuf>,
+    /// Start here [default: the start, or for a running match its newest tick]
     #[arg(long, value_name = "T")]
     at: Option<Moment>,
     /// From 0.25 to 8
@@ -98,6 +101,7 @@ impl ViewerOption {
 pub struct ViewerArgs {
     pub(crate) file: Option<PathBuf>,
     pub(crate) one_file: bool,
+    pub(crate) client: Client,
     pub(crate) at: Option<Moment>,
     pub(crate) speed: Option<f64>,
     pub(crate) paused: bool,
@@ -163,14 +167,17 @@ impl ViewerArgs {
         let command = Flags::command().args(options.iter().map(own));
         let matches = command.try_get_matches_from(args.into_iter().map(Into::into)).map_err(ArgsError)?;
         let flags = Flags::from_arg_matches(&matches).map_err(ArgsError)?;
-        let trusted = flags.trusted().map_err(|cause| {
-            ArgsError(clap::Error::raw(ErrorKind::ValueValidation, format!("{}\n", printable(&cause))))
-        })?;
+        let invalid =
+            |cause: String| ArgsError(clap::Error::raw(ErrorKind::ValueValidation, format!("{}\n", printable(&cause))));
+        let trusted = flags.trusted().map_err(invalid)?;
+        let token = flags.token_file.as_deref().map(|path| load("--token-file", path, Token::parse)).transpose();
+        let client = token.map_err(invalid)?.map_or_else(Client::new, Client::with_token);
         let frames = flags.frames.map(|folder| Output::Frames { folder, to: flags.to, fps: flags.fps.unwrap_or(30) });
         let value = |option: &ViewerOption| Some((option.name, matches.get_one::<String>(option.name)?.clone()));
         Ok(Self {
             file: flags.file,
             one_file: flags.one_file,
+            client,
             at: flags.at,
             speed: flags.speed,
             paused: flags.paused,
@@ -188,13 +195,14 @@ impl ViewerArgs {
     }
 }
 
+fn load<T, E: fmt::Display>(flag: &str, path: &Path, parse: fn(Vec<u8>) -> Result<T, E>) -> Result<T, String> {
+    // What names no file may be a pasted secret, so it is not repeated.
+    let bytes = read_small(path).map_err(|error| format!("{flag}: cannot read the file: {error}"))?;
+    parse(bytes).map_err(|error| format!("{flag} {}: {error}", path.display()))
+}
+
 impl Flags {
     fn trusted(&self) -> Result<Trusted, String> {
-        fn load<T>(flag: &str, path: &Path, parse: fn(Vec<u8>) -> Result<T, ParseError>) -> Result<T, String> {
-            // What names no file may be a pasted key, so it is not repeated.
-            let bytes = read_small(path).map_err(|error| format!("{flag}: cannot read the file: {error}"))?;
-            parse(bytes).map_err(|error| format!("{flag} {}: {error}", path.display()))
-        }
         Ok(Trusted {
             final_hash: self
                 .expect
@@ -210,12 +218,6 @@ impl Flags {
                 .collect::<Result<_, _>>()?,
         })
     }
-}
-
-/// Reads a byte more than a key or evidence file may have, so that its parser sees one that is too large.
-pub(crate) fn read_small(path: &Path) -> std::io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    fs::File::open(path)?.take(limits::TEXT_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
 }
 
 #[cfg(test)]

@@ -12,10 +12,11 @@ use bevy_tickreel::{
 };
 
 use crate::{
-    Show, ViewerArgs,
+    Show, ViewerArgs, ViewerState,
     args::Trusted,
     job::{Job, Worker},
-    session::sentence,
+    session::{Session, sentence},
+    state::Sheet,
 };
 
 /// How many gaps or withheld ranges are spelt out.
@@ -51,12 +52,14 @@ pub(crate) struct Integrity {
     trusted: Trusted,
     job: Option<Job<Progress>>,
     stale: bool,
+    /// It is stale, and checking it has to wait.
+    put_off: bool,
     pub finding: Finding,
 }
 
 pub(crate) fn plugin(app: &mut App) {
     let trusted = app.world().resource::<ViewerArgs>().trusted.clone();
-    app.insert_resource(Integrity { trusted, job: None, stale: false, finding: default() })
+    app.insert_resource(Integrity { trusted, job: None, stale: false, put_off: false, finding: default() })
         .add_observer(|_: On<DemoOpened>, mut integrity: ResMut<Integrity>| integrity.stale = true)
         .add_systems(Update, follow.in_set(Show::Gather));
 }
@@ -72,7 +75,7 @@ impl Integrity {
     }
 
     pub fn is_busy(&self) -> bool {
-        self.stale || self.job.is_some()
+        (self.stale && !self.put_off) || self.job.is_some()
     }
 
     fn checks(&self) -> Checks {
@@ -82,12 +85,26 @@ impl Integrity {
     }
 }
 
-fn follow(playback: Res<Playback>, mut shown: ResMut<Integrity>) {
+fn follow(playback: Res<Playback>, session: Res<Session>, state: Res<ViewerState>, mut shown: ResMut<Integrity>) {
     let integrity = shown.bypass_change_detection();
     let Some(demo) = playback.demo() else {
         integrity.job = None;
         return;
     };
+    let is_asked = integrity.has_checks() || state.sheet == Some(Sheet::Integrity);
+    let reason = match demo.is_live() {
+        true => Some(unknown("Live · checked when it ends".into(), "The match is still being recorded.")),
+        false => (session.is_remote && !is_asked)
+            .then(|| unknown("Not checked · click to check".into(), "That downloads it.")),
+    };
+    integrity.put_off = integrity.stale && reason.is_some();
+    if let Some(reason) = reason.filter(|_| integrity.stale) {
+        integrity.job = None;
+        if integrity.finding != reason {
+            shown.finding = reason;
+        }
+        return;
+    }
     let progress = if std::mem::take(&mut integrity.stale) {
         let (demo, checks) = (demo.clone(), integrity.checks());
         integrity.job = Some(Job::spawn(move |worker| {
@@ -109,44 +126,24 @@ fn follow(playback: Res<Playback>, mut shown: ResMut<Integrity>) {
 
 /// Verifies what plays: one file, or the parts that were joined.
 fn check(demo: &Demo, checks: &Checks, worker: &Arc<Worker<Progress>>) -> Result<Report, Error> {
-    let size = |source: &dyn Source| source.size().unwrap_or(0);
-    if demo.part_sources().is_empty() {
-        return verify(&Watched { source: demo.clone(), before: 0, total: size(demo), worker: worker.clone() }, checks);
+    let mut parts = demo.part_sources().to_vec();
+    let is_one_file = parts.is_empty();
+    parts.extend(is_one_file.then(|| PartSource::new("", demo.clone())));
+    let (total, mut after) = (parts.iter().map(|part| part.size().unwrap_or(0)).fold(0, u64::saturating_add), 0_u64);
+    for part in &mut parts {
+        let (before, worker) = (after, worker.clone());
+        after = after.saturating_add(part.size().unwrap_or(0));
+        *part = part.clone().watched(move |offset| {
+            worker.publish(Progress::Percent(
+                (before.saturating_add(offset).saturating_mul(100) / total.max(1)).min(100),
+            ));
+            if worker.is_cancelled() { Err(io::Error::other("cancelled")) } else { Ok(()) }
+        });
     }
-    let total = demo.part_sources().iter().map(|part| size(part)).fold(0, u64::saturating_add);
-    let (mut parts, mut before) = (Vec::new(), 0);
-    for part in demo.part_sources() {
-        parts.push(PartSource::new(
-            part.path(),
-            Watched { source: part.clone(), before, total, worker: worker.clone() },
-        ));
-        before = size(part).saturating_add(before);
+    if is_one_file {
+        return verify(&parts[0], checks);
     }
     verify_match(&parts, checks)
-}
-
-/// A file's bytes, with progress and a way to stop.
-struct Watched<S> {
-    source: S,
-    /// The bytes of the parts before it, and of all.
-    before: u64,
-    total: u64,
-    worker: Arc<Worker<Progress>>,
-}
-
-impl<S: Source> Source for Watched<S> {
-    fn size(&self) -> io::Result<u64> {
-        self.source.size()
-    }
-
-    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        if self.worker.is_cancelled() {
-            return Err(io::Error::other("cancelled"));
-        }
-        let percent = self.before.saturating_add(offset).saturating_mul(100) / self.total.max(1);
-        self.worker.publish(Progress::Percent(percent.min(100)));
-        self.source.read_at(offset, buffer)
-    }
 }
 
 fn unknown(label: String, why: &str) -> Finding {

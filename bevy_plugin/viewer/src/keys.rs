@@ -59,7 +59,7 @@ pub struct ViewerKeys {
 }
 
 /// Each action's words and default keys, in the help sheet's order.
-const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 24] = [
+const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 25] = [
     (ViewerAction::TogglePause, "Play or pause", Some(Key::Space), "k"),
     (ViewerAction::JumpBack, "Back 5 seconds", Some(Key::ArrowLeft), "j"),
     (ViewerAction::JumpForward, "Forward 5 seconds", Some(Key::ArrowRight), "l"),
@@ -72,6 +72,7 @@ const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 24] = [
     (ViewerAction::NextMark, "Next mark", Some(Key::PageDown), "]"),
     (ViewerAction::Start, "Go to the start", Some(Key::Home), ""),
     (ViewerAction::End, "Go to the end", Some(Key::End), ""),
+    (ViewerAction::Live, "Go live", None, "v"),
     (ViewerAction::GoTo, "Go to a tick or time", None, "g"),
     (ViewerAction::LoopStart, "Loop from here", None, "a"),
     (ViewerAction::LoopEnd, "Loop to here", None, "b"),

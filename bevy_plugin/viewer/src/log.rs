@@ -1,6 +1,6 @@
 //! The lines of the log: a bounded window around one place in the demo, read and searched in the background.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, ops::RangeInclusive};
 
 use bevy::prelude::*;
 use bevy_tickreel::{
@@ -11,6 +11,7 @@ use bevy_tickreel::{
 use crate::{
     Show, ViewerState,
     job::{Job, Worker, tick_of},
+    session::Session,
     survey::Survey,
 };
 
@@ -53,7 +54,9 @@ struct Window {
     lines: Vec<Line>,
     /// The place that it was read around.
     centre: Place,
-    /// Whether there are no more lines before it, and after it.
+    /// The ticks that it could draw on.
+    ticks: Option<RangeInclusive<u64>>,
+    /// Whether those have no more lines before it, and after it.
     at_start: bool,
     at_end: bool,
 }
@@ -97,14 +100,21 @@ impl Log {
     }
 }
 
-pub(crate) fn follow(playback: Res<Playback>, state: Res<ViewerState>, survey: Res<Survey>, mut log: ResMut<Log>) {
+pub(crate) fn follow(
+    playback: Res<Playback>,
+    state: Res<ViewerState>,
+    survey: Res<Survey>,
+    session: Res<Session>,
+    mut log: ResMut<Log>,
+) {
     let Some(player) = playback.player().filter(|_| state.shows_panel()) else {
         (log.window, log.job) = (None, None);
         return;
     };
     let search = log.search.trim().to_lowercase();
     // Snapshots would bury everything else, so they have lines only if there is nothing else.
-    let nothing_readable = !survey.channels.is_empty() && survey.channels.iter().all(|channel| !channel.readable);
+    let nothing_readable =
+        !survey.tally.channels.is_empty() && survey.tally.channels.iter().all(|channel| !channel.readable);
     let hidden_kinds = survey.kinds.iter().filter(|kind| !kind.shown).map(|kind| kind.name.clone()).collect();
     let bytes = log.bytes_choice.unwrap_or(nothing_readable);
     let choice = Choice { channels: player.channels().clone(), hidden_kinds, bytes, search };
@@ -115,14 +125,27 @@ pub(crate) fn follow(playback: Res<Playback>, state: Res<ViewerState>, survey: R
         log.window = Some(window);
     }
     let centre = log.scrolled_to.unwrap_or((player.target(), u32::MAX));
+    let ticks = if log.choice.search.is_empty() {
+        session.ticks_to_read(player.demo(), centre.0)
+    } else {
+        player.demo().ticks()
+    };
     // One at a time, so that a drag does not keep cancelling it.
-    if log.job.is_none() && log.window.as_ref().is_none_or(|window| !window.serves(centre)) {
+    if log.job.is_none()
+        && log.window.as_ref().is_none_or(|window| !window.serves(centre) || window.is_cut_short(&ticks))
+    {
         let (demo, choice) = (player.demo().clone(), log.choice.clone());
-        log.job = Some(Job::spawn(move |worker| worker.publish(read_around(&demo, &choice, centre, worker))));
+        log.job = Some(Job::spawn(move |worker| worker.publish(read_around(&demo, ticks, &choice, centre, worker))));
     }
 }
 
 impl Window {
+    /// Whether it has run into an end of its ticks that has moved since.
+    fn is_cut_short(&self, ticks: &Option<RangeInclusive<u64>>) -> bool {
+        let Some((was, now)) = self.ticks.as_ref().zip(ticks.as_ref()) else { return self.ticks != *ticks };
+        (self.at_start && now.start() < was.start()) || (self.at_end && now.end() > was.end())
+    }
+
     fn serves(&self, centre: Place) -> bool {
         let before = self.lines.partition_point(|line| line.place <= centre);
         centre == self.centre
@@ -130,8 +153,14 @@ impl Window {
     }
 }
 
-fn read_around(demo: &Demo, choice: &Choice, centre: Place, worker: &Worker<Window>) -> Window {
-    let Some(ticks) = demo.ticks() else { return Window { at_start: true, at_end: true, centre, ..default() } };
+fn read_around(
+    demo: &Demo,
+    ticks: Option<RangeInclusive<u64>>,
+    choice: &Choice,
+    centre: Place,
+    worker: &Worker<Window>,
+) -> Window {
+    let Some(ticks) = ticks else { return Window { at_start: true, at_end: true, centre, ..default() } };
     let entries = |first: u64, last: u64| {
         let mut previous: Option<Place> = None;
         worker.entries(demo, first..=last, &choice.channels).filter_map(move |entry| {
@@ -147,7 +176,7 @@ fn read_around(demo: &Demo, choice: &Choice, centre: Place, worker: &Worker<Wind
     let (mut last, mut stretch) = (Some(centre.0), demo.header().tick_rate().as_hz().ceil() as u64 * 4);
     let mut at_start = true;
     while let Some(to) = last.filter(|to| to >= ticks.start() && at_start && !worker.is_cancelled()) {
-        let first = to.saturating_sub(stretch);
+        let first = to.saturating_sub(stretch).max(*ticks.start());
         let mut earlier = VecDeque::new();
         for (place, entry) in entries(first, to).take_while(|(place, _)| *place <= centre) {
             earlier.extend(choice.line(place, &entry));
@@ -161,7 +190,13 @@ fn read_around(demo: &Demo, choice: &Choice, centre: Place, worker: &Worker<Wind
     }
     let later = entries(centre.0, *ticks.end()).filter(|(place, _)| *place > centre);
     let after: Vec<Line> = later.filter_map(|(place, entry)| choice.line(place, &entry)).take(REACH).collect();
-    Window { at_end: after.len() < REACH, lines: before.into_iter().chain(after).collect(), centre, at_start }
+    Window {
+        at_end: after.len() < REACH,
+        lines: before.into_iter().chain(after).collect(),
+        centre,
+        at_start,
+        ticks: Some(ticks),
+    }
 }
 
 impl Choice {
@@ -266,7 +301,7 @@ mod tests {
     fn any_window_is_a_bounded_slice_of_all_the_lines() {
         let played = Match::plain(1000);
         let (demo, choice) = (played.demo(), Choice { bytes: true, ..default() });
-        let around = |centre| run(|worker| worker.publish(read_around(&demo, &choice, centre, worker)));
+        let around = |centre| run(|worker| worker.publish(read_around(&demo, demo.ticks(), &choice, centre, worker)));
         let mut all = around((0, 0)).lines;
         while let Some(more) = Some(around(all[all.len() - 1].place)).filter(|more| more.lines.last() != all.last()) {
             let last = all[all.len() - 1].place;
@@ -283,8 +318,9 @@ mod tests {
     #[test]
     fn a_search_reaches_the_whole_demo_and_keeps_to_the_chosen_lines() {
         let demo = Match::plain(1000).demo();
-        let found =
-            |choice: Choice| run(|worker| worker.publish(read_around(&demo, &choice, (900, 0), worker))).lines.len();
+        let found = |choice: Choice| {
+            run(|worker| worker.publish(read_around(&demo, demo.ticks(), &choice, (900, 0), worker))).lines.len()
+        };
         assert_eq!(found(Choice { search: "public mark".into(), ..default() }), demo.marks().count());
         assert_eq!(found(Choice { search: "public mark".into(), hidden_kinds: vec!["kill".into()], ..default() }), 0);
         let shots = Choice { search: "shots".into(), bytes: true, ..default() };

@@ -178,13 +178,17 @@ fn list_lanes(
     if !survey.is_changed() && listed.2 == state.narrow {
         return;
     }
-    let now =
-        (survey.channels.iter().map(|channel| channel.name.clone()).collect(), survey.kinds.is_empty(), state.narrow);
+    let now = (
+        survey.tally.channels.iter().map(|channel| channel.name.clone()).collect(),
+        survey.kinds.is_empty(),
+        state.narrow,
+    );
     if std::mem::replace(&mut *listed, now) == *listed {
         return;
     }
     let marks = (!survey.kinds.is_empty()).then_some((Strip::Marks, "Marks"));
-    let channels = survey.channels.iter().enumerate().map(|(number, channel)| (Strip::Lane(number), &*channel.name));
+    let channels =
+        survey.tally.channels.iter().enumerate().map(|(number, channel)| (Strip::Lane(number), &*channel.name));
     commands.entity(*list).despawn_children().with_children(|list| {
         for (shows, name) in marks.into_iter().chain(channels) {
             let width = px(if state.narrow { 110 } else { 164 });
@@ -243,7 +247,7 @@ fn show(
 ) {
     set_shown(&mut page, playback.demo().is_some());
     for (channel, mut text) in
-        totals.iter_mut().filter_map(|(Totals(number), text)| Some((survey.channels.get(*number)?, text)))
+        totals.iter_mut().filter_map(|(Totals(number), text)| Some((survey.tally.channels.get(*number)?, text)))
     {
         let count = format!("{} record{}", channel.records, if channel.records == 1 { "" } else { "s" });
         set_text(&mut text, &if state.narrow { count } else { format!("{count} · {}", size(channel.bytes)) });

@@ -1,20 +1,25 @@
 //! Which file is open, and what to tell the user when one will not play.
 
 use std::{
+    ops::RangeInclusive,
     path::{Path, PathBuf},
     time::Duration,
 };
 
 use bevy::{prelude::*, window::FileDragAndDrop};
 use bevy_tickreel::{
-    player::{Demo, Error, ErrorKind, Evidence, PublicKey, Timecode, printable},
+    DemoGrew,
+    player::{Demo, Error, ErrorKind, Evidence, PublicKey, Timecode, files::read_small, printable},
     prelude::*,
 };
 
-use crate::{ViewerArgs, ViewerState, ViewerSystems, args::read_small, integrity::Integrity, state::Sheet, ui::Toast};
+use crate::{ViewerArgs, ViewerState, ViewerSystems, integrity::Integrity, state::Sheet, ui::Toast};
 
 /// On a machine too slow for 50 frames a second, playback may take this share of a frame, or seeks would crawl.
 const SLOW_FRAME_SHARE: u32 = 5;
+
+/// Of a demo at a URL, the panels read this much around the playhead, so that looking at it does not download it.
+const NEARBY: Duration = Duration::from_secs(15);
 
 #[derive(Resource, Default)]
 pub(crate) struct Session {
@@ -26,6 +31,10 @@ pub(crate) struct Session {
     starting: bool,
     awaiting_path: bool,
     one_file: bool,
+    /// Reading it costs a download.
+    pub is_remote: bool,
+    /// It is live, and has no tick yet.
+    awaiting_ticks: bool,
 }
 
 pub(crate) fn plugin(app: &mut App) {
@@ -33,6 +42,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(PostStartup, open_argument)
         .add_systems(Update, (open_dropped, pace).in_set(ViewerSystems::Input))
         .add_observer(opened)
+        .add_observer(grew)
         .add_observer(closed)
         .add_observer(failed)
         .add_observer(|_: On<Seeked>, mut session: ResMut<Session>| session.problem = None);
@@ -47,6 +57,27 @@ impl Session {
         let open = if self.one_file { PlaybackCommand::OpenFile } else { PlaybackCommand::Open };
         commands.queue(open(path.clone()));
         (self.path, self.problem, self.awaiting_path) = (Some(path), None, true);
+        self.is_remote = false;
+    }
+
+    fn open_url(&mut self, url: &str, args: &ViewerArgs, commands: &mut Commands) {
+        match args.client.open(url) {
+            Ok(part) => {
+                (self.path, self.awaiting_path) = (Some(part.path().into()), true);
+                self.is_remote = part.path().to_str().is_some_and(tickreel_remote::is_url);
+                commands.queue(PlaybackCommand::OpenSource(if self.one_file { part.alone() } else { part }));
+            }
+            Err(error) => self.problem = Some(("Cannot open that address".into(), sentence(&error.to_string()))),
+        }
+    }
+
+    /// The ticks that the panels may read unasked while the playhead is at `tick`.
+    pub fn ticks_to_read(&self, demo: &Demo, tick: u64) -> Option<RangeInclusive<u64>> {
+        let (all, step) = (demo.ticks()?, demo.header().tick_rate().ticks_in(NEARBY).max(1));
+        // In steps, so that they change only now and then.
+        let here = tick.clamp(*all.start(), *all.end()) / step * step;
+        let near = here.saturating_sub(step).max(*all.start())..=here.saturating_add(2 * step - 1).min(*all.end());
+        Some(if self.is_remote { near } else { all })
     }
 }
 
@@ -119,8 +150,10 @@ fn take_file(
 
 fn open_argument(args: Res<ViewerArgs>, mut session: ResMut<Session>, mut commands: Commands) {
     (session.starting, session.one_file) = (true, args.one_file);
-    if let Some(path) = &args.file {
-        commands.run_system_cached_with(take_file, path.clone());
+    let Some(path) = &args.file else { return };
+    match path.to_str().filter(|text| tickreel_remote::is_url(text)) {
+        Some(url) => session.open_url(url, &args, &mut commands),
+        None => commands.run_system_cached_with(take_file, path.clone()),
     }
 }
 
@@ -145,18 +178,46 @@ fn opened(
     }
     // The game may have opened it by a command of its own.
     if !std::mem::take(&mut session.awaiting_path) {
-        session.path = None;
+        (session.path, session.is_remote) = (None, false);
     }
-    session.problem = opened.demo.ticks().is_none().then(|| ("This demo is empty".into(), "It holds no ticks.".into()));
     (state.loop_start, state.loop_end) = (None, None);
-    if std::mem::take(&mut session.starting) {
-        let seek = args.at.map(|at| PlaybackCommand::Seek(at.tick_in(&opened.demo)));
-        let pause = (args.paused || args.output.is_some()).then_some(PlaybackCommand::Pause);
-        [seek, args.speed.map(PlaybackCommand::SetSpeed), pause]
-            .into_iter()
-            .flatten()
-            .for_each(|command| commands.queue(command));
+    begin(&opened.demo, &args, &mut session, &mut commands);
+}
+
+fn grew(
+    grew: On<DemoGrew>,
+    args: Res<ViewerArgs>,
+    mut session: ResMut<Session>,
+    mut toast: ResMut<Toast>,
+    mut commands: Commands,
+) {
+    if session.awaiting_ticks {
+        begin(&grew.demo, &args, &mut session, &mut commands);
     }
+    match (grew.demo.damage(), grew.demo.final_hash()) {
+        _ if grew.demo.is_live() => {}
+        (Some(error), _) => toast.show(format!("No longer live. {}", sentence(&printable(error.cause())))),
+        (None, Some(_)) => toast.show("The recording has ended.".into()),
+        (None, None) => toast.show("The recording has broken off: its server has stopped.".into()),
+    }
+}
+
+/// Goes to where watching starts, once there is a tick to go to.
+fn begin(demo: &Demo, args: &ViewerArgs, session: &mut Session, commands: &mut Commands) {
+    session.awaiting_ticks = demo.is_live() && demo.ticks().is_none();
+    let is_empty = demo.ticks().is_none() && !demo.is_live();
+    session.problem = is_empty.then(|| ("This demo is empty".into(), "It holds no ticks.".into()));
+    if session.awaiting_ticks {
+        return;
+    }
+    let args = Some(args).filter(|_| std::mem::take(&mut session.starting));
+    let place = match args.and_then(|args| args.at) {
+        Some(at) => Some(PlaybackCommand::Seek(at.tick_in(demo))),
+        None => (demo.is_live() && args.is_none_or(|args| args.output.is_none())).then_some(PlaybackCommand::GoLive),
+    };
+    let speed = args.and_then(|args| args.speed).map(PlaybackCommand::SetSpeed);
+    let pause = args.filter(|args| args.paused || args.output.is_some()).map(|_| PlaybackCommand::Pause);
+    [place, speed, pause].into_iter().flatten().for_each(|command| commands.queue(command));
 }
 
 /// A field or sheet about the demo goes with it, or it would take keys and clicks unseen.

@@ -33,38 +33,68 @@ pub struct Args {
     /// Only what has a match in its decoded value
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     grep: Option<Regex>,
+    /// Keep printing while the demo is being recorded, until it is sealed or its writer has died
+    #[arg(short, long)]
+    follow: bool,
     /// Write the JSON Lines that `tickreel record` reads
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    // Behind a pipe there may be a pager or `grep` that writes to the same terminal.
-    let (demo, _progress) = args.scope.open(&args.file, console::file_size(io::stdout()).map(|_| "reading"))?;
-    let Some(demo) = demo else { return Ok(Exit::Success) };
+    let (mut follower, mut _progress) = (None, None);
+    let demo = if args.follow {
+        follower = args.scope.follow(&args.file)?;
+        // A time in the range counts from the first tick.
+        while let Some(waiting) = follower.as_mut().filter(|it| it.demo().is_live() && it.demo().ticks().is_none()) {
+            waiting.wait();
+        }
+        follower.as_ref().map(|follower| follower.demo().clone())
+    } else {
+        let demo;
+        // Behind a pipe there may be a pager or `grep` that writes to the same terminal.
+        (demo, _progress) = args.scope.open(&args.file, console::file_size(io::stdout()).map(|_| "reading"))?;
+        demo
+    };
+    let Some(mut demo) = demo else { return Ok(Exit::Success) };
     let ticks = args.range.ticks(&demo)?;
     let filter = if args.channel.is_empty() { ChannelFilter::all() } else { ChannelFilter::only(&args.channel) };
-    let extent = demo.ticks().filter(|_| args.is_unfiltered());
-    let mut json = args.json.then(|| LineWriter::new(extent, io::stdout().is_terminal()));
+    let first_tick = demo.ticks().filter(|_| args.is_unfiltered()).map(|ticks| *ticks.start());
+    let mut json = args.json.then(|| LineWriter::new(first_tick, io::stdout().is_terminal()));
     let mut unseen: BTreeSet<&str> = args.channel.iter().map(String::as_str).collect();
     let mut out = console::stdout();
 
-    for entry in demo.read().ticks(ticks).channels(filter) {
-        let entry = match entry {
-            Ok(entry) => entry,
-            Err(error) => return out.flush().map_err(Failure::stdout).and(Err(Failure::demo(&args.file, &error))),
-        };
-        if let Entry::Record(record) = &entry {
-            unseen.remove(record.channel().name());
+    let (last_tick, mut reader) = (*ticks.end(), demo.read().ticks(ticks).channels(filter));
+    loop {
+        for entry in reader.by_ref() {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => return out.flush().map_err(Failure::stdout).and(Err(Failure::demo(&args.file, &error))),
+            };
+            if let Entry::Record(record) = &entry {
+                unseen.remove(record.channel().name());
+            }
+            match &mut json {
+                _ if !args.wants(&entry) => Ok(()),
+                Some(json) => json.entry(&mut out, &entry),
+                None => write_readable(&mut out, &demo, &entry),
+            }
+            .map_err(Failure::stdout)?;
         }
-        match &mut json {
-            _ if !args.wants(&entry) => Ok(()),
-            Some(json) => json.entry(&mut out, &entry),
-            None => write_readable(&mut out, &demo, &entry),
-        }
-        .map_err(Failure::stdout)?;
+        let awaits_more = demo.is_live() && demo.ticks().is_none_or(|ticks| *ticks.end() < last_tick);
+        let Some(follower) = follower.as_mut().filter(|_| awaits_more) else { break };
+        out.flush().map_err(Failure::stdout)?;
+        while !follower.wait() {}
+        demo = follower.demo().clone();
+        reader.extend(demo.clone()).map_err(|error| Failure::demo(&args.file, &error))?;
     }
-    json.map_or(Ok(()), |mut json| json.finish(&mut out)).and_then(|()| out.flush()).map_err(Failure::stdout)?;
+    let last_tick = demo.ticks().filter(|_| args.is_unfiltered()).map(|ticks| *ticks.end());
+    json.map_or(Ok(()), |mut json| json.finish(&mut out, last_tick))
+        .and_then(|()| out.flush())
+        .map_err(Failure::stdout)?;
+    if args.follow && !demo.is_live() {
+        args.scope.warn_at_end(&args.file, &demo);
+    }
 
     let place = if args.range.is_given() { "these ticks" } else { "the demo" };
     for name in unseen {

@@ -5,15 +5,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use tickreel_player::{Audience, Demo, Edit, Edited, Timecode};
+use tickreel_player::{Audience, Demo, Edit, Edited, Timecode, files::NewFile};
 
 use crate::{
     console,
     describe::{self, field},
     failure::{Exit, Failure},
-    new_file::NewFile,
-    open::DemoFile,
-    other_parts,
+    open, other_parts,
     range::Range,
 };
 
@@ -97,16 +95,16 @@ impl Files {
         doing: &'static str,
         plan: impl FnOnce(&Demo) -> Result<Edit, Failure>,
     ) -> Result<(Demo, Edited), Failure> {
-        let file = DemoFile::open(&self.file)?;
-        let mut copy = NewFile::create(&self.out)?;
+        let file = open::file(&self.file)?;
+        let mut copy = NewFile::create(&self.out).map_err(Failure::at(&self.out))?;
         other_parts::warn(&self.file);
-        let _progress = file.progress(doing);
-        let demo = file.into_demo()?.ok_or_else(|| Failure::file(&self.file, "it holds nothing to copy"))?;
+        let (file, _progress) = open::tracked_file(file, doing);
+        let demo = open::demo(file)?.ok_or_else(|| Failure::file(&self.file, "it holds nothing to copy"))?;
         let edited = plan(&demo)?.write(&demo, &mut copy).map_err(|error| match copy.write_failed() {
             true => Failure::file(&self.out, error),
             false => Failure::demo(&self.file, &error),
         })?;
-        copy.commit().map(|()| (demo, edited))
+        copy.commit().map_err(Failure::at(&self.out)).map(|()| (demo, edited))
     }
 
     fn summary(&self, demo: &Demo, edited: &Edited) -> Vec<String> {

@@ -3,18 +3,22 @@
 mod listing;
 mod query;
 
-use std::{fs, path::PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
-use tickreel_player::{Demo, FileSource, PartSource, Source};
+use tickreel_player::{Demo, PartSource, Source, files::Unreadable};
 
 use self::{listing::Row, query::Query};
 use crate::{
     console,
     failure::{Exit, Failure},
     folder, json,
-    open::Scope,
+    open::{self, Scope},
     progress::{self, Progress},
     range::calendar::{Day, Zone},
+    url,
 };
 
 #[derive(clap::Args)]
@@ -22,7 +26,7 @@ use crate::{
     after_help = "Every condition must hold; with none, every demo is listed. Finding a demo is not verifying it."
 )]
 pub struct Args {
-    /// The folder to search, with its subfolders
+    /// The folder to search, with its subfolders; or the URL of a bucket or a server
     dir: PathBuf,
     /// Sealed with this final hash, which cut and redacted copies share
     // A string, because a usage error would repeat it, and 64 hex digits may be a secret key.
@@ -53,9 +57,8 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let zone = Zone::new(args.date.and_then(|day| day.offset));
     let query = Query::new(args, &zone)?;
-    fs::read_dir(&args.dir)
-        .map_err(|error| Failure::file(&args.dir, format_args!("cannot read this folder: {error}")))?;
-    let mut rows = search(args, &query);
+    let files = url::list(&args.dir, query.hash, query.recording()).unwrap_or_else(|| files_in(&args.dir))?;
+    let mut rows = search(args, &query, files);
     // Stable, so that demos of one time stay in the order of their paths.
     rows.sort_by_key(Row::start);
     if rows.is_empty() {
@@ -63,29 +66,33 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     } else if args.json {
         console::print(|out| rows.iter().try_for_each(|row| json::write_line(out, row)))?;
     } else {
-        console::print_lines(&listing::table(&rows, &args.dir, &zone))?;
+        console::print_lines(&listing::table(
+            &rows,
+            if url::is_url(&args.dir) { Path::new("") } else { &args.dir },
+            &zone,
+        ))?;
     }
     Ok(Exit::Success)
 }
 
-fn search(args: &Args, query: &Query) -> Vec<Row> {
-    let mut files = Vec::new();
-    for found in folder::walk(&args.dir) {
-        match found {
-            Ok(path) => files.push(path),
-            Err((path, cause)) => console::warn(format_args!("{}: {cause}", path.display())),
-        }
-    }
+fn files_in(dir: &Path) -> Result<Vec<PartSource>, Failure> {
+    fs::read_dir(dir).map_err(|error| Failure::file(dir, format_args!("cannot read this folder: {error}")))?;
+    let warn = |(path, cause): Unreadable| console::warn(format_args!("{}: {cause}", path.display()));
+    Ok(folder::walk(dir).into_iter().filter_map(|found| found.map_err(warn).ok()).map(PartSource::file).collect())
+}
+
+fn search(args: &Args, query: &Query, files: Vec<PartSource>) -> Vec<Row> {
     let mut matches: Vec<Vec<_>> = match args.scope.one_file {
-        true => files.iter().map(|path| vec![PartSource::file(path)]).collect(),
-        false => folder::by_match(&files).into_values().collect(),
+        true => files.into_iter().map(|file| vec![file]).collect(),
+        false => folder::by_match(files).into_values().collect(),
     };
     matches.sort_by(|a, b| a[0].path().cmp(b[0].path()));
     let size = |parts: &[PartSource]| parts.iter().map(|part| part.size().unwrap_or(0)).fold(0, u64::saturating_add);
-    let _progress =
-        Progress::start("searching", Some(matches.iter().map(|parts| size(parts)).fold(0, u64::saturating_add)));
+    // At a URL, each size would cost a request.
+    let total = (!url::is_url(&args.dir)).then(|| matches.iter().map(|parts| size(parts)).fold(0, u64::saturating_add));
+    let _progress = Progress::start("searching", total);
     let (mut rows, mut done) = (Vec::new(), 0);
-    for parts in &matches {
+    for parts in matches {
         // What does not chain on, such as a held part whose neighbours are gone, is a demo of its own.
         let mut rest = &parts[..];
         while !rest.is_empty() {
@@ -102,8 +109,9 @@ fn search(args: &Args, query: &Query) -> Vec<Row> {
 fn try_match(parts: &[PartSource], query: &Query, rows: &mut Vec<Row>) -> usize {
     let path = parts[0].path();
     let warn = |trouble: &dyn std::fmt::Display| console::warn(format_args!("{}: {trouble}", path.display()));
-    let open = |first| Demo::from_parts([PartSource::new(path, first)].into_iter().chain(parts[1..].iter().cloned()));
-    let Ok(demo) = FileSource::open(path).and_then(open).inspect_err(|error| warn(error)) else { return 1 };
+    let Ok(first) = open::held(&parts[0]).inspect_err(|failure| console::warn(failure)) else { return 1 };
+    let demo = Demo::from_parts([first].into_iter().chain(parts[1..].iter().cloned()));
+    let Ok(demo) = demo.inspect_err(|error| warn(error)) else { return 1 };
     let mut damage = demo.damage().cloned();
     if let Some(maps) = query.try_on(&demo, &mut damage, warn) {
         rows.push(Row::new(path, &demo, &maps, damage.is_some()));

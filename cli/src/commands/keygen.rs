@@ -6,13 +6,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use tickreel_player::files::NewFile;
 use tickreel_recorder::SecretKey;
 
 use crate::{
     console,
     describe::field,
     failure::{Exit, Failure},
-    new_file::NewFile,
 };
 
 #[derive(clap::Args)]
@@ -27,11 +27,19 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     public_path.as_mut_os_string().push(".pub");
     let key = SecretKey::generate().map_err(|error| Failure::usage(format_args!("cannot make a key: {error}")))?;
 
-    let secret = filled(NewFile::create_private(secret_path)?, secret_path, &key.to_file_text())?;
-    let public = filled(NewFile::create(&public_path)?, &public_path, &key.public_key().to_file_text())?;
-    secret.commit()?;
+    let secret = filled(
+        NewFile::create_private(secret_path).map_err(Failure::at(secret_path))?,
+        secret_path,
+        &key.to_file_text(),
+    )?;
+    let public = filled(
+        NewFile::create(&public_path).map_err(Failure::at(&public_path))?,
+        &public_path,
+        &key.public_key().to_file_text(),
+    )?;
+    secret.commit().map_err(Failure::at(secret_path))?;
     // The secret was made a moment ago and has signed nothing, so it can go again.
-    public.commit().inspect_err(|_| _ = fs::remove_file(secret_path))?;
+    public.commit().map_err(Failure::at(&public_path)).inspect_err(|_| _ = fs::remove_file(secret_path))?;
 
     let mut lines = Vec::new();
     field(&mut lines, "Secret key", [format!("{} (keep it private; for record --key)", secret_path.display())]);

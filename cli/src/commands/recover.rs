@@ -2,14 +2,13 @@
 
 use std::{io::Write, path::PathBuf};
 
-use tickreel_player::{Recovery, Source, limits, recover};
+use tickreel_player::{Recovery, Source, files::NewFile, limits, recover};
 
 use crate::{
     console,
     describe::{self, field},
     failure::{Exit, Failure},
-    new_file::NewFile,
-    open::{DemoFile, pass_if_headless},
+    open::{self, pass_if_headless},
     other_parts,
 };
 
@@ -23,10 +22,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    let file = DemoFile::open(&args.file)?;
-    let mut copy = NewFile::create(&args.out)?;
+    let file = open::file(&args.file)?;
+    let mut copy = NewFile::create(&args.out).map_err(Failure::at(&args.out))?;
     other_parts::warn(&args.file);
-    let progress = file.progress("recovering");
+    let (file, progress) = open::tracked_file(file, "recovering");
     let recovery = match recover(&file, &mut copy) {
         Ok(recovery) => Some(recovery),
         Err(error) if copy.write_failed() => return Err(Failure::file(&args.out, error)),
@@ -36,7 +35,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
             None
         }
     };
-    copy.commit()?;
+    copy.commit().map_err(Failure::at(&args.out))?;
     drop(progress);
 
     let mut lines = Vec::new();
@@ -48,7 +47,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     console::print_lines(&lines)?;
     match recovery {
         // Opening reads only its header and seal, and warns of the gaps and withheld parts that it has inherited.
-        Some(recovery) if recovery.is_sealed() => _ = DemoFile::open(&args.out)?.into_demo()?,
+        Some(recovery) if recovery.is_sealed() => _ = open::demo(open::file(&args.out)?)?,
         _ => {
             console::warn(format_args!("{}: the copy is unfinished: only a recorder seals a demo", args.out.display()))
         }
@@ -57,7 +56,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
 }
 
 /// A demo that ends inside its header gets a copy like any other cut one, which is unfinished in the same way.
-fn copy_header_start(args: &Args, file: &DemoFile, copy: &mut NewFile) -> Result<(), Failure> {
+fn copy_header_start(args: &Args, file: &dyn Source, copy: &mut NewFile) -> Result<(), Failure> {
     let unreadable = |error| Failure::file(&args.file, format_args!("cannot read it: {error}"));
     let mut start = vec![0; file.size().map_err(unreadable)?.min(limits::HEADER_BYTES as u64) as usize];
     file.read_at(0, &mut start).map_err(unreadable)?;

@@ -7,16 +7,14 @@ mod transcript;
 
 use std::path::{Path, PathBuf};
 
-use tickreel_player::{Demo, ErrorKind, Verdict, verify};
+use tickreel_player::{Demo, ErrorKind, Verdict, files::NewFile, verify};
 
 use self::{page::Page, transcript::Audiences};
 use super::verify::{exit, trust::TrustArgs, words};
 use crate::{
     console,
     failure::{Exit, Failure},
-    new_file::NewFile,
-    open::DemoFile,
-    other_parts,
+    open, other_parts,
 };
 
 #[derive(clap::Args)]
@@ -36,10 +34,12 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let trust = args.trust.read()?.without_folders();
-    let file = DemoFile::open(&args.file)?;
-    let mut out = NewFile::create(&args.output)?;
+    let file = open::file(&args.file)?;
+    // Without a URL's query, which may be a signature.
+    let name = file.path().to_owned();
+    let mut out = NewFile::create(&args.output).map_err(Failure::at(&args.output))?;
     let has_other_parts = other_parts::warn(&args.file);
-    let progress = file.progress("reading");
+    let (file, progress) = open::tracked_file(file, "reading");
     let report = verify(&file, &trust.checks).map_err(|error| Failure::demo(&args.file, &error))?;
     // The same open file, so that the page cannot show one demo under the verdict of another.
     let demo = match Demo::from_source(file) {
@@ -49,17 +49,17 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     };
     let mut audiences = Audiences::new(&args.audience);
     let page = Page {
-        name: &bare_name(&args.file),
+        name: &bare_name(&name),
         report: &report,
         trust: &trust,
         demo: demo.as_ref(),
-        command: &recheck::command(&args.file, &args.trust, &trust, &report, has_other_parts),
+        command: &recheck::command(&name, &args.trust, &trust, &report, has_other_parts),
     };
     page.write(&mut out, &mut audiences).map_err(|error| match out.write_failed() {
         true => Failure::file(&args.output, format_args!("cannot write it: {error}")),
         false => Failure::file(&args.file, error),
     })?;
-    out.commit()?;
+    out.commit().map_err(Failure::at(&args.output))?;
     drop(progress);
 
     for label in audiences.unseen() {

@@ -4,22 +4,18 @@ use std::{
     fs::File,
     io::{self, IsTerminal, Read},
     path::Path,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
     thread,
     time::Duration,
 };
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::{
     console,
     failure::Failure,
     progress::{self, Progress},
+    signal::Signal,
 };
 
 /// With [`BLOCKS_MAX`] this bounds the queue at 4 MiB.
@@ -49,7 +45,7 @@ pub enum Event {
 
 pub struct Stream {
     blocks: Receiver<io::Result<Vec<u8>>>,
-    signalled: Arc<AtomicBool>,
+    signal: Signal,
     /// After a signal, how many more blocks may have been on their way.
     blocks_left: Option<usize>,
     _progress: Option<Progress>,
@@ -91,24 +87,19 @@ impl Input {
 
     /// Starts reading. From here on a signal ends the stream and not the process.
     pub fn start(self) -> Result<Stream, Failure> {
-        let signalled = Arc::new(AtomicBool::new(false));
-        // SIGHUP is left alone, so that a recording under `nohup` outlives its terminal.
-        for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register(signal, signalled.clone())
-                .map_err(|error| Failure::usage(format_args!("cannot handle signals: {error}")))?;
-        }
+        let signal = Signal::catch()?;
         let (sender, blocks) = bounded(BLOCKS_MAX);
         thread::Builder::new()
             .name("tickreel-input".into())
             .spawn(move || read_blocks(self.reader, &sender))
             .map_err(|error| Failure::usage(format_args!("cannot start a thread: {error}")))?;
-        Ok(Stream { blocks, signalled, blocks_left: None, _progress: None })
+        Ok(Stream { blocks, signal, blocks_left: None, _progress: None })
     }
 }
 
 impl Stream {
     pub fn next(&mut self) -> Event {
-        if self.signalled.load(Relaxed) {
+        if self.signal.has_come() {
             // Beside the queue, one block may be in the thread's hands and one in the pipe.
             let left = self.blocks_left.get_or_insert(self.blocks.len() + 2);
             let Some(fewer) = left.checked_sub(1) else { return Event::Signal };
@@ -118,7 +109,7 @@ impl Stream {
             Ok(Ok(block)) => Event::Block(block),
             Ok(Err(error)) => Event::Failed(error),
             // The same Ctrl-C may have ended the writer in the middle of a line, which is not bad input.
-            Err(RecvTimeoutError::Disconnected) if self.signalled.load(Relaxed) => Event::Signal,
+            Err(RecvTimeoutError::Disconnected) if self.signal.has_come() => Event::Signal,
             Err(RecvTimeoutError::Disconnected) => Event::End,
             Err(RecvTimeoutError::Timeout) if self.blocks_left.is_some() => Event::Signal,
             Err(RecvTimeoutError::Timeout) => Event::Idle,

@@ -1,9 +1,6 @@
 //! Entries as the lines that `record` reads back to the same bytes.
 
-use std::{
-    io::{self, Write},
-    ops::RangeInclusive,
-};
+use std::io::{self, Write};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde::Serialize;
@@ -16,8 +13,8 @@ use crate::json;
 const BASE64_PIECE_BYTES: usize = 3 << 14;
 
 pub struct LineWriter {
-    /// The demo's ticks, if `tick` lines are to preserve them.
-    extent: Option<RangeInclusive<u64>>,
+    /// The demo's first tick, if a `tick` line is to preserve it.
+    first_tick: Option<u64>,
     /// The tick that `record` would be on after the lines so far.
     reached: Option<u64>,
     on_terminal: bool,
@@ -34,8 +31,8 @@ enum Typed<'a> {
 
 impl LineWriter {
     /// Escaping a `json` payload keeps its value but not its bytes, so that is done only `on_terminal`.
-    pub fn new(extent: Option<RangeInclusive<u64>>, on_terminal: bool) -> Self {
-        Self { extent, reached: None, on_terminal, base64: String::new() }
+    pub fn new(first_tick: Option<u64>, on_terminal: bool) -> Self {
+        Self { first_tick, reached: None, on_terminal, base64: String::new() }
     }
 
     pub fn entry(&mut self, out: &mut impl Write, entry: &Entry) -> io::Result<()> {
@@ -57,15 +54,15 @@ impl LineWriter {
     }
 
     /// Says where the demo ends, unless the last entry did.
-    pub fn finish(&mut self, out: &mut impl Write) -> io::Result<()> {
+    pub fn finish(&mut self, out: &mut impl Write, last_tick: Option<u64>) -> io::Result<()> {
         self.reach(out, None)?;
-        let last = self.extent.as_ref().map(|ticks| *ticks.end()).filter(|last| self.reached < Some(*last));
+        let last = last_tick.filter(|last| self.reached < Some(*last));
         last.map_or(Ok(()), |tick| json::write_line(out, &Typed::Tick { tick }))
     }
 
     /// Says where the demo starts, unless the first entry is about to.
     fn reach(&mut self, out: &mut impl Write, tick: Option<u64>) -> io::Result<()> {
-        let first = self.extent.as_ref().map(|ticks| *ticks.start()).filter(|_| self.reached.is_none());
+        let first = self.first_tick.filter(|_| self.reached.is_none());
         self.reached = tick.or(self.reached).or(first);
         first.filter(|_| first != tick).map_or(Ok(()), |tick| json::write_line(out, &Typed::Tick { tick }))
     }

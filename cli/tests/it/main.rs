@@ -3,6 +3,7 @@
 mod activity;
 mod bad_input;
 mod broken_pipe;
+mod browser;
 mod cat;
 mod diff;
 mod edit;
@@ -11,6 +12,7 @@ mod exit_codes;
 mod file_variants;
 mod find;
 mod folder_commands;
+mod follow;
 mod host;
 mod info;
 mod keys;
@@ -19,6 +21,8 @@ mod limits;
 mod live;
 mod parts;
 mod recover;
+#[cfg(feature = "remote")]
+mod remote;
 mod report;
 mod round_trip;
 mod settings;

@@ -1,16 +1,11 @@
 //! The page for an appeal.
 
-use std::{
-    env,
-    ffi::OsString,
-    fs,
-    io::{self, Write},
-    process::Command,
-};
+use std::{fs, process::Command};
 
 use serde_json::json;
 use tickreel_recorder::{ChannelSpec, Header, Mark, Recorder, TickRate};
 
+use crate::browser::{browser, dom, tags};
 use crate::support::{Folder, Run, long_match};
 
 fn page(folder: &Folder, name: &str) -> String {
@@ -165,11 +160,6 @@ fn page_of(text: &str) -> String {
     page(&folder, "a.html")
 }
 
-/// Every opening and closing tag, with its attributes.
-fn tags(html: &str) -> Vec<&str> {
-    html.split('<').skip(1).map(|rest| rest.split('>').next().unwrap()).collect()
-}
-
 #[test]
 fn hostile_text_adds_no_markup() {
     let hostile = page_of(HOSTILE);
@@ -179,10 +169,7 @@ fn hostile_text_adds_no_markup() {
 
 #[test]
 fn in_a_browser_hostile_text_stays_text_even_without_the_policy() {
-    let Some(browser) = browser() else {
-        // Past the test harness, which would swallow `eprintln!`.
-        return writeln!(io::stderr(), "left out: the report's browser test needs chromium on PATH").unwrap();
-    };
+    let Some(browser) = browser() else { return };
     let without_policy = |page: String| {
         let kept: Vec<_> = page.lines().filter(|line| !line.contains("Content-Security-Policy")).collect();
         assert_eq!(kept.len() + 1, page.lines().count());
@@ -194,29 +181,4 @@ fn in_a_browser_hostile_text_stays_text_even_without_the_policy() {
     assert_holds(&hostile, &["<body>", "&lt;script&gt;document.body.id='ran'"], &[]);
     // Unescaped, the same text does run, so the browser would have shown it.
     assert_holds(&dom(&browser, &plain.replace("<bdi>plain", HOSTILE)), &["<body id=\"ran\">"], &[]);
-}
-
-/// `REEL_BROWSER` makes a browser a must. It may name the program.
-fn browser() -> Option<OsString> {
-    let wanted = env::var_os("REEL_BROWSER");
-    let usual = ["chromium", "chromium-browser", "google-chrome"].map(OsString::from);
-    let starts = |name: &OsString| {
-        Command::new("timeout").arg("60").arg(name).arg("--version").output().is_ok_and(|run| run.status.success())
-    };
-    let found = wanted.iter().cloned().chain(usual).find(starts);
-    assert!(found.is_some() || wanted.is_none(), "REEL_BROWSER is set, and no browser starts");
-    found
-}
-
-/// The document as the browser has it after loading.
-fn dom(browser: &OsString, html: &str) -> String {
-    let folder = Folder::new();
-    folder.write("page.html", html);
-    let is_root = Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
-    let mut command = Command::new("timeout");
-    command.arg("120").arg(browser).args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run"]);
-    command.args(["--disable-background-networking", "--disable-component-update", "--disable-sync", "--dump-dom"]);
-    command.args(is_root.then_some("--no-sandbox"));
-    command.arg(format!("--user-data-dir={}", folder.path("profile").display()));
-    Run::from(command.arg(format!("file://{}", folder.path("page.html").display())).output().unwrap()).exits(0).out
 }

@@ -127,6 +127,20 @@ pub fn marks_digest(segment: &Segment) -> Digest {
     }
 }
 
+/// An index by itself, spelt as in a seal, with which a reader of a demo without one can skip these segments.
+pub fn index_to_bytes(root: &Digest, segments: &[Segment]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    put_index(&mut bytes, root, segments);
+    bytes
+}
+
+/// Reads what [`index_to_bytes`] has made.
+pub fn parse_index(bytes: &[u8], preamble: &Preamble) -> Result<Vec<Segment>, Fault> {
+    let mut reader = Reader::new(bytes);
+    let (segments, _) = read_index(&mut reader, preamble)?;
+    reader.finish().map(|()| segments)
+}
+
 fn encode_marks(segment: &Segment) -> Vec<u8> {
     let mut out = Vec::new();
     for mark in &segment.marks {

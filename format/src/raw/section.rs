@@ -93,7 +93,8 @@ impl Section {
         Fault::unless(holds, "a chunk's bulk stream does not match its hash")
     }
 
-    pub(super) fn put_withheld(&self, out: &mut Vec<u8>) {
+    /// Appends what stands for it in a copy that withholds it.
+    pub fn put_withheld(&self, out: &mut Vec<u8>) {
         out.put_bytes(self.audience.stored());
         out.push(WITHHELD);
         out.extend_from_slice(&self.digest.0);

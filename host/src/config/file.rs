@@ -1,23 +1,13 @@
 //! Reads a config file, and a key file.
 
-use std::{
-    fs::File,
-    io::{self, Read},
-    path::Path,
-};
+use std::path::Path;
 
-use tickreel_format::{limits, raw::decode_text};
+use tickreel_format::raw::decode_text;
+pub(super) use tickreel_player::files::read_small;
 use toml::de::{DeTable, DeValue};
 
 use super::{Origin, layers::Given};
 use crate::{Error, ErrorKind};
-
-/// Reads one byte more than fits, so that the parser sees that it is too large.
-pub(super) fn read_small(path: &Path) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(limits::TEXT_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
 
 /// The settings in a TOML file, in its order. No error repeats its text, since it may be a key file.
 pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<Given>, Error> {

@@ -45,6 +45,15 @@ impl Folder {
         sync_folder(&folder).map_err(Error::io("sync it", &folder)).map(|()| demos)
     }
 
+    /// For `tickreel-remote`: takes one demo out of a hold, if it is in it.
+    #[doc(hidden)]
+    pub fn release_from(&self, name: &str, demo: &Path) -> Result<(), Error> {
+        let Ok((_, demo)) = self.find(demo) else { return Ok(()) };
+        let hold = self.root.join(HOLDS).join(format!("{demo}@{}", names::hold_name(name)));
+        // A read-only disk refuses even to delete what is not there.
+        if hold.exists() { remove(&hold) } else { Ok(()) }
+    }
+
     /// The caller has the lock, or the demo does not exist yet.
     pub(super) fn put_hold(&self, name: &str, demo: &str) -> io::Result<PathBuf> {
         let folder = self.root.join(HOLDS);
@@ -76,7 +85,7 @@ impl Folder {
     }
 
     /// The shelf and the file name of one of our demos.
-    fn find(&self, demo: &Path) -> Result<(Shelf, String), Error> {
+    pub(super) fn find(&self, demo: &Path) -> Result<(Shelf, String), Error> {
         let name = demo.file_name().and_then(|name| name.to_str()).filter(|name| names::parse(name).is_some());
         let found = name.and_then(|name| Some((self.shelf_of(name)?, name.into())));
         // A copy elsewhere has the same name, and a hold would do nothing for it.

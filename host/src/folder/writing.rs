@@ -6,7 +6,7 @@
 use std::{
     collections::HashMap,
     fs::{self, File, TryLockError},
-    io::{self, Read, Seek, SeekFrom},
+    io,
     path::{Path, PathBuf},
     sync::{
         Arc, Mutex, PoisonError,
@@ -15,8 +15,7 @@ use std::{
     time::Duration,
 };
 
-use tickreel_format::raw::seal;
-use tickreel_player::Demo;
+use tickreel_player::{Demo, FileSource, Source, files};
 use tickreel_recorder::{SecretKey, Storage, StorageFile};
 
 use super::{Folder, WRITING, entries, remove, sync_folder};
@@ -237,11 +236,6 @@ impl Folder {
 
 /// A file's size, and whether it ends as a seal does.
 fn ending(path: &Path) -> io::Result<(u64, bool)> {
-    let (mut file, mut trailer) = (File::open(path)?, [0; seal::TRAILER_BYTES]);
-    let bytes = file.metadata()?.len();
-    if let Some(start) = bytes.checked_sub(trailer.len() as u64) {
-        file.seek(SeekFrom::Start(start))?;
-        file.read_exact(&mut trailer)?;
-    }
-    Ok((bytes, seal::block_len(&trailer).is_some()))
+    let file = FileSource::open(path).map_err(io::Error::other)?;
+    Ok((file.size()?, files::ends_in_seal(&file)?))
 }

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use tickreel_format::raw::preamble::Preamble;
 
-use super::{Contents, Demo, Joined};
+use super::{Contents, Demo, Joined, Opened};
 use crate::{
-    Error, ErrorKind, FileSource, Part, PartSource, StrayFile,
+    Error, ErrorKind, Part, PartSource, SealReason, StrayFile,
     part::{self, name_of},
 };
 
@@ -21,9 +21,14 @@ impl Demo {
     /// # Ok::<(), tickreel_player::Error>(())
     /// ```
     pub fn open_match(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let first = PartSource::new(path.as_ref(), FileSource::open(&path)?);
-        let later = PartSource::find(path).into_iter().filter(|part| part.number() > first.number());
-        Self::from_parts(std::iter::once(first.clone()).chain(later))
+        let first = PartSource::open(path)?;
+        Self::from_parts(std::iter::once(first.clone()).chain(later_files(&first)))
+    }
+
+    /// Opens a part and those that its source [has after it](crate::Source::open_part), such as at a URL.
+    pub fn from_first_part(first: PartSource) -> Result<Self, Error> {
+        let later = first.announced_parts()?;
+        Self::from_parts(std::iter::once(first).chain(later))
     }
 
     /// Opens the parts of a match, given in order, as one demo that reads, plays and seeks across their joints.
@@ -32,37 +37,9 @@ impl Demo {
     /// its [`seal_reason`](Self::seal_reason) is the size cap, the match went on in a part that it does not have.
     pub fn from_parts(sources: impl IntoIterator<Item = PartSource>) -> Result<Self, Error> {
         let mut sources = sources.into_iter();
-        let first = sources.next().ok_or_else(Error::no_parts)?;
-        let (preamble, mut all) = Contents::read(&first)?;
-        let mut joined = Joined::default();
-        joined.add(first.clone(), 0, &all);
-        for source in sources {
-            if let Some(stray) = joined.strays.first() {
-                let cause = format!("it comes after {}", name_of(stray.path()));
-                joined.strays.push(StrayFile::new(&source, cause));
-                continue;
-            }
-            let before = &joined.parts[joined.parts.len() - 1];
-            let next = match Contents::read(&source) {
-                Ok((its, next)) => refusal(&preamble, &all, before, &source, &its, &next).map_or(Ok(next), Err),
-                Err(error) if error.kind() == ErrorKind::NotReady => return Err(error),
-                Err(error) => {
-                    if error.kind() == ErrorKind::Damaged && !before.ends_match() {
-                        all.damage.get_or_insert(error.clone().in_part(source.path()));
-                    }
-                    Err(error.to_string())
-                }
-            };
-            match next {
-                Ok(mut next) => {
-                    joined.add(source.clone(), all.segments.len(), &next);
-                    all.segments.append(&mut next.segments);
-                    (all.seal, all.damage) = (next.seal, next.damage.map(|damage| damage.in_part(source.path())));
-                }
-                Err(cause) => joined.strays.push(StrayFile::new(&source, cause)),
-            }
-        }
-        Ok(Self::new(Box::new(first), preamble, all, joined))
+        let mut joiner = Joiner::new(sources.next().ok_or_else(Error::no_parts)?)?;
+        sources.try_for_each(|source| joiner.add(source))?;
+        Ok(joiner.into_demo())
     }
 
     /// The parts that it is made of; none unless it was opened as a match.
@@ -81,27 +58,118 @@ impl Demo {
     }
 }
 
-impl Joined {
-    fn add(&mut self, source: PartSource, first_segment: usize, contents: &Contents) {
-        self.parts.push(Part::new(&source, &contents.segments, contents.seal.as_ref(), contents.damage.clone()));
-        self.sources.push(source);
-        self.first_segments.push(first_segment);
+/// The files beside a part that are named as later ones.
+pub(super) fn later_files(first: &PartSource) -> Vec<PartSource> {
+    PartSource::find(first.path()).into_iter().filter(|part| part.number() > first.number()).collect()
+}
+
+/// The parts that chain so far.
+pub(super) struct Joiner {
+    earlier: Vec<(PartSource, Contents)>,
+    pub source: PartSource,
+    pub last: Opened,
+    pub strays: Vec<StrayFile>,
+    /// What ends the match beside damage in its last part.
+    pub failure: Option<Error>,
+}
+
+impl Joiner {
+    pub fn new(source: PartSource) -> Result<Self, Error> {
+        let last = Opened::read(&source)?;
+        Ok(Self { earlier: Vec::new(), source, last, strays: Vec::new(), failure: None })
+    }
+
+    /// Whether the last part's seal announces another, which has not been refused.
+    pub fn awaits_part(&self) -> bool {
+        let Contents { seal, damage, .. } = &self.last.contents;
+        seal.as_ref().is_some_and(|seal| seal.reason == SealReason::SizeCap)
+            && damage.is_none()
+            && self.strays.is_empty()
+    }
+
+    pub fn next_part(&self) -> Result<Option<PartSource>, Error> {
+        if self.awaits_part() { self.source.next() } else { Ok(None) }
+    }
+
+    /// Takes a file as the next part, or as a stray.
+    pub fn add(&mut self, source: PartSource) -> Result<(), Error> {
+        if let Some(stray) = self.strays.first() {
+            let cause = format!("it comes after {}", name_of(stray.path()));
+            self.strays.push(StrayFile::new(&source, cause));
+            return Ok(());
+        }
+        let opened = Opened::read(&source);
+        self.add_opened(source, opened)
+    }
+
+    pub fn add_opened(&mut self, source: PartSource, opened: Result<Opened, Error>) -> Result<(), Error> {
+        let before = part_of(&self.source, &self.last.contents);
+        let next = match opened {
+            Ok(next) => refusal(&self.last, &before, &source, &next).map_or(Ok(next), Err),
+            Err(error) if error.kind() == ErrorKind::NotReady => return Err(error),
+            Err(error) => {
+                if error.kind() == ErrorKind::Damaged && !before.ends_match() {
+                    self.failure = Some(error.clone().in_part(source.path()));
+                }
+                Err(error.to_string())
+            }
+        };
+        match next {
+            Ok(next) => {
+                let last = std::mem::replace(&mut self.last, next);
+                self.earlier.push((std::mem::replace(&mut self.source, source), last.contents));
+            }
+            Err(cause) => self.strays.push(StrayFile::new(&source, cause)),
+        }
+        Ok(())
+    }
+
+    fn into_demo(self) -> Demo {
+        let Self { earlier, source, last, strays, failure } = self;
+        join(earlier, (source, last.contents), last.preamble, strays, failure, false)
+    }
+
+    /// The demo as it is now.
+    pub fn snapshot(&self, live: bool) -> Demo {
+        let last = (self.source.clone(), self.last.contents.clone());
+        join(self.earlier.clone(), last, self.last.preamble.clone(), self.strays.clone(), self.failure.clone(), live)
     }
 }
 
-/// Why `next` does not go on from `all`, whose last part is `before`.
-fn refusal(
-    preamble: &Preamble,
-    all: &Contents,
-    before: &Part,
-    source: &PartSource,
-    its_preamble: &Preamble,
-    next: &Contents,
-) -> Option<String> {
+fn join(
+    earlier: Vec<(PartSource, Contents)>,
+    last: (PartSource, Contents),
+    preamble: Preamble,
+    strays: Vec<StrayFile>,
+    failure: Option<Error>,
+    live: bool,
+) -> Demo {
+    let first = earlier.first().unwrap_or(&last).0.clone();
+    let (mut all, mut joined) = (Contents::default(), Joined { strays, ..Joined::default() });
+    for (source, mut contents) in earlier.into_iter().chain([last]) {
+        joined.parts.push(part_of(&source, &contents));
+        joined.first_segments.push(all.segments.len());
+        all.segments.append(&mut contents.segments);
+        let is_later = !joined.sources.is_empty();
+        all.damage = contents.damage.map(|damage| if is_later { damage.in_part(source.path()) } else { damage });
+        all.seal = contents.seal;
+        joined.sources.push(source);
+    }
+    all.damage = all.damage.or(failure);
+    Demo::new(Box::new(first), preamble, all, joined, live)
+}
+
+fn part_of(source: &PartSource, contents: &Contents) -> Part {
+    Part::new(source, &contents.segments, contents.seal.as_ref(), contents.damage.clone())
+}
+
+/// Why `next` does not go on from `last`, which is the part `before`.
+fn refusal(last: &Opened, before: &Part, source: &PartSource, next: &Opened) -> Option<String> {
+    let (is_same_recording, all, next) = (last.preamble.root == next.preamble.root, &last.contents, &next.contents);
     let joint = all.segments.last().zip(next.segments.first());
     let skipped = source.number().saturating_sub(before.number()).saturating_sub(1);
     let chains = joint.map_or(skipped == 0, |(last, first)| last.end_link == first.start_link);
-    Some(if its_preamble.root != preamble.root {
+    Some(if !is_same_recording {
         part::OTHER_RECORDING.into()
     } else if before.ends_match() {
         part::AFTER_THE_END.into()

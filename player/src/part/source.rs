@@ -7,7 +7,12 @@ use std::{
     sync::Arc,
 };
 
-use crate::{FileSource, Source, source::open_regular};
+use crate::{
+    Error, FileSource, SealReason, Source,
+    demo::seal_at_end,
+    input::Input,
+    source::{Unopened, forward_to},
+};
 
 /// The bytes of one part of a match, with its place in it. Clones share the source.
 ///
@@ -17,13 +22,19 @@ pub struct PartSource {
     number: u32,
     path: PathBuf,
     source: Arc<dyn Source>,
+    pub(crate) is_alone: bool,
 }
 
 impl PartSource {
     /// A part in memory or anywhere else. `path` gives its number and names it in messages, and is not opened.
     pub fn new(path: impl Into<PathBuf>, source: impl Source + 'static) -> Self {
         let path = path.into();
-        Self { number: split(&path).map_or(1, |(_, number)| number), path, source: Arc::new(source) }
+        Self { number: split(&path).map_or(1, |(_, number)| number), path, source: Arc::new(source), is_alone: false }
+    }
+
+    /// Opens a part on disk, and holds it open.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        FileSource::open(&path).map(|file| Self::new(path.as_ref(), file))
     }
 
     /// A part on disk. It is open only during a read, so a match of hundreds of parts holds no descriptor.
@@ -69,12 +80,57 @@ impl PartSource {
     pub fn first_path(&self) -> PathBuf {
         split(&self.path).map_or_else(|| self.path.clone(), |(first, _)| first)
     }
+
+    /// The same part, with `on_read` told where each read starts. It can show progress, or stop the work with an error.
+    #[must_use]
+    pub fn watched(self, on_read: impl Fn(u64) -> io::Result<()> + Send + Sync + 'static) -> Self {
+        Self { source: Arc::new(Watched { part: self.clone(), on_read }), ..self }
+    }
+
+    /// The same part, taken by itself: nothing looks for parts after it.
+    #[must_use]
+    pub fn alone(self) -> Self {
+        Self { is_alone: true, ..self }
+    }
+
+    /// The parts after it that its source [has](Source::open_part), for as long as each one's seal announces another.
+    /// Use it where there is no folder for [`find`](Self::find) to list.
+    pub fn announced_parts(&self) -> Result<Vec<Self>, Error> {
+        let (mut later, mut tip): (Vec<Self>, _) = (Vec::new(), None);
+        loop {
+            let last = later.last().unwrap_or(self);
+            let mut input = Input::new(last)?;
+            let sealed = match input.preamble() {
+                Ok(preamble) => seal_at_end(&mut input, &preamble)?,
+                // Whoever reads the part says what is wrong with it.
+                Err(_) => None,
+            };
+            // A server that gives one file for every name must not lead on for ever.
+            let goes_on = sealed.is_some_and(|(seal, index, _)| {
+                let start = index.first().map(|first| first.start_link);
+                let before = std::mem::replace(&mut tip, index.last().map(|last| last.end_link));
+                seal.reason == SealReason::SizeCap && start.is_some() && (before.is_none() || before == start)
+            });
+            match goes_on.then(|| last.next()).transpose()?.flatten() {
+                Some(next) => later.push(next),
+                None => return Ok(later),
+            }
+        }
+    }
+
+    /// The part after it, if its source has one.
+    pub(crate) fn next(&self) -> Result<Option<Self>, Error> {
+        let Some(number) = self.number.checked_add(1).filter(|_| !self.is_alone) else { return Ok(None) };
+        self.open_part(&join(&self.first_path(), number)).map_err(|error| Error::io("open its next part", &error))
+    }
+
+    fn inner(&self) -> &dyn Source {
+        &*self.source
+    }
 }
 
 impl Source for PartSource {
-    fn size(&self) -> io::Result<u64> {
-        self.source.size()
-    }
+    forward_to!(Self::inner);
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         self.source.read_at(offset, buffer)
@@ -87,16 +143,24 @@ impl fmt::Debug for PartSource {
     }
 }
 
-/// Reads are a segment or more at a time, beside which opening costs nothing.
-struct Unopened(PathBuf);
+/// A source whose reads are announced.
+struct Watched<F> {
+    part: PartSource,
+    on_read: F,
+}
 
-impl Source for Unopened {
-    fn size(&self) -> io::Result<u64> {
-        FileSource::new(open_regular(&self.0)?).size()
-    }
+impl<F: Fn(u64) -> io::Result<()> + Send + Sync> Source for Watched<F> {
+    forward_to!(Self::inner);
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        FileSource::new(open_regular(&self.0)?).read_at(offset, buffer)
+        (self.on_read)(offset)?;
+        self.part.read_at(offset, buffer)
+    }
+}
+
+impl<F> Watched<F> {
+    fn inner(&self) -> &PartSource {
+        &self.part
     }
 }
 

@@ -57,6 +57,8 @@ pub enum PlaybackStatus {
     Paused,
     /// It waits for its source, and time stands still.
     Buffering,
+    /// It has played all that a live demo has so far.
+    Waiting,
     /// It is at the demo's end.
     Finished,
     /// It has given an error, and gives nothing more until the next seek.

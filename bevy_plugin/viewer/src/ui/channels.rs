@@ -94,7 +94,7 @@ fn list(
 ) {
     set_shown(&mut kinds_heading, !survey.kinds.is_empty());
     let colours = theme::mark_kinds(survey.kinds.iter().map(|kind| &*kind.name));
-    let channels = survey.channels.iter().enumerate().map(|(number, channel)| {
+    let channels = survey.tally.channels.iter().enumerate().map(|(number, channel)| {
         let audience = if channel.audience.is_public() {
             String::new()
         } else {
@@ -118,7 +118,7 @@ fn list(
     let mut all = [channels.collect::<Vec<_>>(), kinds.collect()];
     for (entity, list) in &lists {
         let which = usize::from(*list == List::Kinds);
-        let more = survey.more_channels && *list == List::Channels;
+        let more = survey.tally.more_channels && *list == List::Channels;
         let labels = all[which].iter().map(|(_, _, label, _)| label.clone()).chain(more.then(String::new)).collect();
         if std::mem::replace(&mut listed[which], labels) == listed[which] {
             continue;
@@ -160,7 +160,7 @@ fn toggle(
 ) {
     match (chips.get(click.entity), playback.player()) {
         (Ok(Chip::Channel(number)), Some(player)) => {
-            let Some(channel) = survey.channels.get(*number) else { return };
+            let Some(channel) = survey.tally.channels.get(*number) else { return };
             let mut filter = player.channels().clone();
             filter.set(&channel.name, !filter.allows(&channel.name));
             commands.queue(PlaybackCommand::SetChannels(filter));
@@ -180,7 +180,7 @@ fn light(
     for (chip, mut look, children) in &mut chips {
         let on = match *chip {
             Chip::Channel(number) => {
-                survey.channels.get(number).is_some_and(|channel| player.channels().allows(&channel.name))
+                survey.tally.channels.get(number).is_some_and(|channel| player.channels().allows(&channel.name))
             }
             Chip::Kind(number) => survey.kinds.get(number).is_some_and(|kind| kind.shown),
         };

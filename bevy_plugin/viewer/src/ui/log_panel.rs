@@ -150,7 +150,7 @@ fn fill(
 
         let (origin, colour) = match &line.origin {
             Origin::Channel(name) => {
-                (shorten(name, 16), survey.channels.iter().position(|c| c.name == *name).map(theme::channel))
+                (shorten(name, 16), survey.tally.channels.iter().position(|c| c.name == *name).map(theme::channel))
             }
             Origin::Mark(kind) => (format!("◆ {}", shorten(kind, 14)), kind_colours.get(survey.kind_of(kind)).copied()),
             Origin::Gap => ("gap".into(), Some(theme::CAUTION)),

@@ -101,6 +101,12 @@ fn show(
             let next = if sentence.contains("drop") { "" } else { "\n\nDrop another demo on the window to open it." };
             Some((shorten(heading, 100), shorten(sentence, 500) + next))
         }
+        (None, Some(demo)) if demo.is_live() && demo.ticks().is_none() => {
+            Some(("Waiting for the match…".into(), "It plays as soon as its first ticks are released.".into()))
+        }
+        (None, None) if playback.is_opening() && session.is_remote => {
+            Some(("Opening…".into(), "Asking the server.".into()))
+        }
         (None, None) if playback.is_opening() => {
             Some(("Opening…".into(), "A demo without a seal is read through first.".into()))
         }

@@ -13,7 +13,7 @@ use super::theme;
 use crate::{
     Show,
     integrity::Integrity,
-    survey::{SLICES, Survey, share},
+    survey::{Survey, share},
 };
 
 /// What a strip shows.
@@ -96,7 +96,7 @@ fn repaint(
         match strip {
             Strip::Marks => paint_marks(&mut canvas, &survey, &ticks, unit),
             Strip::Absences => paint_absences(&mut canvas, &survey, &ticks, *damaged_tick, unit),
-            Strip::Lane(number) => paint_lane(&mut canvas, &survey, *number, unit),
+            Strip::Lane(number) => paint_lane(&mut canvas, &survey, &ticks, *number, unit),
         }
         if let Some(mut image) = images.get_mut(&image.image) {
             *image = canvas.into_image();
@@ -156,11 +156,12 @@ fn paint_absences(
     }
 }
 
-fn paint_lane(canvas: &mut Canvas, survey: &Survey, number: usize, unit: u32) {
-    let Some(channel) = survey.channels.get(number) else { return };
+fn paint_lane(canvas: &mut Canvas, survey: &Survey, ticks: &RangeInclusive<u64>, number: usize, unit: u32) {
+    let Some(channel) = survey.tally.channels.get(number) else { return };
     let (step, UVec2 { x: width, y: height }) = (3 * unit, canvas.size);
-    let bars = (width / step).clamp(1, SLICES as u32) as usize;
-    let slices = |bar: usize| &channel.activity[bar * SLICES / bars..(bar + 1) * SLICES / bars];
+    let used = survey.tally.slices_of(ticks);
+    let bars = (width / step).clamp(1, used as u32) as usize;
+    let slices = |bar: usize| &channel.activity[bar * used / bars..(bar + 1) * used / bars];
     let levels: Vec<f32> = (0..bars).map(|bar| slices(bar).iter().sum::<f32>() / slices(bar).len() as f32).collect();
     let (peak, colour) = (levels.iter().copied().fold(0.0, f32::max), bytes(theme::channel(number)));
     for (bar, level) in (0..).zip(levels).filter(|(_, level)| *level > 0.0) {

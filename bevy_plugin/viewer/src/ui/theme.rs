@@ -24,6 +24,7 @@ pub const SELECTED: Color = rgb(0x1f3552);
 pub const GOOD: Color = rgb(0x4cd08a);
 pub const CAUTION: Color = rgb(0xf2b84b);
 pub const BAD: Color = rgb(0xff6b6b);
+pub const LIVE: Color = rgb(0xc5221f);
 pub const WITHHELD: Color = rgb(0xb48cff);
 
 /// Distinct on a dark ground, and without the red that is kept for bans.

@@ -11,7 +11,7 @@ use super::{
     icons::{Icon, Icons},
     theme,
     timeline::Scrub,
-    widgets::{Does, Look, button, filler, row, set_text},
+    widgets::{Does, Look, button, filler, row, set_shown, set_text},
 };
 use crate::{Show, ViewerAction, ViewerState, action::is_playing};
 
@@ -30,8 +30,11 @@ struct PlayIcon;
 #[derive(Component)]
 struct LoopButton;
 
+#[derive(Component)]
+struct LiveButton;
+
 pub(super) fn plugin(app: &mut App) {
-    app.add_systems(Update, (read_out, show_loop).in_set(Show::Update));
+    app.add_systems(Update, (read_out, show_loop, show_live).in_set(Show::Update));
 }
 
 pub(super) fn bundle(fonts: &ViewerFonts, icons: &Icons) -> impl Bundle + use<> {
@@ -62,6 +65,7 @@ pub(super) fn bundle(fonts: &ViewerFonts, icons: &Icons) -> impl Bundle + use<> 
                     pictured(StepForward, Icon::StepForward),
                     worded(JumpForward, "+5s"),
                     pictured(NextMark, Icon::NextMark),
+                    (LiveButton, button(Live, Look::RAISED, theme::line(&fonts.bold, 12.0, theme::TEXT, "LIVE"))),
                 ]
             ),
             (
@@ -129,6 +133,14 @@ fn read_out(
         _ => Icon::Play,
     };
     play.into_inner().map_unchanged(|node| &mut node.image).set_if_neq(icons.get(icon));
+}
+
+/// It is there while the match runs, and red while the playhead keeps up with it.
+fn show_live(playback: Res<Playback>, button: Single<(&mut Node, &mut Look), With<LiveButton>>) {
+    let (mut node, mut look) = button.into_inner();
+    set_shown(&mut node, playback.demo().is_some_and(|demo| demo.is_live()));
+    let keeps_up = playback.player().is_some_and(|player| player.is_live());
+    look.set_if_neq(if keeps_up { Look(theme::LIVE, theme::LIVE) } else { Look::RAISED });
 }
 
 /// One button sets A, then B, and then clears them.

@@ -15,7 +15,7 @@ use crate::{
 
 pub struct Query<'a> {
     args: &'a Args,
-    hash: Option<Digest>,
+    pub hash: Option<Digest>,
     evidence: Option<(RecordingId, Checks)>,
     day: Option<Period>,
 }
@@ -42,6 +42,11 @@ impl<'a> Query<'a> {
             evidence = Some((filed.recording_id(), Checks::new().evidence(filed)));
         }
         Ok(Self { args, hash, evidence, day: day.transpose()? })
+    }
+
+    /// That of the evidence.
+    pub fn recording(&self) -> Option<RecordingId> {
+        self.evidence.as_ref().map(|(recording, _)| *recording)
     }
 
     /// The demo's maps, if it matches. The first damage that this comes across is left in `damage`.

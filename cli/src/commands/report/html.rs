@@ -1,8 +1,8 @@
 //! Text that stays text in a web page.
 
-use std::fmt::{self, Display, Write};
+use std::fmt::{self, Display};
 
-use tickreel_player::printable;
+pub use tickreel_player::Escaped;
 
 /// How many characters of one value are shown.
 const SHOWN_MAX: usize = 2000;
@@ -19,21 +19,5 @@ impl Display for Text<'_> {
             write!(f, " <em class=\"tag\">shortened: {} more characters in the demo</em>", rest.chars().count())?;
         }
         Ok(())
-    }
-}
-
-/// Escaped and no more, for text of bounded length where no element may stand or nothing may be cut.
-pub struct Escaped<'a>(pub &'a str);
-
-impl Display for Escaped<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        printable(self.0).chars().try_for_each(|c| match c {
-            '&' => f.write_str("&amp;"),
-            '<' => f.write_str("&lt;"),
-            '>' => f.write_str("&gt;"),
-            '"' => f.write_str("&quot;"),
-            '\'' => f.write_str("&#39;"),
-            _ => f.write_char(c),
-        })
     }
 }

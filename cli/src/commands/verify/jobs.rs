@@ -13,14 +13,15 @@ use crate::{
     console,
     failure::Failure,
     folder,
-    open::{DemoFile, Scope, tracked},
+    open::{self, Scope, tracked},
+    url,
 };
 
 pub type Outcome = (PathBuf, Result<Report, Unchecked>);
 
 pub enum Job {
     Unlisted(PathBuf, Failure),
-    OneFile(PathBuf),
+    OnePart(PartSource),
     /// Files that are named as the parts of one match, and those of them that were asked for.
     Match {
         parts: Vec<PartSource>,
@@ -33,17 +34,21 @@ pub fn plan(paths: &[PathBuf], scope: &Scope) -> Vec<Job> {
     let mut places: HashMap<PathBuf, usize> = HashMap::new();
     let mut neighbours = folder::Neighbours::default();
     for path in paths {
+        if url::is_url(path) {
+            jobs.extend(plan_url(path, scope).unwrap_or_else(|failure| vec![Job::Unlisted(path.clone(), failure)]));
+            continue;
+        }
         let is_folder = path.is_dir();
         let mut found = if is_folder { folder::walk(path) } else { vec![Ok(path.clone())] };
         if found.is_empty() {
             found.push(Err((path.clone(), io::Error::other("this folder holds no demo (no *.reel file)"))));
         }
-        let mut listed = folder::by_match(found.iter().flatten());
+        let mut listed = folder::by_match(found.iter().flatten().map(PartSource::file));
         for each in found {
             let file = match each {
                 Ok(file) if !scope.one_file && file.is_file() => file,
                 Ok(file) => {
-                    jobs.push(Job::OneFile(file));
+                    jobs.push(Job::OnePart(PartSource::file(file)));
                     continue;
                 }
                 Err((path, cause)) => {
@@ -66,20 +71,46 @@ pub fn plan(paths: &[PathBuf], scope: &Scope) -> Vec<Job> {
     jobs
 }
 
+fn plan_url(url: &Path, scope: &Scope) -> Result<Vec<Job>, Failure> {
+    let parts = match url::is_folder(url).then(|| url::list(url, None, None)).flatten().transpose()? {
+        Some(all) if all.is_empty() => return Err(Failure::file(url, "it holds no demo (no *.reel file)")),
+        Some(all) => all,
+        None => {
+            let first = open::file(url)?;
+            let later = if scope.one_file { Vec::new() } else { open::later_parts(&first)? };
+            let asked = [first.path().into()].into();
+            return Ok(vec![if scope.one_file {
+                Job::OnePart(first)
+            } else {
+                Job::Match { parts: [vec![first], later].concat(), asked }
+            }]);
+        }
+    };
+    if scope.one_file {
+        return Ok(parts.into_iter().map(Job::OnePart).collect());
+    }
+    let mut matches: Vec<_> = folder::by_match(parts).into_iter().collect();
+    matches.sort_by(|(a, _), (b, _)| a.cmp(b));
+    let job = |(_, parts): (_, Vec<PartSource>)| Job::Match {
+        asked: parts.iter().map(|part| part.path().into()).collect(),
+        parts,
+    };
+    Ok(matches.into_iter().map(job).collect())
+}
+
 impl Job {
     pub fn run(self, trust: &Trust) -> Vec<Outcome> {
         match self {
             Self::Unlisted(path, failure) => vec![(path, Err(failure.into()))],
-            Self::OneFile(path) => vec![(path.clone(), check_file(&path, trust))],
+            Self::OnePart(part) => vec![(part.path().into(), check_file(&part, trust))],
             Self::Match { parts, asked } => check_matches(parts, asked, trust),
         }
     }
 }
 
-fn check_file(path: &Path, trust: &Trust) -> Result<Report, Unchecked> {
-    let file = DemoFile::open(path)?;
-    let _progress = file.progress("verifying");
-    verify(&file, &trust.checks).map_err(|error| Unchecked::of(path, &error))
+fn check_file(part: &PartSource, trust: &Trust) -> Result<Report, Unchecked> {
+    let (file, _progress) = open::tracked_file(open::held(part)?, "verifying");
+    verify(&file, &trust.checks).map_err(|error| Unchecked::of(part.path(), &error))
 }
 
 /// Usually one. A file that was asked for and turns out to be a stray is verified apart.
@@ -110,6 +141,6 @@ fn check_matches(mut parts: Vec<PartSource>, mut asked: HashSet<PathBuf>, trust:
 
 fn check_parts(parts: &[PartSource], trust: &Trust) -> Result<Report, Unchecked> {
     let path = parts[0].path();
-    let (parts, _progress) = tracked(DemoFile::open(path)?, &parts[1..], Some("verifying"));
+    let (parts, _progress) = tracked(open::held(&parts[0])?, &parts[1..], Some("verifying"));
     verify_match(&parts, &trust.checks).map_err(|error| Unchecked::of(path, &error))
 }

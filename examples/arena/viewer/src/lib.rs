@@ -62,6 +62,7 @@ impl Plugin for ArenaViewerPlugin {
         app.add_plugins((ViewerPlugin::new(self.args.clone()), drawing))
             .insert_resource(view.clone())
             .add_observer(scene::index_marks)
+            .add_observer(scene::index_new_marks)
             .add_observer(move |_: On<DemoOpened>, mut current: ResMut<View>| *current = view.clone())
             .add_systems(Startup, input::describe)
             .add_systems(Update, (scene::capture, input::steer).chain().in_set(Look));

@@ -3,7 +3,8 @@
 use arena::{PlayerView, Replay, TICK_HZ, to_units};
 use bevy::prelude::*;
 use bevy_tickreel::{
-    player::{Mark, PlaybackStatus},
+    DemoGrew,
+    player::{Demo, Mark, PlaybackStatus},
     prelude::*,
 };
 
@@ -51,8 +52,15 @@ impl Scene {
 }
 
 pub fn index_marks(opened: On<DemoOpened>, mut scene: ResMut<Scene>) {
-    let marks = opened.demo.marks().filter(|mark| mark.subject().is_some() && mark.kind() != "kill");
-    *scene = Scene { marks: marks.cloned().collect(), ..default() };
+    *scene = Scene { marks: shown_marks(&opened.demo), ..default() };
+}
+
+pub fn index_new_marks(grew: On<DemoGrew>, mut scene: ResMut<Scene>) {
+    scene.marks = shown_marks(&grew.demo);
+}
+
+fn shown_marks(demo: &Demo) -> Vec<Mark> {
+    demo.marks().filter(|mark| mark.subject().is_some() && mark.kind() != "kill").cloned().collect()
 }
 
 /// In a drag the next seek may begin before [`capture`] runs.

@@ -54,6 +54,8 @@ impl Folder {
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
         fs::write(self.path(name), content).unwrap();
+        // Or a demo without a seal would count as live for a few seconds.
+        tickreel_suite::growing::backdate(&self.path(name));
         self.path(name)
     }
 

@@ -16,6 +16,7 @@ mod flags;
 #[path = "../../../../../tests/it/forge.rs"]
 mod forge;
 mod keys;
+mod live;
 mod log;
 mod parts;
 mod probe;
@@ -54,7 +55,7 @@ struct Suite {
     checks: &'static [&'static [Check<Viewer>]],
 }
 
-const SUITES: [Suite; 4] = [
+const SUITES: [Suite; 5] = [
     Suite { name: "flags", build: flags::build, checks: &[flags::CHECKS] },
     Suite {
         name: "controls",
@@ -65,12 +66,14 @@ const SUITES: [Suite; 4] = [
             keys::CHECKS,
             log::CHECKS,
             parts::CHECKS,
+            live::CHECKS,
             badge::CHECKS,
             files::CHECKS,
             scripts::CHECKS,
         ],
     },
     Suite { name: "arena", build: arena_view::build, checks: &[arena_view::CHECKS] },
+    Suite { name: "url", build: live::build, checks: &[live::URL_CHECKS] },
     Suite { name: "client", build: client::build, checks: &[client::CHECKS] },
 ];
 

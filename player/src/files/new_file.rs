@@ -1,16 +1,15 @@
 //! Output files that appear whole or not at all, and never replace another.
 
 use std::{
-    fs::File,
+    fs::{self, File},
     io::{self, BufWriter, Write},
     path::{Path, PathBuf},
 };
 
 use tempfile::TempPath;
 
-use crate::failure::Failure;
-
-const EXISTS: &str = "it already exists, and is never overwritten";
+const PREFIX: &str = ".tickreel-";
+const SUFFIX: &str = ".tmp";
 
 /// A file under a temporary name beside its own. Dropping it before [`NewFile::commit`] leaves nothing behind.
 pub struct NewFile {
@@ -22,26 +21,27 @@ pub struct NewFile {
 
 impl NewFile {
     /// A file with the permissions that any new file gets.
-    pub fn create(path: &Path) -> Result<Self, Failure> {
+    pub fn create(path: &Path) -> io::Result<Self> {
         Self::with_mode(path, 0o666)
     }
 
     /// A file that only its owner can ever read. Off Unix it has its folder's permissions.
-    pub fn create_private(path: &Path) -> Result<Self, Failure> {
+    pub fn create_private(path: &Path) -> io::Result<Self> {
         Self::with_mode(path, 0o600)
     }
 
-    fn with_mode(path: &Path, mode: u32) -> Result<Self, Failure> {
+    fn with_mode(path: &Path, mode: u32) -> io::Result<Self> {
         // Only to fail before the work is done: it is `commit` that cannot overwrite.
         if path.symlink_metadata().is_ok() {
-            return Err(Failure::file(path, EXISTS));
+            return Err(failure("create", io::ErrorKind::AlreadyExists.into()));
         }
-        let (file, temporary) = tempfile::Builder::new()
-            .prefix(".tickreel-")
-            .suffix(".tmp")
-            .make_in(folder_of(path), |name| create_new(name, mode))
-            .map_err(|error| Failure::file(path, format_args!("cannot create it: {error}")))?
-            .into_parts();
+        let made = tempfile::Builder::new()
+            .prefix(PREFIX)
+            .suffix(SUFFIX)
+            .make_in(folder_of(path), |name| create_new(name, mode));
+        let (file, temporary) = made.map_err(|error| failure("create", error))?.into_parts();
+        // It tells `remove_abandoned` that this one is in use.
+        let _ = file.try_lock();
         Ok(Self { path: path.into(), file: BufWriter::with_capacity(256 << 10, file), temporary, write_failed: false })
     }
 
@@ -51,18 +51,18 @@ impl NewFile {
     }
 
     /// Syncs the file and gives it its name.
-    pub fn commit(self) -> Result<(), Failure> {
+    pub fn commit(self) -> io::Result<()> {
         let Self { path, file, temporary, .. } = self;
         let commit = || {
-            file.into_inner()?.sync_all()?;
+            let file = file.into_inner()?;
+            file.sync_all()?;
+            // Under its own name, a lock would mean that a recorder has it.
+            let _ = file.unlock();
             temporary.persist_noclobber(&path).map_err(io::Error::from)
         };
-        commit().map_err(|error| match error.kind() {
-            io::ErrorKind::AlreadyExists => Failure::file(&path, EXISTS),
-            _ => Failure::file(&path, format_args!("cannot write it: {error}")),
-        })?;
-        // Not every system or folder allows this, and the file is whole and in place either way.
-        let _ = File::open(folder_of(&path)).and_then(|folder| folder.sync_all());
+        commit().map_err(|error| failure("write", error))?;
+        // Not every folder allows this, and the file is whole and in place either way.
+        let _ = super::sync_folder(folder_of(&path));
         Ok(())
     }
 
@@ -81,6 +81,30 @@ impl Write for NewFile {
     fn flush(&mut self) -> io::Result<()> {
         let result = self.file.flush();
         self.watch(result)
+    }
+}
+
+/// Whether this is the name of a [`NewFile`] in the making.
+pub fn is_temporary(path: &Path) -> bool {
+    path.file_name()
+        .and_then(|name| name.to_str())
+        .is_some_and(|name| name.starts_with(PREFIX) && name.ends_with(SUFFIX))
+}
+
+/// Deletes what killed processes have left of their new files in a folder.
+pub fn remove_abandoned(folder: &Path) {
+    let entries = fs::read_dir(folder).into_iter().flatten().map_while(Result::ok);
+    for path in entries.map(|entry| entry.path()).filter(|path| is_temporary(path) && path.is_file()) {
+        if File::open(&path).is_ok_and(|file| file.try_lock_shared().is_ok()) {
+            let _ = fs::remove_file(path);
+        }
+    }
+}
+
+fn failure(doing: &str, error: io::Error) -> io::Error {
+    match error.kind() {
+        io::ErrorKind::AlreadyExists => io::Error::new(error.kind(), "it already exists, and is never overwritten"),
+        kind => io::Error::new(kind, format!("cannot {doing} it: {error}")),
     }
 }
 

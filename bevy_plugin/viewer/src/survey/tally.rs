@@ -1,0 +1,179 @@
+//! Counts what a demo holds, a stretch at a time, since it may be growing or far away.
+
+use std::{
+    collections::HashMap,
+    ops::RangeInclusive,
+    time::{Duration, Instant},
+};
+
+use bevy_tickreel::player::{Audience, ChannelFilter, Demo, Entry, Mark, Record};
+
+use super::{MAP_CHARS_MAX, share};
+use crate::{job::Worker, log::shorten};
+
+/// Activity is counted in this many slices, however long the demo is.
+const SLICES: usize = 2048;
+/// Channels that get a toggle and a lane. Further ones play, and show in the log.
+const CHANNELS_MAX: usize = 200;
+/// Non-public marks on the timeline. The index bounds the public ones.
+const PRIVATE_MARKS_MAX: usize = 10_000;
+/// Changes of map. After these, none is shown.
+const MAPS_MAX: usize = 16_384;
+const PUBLISH_EVERY: Duration = Duration::from_millis(500);
+
+#[derive(Clone)]
+pub(crate) struct Channel {
+    pub name: String,
+    pub audience: Audience,
+    pub readable: bool,
+    pub records: u64,
+    pub bytes: u64,
+    /// Payload bytes and a byte for each record, by slice.
+    pub activity: Vec<f32>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Tally {
+    /// In the order of their first records.
+    pub channels: Vec<Channel>,
+    pub more_channels: bool,
+    pub private_marks: Vec<Mark>,
+    /// Each change of map, by tick.
+    pub maps: Vec<(u64, String)>,
+    /// The ticks that the slices span. A live demo has room in them to grow into.
+    span: Option<RangeInclusive<u64>>,
+    /// The ticks that have been counted, in order and apart.
+    done: Vec<RangeInclusive<u64>>,
+}
+
+impl Tally {
+    /// The first stretch of these ticks that has not been counted.
+    pub fn left_of(&self, ticks: &RangeInclusive<u64>) -> Option<RangeInclusive<u64>> {
+        let covering = self.done.iter().find(|done| done.contains(ticks.start()));
+        let first = covering.map_or(Some(*ticks.start()), |done| done.end().checked_add(1))?;
+        let last = self.done.iter().find(|done| *done.start() > first).map_or(u64::MAX, |next| next.start() - 1);
+        Some(first..=last.min(*ticks.end())).filter(|left| !left.is_empty())
+    }
+
+    /// How many of the slices a demo with these ticks takes.
+    pub fn slices_of(&self, ticks: &RangeInclusive<u64>) -> usize {
+        let used =
+            self.span.as_ref().filter(|span| span.start() < span.end()).map_or(1.0, |span| share(span, *ticks.end()));
+        ((used * SLICES as f64).ceil() as usize).clamp(1, SLICES)
+    }
+
+    /// Counts these ticks, and publishes how far it has got.
+    pub fn add(mut self, demo: &Demo, ticks: RangeInclusive<u64>, worker: &Worker<Self>) {
+        let span = self.widen(demo.ticks().unwrap_or(ticks.clone()));
+        let mut numbers: HashMap<_, _> = self.channels.iter().map(|channel| channel.name.clone()).zip(0..).collect();
+        // The first report comes early, so that the toggles are there at once.
+        let mut publish_at = Instant::now() + PUBLISH_EVERY / 10;
+        for (count, entry) in worker.entries(demo, ticks.clone(), &ChannelFilter::all()).enumerate() {
+            match entry {
+                Entry::Record(record) => self.count(&record, &span, &mut numbers),
+                Entry::Mark(mark) if !mark.audience().is_public() && self.private_marks.len() < PRIVATE_MARKS_MAX => {
+                    self.private_marks.push(mark)
+                }
+                _ => {}
+            }
+            if count % 256 == 0 && Instant::now() >= publish_at {
+                worker.publish(self.clone());
+                publish_at = Instant::now() + PUBLISH_EVERY;
+            }
+        }
+        self.done.insert(self.done.partition_point(|done| done.start() < ticks.start()), ticks);
+        self.done.dedup_by(|next, run| {
+            let joins = *next.start() == run.end().saturating_add(1);
+            *run = *run.start()..=*if joins { next.end() } else { run.end() };
+            joins
+        });
+        worker.publish(self);
+    }
+
+    /// Doubles the span until it holds these ticks, so that each two slices become one.
+    fn widen(&mut self, ticks: RangeInclusive<u64>) -> RangeInclusive<u64> {
+        let span = self.span.get_or_insert(ticks.clone());
+        while span.end() < ticks.end() {
+            *span = *span.start()..=span.end().saturating_add((span.end() - span.start()).max(1));
+            for channel in &mut self.channels {
+                channel.activity = channel.activity.chunks(2).map(|pair| pair.iter().sum()).collect();
+                channel.activity.resize(SLICES, 0.0);
+            }
+        }
+        span.clone()
+    }
+
+    fn count(&mut self, record: &Record, span: &RangeInclusive<u64>, numbers: &mut HashMap<String, usize>) {
+        self.see_map(record);
+        let spec = record.channel();
+        if !numbers.contains_key(spec.name()) && numbers.len() < CHANNELS_MAX {
+            numbers.insert(spec.name().into(), self.channels.len());
+            let (name, audience, activity) = (spec.name().into(), spec.audience().clone(), vec![0.0; SLICES]);
+            self.channels.push(Channel { name, audience, readable: false, records: 0, bytes: 0, activity });
+        }
+        let Some(channel) = numbers.get(spec.name()).map(|number| &mut self.channels[*number]) else {
+            self.more_channels = true;
+            return;
+        };
+        channel.bytes += record.payload().len() as u64;
+        // Keyframes come by the clock, and would make a silent channel look busy.
+        if !record.is_keyframe() {
+            channel.records += 1;
+            channel.readable |= spec.is_for_logs();
+            let slice = (share(span, record.tick()) * SLICES as f64) as usize;
+            channel.activity[slice.min(SLICES - 1)] += 1.0 + record.payload().len() as f32;
+        }
+    }
+
+    fn see_map(&mut self, record: &Record) {
+        let Some(map) = record.map_name().map(|name| shorten(name, MAP_CHARS_MAX)) else { return };
+        let place = self.maps.partition_point(|(tick, _)| *tick <= record.tick());
+        if self.maps.len() <= MAPS_MAX && self.maps[..place].last().is_none_or(|(_, last)| *last != map) {
+            let map = if self.maps.len() < MAPS_MAX { map } else { String::new() };
+            self.maps.insert(place, (record.tick(), map));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tickreel_suite::game::Match;
+
+    use super::*;
+    use crate::job::run;
+
+    #[test]
+    fn it_counts_every_record_and_goes_on_after_damage() {
+        let played = Match::plain(1000);
+        let records = |bytes: &[u8]| {
+            let found =
+                run(|worker| Tally::default().add(&Demo::from_source(bytes.to_vec()).unwrap(), 0..=999, worker));
+            assert!(found.channels.iter().any(|channel| channel.activity[SLICES - 20..].iter().sum::<f32>() > 0.0));
+            assert!(
+                !found.private_marks.is_empty() && found.private_marks.iter().all(|mark| !mark.audience().is_public())
+            );
+            found.channels.iter().map(|channel| channel.records as usize).sum::<usize>()
+        };
+        assert_eq!(records(&played.bytes), played.records.len());
+        let mut damaged = played.bytes.clone();
+        damaged[played.bytes.len() / 2] ^= 1;
+        assert!((played.records.len() * 9 / 10..played.records.len()).contains(&records(&damaged)));
+    }
+
+    #[test]
+    fn stretches_in_any_order_of_a_growing_demo_count_each_record_once() {
+        let played = Match::plain(1000);
+        let early = Demo::from_source(played.bytes[..played.bytes.len() / 8].to_vec()).unwrap();
+        let mut tally = Tally::default();
+        for (demo, ticks) in [(early, 20..=50), (played.demo(), 700..=800), (played.demo(), 0..=999)] {
+            while let Some(left) = tally.left_of(&ticks) {
+                tally = run(|worker| tally.add(&demo, left, worker));
+            }
+        }
+        assert_eq!(tally.channels.iter().map(|channel| channel.records as usize).sum::<usize>(), played.records.len());
+        let last_busy =
+            tally.channels.iter().filter_map(|channel| channel.activity.iter().rposition(|level| *level > 0.0));
+        let used = tally.slices_of(&(0..=999));
+        assert!(used > SLICES / 2 && (used - 10..=used).contains(&last_busy.max().unwrap()));
+    }
+}

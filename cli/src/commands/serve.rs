@@ -1,0 +1,63 @@
+//! `tickreel serve`
+
+use std::{
+    net::{SocketAddr, ToSocketAddrs},
+    path::PathBuf,
+    time::Duration,
+};
+
+use tickreel_remote::Server;
+
+use crate::{
+    console,
+    failure::{Exit, Failure},
+    log,
+    signal::Signal,
+    url,
+};
+
+/// Each spectator takes a descriptor, and the usual limit is 1,024.
+const DESCRIPTORS: u64 = 16_384;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The folder to serve, with its subfolders
+    dir: PathBuf,
+    /// Where to listen; 0.0.0.0:8080 is open to the network, and port 0 takes a free one
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080", value_parser = address)]
+    listen: SocketAddr,
+    /// Release each chunk to the public this long after it has reached the disk
+    #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = seconds, allow_hyphen_values = true)]
+    delay: Duration,
+    /// The URL at which spectators reach it, for the commands on its page [default: the one they came by]
+    #[arg(long, value_name = "URL")]
+    public_url: Option<String>,
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let text = text.trim();
+    let found = if text.parse::<u16>().is_ok() { format!("127.0.0.1:{text}") } else { text.into() }.to_socket_addrs();
+    found.ok().and_then(|mut all| all.next()).ok_or("give an address and a port, like 127.0.0.1:8080")
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.trim().trim_end_matches(['s', 'S']).parse().ok();
+    seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).ok_or("give a number of seconds, like 120")
+}
+
+pub fn run(args: &Args) -> Result<Exit, Failure> {
+    let signal = Signal::catch()?;
+    log::install(|_, line| console::note(line));
+    // If it stays low, connections wait, and the server says so.
+    let _ = rlimit::increase_nofile_limit(DESCRIPTORS);
+    let builder = Server::builder(&args.dir).listen(args.listen).delay(args.delay);
+    let builder = url::token().into_iter().fold(builder, |builder, token| builder.token(token));
+    let builder = args.public_url.iter().fold(builder, |builder, url| builder.public_url(url));
+    let server = builder.start().map_err(Failure::usage)?;
+    let delay =
+        if args.delay.is_zero() { "no delay".into() } else { format!("a delay of {} s", args.delay.as_secs_f64()) };
+    console::print_lines(&[format!("Serving {} with {delay} at http://{}/", args.dir.display(), server.address())])?;
+    while !signal.comes_within(Duration::from_secs(60)) {}
+    drop(server);
+    Ok(Exit::Success)
+}

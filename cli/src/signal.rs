@@ -1,0 +1,38 @@
+//! Ctrl-C and SIGTERM, for the commands that end in good order.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use crate::failure::Failure;
+
+pub struct Signal(Arc<AtomicBool>);
+
+impl Signal {
+    /// From here on they do not end the process. SIGHUP is left alone, so that `nohup` works.
+    pub fn catch() -> Result<Self, Failure> {
+        let has_come = Arc::new(AtomicBool::new(false));
+        for signal in [SIGINT, SIGTERM] {
+            signal_hook::flag::register(signal, has_come.clone())
+                .map_err(|error| Failure::usage(format_args!("cannot handle signals: {error}")))?;
+        }
+        Ok(Self(has_come))
+    }
+
+    pub fn has_come(&self) -> bool {
+        self.0.load(Relaxed)
+    }
+
+    /// Waits this long at most.
+    #[cfg(feature = "remote")]
+    pub fn comes_within(&self, time: std::time::Duration) -> bool {
+        let start = std::time::Instant::now();
+        while !self.has_come() && start.elapsed() < time {
+            std::thread::sleep(std::time::Duration::from_millis(50));
+        }
+        self.has_come()
+    }
+}

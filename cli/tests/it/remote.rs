@@ -1,0 +1,113 @@
+//! `serve`, `push`, and URLs in the place of files.
+
+mod page;
+mod s3;
+
+use std::{
+    fs,
+    io::{BufRead, BufReader},
+    net::SocketAddr,
+    process::{Child, Command},
+};
+
+use tickreel_suite::{growing::backdate, parts::Parts, wait_until};
+
+use crate::support::{Folder, Run, long_match};
+
+/// A child that ends with the test, whatever becomes of that.
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+impl Running {
+    /// Its exit code after SIGTERM.
+    #[cfg(unix)]
+    fn terminate(&mut self) -> Option<i32> {
+        assert!(Command::new("kill").arg(self.0.id().to_string()).status().unwrap().success());
+        self.0.wait().unwrap().code()
+    }
+}
+
+fn serve(folder: &Folder, args: &str) -> (Running, SocketAddr) {
+    let (mut server, mut line) =
+        (Running(folder.command(&format!("serve {args} --listen 0")).spawn().unwrap()), String::new());
+    BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+    (server, line.split("http://").nth(1).unwrap().trim_end_matches(['/', '\n']).parse().unwrap())
+}
+
+/// Runs every reading command on the demo at `url`, which holds the bytes of `name`, and compares.
+fn reads_alike(folder: &Folder, name: &str, url: &str, run: impl Fn(&str) -> Run) {
+    let hash = run(&format!("info {url} --json")).json()["final_hash"].as_str().unwrap().to_owned();
+    assert_eq!(
+        run(&format!("cat {url} --json --from 300")).quiet().out,
+        run(&format!("cat {name} --json --from 300")).out
+    );
+    assert_eq!(run(&format!("cat {url} --follow")).quiet().out, run(&format!("cat {name}")).out);
+    run(&format!("verify {url} --expect {hash}")).quiet();
+    run(&format!("diff {name} {url}")).quiet();
+    run(&format!("report {url} -o page.html")).quiet();
+    for (number, command) in ["cut --from 300 --to 350", "redact", "recover"].into_iter().enumerate() {
+        run(&format!("{command} {url} -o far{number}")).exits(0);
+        run(&format!("{command} {name} -o near{number}")).exits(0);
+        assert_eq!(folder.read(&format!("far{number}")), folder.read(&format!("near{number}")));
+    }
+}
+
+#[test]
+fn every_reading_command_takes_a_servers_url() {
+    let folder = Folder::new();
+    fs::create_dir(folder.path("in")).unwrap();
+    let hash = folder.record("in/a.reel", long_match()).json()["final_hash"].as_str().unwrap().to_owned();
+    Parts::plain().save(&folder.path("in"));
+    folder.write("token", "\u{feff}0123456789abcdef\r\n");
+    let (mut _server, address) = serve(&folder, "in --token-file token");
+    let demos = format!("http://{address}/demos");
+    reads_alike(&folder, "in/a.reel", &format!("{demos}/a.reel"), |args| folder.run(args));
+    folder.run(&format!("verify {demos}/match.reel")).exits(3).prints("staff").prints("Parts");
+    folder.run(&format!("verify {demos} --token-file token")).quiet().prints("2 demos: 2 whole");
+    assert_eq!(
+        folder.run(&format!("find http://{address} --hash {hash} --json")).json()["path"],
+        format!("{demos}/a.reel")
+    );
+    folder.run(&format!("cat {demos}/none.reel")).exits(2).complains("404");
+    for args in
+        [format!("cat http://ada:hunter2@{address}/demos/a.reel"), format!("cat {demos}/a.reel --token-file hunter2")]
+    {
+        assert!(!folder.run(&args).exits(2).err.contains("hunter2"));
+    }
+    folder.run(&format!("serve in --listen {address}")).exits(2).complains("cannot listen");
+    folder.run("serve none --listen 0").exits(2).complains("cannot read this folder");
+    folder.run("serve in --listen 0 --delay -1").exits(2).complains("number of seconds");
+    #[cfg(unix)]
+    assert_eq!(_server.terminate(), Some(0));
+}
+
+#[test]
+fn push_watches_a_folder_and_find_reads_the_copy() {
+    let folder = Folder::new();
+    fs::create_dir(folder.path("in")).unwrap();
+    let url = format!("file://{}", folder.path("out").display());
+    let mut _pusher = Running(folder.command(&format!("push in {url} --watch")).spawn().unwrap());
+    let evidence = folder.record("in/a.reel", long_match());
+    folder.write("ban.json", &evidence.out);
+    let find = || folder.run(&format!("find {url} --evidence ban.json --json"));
+    wait_until("it is pushed", || !find().out.is_empty());
+    assert_eq!(find().json()["final_hash"], evidence.json()["final_hash"]);
+    #[cfg(unix)]
+    assert_eq!(_pusher.terminate(), Some(0));
+
+    folder.write("in/crashed.reel", &folder.read("in/a.reel")[..2000]);
+    backdate(&folder.path("in/crashed.reel"));
+    folder.run("push in out").quiet().prints("1 file uploaded, 1 there already");
+    folder.write("in/a.reel", &folder.read("in/a.reel")[..3000]);
+    backdate(&folder.path("in/a.reel"));
+    folder.run("push in out --json").exits(1).complains("never overwritten").prints("\"outcome\":\"failed\"");
+    folder.run("push in in/copy").exits(2).complains("inside");
+    let mut without_credentials = folder.command("push in s3://bucket");
+    Run::from(without_credentials.env_clear().output().unwrap()).exits(2).complains("AWS_ACCESS_KEY_ID");
+}

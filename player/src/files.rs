@@ -1,0 +1,82 @@
+//! Work on files that tickreel's own crates share. It is not a public API and may change in any release.
+
+mod new_file;
+
+use std::{
+    fs::{self, File},
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
+
+use tickreel_format::{limits, raw::seal};
+
+pub use self::new_file::{NewFile, is_temporary, remove_abandoned};
+use crate::Source;
+
+/// A folder or file that cannot be read, and why.
+pub type Unreadable = (PathBuf, io::Error);
+
+/// Whether a name ends in this extension, in any letter case.
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
+/// The files below `folder` that are wanted, sorted, with an error in the place of what cannot be read.
+///
+/// It enters no link, which could lead in a circle, and no hidden folder, such as that of a host's markers.
+pub fn walk(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<Result<PathBuf, Unreadable>> {
+    let (mut found, mut folders) = (Vec::new(), vec![folder.to_path_buf()]);
+    while let Some(folder) = folders.pop() {
+        let listed = fs::read_dir(&folder).and_then(|entries| {
+            for entry in entries {
+                let entry = entry?;
+                let (path, kind) = (entry.path(), entry.file_type());
+                if kind.as_ref().is_ok_and(|kind| kind.is_dir()) {
+                    folders.extend((!entry.file_name().as_encoded_bytes().starts_with(b".")).then_some(path));
+                } else if is_wanted(&path) {
+                    found.extend(if kind.is_ok_and(|kind| kind.is_file()) { Some(Ok(path)) } else { linked(path) });
+                }
+            }
+            Ok(())
+        });
+        found.extend(listed.err().map(|cause| Err((folder, cause))));
+    }
+    found.sort_by_cached_key(|found| match found {
+        Ok(path) | Err((path, _)) => path.clone(),
+    });
+    found
+}
+
+fn linked(path: PathBuf) -> Option<Result<PathBuf, Unreadable>> {
+    match fs::metadata(&path) {
+        Ok(target) if target.is_file() => Some(Ok(path)),
+        Ok(target) if target.is_dir() => None,
+        // Opening a pipe would wait for a writer.
+        Ok(_) => Some(Err((path, io::Error::other("it is not a regular file")))),
+        Err(cause) => Some(Err((path, cause))),
+    }
+}
+
+/// A file's path in a folder, with slashes on any system; `None` unless it is UTF-8.
+pub fn key_in(folder: &Path, file: &Path) -> Option<String> {
+    let names: Option<Vec<_>> = file.strip_prefix(folder).ok()?.iter().map(|name| name.to_str()).collect();
+    names.map(|names| names.join("/"))
+}
+
+/// Whether it ends as a seal does. Opening a demo that does not would read all of it.
+pub fn ends_in_seal(source: &dyn Source) -> io::Result<bool> {
+    let mut trailer = [0; seal::TRAILER_BYTES];
+    let Some(start) = source.size()?.checked_sub(trailer.len() as u64) else { return Ok(false) };
+    source.read_at(start, &mut trailer).map(|()| seal::block_len(&trailer).is_some())
+}
+
+/// Makes the names in a folder outlive a power cut, where the system allows that.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+}
+
+/// Reads a key, evidence, token or config file: a byte more than one may have, so that its parser sees that.
+pub fn read_small(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limits::TEXT_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
+}

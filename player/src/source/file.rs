@@ -1,0 +1,114 @@
+//! A demo on disk, and whether it is still being written.
+
+use std::{
+    fs::{self, File},
+    io::{self, Read, Seek, SeekFrom},
+    path::{Path, PathBuf},
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use crate::{Error, PartSource, Source};
+
+/// A file that no recorder has locked may be growing all the same, as a copy does. It is over after this much silence.
+const QUIET_TIME: Duration = Duration::from_secs(5);
+
+/// A file on disk.
+///
+/// It [may grow](Source::may_grow) while a recorder has it open, and for 5 seconds after anything has written to it.
+#[derive(Debug)]
+pub struct FileSource {
+    file: Mutex<File>,
+    #[cfg(windows)]
+    path: PathBuf,
+}
+
+impl FileSource {
+    /// Opens a regular file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::open_regular(path.as_ref()).map_err(|error| Error::io("open it", &error))
+    }
+
+    fn open_regular(path: &Path) -> io::Result<Self> {
+        let file = match fs::metadata(path)? {
+            found if found.is_file() => File::open(path),
+            found if found.is_dir() => Err(io::Error::other("it is a folder")),
+            // Opening a pipe could wait for ever, and a demo is not read in order.
+            _ => Err(io::Error::other("it is a pipe or a device; save it to a file first")),
+        };
+        Ok(Self {
+            file: Mutex::new(file?),
+            #[cfg(windows)]
+            path: path.into(),
+        })
+    }
+
+    fn file(&self) -> MutexGuard<'_, File> {
+        self.file.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A recorder keeps its file locked, and the system drops the lock however the process ends.
+    #[cfg(not(windows))]
+    fn has_writer(&self) -> bool {
+        let file = self.file();
+        let locked = file.try_lock_shared();
+        if locked.is_ok() {
+            let _ = file.unlock();
+        }
+        matches!(locked, Err(fs::TryLockError::WouldBlock))
+    }
+
+    /// A lock would shut readers out here, so the system is asked for a handle that tolerates no writer.
+    #[cfg(windows)]
+    fn has_writer(&self) -> bool {
+        use std::os::windows::fs::OpenOptionsExt;
+        const SHARE_READ_AND_DELETE: u32 = 0x1 | 0x4;
+        const SHARING_VIOLATION: i32 = 32;
+        let opened = File::options().read(true).share_mode(SHARE_READ_AND_DELETE).open(&self.path);
+        opened.is_err_and(|error| error.raw_os_error() == Some(SHARING_VIOLATION))
+    }
+}
+
+impl Source for FileSource {
+    fn size(&self) -> io::Result<u64> {
+        Ok(self.file().metadata()?.len())
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        let mut file = self.file();
+        file.seek(SeekFrom::Start(offset))?;
+        file.read_exact(buffer)
+    }
+
+    fn may_grow(&self) -> io::Result<bool> {
+        let found = self.file().metadata()?;
+        let age = found.modified()?.elapsed().unwrap_or_else(|ahead| ahead.duration());
+        // The recorder locks its file before the first byte, and must not find a reader in its way.
+        Ok(age < QUIET_TIME || (found.len() > 0 && self.has_writer()))
+    }
+
+    fn open_part(&self, path: &Path) -> io::Result<Option<PartSource>> {
+        Ok(path.try_exists()?.then(|| PartSource::file(path)))
+    }
+}
+
+/// A file that is open only during a call. Reads are a segment or more at a time, beside which opening costs nothing.
+pub(crate) struct Unopened(pub PathBuf);
+
+impl Source for Unopened {
+    fn size(&self) -> io::Result<u64> {
+        FileSource::open_regular(&self.0)?.size()
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        FileSource::open_regular(&self.0)?.read_at(offset, buffer)
+    }
+
+    fn may_grow(&self) -> io::Result<bool> {
+        FileSource::open_regular(&self.0)?.may_grow()
+    }
+
+    fn open_part(&self, path: &Path) -> io::Result<Option<PartSource>> {
+        Ok(path.try_exists()?.then(|| PartSource::file(path)))
+    }
+}

@@ -1,0 +1,72 @@
+//! Opens and lists demos by URL.
+
+mod cache;
+mod http;
+mod listing;
+mod request;
+mod source;
+
+use std::{
+    collections::HashMap,
+    fmt,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use tickreel_player::PartSource;
+
+pub use self::listing::Search;
+use self::{cache::Cache, request::Requester, source::RemoteSource};
+use crate::{Error, Token, location::Location, store::Bucket};
+
+/// Reads demos at `http://`, `https://`, `s3://` and `file://` URLs. Clones share connections and 64 MiB of cache.
+///
+/// It fetches only the ranges that are read, and ahead of a reader that goes in order. A failed request is tried again
+/// for a few seconds. S3 takes its settings from the usual `AWS_*` variables.
+#[derive(Clone, Default)]
+pub struct Client(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    requester: Requester,
+    cache: Cache,
+    buckets: Mutex<HashMap<String, Bucket>>,
+}
+
+impl Client {
+    /// A client that sees what the public does.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A client that shows this token to every HTTP server that it is asked to read from.
+    pub fn with_token(token: Token) -> Self {
+        Self(Arc::new(Shared { requester: Requester::with_token(token), ..Shared::default() }))
+    }
+
+    /// The demo at `url`, for [`Demo::from_first_part`](tickreel_player::Demo::from_first_part), a
+    /// [`Follower`](tickreel_player::Follower) or anything else that takes a source.
+    ///
+    /// This only checks the URL. The first request is made when the source is first used.
+    pub fn open(&self, url: &str) -> Result<PartSource, Error> {
+        Location::parse(url).map(|location| self.source(location))
+    }
+
+    fn source(&self, location: Location) -> PartSource {
+        match location {
+            Location::Folder(path) => PartSource::file(path),
+            _ => PartSource::new(location.name(), RemoteSource::new(self.clone(), location)),
+        }
+    }
+
+    fn bucket(&self, name: &str) -> Result<Bucket, Error> {
+        let mut buckets = self.0.buckets.lock().unwrap_or_else(PoisonError::into_inner);
+        let bucket = buckets.get(name).cloned().map_or_else(|| Bucket::from_env(name), Ok)?;
+        Ok(buckets.entry(name.into()).or_insert(bucket).clone())
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client").finish_non_exhaustive()
+    }
+}

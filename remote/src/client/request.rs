@@ -1,0 +1,160 @@
+//! One GET, with its retries, timeouts and bounds.
+
+use std::{
+    io,
+    ops::Range,
+    sync::OnceLock,
+    time::{Duration, Instant},
+};
+
+use bytes::Bytes;
+use reqwest::{Response, StatusCode, Url, header};
+
+use super::cache::copy_of;
+use crate::{Token, error::root_cause};
+
+/// How long a request is tried again.
+pub(super) const PATIENCE: Duration = Duration::from_secs(4);
+/// Longer than the server holds a request for a live demo's next bytes.
+const SILENCE_MAX: Duration = Duration::from_secs(20);
+/// A server that sends slower than this counts as stuck.
+const BYTES_PER_SECOND_MIN: u64 = 8 << 10;
+
+#[derive(Default)]
+pub(super) struct Requester {
+    token: Option<Token>,
+    client: OnceLock<io::Result<reqwest::Client>>,
+}
+
+/// Why one try has failed.
+pub(super) enum Setback {
+    Passing(io::Error),
+    Final(io::Error),
+}
+
+impl From<io::Error> for Setback {
+    fn from(error: io::Error) -> Self {
+        Self::Final(error)
+    }
+}
+
+impl From<reqwest::Error> for Setback {
+    fn from(error: reqwest::Error) -> Self {
+        let error = error.without_url();
+        let message = match error.is_connect() {
+            true => format!("the server cannot be reached: {}", root_cause(&error)),
+            false if error.is_timeout() => "the server has stopped answering".into(),
+            false => format!("the connection has failed: {}", root_cause(&error)),
+        };
+        if error.is_redirect() {
+            Self::Final(io::Error::other(message))
+        } else {
+            Self::Passing(io::Error::other(message))
+        }
+    }
+}
+
+/// Tries until it works, fails for good, or `patience` is over.
+pub(super) async fn retrying<T, F: Future<Output = Result<T, Setback>>>(
+    patience: Duration,
+    attempt: impl Fn() -> F,
+) -> io::Result<T> {
+    let (mut first_failure, mut pause) = (None, Duration::from_millis(50));
+    loop {
+        match attempt().await {
+            Ok(done) => return Ok(done),
+            Err(Setback::Passing(_)) if first_failure.get_or_insert_with(Instant::now).elapsed() < patience => {
+                tokio::time::sleep(pause).await;
+                pause = (pause * 2).min(Duration::from_secs(1));
+            }
+            Err(Setback::Passing(error) | Setback::Final(error)) => return Err(error),
+        }
+    }
+}
+
+/// How long `bytes` may take to come.
+pub(super) fn time_for(bytes: u64) -> Duration {
+    SILENCE_MAX * 2 + Duration::from_secs(bytes / BYTES_PER_SECOND_MIN)
+}
+
+pub(super) fn too_slow() -> io::Error {
+    io::Error::other("the server sends less than 8 KiB a second")
+}
+
+impl Requester {
+    pub fn with_token(token: Token) -> Self {
+        Self { token: Some(token), ..Self::default() }
+    }
+
+    /// The answer's head, if it is a success or says that the range is past the end.
+    pub async fn get(&self, url: Url, bytes: Option<Range<u64>>) -> Result<Response, Setback> {
+        let client = self.client.get_or_init(|| {
+            let builder = || {
+                reqwest::Client::builder()
+                    .user_agent(concat!("tickreel/", env!("CARGO_PKG_VERSION")))
+                    .connect_timeout(SILENCE_MAX / 2)
+                    .read_timeout(SILENCE_MAX)
+            };
+            // A machine without certificates can still speak plain HTTP.
+            let built = builder().build().or_else(|_| builder().tls_certs_only([]).build());
+            built.map_err(|error| io::Error::other(root_cause(&error)))
+        });
+        let mut request = client.as_ref().map_err(copy_of)?.get(url).header(header::ACCEPT_ENCODING, "identity");
+        if let Some(bytes) = bytes {
+            request = request.header(header::RANGE, format!("bytes={}-{}", bytes.start, bytes.end - 1));
+        }
+        if let Some(token) = &self.token {
+            request = request.bearer_auth(token.text());
+        }
+        let response = request.send().await?;
+        let status = response.status();
+        let refusal = |kind, hint: &str| io::Error::new(kind, format!("the server answers {status}{hint}"));
+        match status {
+            _ if text(&response, header::CONTENT_ENCODING.as_str()).is_some_and(|coding| coding != "identity") => {
+                Err(io::Error::other("the server compresses what it sends, although it was asked not to").into())
+            }
+            StatusCode::OK
+            | StatusCode::NO_CONTENT
+            | StatusCode::PARTIAL_CONTENT
+            | StatusCode::RANGE_NOT_SATISFIABLE => Ok(response),
+            StatusCode::NOT_FOUND => Err(refusal(io::ErrorKind::NotFound, "").into()),
+            StatusCode::GONE => Err(crate::error::changed().into()),
+            StatusCode::UNAUTHORIZED => Err(refusal(io::ErrorKind::PermissionDenied, ": check the token").into()),
+            StatusCode::FORBIDDEN => Err(refusal(io::ErrorKind::PermissionDenied, "").into()),
+            StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS => {
+                Err(Setback::Passing(refusal(io::ErrorKind::Other, "")))
+            }
+            _ if status.is_server_error() => Err(Setback::Passing(refusal(io::ErrorKind::Other, ""))),
+            _ => Err(refusal(io::ErrorKind::Other, "").into()),
+        }
+    }
+
+    /// A whole answer of at most `bytes_max`.
+    pub async fn get_all(&self, url: &Url, bytes_max: u64) -> io::Result<Bytes> {
+        retrying(PATIENCE, || async { body(self.get(url.clone(), None).await?, bytes_max, false).await }).await
+    }
+}
+
+pub(super) fn text<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+/// An answer's body. With `partly`, what came before the connection broke counts too.
+pub(super) async fn body(mut response: Response, bytes_max: u64, partly: bool) -> Result<Bytes, Setback> {
+    let (mut body, start) = (Vec::new(), Instant::now());
+    loop {
+        match response.chunk().await {
+            Ok(Some(piece)) if (body.len() + piece.len()) as u64 > bytes_max => {
+                return Err(io::Error::other("the server sends more than was asked for").into());
+            }
+            Ok(Some(_)) if start.elapsed() > time_for(body.len() as u64) => return Err(too_slow().into()),
+            Ok(Some(piece)) => body.extend_from_slice(&piece),
+            Err(error) if !partly || body.is_empty() => return Err(error.into()),
+            Ok(None) | Err(_) => {
+                // The cache counts lengths.
+                body.shrink_to_fit();
+                return Ok(body.into());
+            }
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! A demo at a URL as a source: what to fetch, and when.
+
+use std::{
+    collections::VecDeque,
+    io,
+    ops::Range,
+    path::Path,
+    sync::{Arc, Mutex, OnceLock, PoisonError},
+};
+
+use bytes::Bytes;
+use tempfile::NamedTempFile;
+use tickreel_format::raw::seal::TRAILER_BYTES;
+use tickreel_player::{FileSource, PartSource, Source};
+use tokio::sync::Semaphore;
+
+use super::{
+    Client,
+    cache::copy_of,
+    http::{Connected, HttpFile},
+};
+use crate::{
+    error::changed,
+    location::Location,
+    protocol::PIECE_BYTES_MAX,
+    runtime::{block_on, runtime},
+    store::{Bucket, Object},
+};
+
+/// Enough for any usual header.
+const HEAD_BYTES: u64 = 16 << 10;
+/// A seal's length is known only from its end, so this share of the file is taken along with that.
+const TAIL_SHARE: u64 = 128;
+const TAIL_BYTES_MAX: u64 = 1 << 20;
+const REQUESTS_AT_ONCE: usize = 6;
+/// Readers that go through one source at once, as a viewer's do.
+const READERS_MAX: usize = 4;
+
+pub(super) struct RemoteSource {
+    client: Client,
+    location: Location,
+    opened: OnceLock<io::Result<Opened>>,
+    /// What each reader has gone through in order, and in how many reads.
+    runs: Mutex<VecDeque<(Range<u64>, u32)>>,
+}
+
+enum Opened {
+    Ranges(Arc<Ranges>),
+    Downloaded { file: FileSource, _name: NamedTempFile },
+}
+
+struct Ranges {
+    client: Client,
+    /// Its number in the cache.
+    file: u64,
+    origin: Origin,
+    turns: Semaphore,
+}
+
+enum Origin {
+    Http(Box<HttpFile>),
+    Bucket { bucket: Bucket, key: String, object: Object },
+}
+
+impl RemoteSource {
+    pub fn new(client: Client, location: Location) -> Self {
+        Self { client, location, opened: OnceLock::new(), runs: Mutex::default() }
+    }
+
+    fn opened(&self) -> io::Result<&Opened> {
+        self.opened.get_or_init(|| block_on(self.connect())).as_ref().map_err(copy_of)
+    }
+
+    fn http(&self) -> io::Result<Option<(&Ranges, &HttpFile)>> {
+        let Opened::Ranges(ranges) = self.opened()? else { return Ok(None) };
+        Ok(if let Origin::Http(file) = &ranges.origin { Some((ranges, file)) } else { None })
+    }
+
+    async fn connect(&self) -> io::Result<Opened> {
+        let (origin, first) = match &self.location {
+            Location::Http(url) => match HttpFile::connect(&self.client.0.requester, url, HEAD_BYTES).await? {
+                Connected::Ranges(file, first) => (Origin::Http(file), first),
+                Connected::Downloaded(name) => {
+                    return Ok(Opened::Downloaded {
+                        file: FileSource::open(&name).map_err(io::Error::other)?,
+                        _name: name,
+                    });
+                }
+            },
+            Location::Bucket { bucket, key } => {
+                let bucket = self.client.bucket(bucket).map_err(io::Error::other)?;
+                let (first, object) = match bucket.read(key, 0..HEAD_BYTES).await {
+                    // An empty object has no range.
+                    Err(error) if error.to_string().contains("InvalidRange") => (Bytes::new(), bucket.look(key).await?),
+                    read => read?,
+                };
+                (Origin::Bucket { bucket, key: key.clone(), object }, first)
+            }
+            Location::Folder(_) => return Err(io::ErrorKind::Unsupported.into()),
+        };
+        let (client, file) = (self.client.clone(), self.client.0.cache.new_file());
+        client.0.cache.add(file, 0, &first);
+        Ok(Opened::Ranges(Arc::new(Ranges { client, file, origin, turns: Semaphore::new(REQUESTS_AT_ONCE) })))
+    }
+
+    /// How much to fetch beyond this read. It is no more than its reader has shown that it wants.
+    fn bytes_ahead(&self, read: &Range<u64>) -> u64 {
+        let mut runs = self.runs.lock().unwrap_or_else(PoisonError::into_inner);
+        let continued =
+            runs.iter().position(|(run, _)| (run.start..=run.end).contains(&read.start) && read.end > run.end);
+        let (run, reads) = continued.and_then(|at| runs.remove(at)).unwrap_or((read.clone(), 0));
+        runs.push_front((run.start..read.end, reads.saturating_add(1)));
+        runs.truncate(READERS_MAX);
+        if reads >= 2 { (read.end - run.start).min(PIECE_BYTES_MAX) } else { 0 }
+    }
+}
+
+impl Ranges {
+    fn size(&self) -> u64 {
+        match &self.origin {
+            Origin::Http(file) => file.size(),
+            Origin::Bucket { object, .. } => object.size,
+        }
+    }
+
+    /// Starts fetching those of these bytes that nobody has asked for.
+    fn request(self: &Arc<Self>, bytes: Range<u64>) -> io::Result<()> {
+        let (runtime, end) = (runtime()?, bytes.end.min(self.size()));
+        for gap in self.client.0.cache.claim(self.file, bytes.start.min(end)..end) {
+            let this = self.clone();
+            runtime.spawn(async move {
+                // A task of its own, so that even a panic in it ends the wait of a reader.
+                let fetched = tokio::spawn(this.clone().fetch(gap.clone())).await;
+                this.client.0.cache.fill(this.file, gap, fetched.map_err(io::Error::other).flatten());
+            });
+        }
+        Ok(())
+    }
+
+    async fn fetch(self: Arc<Self>, bytes: Range<u64>) -> io::Result<Bytes> {
+        let _turn = self.turns.acquire().await;
+        match &self.origin {
+            Origin::Http(file) => file.fetch(&self.client.0.requester, bytes).await,
+            Origin::Bucket { bucket, key, object } => match bucket.read(key, bytes).await {
+                Ok((some, now)) if now == *object => Ok(some),
+                Err(error) if bucket.look(key).await.ok().is_none_or(|now| now == *object) => Err(error),
+                _ => Err(changed()),
+            },
+        }
+    }
+}
+
+impl Source for RemoteSource {
+    fn size(&self) -> io::Result<u64> {
+        match self.opened()? {
+            Opened::Ranges(ranges) => Ok(ranges.size()),
+            Opened::Downloaded { file, .. } => file.size(),
+        }
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        let ranges = match self.opened()? {
+            Opened::Ranges(ranges) => ranges,
+            Opened::Downloaded { file, .. } => return file.read_at(offset, buffer),
+        };
+        let (cache, size) = (&self.client.0.cache, ranges.size());
+        let end =
+            offset.checked_add(buffer.len() as u64).filter(|end| *end <= size).ok_or(io::ErrorKind::UnexpectedEof)?;
+        let ahead = self.bytes_ahead(&(offset..end));
+        if end == size && buffer.len() == TRAILER_BYTES && !cache.is_claimed(ranges.file, offset) {
+            ranges.request(size.saturating_sub((size / TAIL_SHARE).clamp(HEAD_BYTES, TAIL_BYTES_MAX))..size)?;
+        }
+        // In few large requests, and not in one for each read.
+        let ahead = if cache.is_claimed(ranges.file, end + ahead / 2) { 0 } else { ahead };
+        let mut done = 0;
+        while done < buffer.len() {
+            let at = offset + done as u64;
+            ranges.request(at..(end + ahead).min(at + 3 * PIECE_BYTES_MAX))?;
+            let some = cache.wait_for(ranges.file, at)?.unwrap_or_default();
+            let len = some.len().min(buffer.len() - done);
+            buffer[done..][..len].copy_from_slice(&some[..len]);
+            done += len;
+        }
+        Ok(())
+    }
+
+    fn prefetch(&self, bytes: Range<u64>) -> io::Result<bool> {
+        // Whoever knows of bytes to want has opened it. If not, reading is what does that.
+        let Some(Ok(Opened::Ranges(ranges))) = self.opened.get() else { return Ok(true) };
+        let bytes = bytes.start..bytes.end.min(ranges.size());
+        ranges.request(bytes.clone())?;
+        self.client.0.cache.has(ranges.file, &bytes)
+    }
+
+    fn may_grow(&self) -> io::Result<bool> {
+        Ok(self.http()?.is_some_and(|(_, file)| file.may_grow()))
+    }
+
+    fn wait(&self) -> io::Result<()> {
+        let Some((ranges, file)) = self.http()? else { return Ok(()) };
+        let shared = &self.client.0;
+        block_on(file.wait(&shared.requester, |offset, bytes| shared.cache.add(ranges.file, offset, bytes)))
+    }
+
+    fn open_part(&self, path: &Path) -> io::Result<Option<PartSource>> {
+        let part = self.client.source(self.location.beside(&path.file_name().unwrap_or_default().to_string_lossy()));
+        match part.size() {
+            // A bucket that may not be listed, or a URL that is signed for one file, refuses what is not there.
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied) => Ok(None),
+            size => size.map(|_| Some(part)),
+        }
+    }
+
+    fn index(&self) -> Option<Vec<u8>> {
+        let (_, file) = self.http().ok()??;
+        block_on(async { Ok(file.index(&self.client.0.requester).await) }).ok()?.map(Vec::from)
+    }
+}

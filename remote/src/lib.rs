@@ -1,0 +1,41 @@
+//! tickreel demos over the network. The game server takes no part in it: everything is served from its files.
+//!
+//! | To | Use | Feature |
+//! |---|---|---|
+//! | read or follow a demo at an `http(s)://` or `s3://` URL | [`Client`] | |
+//! | serve a folder, live and with a delay | `Server` | `serve` |
+//! | upload a folder to a bucket | `Pusher` | `push` |
+//!
+//! Calls block, as those on files do, and need no async runtime of yours.
+//!
+//! ```no_run
+//! use tickreel_player::{DemoPlayer, Follower};
+//! use tickreel_remote::Client;
+//!
+//! let follower = Follower::new(Client::new().open("https://demos.example/demos/final.reel")?)?;
+//! let mut player = DemoPlayer::new(follower.demo().clone());
+//! player.go_live();
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod client;
+mod error;
+mod layout;
+mod location;
+mod protocol;
+#[cfg(feature = "push")]
+mod push;
+mod runtime;
+#[cfg(feature = "serve")]
+mod serve;
+mod store;
+mod token;
+
+pub use client::{Client, Search};
+pub use error::{Error, ErrorKind};
+pub use location::{is_folder_url, is_url};
+#[cfg(feature = "push")]
+pub use push::{PushOutcome, Pushed, Pusher};
+#[cfg(feature = "serve")]
+pub use serve::{Server, ServerBuilder};
+pub use token::Token;

@@ -1,0 +1,93 @@
+//! What a URL names.
+
+use std::path::PathBuf;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::Url;
+
+use crate::Error;
+
+/// What is left means nothing to a URL, a page or a shell.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
+
+/// Whether an argument is an `http://`, `https://`, `s3://` or `file://` URL, and not a path.
+pub fn is_url(text: &str) -> bool {
+    scheme(text).is_some_and(|scheme| matches!(&*scheme, "http" | "https" | "s3" | "file"))
+}
+
+/// Whether a URL is one to [list](crate::Client::list): a server, its `/demos`, or in a bucket anything but a `*.reel`.
+pub fn is_folder_url(url: &str) -> bool {
+    match Location::parse(url) {
+        Ok(Location::Http(url)) => url.path().ends_with('/') || url.path().ends_with("/demos"),
+        Ok(Location::Bucket { key, .. }) => !key.to_ascii_lowercase().ends_with(".reel"),
+        Ok(Location::Folder(path)) => path.is_dir(),
+        Err(_) => false,
+    }
+}
+
+fn scheme(text: &str) -> Option<String> {
+    text.trim_start().split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase())
+}
+
+pub(crate) fn escape_path(path: &str) -> String {
+    utf8_percent_encode(path, ESCAPED).to_string()
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Location {
+    Http(Url),
+    /// The key has no slash at either end.
+    Bucket {
+        bucket: String,
+        key: String,
+    },
+    Folder(PathBuf),
+}
+
+impl Location {
+    /// Errors do not repeat the text, which may hold a password.
+    pub fn parse(text: &str) -> Result<Self, Error> {
+        let text = text.trim();
+        let url = || Url::parse(text).map_err(|error| Error::config(format_args!("it is not a valid URL: {error}")));
+        let (_, rest) = text.split_once("://").unwrap_or_default();
+        let (host, path) = rest.split_once('/').unwrap_or((rest, ""));
+        if host.contains('@') {
+            return Err(Error::config("a URL must not hold a password: use a token file, or the AWS variables"));
+        }
+        match scheme(text).as_deref() {
+            Some("http" | "https") => url().map(Self::Http),
+            // As with AWS's own tools, a key stands as it is, without escapes.
+            Some("s3") if !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c)) => {
+                Ok(Self::Bucket { bucket: host.into(), key: path.trim_matches('/').into() })
+            }
+            Some("s3") => Err(Error::config("it names no bucket: write s3://BUCKET/PATH")),
+            Some("file") => url()?.to_file_path().map(Self::Folder).map_err(|()| {
+                Error::config("a file URL has three slashes and then the whole path, like file:///srv/demos")
+            }),
+            _ => Err(Error::config("it is not an http://, https://, s3:// or file:// URL")),
+        }
+    }
+
+    /// What messages call it: without a query, which may be a signature.
+    pub fn name(&self) -> PathBuf {
+        match self {
+            Self::Http(url) => url.as_str().split(['?', '#']).next().unwrap_or_default().into(),
+            Self::Bucket { bucket, key } => format!("s3://{bucket}/{key}").into(),
+            Self::Folder(path) => path.clone(),
+        }
+    }
+
+    /// The file beside it with this name, spelt as in [`name`](Self::name).
+    pub fn beside(&self, name: &str) -> Self {
+        let in_folder_of = |path: &str| format!("{}{name}", &path[..path.rfind('/').map_or(0, |slash| slash + 1)]);
+        match self {
+            Self::Http(own) => {
+                let mut url = own.clone();
+                url.set_path(&in_folder_of(own.path()));
+                Self::Http(url)
+            }
+            Self::Bucket { bucket, key } => Self::Bucket { bucket: bucket.clone(), key: in_folder_of(key) },
+            Self::Folder(path) => Self::Folder(path.with_file_name(name)),
+        }
+    }
+}

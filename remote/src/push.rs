@@ -1,0 +1,261 @@
+//! Uploads a folder's demos, evidence and ledgers.
+
+mod ledger;
+mod receipts;
+mod upload;
+
+use std::{
+    collections::{HashMap, HashSet},
+    fmt, fs, io,
+    path::{Path, PathBuf},
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::UNIX_EPOCH,
+};
+
+use tickreel_format::{
+    Evidence,
+    raw::{chain::Hasher, preamble::MAGIC},
+};
+use tickreel_player::{Demo, FileSource, Source, files};
+
+use self::{receipts::Receipts, upload::put};
+use crate::{
+    Error, ErrorKind, layout,
+    location::Location,
+    store::{Store, read_from},
+};
+
+/// In the order of uploading: retention deletes evidence with its clip, and a ledger names demos.
+const EXTENSIONS: [&str; 3] = ["json", "reel", "ledger"];
+/// After this many files in a row have met with a store that is down, the rest are left for the next time.
+const OUTAGES_MAX: usize = 3;
+
+/// Uploads a folder's sealed and crashed demos, its evidence and its ledgers, to S3 or to another folder.
+///
+/// It never replaces anything, reads back what it has uploaded, and may be killed at any moment. Many servers can push
+/// to one URL.
+///
+/// ```no_run
+/// let pusher = tickreel_remote::Pusher::new("replays", "s3://demos/eu")?;
+/// pusher.hold()?;
+/// pusher.push(|file| println!("{}: {:?}", file.path().display(), file.outcome()))?;
+/// # Ok::<(), tickreel_remote::Error>(())
+/// ```
+pub struct Pusher {
+    dir: PathBuf,
+    store: Store,
+    receipts: Mutex<Receipts>,
+    /// The files that need no other look while they stay as they are.
+    settled: Mutex<HashMap<PathBuf, String>>,
+}
+
+/// What has become of one file.
+#[derive(Clone, Debug)]
+pub struct Pushed {
+    path: PathBuf,
+    url: Option<String>,
+    outcome: PushOutcome,
+}
+
+/// How pushing a file has come out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PushOutcome {
+    /// It has been uploaded and read back.
+    Uploaded,
+    /// The same bytes were there already.
+    Present,
+    /// It is still being written.
+    Growing,
+    /// It is named `*.reel`, and is no demo.
+    NotADemo,
+    /// It is not there, and stays held.
+    Failed(Error),
+}
+
+impl Pushed {
+    /// The file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Where it is now. For a ledger, that is the folder of its pieces.
+    pub fn url(&self) -> Option<&str> {
+        self.url.as_deref()
+    }
+
+    /// How it has come out.
+    pub fn outcome(&self) -> &PushOutcome {
+        &self.outcome
+    }
+}
+
+/// An outcome, and the key of a file that is in the store.
+type Placed = (PushOutcome, Option<String>);
+
+impl Pusher {
+    /// A pusher from `dir` and its subfolders to an `s3://` or `file://` URL, or to a plain path. Nothing is sent yet.
+    pub fn new(dir: impl AsRef<Path>, url: &str) -> Result<Self, Error> {
+        let dir = dir.as_ref();
+        let whole = fs::read_dir(dir).and_then(|_| dir.canonicalize());
+        let whole = whole
+            .map_err(|error| Error::config(format_args!("{}: cannot read this folder: {error}", dir.display())))?;
+        let mut location = if url.contains("://") { Location::parse(url)? } else { Location::Folder(url.into()) };
+        if let Location::Folder(path) = &mut location {
+            let unusable = |error| Error::config(format_args!("{}: cannot use this folder: {error}", path.display()));
+            *path = fs::create_dir_all(&path).and_then(|()| path.canonicalize()).map_err(unusable)?;
+            if path.starts_with(&whole) {
+                return Err(Error::config("the destination is inside the folder that is pushed"));
+            }
+        }
+        let receipts = Mutex::new(Receipts::new(dir, &short_hash(location.name().as_os_str().as_encoded_bytes())));
+        Ok(Self { dir: dir.into(), store: Store::open(&location)?, receipts, settled: Mutex::default() })
+    }
+
+    /// Holds the demos in a host's folder against retention, until each has been pushed to this URL.
+    ///
+    /// It sends nothing, and may be called from another thread while [`push`](Self::push) waits for the store.
+    pub fn hold(&self) -> Result<(), Error> {
+        let demos = files::walk(&self.dir, |path| files::has_extension(path, "reel"));
+        lock(&self.receipts).hold(demos.into_iter().flatten())
+    }
+
+    /// Goes through the folder once, and tells `report` of each file. A file that an earlier call has dealt with for good
+    /// is passed over while it stays as it is.
+    ///
+    /// It fails, and leaves the rest for the next call, once three files in a row could not reach the store.
+    pub fn push(&self, mut report: impl FnMut(&Pushed)) -> Result<(), Error> {
+        let turn = |path: &Path| EXTENSIONS.iter().position(|extension| files::has_extension(path, extension));
+        let mut found = files::walk(&self.dir, |path| turn(path).is_some());
+        found.sort_by_key(|found| found.as_deref().ok().and_then(turn));
+        let all: HashSet<_> = found.iter().flatten().cloned().collect();
+        lock(&self.settled).retain(|path, _| all.contains(path));
+        if found.iter().all(Result::is_ok) {
+            lock(&self.receipts).keep_only(&all);
+        }
+        let mut outages = 0;
+        for found in found {
+            let (path, placed) = match found {
+                Ok(path) => (path.clone(), self.push_unless_settled(&path)),
+                Err((path, error)) => (path, Err(unreadable(error))),
+            };
+            let Some((outcome, key)) = placed.unwrap_or_else(|error| Some((PushOutcome::Failed(error), None))) else {
+                continue;
+            };
+            outages = match &outcome {
+                PushOutcome::Failed(error) if error.kind() == ErrorKind::Remote => outages + 1,
+                _ if key.is_some() => 0,
+                _ => outages,
+            };
+            report(&Pushed {
+                path,
+                url: key.map(|key| self.store.location_of(&key).name().display().to_string()),
+                outcome,
+            });
+            if outages == OUTAGES_MAX {
+                return Err(Error::remote("the store keeps failing, so the other files are left for the next time"));
+            }
+        }
+        Ok(())
+    }
+
+    fn push_unless_settled(&self, path: &Path) -> Result<Option<Placed>, Error> {
+        // A link could lead anywhere, and retention may just have taken a file that is safe.
+        let Some(stamp) = path.symlink_metadata().ok().filter(|found| found.is_file()).map(|found| stamp(&found))
+        else {
+            return Ok(None);
+        };
+        if lock(&self.settled).get(path) == Some(&stamp) {
+            return Ok(None);
+        }
+        let placed = match path {
+            _ if files::has_extension(path, "reel") => self.push_demo(path, &stamp).map(Some),
+            _ if files::has_extension(path, "json") => self.push_evidence(path),
+            _ => ledger::push(&self.store, path),
+        };
+        let is_settled = placed.as_ref().map_or_else(
+            |error| error.kind() == ErrorKind::Conflict,
+            |placed| !matches!(placed, Some((PushOutcome::Growing, _))),
+        );
+        if is_settled {
+            lock(&self.settled).insert(path.into(), stamp);
+        }
+        placed
+    }
+
+    /// The folder that a file goes into and its key. The recording's random id keeps servers apart.
+    fn place(&self, path: &Path, recording: &dyn fmt::Display) -> Result<(String, String), Error> {
+        let key = files::key_in(&self.dir, path).ok_or_else(|| Error::new(ErrorKind::Io, "its name is not UTF-8"))?;
+        let (above, name) = key.split_at(key.rfind('/').map_or(0, |slash| slash + 1));
+        Ok((format!("{above}{recording}"), format!("{above}{recording}/{name}")))
+    }
+
+    fn push_demo(&self, path: &Path, stamp: &str) -> Result<Placed, Error> {
+        let file = std::sync::Arc::new(FileSource::open(path).map_err(unreadable)?);
+        if !files::ends_in_seal(&file).map_err(unreadable)? && file.may_grow().map_err(unreadable)? {
+            return Ok((PushOutcome::Growing, None));
+        }
+        let size = file.size().map_err(unreadable)?;
+        if read_from(&file, 0..size.min(MAGIC.len() as u64)).map_err(unreadable)? != MAGIC {
+            return lock(&self.receipts).close(path, stamp, "").map(|()| (PushOutcome::NotADemo, None));
+        }
+        // One whose header is damaged is kept too: it may be all that there is of a match.
+        let demo = match Demo::from_source(file.clone()) {
+            Err(error) if error.kind() == tickreel_player::ErrorKind::Io => return Err(unreadable(error)),
+            opened => opened.ok(),
+        };
+        let recording = demo.as_ref().map(|demo| demo.header().recording_id());
+        let (folder, key) = self.place(path, &recording.map_or("unknown".into(), |id| id.to_string()))?;
+        let checked = lock(&self.receipts).version_of(path, stamp);
+        let (outcome, version) = put(&self.store, &key, &file, size, checked.as_deref()).inspect_err(|error| {
+            if error.kind() == ErrorKind::Conflict {
+                lock(&self.receipts).reopen(path);
+            }
+        })?;
+        if checked.as_ref() != Some(&version) {
+            let by_hash = demo.and_then(|demo| demo.final_hash()).map(layout::by_hash);
+            for index in by_hash.into_iter().chain(recording.map(layout::by_recording)) {
+                let pointer = format!("{index}/{}", short_hash(folder.as_bytes()));
+                put(&self.store, &pointer, &folder.clone().into_bytes(), folder.len() as u64, None)?;
+            }
+        }
+        lock(&self.receipts).close(path, stamp, &version).map(|()| (outcome, Some(key)))
+    }
+
+    /// Other JSON files are none of its business.
+    fn push_evidence(&self, path: &Path) -> Result<Option<Placed>, Error> {
+        let bytes = files::read_small(path).map_err(unreadable)?;
+        let Ok(evidence) = Evidence::parse(&bytes) else { return Ok(None) };
+        let (_, key) = self.place(path, &evidence.recording_id())?;
+        put(&self.store, &key, &bytes, bytes.len() as u64, None).map(|(outcome, _)| Some((outcome, Some(key))))
+    }
+}
+
+impl fmt::Debug for Pusher {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pusher").field("dir", &self.dir).finish_non_exhaustive()
+    }
+}
+
+/// It changes when the file does.
+pub(crate) fn stamp(file: &fs::Metadata) -> String {
+    let modified = file.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    format!("{}-{}", file.len(), modified.unwrap_or_default().as_nanos())
+}
+
+fn short_hash(bytes: &[u8]) -> String {
+    Hasher::new("push").part(bytes).finish().to_string()[..16].into()
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn unreadable(error: impl fmt::Display) -> Error {
+    Error::new(ErrorKind::Io, error)
+}
+
+fn store_failed(error: io::Error) -> Error {
+    let kind = if error.kind() == io::ErrorKind::InvalidInput { ErrorKind::Io } else { ErrorKind::Remote };
+    Error::new(kind, format_args!("cannot upload it: {error}"))
+}

@@ -1,0 +1,54 @@
+//! Gets one object into a store, and makes sure that it is the right one.
+
+use std::io;
+
+use tickreel_player::Source;
+
+use super::{PushOutcome, store_failed, unreadable};
+use crate::{
+    Error, ErrorKind,
+    store::{Store, pieces, read_from},
+};
+
+const COMPARED_BYTES: u64 = 8 << 20;
+
+/// Makes the object unless it is there, compares it with `content`, and gives its version. The version `checked` has been
+/// compared before.
+pub(super) fn put(
+    store: &Store,
+    key: &str,
+    content: &dyn Source,
+    size: u64,
+    checked: Option<&str>,
+) -> Result<(PushOutcome, String), Error> {
+    let (mut outcome, mut found) = (PushOutcome::Present, store.look(key).map_err(store_failed)?);
+    if found.is_none() {
+        match store.create(key, content, size) {
+            Ok(()) => outcome = PushOutcome::Uploaded,
+            // Another pusher was quicker, or an answer was lost and the retry has met the first try's object.
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+            Err(error) => return Err(store_failed(error)),
+        }
+        found = store.look(key).map_err(store_failed)?;
+    }
+    let object = found.ok_or_else(|| Error::remote("the store took it, and now does not have it"))?;
+    let is_known = outcome == PushOutcome::Present && checked == Some(&object.version);
+    if object.size == size && (is_known || is_same(store, key, content, size)?) {
+        return Ok((outcome, object.version));
+    }
+    let url = store.location_of(key).name();
+    let cause = match outcome {
+        PushOutcome::Uploaded => "does not read back as it was sent; delete it there, and push again",
+        _ => "holds other bytes, and is never overwritten",
+    };
+    Err(Error::new(ErrorKind::Conflict, format_args!("{} {cause}", url.display())))
+}
+
+fn is_same(store: &Store, key: &str, content: &dyn Source, size: u64) -> Result<bool, Error> {
+    for piece in pieces(0..size, COMPARED_BYTES) {
+        if store.read(key, piece.clone()).map_err(store_failed)? != read_from(content, piece).map_err(unreadable)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}

@@ -1,0 +1,23 @@
+//! The threads on which all clients of a process do their requests.
+
+use std::{io, sync::OnceLock, thread};
+
+use tokio::runtime::{Builder, Handle, Runtime};
+
+pub(crate) fn runtime() -> io::Result<&'static Runtime> {
+    static RUNTIME: OnceLock<io::Result<Runtime>> = OnceLock::new();
+    let started = RUNTIME.get_or_init(|| {
+        Builder::new_multi_thread().worker_threads(2).thread_name("tickreel-fetch").enable_all().build()
+    });
+    started.as_ref().map_err(|error| io::Error::other(format!("cannot start a thread: {error}")))
+}
+
+/// Waits for `work`, also if the caller is on a runtime of its own, where Tokio would refuse to.
+pub(crate) fn block_on<T: Send>(work: impl Future<Output = io::Result<T>> + Send) -> io::Result<T> {
+    let runtime = runtime()?;
+    if Handle::try_current().is_err() {
+        return runtime.block_on(work);
+    }
+    thread::scope(|scope| scope.spawn(|| runtime.block_on(work)).join())
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}

@@ -1,0 +1,158 @@
+//! Serves a folder of demos over HTTP.
+
+mod connections;
+mod demo;
+mod feed;
+mod library;
+mod listing;
+mod page;
+mod routes;
+mod summary;
+mod view;
+
+use std::{
+    fmt, fs,
+    net::{Ipv4Addr, SocketAddr},
+    path::PathBuf,
+    sync::Arc,
+    time::Duration,
+};
+
+use tokio::{runtime::Runtime, sync::watch, task::JoinHandle};
+
+use self::{library::Library, routes::Site};
+use crate::{Error, ErrorKind, Token, location::Location};
+
+const DELAY_MAX: Duration = Duration::from_secs(7 * 86_400);
+/// Threads that read files.
+const READERS_MAX: usize = 32;
+
+/// Serves the demos in a folder and its subfolders, those that are still being recorded too, until it is dropped.
+///
+/// The public gets each chunk only after the delay, and nothing of a non-public audience. It runs on threads of its own,
+/// and logs trouble through `tracing`.
+///
+/// ```no_run
+/// # use std::time::Duration;
+/// let server = tickreel_remote::Server::builder("replays").delay(Duration::from_secs(120)).start()?;
+/// println!("http://{}/", server.address());
+/// # Ok::<(), tickreel_remote::Error>(())
+/// ```
+pub struct Server {
+    address: SocketAddr,
+    stop: watch::Sender<bool>,
+    running: Option<(Runtime, JoinHandle<()>)>,
+}
+
+/// The settings of a [`Server`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct ServerBuilder {
+    dir: PathBuf,
+    address: SocketAddr,
+    delay: Duration,
+    token: Option<Token>,
+    public_url: Option<String>,
+}
+
+impl Server {
+    /// Settings for serving this folder on `127.0.0.1:8080`, with no delay and no token.
+    pub fn builder(dir: impl Into<PathBuf>) -> ServerBuilder {
+        let address = (Ipv4Addr::LOCALHOST, 8080).into();
+        ServerBuilder { dir: dir.into(), address, delay: Duration::ZERO, token: None, public_url: None }
+    }
+
+    /// Where it listens.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+}
+
+/// It takes no more connections, and gives those that it has up to 5 seconds to finish.
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.stop.send_replace(true);
+        if let Some((runtime, serving)) = self.running.take() {
+            // On a thread of its own, since the caller may be in a runtime.
+            let _ = std::thread::scope(|scope| scope.spawn(|| runtime.block_on(serving)).join());
+            runtime.shutdown_background();
+        }
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Server").field("address", &self.address).finish_non_exhaustive()
+    }
+}
+
+impl ServerBuilder {
+    /// Listens here. Port 0 takes a free one.
+    pub fn listen(self, address: SocketAddr) -> Self {
+        Self { address, ..self }
+    }
+
+    /// Releases each chunk to the public this long after it has reached the disk. At most a week.
+    pub fn delay(self, delay: Duration) -> Self {
+        Self { delay, ..self }
+    }
+
+    /// Gives whoever shows this token everything, at once.
+    pub fn token(self, token: Token) -> Self {
+        Self { token: Some(token), ..self }
+    }
+
+    /// The URL at which spectators reach it, for the commands on its page. By default that is the one they came by.
+    pub fn public_url(self, url: &str) -> Self {
+        Self { public_url: Some(url.into()), ..self }
+    }
+
+    /// Starts serving.
+    pub fn start(self) -> Result<Server, Error> {
+        let Self { dir, address, delay, token, public_url } = self;
+        if delay > DELAY_MAX {
+            return Err(Error::config("the delay can be at most a week"));
+        }
+        let public_url = public_url.map(|url| match Location::parse(&url) {
+            Ok(Location::Http(url)) if url.query().is_none() && page::is_plain(url.as_str()) => {
+                Ok(url.as_str().trim_end_matches('/').into())
+            }
+            _ => {
+                Err(Error::config("the public URL must be a plain http:// or https:// one, like https://demos.example"))
+            }
+        });
+        let public_url = public_url.transpose()?;
+        let root = fs::read_dir(&dir).and_then(|_| dir.canonicalize());
+        let root =
+            root.map_err(|error| Error::config(format_args!("{}: cannot read this folder: {error}", dir.display())))?;
+        let cannot_listen = |error| Error::config(format_args!("cannot listen on {address}: {error}"));
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .thread_name("tickreel-serve")
+            .max_blocking_threads(READERS_MAX)
+            .enable_all()
+            .build()
+            .map_err(|error| Error::new(ErrorKind::Io, format_args!("cannot start a thread: {error}")))?;
+        let listener = {
+            let _inside = runtime.enter();
+            connections::listen(address)
+        };
+        let (listener, address) = match listener.and_then(|listener| listener.local_addr().map(|own| (listener, own))) {
+            Ok(listening) => listening,
+            Err(error) => {
+                runtime.shutdown_background();
+                return Err(cannot_listen(error));
+            }
+        };
+        let (stop, stopping) = watch::channel(false);
+        let library = Arc::new(Library::new(root, delay));
+        runtime.spawn(library.clone().discover());
+        let site = Site { library, summaries: Arc::default(), token, public_url, address, stopping: stopping.clone() };
+        let serving = runtime.spawn(connections::serve(listener, routes::router(site), stopping));
+        Ok(Server { address, stop, running: Some((runtime, serving)) })
+    }
+}
+
+/// Does work on files off the threads that answer requests.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> std::io::Result<T> + Send + 'static) -> std::io::Result<T> {
+    tokio::task::spawn_blocking(work).await?
+}

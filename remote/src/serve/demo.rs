@@ -1,0 +1,201 @@
+//! `GET /demos/PATH`: a demo with ranges and validators, its pieces and its index.
+
+use std::{ops::Range, sync::Arc, time::Duration};
+
+use axum::{
+    Extension,
+    body::Body,
+    extract::{Path, Query, State},
+    http::{HeaderMap, HeaderName, StatusCode, header, response::Builder},
+    response::Response,
+};
+use futures_util::{StreamExt, stream};
+use serde::Deserialize;
+use tokio::time::timeout;
+
+use super::{
+    blocking,
+    feed::{Edge, Feed, Viewer},
+    routes::{Asker, FOR_A_MOMENT, FOR_GOOD, NOT_FOUND, NOT_NOW, Refusal, Site},
+};
+use crate::{
+    protocol::{self, PIECE_BYTES_MAX},
+    store::pieces,
+};
+
+/// How long a request for a live demo's next bytes waits for them.
+const HOLD_TIME: Duration = Duration::from_secs(10);
+/// What one connection has in memory of its answer.
+const READ_BYTES: u64 = 32 << 10;
+/// A demo without a seal may be replaced by its recovered copy.
+const FOR_A_MINUTE: &str = "public, max-age=60";
+
+#[derive(Deserialize)]
+pub(super) struct Asked {
+    id: Option<String>,
+    from: Option<u64>,
+    to: Option<u64>,
+    index: Option<String>,
+}
+
+pub(super) async fn get(
+    State(site): State<Arc<Site>>,
+    Extension(viewer): Asker,
+    Path(name): Path<String>,
+    Query(asked): Query<Asked>,
+    headers: HeaderMap,
+) -> Result<Response, Refusal> {
+    let followed = asked.id.as_ref().and_then(|id| site.library.followed(&name, viewer, id));
+    let feed = if let Some(feed) = followed { feed } else { site.library.feed(&name).await? };
+    // Whoever has the id has seen the header, and after a restart must be kept waiting and not sent away.
+    let knows_it = asked.id.as_deref() == Some(feed.id(viewer));
+    let served = Served { edge: feed.edge(viewer), feed, viewer };
+    let response = match asked {
+        _ if served.edge.size == 0 && !knows_it => return Err(NOT_FOUND),
+        Asked { id: None, from: None, to: None, index: None } => served.whole(&headers),
+        Asked { id: Some(_), .. } if !knows_it => {
+            return Err(Refusal(StatusCode::GONE, "another demo has this name now"));
+        }
+        Asked { id: Some(_), from: None, to: None, index: Some(_) } => served.index().await?,
+        Asked { id: Some(_), from: Some(from), to: None, index: None } => served.next_piece(from, &site).await,
+        Asked { id: Some(_), from: Some(from), to: Some(to), index: None }
+            if from < to && to - from <= PIECE_BYTES_MAX =>
+        {
+            if to > served.edge.size {
+                return Err(if served.edge.ending.is_some() { NOT_FOUND } else { NOT_NOW });
+            }
+            served.piece(from..to)
+        }
+        _ => {
+            return Err(Refusal(
+                StatusCode::BAD_REQUEST,
+                "give id with index, with from, or with from and to up to 4 MiB on",
+            ));
+        }
+    };
+    response.map_err(|_| NOT_NOW)
+}
+
+type Answer = axum::http::Result<Response>;
+
+struct Served {
+    feed: Arc<Feed>,
+    viewer: Viewer,
+    edge: Edge,
+}
+
+impl Served {
+    /// The head of an answer whose bytes go up to `end`.
+    fn head(&self, end: u64, caching: &str) -> Builder {
+        let is_over = self.edge.ending.is_some() && end >= self.edge.size;
+        Response::builder()
+            .header(header::CONTENT_TYPE, "application/octet-stream")
+            .header(header::CACHE_CONTROL, caching)
+            .header(protocol::ID, self.feed.id(self.viewer))
+            .header(protocol::STATE, if is_over { "ended" } else { protocol::LIVE })
+    }
+
+    fn send(self, head: Builder, bytes: Range<u64>) -> Answer {
+        let Self { feed, viewer, .. } = self;
+        let head = head.header(header::CONTENT_LENGTH, bytes.end - bytes.start);
+        let read = move |piece| {
+            let feed = feed.clone();
+            blocking(move || feed.read(viewer, piece))
+        };
+        head.body(Body::from_stream(stream::iter(pieces(bytes, READ_BYTES)).then(read)))
+    }
+
+    fn whole(self, headers: &HeaderMap) -> Answer {
+        let Edge { size, ending, .. } = self.edge;
+        let (caching, end) = match ending {
+            None => ("no-cache", "live".into()),
+            Some(ending) => (if ending.is_sealed { FOR_GOOD } else { FOR_A_MINUTE }, format!("{:08x}", ending.check)),
+        };
+        let etag = format!("\"{}-{size}-{end}\"", self.feed.id(self.viewer));
+        let text = |name: HeaderName| headers.get(name).map(|value| value.to_str().unwrap_or_default());
+        let is_among = |tags: &str, weak: &str| {
+            tags.split(',').map(str::trim).any(|tag| tag == "*" || tag.strip_prefix(weak).unwrap_or(tag) == etag)
+        };
+        if text(header::IF_MATCH).is_some_and(|tags| !is_among(tags, "")) {
+            return Response::builder().status(StatusCode::PRECONDITION_FAILED).body(Body::empty());
+        }
+        let head = self.head(size, caching).header(header::ETAG, &etag).header(header::ACCEPT_RANGES, "bytes");
+        if text(header::IF_NONE_MATCH).is_some_and(|tags| is_among(tags, "W/")) {
+            return head.status(StatusCode::NOT_MODIFIED).body(Body::empty());
+        }
+        let range = text(header::RANGE).filter(|_| text(header::IF_RANGE).is_none_or(|tag| tag.trim() == etag));
+        match range.and_then(|range| parse_range(range, size)) {
+            None => self.send(head, 0..size),
+            Some(bytes) if bytes.is_empty() => Response::builder()
+                .status(StatusCode::RANGE_NOT_SATISFIABLE)
+                .header(header::CONTENT_RANGE, format!("bytes */{size}"))
+                .body(Body::empty()),
+            Some(bytes) => {
+                let stated = format!("bytes {}-{}/{size}", bytes.start, bytes.end - 1);
+                self.send(head.status(StatusCode::PARTIAL_CONTENT).header(header::CONTENT_RANGE, stated), bytes)
+            }
+        }
+    }
+
+    /// Released bytes never change, so a cache may keep even an answer that a later request would find longer.
+    fn piece(self, bytes: Range<u64>) -> Answer {
+        let head = self.head(bytes.end, FOR_GOOD).header(protocol::FROM, bytes.start);
+        self.send(head, bytes)
+    }
+
+    async fn next_piece(mut self, from: u64, site: &Site) -> Answer {
+        let mut stopping = site.stopping.clone();
+        tokio::select! {
+            _ = timeout(HOLD_TIME, self.feed.grown_past(self.viewer, from)) => {}
+            _ = stopping.wait_for(|is_stopping| *is_stopping) => {}
+        }
+        self.edge = self.feed.edge(self.viewer);
+        if from < self.edge.size {
+            let end = self.edge.size.min(from + PIECE_BYTES_MAX);
+            return self.piece(from..end);
+        }
+        self.head(from, FOR_A_MOMENT).header(protocol::FROM, from).status(StatusCode::NO_CONTENT).body(Body::empty())
+    }
+
+    async fn index(self) -> Result<Answer, Refusal> {
+        let head = self.head(self.edge.size, FOR_A_MOMENT);
+        Ok(head.body(blocking(move || Ok(self.feed.index(self.viewer))).await?.into()))
+    }
+}
+
+/// The bytes that a `Range` header asks for, which are none if it is past the end. Several ranges, like a malformed one,
+/// give `None`, and so the whole demo.
+fn parse_range(text: &str, size: u64) -> Option<Range<u64>> {
+    let (unit, range) = text.split_once('=')?;
+    let (first, last) = range.trim().split_once('-').filter(|_| unit.trim().eq_ignore_ascii_case("bytes"))?;
+    let number = |text: &str| {
+        (!text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())).then(|| text.parse().unwrap_or(u64::MAX))
+    };
+    match (first, last) {
+        ("", suffix) => Some(size.saturating_sub(number(suffix)?)..size),
+        (first, "") => Some(number(first)?..size),
+        _ => {
+            let (first, last) = (number(first)?, number(last)?);
+            (first <= last).then(|| first..size.min(last.saturating_add(1)))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranges_are_read_as_the_standard_says() {
+        for (text, bytes) in [("bytes=0-0", 0..1), ("Bytes=5-", 5..10), ("bytes=-3", 7..10), ("bytes=-30", 0..10)] {
+            assert_eq!(parse_range(text, 10), Some(bytes), "{text}");
+        }
+        assert_eq!(parse_range("bytes=2-99999999999999999999999", 10), Some(2..10));
+        for text in ["bytes=10-", "bytes=11-20", "bytes=-0"] {
+            assert!(parse_range(text, 10).unwrap().is_empty(), "{text}");
+        }
+        for text in ["", "bytes=-", "bytes=5-4", "bytes=0-1,3-4", "bytes=+1-2", "lines=0-1"] {
+            assert_eq!(parse_range(text, 10), None, "{text}");
+        }
+    }
+}

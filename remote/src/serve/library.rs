@@ -1,0 +1,213 @@
+//! The demos in the folder: which names may be served, and the feeds that are open.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    fs, io,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
+};
+
+use tickreel_player::files;
+use tokio::{sync::Semaphore, time::sleep};
+
+use super::{
+    blocking,
+    feed::{Feed, Presence, Stamp, Viewer, stamp},
+};
+
+/// How often a file that is live or delayed is looked at.
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
+/// How often the folder is, unless that would take more than this share of the time.
+const WALK_INTERVAL: Duration = Duration::from_secs(1);
+const WALK_SHARE: u32 = 10;
+/// A file that has not been written to for the delay and this long is no running match.
+const RECENT: Duration = Duration::from_secs(10);
+/// How long spectators who are behind can still finish a demo that retention has deleted.
+const LINGER: Duration = Duration::from_secs(60);
+/// What is kept open of the demos that have settled.
+const KEPT_MAX: usize = 256;
+const KEPT_BYTES_MAX: usize = 64 << 20;
+/// Reading a larger file through takes a turn, so that such files cannot occupy every thread.
+const SMALL_BYTES: u64 = 4 << 20;
+
+pub(super) type Names = Arc<BTreeMap<String, Stamp>>;
+
+pub(super) struct Library {
+    root: PathBuf,
+    pub delay: Duration,
+    slots: Mutex<HashMap<String, Slot>>,
+    /// The feeds that are live, delayed or just over, by name.
+    followed: Mutex<HashMap<String, Arc<Feed>>>,
+    /// The last walk, and until when it stands.
+    walk: tokio::sync::Mutex<Option<(Names, Instant)>>,
+    turns: Semaphore,
+}
+
+struct Slot {
+    /// Locked while it loads, so that a crowd reads a file once.
+    feed: Arc<tokio::sync::Mutex<Option<Arc<Feed>>>>,
+    used: Instant,
+    memory_bytes: usize,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Whether a name could be a demo's: no way up, nothing hidden, and nothing that Windows takes for a drive or a stream.
+fn is_servable(name: &str) -> bool {
+    let is_plain = |step: &str| !step.is_empty() && !step.starts_with('.') && !step.contains(['\\', '\0']);
+    name.split('/').all(is_plain)
+        && !(cfg!(windows) && name.contains(':'))
+        && files::has_extension(name.as_ref(), "reel")
+}
+
+impl Library {
+    /// `root` is canonical.
+    pub fn new(root: PathBuf, delay: Duration) -> Self {
+        let (slots, followed, walk) = Default::default();
+        Self { root, delay, slots, followed, walk, turns: Semaphore::new(2) }
+    }
+
+    /// The regular file with this name, unless the way to it has a link.
+    pub fn resolve(&self, name: &str) -> io::Result<(PathBuf, Stamp)> {
+        let path = name.split('/').fold(self.root.clone(), |path, step| path.join(step));
+        let found =
+            (is_servable(name) && path.canonicalize().is_ok_and(|real| real == path)).then(|| fs::metadata(&path));
+        let found = found.and_then(Result::ok).filter(fs::Metadata::is_file).ok_or(io::ErrorKind::NotFound)?;
+        Ok((path, stamp(&found)?))
+    }
+
+    /// A feed that is being kept up to date, without a look at the disk.
+    pub fn followed(&self, name: &str, viewer: Viewer, id: &str) -> Option<Arc<Feed>> {
+        lock(&self.followed).get(name).filter(|feed| feed.id(viewer) == id).cloned()
+    }
+
+    /// The feed of the file that has this name now, up to date.
+    pub async fn feed(self: &Arc<Self>, name: &str) -> io::Result<Arc<Feed>> {
+        // In a task, so that a client who hangs up does not start the reading anew for the next.
+        tokio::spawn(self.clone().find_or_load(name.into())).await?
+    }
+
+    async fn find_or_load(self: Arc<Self>, name: String) -> io::Result<Arc<Feed>> {
+        let (this, its_name) = (self.clone(), name.clone());
+        let (path, (size, _)) = blocking(move || this.resolve(&its_name)).await?;
+        let slot = {
+            let mut slots = lock(&self.slots);
+            let new = || Slot { feed: Arc::default(), used: Instant::now(), memory_bytes: 0 };
+            let slot = slots.entry(name.clone()).or_insert_with(new);
+            slot.used = Instant::now();
+            slot.feed.clone()
+        };
+        let mut slot = slot.lock().await;
+        if let Some(feed) = slot.take() {
+            let known = feed.clone();
+            if blocking(move || known.refresh()).await.is_ok_and(|presence| presence == Presence::There) {
+                return Ok(slot.insert(feed).clone());
+            }
+        }
+        let _turn = if size > SMALL_BYTES { self.turns.acquire().await.ok() } else { None };
+        let delay = self.delay;
+        let loaded = blocking(move || Feed::load(path, delay).map(|feed| (feed.memory_bytes(), Arc::new(feed)))).await;
+        if let Ok((memory_bytes, feed)) = &loaded {
+            *slot = Some(feed.clone());
+            self.note_memory(&name, *memory_bytes);
+            lock(&self.followed).remove(&name);
+            if !feed.is_settled() {
+                lock(&self.followed).insert(name.clone(), feed.clone());
+                tokio::spawn(self.clone().follow(name, feed.clone()));
+            }
+        }
+        self.make_room();
+        loaded.map(|(_, feed)| feed)
+    }
+
+    fn note_memory(&self, name: &str, memory_bytes: usize) {
+        lock(&self.slots).get_mut(name).into_iter().for_each(|slot| slot.memory_bytes = memory_bytes);
+    }
+
+    /// A followed feed stays, since it alone knows when its chunks came.
+    fn make_room(&self) {
+        let (mut slots, followed) = (lock(&self.slots), lock(&self.followed));
+        let mut kept: Vec<_> = slots.iter().filter(|(name, _)| !followed.contains_key(*name)).collect();
+        kept.sort_by_key(|(_, slot)| std::cmp::Reverse(slot.used));
+        let mut bytes = 0;
+        let surplus = kept.into_iter().enumerate().filter(|(nth, (_, slot))| {
+            bytes += slot.memory_bytes;
+            *nth >= KEPT_MAX || (*nth > 0 && bytes > KEPT_BYTES_MAX)
+        });
+        // Nobody else has the slot of one that is not being loaded.
+        let surplus = surplus.filter(|(_, (_, slot))| Arc::strong_count(&slot.feed) == 1);
+        let surplus: Vec<String> = surplus.map(|(_, (name, _))| name.clone()).collect();
+        surplus.iter().for_each(|name| _ = slots.remove(name));
+    }
+
+    async fn follow(self: Arc<Self>, name: String, feed: Arc<Feed>) {
+        let is_current =
+            |followed: &HashMap<_, Arc<Feed>>| followed.get(&name).is_some_and(|own| Arc::ptr_eq(own, &feed));
+        let mut has_warned = false;
+        while !feed.is_settled() && is_current(&lock(&self.followed)) {
+            sleep(POLL_INTERVAL).await;
+            let polled = feed.clone();
+            match blocking(move || polled.refresh()).await {
+                Ok(Presence::Replaced) => break,
+                Err(error) if !std::mem::replace(&mut has_warned, true) => {
+                    tracing::warn!(target: "tickreel", "{name}: cannot read it: {error}");
+                }
+                _ => {}
+            }
+        }
+        if feed.is_settled() {
+            let settled = feed.clone();
+            self.note_memory(&name, blocking(move || Ok(settled.memory_bytes())).await.unwrap_or(0));
+            sleep(LINGER).await;
+        }
+        let mut followed = lock(&self.followed);
+        if is_current(&followed) {
+            followed.remove(&name);
+        }
+        drop(followed);
+        self.make_room();
+    }
+
+    /// The names of the files that may be demos.
+    pub async fn names(self: &Arc<Self>) -> io::Result<Names> {
+        let mut walk = self.walk.lock().await;
+        if let Some((names, _)) = walk.as_ref().filter(|(_, until)| Instant::now() < *until) {
+            return Ok(names.clone());
+        }
+        let (root, start) = (self.root.clone(), Instant::now());
+        let names = Arc::new(blocking(move || names_in(&root)).await?);
+        // In a small folder a new file shows at once.
+        let rest = Some(start.elapsed() * WALK_SHARE).filter(|rest| *rest > WALK_INTERVAL / 2).unwrap_or_default();
+        Ok(walk.insert((names, Instant::now() + rest)).0.clone())
+    }
+
+    /// Starts following each match before anyone asks for it, so as to see when its chunks come. It also closes the files
+    /// that have been deleted, whose space would not be freed.
+    pub async fn discover(self: Arc<Self>) {
+        let mut before = Names::default();
+        loop {
+            let names = self.names().await.unwrap_or_else(|_| before.clone());
+            for (name, stamp) in names.iter().filter(|(name, stamp)| before.get(*name) != Some(stamp)) {
+                let is_recent = stamp.1.elapsed().unwrap_or_default() < self.delay + RECENT;
+                if is_recent && !self.delay.is_zero() && !lock(&self.followed).contains_key(name) {
+                    tokio::spawn(self.clone().find_or_load(name.clone()));
+                }
+            }
+            lock(&self.slots).retain(|name, slot| names.contains_key(name) || slot.used.elapsed() < LINGER);
+            before = names;
+            sleep(WALK_INTERVAL).await;
+        }
+    }
+}
+
+fn names_in(root: &Path) -> io::Result<BTreeMap<String, Stamp>> {
+    fs::read_dir(root)?;
+    let stamped = |path: PathBuf| {
+        let found = path.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
+        files::key_in(root, &path).filter(|name| is_servable(name)).zip(stamp(&found).ok())
+    };
+    Ok(files::walk(root, |path| files::has_extension(path, "reel")).into_iter().flatten().filter_map(stamped).collect())
+}

@@ -1,0 +1,52 @@
+//! `GET /demos`: the demos as JSON, a page at a time.
+
+use std::{ops::Bound, sync::Arc};
+
+use axum::{
+    Extension,
+    extract::{Query, State},
+    http::header,
+    response::IntoResponse,
+};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    routes::{Asker, FOR_A_MOMENT, NOT_NOW, Refusal, Site},
+    summary::Summary,
+};
+
+const PAGE_DEMOS: usize = 500;
+
+#[derive(Deserialize)]
+pub(super) struct Asked {
+    after: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Page<'a> {
+    delay_seconds: f64,
+    demos: Vec<&'a Summary>,
+    next: Option<&'a str>,
+}
+
+pub(super) async fn get(
+    State(site): State<Arc<Site>>,
+    Extension(viewer): Asker,
+    Query(asked): Query<Asked>,
+) -> Result<impl IntoResponse, Refusal> {
+    let (names, mut demos) = (site.library.names().await.map_err(|_| NOT_NOW)?, Vec::new());
+    for (name, stamp) in names.range((asked.after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded)) {
+        demos.extend(site.summaries.of(&site.library, name, *stamp, viewer).await);
+        // One more than fits, since that files follow must not be told of those which are not released.
+        if demos.len() > PAGE_DEMOS {
+            break;
+        }
+    }
+    let page = Page {
+        delay_seconds: site.library.delay.as_secs_f64(),
+        demos: demos.iter().take(PAGE_DEMOS).map(Arc::as_ref).collect(),
+        next: (demos.len() > PAGE_DEMOS).then(|| &*demos[PAGE_DEMOS - 1].path),
+    };
+    let json = serde_json::to_vec(&page).map_err(|_| NOT_NOW)?;
+    Ok(([(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, FOR_A_MOMENT)], json))
+}

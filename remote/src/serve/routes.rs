@@ -1,0 +1,96 @@
+//! The routes, who is asking, and what every answer carries.
+
+use std::{io, net::SocketAddr, sync::Arc, time::Duration};
+
+use axum::{
+    Extension, Router,
+    extract::{Request, State},
+    http::{HeaderMap, HeaderValue, StatusCode, header},
+    middleware::{self, Next},
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use tokio::{sync::watch, time::timeout};
+
+use super::{demo, feed::Viewer, library::Library, listing, page, summary::Summaries};
+use crate::Token;
+
+/// For an answer to begin. Reading a large demo for the first time may take longer, and goes on for the next request.
+const ANSWER_TIME: Duration = Duration::from_secs(15);
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
+
+pub(super) const FOR_GOOD: &str = "public, max-age=31536000, immutable";
+pub(super) const FOR_A_MOMENT: &str = "public, max-age=1";
+
+pub(super) struct Site {
+    pub library: Arc<Library>,
+    pub summaries: Arc<Summaries>,
+    pub token: Option<Token>,
+    pub public_url: Option<String>,
+    pub address: SocketAddr,
+    pub stopping: watch::Receiver<bool>,
+}
+
+pub(super) type Asker = Extension<Viewer>;
+
+/// An answer in words. It says nothing that depends on a file which is not released.
+pub(super) struct Refusal(pub StatusCode, pub &'static str);
+
+pub(super) const NOT_FOUND: Refusal = Refusal(StatusCode::NOT_FOUND, "there is no such demo");
+pub(super) const NOT_NOW: Refusal = Refusal(StatusCode::SERVICE_UNAVAILABLE, "that cannot be served now; try again");
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        (self.0, format!("{}\n", self.1)).into_response()
+    }
+}
+
+impl From<io::Error> for Refusal {
+    fn from(error: io::Error) -> Self {
+        if error.kind() == io::ErrorKind::NotFound { NOT_FOUND } else { NOT_NOW }
+    }
+}
+
+pub(super) fn router(site: Site) -> Router {
+    let site = Arc::new(site);
+    Router::new()
+        .route("/", get(page::get))
+        .route("/demos", get(listing::get))
+        .route("/demos/", get(listing::get))
+        .route("/demos/{*name}", get(demo::get))
+        .fallback(async || NOT_FOUND)
+        .layer(middleware::from_fn_with_state(site.clone(), guard))
+        .with_state(site)
+}
+
+/// A wrong token is refused, or staff would take a delayed and redacted demo for the whole.
+fn viewer(site: &Site, headers: &HeaderMap) -> Option<Viewer> {
+    let Some(offered) = headers.get(header::AUTHORIZATION) else { return Some(Viewer::Public) };
+    let offered = offered.to_str().ok()?;
+    let (scheme, token) = offered.split_once(' ').unwrap_or((offered, ""));
+    match scheme.eq_ignore_ascii_case("bearer") {
+        true => site.token.as_ref()?.matches(token.trim().as_bytes()).then_some(Viewer::Staff),
+        // It is meant for a proxy in front.
+        false => Some(Viewer::Public),
+    }
+}
+
+async fn guard(State(site): State<Arc<Site>>, mut request: Request, next: Next) -> Response {
+    let viewer = viewer(&site, request.headers());
+    let mut response = match viewer {
+        None => ([(header::WWW_AUTHENTICATE, "Bearer")], Refusal(StatusCode::UNAUTHORIZED, "the token is wrong"))
+            .into_response(),
+        Some(viewer) => {
+            request.extensions_mut().insert(viewer);
+            timeout(ANSWER_TIME, next.run(request)).await.unwrap_or_else(|_| NOT_NOW.into_response())
+        }
+    };
+    let headers = response.headers_mut();
+    if viewer != Some(Viewer::Public) || !headers.contains_key(header::CACHE_CONTROL) {
+        headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("private, no-store"));
+    }
+    headers.insert(header::VARY, HeaderValue::from_static("Authorization"));
+    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    headers.insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY));
+    response
+}

@@ -1,0 +1,7 @@
+//! The server, the client and the pusher, on loopback and in folders.
+
+mod client;
+mod delay;
+mod push;
+mod serve;
+mod support;

@@ -1,0 +1,49 @@
+//! A demo's file in the making, as a recorder writes it, from bytes that are known beforehand.
+
+use std::{
+    fs::{self, File},
+    io::Write,
+    path::{Path, PathBuf},
+    time::{Duration, SystemTime},
+};
+
+/// Makes a file look as if it had last been written a day ago.
+pub fn backdate(path: &Path) {
+    let file = File::options().write(true).open(path).unwrap();
+    file.set_modified(SystemTime::now() - Duration::from_secs(86_400)).unwrap();
+}
+
+/// A file whose writer lives until this is dropped.
+pub struct GrowingFile {
+    path: PathBuf,
+    file: File,
+    bytes: Vec<u8>,
+    written: usize,
+}
+
+impl GrowingFile {
+    /// An empty file that is to get these bytes.
+    pub fn create(path: &Path, bytes: &[u8]) -> Self {
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        let file = File::create_new(path).unwrap();
+        if !cfg!(windows) {
+            file.lock().unwrap();
+        }
+        Self { path: path.into(), file, bytes: bytes.into(), written: 0 }
+    }
+
+    /// Writes on to this percentage of its bytes, and gives all that it has.
+    pub fn grow_to(&mut self, percent: usize) -> &[u8] {
+        let end = self.bytes.len() * percent / 100;
+        self.file.write_all(&self.bytes[self.written..end]).unwrap();
+        self.written = end;
+        &self.bytes[..end]
+    }
+
+    /// Ends as a killed writer does, long enough ago that nobody waits for more.
+    pub fn die(self) {
+        backdate(&self.path);
+        // A child of another test may have a copy of the descriptor for a moment.
+        let _ = self.file.unlock();
+    }
+}

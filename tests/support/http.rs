@@ -1,0 +1,132 @@
+//! Just enough HTTP on loopback: a client that sends exactly what it is told, a server that can misbehave, and a proxy.
+
+use std::{
+    collections::HashMap,
+    io::{self, BufRead, BufReader, Read, Write},
+    net::{Shutdown, SocketAddr, TcpListener, TcpStream},
+    sync::Arc,
+    thread,
+};
+
+/// A request or an answer.
+#[derive(Clone, Debug, Default)]
+pub struct Message {
+    /// Its first line.
+    pub line: String,
+    /// By lower-case name.
+    pub headers: HashMap<String, String>,
+    /// What follows them.
+    pub body: Vec<u8>,
+}
+
+impl Message {
+    /// Reads one whose body has a stated length, or none.
+    pub fn read(stream: &mut impl BufRead) -> io::Result<Self> {
+        let mut message = Self::read_head(stream)?;
+        let len = message.header("content-length").parse().unwrap_or(0);
+        stream.take(len).read_to_end(&mut message.body).map(|_| message)
+    }
+
+    fn read_head(stream: &mut impl BufRead) -> io::Result<Self> {
+        let mut lines = stream.lines();
+        let mut message = Self { line: lines.next().ok_or(io::ErrorKind::UnexpectedEof)??, ..Self::default() };
+        while let Some((name, value)) = lines.next().transpose()?.as_deref().and_then(|line| line.split_once(':')) {
+            message.headers.insert(name.to_lowercase(), value.trim().into());
+        }
+        Ok(message)
+    }
+
+    /// Empty if there is none.
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", String::as_str)
+    }
+
+    /// An answer's status.
+    pub fn status(&self) -> u16 {
+        self.line.split(' ').nth(1).unwrap().parse().unwrap()
+    }
+
+    /// Its body.
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.body).into()
+    }
+}
+
+/// Sends a GET for `target` as it stands, with these header lines.
+pub fn get(server: SocketAddr, target: &str, headers: &[&str]) -> Message {
+    let mut stream = TcpStream::connect(server).unwrap();
+    let headers: String = headers.iter().map(|header| format!("{header}\r\n")).collect();
+    let host = if headers.contains("Host:") { String::new() } else { format!("Host: {server}\r\n") };
+    stream.write_all(format!("GET {target} HTTP/1.1\r\n{host}Connection: close\r\n{headers}\r\n").as_bytes()).unwrap();
+    Message::read(&mut BufReader::new(stream)).unwrap()
+}
+
+fn listen(handle: impl Fn(TcpStream) -> io::Result<()> + Send + Sync + 'static) -> SocketAddr {
+    let (listener, handle) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(handle));
+    let address = listener.local_addr().unwrap();
+    thread::spawn(move || {
+        for stream in listener.incoming().map_while(Result::ok) {
+            let handle = handle.clone();
+            thread::spawn(move || handle(stream));
+        }
+    });
+    address
+}
+
+/// Starts a server that sends what `answer` gives for a request, and hangs up.
+pub fn serve(answer: impl Fn(&Message) -> Vec<u8> + Send + Sync + 'static) -> SocketAddr {
+    listen(move |mut stream| stream.write_all(&answer(&Message::read(&mut BufReader::new(&stream))?)))
+}
+
+/// An answer with this status, these header lines and this body.
+pub fn answer(status: u16, headers: &str, body: &[u8]) -> Vec<u8> {
+    let head = format!("HTTP/1.1 {status} X\r\nConnection: close\r\nContent-Length: {}\r\n{headers}\r\n", body.len());
+    [head.as_bytes(), body].concat()
+}
+
+/// What an ordinary file server answers to a request for a range.
+pub fn answer_range(request: &Message, file: &[u8], headers: &str) -> Vec<u8> {
+    let (first, last) = request.header("range").trim_start_matches("bytes=").split_once('-').unwrap();
+    let (first, end) = (first.parse().unwrap(), file.len().min(last.parse::<usize>().unwrap() + 1));
+    if first >= file.len() {
+        return answer(416, &format!("{headers}Content-Range: bytes */{}\r\n", file.len()), &[]);
+    }
+    answer(206, &format!("{headers}Content-Range: bytes {first}-{}/{}\r\n", end - 1, file.len()), &file[first..end])
+}
+
+/// What a [`proxy`] does with a request.
+pub enum Fate {
+    /// Passes it on.
+    Pass,
+    /// Passes on its head and half its body, and hangs up on both sides.
+    Cut,
+    /// Passes it on, and hangs up in place of the answer.
+    LoseAnswer,
+}
+
+/// Starts a proxy that asks `decide` of each request, and tells `sent` how many bytes each answer had.
+pub fn proxy(
+    server: SocketAddr,
+    decide: impl Fn(&Message) -> Fate + Send + Sync + 'static,
+    sent: impl Fn(u64) + Send + Sync + 'static,
+) -> SocketAddr {
+    listen(move |mut client| {
+        let mut request = Message::read(&mut BufReader::new(&client))?;
+        let fate = decide(&request);
+        request.headers.insert("connection".into(), "close".into());
+        let headers: String = request.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+        let (mut server, mut answer) = (TcpStream::connect(server)?, Vec::new());
+        if matches!(fate, Fate::Cut) {
+            if !request.body.is_empty() {
+                write!(server, "{}\r\n{headers}\r\n", request.line)?;
+                server.write_all(&request.body[..request.body.len() / 2])?;
+            }
+            return server.shutdown(Shutdown::Both);
+        }
+        // A server that refuses a body unread resets the connection, and has answered all the same.
+        let _ = server.write_all(&[format!("{}\r\n{headers}\r\n", request.line).as_bytes(), &request.body].concat());
+        let _ = server.read_to_end(&mut answer);
+        sent(answer.len() as u64);
+        if matches!(fate, Fate::Pass) { client.write_all(&answer) } else { Ok(()) }
+    })
+}

@@ -44,6 +44,10 @@ impl Mark {
         self
     }
 
+    pub(crate) fn at(self, tick: u64) -> Self {
+        Self { tick, ..self }
+    }
+
     /// The tick it was recorded on; 0 before that.
     pub fn tick(&self) -> u64 {
         self.tick

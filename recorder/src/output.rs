@@ -8,7 +8,7 @@ use std::{
 
 use tickreel_format::{
     Digest, Evidence, SealReason,
-    raw::{dictionary::DictionaryBlock, encoder::EncodedChunk, index::IndexLoad},
+    raw::{bounds, dictionary::DictionaryBlock, encoder::EncodedChunk, index::IndexLoad},
 };
 
 use crate::{
@@ -149,7 +149,7 @@ impl Output {
         if overtime.is_some_and(|ticks| next.keyframe || ticks >= segment_ticks.min(file_ticks_max)) {
             return true;
         }
-        let seal_growth = 256 + next.marks.0 * 16 + next.marks.1;
+        let seal_growth = 256 + next.marks.0 * bounds::SEAL_MARK_BYTES + next.marks.1;
         let lacking = next.dictionary.filter(|dictionary| Some(dictionary.hash) != self.dictionary);
         let beside = self.index.seal_bytes() + seal_growth + lacking.map_or(0, |dictionary| dictionary.bytes.len());
         let Some(room) = cap.checked_sub(self.bytes + next.bytes_max + beside as u64) else {

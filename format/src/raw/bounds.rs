@@ -24,3 +24,5 @@ pub const DICTIONARY_BYTES: usize = 65 * MIB;
 pub const INDEX_ITEMS: usize = 1 << 20;
 /// Bytes in a seal's body.
 pub const SEAL_BYTES: usize = 64 * MIB;
+/// The most that a mark takes in a seal, beside its texts.
+pub const SEAL_MARK_BYTES: usize = 22;

@@ -188,7 +188,7 @@ pub struct IndexLoad {
     segments: usize,
     marks: usize,
     gaps: usize,
-    /// Never more than they take in a seal.
+    /// With every repeat.
     text_bytes: usize,
 }
 
@@ -207,7 +207,7 @@ impl IndexLoad {
 
     /// A bound on the bytes of the recorder's seal.
     pub fn seal_bytes(self) -> usize {
-        128 + self.segments * 80 + self.marks * 16 + self.gaps * 31 + self.text_bytes
+        128 + self.segments * 80 + self.marks * bounds::SEAL_MARK_BYTES + self.gaps * 31 + self.text_bytes
     }
 
     /// Whether the recorder's seal still holds it after a chunk with so many public marks and bytes of them.

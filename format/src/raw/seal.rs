@@ -1,5 +1,8 @@
 //! A demo's ending: the index, the reason, the final hash and its signature.
 
+mod marks;
+
+use self::marks::{MarkReader, MarkWriter};
 use super::{
     Fault,
     block::{self, BlockKind, HEAD_BYTES},
@@ -11,11 +14,10 @@ use super::{
     wire::{Put, Reader},
 };
 use crate::{
-    Audience, Digest, Mark, SecretKey,
+    Digest, SecretKey,
     gap::{put_gaps, read_gaps},
     key::Signature,
     limits,
-    mark::{put_mark, read_mark},
 };
 
 const END_MAGIC: &[u8; 4] = b"SEAL";
@@ -123,7 +125,7 @@ pub fn block_len(trailer: &[u8; TRAILER_BYTES]) -> Option<usize> {
 pub fn marks_digest(segment: &Segment) -> Digest {
     match &segment.absent {
         Absent::Everything(Some(digest)) => **digest,
-        _ => hash_marks(&encode_marks(segment)),
+        _ => marks::digest(&segment.marks, segment.first_tick),
     }
 }
 
@@ -141,21 +143,12 @@ pub fn parse_index(bytes: &[u8], preamble: &Preamble) -> Result<Vec<Segment>, Fa
     reader.finish().map(|()| segments)
 }
 
-fn encode_marks(segment: &Segment) -> Vec<u8> {
-    let mut out = Vec::new();
-    for mark in &segment.marks {
-        out.put_varint(mark.tick() - segment.first_tick);
-        put_mark(&mut out, mark);
-    }
-    out
-}
-
 fn put_index(out: &mut Vec<u8>, root: &Digest, segments: &[Segment]) -> Digest {
     let start_link = stretch(segments, *root).start_link;
     let mut hasher = Hasher::new("index").part(&start_link.0);
     out.extend(start_link.0);
     out.put_varint(segments.len() as u64);
-    let mut previous_tick = 0;
+    let (mut previous_tick, mut mark_writer) = (0, MarkWriter::default());
     for segment in segments {
         let entry = out.len();
         out.push(KeyframeKind::to_flags(segment.keyframe) | if segment.continues { CONTINUES } else { 0 });
@@ -178,7 +171,7 @@ fn put_index(out: &mut Vec<u8>, root: &Digest, segments: &[Segment]) -> Digest {
                     out.put_varint(audiences.len() as u64);
                     audiences.iter().for_each(|audience| out.put_bytes(audience.stored()));
                 }
-                out.put_bytes(&encode_marks(segment));
+                mark_writer.put(out, &segment.marks, segment.first_tick);
             }
         }
     }
@@ -192,8 +185,8 @@ fn read_index(reader: &mut Reader<'_>, preamble: &Preamble) -> Result<(Vec<Segme
     Fault::unless(count > 0 || start_link == preamble.root, "an empty demo does not start at its recording's start")?;
     let mut segments: Vec<Segment> = Vec::new();
     let mut offset = preamble.bytes.len() as u64;
-    let (mut gaps_left, mut marks_left) = (bounds::INDEX_ITEMS, bounds::INDEX_ITEMS);
-    let no_marks = hash_marks(&[]);
+    let (mut gaps_left, mut mark_reader) = (bounds::INDEX_ITEMS, MarkReader::default());
+    let no_marks = marks::digest(&[], 0);
     for _ in 0..count {
         let entry = reader.position();
         let flags = reader.u8()?;
@@ -213,13 +206,14 @@ fn read_index(reader: &mut Reader<'_>, preamble: &Preamble) -> Result<(Vec<Segme
         let absent = read_absent(reader)?;
         let (marks, marks_digest) = match &absent {
             Absent::Everything(Some(digest)) => (Vec::new(), **digest),
-            _ => match reader.bytes(bounds::SEAL_BYTES, "bytes of marks")? {
-                [] => (Vec::new(), no_marks),
-                bytes => (read_marks(bytes, first_tick, last_tick, marks_left)?, hash_marks(bytes)),
-            },
+            _ => {
+                let marks = mark_reader.read(reader, first_tick, last_tick)?;
+                let digest = if marks.is_empty() { no_marks } else { marks::digest(&marks, first_tick) };
+                (marks, digest)
+            }
         };
         hasher = hasher.part(&marks_digest.0);
-        (gaps_left, marks_left) = (gaps_left - gaps.len(), marks_left - marks.len());
+        gaps_left -= gaps.len();
         segments.push(Segment {
             first_tick,
             last_tick,
@@ -255,23 +249,6 @@ fn read_absent(reader: &mut Reader<'_>) -> Result<Absent, Fault> {
         2 => Ok(Absent::Everything(Some(Box::new(reader.digest()?)))),
         _ => Err(Fault::new("the seal has an unknown kind of withholding")),
     }
-}
-
-fn read_marks(bytes: &[u8], first_tick: u64, last_tick: u64, max: usize) -> Result<Vec<Mark>, Fault> {
-    let mut reader = Reader::new(bytes);
-    let mut marks: Vec<Mark> = Vec::new();
-    while reader.remaining() > 0 {
-        Fault::within(marks.len() as u64 + 1, max, "more public marks")?;
-        let tick = reader.tick_after(first_tick)?;
-        let in_order = tick <= last_tick && marks.last().is_none_or(|last| last.tick() <= tick);
-        Fault::unless(in_order, "a mark in the seal is out of order")?;
-        marks.push(read_mark(&mut reader, tick, &Audience::PUBLIC)?);
-    }
-    Ok(marks)
-}
-
-fn hash_marks(bytes: &[u8]) -> Digest {
-    Hasher::new("marks").part(bytes).finish()
 }
 
 fn final_hash(root: &Digest, reason: SealReason, index_digest: &Digest) -> Digest {

@@ -30,7 +30,7 @@ use crate::{
 /// Enough for any usual header.
 const HEAD_BYTES: u64 = 16 << 10;
 /// A seal's length is known only from its end, so this share of the file is taken along with that.
-const TAIL_SHARE: u64 = 128;
+const TAIL_SHARE: u64 = 100;
 const TAIL_BYTES_MAX: u64 = 1 << 20;
 const REQUESTS_AT_ONCE: usize = 6;
 /// Readers that go through one source at once, as a viewer's do.
@@ -168,7 +168,10 @@ impl Source for RemoteSource {
             offset.checked_add(buffer.len() as u64).filter(|end| *end <= size).ok_or(io::ErrorKind::UnexpectedEof)?;
         let ahead = self.bytes_ahead(&(offset..end));
         if end == size && buffer.len() == TRAILER_BYTES && !cache.is_claimed(ranges.file, offset) {
-            ranges.request(size.saturating_sub((size / TAIL_SHARE).clamp(HEAD_BYTES, TAIL_BYTES_MAX))..size)?;
+            // A live demo has no seal, and its last segment is needed next.
+            let tail =
+                if self.may_grow()? { 4 * HEAD_BYTES } else { (size / TAIL_SHARE).clamp(HEAD_BYTES, TAIL_BYTES_MAX) };
+            ranges.request(size.saturating_sub(tail)..size)?;
         }
         // In few large requests, and not in one for each read.
         let ahead = if cache.is_claimed(ranges.file, end + ahead / 2) { 0 } else { ahead };

@@ -11,6 +11,7 @@ mod faults;
 mod follow;
 mod forge;
 mod gaps;
+mod golden;
 mod helpers;
 mod matches;
 mod parts;

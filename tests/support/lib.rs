@@ -1,6 +1,7 @@
 //! What the workspace's tests and benchmarks share.
 
 pub mod game;
+pub mod golden;
 pub mod growing;
 pub mod http;
 mod memory;

@@ -71,7 +71,7 @@ enum Stop {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    let channels = Channels::new(&args.audience)?;
+    let channels = Channels::new(&args.audience).map_err(Failure::usage)?;
     let key = args.key.as_deref().map(|path| small_file::read("--key", path, SecretKey::parse)).transpose()?;
     let input = Input::open(args.input.as_deref())?;
     let (name, is_file) = (input.name().to_owned(), input.is_file());

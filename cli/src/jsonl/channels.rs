@@ -5,7 +5,6 @@ use std::collections::{HashMap, HashSet};
 use tickreel_recorder::{Audience, ChannelId, ChannelSpec, Encoding, limits};
 
 use super::{RecordLine, Sink};
-use crate::failure::Failure;
 
 pub struct Channels {
     by_name: HashMap<Box<str>, Channel>,
@@ -29,12 +28,10 @@ impl Default for Channels {
 
 impl Channels {
     /// Takes the values of `--audience`.
-    pub fn new(assignments: &[String]) -> Result<Self, Failure> {
+    pub fn new(assignments: &[String]) -> Result<Self, String> {
         let mut channels = Self::default();
         for assignment in assignments {
-            channels
-                .assign(assignment)
-                .map_err(|cause| Failure::usage(format_args!("--audience {assignment}: {cause}")))?;
+            channels.assign(assignment).map_err(|cause| format!("--audience {assignment}: {cause}"))?;
         }
         Ok(channels)
     }

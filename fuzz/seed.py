@@ -1,0 +1,61 @@
+"""Starts each target's corpus with inputs that are valid, mostly from the golden files."""
+
+from pathlib import Path
+
+HERE = Path(__file__).parent
+GOLDEN = HERE.parent / "tests/golden/v1"
+JOINT = b"~~~"
+
+
+def blocks(demo: bytes) -> list[tuple[int, bytes]]:
+    found, at = [], 10
+    while at + 6 <= len(demo):
+        word = int.from_bytes(demo[at : at + 4], "little")
+        found.append((word >> 28, demo[at + 6 :][: word & 0x0FFFFFFF]))
+        at += 6 + (word & 0x0FFFFFFF)
+    return found
+
+
+def stream(name: bytes, encoding: int, schema: bytes, code: int, storage: int, payload: bytes, inline: bool = True) -> bytes:
+    """A main stream with one channel and one entry."""
+    declared = bytes([1, len(name)]) + name + bytes([encoding, len(schema)]) + schema
+    return declared + bytes([1, 0, code, storage, len(payload)]) + payload * inline
+
+
+def chunk(flags: int, how: int, main: bytes, second: bytes = b"", staff: bytes = b"") -> bytes:
+    return JOINT.join([bytes([flags, how, 1, 20, 3]), main, second, staff]) + JOINT
+
+
+demos = [path.read_bytes() for path in sorted(GOLDEN.glob("*.reel"))]
+plain = blocks((GOLDEN / "plain.reel").read_bytes())
+# Its first chunks are uncompressed, so their main streams start at the channel's declaration.
+transformed = [body[body.index(b"method-") - 2 : -4] for _, body in blocks((GOLDEN / "transforms.reel").read_bytes())[1:-1:2]]
+SEEDS = {
+    "blocks": demos + [JOINT.join(bytes([kind - 2]) + body for kind, body in plain[1:])],
+    "header": [blocks(demo)[0][1][:-4] for demo in demos],
+    "seal": [plain[-1][1][:-12]],
+    "sections": [chunk(1, how, main) for main in transformed for how in (0, 1)]
+    + [
+        chunk(3, 0, stream(b"a", 0, b"", 2, 0, b"state")) + chunk(0x18, 0, b"\0\1\0\1\0\2hi") + chunk(1, 0, b""),
+        chunk(0x23, 0, stream(b"a", 0, b"", 2, 2, b"what every", False), b"what every"),
+        chunk(1, 1, stream(b"a", 0, b"", 1, 1, b"bulky", False), b"bulky"),
+        chunk(1, 8, b"\0\1\0\0\0\6\1k\1l\1s", b"", b"\1\1w\1\0\1\0\1\0\0\0\2hi"),
+        chunk(1, 0, stream(b"chat", 2, b"tickreel.chat/1", 1, 0, b'{"id":"7","name":"A","text":"gg"}')),
+        chunk(1, 0, stream(b"roster", 3, b"tickreel.roster/1", 1, 0, b"\x83\xa5event\xa4join\xa2id\xa17\xa4name\xa1A")),
+    ],
+    "jsonl": [
+        line.encode()
+        for page in ("cli", "any-language")
+        for line in (HERE.parent / f"docs/{page}.md").read_text().splitlines()
+        if line.startswith("{")
+    ],
+    "evidence": [path.read_bytes() for pattern in ("*.json", "server.key*") for path in GOLDEN.glob(pattern)],
+    "times": b"64 59.94 200/3 1:30 1:02:03.5 90s 21:40 21:40:05Z 2027-01-15T08:00+01:00 2027-01-15".split(),
+    "host_files": [path.read_bytes() for path in GOLDEN.glob("host/ledgers/*")]
+    + [b'dir = "a"\nserver = "eu-1"\nbudget_mib = 1.5\nkeep_days = "off"\nfsync = "seal"\nenabled = true\ncompression = 3\n'],
+}
+for target, seeds in SEEDS.items():
+    folder = HERE / "corpus" / target
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(seeds):
+        (folder / f"seed-{number}").write_bytes(seed)

@@ -1,0 +1,51 @@
+"""Check that verify.py agrees with the golden files, and that it can fail. Needs msgpack and cryptography."""
+import json
+import sys
+from pathlib import Path
+
+sys.dont_write_bytecode = True  # Ahead of the import, so that it leaves no __pycache__.
+from verify import verify
+
+GOLDEN = Path(__file__).parent / "v1"
+results: list[bool] = []
+
+
+def read(name: str) -> bytes:
+    return (GOLDEN / name).read_bytes()
+
+
+def check(what: str, found: object, wanted: object) -> None:
+    results.append(found == wanted)
+    if found != wanted:
+        print(f"{what}: found {found}, wanted {wanted}", file=sys.stderr)
+
+
+public_key = read("server.key.pub")
+for case in map(json.loads, read("expected.jsonl").splitlines()):
+    name, final = case["demo"], case.get("final_hash")
+    data, wanted, key = read(name), (case["verdict"], final), public_key if case.get("keyed") else None
+    check(name, verify(data), wanted)
+    check(f"{name} with its hash and key", verify(data, expect=final, key=key), wanted)
+    for evidence in case.get("evidence", []):
+        check(f"{name} with {evidence}", verify(data, evidence=read(evidence), key=key), wanted)
+    if case["verdict"] == "damaged":
+        continue
+    failed, foreign = ("failed", final), "plain.json" if key else "keyed.json"
+    check(f"{name} with a wrong hash", verify(data, expect="00" * 32), failed)
+    check(f"{name} with {foreign}", verify(data, evidence=read(foreign)), failed)
+    check(f"{name} with a key that did not sign it", verify(data, key=b"11" * 32 if key else public_key), failed)
+
+# Evidence of the right recording, so that only the chain or the signature can refuse it.
+for name in ("clip.reel", "unfinished.reel", "recovered.reel"):
+    check(f"{name} with keyed.json", verify(read(name), evidence=read("keyed.json"))[0], "failed")
+forged = json.dumps(json.loads(read("keyed.json")) | {"path": "other.reel"}).encode()
+check("keyed.reel with edited evidence", verify(read("keyed.reel"), evidence=forged)[0], "failed")
+
+for name in ("keyed.reel", "cut.reel"):
+    data = read(name)
+    for at in range(len(data)):
+        flipped = data[:at] + bytes([data[at] ^ 1 << at % 8]) + data[at + 1:]
+        check(f"{name} with a bit of byte {at} flipped", verify(flipped)[0], "damaged")
+
+print(f"{sum(results)} of {len(results)} checks hold")
+sys.exit(0 if all(results) else 1)

@@ -109,7 +109,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let path = folder.path().join("peer.reel");
     let seen = serve(&path, 200)?;
 
-    let (mut player, mut client) = (DemoPlayer::new(Demo::open(&path)?), Client::default());
+    let (mut player, mut client) = (DemoPlayer::new(Demo::open_file(&path)?), Client::default());
     for tick in (0..seen.len()).chain((0..seen.len()).rev()) {
         seek(&mut player, &mut client, tick as u64)?;
         if client != seen[tick] {

@@ -34,7 +34,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("The match is {}.", report.verdict().name());
 
     // The spectator. A reset empties the state, and the keyframe and records fill it again.
-    let mut player = DemoPlayer::new(Demo::open(&clip_path)?);
+    let mut player = DemoPlayer::new(Demo::open_file(&clip_path)?);
     let mut seen = 0;
     player.seek(u64::MAX);
     while let Some(event) = player.next_event()? {

@@ -65,7 +65,7 @@ pub fn run() -> Outcome {
             ("cut to half", Edit::new().cut(0..=minutes * MINUTE / 2)),
             ("cut to 2 minutes", Edit::new().cut(2 * MINUTE..=4 * MINUTE)),
         ] {
-            let copy = || Ok(edit.write(&Demo::open(&path)?, File::create(&out)?).map(drop)?);
+            let copy = || Ok(edit.write(&Demo::open_file(&path)?, File::create(&out)?).map(drop)?);
             let heap = allocation_counter::measure(|| drop(copy())).bytes_max;
             let kept = out.metadata()?.len();
             let mut times: [Vec<f64>; 3] = Default::default();

@@ -1,7 +1,9 @@
-//! What recording, checking and seeking cost: `cargo bench --bench costs [-- tick|seek|edit|memory]`.
+//! What recording, checking and seeking cost: `cargo bench --bench costs [-- tick|seek|edit|memory|scale]`.
 
+mod command;
 mod edit;
 mod memory;
+mod scale;
 mod seek;
 mod tick;
 
@@ -14,8 +16,8 @@ fn main() -> Outcome {
     if wanted == [tick::TRACED] {
         return tick::run_traced();
     }
-    let parts: [(&str, fn() -> Outcome); 4] =
-        [("tick", tick::run), ("seek", seek::run), ("edit", edit::run), ("memory", memory::run)];
+    let parts: [(&str, fn() -> Outcome); 5] =
+        [("tick", tick::run), ("seek", seek::run), ("edit", edit::run), ("memory", memory::run), ("scale", scale::run)];
     for (name, run) in parts {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
             run()?;

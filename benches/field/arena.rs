@@ -27,5 +27,5 @@ pub fn play(seconds: u64) -> Outcome<Trace> {
         return Err(format!("`cargo run -p arena` ended with {status}").into());
     }
     let file = fs::read_dir(folder.path().join("matches"))?.next().ok_or("the arena left no match file")??;
-    input::read_back(&Demo::open(file.path())?, NAME, Vec::new())
+    input::read_back(&Demo::open_file(file.path())?, NAME, Vec::new())
 }

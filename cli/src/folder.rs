@@ -6,10 +6,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use tickreel_player::{
-    PartSource,
-    files::{self, Unreadable},
-};
+use tickreel_files::{self as files, Unreadable};
+use tickreel_player::PartSource;
 
 /// The `*.reel` files below `folder`, sorted, with an error in the place of whatever cannot be read.
 pub fn walk(folder: &Path) -> Vec<Result<PathBuf, Unreadable>> {

@@ -20,10 +20,8 @@ pub fn write_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()
 
 /// Writes JSON text, with `\u` escapes for the controls that JSON allows in a string and a terminal would act on.
 pub fn write_escaped(out: &mut (impl Write + ?Sized), json: &str) -> io::Result<()> {
-    let acts = |c: char| {
-        matches!(c, '\u{7f}'..='\u{9f}' | '\u{61c}' | '\u{200e}' | '\u{200f}')
-            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
+    // Those below a space are escaped in a string already, and outside one are its layout.
+    let acts = |c: char| c > ' ' && tickreel_format::raw::acts_on_terminal(c);
     let (bytes, mut written) = (json.as_bytes(), 0);
     if !json.is_ascii() || bytes.contains(&0x7f) {
         for (at, c) in json.char_indices().filter(|(_, c)| acts(*c)) {

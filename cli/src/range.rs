@@ -3,7 +3,7 @@
 pub mod calendar;
 mod wall_time;
 
-use std::{ops::RangeInclusive, str::FromStr};
+use std::{ops::RangeInclusive, str::FromStr, time::SystemTime};
 
 use jiff::Timestamp;
 use tickreel_player::{Demo, Moment, Timecode};
@@ -102,6 +102,12 @@ impl WallEnd {
             return Ok(tick);
         }
         let is_before = self.time < calendar::start_of(demo);
+        let to_come = demo.wall_time_of(*ticks.end()).zip(self.time.try_into().ok()).filter(|_| demo.is_live());
+        if let Some(to_come) = to_come.and_then(|(now, then): (_, SystemTime)| then.duration_since(now).ok()) {
+            let tick = ticks.end().saturating_add(demo.header().tick_rate().ticks_in(to_come));
+            console::note(format_args!("{said} is still to come, at tick {tick} if the server keeps its pace"));
+            return Ok(tick);
+        }
         let (side, tick) = if is_before { ("before", *ticks.start()) } else { ("after", *ticks.end()) };
         if is_before != is_start {
             let Period { first, last } = Period::of(demo);

@@ -3,7 +3,7 @@
 use std::{ffi::OsString, fmt::Display, path::Path};
 
 use regex::Regex;
-use tickreel_player::files;
+use tickreel_files as files;
 
 use crate::failure::Failure;
 

@@ -1,7 +1,11 @@
 //! URLs in the place of files and folders.
 
-use std::{path::Path, sync::OnceLock};
+use std::{
+    path::{Path, PathBuf},
+    sync::{Mutex, OnceLock, PoisonError},
+};
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use tickreel_player::{Digest, PartSource, RecordingId, Source};
 use tickreel_remote::{Client, Search, Token};
 
@@ -9,6 +13,28 @@ use crate::{failure::Failure, small_file};
 
 /// Every command takes it, as it takes the AWS variables.
 static TOKEN: OnceLock<Token> = OnceLock::new();
+
+/// The URLs that have a query, each under the name that stands for it.
+static WHOLE_URLS: Mutex<Vec<(PathBuf, String)>> = Mutex::new(Vec::new());
+
+/// For an argument that may be a URL. Messages repeat arguments, and a query may be a signature, so it is set aside.
+pub fn parser() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().map(|path| {
+        let Some((whole, (bare, _))) = as_url(&path).and_then(|url| Some((url, url.split_once('?')?))) else {
+            return path;
+        };
+        let mut known = WHOLE_URLS.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_taken = known.iter().any(|(name, _)| name == Path::new(bare));
+        let name = PathBuf::from(if is_taken { format!("{bare}#{}", known.len() + 1) } else { bare.into() });
+        known.push((name.clone(), whole.into()));
+        name
+    })
+}
+
+fn whole_url(path: &Path) -> Option<String> {
+    let known = WHOLE_URLS.lock().unwrap_or_else(PoisonError::into_inner);
+    known.iter().find(|(name, _)| name == path).map(|(_, whole)| &**whole).or(as_url(path)).map(String::from)
+}
 
 pub fn use_token(file: Option<&Path>) -> Result<(), Failure> {
     let Some(file) = file else { return Ok(()) };
@@ -42,12 +68,12 @@ pub fn is_folder(path: &Path) -> bool {
 
 /// `None` unless it is a URL.
 pub fn open(path: &Path) -> Option<Result<PartSource, Failure>> {
-    let open = |url| {
-        let part = client().open(url).map_err(Failure::at(path))?;
+    let open = |url: String| {
+        let part = client().open(&url).map_err(Failure::at(path))?;
         part.size().map_err(|error| Failure::file(part.path(), format_args!("cannot open it: {error}")))?;
         Ok(part)
     };
-    as_url(path).map(open)
+    whole_url(path).map(open)
 }
 
 /// The demos on a server or in a bucket: all, or at least those with this hash or of this recording. `None` unless it is
@@ -58,5 +84,5 @@ pub fn list(
     recording: Option<RecordingId>,
 ) -> Option<Result<Vec<PartSource>, Failure>> {
     let search = hash.map(Search::FinalHash).or(recording.map(Search::Recording)).unwrap_or(Search::All);
-    as_url(path).map(|url| client().list(url, search).map_err(Failure::at(path)))
+    whole_url(path).map(|url| client().list(&url, search).map_err(Failure::at(path)))
 }

@@ -3,7 +3,7 @@
 use tickreel_player::{Demo, DemoPlayer, PlaybackEvent};
 
 use crate::{
-    Error, ErrorKind, GameError, InputFollower, ReplayOptions, Simulation, StateParts,
+    Error, ErrorKind, GameError, InputApplier, ReplayOptions, Simulation, StateParts,
     error::Count,
     state::{Checksums, checksums_of, differences},
 };
@@ -52,7 +52,7 @@ pub fn audit_input_log<G: Simulation>(
     options: &ReplayOptions,
     mut new: impl FnMut() -> G,
 ) -> Result<u64, Error> {
-    struct Followed<G>(InputFollower, G);
+    struct Followed<G>(InputApplier, G);
     impl<G: Simulation> Replica for Followed<G> {
         fn apply(&mut self, event: PlaybackEvent) -> Result<(), GameError> {
             match self.0.apply(&event, &mut self.1, false) {
@@ -66,8 +66,8 @@ pub fn audit_input_log<G: Simulation>(
             self.1.summarise(state);
         }
     }
-    let follower = InputFollower::new(demo, options)?;
-    audit_keyframes(demo, || Followed(follower.clone(), new()))
+    let applier = InputApplier::new(demo, options)?;
+    audit_keyframes(demo, || Followed(applier.clone(), new()))
 }
 
 fn nothing_to_compare() -> Error {

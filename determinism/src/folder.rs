@@ -5,7 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use tickreel_player::{Demo, PartSource, files, printable};
+use tickreel_files as files;
+use tickreel_player::{Demo, PartSource, printable};
 
 use crate::{Error, ErrorKind, GameError, error::Count};
 
@@ -33,7 +34,7 @@ pub fn replay_folder<T>(
     let paths = matches_in(folder)?;
     for path in &paths {
         let run = || {
-            let demo = Demo::open_match(path)?;
+            let demo = Demo::open(path)?;
             demo.strays().first().map_or(Ok(()), |stray| Err(stray.to_string()))?;
             replay(demo).map(drop)
         };

@@ -69,7 +69,7 @@ pub use error::{Error, ErrorKind, GameError};
 pub use folder::replay_folder;
 pub use input_log::{InputLog, with_seed};
 pub use inputs::Inputs;
-pub use replay::{Continuation, InputFollower, InputPlayer, ReplayOptions, ReplayReport};
+pub use replay::{Continuation, InputApplier, InputPlayer, ReplayOptions, ReplayReport};
 pub use simulation::Simulation;
 pub use state::StateParts;
 pub use sync_test::SyncTest;

@@ -1,11 +1,11 @@
 //! Replaying an input log.
 
-mod follower;
+mod applier;
 
 use std::{fmt, time::Duration};
 
-pub use follower::InputFollower;
-pub(crate) use follower::side_by_side;
+pub use applier::InputApplier;
+pub(crate) use applier::side_by_side;
 use tickreel_player::{Demo, DemoPlayer, PlaybackEvent};
 use tickreel_recorder::Header;
 
@@ -43,6 +43,7 @@ impl ReplayOptions {
     }
 
     /// Whether [`correct_drift`](Self::correct_drift) is on, for a caller who has the `DemoPlayer`.
+    #[doc(hidden)]
     pub fn corrects_drift(&self) -> bool {
         self.applies_keyframes
     }
@@ -75,7 +76,7 @@ impl fmt::Display for ReplayReport {
 #[derive(Debug)]
 pub struct InputPlayer<G> {
     player: DemoPlayer,
-    follower: InputFollower,
+    applier: InputApplier,
     game: G,
     failure: Option<Error>,
 }
@@ -97,10 +98,10 @@ pub struct Continuation<G> {
 impl<G: Simulation> InputPlayer<G> {
     /// Takes a game in any state. Nothing has been played yet.
     pub fn new(demo: Demo, game: G, options: &ReplayOptions) -> Result<Self, Error> {
-        let follower = InputFollower::new(&demo, options)?;
+        let applier = InputApplier::new(&demo, options)?;
         let mut player = DemoPlayer::new(demo);
         player.set_apply_keyframes(options.corrects_drift());
-        Ok(Self { player, follower, game, failure: None })
+        Ok(Self { player, applier, game, failure: None })
     }
 
     /// Lets real time pass, and simulates the ticks that are due.
@@ -115,7 +116,7 @@ impl<G: Simulation> InputPlayer<G> {
         if self.failure.take().is_some() {
             // The old one would play on from where the game has gone wrong.
             let mut fresh = DemoPlayer::new(self.player.demo().clone());
-            fresh.set_apply_keyframes(self.follower.options().corrects_drift());
+            fresh.set_apply_keyframes(self.applier.options().corrects_drift());
             fresh.set_speed(self.player.speed());
             if self.player.is_paused() {
                 fresh.pause();
@@ -131,7 +132,7 @@ impl<G: Simulation> InputPlayer<G> {
         // A step would prolong a seek that is under way, which compares nothing.
         self.catch_up()?;
         self.player.step(i64::MAX);
-        self.catch_up().map(|()| self.follower.report())
+        self.catch_up().map(|()| self.applier.report())
     }
 
     /// The player, for pause, speed and steps. Call [`advance`](Self::advance) to act on them.
@@ -146,17 +147,17 @@ impl<G: Simulation> InputPlayer<G> {
 
     /// The tick that was simulated last.
     pub fn tick(&self) -> Option<u64> {
-        self.follower.tick()
+        self.applier.tick()
     }
 
     /// The inputs of that tick.
     pub fn inputs(&self) -> &Inputs {
-        self.follower.inputs()
+        self.applier.inputs()
     }
 
     /// The counts so far.
     pub fn report(&self) -> ReplayReport {
-        self.follower.report()
+        self.applier.report()
     }
 
     /// Ends the replay, to carry on live as this `build`. It fails if nothing has been played.
@@ -168,7 +169,7 @@ impl<G: Simulation> InputPlayer<G> {
         let header = Header::new(old.game(), old.map(), old.tick_rate()).with_build(build);
         let header = old.metadata().iter().fold(header, |header, (key, value)| header.with_metadata(key, value));
         let header = header.with_metadata("continues", &format!("{} after tick {}", old.recording_id(), next - 1));
-        let log = InputLog::from_tick(next).with_audience(self.follower.audience());
+        let log = InputLog::from_tick(next).with_audience(self.applier.audience());
         Ok(Continuation { inputs: self.inputs().clone(), game: self.game, log, header })
     }
 
@@ -185,6 +186,6 @@ impl<G: Simulation> InputPlayer<G> {
 
     fn apply(&mut self, event: &PlaybackEvent) -> Result<(), Error> {
         let is_on_the_way = self.player.is_catching_up() && self.player.position() != Some(self.player.target());
-        self.follower.apply(event, &mut self.game, !is_on_the_way)
+        self.applier.apply(event, &mut self.game, !is_on_the_way)
     }
 }

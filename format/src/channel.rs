@@ -150,6 +150,7 @@ impl ChannelSpec {
     /// assert!(!ChannelSpec::msgpack("transform").with_schema("tickreel.bevy.component/1").is_for_logs());
     /// assert!(!ChannelSpec::bytes("world").is_for_logs());
     /// ```
+    #[doc(hidden)]
     pub fn is_for_logs(&self) -> bool {
         let kind = self.schema().and_then(|schema| schema.strip_prefix("tickreel.bevy."));
         self.encoding != Encoding::Bytes && kind.is_none_or(|kind| kind.starts_with("message/"))

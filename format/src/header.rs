@@ -21,6 +21,7 @@ pub struct Participant {
 
 impl Participant {
     /// A player with this id and name.
+    #[doc(hidden)]
     pub fn new(id: impl Into<String>, name: impl Into<String>) -> Self {
         Self { id: id.into(), name: name.into() }
     }

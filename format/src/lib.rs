@@ -6,6 +6,7 @@
 
 mod channel;
 mod error;
+mod escape;
 mod evidence;
 mod gap;
 mod hash;
@@ -20,6 +21,7 @@ mod time;
 
 pub use channel::{Audience, ChannelSpec, Encoding};
 pub use error::ParseError;
+pub use escape::printable;
 pub use evidence::Evidence;
 pub use gap::{Gap, GapCause};
 pub use hash::{Digest, RecordingId};

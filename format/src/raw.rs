@@ -25,6 +25,7 @@ pub mod writer;
 pub use fault::Fault;
 
 pub use crate::{
+    escape::{Escaped, acts_on_terminal},
     evidence::{Stretch, issue_evidence},
     key::{Signature, has_signed, sign},
     mark::put_mark,

@@ -13,7 +13,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub(crate) use tickreel_player::files::sync_folder;
+pub(crate) use tickreel_files::sync_folder;
 
 pub(crate) use self::writing::FolderStorage;
 pub use self::{

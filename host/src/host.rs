@@ -201,8 +201,8 @@ impl Service {
     /// Acts on what the other threads have found. It runs ten times a second.
     fn look_around(&mut self) {
         // Asked first, since a file's notices come before its result.
-        let all_sealed = self.sealing.iter().all(|file| file.get().is_some()) && self.clips.is_empty();
-        self.sealing.retain(|file| file.get().is_none());
+        let all_sealed = self.sealing.iter().all(|file| file.result().is_some()) && self.clips.is_empty();
+        self.sealing.retain(|file| file.result().is_none());
         while let Some(notice) =
             self.ended.iter_mut().find_map(Iterator::next).or_else(|| self.recorder.as_mut()?.next_notice())
         {

@@ -58,8 +58,8 @@ struct Joined {
 }
 
 impl Demo {
-    /// Opens one file. [`Demo::open_match`] takes the parts that follow it too.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+    /// Opens only this file. [`Demo::open`] takes the parts that follow it too.
+    pub fn open_file(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::from_source(FileSource::open(path)?)
     }
 

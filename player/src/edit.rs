@@ -7,6 +7,7 @@ use std::{
     path::Path,
 };
 
+use tickreel_files::NewFile;
 use tickreel_format::{
     Audience, Digest,
     raw::{
@@ -18,7 +19,6 @@ use tickreel_format::{
 
 use crate::{
     Demo, Error, ErrorKind, absent,
-    files::NewFile,
     loaded::{LastDictionary, Loaded, load},
 };
 
@@ -32,7 +32,7 @@ use crate::{
 /// ```no_run
 /// use tickreel_player::{Demo, Edit};
 ///
-/// let demo = Demo::open("match.reel")?;
+/// let demo = Demo::open_file("match.reel")?;
 /// let copy = Edit::new().cut(7_680..=15_360).redact().save(&demo, "appeal.reel")?;
 /// println!("kept {:?}", copy.ticks());
 /// # Ok::<(), tickreel_player::Error>(())

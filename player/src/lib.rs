@@ -6,7 +6,7 @@
 //! | play with a clock, pause and seek | [`DemoPlayer`] |
 //! | keep up with a match that is still being recorded | [`Follower`] |
 //! | check a demo against a hash, evidence or key | [`verify`] |
-//! | take the parts of a long match as one | [`Demo::open_match`] and [`verify_match`] |
+//! | take the parts of a long match as one | [`Demo::open`] and [`verify_match`] |
 //! | make an excerpt or a redacted copy that still verifies | [`Edit`] |
 //! | save what is left of a damaged one | [`recover`] |
 //!
@@ -27,8 +27,6 @@ mod cursor;
 mod demo;
 mod edit;
 mod error;
-#[doc(hidden)]
-pub mod files;
 mod filter;
 mod input;
 mod loaded;
@@ -52,14 +50,13 @@ pub use error::{Error, ErrorKind};
 pub use filter::ChannelFilter;
 pub use part::{Part, PartSource, StrayFile};
 pub use player::{DemoPlayer, PlaybackEvent, PlaybackStatus};
-pub use readable::{Escaped, printable};
 pub use reader::{Entry, Reader};
 pub use record::{Record, from_msgpack};
 pub use recover::{Recovery, recover};
 pub use source::{FileSource, Source};
 pub use tickreel_format::{
     Audience, ChannelSpec, Digest, Encoding, Evidence, Gap, GapCause, Header, Mark, ParseError, Participant, PublicKey,
-    RecordingId, SealReason, SecretKey, TickRate, limits,
+    RecordingId, SealReason, SecretKey, TickRate, limits, printable,
 };
 pub use time::{Moment, Timecode};
 pub use verify::{Check, CheckFailure, CheckKind, Checks, Report, Verdict, verify, verify_match};

@@ -120,7 +120,7 @@ impl DemoPlayer {
     }
 
     /// Whether it plays a live demo, and within a few seconds of its newest tick.
-    pub fn is_live(&self) -> bool {
+    pub fn keeps_up(&self) -> bool {
         let lag = self.demo().header().tick_rate().duration_of(self.clamp(u64::MAX) - self.target);
         self.demo().is_live() && !self.paused && lag <= LIVE_LAG_MAX
     }

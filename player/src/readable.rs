@@ -1,10 +1,5 @@
 //! Payloads and players' text, made fit to show.
 
-use std::{
-    borrow::Cow,
-    fmt::{self, Display, Write},
-};
-
 use rmpv::ValueRef;
 
 use crate::record::DEPTH_MAX;
@@ -12,43 +7,6 @@ use crate::record::DEPTH_MAX;
 /// A decoded value takes up to 32 times its bytes.
 const MSGPACK_BYTES_MAX: usize = 1 << 20;
 const PREVIEW_BYTES: usize = 24;
-
-/// Escapes what could move a terminal's cursor, break a line or reorder the text around it.
-///
-/// ```
-/// assert_eq!(tickreel_player::printable("gg\n\x1b[2J 好"), r"gg\n\u{1b}[2J 好");
-/// ```
-pub fn printable(text: &str) -> Cow<'_, str> {
-    let acts = |c: char| {
-        c.is_control()
-            || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    if !text.chars().any(acts) {
-        return text.into();
-    }
-    let mut escaped = String::with_capacity(text.len() + 8);
-    for c in text.chars() {
-        if acts(c) { escaped.extend(c.escape_default()) } else { escaped.push(c) }
-    }
-    escaped.into()
-}
-
-/// For tickreel's own web pages: text that stays text in an element or an attribute.
-#[doc(hidden)]
-pub struct Escaped<'a>(pub &'a str);
-
-impl Display for Escaped<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        printable(self.0).chars().try_for_each(|c| match c {
-            '&' => f.write_str("&amp;"),
-            '<' => f.write_str("&lt;"),
-            '>' => f.write_str("&gt;"),
-            '"' => f.write_str("&quot;"),
-            '\'' => f.write_str("&#39;"),
-            _ => f.write_char(c),
-        })
-    }
-}
 
 /// `3 bytes: 0a0b0c`
 pub(crate) fn preview(bytes: &[u8]) -> String {

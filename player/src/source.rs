@@ -52,8 +52,7 @@ pub trait Source: Send + Sync {
         Ok(None)
     }
 
-    /// For `tickreel-remote`: an index of the first segments of a demo without a seal.
-    #[doc(hidden)]
+    /// For a demo without a seal: an index of its first segments as `tickreel serve` gives it, which spares reading them.
     fn index(&self) -> Option<Vec<u8>> {
         None
     }

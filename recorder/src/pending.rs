@@ -21,7 +21,7 @@ pub struct Pending<T>(Arc<Slot<T>>);
 
 impl<T: Clone> Pending<T> {
     /// The result, if it is there. This never waits, so it suits the tick thread.
-    pub fn get(&self) -> Option<Result<T, Error>> {
+    pub fn result(&self) -> Option<Result<T, Error>> {
         self.0.result.get().cloned()
     }
 
@@ -37,7 +37,7 @@ impl<T: Clone> Pending<T> {
     pub fn wait_timeout(&self, timeout: Duration) -> Option<Result<T, Error>> {
         let guard = self.0.lock.lock().unwrap_or_else(PoisonError::into_inner);
         drop(self.0.filled.wait_timeout_while(guard, timeout, |()| !self.is_done()));
-        self.get()
+        self.result()
     }
 
     pub(crate) fn is_done(&self) -> bool {

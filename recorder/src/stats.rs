@@ -9,9 +9,9 @@ pub struct Stats {
     pub(crate) records_lost: u64,
     pub(crate) keyframes: u64,
     pub(crate) keyframe_bytes: usize,
-    pub(crate) keyframe_bytes_max: usize,
+    pub(crate) keyframe_bytes_peak: usize,
     pub(crate) keyframe_time: Duration,
-    pub(crate) keyframe_time_max: Duration,
+    pub(crate) keyframe_time_peak: Duration,
     pub(crate) queued_bytes: usize,
     pub(crate) queued_chunks: usize,
     pub(crate) ring_bytes: usize,
@@ -45,8 +45,8 @@ impl Stats {
     }
 
     /// The payload bytes of the largest keyframe.
-    pub fn keyframe_bytes_max(&self) -> usize {
-        self.keyframe_bytes_max
+    pub fn keyframe_bytes_peak(&self) -> usize {
+        self.keyframe_bytes_peak
     }
 
     /// How long the game took over the last keyframe: the callback of [`advance`](crate::Recorder::advance), or the
@@ -57,8 +57,8 @@ impl Stats {
     }
 
     /// The longest that the game took over a keyframe.
-    pub fn keyframe_time_max(&self) -> Duration {
-        self.keyframe_time_max
+    pub fn keyframe_time_peak(&self) -> Duration {
+        self.keyframe_time_peak
     }
 
     /// Chunks that wait for the encoder to start on them.
@@ -108,7 +108,7 @@ impl Stats {
 
     pub(crate) fn add_keyframe(&mut self, bytes: usize, time: Duration) {
         self.keyframes += 1;
-        (self.keyframe_bytes, self.keyframe_bytes_max) = (bytes, self.keyframe_bytes_max.max(bytes));
-        (self.keyframe_time, self.keyframe_time_max) = (time, self.keyframe_time_max.max(time));
+        (self.keyframe_bytes, self.keyframe_bytes_peak) = (bytes, self.keyframe_bytes_peak.max(bytes));
+        (self.keyframe_time, self.keyframe_time_peak) = (time, self.keyframe_time_peak.max(time));
     }
 }

@@ -16,6 +16,7 @@ pub fn is_url(text: &str) -> bool {
 }
 
 /// Whether a URL is one to [list](crate::Client::list): a server, its `/demos`, or in a bucket anything but a `*.reel`.
+#[doc(hidden)]
 pub fn is_folder_url(url: &str) -> bool {
     match Location::parse(url) {
         Ok(Location::Http(url)) => url.path().ends_with('/') || url.path().ends_with("/demos"),

@@ -9,14 +9,15 @@ use std::{
     fmt, fs, io,
     path::{Path, PathBuf},
     sync::{Mutex, MutexGuard, PoisonError},
-    time::UNIX_EPOCH,
+    time::{Duration, Instant, UNIX_EPOCH},
 };
 
+use tickreel_files as files;
 use tickreel_format::{
     Evidence,
     raw::{chain::Hasher, preamble::MAGIC},
 };
-use tickreel_player::{Demo, FileSource, Source, files};
+use tickreel_player::{Demo, FileSource, Source};
 
 use self::{receipts::Receipts, upload::put};
 use crate::{
@@ -27,6 +28,8 @@ use crate::{
 
 /// In the order of uploading: retention deletes evidence with its clip, and a ledger names demos.
 const EXTENSIONS: [&str; 3] = ["json", "reel", "ledger"];
+/// Comparing again may download the whole object.
+const CONFLICT_REST: Duration = Duration::from_secs(60);
 /// After this many files in a row have met with a store that is down, the rest are left for the next time.
 const OUTAGES_MAX: usize = 3;
 
@@ -45,8 +48,8 @@ pub struct Pusher {
     dir: PathBuf,
     store: Store,
     receipts: Mutex<Receipts>,
-    /// The files that need no other look while they stay as they are.
-    settled: Mutex<HashMap<PathBuf, String>>,
+    /// The files that need no other look while they stay as they are, or not before this time.
+    settled: Mutex<HashMap<PathBuf, (String, Option<Instant>)>>,
 }
 
 /// What has become of one file.
@@ -66,7 +69,7 @@ pub enum PushOutcome {
     /// The same bytes were there already.
     Present,
     /// It is still being written.
-    Growing,
+    Live,
     /// It is named `*.reel`, and is no demo.
     NotADemo,
     /// It is not there, and stays held.
@@ -100,13 +103,22 @@ impl Pusher {
         let whole = fs::read_dir(dir).and_then(|_| dir.canonicalize());
         let whole = whole
             .map_err(|error| Error::config(format_args!("{}: cannot read this folder: {error}", dir.display())))?;
-        let mut location = if url.contains("://") { Location::parse(url)? } else { Location::Folder(url.into()) };
+        // `s3:/demos` must not pass for a folder, which would free every demo for retention. A drive has one letter.
+        let has_scheme = url
+            .split_once(':')
+            .is_some_and(|(scheme, _)| scheme.len() > 1 && scheme.trim().chars().all(char::is_alphanumeric));
+        let mut location = if has_scheme { Location::parse(url)? } else { Location::Folder(url.into()) };
         if let Location::Folder(path) = &mut location {
             let unusable = |error| Error::config(format_args!("{}: cannot use this folder: {error}", path.display()));
-            *path = fs::create_dir_all(&path).and_then(|()| path.canonicalize()).map_err(unusable)?;
-            if path.starts_with(&whole) {
+            let absolute = std::path::absolute(&path).map_err(unusable)?;
+            if absolute
+                .ancestors()
+                .find_map(|known| known.canonicalize().ok())
+                .is_some_and(|known| known.starts_with(&whole))
+            {
                 return Err(Error::config("the destination is inside the folder that is pushed"));
             }
+            *path = fs::create_dir_all(&path).and_then(|()| path.canonicalize()).map_err(unusable)?;
         }
         let receipts = Mutex::new(Receipts::new(dir, &short_hash(location.name().as_os_str().as_encoded_bytes())));
         Ok(Self { dir: dir.into(), store: Store::open(&location)?, receipts, settled: Mutex::default() })
@@ -165,7 +177,10 @@ impl Pusher {
         else {
             return Ok(None);
         };
-        if lock(&self.settled).get(path) == Some(&stamp) {
+        let stands = |(known, until): &(String, Option<Instant>)| {
+            *known == stamp && until.is_none_or(|until| Instant::now() < until)
+        };
+        if lock(&self.settled).get(path).is_some_and(stands) {
             return Ok(None);
         }
         let placed = match path {
@@ -175,10 +190,10 @@ impl Pusher {
         };
         let is_settled = placed.as_ref().map_or_else(
             |error| error.kind() == ErrorKind::Conflict,
-            |placed| !matches!(placed, Some((PushOutcome::Growing, _))),
+            |placed| !matches!(placed, Some((PushOutcome::Live, _))),
         );
         if is_settled {
-            lock(&self.settled).insert(path.into(), stamp);
+            lock(&self.settled).insert(path.into(), (stamp, placed.is_err().then(|| Instant::now() + CONFLICT_REST)));
         }
         placed
     }
@@ -192,8 +207,8 @@ impl Pusher {
 
     fn push_demo(&self, path: &Path, stamp: &str) -> Result<Placed, Error> {
         let file = std::sync::Arc::new(FileSource::open(path).map_err(unreadable)?);
-        if !files::ends_in_seal(&file).map_err(unreadable)? && file.may_grow().map_err(unreadable)? {
-            return Ok((PushOutcome::Growing, None));
+        if !file.ends_in_seal().map_err(unreadable)? && file.may_grow().map_err(unreadable)? {
+            return Ok((PushOutcome::Live, None));
         }
         let size = file.size().map_err(unreadable)?;
         if read_from(&file, 0..size.min(MAGIC.len() as u64)).map_err(unreadable)? != MAGIC {
@@ -212,10 +227,10 @@ impl Pusher {
                 lock(&self.receipts).reopen(path);
             }
         })?;
-        if checked.as_ref() != Some(&version) {
-            let by_hash = demo.and_then(|demo| demo.final_hash()).map(layout::by_hash);
-            for index in by_hash.into_iter().chain(recording.map(layout::by_recording)) {
-                let pointer = format!("{index}/{}", short_hash(folder.as_bytes()));
+        let by_hash = demo.and_then(|demo| demo.final_hash()).map(layout::by_hash);
+        for index in by_hash.into_iter().chain(recording.map(layout::by_recording)) {
+            let pointer = format!("{index}/{}", short_hash(folder.as_bytes()));
+            if checked.is_none() || self.store.look(&pointer).map_err(store_failed)?.is_none() {
                 put(&self.store, &pointer, &folder.clone().into_bytes(), folder.len() as u64, None)?;
             }
         }

@@ -64,6 +64,14 @@ impl Store {
         Ok(all)
     }
 
+    /// Whether there is anything below a folder, which takes one request however much that is.
+    pub fn has(&self, folder: &str) -> io::Result<bool> {
+        match self {
+            Self::Bucket { bucket, prefix } => block_on(bucket.has(&format!("{prefix}{folder}"))),
+            Self::Folder(own) => own.0.join(folder).try_exists(),
+        }
+    }
+
     /// Some bytes of an object, which must have them.
     pub fn read(&self, key: &str, bytes: Range<u64>) -> io::Result<Bytes> {
         match self {

@@ -90,7 +90,7 @@ fn record(recorder: &mut Recorder, tick: u64, spec: ChannelSpec, payload: &[u8],
 
 /// Writes a demo's expected records, and gives its entry. The verdict is stated, and the rest is as it was read then.
 fn expect(name: &str, verdict: &str, lines: &Lines, more: Value) -> Result<Value> {
-    let demo = Demo::open_match(format!("{name}.reel"))?;
+    let demo = Demo::open(format!("{name}.reel"))?;
     let lacks = |tick: &u64| {
         !demo.ticks().is_some_and(|ticks| ticks.contains(tick))
             || demo.gaps().iter().any(|gap| gap.records().is_none() && gap.ticks().contains(tick))
@@ -125,7 +125,7 @@ fn main() -> Result {
     };
     let (mut lines, _) = play(builder(header(), "gap.reel").record_bytes_max(50), too_long)?;
     // After a loss the recorder asks for a reset.
-    let reset = Demo::open("gap.reel")?.keyframe_ticks().find(|tick| *tick > 150).ok_or("no keyframe")?;
+    let reset = Demo::open_file("gap.reel")?.keyframe_ticks().find(|tick| *tick > 150).ok_or("no keyframe")?;
     lines
         .iter_mut()
         .filter(|(tick, ..)| *tick == reset)
@@ -170,7 +170,7 @@ fn keyed(key: &SecretKey) -> Result<Vec<Value>> {
     for (name, evidence) in pending {
         fs::write(name, evidence.wait()?.to_json())?;
     }
-    let (demo, mut bytes) = (Demo::open("keyed.reel")?, fs::read("keyed.reel")?);
+    let (demo, mut bytes) = (Demo::open_file("keyed.reel")?, fs::read("keyed.reel")?);
     Edit::new().cut(135..=168).save(&demo, "cut.reel")?;
     Edit::new().redact().save(&demo, "redacted.reel")?;
     fs::write("unfinished.reel", &bytes[..bytes.len() * 3 / 4])?;

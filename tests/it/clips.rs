@@ -83,7 +83,7 @@ fn a_clip_holds_all_of_the_current_tick_and_exactly_its_post_roll() {
     game.end_tick();
     game.play(100);
     let post_roll = clips[2].wait().unwrap();
-    assert!(clips[3].get().is_none());
+    assert!(clips[3].result().is_none());
     game.recorder.finish().wait().unwrap();
 
     let first_tick = *post_roll.ticks().unwrap().start();

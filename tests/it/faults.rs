@@ -104,7 +104,7 @@ fn a_disk_that_hangs_for_a_while_loses_nothing_and_gives_no_evidence_early() {
     let whole = game.recorder.finish();
     wait_until("the sync hangs", || memory.calls("match.reel") > sync);
     assert_eq!(verdict(&memory.bytes("match.reel")), Verdict::Whole);
-    assert!(whole.get().is_none() && whole.wait_timeout(secs(0)).is_none());
+    assert!(whole.result().is_none() && whole.wait_timeout(secs(0)).is_none());
     memory.wake();
     assert!(whole.wait_timeout(secs(60)).is_some());
     assert_on_disk(&memory, &whole);

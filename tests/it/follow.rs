@@ -99,14 +99,14 @@ fn it_rewinds_goes_live_and_ends_when_its_writer_dies() {
     let (mut player, mut state) = (DemoPlayer::new(follower.demo().clone()), State::default());
     player.go_live();
     pull(&mut player, &mut state, &played.truth);
-    assert!(player.is_live() && player.demo().ticks().unwrap().end() - player.position().unwrap() == 12);
+    assert!(player.keeps_up() && player.demo().ticks().unwrap().end() - player.position().unwrap() == 12);
 
     player.seek(30);
     player.set_speed(8.0);
     pull(&mut player, &mut state, &played.truth);
-    assert!(!player.is_live() && player.position() == Some(30));
+    assert!(!player.keeps_up() && player.position() == Some(30));
     player.advance(Duration::from_secs(60));
-    assert!(pull(&mut player, &mut state, &played.truth).is_empty() && player.is_live() && player.speed() == 1.0);
+    assert!(pull(&mut player, &mut state, &played.truth).is_empty() && player.keeps_up() && player.speed() == 1.0);
 
     let left = Demo::from_source(file.grow_to(70).to_vec()).unwrap();
     file.die();

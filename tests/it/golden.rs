@@ -58,7 +58,7 @@ fn every_demo_has_its_verdict_facts_and_records() {
         if expected["verdict"] == "damaged" {
             continue;
         }
-        let demo = Demo::open_match(path(name)).unwrap();
+        let demo = Demo::open(path(name)).unwrap();
         for (fact, value) in facts(&demo).as_object().unwrap() {
             assert_eq!(*value, expected[fact], "{name}: {fact}");
         }
@@ -75,7 +75,7 @@ fn every_demo_has_its_verdict_facts_and_records() {
 fn copies_of_an_old_demo_come_out_as_they_did() {
     for (edit, name) in [(Edit::new().cut(135..=168), "cut.reel"), (Edit::new().redact(), "redacted.reel")] {
         let mut copy = Vec::new();
-        edit.write(&Demo::open(path("keyed.reel")).unwrap(), &mut copy).unwrap();
+        edit.write(&Demo::open_file(path("keyed.reel")).unwrap(), &mut copy).unwrap();
         assert!(copy == read(name), "{name}");
     }
 }

@@ -13,6 +13,7 @@ mod forge;
 mod gaps;
 mod golden;
 mod helpers;
+mod manual;
 mod matches;
 mod parts;
 mod receipts;

@@ -85,8 +85,8 @@ fn a_match_on_disk_opens_from_any_part_and_holds_one_descriptor() {
     let (played, folder) = (Parts::plain(), tempfile::tempdir().unwrap());
     played.save(folder.path());
     let path = folder.path().join("match.part2.reel");
-    assert_eq!(Demo::open(&path).unwrap().seal_reason(), Some(SealReason::SizeCap));
-    let demo = Demo::open_match(&path).unwrap();
+    assert_eq!(Demo::open_file(&path).unwrap().seal_reason(), Some(SealReason::SizeCap));
+    let demo = Demo::open(&path).unwrap();
     assert_eq!((demo.parts().len(), demo.seal_reason()), (played.files.len() - 1, Some(SealReason::Finished)));
     assert!(played.records.ends_with(&records(&demo)));
     if let Ok(open) = fs::read_dir("/proc/self/fd") {

@@ -23,8 +23,8 @@ fn keyframes_are_timed_and_measured() {
     recorder.advance(100_000, |keyframe| (0..2).for_each(|_| keyframe.put(world, [1; 50])));
     let second = recorder.stats();
     assert!(second.keyframe_time() <= start.elapsed());
-    assert_eq!(second.keyframe_time_max(), first.keyframe_time().max(second.keyframe_time()));
-    assert_eq!((second.keyframes(), second.keyframe_bytes(), second.keyframe_bytes_max()), (2, 100, 3000));
+    assert_eq!(second.keyframe_time_peak(), first.keyframe_time().max(second.keyframe_time()));
+    assert_eq!((second.keyframes(), second.keyframe_bytes(), second.keyframe_bytes_peak()), (2, 100, 3000));
 }
 
 #[test]

@@ -138,7 +138,7 @@ fn finish(servers: Vec<Server>) -> Outcome<u64> {
     for (stats, path, sealed) in ending.collect::<Vec<_>>() {
         sealed.wait()?;
         let mut stored = 0;
-        for record in Demo::open(path)?.records() {
+        for record in Demo::open_file(path)?.records() {
             stored += u64::from(!record?.is_keyframe());
         }
         lost += stats.records_lost().max(stats.records().abs_diff(stored));

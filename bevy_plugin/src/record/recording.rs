@@ -97,6 +97,7 @@ impl Recording {
     }
 
     /// For a plugin that records a tick's changes later in the frame: ending a recording before then leaves a gap.
+    #[doc(hidden)]
     pub fn expect_late_records(&mut self) {
         self.has_late_records = true;
     }
@@ -163,6 +164,7 @@ impl Recording {
     /// Whether a keyframe will be due within so many ticks, for netcode that must prepare one beforehand.
     ///
     /// One can still come without warning, as on a map change or after a gap.
+    #[doc(hidden)]
     pub fn is_keyframe_due_within(&self, ticks: u64) -> bool {
         let is_current = self.recorder().map(|recorder| recorder.header().recording_id()) == self.scope.recording;
         let tick = self.scope.tick.filter(|_| is_current).unwrap_or(0);
@@ -189,7 +191,7 @@ impl Recording {
     }
 
     fn watch(&mut self, file: Pending<Evidence>) -> Pending<Evidence> {
-        self.files.retain(|file| file.get().is_none());
+        self.files.retain(|file| file.result().is_none());
         self.files.push(file.clone());
         file
     }
@@ -245,7 +247,7 @@ impl Recording {
         let mut notice = self.failures.pop().map(Notice::Failed);
         self.ended.retain_mut(|(notices, files)| {
             // Asked first, since a file's notices come before its result.
-            let sealing = files.iter().any(|file| file.get().is_none());
+            let sealing = files.iter().any(|file| file.result().is_none());
             notice = notice.take().or_else(|| notices.next());
             sealing || notice.is_some()
         });

@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use bevy::prelude::*;
-use tickreel_determinism::{InputFollower, InputLog, ReplayOptions, Simulation};
+use tickreel_determinism::{InputApplier, InputLog, ReplayOptions, Simulation};
 use tickreel_player::PlaybackEvent;
 
 use super::{SimulatedWorld, TickInputs};
@@ -83,15 +83,15 @@ impl InputReplayPlugin {
 }
 
 #[derive(Resource)]
-struct Follower(InputFollower);
+struct Follower(InputApplier);
 
 impl Plugin for InputReplayPlugin {
     fn build(&self, app: &mut App) {
         let options = self.0.clone();
         app.add_observer(move |opened: On<DemoOpened>, mut playback: ResMut<Playback>, mut commands: Commands| {
             playback.apply_keyframes(options.corrects_drift());
-            match InputFollower::new(&opened.demo, &options) {
-                Ok(follower) => commands.insert_resource(Follower(follower)),
+            match InputApplier::new(&opened.demo, &options) {
+                Ok(applier) => commands.insert_resource(Follower(applier)),
                 Err(error) => commands.queue(PlaybackCommand::Refuse(error.to_string())),
             }
         });
@@ -104,6 +104,6 @@ pub(crate) fn follow(
     compare: bool,
 ) -> Result<(), tickreel_determinism::Error> {
     let apply =
-        |world: &mut World, mut follower: Mut<Follower>| follower.0.apply(event, &mut SimulatedWorld(world), compare);
+        |world: &mut World, mut applier: Mut<Follower>| applier.0.apply(event, &mut SimulatedWorld(world), compare);
     world.try_resource_scope(apply).unwrap_or(Ok(()))
 }

@@ -65,7 +65,7 @@ fn exit(app: &mut App) {
 
 /// As `tick channel payload`, with a star on keyframe parts.
 fn lines(path: &Path) -> Vec<String> {
-    let records = Demo::open(path).unwrap().records().map(Result::unwrap);
+    let records = Demo::open_file(path).unwrap().records().map(Result::unwrap);
     records
         .map(|r| {
             format!("{}{} {} {}", r.tick(), if r.is_keyframe() { "*" } else { "" }, r.channel().name(), r.readable())
@@ -97,7 +97,7 @@ fn exit_seals_the_match_and_the_evidence_and_tells_of_both() {
     assert_eq!(matches(&app), [expected]);
     let path = clip.result().unwrap().unwrap().path().unwrap().to_owned();
     assert_eq!(lines(&path), expected);
-    assert!(Demo::open(path).unwrap().marks().map(|mark| mark.kind()).eq(["goal", "ban"]));
+    assert!(Demo::open_file(path).unwrap().marks().map(|mark| mark.kind()).eq(["goal", "ban"]));
     let events = &app.world().resource::<Seen>().events;
     assert!(events.iter().any(|event| matches!(event, HostEvent::Clip(told) if *told == clip)), "{events:?}");
     let ledger = verify_ledger(folder.path().join("replays/ledgers/server-main.ledger"), &[], None).unwrap();

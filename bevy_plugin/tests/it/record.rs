@@ -72,7 +72,7 @@ fn fixed_ticks_with_records_from_any_schedule_and_parts_from_several_systems_are
     let lines = lines(&memory, "match.reel");
     assert_eq!(lines[..5], ["0* points 6", "0* notes all quiet", "0 points 3", "1 points 3", "1 notes frame"]);
     assert_eq!(lines[77..80], ["50* points 156", "50* notes all quiet", "50 points 3"]);
-    assert_eq!(clip.get().unwrap().unwrap().ticks(), Some(50..=51));
+    assert_eq!(clip.result().unwrap().unwrap().ticks(), Some(50..=51));
     let notices = &app.world().resource::<Notices>().0;
     assert!(matches!(notices[..], [Notice::FileFinished(_), Notice::FileFinished(_)]), "{notices:?}");
 }

@@ -8,8 +8,9 @@ use std::{
 };
 
 use bevy::prelude::*;
-use bevy_tickreel::player::{DemoPlayer, Digest, Evidence, Moment, PublicKey, files::read_small, printable};
+use bevy_tickreel::player::{DemoPlayer, Digest, Evidence, Moment, PublicKey, printable};
 use clap::{Arg, CommandFactory, FromArgMatches, Parser, error::ErrorKind};
+use tickreel_files::read_small;
 use tickreel_remote::{Client, Token};
 
 /// Plays a tickreel demo. Press ? in the window for the keys.

@@ -9,9 +9,10 @@ use std::{
 use bevy::{prelude::*, window::FileDragAndDrop};
 use bevy_tickreel::{
     DemoGrew,
-    player::{Demo, Error, ErrorKind, Evidence, PublicKey, Timecode, files::read_small, printable},
+    player::{Demo, Error, ErrorKind, Evidence, PublicKey, Timecode, printable},
     prelude::*,
 };
+use tickreel_files::read_small;
 
 use crate::{ViewerArgs, ViewerState, ViewerSystems, integrity::Integrity, state::Sheet, ui::Toast};
 

@@ -22,6 +22,7 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Args {
     /// The demo, and with it the parts that follow it
+    #[arg(value_parser = crate::url::parser())]
     file: PathBuf,
     #[command(flatten)]
     scope: Scope,

@@ -25,8 +25,10 @@ const SHOWN_CHARS: usize = 400;
   2  bad usage, or a file that is unreadable or no demo")]
 pub struct Args {
     /// A demo, and with it the parts that follow it
+    #[arg(value_parser = crate::url::parser())]
     a: PathBuf,
     /// The one to compare it with
+    #[arg(value_parser = crate::url::parser())]
     b: PathBuf,
     #[command(flatten)]
     scope: Scope,

@@ -5,7 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use tickreel_player::{Audience, Demo, Edit, Edited, Timecode, files::NewFile};
+use tickreel_files::NewFile;
+use tickreel_player::{Audience, Demo, Edit, Edited, Timecode};
 
 use crate::{
     console,
@@ -18,6 +19,7 @@ use crate::{
 #[derive(clap::Args)]
 struct Files {
     /// The demo; it is not changed
+    #[arg(value_parser = crate::url::parser())]
     file: PathBuf,
     /// The copy to make; it must not exist
     #[arg(short, long = "output", value_name = "OUT")]

@@ -8,7 +8,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use tickreel_player::{Demo, PartSource, Source, files::Unreadable};
+use tickreel_files::Unreadable;
+use tickreel_player::{Demo, PartSource, Source};
 
 use self::{listing::Row, query::Query};
 use crate::{
@@ -27,6 +28,7 @@ use crate::{
 )]
 pub struct Args {
     /// The folder to search, with its subfolders; or the URL of a bucket or a server
+    #[arg(value_parser = crate::url::parser())]
     dir: PathBuf,
     /// Sealed with this final hash, which cut and redacted copies share
     // A string, because a usage error would repeat it, and 64 hex digits may be a secret key.

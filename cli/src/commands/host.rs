@@ -64,20 +64,17 @@ fn pump(stream: &mut Stream, session: &mut Session) -> Exit {
     let mut splitter = Splitter::default();
     loop {
         let event = stream.next();
-        let block: &[u8] = match &event {
-            Event::Block(block) => block,
-            Event::Idle => b"",
-            Event::End if splitter.is_mid_line() => b"\n",
-            Event::End => return Exit::Success,
-            Event::Signal => {
-                session.cut_short(splitter.is_mid_line());
-                return Exit::Success;
+        let Some(block) = event.bytes(splitter.is_mid_line()) else {
+            match event {
+                Event::Signal => session.cut_short(splitter.is_mid_line()),
+                Event::Failed(error) => {
+                    tracing::error!("cannot read standard input: {error}");
+                    session.cut_short(true);
+                    return Exit::Unusable;
+                }
+                _ => {}
             }
-            Event::Failed(error) => {
-                tracing::error!("cannot read standard input: {error}");
-                session.cut_short(true);
-                return Exit::Unusable;
-            }
+            return Exit::Success;
         };
         let Ok(()) = splitter.feed(block, |number, line| {
             session.line(number, line);

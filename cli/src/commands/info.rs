@@ -20,6 +20,7 @@ const MARKS_KEPT_MAX: usize = 4096;
 #[derive(clap::Args)]
 pub struct Args {
     /// The demo, and with it the parts that follow it
+    #[arg(value_parser = crate::url::parser())]
     file: PathBuf,
     #[command(flatten)]
     scope: Scope,

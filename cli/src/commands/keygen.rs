@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use tickreel_player::files::NewFile;
+use tickreel_files::NewFile;
 use tickreel_recorder::SecretKey;
 
 use crate::{

@@ -42,7 +42,7 @@ struct Row<'a> {
     path: String,
     bytes: u64,
     modified: String,
-    being_written: bool,
+    live: bool,
     holds: &'a [String],
 }
 
@@ -62,7 +62,7 @@ fn report<'a>(dir: &Path, listing: &'a Listing) -> Report<'a> {
         path: demo.path().display().to_string(),
         bytes: demo.bytes(),
         modified: format!("{:.3}", modified(demo)),
-        being_written: demo.is_being_written(),
+        live: demo.is_live(),
         holds: demo.holds(),
     };
     Report {
@@ -96,7 +96,7 @@ fn table(demos: &[StoredDemo]) -> Vec<String> {
 
 fn state(demo: &StoredDemo) -> String {
     let held = (!demo.holds().is_empty()).then(|| format!("held by {}", demo.holds().join(", ")));
-    let states: Vec<_> = demo.is_being_written().then(|| "being written".into()).into_iter().chain(held).collect();
+    let states: Vec<_> = demo.is_live().then(|| "being written".into()).into_iter().chain(held).collect();
     if states.is_empty() { "-".into() } else { states.join(", ") }
 }
 

@@ -67,7 +67,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let (start, mut growing) = (Instant::now(), HashMap::<PathBuf, u64>::new());
     pusher
         .push(|file| match file.outcome() {
-            PushOutcome::Growing => _ = growing.insert(file.path().into(), size(file.path())),
+            PushOutcome::Live => _ = growing.insert(file.path().into(), size(file.path())),
             _ => teller.tell(file),
         })
         .map_err(Failure::usage)?;
@@ -130,7 +130,7 @@ impl Teller {
         let (name, words, error) = match outcome {
             PushOutcome::Uploaded => ("uploaded", Some(format!("{path} -> {}", url.unwrap_or_default())), None),
             PushOutcome::Present => ("present", None, None),
-            PushOutcome::Growing => ("growing", Some(format!("{path} is still being written")), None),
+            PushOutcome::Live => ("live", Some(format!("{path} is still being written")), None),
             PushOutcome::Failed(error) => ("failed", None, Some(error)),
             _ => ("not_a_demo", Some(format!("{path} is no demo, and is left out")), None),
         };

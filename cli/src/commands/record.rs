@@ -120,13 +120,12 @@ fn start_recorder(args: &Args, key: Option<SecretKey>, from_file: bool) -> Resul
 fn pump(stream: &mut Stream, splitter: &mut Splitter, recording: &mut Recording) -> Result<(), Stop> {
     loop {
         let event = stream.next();
-        let block: &[u8] = match &event {
-            Event::Block(block) => block,
-            Event::Idle => b"",
-            Event::End if splitter.is_mid_line() => b"\n",
-            Event::End => return Ok(()),
-            Event::Signal => return Err(Stop::Signal),
-            Event::Failed(error) => return Err(Stop::BadLine(format!("cannot read it: {error}"))),
+        let Some(block) = event.bytes(splitter.is_mid_line()) else {
+            return match event {
+                Event::Signal => Err(Stop::Signal),
+                Event::Failed(error) => Err(Stop::BadLine(format!("cannot read it: {error}"))),
+                _ => Ok(()),
+            };
         };
         splitter.feed(block, |number, line| recording.line(number, line?)).map_err(Stop::BadLine)?;
         if !recording.tend(FLUSH_AGE) {

@@ -2,7 +2,8 @@
 
 use std::{io::Write, path::PathBuf};
 
-use tickreel_player::{Recovery, Source, files::NewFile, limits, recover};
+use tickreel_files::NewFile;
+use tickreel_player::{Recovery, Source, limits, recover};
 
 use crate::{
     console,
@@ -15,6 +16,7 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Args {
     /// The damaged or unfinished demo; it is not changed
+    #[arg(value_parser = crate::url::parser())]
     file: PathBuf,
     /// The copy to make; it must not exist
     #[arg(short, long = "output", value_name = "OUT")]

@@ -7,7 +7,8 @@ mod transcript;
 
 use std::path::{Path, PathBuf};
 
-use tickreel_player::{Demo, ErrorKind, Verdict, files::NewFile, verify};
+use tickreel_files::NewFile;
+use tickreel_player::{Demo, ErrorKind, Verdict, verify};
 
 use self::{page::Page, transcript::Audiences};
 use super::verify::{exit, trust::TrustArgs, words};
@@ -21,6 +22,7 @@ use crate::{
 #[command(after_help = "If the demo is damaged or a check fails, the page says so and the exit code is 1.")]
 pub struct Args {
     /// The demo
+    #[arg(value_parser = crate::url::parser())]
     file: PathBuf,
     /// The page to write; it must not exist
     #[arg(short, long, value_name = "OUT.html")]
@@ -35,8 +37,6 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let trust = args.trust.read()?.without_folders();
     let file = open::file(&args.file)?;
-    // Without a URL's query, which may be a signature.
-    let name = file.path().to_owned();
     let mut out = NewFile::create(&args.output).map_err(Failure::at(&args.output))?;
     let has_other_parts = other_parts::warn(&args.file);
     let (file, progress) = open::tracked_file(file, "reading");
@@ -49,11 +49,11 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     };
     let mut audiences = Audiences::new(&args.audience);
     let page = Page {
-        name: &bare_name(&name),
+        name: &bare_name(&args.file),
         report: &report,
         trust: &trust,
         demo: demo.as_ref(),
-        command: &recheck::command(&name, &args.trust, &trust, &report, has_other_parts),
+        command: &recheck::command(&args.file, &args.trust, &trust, &report, has_other_parts),
     };
     page.write(&mut out, &mut audiences).map_err(|error| match out.write_failed() {
         true => Failure::file(&args.output, format_args!("cannot write it: {error}")),

@@ -35,7 +35,7 @@ const OUTCOMES: [(Exit, &str); 4] = [
   3  intact and the checks hold, but unfinished, or with gaps, or with parts withheld or missing")]
 pub struct Args {
     /// Demos, a host's *.ledger files, or folders to search for both
-    #[arg(required = true, value_name = "FILE")]
+    #[arg(required = true, value_name = "FILE", value_parser = crate::url::parser())]
     files: Vec<PathBuf>,
     #[command(flatten)]
     trust: TrustArgs,

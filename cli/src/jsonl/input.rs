@@ -97,6 +97,18 @@ impl Input {
     }
 }
 
+impl Event {
+    /// What there is to split into lines; `None` once there will be no more. The end closes a last line that is open.
+    pub fn bytes(&self, is_mid_line: bool) -> Option<&[u8]> {
+        match self {
+            Self::Block(block) => Some(block),
+            Self::Idle => Some(b""),
+            Self::End if is_mid_line => Some(b"\n"),
+            Self::End | Self::Signal | Self::Failed(_) => None,
+        }
+    }
+}
+
 impl Stream {
     pub fn next(&mut self) -> Event {
         if self.signal.has_come() {

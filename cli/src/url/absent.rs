@@ -6,6 +6,10 @@ use tickreel_player::{Digest, PartSource, RecordingId};
 
 use crate::failure::Failure;
 
+pub fn parser() -> clap::builder::PathBufValueParser {
+    clap::builder::PathBufValueParser::new()
+}
+
 pub fn is_url(path: &Path) -> bool {
     let scheme = path.to_str().and_then(|text| text.split_once("://")).map(|(scheme, _)| scheme.to_ascii_lowercase());
     matches!(scheme.as_deref(), Some("http" | "https" | "s3" | "file"))

@@ -42,10 +42,7 @@ fn a_hold_shows_in_the_list_until_it_is_released() {
 
     let list = folder.run("list replays --json --replay-budget-mib 0.25").quiet().json();
     let first = &list["demos"][0];
-    assert!(
-        first["path"] == demos[0] && first["holds"] == json!(["ban-1"]) && first["being_written"] == false,
-        "{list}"
-    );
+    assert!(first["path"] == demos[0] && first["holds"] == json!(["ban-1"]) && first["live"] == false, "{list}");
     assert_eq!(list["held_bytes"], first["bytes"].as_u64().unwrap() + list["demos"][1]["bytes"].as_u64().unwrap());
     assert!(list["budget_bytes"] == 256 << 10 && list["hold_warning"].is_string(), "{list}");
     let plain = folder.run("list --replay-budget-mib 0.25").quiet();

@@ -49,4 +49,14 @@ fn it_ends_at_once_on_a_demo_that_is_over_and_at_the_end_of_a_range() {
     let mut file = tickreel_suite::growing::GrowingFile::create(&folder.path("live.reel"), &folder.read("whole.reel"));
     file.grow_to(50);
     assert_eq!(folder.run("cat live.reel -f --from 5 --to 5 --json").quiet().out, chat_line(5));
+
+    let start: jiff::Timestamp =
+        folder.run("info whole.reel --json").json()["start_time"].as_str().unwrap().parse().unwrap();
+    let later = (start + jiff::SignedDuration::from_hours(1)).strftime("%Y-%m-%dT%H:%M:%SZ");
+    let mut cat = folder.command(&format!("cat live.reel -f --json --to @{later}")).spawn().unwrap();
+    let mut said = String::new();
+    BufReader::new(cat.stderr.as_mut().unwrap()).read_line(&mut said).unwrap();
+    file.grow_to(100);
+    assert!(said.contains("still to come"), "{said}");
+    Run::from(cat.wait_with_output().unwrap()).exits(0).prints(&chat_line(999));
 }

@@ -44,7 +44,7 @@ impl Folder {
         let names = files.map(|file| format!("replays/{shelf}/{}", file.unwrap().file_name().display()));
         let mut demos: Vec<_> = names.filter(|name| name.ends_with(".reel")).collect();
         demos.sort_by_cached_key(|name| {
-            let demo = tickreel_player::Demo::open(self.path(name)).unwrap();
+            let demo = tickreel_player::Demo::open_file(self.path(name)).unwrap();
             (demo.header().start_time(), demo.ticks().map(|ticks| *ticks.end()))
         });
         demos

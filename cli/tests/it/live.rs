@@ -17,7 +17,7 @@ fn start(folder: &Folder) -> (Child, ChildStdin, String) {
     let sent: String = (0..25).map(chat_line).collect();
     input.write_all(sent.as_bytes()).unwrap();
     wait_until("every line is on disk", || {
-        Demo::open(folder.path("a.reel")).is_ok_and(|demo| demo.records().count() == 25)
+        Demo::open_file(folder.path("a.reel")).is_ok_and(|demo| demo.records().count() == 25)
     });
     (child, input, sent)
 }

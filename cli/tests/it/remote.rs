@@ -74,6 +74,9 @@ fn every_reading_command_takes_a_servers_url() {
         folder.run(&format!("find http://{address} --hash {hash} --json")).json()["path"],
         format!("{demos}/a.reel")
     );
+    let signed =
+        folder.run(&format!("diff {demos}/a.reel?signature=hunter2 {demos}/match.reel?signature=hunter2")).exits(1);
+    assert!(signed.err.contains("match.reel") && !(signed.out + &signed.err).contains("hunter2"));
     folder.run(&format!("cat {demos}/none.reel")).exits(2).complains("404");
     for args in
         [format!("cat http://ada:hunter2@{address}/demos/a.reel"), format!("cat {demos}/a.reel --token-file hunter2")]
@@ -108,6 +111,8 @@ fn push_watches_a_folder_and_find_reads_the_copy() {
     backdate(&folder.path("in/a.reel"));
     folder.run("push in out --json").exits(1).complains("never overwritten").prints("\"outcome\":\"failed\"");
     folder.run("push in in/copy").exits(2).complains("inside");
+    folder.run("push in s3:/demos").exits(2).complains("s3://");
+    assert!(!folder.path("in/copy").exists() && !folder.path("s3:").exists());
     let mut without_credentials = folder.command("push in s3://bucket");
     Run::from(without_credentials.env_clear().output().unwrap()).exits(2).complains("AWS_ACCESS_KEY_ID");
 }

@@ -53,7 +53,7 @@ fn payloads_that_belie_their_encoding_keep_their_bytes() {
 
     folder.record("b.reel", folder.lines_of("a.reel")).quiet();
     let [original, copy] = ["a.reel", "b.reel"].map(|name| {
-        let records = Demo::open(folder.path(name)).unwrap().records().map(Result::unwrap);
+        let records = Demo::open_file(folder.path(name)).unwrap().records().map(Result::unwrap);
         records.map(|record| (record.channel().clone(), record.payload().to_vec())).collect::<Vec<_>>()
     });
     assert_eq!(original.len(), 44);

@@ -22,7 +22,7 @@ fn every_trace_comes_back_through_record_and_cat() {
         assert!(folder.run("cat a.reel --json").quiet().out == input, "{} came back changed", trace.name);
 
         let stored =
-            Demo::open(folder.path("a.reel")).unwrap().records().map(|record| record.unwrap().payload().to_vec());
+            Demo::open_file(folder.path("a.reel")).unwrap().records().map(|record| record.unwrap().payload().to_vec());
         assert!(stored.eq(trace.entries.into_iter().map(|entry| entry.payload)), "{} is stored changed", trace.name);
     }
 }

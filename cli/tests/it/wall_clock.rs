@@ -150,7 +150,7 @@ fn each_ticks_wall_time_leads_back_to_it() {
     let folder = Folder::new();
     let builder = Recorder::builder(Header::new("", "", TickRate::hz(64))).file(folder.path("a.reel")).blocking(true);
     record(builder, "2026-03-01T20:00:00Z", 1000, |tick| tick * 1000 / 64);
-    let demo = Demo::open(folder.path("a.reel")).unwrap();
+    let demo = Demo::open_file(folder.path("a.reel")).unwrap();
     for tick in 0..1000 {
         assert_eq!(demo.tick_at_wall_time(demo.wall_time_of(tick).unwrap()), Some(tick));
     }

@@ -51,7 +51,7 @@ fn main() -> Result<(), Error> {
 fn scrub(path: &Path) -> Result<(), Error> {
     let mut viewer = Viewer::new();
     let (empty, start) = (memory_mib("VmRSS:"), Instant::now());
-    let demo = Demo::open(path)?;
+    let demo = Demo::open_file(path)?;
     let (opening, opened) = (start.elapsed(), memory_mib("VmRSS:"));
     let (keyframes, marks) = (demo.keyframe_ticks().count(), demo.marks().count());
     println!("  opened in {:.1} ms, with {keyframes} keyframes and {marks} marks", millis(opening));

@@ -44,7 +44,7 @@ pub fn run(settings: Settings, seconds: u64, folder: &Path) -> Result<(), Error>
     }
     let [sealed] = &outcome.matches[..] else { return Err("the match is not in one sealed file".into()) };
     let match_path = inside(folder, sealed.path())?;
-    let demo = Demo::open(&match_path)?;
+    let demo = Demo::open_file(&match_path)?;
     let kills = demo.marks().filter(|mark| mark.kind() == "kill").count();
     let took = start.elapsed().as_secs_f64();
     step("Recorded", format_args!("{} with {kills} kills, in {took:.1} s", describe(&match_path)?))?;
@@ -71,7 +71,7 @@ pub fn run(settings: Settings, seconds: u64, folder: &Path) -> Result<(), Error>
 
     report_replay("the match", check_playback(&demo, &truth, MATCH_SEEKS)?)?;
     for case in &cases {
-        report_replay("the clip", check_playback(&Demo::open(&case.clip)?, &truth, CLIP_SEEKS)?)?;
+        report_replay("the clip", check_playback(&Demo::open_file(&case.clip)?, &truth, CLIP_SEEKS)?)?;
     }
     suggest(&match_path, &key_path, cases.first())
 }

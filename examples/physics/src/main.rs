@@ -37,7 +37,7 @@ fn run(Options { fault, seconds, out }: Options) -> Result<bool, GameError> {
     let folder = tempfile::tempdir()?;
     let path = out.unwrap_or(folder.path().join("match.reel"));
     record(&path, fault, seconds * u64::from(TICK_HZ))?;
-    let Findings { replay, audit, sync_test } = examine(&Demo::open(&path)?, fault);
+    let Findings { replay, audit, sync_test } = examine(&Demo::open_file(&path)?, fault);
     let passed = [
         tell("Replay", replay),
         tell("Audit", audit.map(|count| format!("{count} keyframe(s) lead where the inputs do"))),

@@ -82,7 +82,7 @@ impl Audit {
             let (stem, part) = name.split_once(".part").unwrap_or((&name, "1"));
             self.parts.insert((stem.into(), part.parse()?), ticks);
         }
-        timeline.replay(&Demo::open(copy)?, is_match)
+        timeline.replay(&Demo::open_file(copy)?, is_match)
     }
 
     pub fn judge(&self, findings: &mut Findings) {

@@ -50,7 +50,7 @@ impl Sabotage {
             let demo = listing.demos().iter().rfind(|demo| fits(demo));
             demo.map(|demo| folder.path().join(demo.path())).ok_or("there is no demo to sabotage")
         };
-        let held = || newest(|demo| !demo.holds().is_empty() && !demo.is_being_written());
+        let held = || newest(|demo| !demo.holds().is_empty() && !demo.is_live());
         match self {
             Self::DeleteHeld => fs::remove_file(held()?)?,
             Self::DamageHeld => {
@@ -59,7 +59,7 @@ impl Sabotage {
                 bytes[middle] ^= 1;
                 fs::write(held()?, bytes)?;
             }
-            Self::DeleteOpen => fs::remove_file(newest(StoredDemo::is_being_written)?)?,
+            Self::DeleteOpen => fs::remove_file(newest(StoredDemo::is_live)?)?,
             Self::DeleteForeign => fs::remove_file(&site.foreign_files()[0])?,
             Self::CutLedger => {
                 let text = fs::read_to_string(site.ledger(Server::Steady))?;

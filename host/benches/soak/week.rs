@@ -198,7 +198,7 @@ impl<'a> Week<'a> {
             // A dry run would also be empty whenever a host has just made room.
             let is_last = self.folder.list()?.demos().iter().all(|demo| {
                 let is_foreign = self.site.foreign_files().contains(&self.folder.path().join(demo.path()));
-                is_foreign || demo.is_being_written() || !demo.holds().is_empty()
+                is_foreign || demo.is_live() || !demo.holds().is_empty()
             });
             for server in Server::ALL {
                 // It has the host look at its folder.

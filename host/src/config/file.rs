@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+pub(super) use tickreel_files::read_small;
 use tickreel_format::raw::decode_text;
-pub(super) use tickreel_player::files::read_small;
 use toml::de::{DeTable, DeValue};
 
 use super::{Origin, layers::Given};

@@ -29,7 +29,7 @@ pub struct StoredDemo {
     pub(super) evidence_bytes: u64,
     modified: SystemTime,
     holds: Vec<String>,
-    being_written: bool,
+    live: bool,
 }
 
 impl StoredDemo {
@@ -54,8 +54,8 @@ impl StoredDemo {
     }
 
     /// Whether a server has it open.
-    pub fn is_being_written(&self) -> bool {
-        self.being_written
+    pub fn is_live(&self) -> bool {
+        self.live
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -133,16 +133,15 @@ impl Folder {
                     evidence_bytes: evidence.and_then(Result::ok).map_or(0, |file| file.len()),
                     modified: file.modified().map_err(Error::io("read its date", &entry.path()))?,
                     holds: Vec::new(),
-                    being_written: false,
+                    live: false,
                 });
             }
         }
         // Read after the demos: a demo's marker and its hold are there before it is.
-        let open: HashSet<String> = self.markers()?.into_iter().filter(|name| self.is_being_written(name)).collect();
+        let open: HashSet<String> = self.markers()?.into_iter().filter(|name| self.is_live(name)).collect();
         let mut holds = self.holds_by_demo()?;
         for demo in &mut demos {
-            (demo.holds, demo.being_written) =
-                (holds.remove(&demo.name).unwrap_or_default(), open.contains(&demo.name));
+            (demo.holds, demo.live) = (holds.remove(&demo.name).unwrap_or_default(), open.contains(&demo.name));
         }
         let ledgers = ledger::all_in(&self.root.join(ledger::FOLDER))?;
         Ok(Listing {
@@ -164,7 +163,7 @@ fn oldest_first(mut demos: Vec<StoredDemo>) -> Vec<StoredDemo> {
             names::parse(&earlier.name).map(|name| name.stem) == names::parse(&demo.name).map(|name| name.stem)
         };
         let earlier = dated.last().filter(|(_, earlier)| is_same_match(earlier)).map(|(date, _)| *date);
-        let own = (demo.being_written, demo.modified);
+        let own = (demo.live, demo.modified);
         dated.push((earlier.map_or(own, |earlier| own.max(earlier)), demo));
     }
     dated.sort_by_key(|(date, _)| *date);

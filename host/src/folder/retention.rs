@@ -124,7 +124,7 @@ impl Folder {
         let keep = self.config.time_limit(Key::KeepDays, 86_400.0);
         let (mut used, mut free) = (listing.used_bytes(), listing.free_bytes.unwrap_or(u64::MAX));
         let mut deletions = Vec::new();
-        for demo in listing.demos.iter().filter(|demo| demo.holds().is_empty() && !demo.is_being_written()) {
+        for demo in listing.demos.iter().filter(|demo| demo.holds().is_empty() && !demo.is_live()) {
             let reason = if now.duration_since(demo.modified()).ok().zip(keep).is_some_and(|(age, keep)| age > keep) {
                 DeletionReason::Age
             } else if used > listing.budget_bytes() {

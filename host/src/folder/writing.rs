@@ -15,7 +15,7 @@ use std::{
     time::Duration,
 };
 
-use tickreel_player::{Demo, FileSource, Source, files};
+use tickreel_player::{Demo, FileSource, Source};
 use tickreel_recorder::{SecretKey, Storage, StorageFile};
 
 use super::{Folder, WRITING, entries, remove, sync_folder};
@@ -177,7 +177,7 @@ impl Folder {
     }
 
     /// In doubt, it is.
-    pub(super) fn is_being_written(&self, name: &str) -> bool {
+    pub(super) fn is_live(&self, name: &str) -> bool {
         match File::open(self.root.join(WRITING).join(name))
             .map_err(TryLockError::Error)
             .and_then(|file| file.try_lock_shared())
@@ -199,7 +199,7 @@ impl Folder {
         let marker = self.root.join(WRITING).join(name);
         // Asked in this order, since a demo that exists has had its marker locked.
         let shelf = self.shelf_of(name);
-        if self.is_being_written(name) {
+        if self.is_live(name) {
             return Ok(());
         }
         let Some(shelf) = shelf else {
@@ -226,7 +226,7 @@ impl Folder {
         // After a crash the file has lain unguarded, and our key must not vouch for a seal that is not ours.
         let signer = self.config.secret_key().map(SecretKey::public_key);
         // Opening a demo without a seal would read all of it.
-        let demo = ends_in_seal.then(|| Demo::open(&path).ok()).flatten();
+        let demo = ends_in_seal.then(|| Demo::open_file(&path).ok()).flatten();
         let final_hash =
             demo.filter(|demo| signer.is_none() || demo.header().signer() == signer).and_then(|demo| demo.final_hash());
         let event = if final_hash.is_some() { Event::Sealed } else { Event::Unfinished };
@@ -237,5 +237,5 @@ impl Folder {
 /// A file's size, and whether it ends as a seal does.
 fn ending(path: &Path) -> io::Result<(u64, bool)> {
     let file = FileSource::open(path).map_err(io::Error::other)?;
-    Ok((file.size()?, files::ends_in_seal(&file)?))
+    Ok((file.size()?, file.ends_in_seal()?))
 }

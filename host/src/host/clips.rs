@@ -204,7 +204,7 @@ impl Service {
             State::Resting(..) if self.ring_has(request.tick) => request.state = State::Queued,
             State::Resting(_, error) | State::Failed(error) => self.fail(request, error.clone()),
             State::Writing(name, file) => {
-                let Some(result) = file.get() else { return };
+                let Some(result) = file.result() else { return };
                 // Only a file that was never begun still has its hold waiting.
                 self.keeper.storage.hold_at_birth(name, None);
                 self.written(request, result.map_err(|error| Error::new(ErrorKind::Io, error)));

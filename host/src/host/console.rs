@@ -93,7 +93,7 @@ impl Service {
         let lines = newest.iter().map(|demo| {
             let held =
                 if demo.holds().is_empty() { String::new() } else { format!("  held: {}", demo.holds().join(", ")) };
-            let bytes = if demo.is_being_written() { "open".into() } else { size(demo.bytes()) };
+            let bytes = if demo.is_live() { "open".into() } else { size(demo.bytes()) };
             format!("{bytes:>10}  {}{held}", demo.path().display())
         });
         let (total, folder) = (listing.demos().len(), self.folder.path().display());

@@ -52,7 +52,7 @@ fn recorder_rows(recorder: &Recorder) -> [(&'static str, String); 4] {
         format!("through tick {last} of {tick}, {:.1} s behind; {bytes} written", seconds(tick.saturating_sub(last)))
     });
     let ring = stats.ring_ticks().map_or(0.0, |ticks| seconds((ticks.end() - ticks.start()).saturating_add(1)));
-    let (last, slowest) = (size(stats.keyframe_bytes() as u64), stats.keyframe_time_max().as_secs_f64() * 1e3);
+    let (last, slowest) = (size(stats.keyframe_bytes() as u64), stats.keyframe_time_peak().as_secs_f64() * 1e3);
     let keyframes = match stats.keyframes() {
         0 => "none, so clips and later parts start without the game's state".into(),
         count => format!("{count}; the last has {last}, and the slowest took {slowest:.1} ms"),

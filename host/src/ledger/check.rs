@@ -144,7 +144,7 @@ pub fn verify_ledger(
 }
 
 fn is_as_noted(path: &Path, fact: &Fact) -> io::Result<bool> {
-    let has_hash = |hash| Demo::open(path).is_ok_and(|demo| demo.final_hash() == Some(hash));
+    let has_hash = |hash| Demo::open_file(path).is_ok_and(|demo| demo.final_hash() == Some(hash));
     Ok(path.metadata()?.len() == fact.bytes && fact.final_hash.is_none_or(has_hash))
 }
 

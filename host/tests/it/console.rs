@@ -41,7 +41,9 @@ fn save_and_mark_reach_a_clip() {
     assert!(
         clips.iter().map(|clip| counts(clip)[0]).eq([400, 100, 0]) && clips[0].to_str().unwrap().contains("_that-ace_")
     );
-    assert!(Demo::open(&clips[0]).unwrap().marks().map(|mark| (mark.kind(), mark.label())).eq([("note", "nice shot")]));
+    assert!(
+        Demo::open_file(&clips[0]).unwrap().marks().map(|mark| (mark.kind(), mark.label())).eq([("note", "nice shot")])
+    );
 }
 
 #[test]

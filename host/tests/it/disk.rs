@@ -22,7 +22,7 @@ fn is_resumed(event: &HostEvent) -> bool {
 }
 
 fn counts_on_disk(site: &Site) -> BTreeSet<u64> {
-    site.demos("matches").iter().filter(|path| Demo::open(path).is_ok()).flat_map(|demo| counts(demo)).collect()
+    site.demos("matches").iter().filter(|path| Demo::open_file(path).is_ok()).flat_map(|demo| counts(demo)).collect()
 }
 
 #[test]

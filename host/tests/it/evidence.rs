@@ -37,7 +37,7 @@ fn a_ban_gives_a_held_clip_with_post_roll_and_a_second_offence_its_own() {
     let held: Vec<_> = listing.demos().iter().filter(|demo| demo.holds() == ["ban #7"]).collect();
     assert!(held.len() == 2 && held.iter().all(|demo| demo.path().starts_with("evidence")));
 
-    let demo = Demo::open(&site.demos("evidence")[0]).unwrap();
+    let demo = Demo::open_file(&site.demos("evidence")[0]).unwrap();
     let marks = demo.read().filter_map(|entry| if let Entry::Mark(mark) = entry.unwrap() { Some(mark) } else { None });
     let marks: Vec<_> = marks
         .take(2)
@@ -57,7 +57,7 @@ fn evidence_is_held_before_it_is_sealed() {
     tickreel_suite::wait_until("the clip exists", || !site.demos("evidence").is_empty());
     let listing = site.folder("").list().unwrap();
     let clip = listing.demos().iter().find(|demo| demo.path().starts_with("evidence")).unwrap();
-    assert!(clip.is_being_written() && clip.holds() == ["k"]);
+    assert!(clip.is_live() && clip.holds() == ["k"]);
 }
 
 #[test]
@@ -92,7 +92,9 @@ fn bans_on_a_server_that_has_stopped_ticking_get_their_evidence() {
     let demo = &site.demos("matches")[0];
     assert!(counts(demo).into_iter().eq(0..30) && site.verdict(demo, Checks::new()) == Verdict::Whole);
     // The ticks that the host had to begin are not the game's, so a reset follows them.
-    assert!(Demo::open(demo).unwrap().records().map(Result::unwrap).any(|part| part.is_reset() && part.tick() == 22));
+    assert!(
+        Demo::open_file(demo).unwrap().records().map(Result::unwrap).any(|part| part.is_reset() && part.tick() == 22)
+    );
 }
 
 #[test]

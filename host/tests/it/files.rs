@@ -39,7 +39,7 @@ fn parts_at_the_size_cap_or_the_time_limit_lose_no_tick() {
         assert!(all_counts(&site).into_iter().eq(0..130 * HZ), "{settings}");
         for part in &parts {
             assert_eq!(site.verdict(part, Checks::new()), Verdict::Whole);
-            assert!(Demo::open(part).unwrap().duration() <= Duration::from_secs(31), "{settings}");
+            assert!(Demo::open_file(part).unwrap().duration() <= Duration::from_secs(31), "{settings}");
         }
         site.assert_ledger_whole("main");
     }
@@ -60,7 +60,7 @@ fn a_map_change_starts_a_file_on_a_reset_and_a_clip_reaches_back_across_it() {
             && second.to_str().unwrap().contains("_main_CON-地图-bsp_")
     );
     assert!(counts(&first).into_iter().eq(0..125) && counts(&second).into_iter().eq(125..155));
-    assert_eq!(resets(&Demo::open(&second).unwrap()), [125]);
+    assert_eq!(resets(&Demo::open_file(&second).unwrap()), [125]);
     assert_eq!(texts(&second, "map"), ["../CON/地图.bsp"; 2]);
     assert!(counts(clip.result().unwrap().unwrap().path().unwrap()).into_iter().eq(0..155));
 }
@@ -74,7 +74,7 @@ fn a_restarted_counter_carries_on_after_a_reset() {
     server.tick = 0;
     server.play(25);
     assert!(troubles(server.stop()).is_empty() && all_counts(&site).into_iter().eq(0..50));
-    let demo = Demo::open(&site.demos("matches")[0]).unwrap();
+    let demo = Demo::open_file(&site.demos("matches")[0]).unwrap();
     assert_eq!((demo.ticks(), resets(&demo)), (Some(1000..=1049), vec![1025]));
 }
 
@@ -137,7 +137,7 @@ fn a_server_that_stops_ticking_gets_its_last_chunk_written_and_can_go_on() {
     assert!(all_counts(&site).into_iter().eq(0..13));
     server.play(7);
     assert!(troubles(server.stop()).is_empty() && all_counts(&site).into_iter().eq(0..20));
-    assert_eq!(Demo::open(&site.demos("matches")[0]).unwrap().ticks(), Some(0..=19));
+    assert_eq!(Demo::open_file(&site.demos("matches")[0]).unwrap().ticks(), Some(0..=19));
 }
 
 #[test]
@@ -153,7 +153,7 @@ fn a_server_that_empties_and_sleeps_has_its_file_sealed_and_keeps_its_tick_numbe
     assert!(troubles(server.stop()).is_empty());
     let [first, second] = site.demos("matches").try_into().unwrap();
     assert_eq!((counts(&first), counts(&second)), ((0..13).collect(), (0..20).collect()));
-    assert_eq!(Demo::open(second).unwrap().ticks(), Some(0..=19));
+    assert_eq!(Demo::open_file(second).unwrap().ticks(), Some(0..=19));
 }
 
 #[test]
@@ -169,7 +169,7 @@ fn another_recording_seals_the_one_before() {
         troubles(server.stop()).is_empty() && clip.result().unwrap().is_ok() && all_counts(&site).into_iter().eq(0..20)
     );
     let servers: Vec<_> =
-        site.demos("matches").iter().map(|path| Demo::open(path).unwrap().header().server().to_owned()).collect();
+        site.demos("matches").iter().map(|path| Demo::open_file(path).unwrap().header().server().to_owned()).collect();
     assert_eq!(servers, ["main", "its own name"]);
 }
 
@@ -196,7 +196,7 @@ fn chat_and_events_follow_the_convention_and_cancelled_ones_are_for_staff() {
         [r#"[{"id":"7","name":"Ada \"x\""}]"#],
         "without keyframes, a clip is told again"
     );
-    let demo = Demo::open(path).unwrap();
+    let demo = Demo::open_file(path).unwrap();
     let hidden = demo.records().map(Result::unwrap).filter(|record| !record.channel().audience().is_public());
     assert_eq!((hidden.count(), demo.keyframe_ticks().count()), (2, 0));
 }

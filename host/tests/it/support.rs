@@ -155,14 +155,14 @@ pub fn is_trouble(wanted: Trouble) -> impl Fn(&HostEvent) -> bool {
 
 /// The counts that a demo's records hold.
 pub fn counts(demo: &Path) -> Vec<u64> {
-    let records = Demo::open(demo).unwrap().records().map(Result::unwrap);
+    let records = Demo::open_file(demo).unwrap().records().map(Result::unwrap);
     let records = records.filter(|record| record.channel().name() == "world" && !record.is_keyframe());
     records.map(|record| u64::from_le_bytes(*record.payload().first_chunk().unwrap())).collect()
 }
 
 /// A channel's records and keyframe parts.
 pub fn texts(demo: &Path, channel: &str) -> Vec<String> {
-    let records = Demo::open(demo).unwrap().records().map(Result::unwrap);
+    let records = Demo::open_file(demo).unwrap().records().map(Result::unwrap);
     records.filter(|record| record.channel().name() == channel).map(|record| record.text().unwrap().into()).collect()
 }
 

@@ -55,7 +55,7 @@ struct State {
 }
 
 impl Follower {
-    /// Follows a file and the parts after it. Files that do not chain on are as with [`Demo::open_match`].
+    /// Follows a file and the parts after it. Files that do not chain on are as with [`Demo::open`].
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let first = PartSource::open(path)?;
         let mut follower = Self::new(first)?;

@@ -16,11 +16,11 @@ impl Demo {
     /// Only the named file is held open. Deleting a later one makes reading it an error.
     ///
     /// ```no_run
-    /// let demo = tickreel_player::Demo::open_match("match.reel")?;
+    /// let demo = tickreel_player::Demo::open("match.reel")?;
     /// demo.strays().iter().for_each(|stray| eprintln!("{stray}"));
     /// # Ok::<(), tickreel_player::Error>(())
     /// ```
-    pub fn open_match(path: impl AsRef<Path>) -> Result<Self, Error> {
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let first = PartSource::open(path)?;
         Self::from_parts(std::iter::once(first.clone()).chain(later_files(&first)))
     }

@@ -8,6 +8,8 @@ use std::{
     time::Duration,
 };
 
+use tickreel_format::raw::seal;
+
 use crate::{Error, PartSource, Source};
 
 /// A file that no recorder has locked may be growing all the same, as a copy does. It is over after this much silence.
@@ -27,6 +29,13 @@ impl FileSource {
     /// Opens a regular file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::open_regular(path.as_ref()).map_err(|error| Error::io("open it", &error))
+    }
+
+    /// Whether it ends as a seal does. That is quick to tell, where opening a demo without one reads all of it.
+    pub fn ends_in_seal(&self) -> io::Result<bool> {
+        let mut trailer = [0; seal::TRAILER_BYTES];
+        let Some(start) = self.size()?.checked_sub(trailer.len() as u64) else { return Ok(false) };
+        self.read_at(start, &mut trailer).map(|()| seal::block_len(&trailer).is_some())
     }
 
     fn open_regular(path: &Path) -> io::Result<Self> {

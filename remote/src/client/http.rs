@@ -22,6 +22,8 @@ use crate::{
 const DOWNLOAD_BYTES_MAX: u64 = 4 << 30;
 /// A spectator sits out a server's restart.
 const LIVE_PATIENCE: Duration = Duration::from_secs(60);
+/// After it, the server holds a running match back for one delay.
+const HELD_BACK_MAX: Duration = Duration::from_secs(15 * 60);
 /// Another server does not say whether a file still grows. It is over after this much silence.
 const QUIET_TIME: Duration = Duration::from_secs(10);
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
@@ -106,33 +108,49 @@ impl HttpFile {
     /// Exactly these bytes. After a dropped connection it goes on where it was.
     pub async fn fetch(&self, requester: &Requester, bytes: Range<u64>) -> io::Result<Bytes> {
         let (mut all, start) = (Vec::with_capacity((bytes.end - bytes.start) as usize), Instant::now());
+        let (patience, time_to_wait) =
+            if self.in_pieces { (LIVE_PATIENCE, HELD_BACK_MAX) } else { (PATIENCE, Duration::ZERO) };
         while (all.len() as u64) < bytes.end - bytes.start {
-            if start.elapsed() > time_for(all.len() as u64) {
+            if start.elapsed() > time_to_wait + time_for(all.len() as u64) {
                 return Err(too_slow());
             }
             let rest = bytes.start + all.len() as u64..bytes.end;
-            all.extend_from_slice(&retrying(PATIENCE, || self.fetch_some(requester, rest.clone())).await?);
+            all.extend_from_slice(&retrying(patience, || self.fetch_some(requester, rest.clone())).await?);
         }
         Ok(all.into())
     }
 
+    /// It gives none only if the server holds them back.
     async fn fetch_some(&self, requester: &Requester, bytes: Range<u64>) -> Result<Bytes, Setback> {
-        let some = if self.in_pieces {
-            let url = self.url_with(&[("from", bytes.start.to_string()), ("to", bytes.end.to_string())]);
-            self.take_piece(requester.get(url, None).await?, bytes.end - bytes.start).await?
-        } else {
-            self.fetch_range(requester, bytes).await?
+        let (some, live) = match self.in_pieces {
+            true => self.fetch_piece(requester, bytes.start, Some(bytes.end)).await?,
+            false => (self.fetch_range(requester, bytes).await?, false),
         };
-        if some.is_empty() { Err(changed().into()) } else { Ok(some) }
+        if some.is_empty() && !live { Err(changed().into()) } else { Ok(some) }
     }
 
-    /// A cache that ignores the query would answer with the demo's first bytes, and that must not pass for a piece.
-    async fn take_piece(&self, response: Response, bytes_max: u64) -> Result<Bytes, Setback> {
-        let from = response.url().query_pairs().find(|(name, _)| name == "from").map(|(_, from)| from.into_owned());
-        if text(&response, protocol::FROM) != from.as_deref() || text(&response, protocol::ID) != self.id.as_deref() {
+    /// Bytes from `from` on, if there are any, and whether more may follow.
+    async fn fetch_piece(&self, requester: &Requester, from: u64, to: Option<u64>) -> Result<(Bytes, bool), Setback> {
+        let pairs = Vec::from_iter(
+            [("from", from)].into_iter().chain(to.map(|to| ("to", to))).map(|(name, at)| (name, at.to_string())),
+        );
+        let response = match requester.get(self.url_with(&pairs), None).await {
+            // Where files have no date of birth, a restart hides even the name for one delay.
+            Err(Setback::Final(error)) if error.kind() == io::ErrorKind::NotFound => Err(Setback::Passing(error)),
+            response => response,
+        }?;
+        // A cache that ignores the query would answer with other bytes.
+        if text(&response, protocol::FROM) != Some(&pairs[0].1) || text(&response, protocol::ID) != self.id.as_deref() {
             return Err(io::Error::other("a cache on the way ignores the URL's query, which a live demo needs").into());
         }
-        body(response, bytes_max, true).await
+        let (live, promised) = (is_live(&response), response.content_length());
+        let some = body(response, to.map_or(PIECE_BYTES_MAX, |to| to - from), true).await?;
+        if some.is_empty() && live {
+            // A cache may repeat this answer at once.
+            tokio::time::sleep(POLL_INTERVAL).await;
+        }
+        let is_cut_off = !some.is_empty() && promised != Some(some.len() as u64);
+        Ok((some, live || is_cut_off))
     }
 
     /// Some of these bytes, from the file that was opened or from that file grown longer.
@@ -182,15 +200,7 @@ impl HttpFile {
                     Err(changed().into())
                 };
             }
-            let response = requester.get(self.url_with(&[("from", from.to_string())]), None).await?;
-            let (live, promised) = (is_live(&response), response.content_length());
-            let some = self.take_piece(response, PIECE_BYTES_MAX).await?;
-            if some.is_empty() && live {
-                // A cache may repeat this answer at once.
-                tokio::time::sleep(POLL_INTERVAL).await;
-            }
-            let is_whole = some.is_empty() || promised == Some(some.len() as u64);
-            Ok((some, Some(Growth::Announced(live || !is_whole))))
+            self.fetch_piece(requester, from, None).await.map(|(some, live)| (some, Some(Growth::Announced(live))))
         };
         let (some, growth) = retrying(LIVE_PATIENCE, attempt).await?;
         keep(from, &some);

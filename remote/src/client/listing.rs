@@ -4,8 +4,9 @@ use std::{collections::BTreeSet, io};
 
 use reqwest::Url;
 use serde::Deserialize;
+use tickreel_files::has_extension;
 use tickreel_format::{Digest, RecordingId};
-use tickreel_player::{PartSource, files::has_extension};
+use tickreel_player::PartSource;
 
 use super::Client;
 use crate::{
@@ -48,7 +49,7 @@ impl Client {
     /// The demos on a `tickreel serve` server, or in a bucket or folder, unopened and in the order of their names.
     ///
     /// In a bucket or folder, a hash or a recording is looked up in the index that pushing keeps, with a few requests
-    /// however much there is. `url` must then be the one that was pushed to.
+    /// however much there is. Where there is no index, all are listed.
     pub fn list(&self, url: &str, search: Search) -> Result<Vec<PartSource>, Error> {
         let listed = match Location::parse(url)? {
             Location::Http(url) => block_on(self.list_server(url, search)),
@@ -104,6 +105,10 @@ fn keys(store: &Store, search: Search) -> io::Result<BTreeSet<String>> {
         Search::FinalHash(hash) => store.list(&layout::by_hash(hash))?,
         Search::Recording(id) => store.list(&layout::by_recording(id))?,
     };
+    // That nothing was pushed to just this URL must not read as "there is no such demo".
+    if pointers.is_empty() && !store.has(layout::INDEX)? {
+        return keys(store, Search::All);
+    }
     let mut folders = BTreeSet::new();
     for (pointer, size) in pointers.into_iter().filter(|(_, size)| (1..=POINTER_BYTES_MAX).contains(size)) {
         let folder = String::from_utf8(store.read(&pointer, 0..size)?.into()).ok().filter(|folder| is_key(folder));

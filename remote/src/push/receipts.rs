@@ -8,8 +8,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use tickreel_files as files;
 use tickreel_host::Folder;
-use tickreel_player::files;
 
 use super::{short_hash, stamp};
 use crate::{Error, ErrorKind};

@@ -47,24 +47,20 @@ pub(super) async fn get(
 ) -> Result<Response, Refusal> {
     let followed = asked.id.as_ref().and_then(|id| site.library.followed(&name, viewer, id));
     let feed = if let Some(feed) = followed { feed } else { site.library.feed(&name).await? };
-    // Whoever has the id has seen the header, and after a restart must be kept waiting and not sent away.
     let knows_it = asked.id.as_deref() == Some(feed.id(viewer));
     let served = Served { edge: feed.edge(viewer), feed, viewer };
     let response = match asked {
-        _ if served.edge.size == 0 && !knows_it => return Err(NOT_FOUND),
+        _ if served.edge.size == 0 => return Err(NOT_FOUND),
         Asked { id: None, from: None, to: None, index: None } => served.whole(&headers),
         Asked { id: Some(_), .. } if !knows_it => {
             return Err(Refusal(StatusCode::GONE, "another demo has this name now"));
         }
         Asked { id: Some(_), from: None, to: None, index: Some(_) } => served.index().await?,
-        Asked { id: Some(_), from: Some(from), to: None, index: None } => served.next_piece(from, &site).await,
+        Asked { id: Some(_), from: Some(from), to: None, index: None } => served.next_piece(from, None, &site).await,
         Asked { id: Some(_), from: Some(from), to: Some(to), index: None }
             if from < to && to - from <= PIECE_BYTES_MAX =>
         {
-            if to > served.edge.size {
-                return Err(if served.edge.ending.is_some() { NOT_FOUND } else { NOT_NOW });
-            }
-            served.piece(from..to)
+            served.next_piece(from, Some(to), &site).await
         }
         _ => {
             return Err(Refusal(
@@ -107,11 +103,14 @@ impl Served {
 
     fn whole(self, headers: &HeaderMap) -> Answer {
         let Edge { size, ending, .. } = self.edge;
-        let (caching, end) = match ending {
-            None => ("no-cache", "live".into()),
-            Some(ending) => (if ending.is_sealed { FOR_GOOD } else { FOR_A_MINUTE }, format!("{:08x}", ending.check)),
+        let (caching, version) = match ending {
+            None => ("no-cache", self.feed.id(self.viewer).into()),
+            Some(ending) => {
+                let caching = if ending.is_sealed { FOR_GOOD } else { FOR_A_MINUTE };
+                (caching, format!("{:016x}-{}", ending.check, self.viewer as u8))
+            }
         };
-        let etag = format!("\"{}-{size}-{end}\"", self.feed.id(self.viewer));
+        let etag = format!("\"{version}-{size}\"");
         let text = |name: HeaderName| headers.get(name).map(|value| value.to_str().unwrap_or_default());
         let is_among = |tags: &str, weak: &str| {
             tags.split(',').map(str::trim).any(|tag| tag == "*" || tag.strip_prefix(weak).unwrap_or(tag) == etag)
@@ -143,18 +142,19 @@ impl Served {
         self.send(head, bytes)
     }
 
-    async fn next_piece(mut self, from: u64, site: &Site) -> Answer {
-        let mut stopping = site.stopping.clone();
+    /// It waits for some bytes or, with `to`, for all of them, which a restart may have held back again.
+    async fn next_piece(mut self, from: u64, to: Option<u64>, site: &Site) -> Answer {
+        let (mut stopping, last) = (site.stopping.clone(), to.map_or(from, |to| to - 1));
         tokio::select! {
-            _ = timeout(HOLD_TIME, self.feed.grown_past(self.viewer, from)) => {}
+            _ = timeout(HOLD_TIME, self.feed.grown_past(self.viewer, last)) => {}
             _ = stopping.wait_for(|is_stopping| *is_stopping) => {}
         }
         self.edge = self.feed.edge(self.viewer);
-        if from < self.edge.size {
-            let end = self.edge.size.min(from + PIECE_BYTES_MAX);
+        if last < self.edge.size {
+            let end = to.unwrap_or(self.edge.size.min(from + PIECE_BYTES_MAX));
             return self.piece(from..end);
         }
-        self.head(from, FOR_A_MOMENT).header(protocol::FROM, from).status(StatusCode::NO_CONTENT).body(Body::empty())
+        self.head(last, FOR_A_MOMENT).header(protocol::FROM, from).status(StatusCode::NO_CONTENT).body(Body::empty())
     }
 
     async fn index(self) -> Result<Answer, Refusal> {

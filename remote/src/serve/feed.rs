@@ -73,8 +73,11 @@ impl Feed {
         // The header comes with the file, and a match must not vanish from the list with each restart.
         let header_due = due_after(found.created().map_or(modified, |created| created.min(modified)), delay);
         let schedule = Schedule::new(header_due.min(due), intake.edge());
+        // A copy that takes the name is of the same recording, and has other bytes.
+        let born = found.created().ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
         let id = |viewer: u8| {
-            Hasher::new("view").part(intake.root().as_bytes()).part(&[viewer]).finish().to_string()[..16].into()
+            let hasher = Hasher::new("view").part(intake.root().as_bytes()).part(&[viewer]);
+            hasher.part(&born.unwrap_or_default().as_nanos().to_le_bytes()).finish().to_string()[..16].into()
         };
         let ids = [id(0), id(1)];
         let state = Mutex::new(State { intake, schedule, last_stamp: None, indexes: [None, None] });

@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tickreel_player::files;
+use tickreel_files as files;
 use tokio::{sync::Semaphore, time::sleep};
 
 use super::{

@@ -15,7 +15,8 @@ use axum::{
     http::{HeaderMap, header},
     response::{Html, IntoResponse},
 };
-use tickreel_player::{Escaped, PartSource, Timecode};
+use tickreel_format::raw::Escaped;
+use tickreel_player::{PartSource, Timecode};
 
 use super::{
     feed::due_after,

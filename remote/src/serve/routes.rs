@@ -66,8 +66,7 @@ pub(super) fn router(site: Site) -> Router {
 /// A wrong token is refused, or staff would take a delayed and redacted demo for the whole.
 fn viewer(site: &Site, headers: &HeaderMap) -> Option<Viewer> {
     let Some(offered) = headers.get(header::AUTHORIZATION) else { return Some(Viewer::Public) };
-    let offered = offered.to_str().ok()?;
-    let (scheme, token) = offered.split_once(' ').unwrap_or((offered, ""));
+    let (scheme, token) = offered.to_str().ok()?.split_once(' ')?;
     match scheme.eq_ignore_ascii_case("bearer") {
         true => site.token.as_ref()?.matches(token.trim().as_bytes()).then_some(Viewer::Staff),
         // It is meant for a proxy in front.

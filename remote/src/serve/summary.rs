@@ -9,7 +9,7 @@ use std::{
 
 use serde::Serialize;
 use tickreel_format::{Digest, Participant, RecordingId, SealReason};
-use tickreel_player::{ChannelFilter, Demo, FileSource, files};
+use tickreel_player::{ChannelFilter, Demo, FileSource};
 
 use super::{
     blocking,
@@ -91,7 +91,7 @@ async fn sealed(library: Arc<Library>, name: String) -> io::Result<Option<Made>>
         let (path, _) = library.resolve(&name)?;
         let file = FileSource::open(path).map_err(io::Error::other)?;
         // The date is asked for after the seal has been seen, which may just have come.
-        let (is_sealed, (_, stamp)) = (files::ends_in_seal(&file)?, library.resolve(&name)?);
+        let (is_sealed, (_, stamp)) = (file.ends_in_seal()?, library.resolve(&name)?);
         Ok((is_sealed && due_after(stamp.1, library.delay) <= Instant::now()).then(|| {
             (
                 Basis::Settled(stamp),

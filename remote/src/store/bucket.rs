@@ -105,6 +105,10 @@ impl Bucket {
         }
     }
 
+    pub async fn has(&self, folder: &str) -> io::Result<bool> {
+        Ok(self.s3.list(Some(&path(folder)?)).try_next().await.map_err(failure)?.is_some())
+    }
+
     pub async fn list(&self, folder: &str) -> io::Result<Vec<(String, u64)>> {
         let (mut listing, mut all) = (self.s3.list(Some(&path(folder)?)), Vec::new());
         while let Some(meta) = listing.try_next().await.map_err(failure)? {

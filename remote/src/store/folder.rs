@@ -3,7 +3,8 @@
 use std::{io, ops::Range, path::PathBuf};
 
 use bytes::Bytes;
-use tickreel_player::{FileSource, files};
+use tickreel_files as files;
+use tickreel_player::FileSource;
 
 use super::read_from;
 

@@ -20,7 +20,8 @@ fn public_knowledge(site: &Site, id: &str, size: usize) -> Vec<String> {
     let with_id = |query: &str| format!("/demos/a.reel?id={id}&{query}");
     let targets =
         ["/", "/demos", "/demos?after=a.reel", "/demos/a.reel", "/demos/ban.reel", "/demos/ban.reel?id=0&from=0"];
-    let pieces = [with_id("index=1"), with_id("from=0"), with_id(&format!("from={}&to={}", size - 1, size + 1))];
+    let pieces = [with_id("index=1"), with_id("from=0"), with_id(&format!("from=1&to={size}"))];
+    let pieces = pieces.into_iter().chain([format!("/demos/a.part2.reel?id={id}&index=1")]);
     let ranges = ["Range: bytes=-8".into(), format!("Range: bytes={size}-"), "If-None-Match: *".into()];
     let answers = targets.map(String::from).into_iter().chain(pieces).map(|target| site.get(&target, &[]));
     let answers = answers.chain(ranges.iter().map(|range| site.get("/demos/a.reel", &[range])));
@@ -46,7 +47,8 @@ fn nothing_tells_the_public_of_what_is_inside_the_delay_not_even_after_a_restart
 
     file.grow_to(100);
     fs::write(site.path("ban.reel"), Match::plain(20).bytes).unwrap();
-    assert!(site.get("/demos/a.reel", &[STAFF]).body == played.bytes && site.listed(&[STAFF]).len() == 2);
+    fs::write(site.path("a.part2.reel"), &played.bytes).unwrap();
+    assert!(site.get("/demos/a.reel", &[STAFF]).body == played.bytes && site.listed(&[STAFF]).len() == 3);
     assert!(public_knowledge(&site, first.header("tickreel-id"), old.len()) == before);
 
     site.start();
@@ -87,6 +89,20 @@ fn delayed_spectators_get_every_part_and_the_ending_and_never_early() {
     assert!(written.elapsed() >= delay && follower.demo().final_hash() == played.evidence.final_hash());
     let public = played.records.iter().filter(|(_, channel, _)| channel != "whisper").count();
     assert_eq!(follower.demo().records().filter(|record| !record.as_ref().unwrap().is_keyframe()).count(), public);
+}
+
+#[test]
+fn a_spectator_who_is_behind_waits_out_a_restart() {
+    let (mut site, played) = (Site::new(Duration::from_millis(500)), Match::plain(30_000));
+    let mut file = GrowingFile::create(&site.path("a.reel"), &played.bytes);
+    let local = Demo::from_source(redacted(file.grow_to(80))).unwrap();
+    backdate(&site.path("a.reel"));
+    site.start();
+    let follower = Follower::new(site.open("a.reel")).unwrap();
+    site.stop();
+    file.grow_to(90);
+    site.start();
+    assert_eq!(follower.demo().records().map(Result::unwrap).count(), local.records().count());
 }
 
 #[test]

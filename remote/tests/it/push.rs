@@ -5,8 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use tickreel_files as files;
 use tickreel_host::{Config, Folder, Header, Host, Offence, TickRate};
-use tickreel_player::{Demo, files};
+use tickreel_player::Demo;
 use tickreel_remote::{Client, ErrorKind, PushOutcome, Pusher, Search};
 use tickreel_suite::{game::Match, growing::GrowingFile, noise, parts::Parts};
 
@@ -55,7 +56,7 @@ fn it_takes_what_has_ended_once_and_finds_it_by_hash() {
     fs::write(dir.join("server.key"), "secret").unwrap();
     let count = |all: &[(String, PushOutcome)], outcome| all.iter().filter(|(_, own)| *own == outcome).count();
     let first = push(dir, to);
-    assert_eq!((count(&first, PushOutcome::Uploaded), count(&first, PushOutcome::Growing)), (first.len() - 1, 1));
+    assert_eq!((count(&first, PushOutcome::Uploaded), count(&first, PushOutcome::Live)), (first.len() - 1, 1));
 
     running.die();
     // As a pusher leaves it that is killed between two steps.
@@ -69,6 +70,9 @@ fn it_takes_what_has_ended_once_and_finds_it_by_hash() {
     assert_eq!((fs::read(folder.join("running.reel")).unwrap(), stored(to, "tmp").len()), (crashed, 0));
     assert!(stored(to, "json").is_empty() && stored(to, "key").is_empty());
 
+    fs::remove_dir_all(to.join("index")).unwrap();
+    let unindexed = Client::new().list(&format!("file://{}", to.display()), Search::FinalHash(parts.hash(1)));
+    assert_eq!((unindexed.unwrap().len(), count(&push(dir, to), PushOutcome::Present)), (second.len(), second.len()));
     let list = |search| Client::new().list(&format!("file://{}", to.display()), search).unwrap();
     let mut found = list(Search::FinalHash(parts.hash(1)));
     found.sort_by_key(|part| part.number());

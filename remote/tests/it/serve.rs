@@ -169,7 +169,16 @@ fn a_listing_comes_in_pages_and_a_match_opens_with_its_parts() {
 
 #[test]
 fn joining_late_fetches_the_index_and_not_the_match() {
-    let (site, played) = (Site::started(Duration::ZERO), Match::plain(30_000));
+    let (site, played) = (
+        Site::started(Duration::ZERO),
+        Match::record(
+            |builder| builder,
+            |game| {
+                game.bulky = true;
+                game.play(4000)
+            },
+        ),
+    );
     let mut file = GrowingFile::create(&site.path("a.reel"), &played.bytes);
     let local = Demo::from_source(file.grow_to(80).to_vec()).unwrap();
     let bytes = std::sync::Arc::new(std::sync::atomic::AtomicU64::new(0));

@@ -139,7 +139,7 @@ fn read_out(
 fn show_live(playback: Res<Playback>, button: Single<(&mut Node, &mut Look), With<LiveButton>>) {
     let (mut node, mut look) = button.into_inner();
     set_shown(&mut node, playback.demo().is_some_and(|demo| demo.is_live()));
-    let keeps_up = playback.player().is_some_and(|player| player.is_live());
+    let keeps_up = playback.player().is_some_and(|player| player.keeps_up());
     look.set_if_neq(if keeps_up { Look(theme::LIVE, theme::LIVE) } else { Look::RAISED });
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-pub use tickreel_player::Escaped;
+pub use tickreel_format::raw::Escaped;
 
 /// How many characters of one value are shown.
 const SHOWN_MAX: usize = 2000;

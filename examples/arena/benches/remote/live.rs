@@ -35,7 +35,7 @@ fn block_ends(demo: &[u8]) -> Vec<usize> {
 
 pub fn run(path: &Path, spectators: usize) -> Result<(), Error> {
     let (whole, mut public, folder) = (fs::read(path)?, Vec::new(), tempfile::tempdir()?);
-    Edit::new().redact().write(&Demo::open(path)?, &mut public)?;
+    Edit::new().redact().write(&Demo::open_file(path)?, &mut public)?;
     let [ends, public_ends] =
         [&whole, &public].map(|demo| block_ends(demo).into_iter().rev().take(CHUNKS + 1).rev().collect::<Vec<_>>());
     let mut file = fs::File::create_new(folder.path().join("live.reel"))?;

@@ -72,18 +72,18 @@ fn a_ban_holds_at_the_appeal_after_a_crash_a_cut_and_a_redaction() {
     // The moderator, with the crashed match and what was filed with the ban.
     let [receipt, clip] =
         ["receipt.json", "clip.json"].map(|name| Evidence::parse(fs::read(path(name)).unwrap()).unwrap());
-    let crashed = Demo::open(&demos(path("matches"))[0]).unwrap();
+    let crashed = Demo::open_file(&demos(path("matches"))[0]).unwrap();
     let ban = crashed.marks().find(|mark| mark.kind() == "ban").unwrap().clone();
     assert_eq!((crashed.final_hash(), receipt.ticks()), (None, Some(0..=ban.tick())));
     Edit::new().cut(ban.tick() - 15 * SECOND..=ban.tick() + SECOND).save(&crashed, path("cut.reel")).unwrap();
-    let cut = Demo::open(path("cut.reel")).unwrap();
+    let cut = Demo::open_file(path("cut.reel")).unwrap();
     let redacted = Edit::new().redact().save(&cut, path("appeal.reel")).unwrap();
     assert!(redacted.removed_audiences().map(|audience| audience.label()).eq(["staff"]));
 
     // The appeal, with the copy and the published key alone.
     let check = |checks: Checks| verify(&FileSource::open(path("appeal.reel")).unwrap(), &checks).unwrap();
     let signed = Checks::new().public_key(PublicKey::parse(fs::read(path("server.pub")).unwrap()).unwrap());
-    let (report, copy) = (check(signed.clone()), Demo::open(path("appeal.reel")).unwrap());
+    let (report, copy) = (check(signed.clone()), Demo::open_file(path("appeal.reel")).unwrap());
     let ticks = copy.ticks().unwrap();
     assert_eq!((report.verdict(), report.authenticated_ticks()), (Verdict::Unfinished, Some(ticks.clone())));
     assert!(ticks.contains(&ban.tick()) && *ticks.start() > 0 && ticks.end() < crashed.ticks().unwrap().end());

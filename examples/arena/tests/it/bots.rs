@@ -27,7 +27,7 @@ fn only_the_cheater_is_suspected_banned_and_removed() {
         let outcome = server.finish();
         assert_eq!(outcome.cases.iter().map(|case| &case.punishment.member.account).collect::<Vec<_>>(), [&cheater]);
 
-        let demo = Demo::open(outcome.matches[0].path().unwrap()).unwrap();
+        let demo = Demo::open_file(outcome.matches[0].path().unwrap()).unwrap();
         assert_eq!(demo.header().players().len(), bots as usize);
         let findings: Vec<_> = demo.marks().filter(|mark| ["suspect", "ban"].contains(&mark.kind())).collect();
         let kinds: Vec<_> = findings.iter().map(|mark| mark.kind()).collect();
@@ -80,7 +80,7 @@ fn a_seed_decides_the_match() {
     let payloads = |name: &str, seed| {
         let path = folder.path().join(name);
         record_match(Settings { bots: 8, seed }, 12, &path).unwrap();
-        Demo::open(path).unwrap().records().map(|record| record.unwrap().payload().to_vec()).collect::<Vec<_>>()
+        Demo::open_file(path).unwrap().records().map(|record| record.unwrap().payload().to_vec()).collect::<Vec<_>>()
     };
     let first = payloads("first.reel", 5);
     assert!(first == payloads("again.reel", 5));

@@ -38,7 +38,7 @@ fn with_no_flags_it_records_bans_verifies_and_replays() {
     for path in [after("verify"), demos(folder.path().join("demos/001/matches")).remove(0)] {
         assert_eq!(verify(&FileSource::open(path).unwrap(), &checks).unwrap().verdict(), Verdict::Whole);
     }
-    assert!(Demo::open(after("verify")).unwrap().marks().any(|mark| mark.kind() == "ban"));
+    assert!(Demo::open_file(after("verify")).unwrap().marks().any(|mark| mark.kind() == "ban"));
     assert!(printed.contains("ledger is whole"), "{printed}");
     for entry in fs::read_dir(folder.path().join("demos/001")).unwrap() {
         assert!(!fs::read_to_string(entry.unwrap().path()).unwrap_or_default().contains("secret"));
@@ -52,7 +52,7 @@ fn a_short_match_says_that_nobody_was_banned_and_each_run_gets_a_folder() {
     for number in ["001", "002"] {
         let printed = succeed(arena(folder.path(), &["--seconds", "1", "--bots", "2"]));
         assert!(printed.contains("too short"), "{printed}");
-        let demo = Demo::open(&demos(folder.path().join("demos").join(number).join("matches"))[0]).unwrap();
+        let demo = Demo::open_file(&demos(folder.path().join("demos").join(number).join("matches"))[0]).unwrap();
         assert_eq!(demo.ticks(), Some(0..=63));
     }
 }
@@ -65,7 +65,7 @@ fn a_closed_pipe_is_success() {
     let mut command = arena(folder.path(), &["--seconds", "1", "--out", "here"]);
     command.stdout(writer);
     succeed(command);
-    assert!(Demo::open(&demos(folder.path().join("here/matches"))[0]).unwrap().final_hash().is_some());
+    assert!(Demo::open_file(&demos(folder.path().join("here/matches"))[0]).unwrap().final_hash().is_some());
 }
 
 #[test]

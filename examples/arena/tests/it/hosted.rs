@@ -30,7 +30,7 @@ fn punish_at(server: &mut Server, tick: u64, penalty: Penalty) {
 /// Checks each match file and clip, and gives the match files.
 fn check_all(outcome: &Outcome, truth: &Truth) -> Vec<Demo> {
     let clips = outcome.cases.iter().map(|case| case.clip.result().unwrap().unwrap());
-    let open = |evidence: bevy_tickreel::host::Evidence| Demo::open(evidence.path().unwrap()).unwrap();
+    let open = |evidence: bevy_tickreel::host::Evidence| Demo::open_file(evidence.path().unwrap()).unwrap();
     let matches: Vec<_> = outcome.matches.iter().cloned().map(open).collect();
     for demo in matches.iter().cloned().chain(clips.map(open)) {
         assert_eq!(check_playback(&demo, truth, 12).unwrap().ticks, demo.ticks().unwrap().count() as u64);
@@ -51,7 +51,7 @@ fn matches_and_a_clip_across_a_ban_and_a_map_change_equal_the_truth() {
     let matches = check_all(&outcome, &truth);
     let ticks: Vec<_> = matches.iter().map(|demo| demo.ticks().unwrap()).collect();
     assert_eq!(ticks, [0..=8 * SECOND - 1, 8 * SECOND..=16 * SECOND - 1, 16 * SECOND..=20 * SECOND - 1]);
-    let clip = Demo::open(&demos(folder.path().join("evidence"))[0]).unwrap();
+    let clip = Demo::open_file(&demos(folder.path().join("evidence"))[0]).unwrap();
     assert!(clip.records().any(|record| record.unwrap().channel().name() == "map"));
     let mut app = replay_app(clip);
     let kills = |app: &mut App, tick| seek(app, tick).players().map(|view| view.player.kills).sum::<u32>();
@@ -111,7 +111,7 @@ fn the_file_that_resumes_after_a_full_disk_equals_the_truth() {
     assert!(matches!(&outcome.trouble[..], [paused] if paused.contains("paused")), "{:?}", outcome.trouble);
 
     let [resumed] = &check_all(&outcome, &truth)[..] else { panic!("{outcome:?}") };
-    let failed = Demo::open(&demos(folder.path().join("matches"))[0]).unwrap();
+    let failed = Demo::open_file(&demos(folder.path().join("matches"))[0]).unwrap();
     check_playback(&failed, &truth, 6).unwrap();
     let (before, after) = (failed.ticks().unwrap(), resumed.ticks().unwrap());
     assert!(*after.start() <= before.end() + 1 && *after.end() == 18 * SECOND - 1, "{before:?} {after:?}");

@@ -17,7 +17,7 @@ fn replay_of(write: impl FnOnce(&mut Recorder)) -> (Replay, PayloadErrors) {
     let mut recorder = Recorder::builder(Settings::default().header()).file(&path).blocking(true).start().unwrap();
     write(&mut recorder);
     let last_tick = *recorder.finish().wait().unwrap().ticks().unwrap().end();
-    let mut app = replay_app(Demo::open(path).unwrap());
+    let mut app = replay_app(Demo::open_file(path).unwrap());
     let replay = seek(&mut app, last_tick);
     (replay, app.world().resource::<PayloadErrors>().clone())
 }

@@ -53,7 +53,7 @@ fn play(settings: Settings, seconds: u64) -> Played {
     let mut server = server(settings, layers(folder.path()));
     let truth = Truth::watch(&mut server, seconds * SECOND);
     let outcome = server.finish();
-    Played { demo: Demo::open(outcome.matches[0].path().unwrap()).unwrap(), truth, outcome, folder }
+    Played { demo: Demo::open_file(outcome.matches[0].path().unwrap()).unwrap(), truth, outcome, folder }
 }
 
 fn seek(app: &mut App, tick: u64) -> Replay {

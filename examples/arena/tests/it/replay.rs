@@ -25,7 +25,7 @@ fn the_match_and_its_clip_equal_the_truth() {
     assert!(checked.forward_seeks > 10 && checked.backward_seeks > 10, "{checked:?}");
 
     let ban = &MATCH.outcome.cases[0];
-    let clip = Demo::open(ban.clip.result().unwrap().unwrap().path().unwrap()).unwrap();
+    let clip = Demo::open_file(ban.clip.result().unwrap().unwrap().path().unwrap()).unwrap();
     let ticks = clip.ticks().unwrap();
     assert!((15 * SECOND..=20 * SECOND).contains(&(ban.tick - ticks.start())));
     assert_eq!(*ticks.end(), ban.tick + 4 * SECOND);
@@ -93,7 +93,7 @@ fn copy_with(name: &str, times: usize, chosen: impl Fn(&Record) -> bool) -> Demo
         }
     }
     recorder.finish().wait().unwrap();
-    Demo::open(path).unwrap()
+    Demo::open_file(path).unwrap()
 }
 
 #[test]

@@ -17,7 +17,7 @@ use tickreel_format::{
         scan::{Chain, Depth, Step},
     },
 };
-use tickreel_player::{FileSource, files};
+use tickreel_player::FileSource;
 
 use super::{Edge, Ending};
 use crate::{serve::view::PublicView, store::read_from};
@@ -67,7 +67,7 @@ impl Intake {
         let header = header.and_then(Result::ok).filter(|(kind, _)| *kind == BlockKind::Header);
         let preamble = header.and_then(|(_, body)| Preamble::parse(&body).ok()).ok_or(io::ErrorKind::NotFound)?;
         // Decoding is only for the marks, which a seal has too.
-        let depth = if files::ends_in_seal(file)? { Depth::Links } else { Depth::Index };
+        let depth = if file.ends_in_seal()? { Depth::Links } else { Depth::Index };
         let (offset, mut view) = (preamble.bytes.len() as u64, PublicView::default());
         view.add_own(&preamble.bytes);
         Ok(Self {
@@ -144,7 +144,7 @@ impl Intake {
         self.size = size;
         if self.is_sealed || !may_grow {
             self.segments.extend(self.chain.take().into_iter().flat_map(|chain| chain.segments));
-            let check = u32::from_le_bytes(Hasher::new("ending").part(&self.landmark).check());
+            let check = u64::from_le_bytes(Hasher::new("ending").part(&self.landmark).check());
             self.edge.ending = Some(Ending { is_sealed: self.is_sealed, check });
             reached(self.edge);
         }

@@ -18,8 +18,8 @@ pub struct Edge {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ending {
     pub is_sealed: bool,
-    /// Tells it from another file of the same size and recording.
-    pub check: u32,
+    /// Tells it from any other file, and is the same on every server that has this one.
+    pub check: u64,
 }
 
 pub(super) struct Schedule {

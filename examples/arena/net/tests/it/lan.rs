@@ -100,6 +100,6 @@ impl Lan {
         self.server.world_mut().write_message(AppExit::Success);
         frame(&mut self.server, 0);
         let path = self.folder.path().join("matches").read_dir().unwrap().next().unwrap().unwrap().path();
-        Demo::open(path).unwrap()
+        Demo::open_file(path).unwrap()
     }
 }

@@ -22,7 +22,7 @@ use crate::SECOND;
 fn demos(folder: PathBuf) -> Vec<PathBuf> {
     let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension() == Some("reel".as_ref()));
-    paths.sort_by_key(|path| Demo::open(path).unwrap().ticks().map(|ticks| *ticks.start()));
+    paths.sort_by_key(|path| Demo::open_file(path).unwrap().ticks().map(|ticks| *ticks.start()));
     paths
 }
 
@@ -114,7 +114,7 @@ fn match_follows_match_where_the_layers_say_and_each_equals_the_truth() {
     twin.app_mut().insert_resource(arena::MatchLength(SECOND));
     let truth = Truth::watch(&mut twin, matches.len() as u64 * SECOND);
     for (number, path) in (0..).zip(&matches) {
-        let demo = Demo::open(path).unwrap();
+        let demo = Demo::open_file(path).unwrap();
         assert_eq!(*demo.ticks().unwrap().start(), number * SECOND);
         check_playback(&demo, &truth, 3).unwrap();
     }
@@ -131,7 +131,7 @@ fn without_input_it_runs_until_a_signal_and_then_seals() {
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
         live.wait_for_success();
         let matches = demos(live.path("demos/live/matches"));
-        assert!(matches.len() >= 2 && matches.iter().all(|path| Demo::open(path).unwrap().final_hash().is_some()));
+        assert!(matches.len() >= 2 && matches.iter().all(|path| Demo::open_file(path).unwrap().final_hash().is_some()));
         live.assert_ledger_lists("demos/live/ledgers/server-arena.ledger", matches.len());
     }
 }

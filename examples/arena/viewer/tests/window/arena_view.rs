@@ -61,7 +61,7 @@ fn differing(a: &[[u8; 3]], b: &[[u8; 3]]) -> usize {
 fn a_seek_shows_the_very_frame_that_playing_does(viewer: &Viewer) {
     let path = viewer.folder.path("match.reel");
     // Just after a kill and past a keyframe, so that there is a feed, an effect and a history to get wrong.
-    let demo = Demo::open(&path).unwrap();
+    let demo = Demo::open_file(&path).unwrap();
     let kill = demo.marks().find(|mark| mark.kind() == "kill" && mark.tick() > 11 * SECOND).unwrap().tick();
     let stage = open(viewer, path);
     viewer.seeks();
@@ -127,7 +127,7 @@ fn another_build_is_refused_and_the_next_demo_plays(viewer: &Viewer) {
 }
 
 fn hostile_names_and_chat_leave_the_scoreboard_in_place(viewer: &Viewer) {
-    let start = Demo::open(viewer.folder.path("match.reel")).unwrap();
+    let start = Demo::open_file(viewer.folder.path("match.reel")).unwrap();
     let parts: Vec<_> = start.records().map(Result::unwrap).take_while(|record| record.is_keyframe()).collect();
     open(viewer, viewer.folder.path("match.reel"));
     let members = viewer.ask(|world| world.resource::<Replay>().state.roster.clone());

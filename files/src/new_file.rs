@@ -12,6 +12,7 @@ const PREFIX: &str = ".tickreel-";
 const SUFFIX: &str = ".tmp";
 
 /// A file under a temporary name beside its own. Dropping it before [`NewFile::commit`] leaves nothing behind.
+#[derive(Debug)]
 pub struct NewFile {
     path: PathBuf,
     file: BufWriter<File>,

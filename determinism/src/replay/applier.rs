@@ -21,7 +21,8 @@ const INPUT_BYTES_MAX: usize = limits::RECORD_BYTES;
 
 /// The heart of an [`InputPlayer`](crate::InputPlayer), for a caller who has the `DemoPlayer` and the game.
 #[derive(Clone, Debug)]
-pub struct InputFollower {
+#[doc(hidden)]
+pub struct InputApplier {
     seed: u64,
     options: ReplayOptions,
     first_keyframe: Option<u64>,
@@ -49,7 +50,7 @@ struct Restart {
     keyframe: Option<StateParts>,
 }
 
-impl InputFollower {
+impl InputApplier {
     /// It fails if the demo has no seed, or is another build's.
     pub fn new(demo: &Demo, options: &ReplayOptions) -> Result<Self, Error> {
         options.check_build(demo)?;

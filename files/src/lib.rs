@@ -8,10 +8,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use tickreel_format::{limits, raw::seal};
+use tickreel_format::limits;
 
 pub use self::new_file::{NewFile, is_temporary, remove_abandoned};
-use crate::Source;
 
 /// A folder or file that cannot be read, and why.
 pub type Unreadable = (PathBuf, io::Error);
@@ -61,13 +60,6 @@ fn linked(path: PathBuf) -> Option<Result<PathBuf, Unreadable>> {
 pub fn key_in(folder: &Path, file: &Path) -> Option<String> {
     let names: Option<Vec<_>> = file.strip_prefix(folder).ok()?.iter().map(|name| name.to_str()).collect();
     names.map(|names| names.join("/"))
-}
-
-/// Whether it ends as a seal does. Opening a demo that does not would read all of it.
-pub fn ends_in_seal(source: &dyn Source) -> io::Result<bool> {
-    let mut trailer = [0; seal::TRAILER_BYTES];
-    let Some(start) = source.size()?.checked_sub(trailer.len() as u64) else { return Ok(false) };
-    source.read_at(start, &mut trailer).map(|()| seal::block_len(&trailer).is_some())
 }
 
 /// Makes the names in a folder outlive a power cut, where the system allows that.

@@ -1,0 +1,19 @@
+//! The manual's Rust samples, each with what it takes for granted, so that they are compiled. They are not run.
+//!
+//! A test of the root package fails if a sample in the manual is not here, word for word.
+
+#![cfg(feature = "window")]
+#![allow(dead_code, unused_variables)]
+
+#[rustfmt::skip]
+mod bounce;
+#[rustfmt::skip]
+mod bounce_replay;
+#[rustfmt::skip]
+mod bounce_server;
+#[rustfmt::skip]
+mod determinism;
+#[rustfmt::skip]
+mod operating;
+#[rustfmt::skip]
+mod plugins;

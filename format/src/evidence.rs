@@ -76,7 +76,14 @@ impl Evidence {
             version: u64,
         }
 
-        let text = text::decode(file.as_ref())?;
+        let mut text = text::decode(file.as_ref())?;
+        // It has usually been through a ban list or a ticket. Mending only what is no JSON leaves a path alone.
+        if serde_json::from_str::<serde::de::IgnoredAny>(&text).is_err() {
+            *text = text::unpaste(&text);
+        }
+        if text.trim().is_empty() {
+            return Err(ParseError::new("it is empty"));
+        }
         let invalid = |error: serde_json::Error| ParseError::new(format!("it is not tickreel evidence: {error}"));
         let Version { version } = serde_json::from_str(&text).map_err(invalid)?;
         if version != VERSION {

@@ -106,8 +106,9 @@ fn keyed(key: &[u8; 32]) -> Hmac<Sha256> {
 
 fn key_line(file: &[u8]) -> Result<Zeroizing<String>, ParseError> {
     let text = text::decode(file)?;
-    let lines = text.split(['\n', '\r']).filter(|line| !line.trim_start().starts_with('#'));
-    Ok(Zeroizing::new(lines.flat_map(squeeze).collect()))
+    let lines = text.split(['\n', '\r']).filter(|line| !line.trim_start().starts_with('#') && !text::is_fence(line));
+    let line = Zeroizing::new(lines.flat_map(squeeze).collect::<String>());
+    if line.is_empty() { Err(ParseError::new("it is empty")) } else { Ok(line) }
 }
 
 /// The public half of a [`SecretKey`]: enough to check a demo, and not to forge one.

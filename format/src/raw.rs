@@ -29,6 +29,6 @@ pub use crate::{
     evidence::{Stretch, issue_evidence},
     key::{Signature, has_signed, sign},
     mark::put_mark,
-    text::decode as decode_text,
+    text::{decode as decode_text, paste_trouble},
     time::{from_unix_ms, to_unix_ms},
 };

@@ -100,7 +100,8 @@ fn finishing_without_a_match_file_gives_evidence_for_the_chain() {
 fn savings(text: &str) -> Vec<Vec<u8>> {
     let windows = format!("\u{feff}\r\n{}\r\n\r\n", text.replace('\n', "\r\n"));
     let utf16 = |unit: fn(u16) -> [u8; 2]| windows.encode_utf16().flat_map(unit).collect();
-    vec![text.trim().into(), windows.clone().into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]
+    let pasted = format!("```text\n{}\n```\n", text.replace(' ', "\u{a0}").replace('"', "”"));
+    vec![text.trim().into(), pasted.into(), windows.clone().into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]
 }
 
 #[test]

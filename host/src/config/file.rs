@@ -3,7 +3,7 @@
 use std::path::Path;
 
 pub(super) use tickreel_files::read_small;
-use tickreel_format::raw::decode_text;
+use tickreel_format::raw::{decode_text, paste_trouble};
 use toml::de::{DeTable, DeValue};
 
 use super::{Origin, layers::Given};
@@ -17,7 +17,8 @@ pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<Given>, Error> {
     let table = DeTable::parse(&text).map_err(|error| {
         let at = error.span().map_or(0, |span| span.start);
         let line = text.get(..at).and_then(|before| text.lines().nth(before.matches('\n').count())).unwrap_or_default();
-        let hint = if line.contains('\\') { "; put a Windows path in single quotes" } else { "" };
+        let hint = paste_trouble(line).or(line.contains('\\').then_some("put a Windows path in single quotes"));
+        let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
         Error::new(ErrorKind::Config, format_args!("{}: it is not TOML: {}{hint}", origin(at), error.message()))
     })?;
     let mut entries: Vec<_> = table.get_ref().iter().collect();

@@ -126,6 +126,10 @@ fn a_file_works_as_people_save_it() {
     for (text, cause) in [
         ("dir = \"C:\\demos\"", "single quotes"),
         ("dir = \"C:\\temp\"", "single quotes"),
+        ("```toml\nring_mib = 1\n```", "Markdown fence"),
+        ("ring_mib\u{a0}= 1", "no-break"),
+        ("dir = “x”", "curly quotes"),
+        ("d\0i\0r\0", "needs a byte order mark"),
         ("[replay]\ndir = 'x'", "in no [table]"),
         ("dir = ['x']", "needs a single value"),
         ("ring_mib = 1\nRING_MIB = 2", "line 2: ring_mib is set twice"),

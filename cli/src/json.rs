@@ -78,13 +78,13 @@ impl From<Option<RangeInclusive<u64>>> for Extent {
 pub struct Gap {
     #[serde(flatten)]
     ticks: Ticks,
-    records: Option<u64>,
+    records_lost: Option<u64>,
     cause: &'static str,
 }
 
 impl From<&tickreel_player::Gap> for Gap {
     fn from(gap: &tickreel_player::Gap) -> Self {
-        Self { ticks: gap.ticks().into(), records: gap.records(), cause: gap.cause().name() }
+        Self { ticks: gap.ticks().into(), records_lost: gap.records(), cause: gap.cause().name() }
     }
 }
 

@@ -21,7 +21,7 @@ mod url;
 
 use std::{env, ffi::OsString, process::ExitCode};
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 use tickreel_host::Config;
 
 use crate::{
@@ -35,10 +35,10 @@ use crate::{
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// A file with the staff's token, to show to the server of an http(s):// URL, or for `serve` to accept
-    #[cfg(feature = "remote")]
-    #[arg(long, global = true, value_name = "FILE")]
-    token_file: Option<std::path::PathBuf>,
+}
+
+fn command_line() -> clap::Command {
+    url::add_token_flag(Cli::command())
 }
 
 fn main() -> ExitCode {
@@ -51,12 +51,9 @@ fn run(args: Vec<OsString>) -> Result<Exit, Failure> {
     // The host reads its own flags. Any other command is left to refuse them.
     let others = Config::other_args(&args);
     let takes_settings = others.get(1).and_then(|name| name.to_str()).is_some_and(Command::takes_settings);
-    match Cli::try_parse_from(if takes_settings { others } else { args }) {
-        Ok(cli) => {
-            #[cfg(feature = "remote")]
-            url::use_token(cli.token_file.as_deref())?;
-            cli.command.run()
-        }
+    let matches = command_line().try_get_matches_from(if takes_settings { others } else { args });
+    match matches.and_then(|matches| Cli::from_arg_matches(&matches).map(|cli| (cli, matches))) {
+        Ok((cli, matches)) => url::use_token(&matches).and_then(|()| cli.command.run()),
         Err(usage) if usage.use_stderr() => {
             usage.render().to_string().lines().for_each(console::note);
             Ok(Exit::Unusable)

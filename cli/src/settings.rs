@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use tickreel_host::{Config, ConfigLayers, Folder, Origin, Setting};
 use tickreel_player::printable;
 
-use crate::{failure::Failure, json};
+use crate::{console, failure::Failure, json};
 
 pub const HELP: &str = "Any setting can be given in the config file (budget_mib = 500), as a variable \
 (TICKREEL_BUDGET_MIB=500) or as a flag\n(--replay-budget-mib 500); the later of these wins. `tickreel config` lists them.";
@@ -48,7 +48,16 @@ impl SettingsArgs {
         let config = layers.load().map_err(Failure::usage)?;
         let folder = Folder::new(&config);
         let cause = match fs::read_dir(folder.path()) {
-            Ok(_) => return Ok((config, folder)),
+            Ok(mut entries) => {
+                // A nightly job that is one level off would otherwise succeed for ever.
+                if entries.next().is_some() && !folder.path().join("matches").is_dir() {
+                    console::warn(format_args!(
+                        "{}: it has no `matches`, so it is no host's folder",
+                        folder.path().display()
+                    ));
+                }
+                return Ok((config, folder));
+            }
             Err(error) if error.kind() == io::ErrorKind::NotFound => "there is no such folder".into(),
             Err(error) => format!("cannot list it: {error}"),
         };

@@ -9,6 +9,9 @@ use crate::failure::Failure;
 
 /// Reads the file that `flag` names, which may be a pipe, and parses it.
 pub fn read<T, E: Display>(flag: &str, path: &Path, parse: impl FnOnce(Vec<u8>) -> Result<T, E>) -> Result<T, Failure> {
+    if crate::url::is_url(path) {
+        return Err(Failure::usage(format_args!("{flag} takes a file, and no URL: save a copy of it first")));
+    }
     let bytes = files::read_small(path).map_err(|error| {
         // What names no file may be the key's digits.
         let path = hide_digits(&path.to_string_lossy());

@@ -5,13 +5,18 @@ use std::{
     sync::{Mutex, OnceLock, PoisonError},
 };
 
-use clap::builder::{PathBufValueParser, TypedValueParser};
+use clap::{
+    Arg, ArgMatches, Command,
+    builder::{PathBufValueParser, TypedValueParser},
+};
 use tickreel_player::{Digest, PartSource, RecordingId, Source};
 use tickreel_remote::{Client, Search, Token};
 
 use crate::{failure::Failure, small_file};
 
-/// Every command takes it, as it takes the AWS variables.
+const TOKEN_FLAG: &str = "token-file";
+
+/// It is the process's, as the AWS variables are.
 static TOKEN: OnceLock<Token> = OnceLock::new();
 
 /// The URLs that have a query, each under the name that stands for it.
@@ -36,8 +41,19 @@ fn whole_url(path: &Path) -> Option<String> {
     known.iter().find(|(name, _)| name == path).map(|(_, whole)| &**whole).or(as_url(path)).map(String::from)
 }
 
-pub fn use_token(file: Option<&Path>) -> Result<(), Failure> {
-    let Some(file) = file else { return Ok(()) };
+/// Gives `--token-file` to the commands that have a use for it.
+pub fn add_token_flag(tickreel: Command) -> Command {
+    let flag = Arg::new(TOKEN_FLAG).long(TOKEN_FLAG).value_name("FILE").value_parser(PathBufValueParser::new());
+    let readers = ["info", "cat", "diff", "verify", "recover", "cut", "redact", "report", "find"];
+    let readers =
+        readers.map(|name| (name, "A file with the staff's token, to show to the server of an http(s):// URL"));
+    let all = readers.into_iter().chain([("serve", "A file with a token that gives staff everything at once")]);
+    all.fold(tickreel, |tickreel, (name, help)| tickreel.mut_subcommand(name, |own| own.arg(flag.clone().help(help))))
+}
+
+pub fn use_token(matches: &ArgMatches) -> Result<(), Failure> {
+    let given = matches.subcommand().and_then(|(_, own)| own.try_get_one::<PathBuf>(TOKEN_FLAG).ok()?);
+    let Some(file) = given else { return Ok(()) };
     // What names no file may be the token itself.
     if !file.exists() {
         return Err(Failure::usage("--token-file: there is no such file; give its path, and not the token"));

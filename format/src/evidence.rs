@@ -85,7 +85,11 @@ impl Evidence {
             return Err(ParseError::new("it is empty"));
         }
         let invalid = |error: serde_json::Error| ParseError::new(format!("it is not tickreel evidence: {error}"));
-        let Version { version } = serde_json::from_str(&text).map_err(invalid)?;
+        let Version { version } =
+            serde_json::from_str(&text).map_err(|error| match text.contains("\"evidence\":") {
+                true => ParseError::new("it is not tickreel evidence itself: save just the object under \"evidence\""),
+                false => invalid(error),
+            })?;
         if version != VERSION {
             return Err(ParseError::new(format!(
                 "it is evidence version {version}, and this tickreel reads version {VERSION}"

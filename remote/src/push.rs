@@ -132,6 +132,11 @@ impl Pusher {
         lock(&self.receipts).hold(demos.into_iter().flatten())
     }
 
+    /// The name of that hold.
+    pub fn hold_name(&self) -> String {
+        lock(&self.receipts).hold_name.clone()
+    }
+
     /// Goes through the folder once, and tells `report` of each file. A file that an earlier call has dealt with for good
     /// is passed over while it stays as it is.
     ///

@@ -1,6 +1,7 @@
 //! Makes a set of golden files in a new folder: `cargo run --example make_golden -- FOLDER`.
 //!
 //! It is for adding a set when the format gains a version. A set that has been released is never made again.
+//! Those in `payloads` were recorded by the games in the tests that play them.
 
 use std::{
     env,

@@ -1,21 +1,14 @@
 //! What released versions have stored opens whole. The files are never made again: if a test here fails, fix the code.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::fs;
 
 use serde_json::Value;
 use tickreel_format::raw::chain::Hasher;
 use tickreel_host::{Config, Folder, verify_ledger};
 use tickreel_player::{Checks, Demo, Edit, Entry, Evidence, PartSource, PublicKey, SecretKey, verify_match};
-use tickreel_suite::golden::{facts, mark_line, record_line};
+use tickreel_suite::golden::{facts, mark_line, path, record_line};
 
 use crate::forge::Pieces;
-
-fn path(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden/v1").join(name)
-}
 
 fn read(name: &str) -> Vec<u8> {
     fs::read(path(name)).unwrap()

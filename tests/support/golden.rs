@@ -1,10 +1,18 @@
-//! How the golden files' expectations are spelt.
+//! The golden files, and how their expectations are spelt.
 
-use std::ops::RangeInclusive;
+use std::{
+    ops::RangeInclusive,
+    path::{Path, PathBuf},
+};
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tickreel_player::{ChannelSpec, Demo, Mark};
+
+/// Where one of format version 1 lies.
+pub fn path(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden/v1").join(name)
+}
 
 /// Tick, kind, audience, channel, encoding, schema, and the payload in hex or, if it is over 32 bytes, its SHA-256.
 pub fn record_line(tick: u64, kind: &str, channel: &ChannelSpec, payload: &[u8]) -> String {

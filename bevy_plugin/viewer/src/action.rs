@@ -54,7 +54,7 @@ pub enum ViewerAction {
     /// The last tick.
     End,
     /// The newest ticks of a match that is still running.
-    Live,
+    GoLive,
     /// Asks for a tick or time.
     GoTo,
     /// Sets the loop's A here.
@@ -125,7 +125,7 @@ fn steer(
             after.map(|(mark, _)| PlaybackCommand::Seek(mark.tick()))
         }
         Start => Some(PlaybackCommand::Seek(0)),
-        Live => Some(PlaybackCommand::GoLive),
+        GoLive => Some(PlaybackCommand::GoLive),
         End if player.demo().is_live() => Some(PlaybackCommand::GoLive),
         End => Some(PlaybackCommand::Seek(u64::MAX)),
         LoopStart => {

@@ -72,7 +72,7 @@ const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 25] = [
     (ViewerAction::NextMark, "Next mark", Some(Key::PageDown), "]"),
     (ViewerAction::Start, "Go to the start", Some(Key::Home), ""),
     (ViewerAction::End, "Go to the end", Some(Key::End), ""),
-    (ViewerAction::Live, "Go live", None, "v"),
+    (ViewerAction::GoLive, "Go live", None, "v"),
     (ViewerAction::GoTo, "Go to a tick or time", None, "g"),
     (ViewerAction::LoopStart, "Loop from here", None, "a"),
     (ViewerAction::LoopEnd, "Loop to here", None, "b"),

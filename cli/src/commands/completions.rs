@@ -2,11 +2,10 @@
 
 use std::io::Write;
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
 use crate::{
-    Cli, console,
+    command_line, console,
     failure::{Exit, Failure},
 };
 
@@ -20,6 +19,6 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     // Into memory, since the generator panics if a write fails.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "tickreel", &mut script);
+    clap_complete::generate(args.shell, &mut command_line(), "tickreel", &mut script);
     console::print(|out| out.write_all(&script)).map(|()| Exit::Success)
 }

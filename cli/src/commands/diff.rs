@@ -49,7 +49,7 @@ struct Report<'a> {
     keyframe: bool,
     a: Option<String>,
     b: Option<String>,
-    records: u64,
+    records_same: u64,
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
@@ -77,7 +77,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
             keyframe: first.is_some_and(Record::is_keyframe),
             a: shown(0),
             b: shown(1),
-            records,
+            records_same: records,
         };
         console::print(|out| json::write_line(out, &report))?;
     } else if let Some(difference) = &difference {

@@ -68,11 +68,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     } else if args.json {
         console::print(|out| rows.iter().try_for_each(|row| json::write_line(out, row)))?;
     } else {
-        console::print_lines(&listing::table(
-            &rows,
-            if url::is_url(&args.dir) { Path::new("") } else { &args.dir },
-            &zone,
-        ))?;
+        console::print_lines(&listing::table(&rows, &zone))?;
     }
     Ok(Exit::Success)
 }

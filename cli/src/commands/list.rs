@@ -19,6 +19,9 @@ use crate::{
 pub struct Args {
     /// The host's folder [default: the setting `dir`]
     dir: Option<PathBuf>,
+    /// The same, spelt as for `hold` and `release`
+    #[arg(long = "dir", value_name = "DIR", conflicts_with = "dir")]
+    named_dir: Option<PathBuf>,
     #[command(flatten)]
     settings: SettingsArgs,
     /// Write one JSON object
@@ -47,7 +50,7 @@ struct Row<'a> {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    let (config, folder) = args.settings.open(args.dir.as_deref(), Key::Unused)?;
+    let (config, folder) = args.settings.open(args.dir.as_deref().or(args.named_dir.as_deref()), Key::Unused)?;
     let listing = folder.list().map_err(Failure::usage)?;
     if args.json {
         console::print(|out| json::write_line(out, &report(folder.path(), &listing)))?;

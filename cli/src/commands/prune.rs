@@ -21,6 +21,9 @@ const LIMITS: [&str; 3] = ["budget_mib", "keep_days", "min_free_mib"];
 pub struct Args {
     /// The host's folder [default: the setting `dir`]
     dir: Option<PathBuf>,
+    /// The same, spelt as for `hold` and `release`
+    #[arg(long = "dir", value_name = "DIR", conflicts_with = "dir")]
+    named_dir: Option<PathBuf>,
     /// Say what would be deleted, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -49,7 +52,7 @@ struct Row {
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let key = if args.dry_run { Key::Unused } else { Key::Needed };
-    let (config, folder) = args.settings.open(args.dir.as_deref(), key)?;
+    let (config, folder) = args.settings.open(args.dir.as_deref().or(args.named_dir.as_deref()), key)?;
     let limits: Vec<_> = LIMITS.iter().filter_map(|name| settings::named(&config, name)).collect();
     if !args.json {
         console::print_lines(&limit_lines(&limits))?;

@@ -59,10 +59,20 @@ struct Teller {
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let pusher = Pusher::new(&args.dir, &args.url).map_err(Failure::usage)?;
-    let mut teller = Teller { json: args.json, told: HashMap::new(), counts: [0; 2], exit: Exit::Success };
+    let teller = Teller { json: args.json, told: HashMap::new(), counts: [0; 2], exit: Exit::Success };
+    let hold = format!("in a host's folder, what is not uploaded stays held as {}", pusher.hold_name());
     if args.watch {
+        console::note(format_args!("pushing {} to {}; {hold}", args.dir.display(), args.url));
         return watch(Arc::new(pusher), teller);
     }
+    let exit = once(args, &pusher, teller).unwrap_or_else(Failure::report);
+    if exit != Exit::Success {
+        console::note(format_args!("{hold}; to give up on this URL, `tickreel release` that"));
+    }
+    Ok(exit)
+}
+
+fn once(args: &Args, pusher: &Pusher, mut teller: Teller) -> Result<Exit, Failure> {
     pusher.hold().unwrap_or_else(console::warn);
     let (start, mut growing) = (Instant::now(), HashMap::<PathBuf, u64>::new());
     pusher

@@ -10,6 +10,14 @@ pub fn parser() -> clap::builder::PathBufValueParser {
     clap::builder::PathBufValueParser::new()
 }
 
+pub fn add_token_flag(tickreel: clap::Command) -> clap::Command {
+    tickreel
+}
+
+pub fn use_token(_: &clap::ArgMatches) -> Result<(), Failure> {
+    Ok(())
+}
+
 pub fn is_url(path: &Path) -> bool {
     let scheme = path.to_str().and_then(|text| text.split_once("://")).map(|(scheme, _)| scheme.to_ascii_lowercase());
     matches!(scheme.as_deref(), Some("http" | "https" | "s3" | "file"))

@@ -62,7 +62,7 @@ fn a_gap_shows_through_any_filter_and_is_not_recorded_again() {
     folder.record_with_gap("a.reel");
     folder.run("cat a.reel --channel chat").exits(0).prints("[gap]        | 1 record lost on tick 5");
     let gap = folder.run("cat a.reel --json --grep nothing").exits(0).out;
-    assert_eq!(gap, "{\"type\":\"gap\",\"first_tick\":5,\"last_tick\":5,\"records\":1,\"cause\":\"refused\"}\n");
+    assert_eq!(gap, "{\"type\":\"gap\",\"first_tick\":5,\"last_tick\":5,\"records_lost\":1,\"cause\":\"refused\"}\n");
     folder.record("b.reel", gap + &chat_line(6)).exits(0).complains("\"gap\"");
     assert_eq!(folder.lines_of("b.reel"), chat_line(6));
 }

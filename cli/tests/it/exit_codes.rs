@@ -19,7 +19,8 @@ fn a_whole_demo_is_0_and_says_what_vouches_for_it() {
     let all = json!({"first_tick": 0, "last_tick": 999});
     let check = |kind| json!({"kind": kind, "failure": null, "vouched_ticks": [all]});
     let expected = json!({
-        "path": "a.reel", "verdict": "whole", "recording_id": report["recording_id"].as_str().unwrap(), "signer": null,
+        "type": "demo", "path": "a.reel", "verdict": "whole",
+        "recording_id": report["recording_id"].as_str().unwrap(), "signer": null,
         "final_hash": hash, "seal_reason": "finished", "first_tick": 0, "last_tick": 999, "unfinished": false,
         "authenticated_ticks": all, "gaps": [], "withheld": [], "damage": null,
         "checks": [check("final_hash"), check("evidence")],
@@ -85,7 +86,7 @@ fn an_incomplete_demo_is_3_for_verify_and_a_warning_elsewhere() {
         folder.run(&format!("recover {name} -o copy-{name}")).exits(0).complains("warning");
         folder.run(&format!("verify copy-{name}")).exits(3).prints(verdict);
     }
-    let gaps = json!([{"first_tick": 5, "last_tick": 5, "records": 1, "cause": "refused"}]);
+    let gaps = json!([{"first_tick": 5, "last_tick": 5, "records_lost": 1, "cause": "refused"}]);
     assert_eq!(folder.run("verify gap.reel --json").json()["gaps"], gaps);
 }
 

@@ -162,7 +162,7 @@ fn dates_are_local_and_demos_come_in_order_of_time() {
     assert_eq!(
         find(&folder, &["--date", "2026-03-02"]).quiet().out,
         "Start                       Length  Game   Map     State   File\n\
-         2026-03-01 23:59:50 +01:00  0:20    arena  dm_box  sealed  b.reel\n"
+         2026-03-01 23:59:50 +01:00  0:20    arena  dm_box  sealed  ./b.reel\n"
     );
     let info = folder.run("info b.reel --json").json();
     let row = find(&folder, &["--date", "2026-03-02", "--json"]).json();
@@ -219,7 +219,7 @@ fn hostile_text_stays_in_its_column() {
     let out = find(&folder, &[]).quiet().out;
     let [heading, row] = out.lines().collect::<Vec<_>>()[..] else { panic!("{out}") };
     assert!(!row.contains('\u{1b}') && row.len() < 120, "{row}");
-    assert_eq!(row.chars().skip(heading.find("File").unwrap()).collect::<String>(), "a.reel");
+    assert_eq!(row.chars().skip(heading.find("File").unwrap()).collect::<String>(), "./a.reel");
 }
 
 #[test]

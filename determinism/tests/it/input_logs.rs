@@ -220,3 +220,13 @@ fn a_folder_is_replayed_whole_and_each_failure_is_named() {
     let text = replay(Some(0)).unwrap_err().to_string();
     assert!(text.starts_with("3 of 3") && text.contains("a.reel: it panicked: a bug of today's"), "{text}");
 }
+
+#[test]
+fn the_golden_input_log_replays_and_seeks() {
+    let demo =
+        tickreel_determinism::player::Demo::open(tickreel_suite::golden::path("payloads/input-log.reel")).unwrap();
+    let ((_, truth), mut player) = (played(InputLog::new(), 120), player(&demo, None, &options()));
+    assert!(player.play_to_end().unwrap().compared > 0 && *player.game() == truth[119]);
+    player.seek(77).unwrap();
+    assert_eq!(*player.game(), truth[77]);
+}

@@ -2,7 +2,7 @@
 
 use std::{
     hash::{BuildHasher, RandomState},
-    time::SystemTime,
+    time::{SystemTime, UNIX_EPOCH},
 };
 
 use tickreel_determinism::{
@@ -67,7 +67,7 @@ impl Server {
         let reply = if change == Change::Wording {
             "no\x1b".into()
         } else {
-            format!("{} #{} {dice} {now:?}", self.motd, self.packets)
+            format!("{} #{} {dice} {}", self.motd, self.packets, now.duration_since(UNIX_EPOCH).unwrap().as_millis())
         };
         for _ in 0..[1, 0, 2][usize::from(change == Change::Silent) + 2 * usize::from(change == Change::Chatty)] {
             tape.output("socket", reply.as_bytes(), |_| world.sent.push(reply.clone()));
@@ -109,6 +109,12 @@ fn a_replay_gets_the_same_answers_and_sends_the_same_also_across_skipped_ticks()
     assert_eq!(report.to_string(), "55 ticks, 8 outputs compared, 0 different");
     let report = replay(recorded([7, 9, 14, 70_000].into_iter()), Change::None).unwrap();
     assert_eq!(report.to_string(), "4 ticks, 3 outputs compared, 0 different");
+}
+
+#[test]
+fn the_golden_tape_replays() {
+    let demo = Demo::open(tickreel_suite::golden::path("payloads/tape.reel")).unwrap();
+    assert_eq!(replay(demo, Change::None).unwrap().to_string(), "55 ticks, 8 outputs compared, 0 different");
 }
 
 #[test]

@@ -18,7 +18,7 @@ pub(super) struct Receipts {
     dir: PathBuf,
     /// Where they are kept.
     folder: PathBuf,
-    hold_name: String,
+    pub hold_name: String,
     /// The demos that are held, or need no hold.
     seen: HashSet<PathBuf>,
 }

@@ -52,3 +52,29 @@ fn a_value_that_no_longer_fits_is_left_out_with_one_warning() {
     let [warning] = &app.world().resource::<Skipped>().0[..] else { panic!("not one warning") };
     assert!(warning.starts_with("gun at 0: a value does not fit its type: "), "{warning}");
 }
+
+#[derive(Resource, Debug, PartialEq, Serialize, Deserialize)]
+struct Score(u32);
+
+#[derive(Message, Serialize, Deserialize)]
+struct Goal(u32);
+
+fn golden_types(app: &mut App) {
+    app.add_plugins(health_and_target).record_resource::<Score>("score").record_message::<Goal>("goal");
+}
+
+/// On each tick n, a parent has the health n, the score is n, and goal n is written. Its disabled child targets it.
+#[test]
+fn the_golden_world_plays_and_seeks() {
+    let mut app = viewer(golden_types, Demo::open(tickreel_suite::golden::path("payloads/bevy-types.reel")).unwrap());
+    for tick in [11, 2, 7] {
+        seek(&mut app, tick);
+        frame(&mut app, TICK * u32::from(tick == 7));
+        let (world, now) = (app.world_mut(), tick as u32 + u32::from(tick == 7));
+        let mut children = world.query_filtered::<(&Target, &ChildOf), With<bevy::ecs::entity_disabling::Disabled>>();
+        let (target, ChildOf(parent)) = children.single(world).unwrap();
+        assert_eq!((target.0, world.get(*parent), world.resource()), (*parent, Some(&Health(now)), &Score(now)));
+    }
+    assert_eq!(app.world_mut().resource_mut::<Messages<Goal>>().drain().last().map(|goal| goal.0), Some(8));
+    assert!(app.world().resource::<Skipped>().0.is_empty());
+}

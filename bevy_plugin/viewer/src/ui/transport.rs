@@ -65,7 +65,7 @@ pub(super) fn bundle(fonts: &ViewerFonts, icons: &Icons) -> impl Bundle + use<> 
                     pictured(StepForward, Icon::StepForward),
                     worded(JumpForward, "+5s"),
                     pictured(NextMark, Icon::NextMark),
-                    (LiveButton, button(Live, Look::RAISED, theme::line(&fonts.bold, 12.0, theme::TEXT, "LIVE"))),
+                    (LiveButton, button(GoLive, Look::RAISED, theme::line(&fonts.bold, 12.0, theme::TEXT, "LIVE"))),
                 ]
             ),
             (

@@ -95,8 +95,8 @@ fn seconds<S: Serializer>(duration: &Duration, serializer: S) -> Result<S::Ok, S
     serializer.serialize_f64(duration.as_secs_f64())
 }
 
-/// A heading and a line for each row, with paths from `folder` on.
-pub fn table(rows: &[Row], folder: &Path, zone: &Zone) -> Vec<String> {
+/// A heading and a line for each row.
+pub fn table(rows: &[Row], zone: &Zone) -> Vec<String> {
     let cells = rows.iter().map(|row| {
         [
             zone.show(row.start_time),
@@ -104,7 +104,7 @@ pub fn table(rows: &[Row], folder: &Path, zone: &Zone) -> Vec<String> {
             cell(&row.game),
             row.maps_cell.clone(),
             row.state.clone(),
-            row.path.strip_prefix(folder).unwrap_or(&row.path).display().to_string(),
+            row.path.display().to_string(),
         ]
     });
     let heading = ["Start", "Length", "Game", "Map", "State", "File"].map(String::from);

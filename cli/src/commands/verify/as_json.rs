@@ -25,6 +25,7 @@ pub(super) fn write_unchecked(out: &mut impl Write, path: &Path, unchecked: &Unc
 }
 
 #[derive(Serialize)]
+#[serde(tag = "type", rename = "unchecked")]
 struct UncheckedJson<'a> {
     path: Cow<'a, str>,
     verdict: &'a str,
@@ -32,6 +33,7 @@ struct UncheckedJson<'a> {
 }
 
 #[derive(Serialize)]
+#[serde(tag = "type", rename = "demo")]
 struct ReportJson<'a> {
     path: Cow<'a, str>,
     verdict: &'static str,

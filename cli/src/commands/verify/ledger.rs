@@ -83,6 +83,7 @@ fn lines(path: &Path, report: &LedgerReport, trust: &Trust) -> Vec<String> {
 }
 
 #[derive(Serialize)]
+#[serde(tag = "type", rename = "ledger")]
 struct LedgerJson {
     path: String,
     verdict: &'static str,

@@ -8,7 +8,7 @@ use crate::{failure::Failure, small_file};
 
 #[derive(clap::Args)]
 pub struct TrustArgs {
-    /// It must be sealed with this final hash
+    /// It must be sealed with this final hash; a named ledger must have a line with this hash
     // A string, because a usage error would repeat it, and 64 hex digits may be a secret key.
     #[arg(long, value_name = "HASH")]
     expect: Option<String>,

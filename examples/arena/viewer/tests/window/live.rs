@@ -27,10 +27,10 @@ fn a_running_match_has_a_live_button_until_it_ends(viewer: &Viewer) {
     let mut file = GrowingFile::create(&path, &viewer.folder.plain().bytes());
     let end = last_tick(file.grow_to(30));
     let seen = viewer.drop_file(&path);
-    assert!(seen.shows("Live") && (end - 2 * HZ..end).contains(&seen.tick()));
+    assert!(seen.shows("GoLive") && (end - 2 * HZ..end).contains(&seen.tick()));
     assert_eq!(verdict(viewer), "Live · checked when it ends");
     let is_red = || {
-        let part = viewer.look().rect("Live").inflate(-4.0);
+        let part = viewer.look().rect("GoLive").inflate(-4.0);
         let [red, green, _] = viewer.picture(part)[0];
         red > green.saturating_mul(2)
     };
@@ -40,12 +40,12 @@ fn a_running_match_has_a_live_button_until_it_ends(viewer: &Viewer) {
     let total = viewer.look().text("total").to_owned();
     let end = last_tick(file.grow_to(70));
     viewer.until("the timeline is longer", |seen| seen.text("total") != total);
-    assert!(!is_red() && (end - 2 * HZ..end).contains(&viewer.click("Live").tick()));
+    assert!(!is_red() && (end - 2 * HZ..end).contains(&viewer.click("GoLive").tick()));
     let newest = format!("line {}", (viewer.look().tick() - FIRST) / HZ);
     viewer.until("the log has the new lines", |seen| seen.all("log text").any(|line| line.text == newest));
 
     file.grow_to(100);
-    viewer.until("it has ended", |seen| !seen.shows("Live") && !seen.text("badge label").starts_with("Live"));
+    viewer.until("it has ended", |seen| !seen.shows("GoLive") && !seen.text("badge label").starts_with("Live"));
     assert_eq!((verdict(viewer), viewer.keys("End").tick()), ("Whole · not authenticated".into(), LAST));
     viewer.until_text("viewer", "2401 records");
 }

@@ -6,7 +6,7 @@ use tickreel_format::raw::{
     block::HEAD_BYTES,
     preamble::{LEAD, Preamble},
 };
-use tickreel_player::{ChannelFilter, Checks, Demo, DemoPlayer, Edit, Entry, Verdict, recover, verify};
+use tickreel_player::{ChannelFilter, Checks, Demo, DemoPlayer, Edit, Entry, Error, Verdict, recover, verify};
 
 /// A sealed demo without a key.
 pub const PLAIN: &[u8] = include_bytes!("../../tests/golden/v1/plain.reel");
@@ -33,18 +33,20 @@ pub fn pieces(mut rest: &[u8]) -> Vec<&[u8]> {
 /// Verifies, reads, plays, edits and recovers it. Beside not failing, these must agree with each other.
 pub fn exercise(bytes: Vec<u8>) {
     let Ok(report) = verify(&bytes, &Checks::new()) else { return };
-    let is_intact = |bytes: &Vec<u8>| verify(bytes, &Checks::new()).unwrap().verdict() != Verdict::Damaged;
+    let damage = |bytes: &Vec<u8>| verify(bytes, &Checks::new()).unwrap().damage().cloned();
     let mut recovered = Vec::new();
-    assert!(recover(&bytes, &mut recovered).is_err() || is_intact(&recovered));
+    assert!(recover(&bytes, &mut recovered).is_err() || damage(&recovered).is_none());
     let Ok(demo) = Demo::from_source(bytes) else { return };
-    let holds = |is_ok: bool| assert!(is_ok || report.verdict() == Verdict::Damaged);
+    let holds = |what: &str, error: Option<Error>| {
+        assert!(error.is_none() || report.verdict() == Verdict::Damaged, "it verifies, and {what} fails: {error:?}");
+    };
     for entry in demo.read().past_damage().take(10_000) {
-        holds(entry.is_ok());
+        holds("reading", entry.clone().err());
         if let Ok(Entry::Record(record)) = entry {
             drop((record.readable(), record.roster(), record.map_name()));
         }
     }
-    holds(demo.read().channels(ChannelFilter::only(["a", "chat"])).take(10_000).all(|entry| entry.is_ok()));
+    holds("filtering", demo.read().channels(ChannelFilter::only(["a", "chat"])).take(10_000).find_map(Result::err));
     let Some(ticks) = demo.ticks() else { return };
     let middle = ticks.start().midpoint(*ticks.end());
     drop((
@@ -57,8 +59,9 @@ pub fn exercise(bytes: Vec<u8>) {
     for target in [middle, 0, u64::MAX] {
         player.seek(target);
         player.advance(Duration::from_secs(1));
-        holds(std::iter::from_fn(|| player.next_event().transpose()).take(2000).all(|event| event.is_ok()));
+        holds("playing", std::iter::from_fn(|| player.next_event().transpose()).take(2000).find_map(Result::err));
     }
     let mut copy = Vec::new();
-    holds(Edit::new().cut(middle..=u64::MAX).redact().write(&demo, &mut copy).is_ok() && is_intact(&copy));
+    let edited = Edit::new().cut(middle..=u64::MAX).redact().write(&demo, &mut copy);
+    holds("editing", edited.err().or_else(|| damage(&copy)));
 }

@@ -100,7 +100,7 @@ impl<'a> Input<'a> {
     /// What the failure of `block` means. A file system can leave zeros where a crash cut a write short.
     pub fn stop(&mut self, fault: Fault, block: Range<u64>, tick: Option<u64>) -> Stop {
         match self.is_zero_from(block.end - 1) {
-            Ok(true) if !fault.newer => Stop::Unfinished,
+            Ok(true) if !fault.whole => Stop::Unfinished,
             Ok(_) => Error::fault(fault, tick, block.start).into(),
             Err(error) => error.into(),
         }

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 sys.dont_write_bytecode = True  # Ahead of the import, so that it leaves no __pycache__.
-from verify import verify
+from verify import CHUNK, SYNC, Demo, H, varint, verify
 
 GOLDEN = Path(__file__).parent / "v1"
 results: list[bool] = []
@@ -46,6 +46,22 @@ for name in ("keyed.reel", "cut.reel"):
     for at in range(len(data)):
         flipped = data[:at] + bytes([data[at] ^ 1 << at % 8]) + data[at + 1:]
         check(f"{name} with a bit of byte {at} flipped", verify(flipped)[0], "damaged")
+
+
+def with_wrong_bulk(wall_ms: int) -> bytes:
+    """An unsealed demo whose only chunk passes its check, though its bulk stream is not the one that it names."""
+    plain = read("plain.reel")
+    header, root = plain[:16 + (int.from_bytes(plain[10:14], "little") & 0x0FFFFFFF)], Demo(plain).root
+    fields, hashed = b"\1" + SYNC + root + varint(wall_ms) + b"\0\0", b"\5\1m\1" + H("bulk", b"a")
+    link = H("link", root, root, fields, b"", H("section", hashed))
+    body = fields + b"\1\0" + hashed + b"b" + H("check", link, b"")[:4]
+    word = (CHUNK << 28 | len(body)).to_bytes(4, "little")
+    return header + word + H("block", word)[:2] + body
+
+
+by_chance = next(data for data in map(with_wrong_bulk, range(9999)) if data[-1] == 0 and data[-2] != 0)
+check("a bad chunk whose check ends in zero", verify(by_chance)[0], "damaged")
+check("that chunk, torn", verify(by_chance[:-2] + b"\0\0")[0], "unfinished")
 
 print(f"{sum(results)} of {len(results)} checks hold")
 sys.exit(0 if all(results) else 1)

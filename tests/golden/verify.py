@@ -35,21 +35,20 @@ class Reader(io.BytesIO):
         need((byte or not shift) and (shift < 63 or byte == 1), "shortest varint of 64 bits")
         return byte << shift if byte < 128 else (byte & 127) << shift | self.number(shift + 7)
 
-    def section(self) -> tuple[bytes, bytes, bool]:  # The audience, the digest, and whether it is withheld.
+    def section(self) -> tuple[bytes, bytes, bool, bool]:  # The audience, the digest, "withheld" and "bulk is right".
         audience, start, form = self.take(self.number()), self.tell(), self.take(1)[0]
         if not form:
-            return audience, self.take(32), True
+            return audience, self.take(32), True, True
         self.take(16 if audience else 0)  # The salt.
         lengths = 2 if form & 2 else 1  # A compressed stream has a decoded length ahead of its stored one.
         self.take([self.number() for _ in range(lengths)][-1])
         bulk = [self.number() for _ in range(lengths if form & 4 else 0)]
         digest, hashed = self.take(32 if bulk else 0), self.getvalue()[start:self.tell()]
-        need(not bulk or digest == H("bulk", self.take(bulk[-1])), "bulk digest")
-        return audience, H("section", hashed), False
+        return audience, H("section", hashed), False, not bulk or digest == H("bulk", self.take(bulk[-1]))
 
 class Demo:
     def __init__(self, data: bytes) -> None:
-        self.root = self.signer = self.final = self.id = self.dictionary = b""
+        self.root = self.signer = self.final = self.id = self.dictionary = self.checked = b""
         self.chunks, self.segments, self.breaks, self.lead, at, end = [], [], 0, 0, len(MAGIC), len(MAGIC)
         try:
             need(data.startswith(MAGIC), "magic and version")
@@ -58,11 +57,12 @@ class Demo:
                 need(data[at + 4:end] == H("block", data[at:at + 4])[:2], "block head")
                 need((end := end + (word & 0x0FFFFFFF)) <= len(data), "whole block")
                 self.block(word >> 28, data[at + 6:end])
-                at = end
+                at, self.checked = end, b""
             lacking = any(c.gaps or c.stub or c.withheld for c in self.chunks)
             self.verdict = "damaged" if end < len(data) else "incomplete" if lacking else "whole"
         except ERRORS:
-            self.verdict = "unfinished" if MAGIC.startswith(data[:10]) and not any(data[end - 1:]) else "damaged"
+            torn = MAGIC.startswith(data[:10]) and not any(data[end - 1:]) and not self.checked
+            self.verdict = "unfinished" if torn else "damaged"
 
     def signed(self, signature: bytes, message: bytes) -> None:
         if self.signer or signature:  # Signed if and only if keyed: either without the other raises.
@@ -93,8 +93,6 @@ class Demo:
         else:
             need(before and not c.lead, "starts a segment")
             c.previous, named, c.first = before.link, b"", before.last + r.number()
-        if before:
-            need((c.previous != before.link) == (c.breaks > before.breaks) and c.first >= before.last, "chain or break")
         c.last, c.lost = c.first + r.number(), not c.stub and named not in (b"", self.dictionary)
         count = r.number() if c.flags & GAPS else 0
         c.gaps = [(c.first + r.number(), r.number(), r.number(), r.take(1)) for _ in range(count)]
@@ -102,9 +100,13 @@ class Demo:
         c.link = H("link", self.root, c.previous, fields, *(part for section in sections for part in section[:2]))
         tag, signature = r.take(16 if self.signer else 0), r.take(64 if self.signer and starts else 0)
         need(r.read() == H("check", c.link, tag + signature)[:4], "check")
+        self.checked = c.link
+        need(all(section[3] for section in sections), "bulk digests")
+        if before:
+            need((c.previous != before.link) == (c.breaks > before.breaks) and c.first >= before.last, "chain or break")
         if starts:
             self.signed(signature, H("segment", self.root, c.link))
-        c.withheld, c.size, self.lead = {audience for audience, _, withheld in sections if withheld}, 6 + r.tell(), 0
+        c.withheld, c.size, self.lead = {audience for audience, _, withheld, _ in sections if withheld}, 6 + r.tell(), 0
         self.chunks.append(c)
         self.segments[-1].append(c)
 

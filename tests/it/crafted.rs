@@ -59,6 +59,14 @@ fn a_chunk_that_declares_gigabytes() {
     assert_damaged(&bytes, "bytes in a block");
 }
 
+/// One check in 256 ends in a zero, as a block does that a crash has torn.
+#[test]
+fn a_last_chunk_that_passes_its_check_is_not_taken_for_torn() {
+    let bytes = include_bytes!("../found/check_ends_in_zero.reel");
+    assert!(bytes.ends_with(&[0]));
+    assert_damaged(bytes, "not one zstd frame");
+}
+
 #[test]
 fn zstd_that_breaks_its_bounds() {
     let len = Some(ONE_RECORD.len());

@@ -9,17 +9,19 @@ pub struct Fault {
     pub message: Cow<'static, str>,
     /// The bytes may be right for a later format.
     pub newer: bool,
+    /// The bytes are known to be all that was written, so no crash explains it.
+    pub whole: bool,
 }
 
 impl Fault {
     /// Damage.
     #[cold]
     pub fn new(message: impl Into<Cow<'static, str>>) -> Self {
-        Self { message: message.into(), newer: false }
+        Self { message: message.into(), newer: false, whole: false }
     }
 
     pub(crate) fn newer(message: String) -> Self {
-        Self { message: message.into(), newer: true }
+        Self { message: message.into(), newer: true, whole: true }
     }
 
     /// Fails with `message` unless the rule `holds`.

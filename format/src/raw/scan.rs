@@ -131,7 +131,13 @@ impl Chain {
                 Fault::unless(self.joint == Joint::Chained, "a seal follows a break")?;
                 Seal::parse(body, &self.preamble).map(|(seal, index)| Some(Step::Seal(seal, index)))
             }
-            _ => self.accept_chunk(kind, body, block).map(|scanned| Some(Step::Chunk(Box::new(scanned)))),
+            _ => {
+                let tip = self.tip().filter(|_| self.joint == Joint::Chained);
+                let chunk = Chunk::parse(kind, body, &self.preamble, tip.as_ref())?;
+                // Its check holds, so a zero at its end is chance.
+                let scanned = self.accept_chunk(chunk, body, block).map_err(|fault| Fault { whole: true, ..fault })?;
+                Ok(Some(Step::Chunk(Box::new(scanned))))
+            }
         }
     }
 
@@ -146,9 +152,8 @@ impl Chain {
     }
 
     /// Changes the index only once the chunk has passed every check.
-    fn accept_chunk(&mut self, kind: BlockKind, body: &[u8], block: Range<u64>) -> Result<Scanned, Fault> {
+    fn accept_chunk(&mut self, chunk: Chunk, body: &[u8], block: Range<u64>) -> Result<Scanned, Fault> {
         let tip = self.tip();
-        let chunk = Chunk::parse(kind, body, &self.preamble, tip.as_ref().filter(|_| self.joint == Joint::Chained))?;
         let after_break = tip.is_some_and(|tip| tip.link != chunk.previous);
         if let Some(tip) = tip {
             if after_break {

@@ -2,9 +2,8 @@
 
 use bevy::prelude::*;
 use bevy_tickreel::{
-    Playback,
+    DemoGrew, DemoOpened, Playback,
     player::{Demo, SealReason, Timecode},
-    prelude::DemoOpened,
 };
 
 use crate::{
@@ -58,7 +57,8 @@ impl Plugin for OverviewPlugin {
         app.insert_resource(ClearColor(theme::BACKGROUND))
             .insert_resource(PanelShare(0.38))
             .add_systems(Startup, spawn)
-            .add_observer(list_facts)
+            .add_observer(list_facts::<DemoOpened>)
+            .add_observer(list_facts::<DemoGrew>)
             .add_systems(Update, (list_lanes, show, show_map).chain().in_set(Show::Update));
     }
 }
@@ -93,6 +93,7 @@ fn spawn(stage: Single<Entity, With<ViewerStage>>, mut commands: Commands) {
 fn facts(demo: &Demo) -> Vec<(String, String)> {
     let header = demo.header();
     let ending = match demo.seal_reason() {
+        _ if demo.is_live() => "Still running",
         Some(SealReason::Clip) => "Sealed as a clip",
         Some(SealReason::SizeCap) => "Sealed at its size cap",
         Some(SealReason::Dropped) => "Sealed as the game stopped",
@@ -123,14 +124,16 @@ fn facts(demo: &Demo) -> Vec<(String, String)> {
     own.map(|(name, value)| (name.into(), value)).into_iter().chain(metadata).chain([players]).collect()
 }
 
-fn list_facts(
-    opened: On<DemoOpened>,
+fn list_facts<E: Event>(
+    _: On<E>,
+    playback: Res<Playback>,
     fonts: Res<ViewerFonts>,
     list: Single<Entity, With<Facts>>,
     mut commands: Commands,
 ) {
+    let Some(demo) = playback.demo() else { return };
     commands.entity(*list).despawn_children().with_children(|list| {
-        for (place, (name, value)) in facts(&opened.demo).into_iter().enumerate() {
+        for (place, (name, value)) in facts(demo).into_iter().enumerate() {
             if value.is_empty() && place != MAP_PLACE {
                 continue;
             }

@@ -128,3 +128,20 @@ fn the_ledgers_of_servers_with_one_name_grow_side_by_side_and_cannot_be_rewritte
         assert!(is_conflict(&push(one, to).pop().unwrap().1));
     }
 }
+
+#[test]
+fn the_golden_bucket_is_searched_and_pushed_to_as_it_was_made() {
+    let folder = tempfile::tempdir().unwrap();
+    let [dir, to] = ["host", "bucket"].map(|name| {
+        let (golden, copy) = (tickreel_suite::golden::path(name), folder.path().join(name));
+        for file in files::walk(&golden, |_| true).into_iter().map(Result::unwrap) {
+            let target = copy.join(file.strip_prefix(&golden).unwrap());
+            fs::create_dir_all(target.parent().unwrap()).and_then(|()| fs::copy(file, target)).unwrap();
+        }
+        copy
+    });
+    let hash = Demo::open(&stored(&dir, "reel")[0]).unwrap().final_hash().unwrap();
+    assert_eq!(Client::new().list(&format!("file://{}", to.display()), Search::FinalHash(hash)).unwrap().len(), 1);
+    assert!(push(&dir, &to).iter().all(|(_, outcome)| *outcome == PushOutcome::Present));
+    assert_eq!(files::walk(&to, |_| true).len(), 5);
+}

@@ -48,6 +48,7 @@ fn a_running_match_has_a_live_button_until_it_ends(viewer: &Viewer) {
     viewer.until("it has ended", |seen| !seen.shows("GoLive") && !seen.text("badge label").starts_with("Live"));
     assert_eq!((verdict(viewer), viewer.keys("End").tick()), ("Whole · not authenticated".into(), LAST));
     viewer.until_text("viewer", "2401 records");
+    viewer.until("the facts are the last ones", |seen| seen.all("fact").any(|fact| fact.text == "Sealed"));
 }
 
 pub fn build(app: &mut App, folder: &Folder) {

@@ -51,6 +51,9 @@ SEEDS = {
     ],
     "evidence": [path.read_bytes() for pattern in ("*.json", "server.key*") for path in GOLDEN.glob(pattern)],
     "times": b"64 59.94 200/3 1:30 1:02:03.5 90s 21:40 21:40:05Z 2027-01-15T08:00+01:00 2027-01-15".split(),
+    "components": [b"\x82\x01\x81\xa1x\xca\0\0\0\0\x02\x92\xc4\1a\xd4\1\2", b"\x92\x01\xcd\1\0"],
+    "names": [path.name.encode() for path in GOLDEN.glob("host/**/*") if path.is_file()]
+    + b"bytes=0-9 bytes=-5 https://example.org/demos/ s3://demos/a.reel file:///srv 0123456789abcdef ban%201".split(),
     "host_files": [path.read_bytes() for path in GOLDEN.glob("host/ledgers/*")]
     + [b'dir = "a"\nserver = "eu-1"\nbudget_mib = 1.5\nkeep_days = "off"\nfsync = "seal"\nenabled = true\ncompression = 3\n'],
 }

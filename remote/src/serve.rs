@@ -6,6 +6,7 @@ mod feed;
 mod library;
 mod listing;
 mod page;
+mod range;
 mod routes;
 mod summary;
 mod view;

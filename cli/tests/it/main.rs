@@ -5,6 +5,7 @@ mod bad_input;
 mod broken_pipe;
 mod browser;
 mod cat;
+mod completions;
 mod diff;
 mod edit;
 mod escapes;

@@ -54,6 +54,15 @@ SEEDS = {
     "components": [b"\x82\x01\x81\xa1x\xca\0\0\0\0\x02\x92\xc4\1a\xd4\1\2", b"\x92\x01\xcd\1\0"],
     "names": [path.name.encode() for path in GOLDEN.glob("host/**/*") if path.is_file()]
     + b"bytes=0-9 bytes=-5 https://example.org/demos/ s3://demos/a.reel file:///srv 0123456789abcdef ban%201".split(),
+    "replays": [
+        JOINT.join([b"\0\1", b"\2\0", b"\2\1a", b"\1\0", b"\1\4\x68", b"\1\1a", b"\0\1", b"\2\5checksum", b"\2\7text"]),
+        JOINT.join([b"\0\1", b"\2\x08", b"\2\x09\x91\1", b"\2\x0ahi", b"\2\x0bchecksum"] * 2),
+    ],
+    "answers": [JOINT.join([bytes([0, how, short])] * 8) for how in (0, 2, 6) for short in (0, 1)]
+    + [
+        JOINT.join([b'\0\0\0\0bytes 0-16383/40000\n\1"a"\n\2Fri, 15 Jan 2027 08:00:00 GMT\n\3Fri, 15 Jan 2027 08:00:01 GMT'] * 2),
+        b'L\0\0{"demos":[{"path":"a/b.reel","recording_id":"%s"}],"next":"a"}' % (b"ab" * 16),
+    ],
     "host_files": [path.read_bytes() for path in GOLDEN.glob("host/ledgers/*")]
     + [b'dir = "a"\nserver = "eu-1"\nbudget_mib = 1.5\nkeep_days = "off"\nfsync = "seal"\nenabled = true\ncompression = 3\n'],
 }

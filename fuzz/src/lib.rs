@@ -30,6 +30,11 @@ pub fn pieces(mut rest: &[u8]) -> Vec<&[u8]> {
     all
 }
 
+/// A number of ticks that is small, or far out.
+pub fn ticks(byte: u8) -> u64 {
+    if byte < 192 { byte.into() } else { u64::MAX >> (byte - 192) }
+}
+
 /// Verifies, reads, plays, edits and recovers it. Beside not failing, these must agree with each other.
 pub fn exercise(bytes: Vec<u8>) {
     let Ok(report) = verify(&bytes, &Checks::new()) else { return };

@@ -8,7 +8,7 @@ use libfuzzer_sys::fuzz_target;
 use tickreel_determinism::{
     GameError, InputPlayer, Inputs, ReplayOptions, Simulation, StateParts, Tape, audit_input_log, with_seed,
 };
-use tickreel_fuzz::pieces;
+use tickreel_fuzz::{pieces, ticks};
 use tickreel_player::Demo;
 use tickreel_recorder::{ChannelId, ChannelSpec, Encoding, Header, Recorder, TickRate};
 
@@ -59,11 +59,11 @@ fn record(input: &[u8]) -> Demo {
     for piece in pieces(input) {
         let [what, which, payload @ ..] = piece else { continue };
         // The invalid one leaves a gap.
-        let channel = channels.get(usize::from(which % 13)).copied().unwrap_or(ChannelId::INVALID);
+        let channel = channels.get(usize::from(*which) % (CHANNELS.len() + 1)).copied().unwrap_or(ChannelId::INVALID);
         match what % 4 {
             0 => {
                 recorder.advance_with(tick, keyframe.take());
-                tick = tick.saturating_add(if *which < 192 { (*which).into() } else { u64::MAX >> (which - 192) });
+                tick = tick.saturating_add(ticks(*which));
             }
             1 => keyframe.get_or_insert_with(|| recorder.new_keyframe()).put(channel, payload),
             _ => recorder.record(channel, payload),

@@ -17,14 +17,9 @@ use tickreel_format::{
         section::Stored,
     },
 };
-use tickreel_fuzz::{exercise, pieces, preamble};
+use tickreel_fuzz::{exercise, pieces, preamble, ticks};
 
 const CONTENT: &[u8] = b"what every keyframe starts with";
-
-/// Small, or far out.
-fn ticks(byte: u8) -> u64 {
-    if byte < 192 { byte.into() } else { u64::MAX >> (byte - 192) }
-}
 
 fuzz_target!(|input: &[u8]| {
     let preamble = preamble();

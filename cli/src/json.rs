@@ -1,52 +1,9 @@
-//! JSON output that is safe for a terminal, and the shapes that several commands share.
+//! The JSON shapes that several commands share.
 
-use std::{
-    io::{self, Write},
-    ops::RangeInclusive,
-};
+use std::ops::RangeInclusive;
 
 use serde::Serialize;
-use serde_json::ser::Formatter;
-
-/// Writes a value on one line, without a line break.
-pub fn write(out: &mut impl Write, value: &(impl Serialize + ?Sized)) -> io::Result<()> {
-    Ok(value.serialize(&mut serde_json::Serializer::with_formatter(out, Escaping))?)
-}
-
-pub fn write_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    write(out, value)?;
-    out.write_all(b"\n")
-}
-
-/// Writes JSON text, with `\u` escapes for the controls that JSON allows in a string and a terminal would act on.
-pub fn write_escaped(out: &mut (impl Write + ?Sized), json: &str) -> io::Result<()> {
-    // Those below a space are escaped in a string already, and outside one are its layout.
-    let acts = |c: char| c > ' ' && tickreel_format::raw::acts_on_terminal(c);
-    let (bytes, mut written) = (json.as_bytes(), 0);
-    if !json.is_ascii() || bytes.contains(&0x7f) {
-        for (at, c) in json.char_indices().filter(|(_, c)| acts(*c)) {
-            out.write_all(&bytes[written..at])?;
-            write!(out, "\\u{:04x}", u32::from(c))?;
-            written = at + c.len_utf8();
-        }
-    }
-    out.write_all(&bytes[written..])
-}
-
-/// What [`write_escaped`] writes.
-pub fn escaped(json: &str) -> String {
-    let mut bytes = Vec::with_capacity(json.len());
-    write_escaped(&mut bytes, json).expect("writing to memory cannot fail");
-    String::from_utf8(bytes).expect("it is cut between characters")
-}
-
-struct Escaping;
-
-impl Formatter for Escaping {
-    fn write_string_fragment<W: Write + ?Sized>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
-        write_escaped(out, fragment)
-    }
-}
+pub use tickreel_text::json::{escaped, write, write_escaped, write_line};
 
 #[derive(Serialize)]
 pub struct Ticks {

@@ -8,8 +8,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use tickreel_format::limits;
-
 pub use self::new_file::{NewFile, is_temporary, remove_abandoned};
 
 /// A folder or file that cannot be read, and why.
@@ -70,5 +68,5 @@ pub fn sync_folder(folder: &Path) -> io::Result<()> {
 /// Reads a key, evidence, token or config file: a byte more than one may have, so that its parser sees that.
 pub fn read_small(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    File::open(path)?.take(limits::TEXT_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
+    File::open(path)?.take(tickreel_text::FILE_BYTES_MAX as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
 }

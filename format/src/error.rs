@@ -13,6 +13,11 @@ impl ParseError {
     pub fn new(message: impl Into<String>) -> Self {
         Self(message.into())
     }
+
+    /// The error for a key or evidence file that is not usable text.
+    pub(crate) fn undecodable(cause: tickreel_text::DecodeError) -> Self {
+        Self::new(cause.to_string())
+    }
 }
 
 impl fmt::Display for ParseError {

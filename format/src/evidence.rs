@@ -8,7 +8,6 @@ use crate::{
     Digest, ParseError, PublicKey, RecordingId, SecretKey,
     key::Signature,
     raw::{chain::Hasher, wire::Put},
-    text,
 };
 
 const VERSION: u64 = 1;
@@ -76,10 +75,10 @@ impl Evidence {
             version: u64,
         }
 
-        let mut text = text::decode(file.as_ref())?;
+        let mut text = tickreel_text::decode(file.as_ref()).map_err(ParseError::undecodable)?;
         // It has usually been through a ban list or a ticket. Mending only what is no JSON leaves a path alone.
         if serde_json::from_str::<serde::de::IgnoredAny>(&text).is_err() {
-            *text = text::unpaste(&text);
+            *text = tickreel_text::paste::mend(&text);
         }
         if text.trim().is_empty() {
             return Err(ParseError::new("it is empty"));

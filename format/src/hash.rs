@@ -2,9 +2,11 @@
 
 use std::{io, str::FromStr};
 
+use tickreel_text::paste::significant_chars;
+
 use crate::{
     ParseError,
-    text::{hex_form, squeeze, unhex},
+    hex_text::{hex_form, unhex},
 };
 
 /// A SHA-256 value: a demo's final hash, or a link of its chain.
@@ -37,7 +39,7 @@ impl FromStr for Digest {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let text: String = squeeze(text).collect();
+        let text: String = significant_chars(text).collect();
         let text = text.trim_matches(['"', '\'', '`']);
         let digits = ["sha256:", "sha-256:", "0x"].iter().find_map(|prefix| text.strip_prefix(prefix));
         unhex(digits.unwrap_or(text), "hash").map(Self)
@@ -54,7 +56,7 @@ impl FromStr for RecordingId {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        unhex(&squeeze(text).collect::<String>(), "recording id").map(Self)
+        unhex(&significant_chars(text).collect::<String>(), "recording id").map(Self)
     }
 }
 

@@ -5,12 +5,13 @@ use std::{fmt, io, str::FromStr};
 use ed25519_dalek::{Signer, SigningKey, VerifyingKey};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
+use tickreel_text::paste::{is_fence, significant_chars};
 use zeroize::Zeroizing;
 
 use crate::{
     Digest, ParseError,
     hash::random,
-    text::{self, hex_form, squeeze, unhex},
+    hex_text::{hex_form, unhex},
 };
 
 const SECRET_PREFIX: &str = "tickreel-secret-key:";
@@ -105,9 +106,11 @@ fn keyed(key: &[u8; 32]) -> Hmac<Sha256> {
 }
 
 fn key_line(file: &[u8]) -> Result<Zeroizing<String>, ParseError> {
-    let text = text::decode(file)?;
-    let lines = text.split(['\n', '\r']).filter(|line| !line.trim_start().starts_with('#') && !text::is_fence(line));
-    let line = Zeroizing::new(lines.flat_map(squeeze).collect::<String>());
+    let text = tickreel_text::decode(file).map_err(ParseError::undecodable)?;
+    let lines = text.split(['\n', '\r']).filter(|line| !line.trim_start().starts_with('#') && !is_fence(line));
+    // The buffer gets its full size at once: growing it would leave an unwiped copy of a secret key behind.
+    let mut line = Zeroizing::new(String::with_capacity(text.len()));
+    line.extend(lines.flat_map(significant_chars));
     if line.is_empty() { Err(ParseError::new("it is empty")) } else { Ok(line) }
 }
 
@@ -154,7 +157,7 @@ impl FromStr for Signature {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        unhex(&squeeze(text).collect::<String>(), "signature").map(Self)
+        unhex(&significant_chars(text).collect::<String>(), "signature").map(Self)
     }
 }
 

@@ -11,17 +11,16 @@ mod evidence;
 mod gap;
 mod hash;
 mod header;
+mod hex_text;
 mod key;
 pub mod limits;
 mod mark;
 #[doc(hidden)]
 pub mod raw;
-mod text;
 mod time;
 
 pub use channel::{Audience, ChannelSpec, Encoding};
 pub use error::ParseError;
-pub use escape::printable;
 pub use evidence::Evidence;
 pub use gap::{Gap, GapCause};
 pub use hash::{Digest, RecordingId};
@@ -29,4 +28,5 @@ pub use header::{Header, Participant};
 pub use key::{PublicKey, SecretKey};
 pub use mark::Mark;
 pub use raw::seal::SealReason;
+pub use tickreel_text::printable;
 pub use time::TickRate;

@@ -23,4 +23,4 @@ pub const KEYFRAME_BYTES: usize = 64 * MIB;
 /// Parts in one keyframe.
 pub const KEYFRAME_PARTS: usize = 1 << 18;
 /// Bytes in a key file or an evidence file.
-pub const TEXT_FILE_BYTES: usize = 64 * 1024;
+pub const TEXT_FILE_BYTES: usize = tickreel_text::FILE_BYTES_MAX;

@@ -25,10 +25,9 @@ pub mod writer;
 pub use fault::Fault;
 
 pub use crate::{
-    escape::{Escaped, acts_on_terminal},
+    escape::Escaped,
     evidence::{Stretch, issue_evidence},
     key::{Signature, has_signed, sign},
     mark::put_mark,
-    text::{decode as decode_text, paste_trouble},
     time::{from_unix_ms, to_unix_ms},
 };

@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use tickreel_format::raw::decode_text;
-
 use crate::Error;
 
 const CHARS: std::ops::RangeInclusive<usize> = 16..=1024;
@@ -16,7 +14,7 @@ impl Token {
     /// Reads a token file: one line of 16 to 1,024 printable ASCII characters. Blank lines, lines that start with `#`,
     /// space around it and a byte order mark are ignored, and it may be UTF-16.
     pub fn parse(file: impl AsRef<[u8]>) -> Result<Self, Error> {
-        let text = decode_text(file.as_ref()).map_err(Error::config)?;
+        let text = tickreel_text::decode(file.as_ref()).map_err(Error::config)?;
         let lines: Vec<_> =
             text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
         match lines[..] {

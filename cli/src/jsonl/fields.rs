@@ -7,7 +7,7 @@ use serde::{
     de::{MapAccess, Visitor},
 };
 use serde_json::value::RawValue;
-use tickreel_format::raw::paste_trouble;
+use tickreel_text::paste;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Field {
@@ -97,14 +97,14 @@ impl<'a> Fields<'a> {
             return Err("it holds a zero byte; UTF-16 input needs a byte order mark".into());
         }
         if !line.trim_start().starts_with('{') {
-            let hint = paste_trouble(line).filter(|_| line.trim_start().starts_with('`'));
+            let hint = paste::trouble(line).filter(|_| line.trim_start().starts_with('`'));
             return Err(format!("it is not a JSON object; {}", hint.unwrap_or("each line holds one, from { to }")));
         }
         serde_json::from_str(line).map_err(|error| {
             let hint = match line.trim_end().contains('\r') {
                 true => Some("lines must end in LF or CRLF, and not in CR alone"),
                 false if error.is_eof() => Some("each line holds one whole object"),
-                false => paste_trouble(line),
+                false => paste::trouble(line),
             };
             let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
             format!("broken JSON at column {}: {}{hint}", error.column(), without_place(&error))

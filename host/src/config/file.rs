@@ -3,7 +3,7 @@
 use std::path::Path;
 
 pub(super) use tickreel_files::read_small;
-use tickreel_format::raw::{decode_text, paste_trouble};
+use tickreel_text::paste;
 use toml::de::{DeTable, DeValue};
 
 use super::{Origin, layers::Given};
@@ -11,13 +11,13 @@ use crate::{Error, ErrorKind};
 
 /// The settings in a TOML file, in its order. No error repeats its text, since it may be a key file.
 pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<Given>, Error> {
-    let text = decode_text(bytes)
+    let text = tickreel_text::decode(bytes)
         .map_err(|error| Error::new(ErrorKind::Config, format_args!("file {}: {error}", path.display())))?;
     let origin = |at: usize| Origin::File(path.into(), 1 + text.bytes().take(at).filter(|byte| *byte == b'\n').count());
     let table = DeTable::parse(&text).map_err(|error| {
         let at = error.span().map_or(0, |span| span.start);
         let line = text.get(..at).and_then(|before| text.lines().nth(before.matches('\n').count())).unwrap_or_default();
-        let hint = paste_trouble(line).or(line.contains('\\').then_some("put a Windows path in single quotes"));
+        let hint = paste::trouble(line).or(line.contains('\\').then_some("put a Windows path in single quotes"));
         let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
         Error::new(ErrorKind::Config, format_args!("{}: it is not TOML: {}{hint}", origin(at), error.message()))
     })?;

@@ -58,11 +58,9 @@ fn matches_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let found = files::walk(folder, |path| files::has_extension(path, "reel"))
         .into_iter()
         .map(|found| found.map(PartSource::file).map_err(unreadable));
-    let mut parts = found.collect::<Result<Vec<_>, _>>()?;
+    let parts = found.collect::<Result<Vec<_>, _>>()?;
     if parts.is_empty() {
         return Err(Error::new(ErrorKind::Missing, format!("there is no demo in {folder:?}")));
     }
-    parts.sort_by_cached_key(|part| (part.first_path(), part.number()));
-    parts.dedup_by_key(|part| part.first_path());
-    Ok(parts.iter().map(|part| part.path().into()).collect())
+    Ok(PartSource::group(parts).iter().map(|parts| parts[0].path().into()).collect())
 }

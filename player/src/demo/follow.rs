@@ -7,10 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{
-    Demo, Opened,
-    join::{Joiner, later_files},
-};
+use super::{Demo, Opened, join::Joiner};
 use crate::{Error, ErrorKind, PartSource, Source, input::EMPTY};
 
 /// A recorder starts the next part as it seals one. If that has not come after this long, it died in between.
@@ -61,7 +58,7 @@ impl Follower {
         let mut follower = Self::new(first)?;
         let joiner = &mut follower.state.joiner;
         let taken = joiner.source.number().saturating_add(joiner.strays.len() as u32);
-        let mut rest = later_files(&joiner.source);
+        let mut rest = joiner.source.later_files();
         rest.retain(|part| part.number() > taken);
         if !follower.demo.is_live() && !rest.is_empty() {
             rest.into_iter().try_for_each(|part| joiner.add(part))?;

@@ -22,7 +22,7 @@ impl Demo {
     /// ```
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let first = PartSource::open(path)?;
-        Self::from_parts(std::iter::once(first.clone()).chain(later_files(&first)))
+        Self::from_parts(std::iter::once(first.clone()).chain(first.later_files()))
     }
 
     /// Opens a part and those that its source [has after it](crate::Source::open_part), such as at a URL.
@@ -56,11 +56,6 @@ impl Demo {
     pub fn strays(&self) -> &[StrayFile] {
         &self.0.joined.strays
     }
-}
-
-/// The files beside a part that are named as later ones.
-pub(super) fn later_files(first: &PartSource) -> Vec<PartSource> {
-    PartSource::find(first.path()).into_iter().filter(|part| part.number() > first.number()).collect()
 }
 
 /// The parts that chain so far.

@@ -66,6 +66,27 @@ impl PartSource {
         parts
     }
 
+    /// The files beside this one that are named as later parts of its match, in order. None is opened.
+    pub fn later_files(&self) -> Vec<Self> {
+        Self::find(&self.path).into_iter().filter(|part| part.number > self.number).collect()
+    }
+
+    /// Sorts files into matches by their names alone. Each match lists its parts in order, and has at least one. The
+    /// matches are ordered by their [first path](Self::first_path).
+    ///
+    /// ```
+    /// # use tickreel_player::PartSource;
+    /// let matches = PartSource::group(["b.part2.reel", "a.reel", "b.reel"].map(PartSource::file));
+    /// assert_eq!(matches.iter().map(Vec::len).collect::<Vec<_>>(), [1, 2]);
+    /// assert_eq!(matches[1][1].number(), 2);
+    /// ```
+    pub fn group(files: impl IntoIterator<Item = Self>) -> Vec<Vec<Self>> {
+        let mut files: Vec<_> = files.into_iter().map(|file| (file.first_path(), file)).collect();
+        files.sort_by(|(a_match, a), (b_match, b)| a_match.cmp(b_match).then(a.number.cmp(&b.number)));
+        let matches = files.chunk_by(|(a_match, _), (b_match, _)| a_match == b_match);
+        matches.map(|parts| parts.iter().map(|(_, part)| part.clone()).collect()).collect()
+    }
+
     /// Its number, going by its name: 1 unless that has a `.partN`.
     pub fn number(&self) -> u32 {
         self.number

@@ -17,6 +17,8 @@ pub mod limits;
 mod mark;
 #[doc(hidden)]
 pub mod raw;
+#[doc(hidden)]
+pub mod signing;
 mod time;
 
 pub use channel::{Audience, ChannelSpec, Encoding};

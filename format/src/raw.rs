@@ -27,7 +27,6 @@ pub use fault::Fault;
 pub use crate::{
     escape::Escaped,
     evidence::{Stretch, issue_evidence},
-    key::{Signature, has_signed, sign},
     mark::put_mark,
     time::{from_unix_ms, to_unix_ms},
 };

@@ -3,7 +3,7 @@
 use std::{fmt::Write, time::SystemTime};
 
 use jiff::Timestamp;
-use tickreel_format::{RecordingId, raw::chain::Hasher};
+use tickreel_format::{RecordingId, signing::Hasher};
 
 const SLUG_BYTES_MAX: usize = 48;
 const HOLD_BYTES_MAX: usize = 96;

@@ -13,10 +13,7 @@ use std::{
 };
 
 use tickreel_files as files;
-use tickreel_format::{
-    Evidence,
-    raw::{chain::Hasher, preamble::MAGIC},
-};
+use tickreel_format::{Evidence, raw::preamble::MAGIC, signing::Hasher};
 use tickreel_player::{Demo, FileSource, Source};
 
 use self::{receipts::Receipts, upload::put};

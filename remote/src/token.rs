@@ -36,7 +36,7 @@ impl Token {
     #[cfg(feature = "serve")]
     pub(crate) fn matches(&self, offered: &[u8]) -> bool {
         use subtle::ConstantTimeEq;
-        let hash = |text: &[u8]| tickreel_format::raw::chain::Hasher::new("token").part(text).finish();
+        let hash = |text: &[u8]| tickreel_format::signing::Hasher::new("token").part(text).finish();
         hash(self.0.as_bytes()).as_bytes().ct_eq(hash(offered).as_bytes()).into()
     }
 }

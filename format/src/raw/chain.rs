@@ -2,7 +2,7 @@
 
 use sha2::{Digest as _, Sha256};
 
-use super::wire::varint_bytes;
+use super::wire::{Put, varint_bytes};
 use crate::Digest;
 
 const DOMAIN: &str = "tickreel/1/";
@@ -22,6 +22,14 @@ impl Hasher {
         varint_bytes(bytes.len() as u64, |byte| self.0.update([byte]));
         self.0.update(bytes);
         self
+    }
+
+    /// Adds one part that holds `value` as a varint.
+    #[must_use]
+    pub fn number(self, value: u64) -> Self {
+        let mut bytes = Vec::new();
+        bytes.put_varint(value);
+        self.part(&bytes)
     }
 
     /// The hash.

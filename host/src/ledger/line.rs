@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tickreel_format::{
     Digest, PublicKey, SecretKey,
-    raw::{Signature, chain::Hasher, has_signed, sign, wire::Put},
+    signing::{Hasher, Signature, has_signed, sign},
 };
 
 use crate::names::{self, Shelf};
@@ -132,20 +132,15 @@ impl Line {
     }
 
     fn own_hash(&self) -> Digest {
-        let number = |value: u64| {
-            let mut bytes = Vec::new();
-            bytes.put_varint(value);
-            bytes
-        };
         let Fact { time, event, file, bytes, final_hash, reason } = &self.fact;
         Hasher::new("ledger")
-            .part(&number(self.version))
-            .part(&number(self.number))
+            .number(self.version)
+            .number(self.number)
             .part(self.server.as_bytes())
             .part(time.as_bytes())
             .part(&[*event as u8])
             .part(file.as_bytes())
-            .part(&number(*bytes))
+            .number(*bytes)
             .part(final_hash.as_ref().map_or(&[], |hash| hash.as_bytes()))
             .part(reason.as_deref().unwrap_or_default().as_bytes())
             .part(self.previous.as_bytes())

@@ -1,6 +1,6 @@
 //! Recording a deterministic game.
 
-use tickreel_recorder::{ChannelId, Header, Keyframe, Recorder};
+use tickreel_recorder::{Header, Keyframe, Recorder, Refusal};
 
 use crate::{
     Error, ErrorKind, Inputs, Simulation, StateParts,
@@ -103,7 +103,7 @@ impl InputLog {
             return;
         }
         let Ok(state) = StateParts::of(self.tick, |state| game.save(state)) else {
-            return keyframe.put(ChannelId::INVALID, []);
+            return keyframe.note_lost_part(Refusal::NotSerializable);
         };
         keyframe.put(self.channels.id(recorder, Kind::Start, ""), []);
         for (name, bytes) in state.iter() {
@@ -166,7 +166,7 @@ impl InputLog {
         }
         match StateParts::of(self.tick, |state| game.summarise(state)).map(StateParts::into_checksums) {
             Ok(sums) => sums.iter().for_each(|(name, sum)| record(recorder, Kind::Checksum, name, &sum.to_le_bytes())),
-            Err(_) => recorder.record(ChannelId::INVALID, []),
+            Err(_) => recorder.note_lost_record(Refusal::NotSerializable),
         }
         if self.has_detail {
             record(recorder, Kind::Detail, "", game.detail().as_bytes());

@@ -51,8 +51,15 @@ impl Keyframe {
         self.began.get_or_insert_with(Instant::now);
         match rmp_serde::to_vec_named(state) {
             Ok(bytes) => self.put(channel, bytes),
-            Err(_) => (self.offered, self.refusal) = (self.offered + 1, Some(Refusal::NotSerializable)),
+            Err(_) => self.note_lost_part(Refusal::NotSerializable),
         }
+    }
+
+    /// Notes that a part is lost, because the caller could not make it. The recorder then refuses the whole keyframe,
+    /// and a [`Notice::KeyframesRefused`](crate::Notice::KeyframesRefused) gives `reason`.
+    pub fn note_lost_part(&mut self, reason: Refusal) {
+        self.offered += 1;
+        self.refusal = Some(reason);
     }
 
     /// Makes linear playback apply it too, and not only seeks: for a state that the records before it do not lead to,

@@ -20,6 +20,8 @@ pub enum Refusal {
     Audience,
     /// A keyframe was given for a tick that had already begun.
     Late,
+    /// The recording ended in the middle of a tick, before the records of that tick were made.
+    EndedEarly,
 }
 
 impl fmt::Display for Refusal {
@@ -30,6 +32,7 @@ impl fmt::Display for Refusal {
             Self::NotSerializable => "the value failed to serialise",
             Self::Audience => "the audience is over the limits",
             Self::Late => "the tick had already begun",
+            Self::EndedEarly => "the recording ended before its last tick was complete",
         })
     }
 }

@@ -124,9 +124,9 @@ impl Recorder {
     pub fn record(&mut self, channel: ChannelId, payload: impl AsRef<[u8]>) {
         let payload = payload.as_ref();
         if channel.recorder != self.channels.recorder {
-            self.refuse(Refusal::ForeignChannel);
+            self.note_lost_record(Refusal::ForeignChannel);
         } else if payload.len() > self.shared.settings.record_bytes_max {
-            self.refuse(Refusal::TooLarge);
+            self.note_lost_record(Refusal::TooLarge);
         } else {
             self.batch.entries.push(self.tick, channel.slot, payload);
             self.entry_added();
@@ -139,7 +139,7 @@ impl Recorder {
         scratch.clear();
         match rmp_serde::encode::write_named(&mut scratch, value) {
             Ok(()) => self.record(channel, &scratch),
-            Err(_) => self.refuse(Refusal::NotSerializable),
+            Err(_) => self.note_lost_record(Refusal::NotSerializable),
         }
         if scratch.len() <= self.shared.settings.record_bytes_max {
             self.scratch = scratch;
@@ -150,10 +150,10 @@ impl Recorder {
     pub fn mark(&mut self, mark: &Mark) {
         let texts = [mark.kind(), mark.label(), mark.subject().unwrap_or_default()];
         if texts.iter().any(|text| text.len() > limits::MARK_TEXT_BYTES) {
-            return self.refuse(Refusal::TooLarge);
+            return self.note_lost_record(Refusal::TooLarge);
         }
         let Ok(slot) = self.channels.mark_slot(mark.audience(), &mut self.batch.declared) else {
-            return self.refuse(Refusal::Audience);
+            return self.note_lost_record(Refusal::Audience);
         };
         let Batch { entries, marks, .. } = &mut *self.batch;
         let start = entries.bytes.len();
@@ -163,6 +163,18 @@ impl Recorder {
             *marks = (marks.0 + 1, marks.1 + entries.bytes.len() - start);
         }
         self.entry_added();
+    }
+
+    /// Notes that a record of the current tick is lost, because the caller could not make it.
+    ///
+    /// The effect is that of a record which the recorder refuses: the demo notes a gap, a
+    /// [`Notice::RecordsRefused`] gives `reason`, and a reset keyframe is due within a chunk.
+    #[cold]
+    pub fn note_lost_record(&mut self, reason: Refusal) {
+        self.tally.add(Notice::RecordsRefused { count: 1, tick: self.tick, reason });
+        self.note_refused(1);
+        // Not at once: a game that is refused on every tick would make a keyframe on every tick.
+        self.schedule.request(self.chunk_end.saturating_add(1), true);
     }
 
     /// Closes the open chunk early, so that it reaches the files now. The current tick can go on.
@@ -234,14 +246,6 @@ impl Recorder {
         if self.opened.is_none() {
             self.open_chunk(0, Instant::now());
         }
-    }
-
-    #[cold]
-    fn refuse(&mut self, reason: Refusal) {
-        self.tally.add(Notice::RecordsRefused { count: 1, tick: self.tick, reason });
-        self.note_refused(1);
-        // Not at once: a game that is refused on every tick would make a keyframe on every tick.
-        self.schedule.request(self.chunk_end.saturating_add(1), true);
     }
 
     fn note_refused(&mut self, count: u64) {

@@ -119,3 +119,31 @@ fn a_full_queue_drops_chunks_counts_every_record_and_heals_with_a_reset() {
     assert!(resets(&events).last().is_some_and(|tick| (1..flood_end + 3).contains(tick)));
     assert_eq!(viewer.state, game.truth[&(game.tick - 1)]);
 }
+
+#[test]
+fn a_loss_that_the_game_notes_leaves_a_gap_and_a_notice_with_its_reason() {
+    let memory = Memory::default();
+    let mut recorder = game::builder(&memory).file("lost.reel").start().unwrap();
+    let world = recorder.channel("world").unwrap();
+    recorder.advance(0, |keyframe| {
+        keyframe.put(world, "half of the state");
+        keyframe.note_lost_part(Refusal::NotSerializable);
+    });
+    recorder.note_lost_record(Refusal::EndedEarly);
+
+    let notices = notices(&mut recorder);
+    assert!(
+        matches!(
+            notices[..],
+            [
+                Notice::KeyframesRefused { count: 1, reason: Refusal::NotSerializable, .. },
+                Notice::RecordsRefused { count: 1, reason: Refusal::EndedEarly, .. }
+            ]
+        ),
+        "{notices:?}"
+    );
+    assert_eq!(recorder.stats().keyframes(), 0);
+    recorder.finish().wait().unwrap();
+    let demo = open(&memory.bytes("lost.reel"));
+    assert_eq!(demo.gaps().iter().map(|gap| (gap.ticks(), gap.records())).collect::<Vec<_>>(), [(0..=0, Some(1))]);
+}

@@ -10,8 +10,8 @@ use bevy::{
     prelude::*,
 };
 pub(super) use notes::Notes;
-use serde::{Serialize, Serializer, ser::Error};
-use tickreel_recorder::RecordingId;
+use serde::Serialize;
+use tickreel_recorder::{RecordingId, Refusal};
 
 use self::{
     notes::Noted,
@@ -171,13 +171,13 @@ impl Capture {
                 None => tap.state(world, true, &mut out),
             }
             if let Some(cause) = out.failure {
-                refuse(*channel, &cause, &mut self.warned, recording);
+                note_loss(*channel, &cause, &mut self.warned, recording);
             }
         }
         for (channel, payload) in noted.messages() {
             match payload {
                 Ok(payload) => recording.record(channel, payload),
-                Err(cause) => refuse(channel, cause, &mut self.warned, recording),
+                Err(cause) => note_loss(channel, cause, &mut self.warned, recording),
             }
         }
         noted.clear();
@@ -202,15 +202,11 @@ impl Capture {
     }
 }
 
-/// Has the recorder note a gap, as for any value of its own that does not serialise.
-fn refuse(channel: RecordChannel, cause: &str, warned: &mut HashSet<RecordChannel>, recording: &mut Recording) {
-    struct Unwritable;
-    impl Serialize for Unwritable {
-        fn serialize<S: Serializer>(&self, _: S) -> Result<S::Ok, S::Error> {
-            Err(S::Error::custom("it does not serialise"))
-        }
+/// Notes in the demo that a value of `channel` did not serialise, and logs that once for each channel.
+fn note_loss(channel: RecordChannel, cause: &str, warned: &mut HashSet<RecordChannel>, recording: &mut Recording) {
+    if let Some(recorder) = recording.recorder_mut() {
+        recorder.note_lost_record(Refusal::NotSerializable);
     }
-    recording.record_value(channel, &Unwritable);
     if warned.insert(channel) {
         warn!("a value of {:?} is left out of the demo: {cause}", channel.name());
     }

@@ -8,7 +8,7 @@ use std::{
 use bevy::{platform::collections::HashMap, prelude::*};
 use serde::Serialize;
 use tickreel_recorder::{
-    ChannelId, Clip, Error, Evidence, Keyframe, LateNotices, Mark, Notice, Pending, Recorder, RecordingId,
+    ChannelId, Clip, Error, Evidence, Keyframe, LateNotices, Mark, Notice, Pending, Recorder, RecordingId, Refusal,
 };
 
 use super::sink::Sink;
@@ -77,7 +77,7 @@ impl Recording {
         let (mut recorder, mut files) = (self.sink.bare.take()?, std::mem::take(&mut self.files));
         if std::mem::take(&mut self.is_tick_open) && self.has_late_records {
             warn!("the last tick's changes are lost; end a recording with finish_after_tick or start_after_tick");
-            recorder.record(ChannelId::INVALID, []);
+            recorder.note_lost_record(Refusal::EndedEarly);
         }
         let (notices, result) = (recorder.late_notices(), recorder.finish());
         files.push(result.clone());

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tickreel_recorder::{ChannelId, Recorder, limits};
+use tickreel_recorder::{Recorder, Refusal, limits};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::channels::{Channels, Kind};
@@ -21,7 +21,8 @@ pub struct Live {
     payloads: Vec<u8>,
     /// A server has a handful of names, and a search through those beats hashing one.
     outputs: Vec<(Box<str>, Vec<u8>)>,
-    has_lost: bool,
+    /// Why an answer or an output of this tick is lost, if one is.
+    loss: Option<Refusal>,
 }
 
 impl Live {
@@ -34,8 +35,12 @@ impl Live {
     /// `write` appends the answer, and says whether it could.
     pub fn answer(&mut self, kind: Kind, name: &str, write: impl FnOnce(&mut Vec<u8>) -> bool) {
         let (name_start, start) = (self.names.len(), self.payloads.len());
-        if name_start + start + size_of_val(&self.answers[..]) > TICK_BYTES_MAX || !write(&mut self.payloads) {
-            self.has_lost = true;
+        if name_start + start + size_of_val(&self.answers[..]) > TICK_BYTES_MAX {
+            self.loss = Some(Refusal::TooLarge);
+            return;
+        }
+        if !write(&mut self.payloads) {
+            self.loss = Some(Refusal::NotSerializable);
             return;
         }
         self.names.push_str(name);
@@ -47,7 +52,7 @@ impl Live {
         let hash = xxh3_64(bytes).to_le_bytes();
         match self.outputs.iter_mut().find(|(known, _)| **known == *name) {
             Some((_, hashes)) if hashes.len() < TICK_BYTES_MAX => hashes.extend_from_slice(&hash),
-            Some(_) => self.has_lost = true,
+            Some(_) => self.loss = Some(Refusal::TooLarge),
             None => self.add_output(name, hash),
         }
     }
@@ -75,14 +80,14 @@ impl Live {
             for (name, hashes) in &self.outputs {
                 hashes.chunks(RECORD_BYTES).for_each(|hashes| record(Kind::Outputs, name, hashes));
             }
-            if self.has_lost {
-                recorder.record(ChannelId::INVALID, []);
+            if let Some(reason) = self.loss {
+                recorder.note_lost_record(reason);
             }
         }
         self.answers.clear();
         self.names.clear();
         self.payloads.clear();
         self.outputs.iter_mut().for_each(|(_, hashes)| hashes.clear());
-        self.has_lost = false;
+        self.loss = None;
     }
 }

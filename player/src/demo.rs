@@ -14,7 +14,12 @@ use std::{
 
 use tickreel_format::{
     Digest, Gap, Header, Mark, SealReason,
-    raw::{from_unix_ms, index::Segment, preamble::Preamble, seal::Seal},
+    raw::{
+        bounds, from_unix_ms,
+        index::Segment,
+        preamble::{MAGIC, Preamble},
+        seal::{self, Seal},
+    },
 };
 
 pub(crate) use self::contents::seal_at_end;
@@ -58,6 +63,27 @@ struct Joined {
 }
 
 impl Demo {
+    /// How many of a file's first bytes tell a demo from any other file. See [`could_start_with`](Self::could_start_with).
+    pub const MAGIC_BYTES: usize = MAGIC.len();
+    /// Opening reads this many of a file's last bytes to find the seal, and then reads the seal before them. A
+    /// [`Source`] that fetches over a network can save a round trip by fetching more of the tail along with them.
+    pub const TRAILER_BYTES: usize = seal::TRAILER_BYTES;
+    /// The size limit of a demo's index, and so of a download for [`Source::index`].
+    pub const INDEX_BYTES_MAX: usize = bounds::SEAL_BYTES;
+
+    /// Whether a demo of any format version could start with these bytes.
+    ///
+    /// Only the first [`MAGIC_BYTES`](Self::MAGIC_BYTES) count. Fewer are compared as far as they go.
+    ///
+    /// ```
+    /// # use tickreel_player::Demo;
+    /// assert!(Demo::could_start_with(b"\x89RE"));
+    /// assert!(!Demo::could_start_with(b"<!doctype html>"));
+    /// ```
+    pub fn could_start_with(bytes: &[u8]) -> bool {
+        bytes.starts_with(MAGIC) || MAGIC.starts_with(bytes)
+    }
+
     /// Opens only this file. [`Demo::open`] takes the parts that follow it too.
     pub fn open_file(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::from_source(FileSource::open(path)?)

@@ -13,7 +13,7 @@ use std::{
 };
 
 use tickreel_files as files;
-use tickreel_format::{Evidence, raw::preamble::MAGIC, signing::Hasher};
+use tickreel_format::{Evidence, signing::Hasher};
 use tickreel_player::{Demo, FileSource, Source};
 
 use self::{receipts::Receipts, upload::put};
@@ -213,7 +213,8 @@ impl Pusher {
             return Ok((PushOutcome::Live, None));
         }
         let size = file.size().map_err(unreadable)?;
-        if read_from(&file, 0..size.min(MAGIC.len() as u64)).map_err(unreadable)? != MAGIC {
+        let start = read_from(&file, 0..size.min(Demo::MAGIC_BYTES as u64)).map_err(unreadable)?;
+        if start.len() < Demo::MAGIC_BYTES || !Demo::could_start_with(&start) {
             return lock(&self.receipts).close(path, stamp, "").map(|()| (PushOutcome::NotADemo, None));
         }
         // One whose header is damaged is kept too: it may be all that there is of a match.

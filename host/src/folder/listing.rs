@@ -8,7 +8,7 @@ use std::{
     time::SystemTime,
 };
 
-use tickreel_format::raw::preamble::MAGIC;
+use tickreel_player::Demo;
 
 use super::{Folder, entries};
 use crate::{
@@ -173,6 +173,6 @@ fn oldest_first(mut demos: Vec<StoredDemo>) -> Vec<StoredDemo> {
 /// Whether a file starts as a demo does, as far as it goes, or with the zeros that a power cut can leave.
 pub(super) fn starts_as_demo(path: &Path) -> io::Result<bool> {
     let mut start = Vec::new();
-    File::open(path)?.take(MAGIC.len() as u64).read_to_end(&mut start)?;
-    Ok(MAGIC.starts_with(&start) || start.iter().all(|byte| *byte == 0))
+    File::open(path)?.take(Demo::MAGIC_BYTES as u64).read_to_end(&mut start)?;
+    Ok(Demo::could_start_with(&start) || start.iter().all(|byte| *byte == 0))
 }

@@ -10,7 +10,7 @@ use std::{
 use bytes::Bytes;
 use reqwest::{Response, StatusCode, Url, header};
 use tempfile::NamedTempFile;
-use tickreel_format::raw::{bounds, preamble::MAGIC};
+use tickreel_player::Demo;
 
 use super::request::{PATIENCE, Requester, Setback, body, retrying, text, time_for, too_slow};
 use crate::{
@@ -212,7 +212,7 @@ impl HttpFile {
     /// Without it the demo is read through, so a failure costs only time.
     pub async fn index(&self, requester: &Requester) -> Option<Bytes> {
         self.id.as_ref()?;
-        requester.get_all(&self.url_with(&[("index", "1".into())]), bounds::SEAL_BYTES as u64).await.ok()
+        requester.get_all(&self.url_with(&[("index", "1".into())]), Demo::INDEX_BYTES_MAX as u64).await.ok()
     }
 }
 
@@ -250,7 +250,7 @@ async fn download(mut response: Response) -> Result<NamedTempFile, Setback> {
     let (mut file, mut size, start) = (NamedTempFile::new().map_err(no_room)?, 0, Instant::now());
     let promised = response.content_length().unwrap_or(0);
     while let Some(piece) = response.chunk().await? {
-        let is_foreign = size == 0 && !piece.iter().zip(MAGIC).all(|(own, magic)| own == magic);
+        let is_foreign = size == 0 && !Demo::could_start_with(&piece);
         size += piece.len() as u64;
         if size.max(promised) > DOWNLOAD_BYTES_MAX {
             return Err(io::Error::other("the server knows no ranges, and it is over 4 GiB: download it first").into());

@@ -10,8 +10,7 @@ use std::{
 
 use bytes::Bytes;
 use tempfile::NamedTempFile;
-use tickreel_format::raw::seal::TRAILER_BYTES;
-use tickreel_player::{FileSource, PartSource, Source};
+use tickreel_player::{Demo, FileSource, PartSource, Source};
 use tokio::sync::Semaphore;
 
 use super::{
@@ -167,7 +166,7 @@ impl Source for RemoteSource {
         let end =
             offset.checked_add(buffer.len() as u64).filter(|end| *end <= size).ok_or(io::ErrorKind::UnexpectedEof)?;
         let ahead = self.bytes_ahead(&(offset..end));
-        if end == size && buffer.len() == TRAILER_BYTES && !cache.is_claimed(ranges.file, offset) {
+        if end == size && buffer.len() == Demo::TRAILER_BYTES && !cache.is_claimed(ranges.file, offset) {
             // A live demo has no seal, and its last segment is needed next.
             let tail =
                 if self.may_grow()? { 4 * HEAD_BYTES } else { (size / TAIL_SHARE).clamp(HEAD_BYTES, TAIL_BYTES_MAX) };

@@ -4,8 +4,10 @@ use std::{
     fmt::Display,
     fs::File,
     io::{self, BufWriter, StdoutLock, Write},
+    path::Path,
 };
 
+use serde::Serialize;
 use tickreel_player::printable;
 
 use crate::{failure::Failure, progress};
@@ -31,6 +33,11 @@ pub fn print_lines(lines: &[String]) -> Result<(), Failure> {
     print(|out| lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line))))
 }
 
+/// Prints a value as one line of JSON.
+pub fn print_json(value: &impl Serialize) -> Result<(), Failure> {
+    print(|out| tickreel_text::json::write_line(out, value))
+}
+
 /// Writes one line to standard error, made safe for a terminal.
 pub fn note(message: impl Display) {
     let line = format!("{}\n", printable(&message.to_string()));
@@ -40,6 +47,11 @@ pub fn note(message: impl Display) {
 
 pub fn warn(message: impl Display) {
     note(format_args!("warning: {message}"));
+}
+
+/// Warns about a file.
+pub fn warn_of(path: &Path, message: impl Display) {
+    warn(format_args!("{}: {message}", path.display()));
 }
 
 /// The size of what a standard stream is redirected to, if that is a regular file.

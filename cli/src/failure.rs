@@ -45,7 +45,7 @@ impl Failure {
         Self::usage(format_args!("{}: {cause}", path.display()))
     }
 
-    /// Likewise, for `map_err`.
+    /// A function for `map_err` that makes a [`Failure::file`] of this path.
     pub fn at<E: Display>(path: &Path) -> impl Fn(E) -> Self {
         move |cause| Self::file(path, cause)
     }
@@ -56,7 +56,7 @@ impl Failure {
         Self { exit, ..Self::file(path, error) }
     }
 
-    /// Writing the output failed. A reader that has seen enough, like `head`, ends the command quietly and well.
+    /// Writing the output failed. A reader that has seen enough, like `head`, ends the command quietly, with 0.
     pub fn stdout(error: io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::BrokenPipe => Self { exit: Exit::Success, message: None },
@@ -68,7 +68,7 @@ impl Failure {
         self.message.is_none()
     }
 
-    /// Says what went wrong.
+    /// Prints what went wrong, and returns the exit code.
     pub fn report(self) -> Exit {
         if let Some(message) = self.message {
             console::note(format_args!("error: {message}"));

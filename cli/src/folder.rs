@@ -1,4 +1,4 @@
-//! The demos in a folder.
+//! Finds the demos in a folder, and the other parts of a named file's match.
 
 use std::{
     collections::HashMap,
@@ -14,22 +14,19 @@ pub fn walk(folder: &Path) -> Vec<Result<PathBuf, Unreadable>> {
     files::walk(folder, |path| files::has_extension(path, "reel"))
 }
 
-/// These parts in order, under the path of their match's first part.
-pub fn by_match(parts: impl IntoIterator<Item = PartSource>) -> HashMap<PathBuf, Vec<PartSource>> {
-    let mut matches: HashMap<_, Vec<_>> = HashMap::new();
-    for part in parts {
-        matches.entry(part.first_path()).or_default().push(part);
-    }
-    matches.values_mut().for_each(|parts| parts.sort_by_key(PartSource::number));
-    matches
+/// Each match's parts, under the path of its first part.
+pub type Matches = HashMap<PathBuf, Vec<PartSource>>;
+
+pub fn by_match(files: impl IntoIterator<Item = PartSource>) -> Matches {
+    PartSource::group(files).into_iter().map(|parts| (parts[0].first_path(), parts)).collect()
 }
 
-/// Finds the parts beside named files. It lists each folder once, since a shell's `*.reel` can name thousands.
+/// Finds the parts beside named files. It lists each folder only once, since a shell's `*.reel` can name thousands.
 #[derive(Default)]
-pub struct Neighbours(HashMap<PathBuf, HashMap<PathBuf, Vec<PartSource>>>);
+pub struct Neighbours(HashMap<PathBuf, Matches>);
 
 impl Neighbours {
-    /// As [`PartSource::find`].
+    /// Gives the same parts as [`PartSource::find`].
     pub fn parts_of(&mut self, file: &Path) -> Vec<PartSource> {
         let matches = self.0.entry(file.parent().unwrap_or(file).into()).or_insert_with_key(|folder| {
             let entries = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().map_while(Result::ok);

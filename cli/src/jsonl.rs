@@ -7,7 +7,6 @@ mod input;
 mod parse;
 mod split;
 mod typed;
-mod write;
 
 pub use channels::Channels;
 pub use feed::{Feed, Sink};
@@ -15,7 +14,6 @@ pub use input::{Event, Input, Stream};
 pub use parse::{Line, RecordLine, parse};
 pub use split::Splitter;
 pub use typed::{Action, Request, Typed};
-pub use write::LineWriter;
 
 /// Holds the largest keyframe as base64, and the largest record as text with every byte escaped.
 const LINE_BYTES_MAX: usize = 100 << 20;

@@ -2,20 +2,20 @@
 
 mod commands;
 mod console;
-mod describe;
 mod failure;
 mod folder;
-mod json;
+mod help;
 mod jsonl;
+mod layout;
 mod log;
 mod open;
 mod other_parts;
 mod progress;
 mod range;
-mod roster;
 mod settings;
 mod signal;
 mod small_file;
+mod trust;
 #[cfg_attr(not(feature = "remote"), path = "url/absent.rs")]
 mod url;
 
@@ -38,7 +38,7 @@ struct Cli {
 }
 
 fn command_line() -> clap::Command {
-    url::add_token_flag(Cli::command())
+    help::group_commands(url::add_token_flag(Cli::command()))
 }
 
 fn main() -> ExitCode {
@@ -46,9 +46,9 @@ fn main() -> ExitCode {
 }
 
 fn run(args: Vec<OsString>) -> Result<Exit, Failure> {
-    // Before parsing, because a usage error repeats the argument that it is about.
+    // This comes before parsing, because a usage error would repeat the secret.
     small_file::refuse_pasted_secret(&args)?;
-    // The host reads its own flags. Any other command is left to refuse them.
+    // The host library reads the `--replay-*` flags itself. A command without settings keeps them, and so refuses them.
     let others = Config::other_args(&args);
     let takes_settings = others.get(1).and_then(|name| name.to_str()).is_some_and(Command::takes_settings);
     let matches = command_line().try_get_matches_from(if takes_settings { others } else { args });

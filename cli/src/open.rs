@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use tickreel_player::{Demo, Error, ErrorKind, Follower, PartSource, SealReason, Source};
+use tickreel_review::{Ending, words};
 
 use crate::{
-    console, describe,
+    console,
     failure::Failure,
     progress::{self, Progress},
     url,
@@ -19,7 +20,7 @@ pub struct Scope {
 }
 
 impl Scope {
-    /// Like [`demo`], with the parts that follow. With `doing`, a bar follows the reads through them.
+    /// Opens a demo as [`demo`] does, with the parts that follow it. With `doing`, a progress bar follows the reads.
     pub fn open(&self, path: &Path, doing: Option<&'static str>) -> Result<(Option<Demo>, Option<Progress>), Failure> {
         let first = file(path)?;
         let later = if self.one_file { Vec::new() } else { later_parts(&first)? };
@@ -28,19 +29,19 @@ impl Scope {
         match &demo {
             Some(demo) => self.warn_of_parts(path, demo),
             None if later.is_empty() => {}
-            None => console::warn(format_args!("{}: the parts after it are left out", path.display())),
+            None => console::warn_of(path, "the parts after it are left out"),
         }
         Ok((demo, progress))
     }
 
-    /// Like [`open`](Self::open), for a match that may still be running. The warnings are for [`Self::warn_at_end`].
+    /// Opens a match that may still be running. Call [`Self::warn_at_end`] once it has ended.
     pub fn follow(&self, path: &Path) -> Result<Option<Follower>, Failure> {
         let follower = match file(path)? {
             first if self.one_file => Follower::new(first.alone()),
             first if url::is_url(path) => Follower::new(first),
             _ => Follower::open(path),
         };
-        follower.map(Some).or_else(|error| pass_if_headless(path, &error).map(|()| None))
+        follower.map(Some).or_else(|error| warn_if_cut_in_header(path, &error).map(|()| None))
     }
 
     pub fn warn_at_end(&self, path: &Path, demo: &Demo) {
@@ -49,11 +50,12 @@ impl Scope {
     }
 
     fn warn_of_parts(&self, path: &Path, demo: &Demo) {
-        let mut lacks = describe::listed(demo.strays(), ToString::to_string, "files left out");
-        if !self.one_file && demo.strays().is_empty() && demo.seal_reason() == Some(SealReason::SizeCap) {
-            lacks.push("the match goes on in a part that is not here".into());
+        for stray in words::listed(demo.strays(), ToString::to_string, "files left out") {
+            console::warn_of(path, stray);
         }
-        lacks.iter().for_each(|lack| console::warn(format_args!("{}: {lack}", path.display())));
+        if !self.one_file && demo.strays().is_empty() && demo.seal_reason() == Some(SealReason::SizeCap) {
+            console::warn_of(path, "the match goes on in a part that is not here");
+        }
     }
 }
 
@@ -62,20 +64,20 @@ pub fn file(path: &Path) -> Result<PartSource, Failure> {
     url::open(path).unwrap_or_else(|| PartSource::open(path).map_err(|error| Failure::demo(path, &error)))
 }
 
-/// A part that was listed, held open if it is a file.
+/// Opens a part that a listing named. A file is held open, so that deleting it does not disturb the reading.
 pub fn held(part: &PartSource) -> Result<PartSource, Failure> {
     if url::is_url(part.path()) { Ok(part.clone()) } else { file(part.path()) }
 }
 
-/// What is named as the later parts of its match. At a URL, nothing tells of those after one that is missing.
+/// The files that are named as the parts after `first`. A URL cannot be listed, so there they end at a missing one.
 pub fn later_parts(first: &PartSource) -> Result<Vec<PartSource>, Failure> {
     if url::is_url(first.path()) {
         return first.announced_parts().map_err(|error| Failure::demo(first.path(), &error));
     }
-    Ok(PartSource::find(first.path()).into_iter().filter(|part| part.number() > first.number()).collect())
+    Ok(first.later_files())
 }
 
-/// A file and the parts after it. With `doing`, one bar follows the reads through them all.
+/// Returns a file and the parts after it, set up to move the progress bar. With `doing`, it starts that bar.
 pub fn tracked(
     first: PartSource,
     later: &[PartSource],
@@ -113,23 +115,26 @@ fn adopt(path: &Path, opened: Result<Demo, Error>) -> Result<Option<Demo>, Failu
             warn_if_incomplete(path, &demo);
             Ok(Some(demo))
         }
-        Err(error) => pass_if_headless(path, &error).map(|()| None),
+        Err(error) => warn_if_cut_in_header(path, &error).map(|()| None),
     }
 }
 
-/// A demo that ends inside its header is incomplete like any other cut one, and gets a warning. The rest are failures.
-pub fn pass_if_headless(path: &Path, error: &Error) -> Result<(), Failure> {
+/// A demo that ends inside its header is incomplete like any other cut one, and gets a warning. Any other
+/// error is a failure.
+pub fn warn_if_cut_in_header(path: &Path, error: &Error) -> Result<(), Failure> {
     if error.kind() != ErrorKind::Unfinished {
         return Err(Failure::demo(path, error));
     }
-    console::warn(format_args!("{}: the demo is unfinished: it ends inside its header", path.display()));
+    console::warn_of(path, "the demo is unfinished: it ends inside its header");
     Ok(())
 }
 
 fn warn_if_incomplete(path: &Path, demo: &Demo) {
-    let unfinished = demo.final_hash().is_none() && demo.damage().is_none();
-    let unfinished = unfinished.then(|| format!("the demo is {}", describe::UNFINISHED));
-    for lack in unfinished.into_iter().chain(describe::absences(&demo.gaps(), &demo.withheld())) {
-        console::warn(format_args!("{}: {lack}", path.display()));
+    if Ending::of(demo) == Ending::Unfinished {
+        console::warn_of(path, format_args!("the demo is {}", Ending::Unfinished.explanation()));
+    }
+    let gaps = words::listed(&demo.gaps(), words::gap, "gaps");
+    for lack in gaps.into_iter().chain(words::listed(&demo.withheld(), words::withheld, "withheld parts")) {
+        console::warn_of(path, lack);
     }
 }

@@ -1,10 +1,11 @@
-//! What the commands that take one file say of the rest of its match.
+//! Warnings about the rest of a match, for the commands that take only one of its files.
 
 use std::{ops::RangeInclusive, path::Path};
 
 use tickreel_player::{Demo, PartSource};
+use tickreel_review::words;
 
-use crate::{console, describe};
+use crate::console;
 
 fn others(path: &Path) -> Vec<PartSource> {
     if crate::url::is_url(path) {
@@ -13,16 +14,16 @@ fn others(path: &Path) -> Vec<PartSource> {
     PartSource::find(path).into_iter().filter(|part| part.path() != path).collect()
 }
 
-/// Warns if files beside it are named as other parts of its match, and says whether there are any.
+/// Warns if files beside `path` are named as other parts of its match, and returns whether there are any.
 pub fn warn(path: &Path) -> bool {
     let (others, number) = (others(path), PartSource::file(path).number());
     let (earlier, later) = others.split_at(others.partition_point(|part| part.number() < number));
     let sides = [
-        later.first().map(|next| format!("more parts follow, from {}", describe::name(next.path()))),
-        earlier.last().map(|last| format!("parts come before it, up to {}", describe::name(last.path()))),
+        later.first().map(|next| format!("more parts follow, from {}", words::file_name(next.path()))),
+        earlier.last().map(|last| format!("parts come before it, up to {}", words::file_name(last.path()))),
     ];
     for side in sides.into_iter().flatten() {
-        console::warn(format_args!("{}: only this file is taken; {side}", path.display()));
+        console::warn_of(path, format_args!("only this file is taken; {side}"));
     }
     !others.is_empty()
 }
@@ -33,10 +34,10 @@ pub fn warn_of_range(path: &Path, demo: &Demo, asked: &RangeInclusive<u64>) {
         let other = Demo::from_source(part.clone()).ok().filter(|other| other.header() == demo.header())?;
         let ticks = other.ticks()?;
         let shared = *ticks.start().max(asked.start())..=*ticks.end().min(asked.end());
-        (!shared.is_empty()).then(|| format!("{} holds {}", describe::name(part.path()), describe::ticks(shared)))
+        (!shared.is_empty()).then(|| format!("{} holds {}", words::file_name(part.path()), words::ticks(shared)))
     };
     let found: Vec<_> = others(path).into_iter().filter_map(holds).collect();
-    for line in describe::listed(&found, String::clone, "parts") {
-        console::warn(format_args!("{}: the range reaches into another part: {line}", path.display()));
+    for line in words::listed(&found, String::clone, "parts") {
+        console::warn_of(path, format_args!("the range reaches into another part: {line}"));
     }
 }

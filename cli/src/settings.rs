@@ -9,8 +9,9 @@ use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 use tickreel_host::{Config, ConfigLayers, Folder, Origin, Setting};
 use tickreel_player::printable;
+use tickreel_text::json;
 
-use crate::{console, failure::Failure, json};
+use crate::{console, failure::Failure};
 
 pub const HELP: &str = "Any setting can be given in the config file (budget_mib = 500), as a variable \
 (TICKREEL_BUDGET_MIB=500) or as a flag\n(--replay-budget-mib 500); the later of these wins. `tickreel config` lists them.";

@@ -141,21 +141,6 @@ impl ChannelSpec {
         self.encoding
     }
 
-    /// Whether its records belong in a log or a transcript: they can be read, and are not the state of a Bevy world,
-    /// which changes on every tick.
-    ///
-    /// ```
-    /// # use tickreel_format::ChannelSpec;
-    /// assert!(ChannelSpec::msgpack("kill").with_schema("tickreel.bevy.message/1").is_for_logs());
-    /// assert!(!ChannelSpec::msgpack("transform").with_schema("tickreel.bevy.component/1").is_for_logs());
-    /// assert!(!ChannelSpec::bytes("world").is_for_logs());
-    /// ```
-    #[doc(hidden)]
-    pub fn is_for_logs(&self) -> bool {
-        let kind = self.schema().and_then(|schema| schema.strip_prefix("tickreel.bevy."));
-        self.encoding != Encoding::Bytes && kind.is_none_or(|kind| kind.starts_with("message/"))
-    }
-
     /// Who may see it.
     pub fn audience(&self) -> &Audience {
         &self.audience

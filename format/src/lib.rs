@@ -6,7 +6,6 @@
 
 mod channel;
 mod error;
-mod escape;
 mod evidence;
 mod gap;
 mod hash;

@@ -25,7 +25,6 @@ pub mod writer;
 pub use fault::Fault;
 
 pub use crate::{
-    escape::Escaped,
     evidence::{Stretch, issue_evidence},
     mark::put_mark,
     time::{from_unix_ms, to_unix_ms},

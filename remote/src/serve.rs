@@ -4,6 +4,7 @@ mod connections;
 mod demo;
 mod feed;
 mod library;
+mod listed;
 mod listing;
 mod page;
 mod range;

@@ -202,7 +202,9 @@ fn read_around(
 impl Choice {
     fn wants(&self, entry: &Entry) -> bool {
         match entry {
-            Entry::Record(record) => !record.is_keyframe() && (self.bytes || record.channel().is_for_logs()),
+            Entry::Record(record) => {
+                !record.is_keyframe() && (self.bytes || tickreel_review::transcript::includes_channel(record.channel()))
+            }
             Entry::Mark(mark) => !self.hidden_kinds.iter().any(|kind| kind == mark.kind()),
             _ => true,
         }

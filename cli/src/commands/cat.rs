@@ -1,7 +1,5 @@
 //! `tickreel cat`
 
-mod grep;
-
 use std::{
     collections::BTreeSet,
     io::{self, IsTerminal, Write},
@@ -10,11 +8,11 @@ use std::{
 
 use regex::bytes::Regex;
 use tickreel_player::{Audience, ChannelFilter, Demo, Entry, Timecode, printable};
+use tickreel_review::{grep, json::LineWriter, transcript, words};
 
 use crate::{
-    console, describe,
+    console,
     failure::{Exit, Failure},
-    jsonl::LineWriter,
     open::Scope,
     range::Range,
 };
@@ -46,14 +44,14 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let (mut follower, mut _progress) = (None, None);
     let demo = if args.follow {
         follower = args.scope.follow(&args.file)?;
-        // A time in the range counts from the first tick.
+        // A time in the range counts from the first tick, so wait until there is one.
         while let Some(waiting) = follower.as_mut().filter(|it| it.demo().is_live() && it.demo().ticks().is_none()) {
             waiting.wait();
         }
         follower.as_ref().map(|follower| follower.demo().clone())
     } else {
         let demo;
-        // Behind a pipe there may be a pager or `grep` that writes to the same terminal.
+        // The bar shows only when the output is a file: behind a pipe, a pager may write to the same terminal.
         (demo, _progress) = args.scope.open(&args.file, console::file_size(io::stdout()).map(|_| "reading"))?;
         demo
     };
@@ -99,7 +97,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
 
     let place = if args.range.is_given() { "these ticks" } else { "the demo" };
     for name in unseen {
-        console::warn(format_args!("{}: the channel \"{name}\" never appeared in {place}", args.file.display()));
+        console::warn_of(&args.file, format_args!("the channel \"{name}\" never appeared in {place}"));
     }
     demo.damage().map_or(Ok(Exit::Success), |damage| Err(Failure::demo(&args.file, damage)))
 }
@@ -134,15 +132,15 @@ fn write_readable(out: &mut impl Write, demo: &Demo, entry: &Entry) -> io::Resul
                 _ => "",
             };
             // After the bar comes only the payload, so that a player cannot type something that passes for a label.
-            writeln!(out, "{label}| {}", record.readable())
+            writeln!(out, "{label}| {}", printable(&transcript::text(record)))
         }
         Entry::Mark(mark) => {
             start(out, mark.tick(), "[mark]", mark.audience())?;
-            writeln!(out, "| {}", printable(&describe::mark(mark)))
+            writeln!(out, "| {}", printable(&words::mark(mark)))
         }
         Entry::Gap(gap) => {
             start(out, *gap.ticks().start(), "[gap]", &Audience::PUBLIC)?;
-            writeln!(out, "| {}", describe::gap(gap))
+            writeln!(out, "| {}", words::gap(gap))
         }
         _ => Ok(()),
     }

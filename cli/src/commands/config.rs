@@ -3,7 +3,6 @@
 use crate::{
     console,
     failure::{Exit, Failure},
-    json,
     settings::{self, AsJson, SettingsArgs},
 };
 
@@ -21,7 +20,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let config = args.settings.load()?;
     let all: Vec<_> = config.settings().iter().collect();
     if args.json {
-        console::print(|out| json::write_line(out, &AsJson(&all)))?;
+        console::print_json(&AsJson(&all))?;
     } else {
         console::print_lines(&settings::as_toml(&all))?;
     }

@@ -1,17 +1,15 @@
 //! `tickreel cut` and `tickreel redact`
 
-use std::{
-    ops::RangeInclusive,
-    path::{Path, PathBuf},
-};
+use std::{ops::RangeInclusive, path::PathBuf};
 
 use tickreel_files::NewFile;
 use tickreel_player::{Audience, Demo, Edit, Edited, Timecode};
+use tickreel_review::words;
 
 use crate::{
     console,
-    describe::{self, field},
     failure::{Exit, Failure},
+    layout::field,
     open, other_parts,
     range::Range,
 };
@@ -64,10 +62,16 @@ pub fn cut(args: &CutArgs) -> Result<Exit, Failure> {
     }
     finish(lines, &demo)?;
     if !edited.has_start() {
-        warn(&args.files.out, "the demo has no keyframe to start the copy on, so a game may lack its state there");
+        console::warn_of(
+            &args.files.out,
+            "the demo has no keyframe to start the copy on, so a game may lack its state there",
+        );
     }
-    if let Some(audiences) = list(edited.kept_audiences()) {
-        warn(&args.files.out, &format!("it still holds {audiences}; run `tickreel redact` on it before sharing it"));
+    if let Some(audiences) = words::audiences(edited.kept_audiences()) {
+        console::warn_of(
+            &args.files.out,
+            format_args!("it still holds {audiences}; run `tickreel redact` on it before sharing it"),
+        );
     }
     Ok(Exit::Success)
 }
@@ -79,13 +83,13 @@ pub fn redact(args: &RedactArgs) -> Result<Exit, Failure> {
     field(
         &mut lines,
         "Removed",
-        [list(edited.removed_audiences()).unwrap_or("nothing: there was nothing to remove".into())],
+        [words::audiences(edited.removed_audiences()).unwrap_or("nothing: there was nothing to remove".into())],
     );
-    field(&mut lines, "Left in", list(edited.kept_audiences()));
+    field(&mut lines, "Left in", words::audiences(edited.kept_audiences()));
     finish(lines, &demo)?;
     for label in args.keep.iter().map(|label| label.trim()).filter(|label| !Audience::new(label).is_public()) {
         if !edited.kept_audiences().any(|kept| kept.label().to_lowercase() == label.to_lowercase()) {
-            warn(&args.files.file, &format!("it holds no audience \"{label}\" to keep"));
+            console::warn_of(&args.files.file, format_args!("it holds no audience \"{label}\" to keep"));
         }
     }
     Ok(Exit::Success)
@@ -112,7 +116,7 @@ impl Files {
     fn summary(&self, demo: &Demo, edited: &Edited) -> Vec<String> {
         let mut lines = Vec::new();
         field(&mut lines, "Copy", [self.out.display()]);
-        field(&mut lines, "Kept", [edited.ticks().map_or(describe::ticks(None), |ticks| span(demo, ticks))]);
+        field(&mut lines, "Kept", [edited.ticks().map_or(words::ticks(None), |ticks| span(demo, ticks))]);
         lines
     }
 }
@@ -122,19 +126,8 @@ fn finish(mut lines: Vec<String>, demo: &Demo) -> Result<(), Failure> {
     console::print_lines(&lines)
 }
 
-/// `0:20 to 0:41 (ticks 1280 to 2624)`, by the original's times.
+/// Some ticks with their times in the original: `0:20 to 0:41 (ticks 1280 to 2624)`.
 fn span(demo: &Demo, ticks: RangeInclusive<u64>) -> String {
     let [first, last] = [ticks.start(), ticks.end()].map(|tick| Timecode::new(demo.time_of(*tick)));
-    format!("{first} to {last} ({})", describe::ticks(ticks))
-}
-
-/// `the audience "staff"`
-fn list<'a>(audiences: impl Iterator<Item = &'a Audience>) -> Option<String> {
-    let labels: Vec<String> = audiences.map(|audience| format!("\"{audience}\"")).collect();
-    (!labels.is_empty())
-        .then(|| format!("the audience{} {}", if labels.len() == 1 { "" } else { "s" }, labels.join(", ")))
-}
-
-fn warn(path: &Path, message: &str) {
-    console::warn(format_args!("{}: {message}", path.display()));
+    format!("{first} to {last} ({})", words::ticks(ticks))
 }

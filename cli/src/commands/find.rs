@@ -1,26 +1,31 @@
 //! `tickreel find`
 
-mod listing;
-mod query;
-
 use std::{
-    fs,
+    fs, iter,
     path::{Path, PathBuf},
 };
 
 use tickreel_files::Unreadable;
-use tickreel_player::{Demo, PartSource, Source};
+use tickreel_player::{Demo, Evidence, PartSource, Source, Timecode};
+use tickreel_review::{
+    Found, Query,
+    clock::{Day, Zone},
+    json,
+};
+use unicode_width::UnicodeWidthStr;
 
-use self::{listing::Row, query::Query};
 use crate::{
     console,
     failure::{Exit, Failure},
-    folder, json,
+    folder, layout,
     open::{self, Scope},
     progress::{self, Progress},
-    range::calendar::{Day, Zone},
-    url,
+    range::local_zone,
+    small_file, trust, url,
 };
+
+/// How many columns of a terminal a game or a map may take.
+const CELL_COLUMNS_MAX: usize = 24;
 
 #[derive(clap::Args)]
 #[command(
@@ -31,7 +36,6 @@ pub struct Args {
     #[arg(value_parser = crate::url::parser())]
     dir: PathBuf,
     /// Sealed with this final hash, which cut and redacted copies share
-    // A string, because a usage error would repeat it, and 64 hex digits may be a secret key.
     #[arg(long, value_name = "HASH")]
     hash: Option<String>,
     /// Holds what this evidence names
@@ -57,64 +61,106 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    let zone = Zone::new(args.date.and_then(|day| day.offset));
-    let query = Query::new(args, &zone)?;
-    let files = url::list(&args.dir, query.hash, query.recording()).unwrap_or_else(|| files_in(&args.dir))?;
-    let mut rows = search(args, &query, files);
-    // Stable, so that demos of one time stay in the order of their paths.
-    rows.sort_by_key(Row::start);
-    if rows.is_empty() {
+    let zone = args.date.and_then(Day::zone).unwrap_or_else(local_zone);
+    let query = query(args, &zone)?;
+    let recording = query.evidence.as_ref().map(Evidence::recording_id);
+    let files = url::list(&args.dir, query.final_hash, recording).unwrap_or_else(|| files_in(&args.dir))?;
+    let mut all = search(args, &query, files);
+    // The sort is stable, so demos that started together stay in the order of their paths.
+    all.sort_by_key(|found| found.summary.start);
+    if all.is_empty() {
         console::note("no demo matches");
     } else if args.json {
-        console::print(|out| rows.iter().try_for_each(|row| json::write_line(out, row)))?;
+        all.iter().try_for_each(|found| console::print_json(&json::found(found)))?;
     } else {
-        console::print_lines(&listing::table(&rows, &zone))?;
+        console::print_lines(&table(&all, &zone))?;
     }
     Ok(Exit::Success)
 }
 
+fn query(args: &Args, zone: &Zone) -> Result<Query, Failure> {
+    // An unset shell variable must not pass for a search that matches everyone.
+    if args.player.as_deref() == Some("") {
+        return Err(Failure::usage("--player is empty"));
+    }
+    let period = |day: Day| day.period(zone).ok_or_else(|| Failure::usage("--date is beyond the calendar"));
+    Ok(Query {
+        final_hash: trust::parse_hash("--hash", args.hash.as_deref())?,
+        evidence: args.evidence.as_deref().map(read_evidence).transpose()?,
+        player: args.player.clone(),
+        map: args.map.clone(),
+        subject: args.subject.clone(),
+        period: args.date.map(period).transpose()?,
+    })
+}
+
+fn read_evidence(path: &Path) -> Result<Evidence, Failure> {
+    let evidence = small_file::read("--evidence", path, Evidence::parse)?;
+    // If the recording id was altered, no demo gets as far as being verified, so the signature is checked here too.
+    if evidence.signer().is_some_and(|signer| !evidence.is_signed_by(&signer)) {
+        console::warn_of(path, "the evidence has been altered: it fails its signature");
+    }
+    Ok(evidence)
+}
+
 fn files_in(dir: &Path) -> Result<Vec<PartSource>, Failure> {
     fs::read_dir(dir).map_err(|error| Failure::file(dir, format_args!("cannot read this folder: {error}")))?;
-    let warn = |(path, cause): Unreadable| console::warn(format_args!("{}: {cause}", path.display()));
+    let warn = |(path, cause): Unreadable| console::warn_of(&path, cause);
     Ok(folder::walk(dir).into_iter().filter_map(|found| found.map_err(warn).ok()).map(PartSource::file).collect())
 }
 
-fn search(args: &Args, query: &Query, files: Vec<PartSource>) -> Vec<Row> {
-    let mut matches: Vec<Vec<_>> = match args.scope.one_file {
+fn search(args: &Args, query: &Query, files: Vec<PartSource>) -> Vec<Found> {
+    let size = |parts: &[PartSource]| parts.iter().map(|part| part.size().unwrap_or(0)).fold(0, u64::saturating_add);
+    // At a URL there is no total, since each size would cost a request.
+    let _progress = Progress::start("searching", (!url::is_url(&args.dir)).then(|| size(&files)));
+    let mut matches = match args.scope.one_file {
         true => files.into_iter().map(|file| vec![file]).collect(),
-        false => folder::by_match(files).into_values().collect(),
+        false => PartSource::group(files),
     };
     matches.sort_by(|a, b| a[0].path().cmp(b[0].path()));
-    let size = |parts: &[PartSource]| parts.iter().map(|part| part.size().unwrap_or(0)).fold(0, u64::saturating_add);
-    // At a URL, each size would cost a request.
-    let total = (!url::is_url(&args.dir)).then(|| matches.iter().map(|parts| size(parts)).fold(0, u64::saturating_add));
-    let _progress = Progress::start("searching", total);
-    let (mut rows, mut done) = (Vec::new(), 0);
+    let mut all = Vec::new();
+    let mut done = 0;
     for parts in matches {
-        // What does not chain on, such as a held part whose neighbours are gone, is a demo of its own.
+        // Parts that do not chain on, such as a held part whose neighbours are gone, are a demo of their own.
         let mut rest = &parts[..];
         while !rest.is_empty() {
-            let taken;
-            (taken, rest) = rest.split_at(try_match(rest, query, &mut rows));
-            done = size(taken).saturating_add(done);
+            let taken = try_match(rest, query, &mut all);
+            done = size(&rest[..taken]).saturating_add(done);
             progress::reach(done);
+            rest = &rest[taken..];
         }
     }
-    rows
+    all
 }
 
-/// Tries the demo that starts with the first of these parts, and returns how many of them it took.
-fn try_match(parts: &[PartSource], query: &Query, rows: &mut Vec<Row>) -> usize {
+/// Tries the demo that starts with the first of these parts, and returns how many of them it is made of.
+fn try_match(parts: &[PartSource], query: &Query, all: &mut Vec<Found>) -> usize {
     let path = parts[0].path();
-    let warn = |trouble: &dyn std::fmt::Display| console::warn(format_args!("{}: {trouble}", path.display()));
     let Ok(first) = open::held(&parts[0]).inspect_err(|failure| console::warn(failure)) else { return 1 };
     let demo = Demo::from_parts([first].into_iter().chain(parts[1..].iter().cloned()));
-    let Ok(demo) = demo.inspect_err(|error| warn(error)) else { return 1 };
-    let mut damage = demo.damage().cloned();
-    if let Some(maps) = query.try_on(&demo, &mut damage, warn) {
-        rows.push(Row::new(path, &demo, &maps, damage.is_some()));
-        demo.strays().iter().take(1).for_each(|stray| warn(stray));
-    }
-    damage.iter().for_each(|damage| warn(damage));
+    let Ok(demo) = demo.inspect_err(|error| console::warn_of(path, error)) else { return 1 };
+    all.extend(query.try_on(path, &demo, |trouble| console::warn_of(path, trouble)));
     demo.parts().len()
+}
+
+/// A heading, and a line for each demo.
+fn table(all: &[Found], zone: &Zone) -> Vec<String> {
+    let cells = all.iter().map(|found| {
+        [
+            zone.show(found.summary.start),
+            Timecode::new(found.summary.duration).to_string(),
+            layout::cell(&found.summary.game, CELL_COLUMNS_MAX),
+            layout::cell(&found.summary.maps.join(", "), CELL_COLUMNS_MAX),
+            found.state(),
+            found.path.display().to_string(),
+        ]
+    });
+    let heading = ["Start", "Length", "Game", "Map", "State", "File"].map(String::from);
+    let rows: Vec<_> = iter::once(heading).chain(cells).collect();
+    let widths: [usize; 5] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
+    let line = |[padded @ .., path]: &[String; 6]| {
+        padded.iter().zip(widths).map(|(text, width)| layout::pad(text, width + 2)).collect::<String>() + path
+    };
+    rows.iter().map(line).collect()
 }

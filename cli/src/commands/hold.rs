@@ -9,7 +9,6 @@ use tickreel_host::Folder;
 use crate::{
     console,
     failure::{Exit, Failure},
-    json,
     settings::{self, Key, SettingsArgs},
 };
 
@@ -75,7 +74,7 @@ impl ReleaseArgs {
     fn print(&self, demos: &[PathBuf], state: &str) -> Result<(), Failure> {
         let (hold, demos) = (&self.name, demos.iter().map(|demo| demo.display().to_string()));
         if self.json {
-            return console::print(|out| json::write_line(out, &Report { hold, demos: demos.collect() }));
+            return console::print_json(&Report { hold, demos: demos.collect() });
         }
         console::print_lines(&demos.map(|demo| format!("{demo} {state} \"{hold}\"")).collect::<Vec<_>>())
     }

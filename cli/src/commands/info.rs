@@ -1,21 +1,24 @@
 //! `tickreel info`
 
-mod as_json;
-mod as_text;
+use std::path::{Path, PathBuf};
 
-use std::{collections::HashMap, path::PathBuf, time::SystemTime};
-
-use tickreel_player::{ChannelSpec, Demo, Entry, Error, Mark, limits};
+use indicatif::HumanCount;
+use tickreel_player::{Demo, Header, Timecode, limits, printable};
+use tickreel_review::{Contents, Summary, json, words};
+use unicode_width::UnicodeWidthStr;
 
 use crate::{
     console,
     failure::{Exit, Failure},
+    layout::{self, field},
     open::Scope,
-    roster::Maps,
 };
 
-/// Only public marks are bounded by the format, so `--json` reads the demo again for any beyond these.
-const MARKS_KEPT_MAX: usize = 4096;
+const MARKS_SHOWN_MAX: usize = 20;
+/// The players of a full server fit, and a long match's thousands of visitors do not bury the rest.
+const PLAYERS_SHOWN_MAX: usize = 128;
+/// One long channel name must not push every row of the table aside.
+const NAME_COLUMNS_MAX: usize = 32;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,84 +32,99 @@ pub struct Args {
     json: bool,
 }
 
-/// What reading a demo through found.
-#[derive(Default)]
-struct Contents {
-    /// Largest first.
-    channels: Vec<(ChannelSpec, Usage)>,
-    /// From the `map` channel; none if only the header names one.
-    maps: Vec<String>,
-    first_marks: Vec<Mark>,
-    mark_count: u64,
-    /// What ended the reading early.
-    error: Option<Error>,
-}
-
-/// Keyframe parts count as records.
-#[derive(Clone, Copy, Default)]
-struct Usage {
-    records: u64,
-    bytes: u64,
-}
-
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let (demo, progress) = args.scope.open(&args.file, Some("reading"))?;
-    let contents = demo.as_ref().map_or(Some(Contents::default()), Contents::read).ok_or_else(|| {
+    let too_many_channels = || {
         let cause = format!("the demo is damaged: it has more than {} channels", limits::CHANNELS);
         Failure::new(Exit::Rejected, format_args!("{}: {cause}", args.file.display()))
-    })?;
+    };
+    let contents = demo.as_ref().map(|demo| Contents::read(demo).ok_or_else(too_many_channels)).transpose()?;
     drop(progress);
+    let read = demo.as_ref().zip(contents.as_ref());
     if args.json {
-        console::print(|out| as_json::write(out, demo.as_ref(), &contents))?;
-    } else if let Some(demo) = &demo {
-        console::print_lines(&as_text::lines(&args.file, demo, &contents))?;
+        console::print_json(&json::info(read))?;
+    } else if let Some((demo, contents)) = read {
+        console::print_lines(&lines(&args.file, demo, contents))?;
     }
-    contents.error.map_or(Ok(Exit::Success), |error| Err(Failure::demo(&args.file, &error)))
+    match contents.and_then(|contents| contents.error) {
+        Some(error) => Err(Failure::demo(&args.file, &error)),
+        None => Ok(Exit::Success),
+    }
 }
 
-impl Contents {
-    /// `None` if there are more channels than a recorder can make.
-    fn read(demo: &Demo) -> Option<Self> {
-        let mut contents = Self { error: demo.damage().cloned(), ..Self::default() };
-        let mut channels: HashMap<ChannelSpec, Usage> = HashMap::new();
-        let mut maps = Maps::new();
-        for entry in demo.read() {
-            match entry {
-                Ok(Entry::Record(record)) => {
-                    maps.see(&record);
-                    let usage = channels.entry(record.channel().clone()).or_default();
-                    usage.records += 1;
-                    usage.bytes += record.payload().len() as u64;
-                    if channels.len() > limits::CHANNELS {
-                        return None;
-                    }
-                }
-                Ok(Entry::Mark(mark)) => {
-                    contents.mark_count += 1;
-                    if contents.first_marks.len() < MARKS_KEPT_MAX {
-                        contents.first_marks.push(mark);
-                    }
-                }
-                Ok(_) => {}
-                Err(error) => contents.error = Some(error),
-            }
+fn lines(path: &Path, demo: &Demo, contents: &Contents) -> Vec<String> {
+    let mut lines = Vec::new();
+    field(&mut lines, "File", [path.display()]);
+    header(&mut lines, demo.header(), &contents.summary);
+    field(&mut lines, "Start", [contents.summary.start.strftime("%Y-%m-%d %H:%M:%S UTC")]);
+    let (duration, rate) = (Timecode::new(demo.duration()), demo.header().tick_rate());
+    field(&mut lines, "Duration", [format!("{duration:.2}, {} at {rate} Hz", words::ticks(demo.ticks()))]);
+    field(&mut lines, "Keyframes", [demo.keyframe_ticks().count()]);
+    field(&mut lines, "Ending", [contents.summary.ending.explanation()]);
+    if demo.parts().len() > 1 {
+        for (nth, part) in demo.parts().iter().enumerate() {
+            field(&mut lines, if nth == 0 { "Parts" } else { "" }, [words::part(part)]);
+            field(&mut lines, "", part.final_hash().map(|hash| format!("  {hash} (as the seal claims)")));
         }
-        contents.maps = maps.into_list();
-        contents.channels = channels.into_iter().collect();
-        contents.channels.sort_by(|(a, a_usage), (b, b_usage)| {
-            let by_name = (a.name(), a.encoding().name(), a.schema()).cmp(&(b.name(), b.encoding().name(), b.schema()));
-            b_usage.bytes.cmp(&a_usage.bytes).then(by_name)
-        });
-        Some(contents)
+    } else {
+        field(&mut lines, "Final hash", demo.final_hash().map(|hash| format!("{hash} (as the seal claims)")));
     }
+    field(&mut lines, "Gaps", words::listed(&demo.gaps(), words::gap, "gaps"));
+    field(&mut lines, "Withheld", words::listed(&demo.withheld(), words::withheld, "parts"));
+    field(&mut lines, "Marks", marks(demo, contents));
+    channels(&mut lines, contents);
+    lines.push(String::new());
+    if contents.error.is_some() {
+        lines.push("Reading stopped at an error, so marks and channels are counted only up to there.".into());
+    }
+    lines.push("This is what the file says of itself. To check it, run `tickreel verify`.".into());
+    lines
 }
 
-/// When the demo's first tick ran. For a clip that is later than its header says.
-fn start_time(demo: &Demo) -> SystemTime {
-    demo.ticks().and_then(|ticks| demo.wall_time_of(*ticks.start())).unwrap_or(demo.header().start_time())
+fn header(lines: &mut Vec<String>, header: &Header, summary: &Summary) {
+    let given = |value: &str| Vec::from_iter((!value.is_empty()).then(|| value.to_owned()));
+    field(lines, "Game", given(header.game()));
+    field(lines, "Map", words::listed(&summary.maps, String::clone, "maps"));
+    field(lines, "Build", given(header.build()));
+    field(lines, "Server", given(header.server()));
+    let players = summary.players.iter().map(|player| format!("{} ({})", player.name(), player.id()));
+    field(lines, "Players", first_of(players, summary.players.len() as u64, PLAYERS_SHOWN_MAX));
+    field(lines, "Metadata", header.metadata().iter().map(|(key, value)| format!("{key} = {value}")));
+    field(lines, "Recording", [header.recording_id()]);
+    field(lines, "Signer", header.signer().map(|key| format!("{key} (as the header claims)")));
 }
 
-/// A wall time in UTC. The player keeps stored times inside the calendar's range.
-fn utc(time: SystemTime) -> jiff::Timestamp {
-    time.try_into().unwrap_or(jiff::Timestamp::MAX)
+fn marks(demo: &Demo, contents: &Contents) -> Vec<String> {
+    let lines = contents.first_marks.iter().map(|mark| {
+        let audience = mark.audience();
+        let audience = if audience.is_public() { String::new() } else { format!("[audience {audience}] ") };
+        let time = Timecode::new(demo.time_of(mark.tick()));
+        format!("{time:.2}  tick {}  {audience}{}", mark.tick(), words::mark(mark))
+    });
+    first_of(lines, contents.mark_count, MARKS_SHOWN_MAX)
+}
+
+/// The first `shown_max` of `count` lines, and then one that says how many are left out.
+fn first_of(lines: impl Iterator<Item = String>, count: u64, shown_max: usize) -> Vec<String> {
+    let rest = count.saturating_sub(shown_max as u64);
+    lines.take(shown_max).chain((rest > 0).then(|| format!("and {rest} more, which --json lists"))).collect()
+}
+
+fn channels(lines: &mut Vec<String>, contents: &Contents) {
+    if contents.channels.is_empty() {
+        return field(lines, "Channels", ["none"]);
+    }
+    let widths = contents.channels.iter().map(|(channel, _)| printable(channel.name()).width());
+    let width = widths.max().unwrap_or(0).clamp("Channel".len(), NAME_COLUMNS_MAX);
+    let row = |name: &str, records: &str, bytes: &str, encoding: &str, audience: &str| {
+        format!("{}  {records:>11}  {bytes:>14}  {encoding:<8}  {audience}", layout::pad(&printable(name), width))
+    };
+    lines.extend([String::new(), row("Channel", "Records", "Payload bytes", "Encoding", "Audience")]);
+    for (channel, usage) in &contents.channels {
+        let [records, bytes] = [usage.records, usage.bytes].map(|number| HumanCount(number).to_string());
+        let schema = channel.schema().map(|schema| format!("  (schema {schema})")).unwrap_or_default();
+        lines.push(
+            row(channel.name(), &records, &bytes, channel.encoding().name(), channel.audience().label()) + &schema,
+        );
+    }
 }

@@ -11,8 +11,8 @@ use tickreel_recorder::SecretKey;
 
 use crate::{
     console,
-    describe::field,
     failure::{Exit, Failure},
+    layout::field,
 };
 
 #[derive(clap::Args)]

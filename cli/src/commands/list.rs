@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::Serialize;
 use tickreel_host::{Config, Listing, StoredDemo};
+use tickreel_review::words;
 
 use crate::{
-    console, describe,
+    console,
     failure::{Exit, Failure},
-    json,
-    range::calendar::Zone,
+    layout,
+    range::local_zone,
     settings::{self, Key, SettingsArgs},
 };
 
@@ -53,7 +54,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let (config, folder) = args.settings.open(args.dir.as_deref().or(args.named_dir.as_deref()), Key::Unused)?;
     let listing = folder.list().map_err(Failure::usage)?;
     if args.json {
-        console::print(|out| json::write_line(out, &report(folder.path(), &listing)))?;
+        console::print_json(&report(folder.path(), &listing))?;
     } else {
         console::print_lines(&[table(listing.demos()), totals(folder.path(), &listing, &config)].concat())?;
     }
@@ -85,7 +86,7 @@ fn table(demos: &[StoredDemo]) -> Vec<String> {
     if demos.is_empty() {
         return Vec::new();
     }
-    let zone = Zone::new(None);
+    let zone = local_zone();
     let cells = |demo: &StoredDemo| {
         let date = zone.show(modified(demo));
         [date, size(demo.bytes()), state(demo), demo.path().display().to_string()]
@@ -106,14 +107,14 @@ fn state(demo: &StoredDemo) -> String {
 /// The folder's use against its budget.
 pub fn totals(dir: &Path, listing: &Listing, config: &Config) -> Vec<String> {
     let mut lines = Vec::new();
-    let demos = describe::count(listing.demos().len() as u64, "demo");
+    let demos = words::count(listing.demos().len() as u64, "demo");
     let (used, budget) = (size(listing.used_bytes()), size(listing.budget_bytes()));
     let origin = settings::named(config, "budget_mib").map(|budget| budget.origin().to_string()).unwrap_or_default();
-    describe::field(&mut lines, "Folder", [format!("{}, with {demos}", dir.display())]);
-    describe::field(&mut lines, "Used", [format!("{used} of {budget} (budget_mib: {origin})")]);
-    describe::field(&mut lines, "Held", [size(listing.held_bytes())]);
-    describe::field(&mut lines, "Free", listing.free_bytes().map(size));
-    describe::field(&mut lines, "Warning", listing.hold_warning());
+    layout::field(&mut lines, "Folder", [format!("{}, with {demos}", dir.display())]);
+    layout::field(&mut lines, "Used", [format!("{used} of {budget} (budget_mib: {origin})")]);
+    layout::field(&mut lines, "Held", [size(listing.held_bytes())]);
+    layout::field(&mut lines, "Free", listing.free_bytes().map(size));
+    layout::field(&mut lines, "Warning", listing.hold_warning());
     lines
 }
 

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use tickreel_host::{Deletion, DeletionReason, Origin, Setting};
+use tickreel_review::words;
 
 use super::list::{size, totals};
 use crate::{
-    console, describe,
+    console,
     failure::{Exit, Failure},
-    json,
+    layout,
     settings::{self, AsJson, Key, SettingsArgs},
 };
 
@@ -61,7 +62,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     if args.json {
         let (dir, demos) = (folder.path().display().to_string(), deletions.iter().map(row).collect());
         let report = Report { dir, dry_run: args.dry_run, limits: AsJson(&limits), demos };
-        console::print(|out| json::write_line(out, &report))?;
+        console::print_json(&report)?;
     } else {
         console::print_lines(&deletion_lines(&deletions, args.dry_run))?;
         console::print_lines(&totals(folder.path(), &folder.list().map_err(Failure::usage)?, &config))?;
@@ -73,7 +74,7 @@ fn limit_lines(limits: &[&Setting]) -> Vec<String> {
     let mut lines = Vec::new();
     let are_defaults = limits.iter().all(|limit| *limit.origin() == Origin::Default);
     let hint = are_defaults.then(|| "These are the defaults. If the server has its own, give --config FILE.".into());
-    describe::field(&mut lines, "Limits", settings::as_toml(limits).into_iter().chain(hint));
+    layout::field(&mut lines, "Limits", settings::as_toml(limits).into_iter().chain(hint));
     lines.push(String::new());
     lines
 }
@@ -93,7 +94,7 @@ fn deletion_lines(deletions: &[Deletion], dry_run: bool) -> Vec<String> {
     let bytes = done.iter().map(|deletion| deletion.demo().bytes()).sum();
     let sum = match done.len() {
         0 => format!("{verb} nothing"),
-        count => format!("{verb} {} in all, {}", describe::count(count as u64, "demo"), size(bytes)),
+        count => format!("{verb} {} in all, {}", words::count(count as u64, "demo"), size(bytes)),
     };
     done.iter().map(line).chain([sum, String::new()]).collect()
 }

@@ -10,11 +10,11 @@ use std::{
 
 use serde::Serialize;
 use tickreel_remote::{ErrorKind, PushOutcome, Pushed, Pusher};
+use tickreel_review::words;
 
 use crate::{
-    console, describe,
+    console,
     failure::{Exit, Failure},
-    json,
     signal::Signal,
 };
 
@@ -89,7 +89,7 @@ fn once(args: &Args, pusher: &Pusher, mut teller: Teller) -> Result<Exit, Failur
     }
     if !args.json {
         let [uploaded, present] = teller.counts;
-        console::print_lines(&[format!("{} uploaded, {present} there already", describe::count(uploaded, "file"))])?;
+        console::print_lines(&[format!("{} uploaded, {present} there already", words::count(uploaded, "file"))])?;
     }
     Ok(teller.exit)
 }
@@ -153,10 +153,6 @@ impl Teller {
         }
         let line = Line { path: path.to_string(), outcome: name, url, error: error.map(ToString::to_string) };
         // Uploading matters more than telling of it.
-        let _ = if self.json {
-            console::print(|out| json::write_line(out, &line))
-        } else {
-            console::print_lines(words.as_slice())
-        };
+        let _ = if self.json { console::print_json(&line) } else { console::print_lines(words.as_slice()) };
     }
 }

@@ -9,12 +9,12 @@ use std::{
 };
 
 use tickreel_recorder::{Evidence, Fsync, Header, Recorder, SecretKey, TickRate, limits};
+use tickreel_text::json;
 
 use self::recording::Recording;
 use crate::{
     console,
     failure::{Exit, Failure},
-    json,
     jsonl::{Channels, Event, Input, Splitter, Stream},
     small_file,
 };

@@ -4,12 +4,13 @@ use std::{io::Write, path::PathBuf};
 
 use tickreel_files::NewFile;
 use tickreel_player::{Recovery, Source, limits, recover};
+use tickreel_review::words;
 
 use crate::{
     console,
-    describe::{self, field},
     failure::{Exit, Failure},
-    open::{self, pass_if_headless},
+    layout::field,
+    open::{self, warn_if_cut_in_header},
     other_parts,
 };
 
@@ -32,7 +33,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         Ok(recovery) => Some(recovery),
         Err(error) if copy.write_failed() => return Err(Failure::file(&args.out, error)),
         Err(error) => {
-            pass_if_headless(&args.file, &error)?;
+            warn_if_cut_in_header(&args.file, &error)?;
             copy_header_start(args, &file, &mut copy)?;
             None
         }
@@ -48,11 +49,9 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     }
     console::print_lines(&lines)?;
     match recovery {
-        // Opening reads only its header and seal, and warns of the gaps and withheld parts that it has inherited.
+        // The copy is opened only for the warnings about the gaps and withheld parts that it has from the original.
         Some(recovery) if recovery.is_sealed() => _ = open::demo(open::file(&args.out)?)?,
-        _ => {
-            console::warn(format_args!("{}: the copy is unfinished: only a recorder seals a demo", args.out.display()))
-        }
+        _ => console::warn_of(&args.out, "the copy is unfinished: only a recorder seals a demo"),
     }
     Ok(Exit::Success)
 }
@@ -67,12 +66,12 @@ fn copy_header_start(args: &Args, file: &dyn Source, copy: &mut NewFile) -> Resu
 
 fn describe_recovery(lines: &mut Vec<String>, recovery: &Recovery) {
     let seal = if recovery.is_sealed() { "with the original's seal" } else { "without a seal" };
-    field(lines, "Kept", [format!("{}, {seal}", describe::ticks(recovery.ticks()))]);
+    field(lines, "Kept", [format!("{}, {seal}", words::ticks(recovery.ticks()))]);
     let lost = match recovery.skipped_bytes() {
         0 => "none of the original's bytes".into(),
-        bytes => format!("{} of the original", describe::count(bytes, "byte")),
+        bytes => format!("{} of the original", words::count(bytes, "byte")),
     };
     field(lines, "Lost", [lost]);
-    field(lines, "Gaps", describe::listed(recovery.gaps(), describe::gap, "gaps"));
+    field(lines, "Gaps", words::listed(recovery.gaps(), words::gap, "gaps"));
     field(lines, "Cause", recovery.damage());
 }

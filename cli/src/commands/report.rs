@@ -1,21 +1,21 @@
 //! `tickreel report`
 
-mod html;
-mod page;
-mod recheck;
-mod transcript;
-
 use std::path::{Path, PathBuf};
 
 use tickreel_files::NewFile;
 use tickreel_player::{Demo, ErrorKind, Verdict, verify};
+use tickreel_review::{
+    Assessment,
+    page::{FileNames, Page},
+    transcript::Audiences,
+};
 
-use self::{page::Page, transcript::Audiences};
-use super::verify::{exit, trust::TrustArgs, words};
+use super::verify::exit;
 use crate::{
     console,
     failure::{Exit, Failure},
     open, other_parts,
+    trust::TrustArgs,
 };
 
 #[derive(clap::Args)]
@@ -35,26 +35,30 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    let trust = args.trust.read()?.without_folders();
+    let mut trust = args.trust.read()?;
+    for (_, file) in &mut trust.public_keys {
+        *file = bare_name(file).into();
+    }
     let file = open::file(&args.file)?;
     let mut out = NewFile::create(&args.output).map_err(Failure::at(&args.output))?;
     let has_other_parts = other_parts::warn(&args.file);
     let (file, progress) = open::tracked_file(file, "reading");
-    let report = verify(&file, &trust.checks).map_err(|error| Failure::demo(&args.file, &error))?;
-    // The same open file, so that the page cannot show one demo under the verdict of another.
+    let report = verify(&file, &trust.checks()).map_err(|error| Failure::demo(&args.file, &error))?;
+    // The file that was verified is still open and is used again, so the page cannot show one demo under the verdict
+    // of another.
     let demo = match Demo::from_source(file) {
         Ok(demo) => Some(demo),
         Err(error) if report.header().is_none() && error.kind() != ErrorKind::Io => None,
         Err(error) => return Err(Failure::demo(&args.file, &error)),
     };
     let mut audiences = Audiences::new(&args.audience);
-    let page = Page {
-        name: &bare_name(&args.file),
-        report: &report,
-        trust: &trust,
-        demo: demo.as_ref(),
-        command: &recheck::command(&args.file, &args.trust, &trust, &report, has_other_parts),
+    let files = FileNames {
+        demo: bare_name(&args.file),
+        has_other_parts,
+        evidence: args.trust.evidence.as_deref().map(bare_name),
+        secret_key: args.trust.key.as_deref().map(bare_name),
     };
+    let page = Page { files, report: &report, trust: &trust, demo: demo.as_ref() };
     page.write(&mut out, &mut audiences).map_err(|error| match out.write_failed() {
         true => Failure::file(&args.output, format_args!("cannot write it: {error}")),
         false => Failure::file(&args.file, error),
@@ -63,9 +67,9 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     drop(progress);
 
     for label in audiences.unseen() {
-        console::warn(format_args!("{}: nothing readable belongs to the audience \"{label}\"", args.file.display()));
+        console::warn_of(&args.file, format_args!("nothing readable belongs to the audience \"{label}\""));
     }
-    let verdict = format!("{}: {}", args.file.display(), words::headline(&report));
+    let verdict = format!("{}: {}", args.file.display(), Assessment::new(&report, &trust).headline);
     let wrote = format!("Wrote {}, which shows {}.", args.output.display(), audiences.in_words());
     if report.verdict() == Verdict::Whole {
         return console::print_lines(&[verdict, wrote]).map(|()| Exit::Success);
@@ -78,7 +82,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     Ok(Exit::Success)
 }
 
-/// The page is passed on, and local folders tell of people and machines.
+/// A file's name without its folder, which the page must not show.
 fn bare_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

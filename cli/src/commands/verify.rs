@@ -1,22 +1,19 @@
 //! `tickreel verify`
 
-mod as_json;
 mod jobs;
 mod ledger;
-mod parts;
-pub mod timeline;
-pub mod trust;
-pub mod words;
 
 use std::path::{Path, PathBuf};
 
 use tickreel_player::{Error, ErrorKind, Report, Verdict};
+use tickreel_review::{Assessment, Trust, json};
 
-use self::trust::{Trust, TrustArgs};
 use crate::{
-    console, describe,
+    console,
     failure::{Exit, Failure},
+    layout::field,
     open::Scope,
+    trust::TrustArgs,
 };
 
 /// The exit codes from the worst to the best, and what the summary calls each.
@@ -49,7 +46,7 @@ pub struct Args {
 /// Why a file has no report.
 struct Unchecked {
     verdict: &'static str,
-    /// It starts with the path.
+    /// The reason, starting with the file's path.
     message: String,
 }
 
@@ -62,13 +59,17 @@ impl Unchecked {
         Self { verdict: "newer_format", message }
     }
 
-    /// Among several it is a result like the others, so that a saved list names every file.
-    fn tell(&self, is_listed: bool) -> Result<(), Failure> {
-        if is_listed {
-            return console::print_lines(&[self.message.clone(), String::new()]);
+    /// Prints the reason. Among several files it is a result like the others, so that a saved list names every file.
+    fn print(&self, path: &Path, output: Output) -> Result<Exit, Failure> {
+        if output == Output::Json {
+            console::print_json(&json::unchecked(path, self.verdict, &self.message))?;
         }
-        console::note(format_args!("error: {}", self.message));
-        Ok(())
+        if output == Output::List {
+            output.print_lines(vec![self.message.clone()])?;
+        } else {
+            console::note(format_args!("error: {}", self.message));
+        }
+        Ok(Exit::Unusable)
     }
 }
 
@@ -78,44 +79,56 @@ impl From<Failure> for Unchecked {
     }
 }
 
+/// How the results are printed.
+#[derive(Clone, Copy, PartialEq)]
+enum Output {
+    Json,
+    /// One result, for people.
+    Single,
+    /// Several results for people, with a blank line after each and a summary at the end.
+    List,
+}
+
+impl Output {
+    fn print_lines(self, mut lines: Vec<String>) -> Result<(), Failure> {
+        if self == Self::List {
+            lines.push(String::new());
+        }
+        console::print_lines(&lines)
+    }
+}
+
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let trust = args.trust.read()?;
     let (mut ledgers, demos): (Vec<_>, Vec<_>) = args.files.iter().cloned().partition(|path| ledger::is_ledger(path));
-    // A demo's hash or evidence says nothing of a ledger.
-    if trust.expected.is_none() && trust.evidence.is_none() {
+    // A demo's hash or evidence says nothing of a ledger, so with those a folder's ledgers are left alone.
+    if trust.final_hash.is_none() && trust.evidence.is_none() {
         ledgers.extend(demos.iter().flat_map(|path| ledger::all_in(path)));
     }
-    let mut outcomes = jobs::plan(&demos, &args.scope).into_iter().map(|job| job.run(&trust));
-    let first = outcomes.next().unwrap_or_default();
-    let several = first.len() + outcomes.len() + ledgers.len() > 1;
-    let (mut exits, mut noun) = (Vec::new(), "files");
-    for (path, outcome) in first.into_iter().chain(outcomes.flatten()) {
+    let mut jobs = jobs::plan(&demos, &args.scope).into_iter().map(|job| job.run(&trust));
+    // One job can give several results, so the first must run before it is known whether there is a list.
+    let first = jobs.next().unwrap_or_default();
+    let output = match first.len() + jobs.len() + ledgers.len() {
+        _ if args.json => Output::Json,
+        0 | 1 => Output::Single,
+        _ => Output::List,
+    };
+    let mut exits = Vec::new();
+    let mut noun = "files";
+    for (path, outcome) in first.into_iter().chain(jobs.flatten()) {
         if outcome.as_ref().is_ok_and(|report| report.parts().len() > 1) {
-            noun = "demos";
+            noun = if ledgers.is_empty() { "demos" } else { "demos and ledgers" };
         }
-        exits.push(outcome.as_ref().map_or(Exit::Unusable, |report| exit(report.verdict())));
-        if args.json {
-            console::print(|out| as_json::write(out, &path, &outcome))?;
-        }
-        let mut lines = match &outcome {
-            Err(unchecked) => {
-                unchecked.tell(several && !args.json)?;
-                continue;
-            }
-            Ok(_) if args.json => continue,
-            Ok(report) => lines(&path, report, &trust),
-        };
-        lines.extend(several.then(String::new));
-        console::print_lines(&lines)?;
+        exits.push(match outcome {
+            Ok(report) => print(&path, &report, &trust, output)?,
+            Err(unchecked) => unchecked.print(&path, output)?,
+        });
     }
     for path in &ledgers {
-        exits.push(ledger::run(path, &trust, args.json, several)?);
+        exits.push(ledger::run(path, &trust, output)?);
     }
-    if several && !args.json {
-        console::print_lines(&[summary(
-            &exits,
-            if noun == "demos" && !ledgers.is_empty() { "demos and ledgers" } else { noun },
-        )])?;
+    if output == Output::List {
+        console::print_lines(&[summary(&exits, noun)])?;
     }
     Ok(OUTCOMES.iter().map(|(exit, _)| *exit).find(|exit| exits.contains(exit)).unwrap_or(Exit::Unusable))
 }
@@ -128,21 +141,23 @@ pub fn exit(verdict: Verdict) -> Exit {
     }
 }
 
-fn lines(path: &Path, report: &Report, trust: &Trust) -> Vec<String> {
-    let mut lines = vec![format!("{}: {}", path.display(), words::headline(report))];
-    for (label, values) in words::findings(report, trust) {
-        describe::field(&mut lines, label, values);
-    }
-    if report.parts().len() > 1 {
-        describe::field(&mut lines, "Parts", parts::lines(report));
+fn print(path: &Path, report: &Report, trust: &Trust, output: Output) -> Result<Exit, Failure> {
+    if output == Output::Json {
+        console::print_json(&json::verification(path, report))?;
     } else {
-        describe::field(&mut lines, "Final hash", report.final_hash());
+        let assessment = Assessment::new(report, trust);
+        let mut lines = vec![format!("{}: {}", path.display(), assessment.headline)];
+        for finding in assessment.findings {
+            field(&mut lines, finding.label, finding.lines);
+        }
+        // The list of a match's parts has each one's hash already.
+        field(&mut lines, "Final hash", report.final_hash().filter(|_| report.parts().len() < 2));
+        output.print_lines(lines)?;
     }
-    describe::field(&mut lines, "Not checked", report.strays());
-    lines
+    Ok(exit(report.verdict()))
 }
 
-/// `5 files: 1 damaged or failed, 4 whole`
+/// The last line of a list: `5 files: 1 damaged or failed, 4 whole`.
 fn summary(exits: &[Exit], noun: &str) -> String {
     let counts = OUTCOMES.iter().map(|(exit, name)| (exits.iter().filter(|each| *each == exit).count(), name));
     let counts: Vec<_> =

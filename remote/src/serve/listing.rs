@@ -1,6 +1,6 @@
 //! `GET /demos`: the demos as JSON, a page at a time.
 
-use std::{ops::Bound, sync::Arc};
+use std::{ops::Bound, sync::Arc, time::Instant};
 
 use axum::{
     Extension,
@@ -11,8 +11,9 @@ use axum::{
 use serde::{Deserialize, Serialize};
 
 use super::{
+    listed::Listed,
     routes::{Asker, FOR_A_MOMENT, NOT_NOW, Refusal, Site},
-    summary::Summary,
+    summary::READING_TIME,
 };
 
 const PAGE_DEMOS: usize = 500;
@@ -25,7 +26,7 @@ pub(super) struct Asked {
 #[derive(Serialize)]
 struct Page<'a> {
     delay_seconds: f64,
-    demos: Vec<&'a Summary>,
+    demos: Vec<&'a Listed>,
     next: Option<&'a str>,
 }
 
@@ -34,9 +35,11 @@ pub(super) async fn get(
     Extension(viewer): Asker,
     Query(asked): Query<Asked>,
 ) -> Result<impl IntoResponse, Refusal> {
-    let (names, mut demos) = (site.library.names().await.map_err(|_| NOT_NOW)?, Vec::new());
+    let deadline = Instant::now() + READING_TIME;
+    let names = site.library.names().await.map_err(|_| NOT_NOW)?;
+    let mut demos = Vec::new();
     for (name, stamp) in names.range((asked.after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded)) {
-        demos.extend(site.summaries.of(&site.library, name, *stamp, viewer).await);
+        demos.extend(site.summaries.of(&site.library, (name, *stamp), viewer, deadline).await);
         // One more than fits, since that files follow must not be told of those which are not released.
         if demos.len() > PAGE_DEMOS {
             break;

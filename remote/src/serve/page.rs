@@ -2,9 +2,6 @@
 
 use std::{
     cmp::Reverse,
-    collections::BTreeMap,
-    fmt::{self, Display},
-    path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -15,21 +12,30 @@ use axum::{
     http::{HeaderMap, header},
     response::{Html, IntoResponse},
 };
-use tickreel_format::raw::Escaped;
+use maud::{DOCTYPE, Markup, PreEscaped, html};
 use tickreel_player::{PartSource, Timecode};
+use tickreel_review::{Ending, Summary, html::text};
 
 use super::{
-    feed::due_after,
+    feed::{Viewer, due_after},
+    listed::Listed,
     routes::{Asker, FOR_A_MOMENT, NOT_NOW, Refusal, Site},
-    summary::Summary,
+    summary::READING_TIME,
 };
 
 const MATCHES_MAX: usize = 200;
 const NAMES_SHOWN: usize = 12;
 
-/// Whether a URL means nothing to any shell, in double quotes.
+/// Whether a URL has no character that any shell would act on inside double quotes.
 pub(super) fn is_plain(url: &str) -> bool {
     url.len() < 512 && url.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._:/[]".contains(&byte))
+}
+
+/// A match, put together from its parts.
+struct Match {
+    first_part: Arc<Listed>,
+    summary: Summary,
+    is_partly_read: bool,
 }
 
 pub(super) async fn get(
@@ -37,93 +43,104 @@ pub(super) async fn get(
     Extension(viewer): Asker,
     headers: HeaderMap,
 ) -> Result<impl IntoResponse, Refusal> {
+    let mut matches = newest_matches(&site, viewer).await?;
+    matches.sort_by_key(|each| Reverse((each.summary.ending == Ending::Live, each.summary.start)));
+    let value = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
+    let base_url = site.public_url.clone().unwrap_or_else(|| {
+        let host = value("host").filter(|host| !host.is_empty() && !host.contains('/') && is_plain(host));
+        let scheme = value("x-forwarded-proto").filter(|scheme| *scheme == "https").unwrap_or("http");
+        format!("{scheme}://{}", host.map_or(site.address.to_string(), String::from))
+    });
+    Ok(([(header::CACHE_CONTROL, FOR_A_MOMENT)], Html(page(&base_url, site.library.delay, &matches).into_string())))
+}
+
+async fn newest_matches(site: &Site, viewer: Viewer) -> Result<Vec<Match>, Refusal> {
+    let deadline = Instant::now() + READING_TIME;
     let names = site.library.names().await.map_err(|_| NOT_NOW)?;
-    let mut files: BTreeMap<PathBuf, Vec<_>> = BTreeMap::new();
-    for (name, stamp) in names.iter() {
-        let part = PartSource::file(name);
-        files.entry(part.first_path()).or_default().push((part.number(), name, *stamp));
-    }
-    // The dates of files inside the delay are news, so those files count as equally new.
-    let (mut files, now) = (Vec::from_iter(files.into_values()), Instant::now() + Duration::from_secs(1));
-    let date = |date| Some(date).filter(|date| due_after(*date, site.library.delay) <= now);
-    files.sort_by_cached_key(|parts| parts.iter().map(|(.., stamp)| date(stamp.1).map(Reverse)).min());
-    let mut matches: Vec<Vec<Arc<Summary>>> = Vec::new();
-    for mut parts in files {
-        parts.sort_by_key(|(number, ..)| *number);
-        let mut known = Vec::new();
-        for (_, name, stamp) in parts {
-            known.extend(site.summaries.of(&site.library, name, stamp, viewer).await);
+    let entry = |part: &PartSource| names.get_key_value(part.path().to_str()?);
+    // The date of a file inside the delay would give away what happens in it, so all such files count as equally new.
+    let now = Instant::now() + Duration::from_secs(1);
+    let age = |(_, (_, date)): (_, &(_, _))| (due_after(*date, site.library.delay) <= now).then_some(Reverse(*date));
+    let mut groups = PartSource::group(names.keys().map(PartSource::file));
+    groups.sort_by_cached_key(|parts| parts.iter().filter_map(entry).map(age).min());
+
+    let mut matches: Vec<Match> = Vec::new();
+    for parts in groups {
+        let mut previous_number = None;
+        for (part, (name, stamp)) in parts.iter().filter_map(|part| Some((part, entry(part)?))) {
+            let Some(listed) = site.summaries.of(&site.library, (name, *stamp), viewer, deadline).await else {
+                continue;
+            };
+            let follows = previous_number.replace(part.number()) == Some(part.number() - 1);
+            match matches.last_mut().filter(|last| follows && last.summary.goes_on_in(&listed.summary)) {
+                Some(last) => {
+                    last.summary.append(&listed.summary);
+                    last.is_partly_read |= listed.is_partly_read;
+                }
+                None => matches.push(Match {
+                    summary: listed.summary.clone(),
+                    is_partly_read: listed.is_partly_read,
+                    first_part: listed,
+                }),
+            }
         }
-        matches.extend(Some(known).filter(|known| !known.is_empty()));
-        if matches.len() == MATCHES_MAX {
+        if matches.len() >= MATCHES_MAX {
             break;
         }
     }
-    matches.sort_by_cached_key(|parts| Reverse((parts.iter().any(|part| part.live), parts[0].start_time.clone())));
-    let text = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
-    let base = site.public_url.clone().unwrap_or_else(|| {
-        let host = text("host").filter(|host| !host.is_empty() && !host.contains('/') && is_plain(host));
-        let scheme = text("x-forwarded-proto").filter(|scheme| *scheme == "https").unwrap_or("http");
-        format!("{scheme}://{}", host.map_or(site.address.to_string(), String::from))
-    });
-    let page = Page { base: &base, delay: site.library.delay, matches: &matches };
-    Ok(([(header::CACHE_CONTROL, FOR_A_MOMENT)], Html(page.to_string())))
+    Ok(matches)
 }
 
-struct Page<'a> {
-    base: &'a str,
-    delay: Duration,
-    /// Each with at least one part.
-    matches: &'a [Vec<Arc<Summary>>],
-}
-
-impl Display for Page<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n")?;
-        f.write_str("<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n")?;
-        write!(f, "<title>Matches</title>\n<style>\n{}</style>\n<h1>Matches</h1>\n<p>", include_str!("page.css"))?;
-        if !self.delay.is_zero() {
-            write!(f, "Everything is shown {} after it happened. ", Timecode::new(self.delay))?;
+fn page(base_url: &str, delay: Duration, matches: &[Match]) -> Markup {
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            meta charset="utf-8";
+            meta name="viewport" content="width=device-width, initial-scale=1";
+            title { "Matches" }
+            style { (PreEscaped(include_str!("page.css"))) }
+            h1 { "Matches" }
+            p {
+                @if !delay.is_zero() { "Everything is shown " (Timecode::new(delay).to_string()) " after it happened. " }
+                @if matches.is_empty() {
+                    "There is no match yet."
+                } @else {
+                    "A game's own viewer takes the same address as " code { "tickreel-view" } "."
+                }
+            }
+            @for each in matches { (article(base_url, each)) }
+            footer {
+                @if matches.len() >= MATCHES_MAX { "These are the newest. " }
+                a href="demos" { "All demos as JSON" }
+            }
         }
-        match self.matches.len() {
-            0 => f.write_str("There is no match yet.")?,
-            _ => f.write_str("A game's own viewer takes the same address as <code>tickreel-view</code>.")?,
-        }
-        f.write_str("</p>\n")?;
-        self.matches.iter().try_for_each(|parts| self.write_match(f, parts))?;
-        let newest = if self.matches.len() == MATCHES_MAX { "These are the newest. " } else { "" };
-        writeln!(f, "<footer>{newest}<a href=\"demos\">All demos as JSON</a></footer>")
     }
 }
 
-impl Page<'_> {
-    fn write_match(&self, f: &mut fmt::Formatter<'_>, parts: &[Arc<Summary>]) -> fmt::Result {
-        let (first, last) = (&parts[0], &parts[parts.len() - 1]);
-        let (class, state) = match last.seal_reason {
-            _ if last.live => ("live", "LIVE"),
-            None => ("over", "Unfinished"),
-            Some("clip") => ("over", "Clip"),
-            Some(_) => ("over", "Finished"),
-        };
-        let title = [&last.map, &last.game].into_iter().find(|text| !text.is_empty()).unwrap_or(&first.path);
-        write!(f, "<article>\n<h2><span class=\"{class}\">{state}</span> <bdi>{}</bdi></h2>\n<p>", Escaped(title))?;
-        for fact in [&last.game, &last.server].into_iter().filter(|fact| !fact.is_empty() && *fact != title) {
-            write!(f, "<bdi>{}</bdi> · ", Escaped(fact))?;
+fn article(base_url: &str, Match { first_part, summary, is_partly_read }: &Match) -> Markup {
+    let maps = summary.maps.join(", ");
+    let title = [&maps, &summary.game].into_iter().find(|text| !text.is_empty()).unwrap_or(&first_part.path);
+    // Brackets, as in an IPv6 address, are a pattern to a shell.
+    let quote = if base_url.contains('[') { "\"" } else { "" };
+    html! {
+        article {
+            h2 { span.live[summary.ending == Ending::Live] { (summary.ending.badge()) } " " (text(title)) }
+            p {
+                @for fact in [&summary.game, &summary.server] {
+                    @if !fact.is_empty() && fact != title { (text(fact)) " · " }
+                }
+                (summary.start.strftime("%Y-%m-%d %H:%M UTC").to_string())
+                " · " (Timecode::new(summary.duration).to_string()) " long"
+            }
+            p.players {
+                @for player in summary.players.iter().take(NAMES_SHOWN) { (text(player.name())) " " }
+                @if summary.players.len() > NAMES_SHOWN {
+                    "and more"
+                } @else if *is_partly_read {
+                    "(still being read: reload to see all players)"
+                }
+            }
+            "\n" pre { "tickreel-view " (quote) (base_url) (first_part.url()) (quote) } "\n"
         }
-        let length =
-            Duration::try_from_secs_f64(parts.iter().map(|part| part.duration_seconds).sum()).unwrap_or_default();
-        let start = first.start_time.get(..16).unwrap_or_default().replace('T', " ");
-        writeln!(f, "{start} UTC · {} long</p>", Timecode::new(length))?;
-        if !last.players.is_empty() {
-            f.write_str("<p class=\"players\">")?;
-            last.players
-                .iter()
-                .take(NAMES_SHOWN)
-                .try_for_each(|player| write!(f, "<bdi>{}</bdi> ", Escaped(&player.name)))?;
-            f.write_str(if last.players.len() > NAMES_SHOWN { "and more</p>\n" } else { "</p>\n" })?;
-        }
-        // Brackets, as in an IPv6 address, are a pattern to a shell.
-        let quote = if self.base.contains('[') { "\"" } else { "" };
-        writeln!(f, "<pre>tickreel-view {quote}{}{}{quote}</pre>\n</article>", self.base, first.url)
     }
 }

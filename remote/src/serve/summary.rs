@@ -1,161 +1,109 @@
-//! What is listed of a demo. It is read from the bytes that the viewer may have, so it cannot tell of others.
+//! A cache of what is listed of each file. That is read from the bytes that the viewer may have, so that it tells nothing
+//! of what is delayed or private.
 
 use std::{
     collections::HashMap,
     io,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
-use serde::Serialize;
-use tickreel_format::{Digest, Participant, RecordingId, SealReason};
-use tickreel_player::{ChannelFilter, Demo, FileSource};
+use tickreel_player::{Demo, FileSource};
 
 use super::{
     blocking,
     feed::{Edge, Released, Stamp, Viewer, due_after},
     library::Library,
+    listed::{Listed, Reading},
 };
-use crate::location::escape_path;
 
-const PLAYERS_MAX: usize = 128;
-const TEXT_BYTES_MAX: usize = 128;
+/// How long one request may spend reading demos for their players. A person waits for the page meanwhile.
+pub(super) const READING_TIME: Duration = Duration::from_secs(2);
 const KEPT_MAX: usize = 10_000;
 
-#[derive(Serialize)]
-pub(super) struct Summary {
-    pub path: String,
-    pub url: String,
-    pub live: bool,
-    pub recording_id: RecordingId,
-    pub final_hash: Option<Digest>,
-    pub seal_reason: Option<&'static str>,
-    pub game: String,
-    pub map: String,
-    pub server: String,
-    pub players: Vec<Player>,
-    pub start_time: String,
-    pub duration_seconds: f64,
-    pub first_tick: Option<u64>,
-    pub last_tick: Option<u64>,
-}
-
-#[derive(Serialize)]
-pub(super) struct Player {
-    id: String,
-    pub name: String,
-}
-
-/// What a summary was made from.
+/// The state of a file at the time when it was read.
 #[derive(Clone, Copy, PartialEq)]
-enum Basis {
+enum Version {
     /// A file that has ended, and is past the delay.
     Settled(Stamp),
-    Edge(Edge),
+    /// A file of which more is still to be released.
+    Growing(Edge),
+}
+
+#[derive(Clone)]
+struct Cached {
+    version: Version,
+    /// `None` unless the file is a demo that the viewer may know of.
+    listed: Option<Arc<Listed>>,
+    reading: Option<Arc<Reading>>,
 }
 
 #[derive(Default)]
-pub(super) struct Summaries(Mutex<HashMap<(String, Viewer), (Basis, Option<Arc<Summary>>)>>);
+pub(super) struct Summaries(Mutex<HashMap<(String, Viewer), Cached>>);
 
 impl Summaries {
-    fn known(&self) -> MutexGuard<'_, HashMap<(String, Viewer), (Basis, Option<Arc<Summary>>)>> {
+    fn cache(&self) -> MutexGuard<'_, HashMap<(String, Viewer), Cached>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// `None` unless it is a demo that the viewer may know of.
-    pub async fn of(&self, library: &Arc<Library>, name: &str, stamp: Stamp, viewer: Viewer) -> Option<Arc<Summary>> {
+    /// What to list of a file, reading it until `deadline` at the latest. `None` unless it is a demo that the viewer may
+    /// know of.
+    pub async fn of(
+        &self,
+        library: &Arc<Library>,
+        (name, stamp): (&str, Stamp),
+        viewer: Viewer,
+        deadline: Instant,
+    ) -> Option<Arc<Listed>> {
         let key = (name.to_owned(), viewer);
-        let known = self.known().get(&key).cloned();
-        let (basis, summary) = match known {
-            Some((Basis::Settled(was), summary)) if was == stamp => return summary,
-            _ => match sealed(library.clone(), name.into()).await {
-                Ok(Some(found)) => found,
-                Ok(None) => released(library, name, stamp, viewer, known).await.ok()?,
-                Err(_) => return None,
-            },
+        let cached = self.cache().get(&key).cloned();
+        let if_current = |version| {
+            let can_read_more = |listed: &Arc<Listed>| listed.is_partly_read && Instant::now() < deadline;
+            cached.as_ref().filter(|cached| cached.version == version && !cached.listed.iter().any(can_read_more))
         };
-        let mut known = self.known();
-        if known.len() >= KEPT_MAX {
-            known.clear();
+        if let Some(cached) = if_current(Version::Settled(stamp)) {
+            return cached.listed.clone();
         }
-        known.insert(key, (basis, summary.clone()));
-        summary
+        let (version, source): (_, Box<dyn FnOnce() -> _ + Send>) =
+            match settled(library.clone(), name.into()).await.ok()? {
+                Some((stamp, file)) => (Version::Settled(stamp), Box::new(|| Demo::from_source(file))),
+                None => {
+                    let feed = library.feed(name).await.ok()?;
+                    let edge = feed.edge(viewer);
+                    let version = if edge.ending.is_some() { Version::Settled(stamp) } else { Version::Growing(edge) };
+                    (version, Box::new(move || Demo::from_source(Released { feed, viewer, size: edge.size })))
+                }
+            };
+        if let Some(cached) = if_current(version) {
+            return cached.listed.clone();
+        }
+        let name = name.to_owned();
+        let earlier = cached.and_then(|cached| cached.reading);
+        let read = move || {
+            let Ok(demo) = source() else { return Ok(Cached { version, listed: None, reading: None }) };
+            let is_live = matches!(version, Version::Growing(_));
+            let (listed, reading) = Listed::read(name, &demo, is_live, earlier.as_deref().cloned(), deadline);
+            Ok(Cached { version, listed: Some(listed.into()), reading: reading.map(Arc::new) })
+        };
+        let fresh = blocking(read).await.ok()?;
+        let mut cache = self.cache();
+        if cache.len() >= KEPT_MAX {
+            cache.clear();
+        }
+        cache.insert(key, fresh.clone());
+        fresh.listed
     }
 }
 
-type Made = (Basis, Option<Arc<Summary>>);
-
-/// A sealed demo that is past the delay need not be read through.
-async fn sealed(library: Arc<Library>, name: String) -> io::Result<Option<Made>> {
+/// Opens the file if it is sealed and past the delay. Such a file can be read directly, without loading a feed.
+async fn settled(library: Arc<Library>, name: String) -> io::Result<Option<(Stamp, FileSource)>> {
     blocking(move || {
         let (path, _) = library.resolve(&name)?;
         let file = FileSource::open(path).map_err(io::Error::other)?;
-        // The date is asked for after the seal has been seen, which may just have come.
-        let (is_sealed, (_, stamp)) = (file.ends_in_seal()?, library.resolve(&name)?);
-        Ok((is_sealed && due_after(stamp.1, library.delay) <= Instant::now()).then(|| {
-            (
-                Basis::Settled(stamp),
-                Demo::from_source(file).ok().map(|demo| Arc::new(Summary::new(&name, &demo, false))),
-            )
-        }))
+        let is_sealed = file.ends_in_seal()?;
+        // The date is read after the seal, which may have been written only just now.
+        let (_, stamp) = library.resolve(&name)?;
+        Ok((is_sealed && due_after(stamp.1, library.delay) <= Instant::now()).then_some((stamp, file)))
     })
     .await
-}
-
-async fn released(
-    library: &Arc<Library>,
-    name: &str,
-    stamp: Stamp,
-    viewer: Viewer,
-    known: Option<Made>,
-) -> io::Result<Made> {
-    let feed = library.feed(name).await?;
-    let (edge, name) = (feed.edge(viewer), name.to_owned());
-    let basis = if edge.ending.is_some() { Basis::Settled(stamp) } else { Basis::Edge(edge) };
-    if let Some(known) = known.filter(|(was, _)| *was == basis) {
-        return Ok(known);
-    }
-    blocking(move || {
-        let demo = Demo::from_source(Released { feed, viewer, size: edge.size }).ok();
-        Ok((basis, demo.map(|demo| Arc::new(Summary::new(&name, &demo, edge.ending.is_none())))))
-    })
-    .await
-}
-
-impl Summary {
-    fn new(name: &str, demo: &Demo, live: bool) -> Self {
-        let (header, ticks) = (demo.header(), demo.ticks());
-        let (mut map, mut players) = (short(header.map()), header.players().to_vec());
-        // The header tells of the recording's start, and the newest keyframe of now.
-        if let Some(tick) = demo.keyframe_ticks().last() {
-            let reader =
-                demo.read().ticks(tick..=tick).channels(ChannelFilter::only(["map", "roster"])).with_activity();
-            for part in reader.records().map_while(Result::ok).filter(|record| record.is_keyframe()) {
-                map = part.map_name().map_or(map, short);
-                players = part.roster().unwrap_or(players);
-            }
-        }
-        let player = |player: &Participant| Player { id: short(player.id()), name: short(player.name()) };
-        let start = ticks.as_ref().and_then(|ticks| demo.wall_time_of(*ticks.start())).unwrap_or(header.start_time());
-        Self {
-            path: name.into(),
-            url: format!("/demos/{}", escape_path(name)),
-            live,
-            recording_id: header.recording_id(),
-            final_hash: demo.final_hash(),
-            seal_reason: demo.seal_reason().map(SealReason::name),
-            game: short(header.game()),
-            map,
-            server: short(header.server()),
-            players: players.iter().take(PLAYERS_MAX).map(player).collect(),
-            start_time: format!("{:.3}", jiff::Timestamp::try_from(start).unwrap_or(jiff::Timestamp::MAX)),
-            duration_seconds: demo.duration().as_secs_f64(),
-            first_tick: ticks.as_ref().map(|ticks| *ticks.start()),
-            last_tick: ticks.map(|ticks| *ticks.end()),
-        }
-    }
-}
-
-fn short(text: &str) -> String {
-    text[..text.floor_char_boundary(TEXT_BYTES_MAX)].into()
 }

@@ -119,7 +119,7 @@ impl Tally {
         // Keyframes come by the clock, and would make a silent channel look busy.
         if !record.is_keyframe() {
             channel.records += 1;
-            channel.readable |= spec.is_for_logs();
+            channel.readable |= tickreel_review::transcript::includes_channel(spec);
             let slice = (share(span, record.tick()) * SLICES as f64) as usize;
             channel.activity[slice.min(SLICES - 1)] += 1.0 + record.payload().len() as f32;
         }

@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 use tickreel_host::{Evidence, HostEvent, SavedClip};
+use tickreel_text::json;
 
 use super::outbox::Worth;
-use crate::{json, jsonl::Request};
+use crate::jsonl::Request;
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]

@@ -1,4 +1,4 @@
-//! From the arguments to matches, each of which is verified once however many of its parts are named.
+//! Turns the arguments of `verify` into jobs, so that a match is verified once however many of its parts are named.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -7,8 +7,9 @@ use std::{
 };
 
 use tickreel_player::{PartSource, Report, verify, verify_match};
+use tickreel_review::{Assessment, Trust};
 
-use super::{Unchecked, trust::Trust, words};
+use super::Unchecked;
 use crate::{
     console,
     failure::Failure,
@@ -20,6 +21,7 @@ use crate::{
 pub type Outcome = (PathBuf, Result<Report, Unchecked>);
 
 pub enum Job {
+    /// A folder or URL that cannot be listed.
     Unlisted(PathBuf, Failure),
     OnePart(PartSource),
     /// Files that are named as the parts of one match, and those of them that were asked for.
@@ -31,7 +33,7 @@ pub enum Job {
 
 pub fn plan(paths: &[PathBuf], scope: &Scope) -> Vec<Job> {
     let mut jobs = Vec::new();
-    let mut places: HashMap<PathBuf, usize> = HashMap::new();
+    let mut job_of_match: HashMap<PathBuf, usize> = HashMap::new();
     let mut neighbours = folder::Neighbours::default();
     for path in paths {
         if url::is_url(path) {
@@ -57,13 +59,13 @@ pub fn plan(paths: &[PathBuf], scope: &Scope) -> Vec<Job> {
                 }
             };
             let first = PartSource::file(&file).first_path();
-            if let Some(Job::Match { asked, .. }) = places.get(&first).map(|place| &mut jobs[*place]) {
+            if let Some(Job::Match { asked, .. }) = job_of_match.get(&first).map(|place| &mut jobs[*place]) {
                 asked.insert(file);
                 continue;
             }
             let parts = listed.remove(&first).filter(|_| is_folder).unwrap_or_else(|| neighbours.parts_of(&file));
             if parts.len() > 1 {
-                places.insert(first, jobs.len());
+                job_of_match.insert(first, jobs.len());
             }
             jobs.push(Job::Match { parts, asked: [file].into() });
         }
@@ -89,13 +91,9 @@ fn plan_url(url: &Path, scope: &Scope) -> Result<Vec<Job>, Failure> {
     if scope.one_file {
         return Ok(parts.into_iter().map(Job::OnePart).collect());
     }
-    let mut matches: Vec<_> = folder::by_match(parts).into_iter().collect();
-    matches.sort_by(|(a, _), (b, _)| a.cmp(b));
-    let job = |(_, parts): (_, Vec<PartSource>)| Job::Match {
-        asked: parts.iter().map(|part| part.path().into()).collect(),
-        parts,
-    };
-    Ok(matches.into_iter().map(job).collect())
+    let job =
+        |parts: Vec<PartSource>| Job::Match { asked: parts.iter().map(|part| part.path().into()).collect(), parts };
+    Ok(PartSource::group(parts).into_iter().map(job).collect())
 }
 
 impl Job {
@@ -110,10 +108,11 @@ impl Job {
 
 fn check_file(part: &PartSource, trust: &Trust) -> Result<Report, Unchecked> {
     let (file, _progress) = open::tracked_file(open::held(part)?, "verifying");
-    verify(&file, &trust.checks).map_err(|error| Unchecked::of(part.path(), &error))
+    verify(&file, &trust.checks()).map_err(|error| Unchecked::of(part.path(), &error))
 }
 
-/// Usually one. A file that was asked for and turns out to be a stray is verified apart.
+/// Verifies files that are named as one match. That usually gives one outcome, but a file that was asked for and turns
+/// out not to belong to the match gets an outcome of its own.
 fn check_matches(mut parts: Vec<PartSource>, mut asked: HashSet<PathBuf>, trust: &Trust) -> Vec<Outcome> {
     let mut outcomes = Vec::new();
     while !asked.is_empty() && !parts.is_empty() {
@@ -127,7 +126,8 @@ fn check_matches(mut parts: Vec<PartSource>, mut asked: HashSet<PathBuf>, trust:
         match (named.into_iter().next(), outcome) {
             (Some(path), outcome) => outcomes.push((path, outcome)),
             (None, outcome) => {
-                let found = outcome.map_or_else(|unchecked| unchecked.message, |report| words::headline(&report));
+                let found = outcome
+                    .map_or_else(|unchecked| unchecked.message, |report| Assessment::new(&report, trust).headline);
                 console::warn(format_args!(
                     "{} is left out as no part of this match ({found})",
                     parts[0].path().display()
@@ -142,5 +142,5 @@ fn check_matches(mut parts: Vec<PartSource>, mut asked: HashSet<PathBuf>, trust:
 fn check_parts(parts: &[PartSource], trust: &Trust) -> Result<Report, Unchecked> {
     let path = parts[0].path();
     let (parts, _progress) = tracked(open::held(&parts[0])?, &parts[1..], Some("verifying"));
-    verify_match(&parts, &trust.checks).map_err(|error| Unchecked::of(path, &error))
+    verify_match(&parts, &trust.checks()).map_err(|error| Unchecked::of(path, &error))
 }

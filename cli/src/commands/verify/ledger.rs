@@ -5,19 +5,20 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use tickreel_host::{LedgerReport, verify_ledger};
 use tickreel_player::Digest;
+use tickreel_review::{Trust, words};
 
-use super::{Unchecked, as_json, trust::Trust};
+use super::{Output, Unchecked};
 use crate::{
-    console, describe,
+    console,
     failure::{Exit, Failure},
-    json,
+    layout::field,
 };
 
 pub fn is_ledger(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ledger")) && !path.is_dir()
 }
 
-/// Those of a host's folder, if it is one.
+/// The ledgers in a host's folder; none if it is any other folder or a file.
 pub fn all_in(folder: &Path) -> Vec<PathBuf> {
     let entries = folder.join("ledgers").read_dir().into_iter().flatten().flatten();
     let mut ledgers: Vec<_> = entries.map(|entry| entry.path()).filter(|path| is_ledger(path)).collect();
@@ -25,34 +26,26 @@ pub fn all_in(folder: &Path) -> Vec<PathBuf> {
     ledgers
 }
 
-/// Checks it and prints the result.
-pub fn run(path: &Path, trust: &Trust, as_json: bool, several: bool) -> Result<Exit, Failure> {
+/// Verifies a ledger and prints the result.
+pub fn run(path: &Path, trust: &Trust, output: Output) -> Result<Exit, Failure> {
     let checked = match trust.evidence {
         Some(_) => Err(Failure::file(path, "--evidence is for demos, and this is a ledger")),
-        None => verify_ledger(path, &trust.signers, trust.expected).map_err(Failure::usage),
+        None => verify_ledger(path, &trust.signers(), trust.final_hash).map_err(Failure::usage),
     };
     let report = match checked {
         Ok(report) => report,
-        Err(failure) => {
-            let unchecked = Unchecked::from(failure);
-            if as_json {
-                console::print(|out| as_json::write_unchecked(out, path, &unchecked))?;
-            }
-            return unchecked.tell(several && !as_json).map(|()| Exit::Unusable);
-        }
+        Err(failure) => return Unchecked::from(failure).print(path, output),
     };
-    if as_json {
-        console::print(|out| json::write_line(out, &LedgerJson::new(path, &report)))?;
+    if output == Output::Json {
+        console::print_json(&LedgerJson::new(path, &report))?;
     } else {
-        let mut lines = lines(path, &report, trust);
-        lines.extend(several.then(String::new));
-        console::print_lines(&lines)?;
+        output.print_lines(lines(path, &report, trust))?;
     }
     Ok(if report.is_whole() { Exit::Success } else { Exit::Rejected })
 }
 
 fn lines(path: &Path, report: &LedgerReport, trust: &Trust) -> Vec<String> {
-    let is_vouched = !trust.signers.is_empty() || trust.expected.is_some();
+    let is_vouched = !trust.is_empty();
     let headline = match report.damage() {
         Some((line, _)) => format!("damaged at line {line}"),
         None if report.untrusted_line().is_some() => "failed: not signed with this key".into(),
@@ -68,17 +61,17 @@ fn lines(path: &Path, report: &LedgerReport, trust: &Trust) -> Vec<String> {
         report.lines(),
         report.present()
     );
-    describe::field(&mut lines, "Ledger", [counts]);
-    describe::field(&mut lines, "Damage", report.damage().map(|(line, cause)| format!("line {line}: {cause}")));
+    field(&mut lines, "Ledger", [counts]);
+    field(&mut lines, "Damage", report.damage().map(|(line, cause)| format!("line {line}: {cause}")));
     let signed =
         report.untrusted_line().map_or("every line".into(), |line| format!("not line {line}, and maybe others"));
-    describe::field(&mut lines, "Signed", (!trust.signers.is_empty()).then_some(signed));
+    field(&mut lines, "Signed", (!trust.signers().is_empty()).then_some(signed));
     let expected = ["no line has it, so the end is cut off or this is another ledger", "a line has it"];
-    describe::field(&mut lines, "Hash", report.has_expected().map(|found| expected[usize::from(found)]));
+    field(&mut lines, "Hash", report.has_expected().map(|found| expected[usize::from(found)]));
     for (label, demos) in [("Vanished", report.vanished()), ("Changed", report.changed())] {
-        describe::field(&mut lines, label, describe::listed(demos, |path| path.display().to_string(), "demos"));
+        field(&mut lines, label, words::listed(demos, |path| path.display().to_string(), "demos"));
     }
-    describe::field(&mut lines, "Last hash", report.last_hash().map(|hash| format!("{hash} (keep it elsewhere)")));
+    field(&mut lines, "Last hash", report.last_hash().map(|hash| format!("{hash} (keep it elsewhere)")));
     lines
 }
 

@@ -1,0 +1,28 @@
+//! `tickreel --help`, with the commands grouped by who uses them.
+
+use clap::Command;
+
+const GROUPS: [(&str, &[&str]); 5] = [
+    ("For operators", &["host", "config", "list", "prune", "hold", "release", "keygen", "serve", "push"]),
+    ("For moderators", &["find", "verify", "cut", "redact", "report", "recover"]),
+    ("For spectators", &["info", "cat"]),
+    ("For game developers", &["record", "diff"]),
+    ("Reference", &["completions", "help"]),
+];
+
+/// Replaces the list of commands in the help. clap can group flags under headings, but not commands.
+pub fn group_commands(tickreel: Command) -> Command {
+    // Building adds clap's own `help` command.
+    let mut built = tickreel.clone();
+    built.build();
+    let heading = tickreel.get_styles().get_header();
+    let mut template = String::from("{about-with-newline}\n{usage-heading} {usage}\n");
+    for (group, names) in GROUPS {
+        template += &format!("\n{heading}{group}:{heading:#}\n");
+        for command in names.iter().filter_map(|name| built.find_subcommand(name)) {
+            template += &format!("  {:<13}{}\n", command.get_name(), command.get_about().unwrap_or_default());
+        }
+    }
+    template += &format!("\n{heading}Options:{heading:#}\n{{options}}");
+    tickreel.help_template(template)
+}

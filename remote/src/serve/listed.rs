@@ -1,0 +1,101 @@
+//! What the listing and the page say of one file.
+//!
+//! Finding everyone who played takes reading the whole demo. A request has only so much time for that, so a demo can be
+//! listed as partly read, and a later request goes on from where this one stopped.
+
+use std::{
+    ops::RangeInclusive,
+    time::{Duration, Instant},
+};
+
+use serde::{Serialize, Serializer};
+use tickreel_player::{Demo, Participant, RecordingId};
+use tickreel_review::{Ending, Summary, Survey, json};
+
+use crate::location::escape_path;
+
+/// These keep a page of 500 demos to a few megabytes, whatever the demos hold.
+const ITEMS_MAX: usize = 128;
+const TEXT_BYTES_MAX: usize = 128;
+/// The deadline is checked after each stretch of a demo. A stretch is this long, so that little is read twice at its ends.
+const STRETCH: Duration = Duration::from_secs(60);
+/// A demo that claims years of ticks gets longer stretches, and not more of them.
+const STRETCHES_MAX: u64 = 256;
+
+pub(super) struct Listed {
+    /// The file's path in the served folder.
+    pub path: String,
+    pub summary: Summary,
+    /// Whether the summary may lack players and maps, because the demo has not been read to its end yet.
+    pub is_partly_read: bool,
+}
+
+/// How far a demo has been read for its players and maps.
+#[derive(Clone)]
+pub(super) struct Reading {
+    recording: RecordingId,
+    read: RangeInclusive<u64>,
+    survey: Survey,
+}
+
+impl Listed {
+    /// Reads `demo` until `deadline`, going on from an `earlier` reading of the same file. It also returns the reading,
+    /// if a later request will have a use for it.
+    pub fn read(
+        path: String,
+        demo: &Demo,
+        is_live: bool,
+        earlier: Option<Reading>,
+        deadline: Instant,
+    ) -> (Self, Option<Reading>) {
+        let (first, last) = demo.ticks().unwrap_or(0..=0).into_inner();
+        let recording = demo.header().recording_id();
+        // The file may have been replaced since.
+        let earlier =
+            earlier.filter(|it| it.recording == recording && *it.read.start() == first && *it.read.end() <= last);
+        let (mut survey, mut next) = earlier.map_or((Survey::default(), first), |it| (it.survey, *it.read.end()));
+        let stretch = demo.header().tick_rate().ticks_in(STRETCH).max((last - first) / STRETCHES_MAX).max(1);
+        let mut is_partly_read = true;
+        while is_partly_read && Instant::now() < deadline {
+            let end = next.saturating_add(stretch).min(last);
+            survey.read(demo, next..=end, |_| {});
+            is_partly_read = end < last;
+            next = end;
+        }
+        let is_useful = next > first && (is_live || is_partly_read);
+        let reading = is_useful.then(|| Reading { recording, read: first..=next, survey: survey.clone() });
+        if is_partly_read {
+            // The first and the newest keyframe name most of the players and maps, at little cost.
+            for tick in [Some(first), demo.keyframe_ticks().last()].into_iter().flatten() {
+                survey.read(demo, tick..=tick, |_| {});
+            }
+        }
+        let mut summary = shortened(Summary::new(demo, &survey));
+        if is_live {
+            summary.ending = Ending::Live;
+        }
+        (Self { path, summary, is_partly_read }, reading)
+    }
+
+    pub fn url(&self) -> String {
+        format!("/demos/{}", escape_path(&self.path))
+    }
+}
+
+fn shortened(summary: Summary) -> Summary {
+    let short = |text: &str| text[..text.floor_char_boundary(TEXT_BYTES_MAX)].to_owned();
+    let players = summary.players.iter().map(|player| Participant::new(short(player.id()), short(player.name())));
+    Summary {
+        game: short(&summary.game),
+        server: short(&summary.server),
+        maps: summary.maps.iter().take(ITEMS_MAX).map(|map| short(map)).collect(),
+        players: players.take(ITEMS_MAX).collect(),
+        ..summary
+    }
+}
+
+impl Serialize for Listed {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        json::listed(&self.path, self.url(), &self.summary, self.is_partly_read).serialize(serializer)
+    }
+}

@@ -1,0 +1,59 @@
+//! What a report on a match says of its parts.
+
+use std::ops::RangeInclusive;
+
+use tickreel_player::{Part, Report};
+
+use crate::words;
+
+/// Whether the report concerns more than one file: it has several parts, lacks some, or has left files out.
+pub fn is_match(report: &Report) -> bool {
+    report.parts().len() > 1 || report.lacks_parts() || !report.strays().is_empty()
+}
+
+/// Each part with its final hash, and then whether the parts chain. A single file gets no lines.
+pub fn lines(report: &Report) -> Vec<String> {
+    let mut lines = Vec::new();
+    if report.parts().len() < 2 {
+        return lines;
+    }
+    for part in report.parts() {
+        lines.push(words::part(part));
+        lines.extend(part.final_hash().map(|hash| format!("  {hash}")));
+    }
+    let chained = report.parts().iter().all(|part| !part.is_after_break() && part.damage().is_none());
+    lines.push(if chained { "each starts where the one before it ends" } else { "the chain is broken" }.into());
+    lines
+}
+
+/// What is missing between and after the parts.
+pub fn missing(report: &Report) -> Vec<String> {
+    let mut lines = Vec::new();
+    for pair in report.parts().windows(2) {
+        let (before, after) = (pair[0].number(), pair[1].number());
+        let between = before.saturating_add(1)..=after - 1;
+        if pair[0].seal_reason().is_none() && pair[0].damage().is_none() {
+            lines.push(format!("the end of part {before}, which has no seal"));
+        }
+        if pair[1].is_after_break() && between.is_empty() {
+            lines.push(format!("what lies between parts {before} and {after}, which do not chain"));
+        } else if pair[1].is_after_break() {
+            let ticks = pair[0].ticks().zip(pair[1].ticks());
+            let place = ticks.map(|(a, b)| format!(", between ticks {} and {}", a.end(), b.start()));
+            lines.push(format!("{}{}", numbers(&between), place.unwrap_or_default()));
+        }
+    }
+    let last = report.parts().last().map_or(0, Part::number);
+    if let Some(next) = report.missing_parts().last().filter(|next| *next.start() > last) {
+        lines.push(format!("{} and any after it: the last one here reached its size limit", numbers(next)));
+    }
+    lines
+}
+
+/// A range of parts: `part 3`, `parts 3 to 5`.
+fn numbers(numbers: &RangeInclusive<u32>) -> String {
+    match (numbers.start(), numbers.end()) {
+        (first, last) if first == last => format!("part {first}"),
+        (first, last) => format!("parts {first} to {last}"),
+    }
+}

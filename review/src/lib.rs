@@ -1,0 +1,36 @@
+//! What a demo means to a person. The command, the server and the viewer all ask this crate, so they cannot disagree.
+//!
+//! | Question | Answer |
+//! |---|---|
+//! | Who played, on which maps, when, and how did it end? | [`Summary`] |
+//! | What do its channels hold? | [`Contents`] |
+//! | Is it genuine, and what is missing? | [`Assessment`], from a verification and the user's [`Trust`] |
+//! | What was said and done? | [`transcript`], [`grep`], and the [`page`] for an appeal |
+//! | Is this the demo that I am looking for? | [`Query`] |
+//! | Where do two demos differ? | [`diff`] |
+//! | Which tick was 21:40? | [`clock`] |
+//!
+//! It opens no file, starts no thread, reads no clock and writes to no terminal, so it also runs in a browser. The text
+//! that it returns is raw: whoever shows it must escape it, with `printable` or [`html`].
+//!
+//! tickreel's own crates share this one. It is not a public API and may change in any release.
+
+mod assessment;
+pub mod clock;
+mod contents;
+pub mod diff;
+pub mod grep;
+pub mod html;
+pub mod json;
+pub mod page;
+mod query;
+mod summary;
+pub mod transcript;
+mod trust;
+pub mod words;
+
+pub use assessment::{Assessment, Finding, Tone};
+pub use contents::{Contents, Usage};
+pub use query::{Found, Query};
+pub use summary::{Ending, MapHistory, Summary, Survey};
+pub use trust::Trust;

@@ -1,0 +1,77 @@
+//! What belongs in a log or a transcript, and how each entry reads.
+
+use std::{borrow::Cow, collections::BTreeSet};
+
+use tickreel_player::{Audience, ChannelSpec, Encoding, Record};
+
+/// Whether a channel's records belong in a log or a transcript: they can be read as text, and they are not the state
+/// of a Bevy world, which changes on every tick.
+///
+/// ```
+/// # use tickreel_player::ChannelSpec;
+/// # use tickreel_review::transcript::includes_channel;
+/// assert!(includes_channel(&ChannelSpec::msgpack("kill").with_schema("tickreel.bevy.message/1")));
+/// assert!(!includes_channel(&ChannelSpec::msgpack("transform").with_schema("tickreel.bevy.component/1")));
+/// assert!(!includes_channel(&ChannelSpec::bytes("world")));
+/// ```
+pub fn includes_channel(channel: &ChannelSpec) -> bool {
+    let bevy_kind = channel.schema().and_then(|schema| schema.strip_prefix("tickreel.bevy."));
+    channel.encoding() != Encoding::Bytes && bevy_kind.is_none_or(|kind| kind.starts_with("message/"))
+}
+
+/// A record as text: its activity line if it follows the conventions, or else its decoded payload.
+pub fn text(record: &Record) -> Cow<'_, str> {
+    match record.channel().encoding() {
+        // Invalid UTF-8 is replaced and not shown as hex, so that one stray byte cannot hide an insult.
+        Encoding::Text | Encoding::Json => match record.activity() {
+            Some(activity) => activity.to_string().into(),
+            None => String::from_utf8_lossy(record.payload()),
+        },
+        _ => record.readable().into(),
+    }
+}
+
+/// The audiences that a transcript may show besides the public one. Labels match in any letter case.
+#[derive(Debug)]
+pub struct Audiences {
+    named: BTreeSet<String>,
+    unseen: BTreeSet<String>,
+}
+
+impl Audiences {
+    /// The public audience and those with these labels.
+    pub fn new(labels: &[String]) -> Self {
+        let named = labels.iter().filter(|label| !Audience::new(label).is_public()).map(|label| label.to_lowercase());
+        let named: BTreeSet<_> = named.collect();
+        Self { unseen: named.clone(), named }
+    }
+
+    /// Whether no other audience than the public one is shown.
+    pub fn is_public_only(&self) -> bool {
+        self.named.is_empty()
+    }
+
+    /// Completes the sentence "the page shows ...".
+    pub fn in_words(&self) -> String {
+        if self.is_public_only() {
+            return "public channels and marks only".into();
+        }
+        let labels: Vec<_> = self.named.iter().map(|label| format!("\"{label}\"")).collect();
+        format!("what only {} may see, besides what is public: take care who gets it", labels.join(" or "))
+    }
+
+    /// The named audiences that no entry has belonged to. They may be misspelt.
+    pub fn unseen(&self) -> impl Iterator<Item = &String> {
+        self.unseen.iter()
+    }
+
+    /// Returns whether an entry of this audience may be shown, and notes that the audience has been seen.
+    pub fn admit(&mut self, audience: &Audience) -> bool {
+        if audience.is_public() {
+            return true;
+        }
+        let label = audience.label().to_lowercase();
+        self.unseen.remove(&label);
+        self.named.contains(&label)
+    }
+}

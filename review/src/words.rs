@@ -1,0 +1,89 @@
+//! Phrases for the things in a demo, so that every tool calls them the same.
+
+use std::{fmt::Display, ops::RangeInclusive, path::Path};
+
+use tickreel_player::{Audience, Gap, Mark, Part, Withheld};
+
+/// How many items of a list are spelt out. JSON output has them all.
+const LISTED_MAX: usize = 8;
+
+/// A number with its noun: `1 record`, `2 records`.
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// A range of ticks: `tick 7`, `ticks 7 to 9`, `no ticks`.
+pub fn ticks(ticks: impl Into<Option<RangeInclusive<u64>>>) -> String {
+    match ticks.into().map(RangeInclusive::into_inner) {
+        Some((first, last)) if first == last => format!("tick {first}"),
+        Some((first, last)) => format!("ticks {first} to {last}"),
+        None => "no ticks".into(),
+    }
+}
+
+/// A gap with its cause: `2 records lost on tick 5: ...`.
+pub fn gap(gap: &Gap) -> String {
+    let lost = gap.records().map_or("records".into(), |records| count(records, "record"));
+    format!("{lost} lost on {}: {}", ticks(gap.ticks()), gap.cause())
+}
+
+/// What a copy leaves out: `the audience "staff" is withheld on ticks 7 to 9`.
+pub fn withheld(withheld: &Withheld) -> String {
+    let what = audiences(withheld.audience()).unwrap_or("everything".into());
+    format!("{what} is withheld on {}", ticks(withheld.ticks()))
+}
+
+/// Some audiences: `the audiences "staff", "red"`. `None` if there are none.
+pub fn audiences<'a>(audiences: impl IntoIterator<Item = &'a Audience>) -> Option<String> {
+    let labels: Vec<String> = audiences.into_iter().map(|audience| format!("\"{audience}\"")).collect();
+    match &labels[..] {
+        [] => None,
+        [label] => Some(format!("the audience {label}")),
+        _ => Some(format!("the audiences {}", labels.join(", "))),
+    }
+}
+
+/// A mark with its kind: `ban: aim snap (account-4711)`.
+pub fn mark(mark: &Mark) -> String {
+    let separator = match (mark.label(), mark.subject()) {
+        ("", None) => "",
+        ("", Some(_)) => " ",
+        _ => ": ",
+    };
+    format!("{}{separator}{}", mark.kind(), mark_detail(mark))
+}
+
+/// A mark without its kind: `aim snap (account-4711)`.
+pub fn mark_detail(mark: &Mark) -> String {
+    match (mark.label(), mark.subject()) {
+        (label, None) => label.into(),
+        ("", Some(subject)) => format!("({subject})"),
+        (label, Some(subject)) => format!("{label} ({subject})"),
+    }
+}
+
+/// A line for each of the first few items, and one that counts them all if there are more.
+pub fn listed<T>(items: &[T], describe: impl Fn(&T) -> String, plural: &str) -> Vec<String> {
+    let rest = (items.len() > LISTED_MAX).then(|| format!("and more {plural}, {} in all", items.len()));
+    items.iter().take(LISTED_MAX).map(describe).chain(rest).collect()
+}
+
+/// A file's name without its folder, which all parts of a match share.
+pub fn file_name(path: &Path) -> impl Display {
+    path.file_name().unwrap_or(path.as_os_str()).display()
+}
+
+/// One file of a match: `match.part2.reel: ticks 7 to 9, sealed (size_cap)`.
+pub fn part(part: &Part) -> String {
+    let state = match (part.damage(), part.seal_reason()) {
+        (Some(_), _) => "damaged".into(),
+        (None, Some(reason)) => format!("sealed ({})", reason.name()),
+        (None, None) => "no seal".into(),
+    };
+    format!("{}: {}, {state}", file_name(part.path()), ticks(part.ticks()))
+}
+
+/// The start of `text`, up to `chars_max` characters, and whatever is left over.
+pub fn split_at_chars(text: &str, chars_max: usize) -> (&str, &str) {
+    text.split_at(text.char_indices().nth(chars_max).map_or(text.len(), |(at, _)| at))
+}

@@ -18,7 +18,7 @@ use tickreel_format::{
 };
 
 use crate::{
-    ChannelFilter, Demo, Entry, Error, Record, absent,
+    ChannelFilter, Demo, Entry, Error, Record, Source, absent,
     activity::Schema,
     loaded::{LastDictionary, Loaded, load},
 };
@@ -175,11 +175,7 @@ impl Cursor {
                 is_there(entry.offset..entry.offset + entry.len)? & dictionary.map_or(Ok(true), is_there)?;
             if are_there { Ok(()) } else { Err(io::ErrorKind::WouldBlock.into()) }
         };
-        if self.plays {
-            check().map_err(|error| Error::io("read it", &error).at_tick(entry.first_tick))
-        } else {
-            Ok(())
-        }
+        if self.plays { check().map_err(|error| Error::io("read it", error).at_tick(entry.first_tick)) } else { Ok(()) }
     }
 
     fn load(&self) -> Result<Loaded, Error> {
@@ -218,7 +214,7 @@ impl Cursor {
             Some(false) => {
                 let loaded = self.load()?;
                 if loaded.chunks.len() <= self.chunk {
-                    return Err(Error::io("follow it", &io::Error::other("it has changed")));
+                    return Err(Error::io("follow it", io::Error::other("it has changed")));
                 }
                 self.current = self.current.take().map(|current| Current { loaded, ..current });
             }

@@ -3,6 +3,7 @@
 mod contents;
 mod follow;
 mod join;
+mod opening;
 
 use std::{
     fmt, io,
@@ -22,10 +23,9 @@ use tickreel_format::{
     },
 };
 
-pub(crate) use self::contents::seal_at_end;
-use self::contents::{Contents, Opened};
-pub use self::follow::Follower;
-use crate::{Error, ErrorKind, FileSource, Part, PartSource, Reader, Record, Source, StrayFile, Withheld, absent};
+use self::contents::Contents;
+pub use self::{follow::Follower, opening::Opening};
+use crate::{Error, ErrorKind, Part, PartSource, Reader, Record, Source, StrayFile, Withheld, absent};
 
 /// An open demo. Clones share it, across threads too.
 ///
@@ -39,8 +39,8 @@ use crate::{Error, ErrorKind, FileSource, Part, PartSource, Reader, Record, Sour
 pub struct Demo(Arc<Inner>);
 
 struct Inner {
-    /// Its file, or its first part.
-    source: Box<dyn Source>,
+    /// The demo's file, or its first part. The path is empty if the source came without one.
+    source: PartSource,
     preamble: Preamble,
     /// Of a match: the segments of all parts, each with its offset in its own file, and the last part's seal.
     contents: Contents,
@@ -86,16 +86,15 @@ impl Demo {
 
     /// Opens only this file. [`Demo::open`] takes the parts that follow it too.
     pub fn open_file(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::from_source(FileSource::open(path)?)
+        Opening::of_lone(PartSource::open(path)?).finish()
     }
 
-    /// Opens a demo in memory or anywhere else.
+    /// Opens a demo in memory or anywhere else. An [`Opening`] does the same in steps.
     pub fn from_source(source: impl Source + 'static) -> Result<Self, Error> {
-        let Opened { preamble, contents, .. } = Opened::read(&source)?;
-        Ok(Self::new(Box::new(source), preamble, contents, Joined::default(), false))
+        Opening::of_file(source).finish()
     }
 
-    fn new(source: Box<dyn Source>, preamble: Preamble, contents: Contents, joined: Joined, live: bool) -> Self {
+    fn new(source: PartSource, preamble: Preamble, contents: Contents, joined: Joined, live: bool) -> Self {
         let present = contents.segments.iter().enumerate().filter(|(_, segment)| !segment.is_stub());
         let starts = present.enumerate().filter(|(nth, (_, segment))| *nth == 0 || segment.has_keyframe());
         let starts = starts.map(|(_, (number, _))| number).collect();
@@ -239,7 +238,7 @@ impl Demo {
     /// Its only file.
     pub(crate) fn source(&self) -> Result<&dyn Source, Error> {
         match self.parts().len() {
-            0 | 1 => Ok(&*self.0.source),
+            0 | 1 => Ok(&self.0.source),
             parts => Err(Error::new(ErrorKind::SeveralParts, format!("it is a match of {parts} parts, not one file"))),
         }
     }
@@ -250,16 +249,14 @@ impl Demo {
     }
 
     /// The file that holds a segment.
-    pub(crate) fn source_of(&self, segment: usize) -> &dyn Source {
-        self.part_sources().get(self.part_of(segment)).map_or(&*self.0.source, |part| part)
+    pub(crate) fn source_of(&self, segment: usize) -> &PartSource {
+        self.part_sources().get(self.part_of(segment)).unwrap_or(&self.0.source)
     }
 
-    /// Names the segment's file in an error, if there are several.
+    /// Notes the segment's file in an error. The message names that file only if there are several.
     pub(crate) fn locate(&self, segment: usize, error: Error) -> Error {
-        match self.parts() {
-            [] | [_] => error,
-            parts => error.in_part(parts[self.part_of(segment)].path()),
-        }
+        let path = self.source_of(segment).path();
+        if self.parts().len() > 1 { error.in_part(path) } else { error.in_file(path) }
     }
 
     pub(crate) fn preamble(&self) -> &Preamble {
@@ -278,8 +275,7 @@ impl Demo {
     pub(crate) fn dictionary_before(&self, segment: usize) -> Option<Range<u64>> {
         let dictionaries = &self.0.dictionaries;
         let number = *dictionaries[..dictionaries.partition_point(|number| *number <= segment)].last()?;
-        let after = &self.segments()[number];
-        (self.part_of(number) == self.part_of(segment)).then(|| after.offset - after.dictionary_len..after.offset)
+        self.segments()[number].dictionary_place().filter(|_| self.part_of(number) == self.part_of(segment))
     }
 
     /// The segment from which playing reaches `tick` soonest.

@@ -20,6 +20,7 @@ use tickreel_format::{
 use crate::{
     Demo, Error, ErrorKind, absent,
     loaded::{LastDictionary, Loaded, load},
+    redact::{SegmentCopy, Splice},
 };
 
 /// What to leave out of a copy of a demo.
@@ -103,21 +104,28 @@ impl Edit {
 
     /// Writes the copy to a new file, which appears whole and synced or not at all, and never replaces another.
     pub fn save(&self, demo: &Demo, path: impl AsRef<Path>) -> Result<Edited, Error> {
-        let failed = |error| Error::io("save the copy", &error);
-        let mut file = NewFile::create(path.as_ref()).map_err(failed)?;
-        let edited = self.write(demo, &mut file)?;
+        let path = path.as_ref();
+        let failed = |error| Error::io("save the copy", error).in_file(path);
+        let mut file = NewFile::create(path).map_err(failed)?;
+        let edited = self.write_to(demo, &mut file, path)?;
         file.commit().map_err(failed).map(|()| edited)
     }
 
     /// Writes the copy to `output`. It fails if the demo is damaged, is a match of several parts, or holds none of
     /// the ticks to keep.
-    pub fn write(&self, demo: &Demo, mut output: impl Write) -> Result<Edited, Error> {
+    pub fn write(&self, demo: &Demo, output: impl Write) -> Result<Edited, Error> {
+        self.write_to(demo, output, Path::new(""))
+    }
+
+    /// `path` is the output's, for errors.
+    fn write_to(&self, demo: &Demo, mut output: impl Write, path: &Path) -> Result<Edited, Error> {
         demo.source()?;
         if let Some(damage) = demo.damage() {
             return Err(damage.clone());
         }
         let (preamble, segments, kept) = (demo.preamble(), demo.segments(), self.kept_segments(demo)?);
-        let failed = |error| Error::io("write the copy", &error);
+        let failed = |error| Error::io("write the copy", error).in_file(path);
+        let unreadable = |error| demo.locate(0, error);
         output.write_all(&preamble.bytes).map_err(failed)?;
         let has_start =
             |first: &Segment| first.has_keyframe() || (first.start_link == preamble.root && !first.lacks_dictionary);
@@ -137,15 +145,16 @@ impl Edit {
             }
             blocks.clear();
             let entry = if kept.contains(&number) && !segment.is_stub() {
-                let loaded = load(demo, number, true)?;
-                let dictionary = dictionaries.block_before(demo, number, &loaded)?;
+                let loaded = load(demo, number, true).map_err(unreadable)?;
+                let dictionary = dictionaries.block_before(demo, number, &loaded).map_err(unreadable)?;
                 output.write_all(dictionary).map_err(failed)?;
-                let absent = self.copy(&loaded, &mut blocks, &mut edited);
-                Segment { absent, dictionary_len: dictionary.len() as u64, ..segment.clone() }
+                self.note_audiences(&loaded, &mut edited);
+                let copy = copy_segment(&loaded, |audience| self.keeps(audience), &mut blocks);
+                Segment { dictionary_len: dictionary.len() as u64, ..copy.entry(segment) }
             } else {
-                stub(demo, number, &mut blocks)?
+                stub(demo, number, &mut blocks).map_err(unreadable)?
             };
-            index.push(Segment { len: blocks.len() as u64, ..entry });
+            index.push(entry);
             output.write_all(&blocks).map_err(failed)?;
         }
         if let Some(seal) = demo.seal() {
@@ -171,24 +180,31 @@ impl Edit {
         Ok(keyframe.unwrap_or(first).min(first)..end)
     }
 
-    /// Appends a segment's chunks without the redacted sections, and says which audiences they then lack.
-    fn copy(&self, loaded: &Loaded, blocks: &mut Vec<u8>, edited: &mut Edited) -> Absent {
-        let keeps = |audience: &Audience| {
-            audience.is_public() || !self.redact || self.kept_labels.contains(&audience.label().to_lowercase())
-        };
-        let mut absent = BTreeSet::new();
-        for (chunk, body) in (0..loaded.chunks.len()).map(|number| loaded.chunk(number)) {
-            chunk.put_withholding(blocks, body, BlockKind::Chunk, keeps);
-            for section in chunk.sections.iter().filter(|section| !section.audience.is_public()) {
-                let (present, kept) = (section.content.is_some(), keeps(&section.audience));
-                if present {
-                    if kept { &mut edited.kept } else { &mut edited.removed }.insert(section.audience.clone());
-                }
-                absent.extend((!present || !kept).then(|| section.audience.clone()));
+    fn keeps(&self, audience: &Audience) -> bool {
+        audience.is_public() || !self.redact || self.kept_labels.contains(&audience.label().to_lowercase())
+    }
+
+    /// Notes which of a segment's non-public audiences are kept, and which are removed.
+    fn note_audiences(&self, loaded: &Loaded, edited: &mut Edited) {
+        for section in loaded.chunks.iter().flat_map(|(chunk, _)| &chunk.sections) {
+            if section.content.is_some() && !section.audience.is_public() {
+                let list = if self.keeps(&section.audience) { &mut edited.kept } else { &mut edited.removed };
+                list.insert(section.audience.clone());
             }
         }
-        Absent::Audiences(absent.into_iter().collect())
     }
+}
+
+/// Appends a segment's chunks to `blocks`, with only the audiences that `keeps` accepts.
+fn copy_segment(loaded: &Loaded, keeps: impl Fn(&Audience) -> bool, blocks: &mut Vec<u8>) -> SegmentCopy {
+    let mut copy = SegmentCopy::default();
+    for (chunk, block) in loaded.blocks() {
+        copy.add_chunk(chunk, block.len(), &keeps, |splice| match splice {
+            Splice::Original(bytes) => blocks.extend_from_slice(&block[bytes]),
+            Splice::New(bytes) => blocks.extend_from_slice(bytes),
+        });
+    }
+    copy
 }
 
 /// Carries over the dictionaries that a copy's segments name.
@@ -212,11 +228,8 @@ impl Dictionaries {
 /// Appends a segment's chunks as stubs, and gives its entry for the copy's index.
 fn stub(demo: &Demo, number: usize, blocks: &mut Vec<u8>) -> Result<Segment, Error> {
     // A stub needs each section's digest, which is stored nowhere. Only bulk streams, which carry theirs, go unhashed.
-    let loaded = load(demo, number, false)?;
-    for (chunk, body) in (0..loaded.chunks.len()).map(|number| loaded.chunk(number)) {
-        chunk.put_withholding(blocks, body, BlockKind::Stub, |_| false);
-    }
+    let copy = copy_segment(&load(demo, number, false)?, |_| false, blocks);
     let segment = &demo.segments()[number];
     let absent = Absent::Everything(Some(Box::new(marks_digest(segment))));
-    Ok(Segment { absent, marks: Vec::new(), gaps: segment.gaps.clone(), dictionary_len: 0, ..*segment })
+    Ok(Segment { absent, marks: Vec::new(), dictionary_len: 0, ..copy.entry(segment) })
 }

@@ -8,7 +8,9 @@
 //! | check a demo against a hash, evidence or key | [`verify`] |
 //! | take the parts of a long match as one | [`Demo::open`] and [`verify_match`] |
 //! | make an excerpt or a redacted copy that still verifies | [`Edit`] |
-//! | save what is left of a damaged one | [`recover`] |
+//! | serve a redacted copy of a growing demo without storing it | [`RedactedView`] |
+//! | save what is left of a damaged demo | [`recover`] |
+//! | open or verify in steps, without blocking | [`Opening`] and [`Verification`] |
 //!
 //! ```no_run
 //! use tickreel_player::Demo;
@@ -32,10 +34,12 @@ mod input;
 mod loaded;
 mod part;
 mod player;
+mod progress;
 mod readable;
 mod reader;
 mod record;
 mod recover;
+mod redact;
 mod roster;
 mod scan;
 mod source;
@@ -44,19 +48,21 @@ mod verify;
 
 pub use absent::Withheld;
 pub use activity::Activity;
-pub use demo::{Demo, Follower};
+pub use demo::{Demo, Follower, Opening};
 pub use edit::{Edit, Edited};
 pub use error::{Error, ErrorKind};
 pub use filter::ChannelFilter;
 pub use part::{Part, PartSource, StrayFile};
 pub use player::{DemoPlayer, PlaybackEvent, PlaybackStatus};
+pub use progress::Progress;
 pub use reader::{Entry, Reader};
 pub use record::{Record, from_msgpack};
 pub use recover::{Recovery, recover};
+pub use redact::RedactedView;
 pub use source::{FileSource, Source};
 pub use tickreel_format::{
     Audience, ChannelSpec, Digest, Encoding, Evidence, Gap, GapCause, Header, Mark, ParseError, Participant, PublicKey,
     RecordingId, SealReason, SecretKey, TickRate, limits, printable,
 };
 pub use time::{Moment, Timecode};
-pub use verify::{Check, CheckFailure, CheckKind, Checks, Report, Verdict, verify, verify_match};
+pub use verify::{Check, CheckFailure, CheckKind, Checks, Report, Verdict, Verification, verify, verify_match};

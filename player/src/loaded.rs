@@ -24,6 +24,11 @@ impl Loaded {
         self.bytes.len() as u64 == entry.len
     }
 
+    /// Each chunk with its whole block.
+    pub fn blocks(&self) -> impl Iterator<Item = (&Chunk, &[u8])> {
+        self.chunks.iter().map(|(chunk, body)| (chunk, &self.bytes[body.start - HEAD_BYTES..body.end]))
+    }
+
     /// A chunk and its body.
     pub fn chunk(&self, number: usize) -> (&Chunk, &[u8]) {
         let (chunk, body) = &self.chunks[number];

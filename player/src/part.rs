@@ -29,7 +29,7 @@ pub struct Part {
     ticks: Option<RangeInclusive<u64>>,
     end_link: Option<Digest>,
     seal: Option<(Digest, SealReason)>,
-    pub(crate) damage: Option<Error>,
+    damage: Option<Error>,
     pub(crate) after_break: bool,
 }
 
@@ -41,7 +41,7 @@ impl Part {
             ticks: absent::present_ticks(segments),
             end_link: segments.last().map(|last| last.end_link),
             seal: seal.map(|seal| (seal.final_hash, seal.reason)),
-            damage,
+            damage: damage.map(|damage| damage.in_file(source.path())),
             after_break: false,
         }
     }

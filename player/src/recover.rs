@@ -14,6 +14,7 @@ use crate::{
     Error, Source, absent,
     input::{Input, Stop},
     scan::{Depth, Scanner, Step},
+    source::Borrowed,
 };
 
 /// From the start of a block to its sync marker: the head and the flags.
@@ -61,56 +62,60 @@ impl Recovery {
 /// After damage it goes on at the next sound segment, and notes a gap. A damaged
 /// dictionary costs the keyframes that were stored against it, each a gap, and no record. It never makes a seal: only a recorder does. It fails if the header cannot be read.
 pub fn recover(source: &dyn Source, mut output: impl Write) -> Result<Recovery, Error> {
-    let mut input = Input::new(source)?;
+    let mut input = Input::new(Borrowed(source));
     let preamble = input.preamble().map_err(Stop::into_error)?;
-    let mut scanner = Scanner::new(input, &preamble, Depth::Full);
-    let write_failed = |error| Error::io("write the copy", &error);
+    let mut scanner = Scanner::new(&preamble, Depth::Full);
+    let write_failed = |error| Error::io("write the copy", error);
     output.write_all(&preamble.bytes).map_err(write_failed)?;
     let mut kept_bytes = preamble.bytes.len() as u64;
     let (mut damage, mut sealed, mut last_dictionary) = (None, false, None);
-    let mut search = Search { next: 0, bytes_left: scanner.input.size.saturating_mul(4) };
+    let mut search = Search { next: 0, bytes_left: input.size.saturating_mul(4) };
+    // Where the blocks start that lead up to the next chunk or the seal.
+    let mut start = scanner.offset;
     while !sealed {
-        let start = scanner.offset;
-        let block = match scanner.step() {
-            Ok(Step::Chunk(scanned)) => {
+        let block = match scanner.step(&mut input)? {
+            Step::Prelude => continue,
+            Step::Chunk(scanned) => {
                 if scanned.after_break {
                     let block = block::frame(BlockKind::Break, &block::break_body(&preamble.root));
                     output.write_all(&block).map_err(write_failed)?;
                     // Counts an earlier recovery's break as kept.
                     kept_bytes += scanned.dictionary.as_ref().unwrap_or(&scanned.block).start.saturating_sub(start);
                 }
-                // With what stood between them lost, a dictionary may be the one before it again.
+                // If a dictionary between two equal ones was lost, the second must not be written again.
                 let named = scanned.chunk.fields.dictionary();
-                if let Some(dictionary) =
-                    scanned.dictionary.filter(|_| std::mem::replace(&mut last_dictionary, named) != named)
+                if let Some(dictionary) = scanned.dictionary
+                    && named != last_dictionary
                 {
+                    last_dictionary = named;
                     kept_bytes += dictionary.end - dictionary.start;
-                    output.write_all(scanner.input.bytes(dictionary)?).map_err(write_failed)?;
+                    output.write_all(input.bytes(dictionary)?).map_err(write_failed)?;
                 }
                 scanned.block
             }
-            Ok(Step::Seal(_, index)) => {
-                let mismatch = scanner.check_index(&index).err();
-                sealed = mismatch.is_none() && damage.is_none();
-                damage = damage.or(mismatch).or(scanner.check_end().err());
+            Step::End(end) if end.index.is_some() => {
+                sealed = end.seal.is_some() && damage.is_none();
+                damage = damage.or(end.damage);
                 if !sealed {
                     break;
                 }
                 start..scanner.offset
             }
-            Err(stop) => {
-                damage = damage.or(stop.into_damage()?);
-                let Some(offset) = search.after_failure(&mut scanner)? else { break };
+            Step::End(end) => {
+                damage = damage.or(end.damage);
+                let Some(offset) = search.after_failure(&mut input, scanner.offset)? else { break };
                 scanner.resume_at(offset);
+                start = offset;
                 continue;
             }
         };
+        start = block.end;
         kept_bytes += block.end - block.start;
-        output.write_all(scanner.input.bytes(block)?).map_err(write_failed)?;
+        output.write_all(input.bytes(block)?).map_err(write_failed)?;
     }
     output.flush().map_err(write_failed)?;
     let segments = &scanner.chain.segments;
-    let skipped_bytes = scanner.input.size - kept_bytes;
+    let skipped_bytes = input.size - kept_bytes;
     Ok(Recovery { ticks: absent::present_ticks(segments), gaps: absent::gaps(segments), skipped_bytes, sealed, damage })
 }
 
@@ -123,18 +128,20 @@ struct Search {
 }
 
 impl Search {
-    /// The next place where a segment may start. That can be the block that just failed, if what came before it is gone.
-    fn after_failure(&mut self, scanner: &mut Scanner<'_>) -> Result<Option<u64>, Error> {
-        let failed = scanner.offset;
-        if self.next > failed
-            && let Ok((_, body)) = scanner.input.block(failed, None)
-        {
-            match self.bytes_left.checked_sub(body.end - failed) {
-                Some(left) => self.bytes_left = left,
-                None => self.next = body.end,
+    /// The next place where a segment may start, after the block at `failed` was refused. That can be the same block,
+    /// if it was refused only because the chunks before it are gone.
+    fn after_failure(&mut self, input: &mut Input<'_>, failed: u64) -> Result<Option<u64>, Error> {
+        if self.next > failed {
+            match input.block(failed, None) {
+                Ok((_, body)) => match self.bytes_left.checked_sub(body.end - failed) {
+                    Some(left) => self.bytes_left = left,
+                    None => self.next = body.end,
+                },
+                Err(Stop::Error(error)) if error.is_read_failure() => return Err(error),
+                Err(_) => {}
             }
         }
-        let found = scanner.input.find(self.next.max(failed) + SYNC_AT, SYNC)?.map(|marker| marker - SYNC_AT);
+        let found = input.find(self.next.max(failed) + SYNC_AT, SYNC)?.map(|marker| marker - SYNC_AT);
         self.next = found.map_or(u64::MAX, |offset| offset + 1);
         Ok(found)
     }

@@ -1,59 +1,115 @@
-//! Walks a source's chain from the front.
+//! The one scanner, which opening, following, verifying, recovering and the redacted view all use.
+//!
+//! It reads a file's blocks from the front, one per step, and has the format's [`Chain`] check each. A step that fails
+//! to read loses nothing, so the scan can be resumed when the source is ready or the file has grown.
 
-pub(crate) use tickreel_format::raw::scan::{Depth, Scanned, Step};
-use tickreel_format::raw::{Fault, block::BlockKind, index::Segment, preamble::Preamble, scan::Chain};
+pub(crate) use tickreel_format::raw::scan::{Depth, Scanned};
+use tickreel_format::raw::{
+    Fault,
+    block::{BlockKind, HEAD_BYTES},
+    index::Segment,
+    preamble::Preamble,
+    scan::{Accepted, Chain},
+    seal::Seal,
+};
 
 use crate::{
     Error,
     input::{Input, Stop},
 };
 
-pub(crate) struct Scanner<'a> {
-    pub input: Input<'a>,
-    /// Where the next block starts.
+pub(crate) struct Scanner {
+    /// Where the next block starts. After damage, this is where the damaged block starts.
     pub offset: u64,
     pub chain: Chain,
+    /// What is wrong with the block at `offset`, where that block ends, and the tick to name in the error.
+    ///
+    /// Telling damage from a crash takes further reads, which may fail. The fault is kept for the retry because the
+    /// chain must not be given the same block twice.
+    rejected: Option<(Fault, u64, Option<u64>)>,
 }
 
-impl<'a> Scanner<'a> {
-    pub fn new(input: Input<'a>, preamble: &Preamble, depth: Depth) -> Self {
-        Self::resume(input, Chain::new(preamble.clone(), depth), preamble.bytes.len() as u64)
+/// What one step of a scan found.
+pub(crate) enum Step {
+    Chunk(Box<Scanned>),
+    /// A dictionary or a break, which belongs to the chunk that follows it.
+    Prelude,
+    End(Box<End>),
+}
+
+/// How a scan ended. With no field set, the file is unfinished: it stops as a crashed or running recorder leaves it.
+#[derive(Default)]
+pub(crate) struct End {
+    /// The seal, if it matches the chunks before it.
+    pub seal: Option<Seal>,
+    /// The index in the seal, whether or not it matches.
+    pub index: Option<Vec<Segment>>,
+    /// Together with a seal, this is about bytes that follow the seal.
+    pub damage: Option<Error>,
+}
+
+impl Scanner {
+    pub fn new(preamble: &Preamble, depth: Depth) -> Self {
+        Self { offset: preamble.bytes.len() as u64, chain: Chain::new(preamble.clone(), depth), rejected: None }
     }
 
-    /// Goes on with a chain whose next block is at `offset`.
-    pub fn resume(mut input: Input<'a>, chain: Chain, offset: u64) -> Self {
-        input.read_ahead();
-        Self { input, offset, chain }
+    /// Reads one block. An error is a failure to read or a newer format, and never damage.
+    pub fn step(&mut self, input: &mut Input<'_>) -> Result<Step, Error> {
+        input.start_reading_ahead();
+        let damage = match self.read_block(input) {
+            Ok(step) => return Ok(step),
+            Err(stop) => stop.into_damage()?,
+        };
+        self.rejected = None;
+        Ok(Step::End(Box::new(End { damage, ..End::default() })))
     }
 
-    /// Reads on to the next chunk or the seal. After a stop, `offset` is that of the block that failed.
-    pub fn step(&mut self) -> Result<Step, Stop> {
-        loop {
-            let tick = self.chain.next_tick();
-            let (kind, body) = self.input.block(self.offset, tick)?;
-            let block = self.offset..body.end;
-            let step = self.chain.accept(kind, self.input.bytes(body)?, block.clone());
-            // A seal has no tick of its own.
-            let step =
-                step.map_err(|fault| self.input.stop(fault, block.clone(), tick.filter(|_| kind != BlockKind::Seal)))?;
-            self.offset = block.end;
-            if let Some(step) = step {
-                return Ok(step);
-            }
+    fn read_block(&mut self, input: &mut Input<'_>) -> Result<Step, Stop> {
+        if let Some((fault, end, tick)) = self.rejected.clone() {
+            return Err(input.stop(fault, self.offset..end, tick));
         }
+        let tick = self.chain.next_tick();
+        let (kind, body) = input.block(self.offset, tick)?;
+        let block = self.offset..body.end;
+        let step = match self.chain.accept(kind, &input.bytes(block.clone())?[HEAD_BYTES..], block.clone()) {
+            Ok(Accepted::Chunk(scanned)) => Step::Chunk(scanned),
+            Ok(Accepted::Prelude) => Step::Prelude,
+            Ok(Accepted::Seal(seal, index)) => {
+                Step::End(Box::new(self.end_at_seal(seal, index, block.end, input.size)))
+            }
+            Err(fault) => {
+                // A seal has no tick of its own.
+                let tick = tick.filter(|_| kind != BlockKind::Seal);
+                self.rejected = Some((fault.clone(), block.end, tick));
+                return Err(input.stop(fault, block, tick));
+            }
+        };
+        self.offset = block.end;
+        Ok(step)
     }
 
-    /// Goes on at a block that may start a segment.
+    /// Continues at a block that may start a segment, skipping whatever lies before it.
     pub fn resume_at(&mut self, offset: u64) {
         self.offset = offset;
         self.chain.skip_ahead();
     }
 
-    /// Compares the index of the seal that was just read with the chunks.
-    pub fn check_index(&self, index: &[Segment]) -> Result<(), Error> {
+    fn end_at_seal(&self, seal: Seal, index: Vec<Segment>, seal_end: u64, size: u64) -> End {
+        if let Err(mismatch) = self.check_index(&index) {
+            return End { seal: None, index: Some(index), damage: Some(mismatch) };
+        }
+        let extra = size - seal_end;
+        let damage =
+            (extra > 0).then(|| Error::fault(Fault::new(format!("{extra} byte(s) follow the seal")), None, seal_end));
+        End { seal: Some(seal), index: Some(index), damage }
+    }
+
+    /// Compares a seal's index with the segments that the scan found.
+    fn check_index(&self, index: &[Segment]) -> Result<(), Error> {
         let found = &self.chain.segments;
         for (segment, entry) in found.iter().zip(index) {
-            let marks = Fault::unless(segment.marks == entry.marks, "the seal's marks disagree with the chunks");
+            let marks_agree = self.chain.depth == Depth::Links || segment.marks == entry.marks;
+            let marks = Fault::unless(marks_agree, "the seal's marks disagree with the chunks");
             let has_dictionary = !segment.lacks_dictionary && segment.dictionary_len == entry.dictionary_len;
             let dictionary = Fault::unless(has_dictionary, "a keyframe's dictionary is not where the seal says");
             let checked = dictionary.and(segment.check_entry(entry)).and(marks);
@@ -66,13 +122,5 @@ impl<'a> Scanner<'a> {
             (None, None) => return Ok(()),
         };
         Err(Error::fault(Fault::new(fault), Some(tick), offset))
-    }
-
-    /// Fails if the file goes on after the seal that was just read.
-    pub fn check_end(&self) -> Result<(), Error> {
-        match self.input.size - self.offset {
-            0 => Ok(()),
-            extra => Err(Error::fault(Fault::new(format!("{extra} byte(s) follow the seal")), None, self.offset)),
-        }
     }
 }

@@ -23,7 +23,9 @@ const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// One that has to fetch them should implement [`prefetch`](Self::prefetch), so that a
 /// [`DemoPlayer`](crate::DemoPlayer) buffers where other readers wait. One that cannot wait at all may answer
 /// [`io::ErrorKind::WouldBlock`]: the player buffers then too, and other calls fail with
-/// [`ErrorKind::NotReady`](crate::ErrorKind::NotReady).
+/// [`ErrorKind::NotReady`](crate::ErrorKind::NotReady). An [`Opening`](crate::Opening), a
+/// [`Verification`](crate::Verification), a [`Reader`](crate::Reader) and a [`Follower`](crate::Follower) go on from
+/// where they were when they are called again.
 pub trait Source: Send + Sync {
     /// How many bytes there are now.
     fn size(&self) -> io::Result<u64>;
@@ -107,9 +109,22 @@ impl<S: Source + ?Sized> Source for Arc<S> {
     }
 }
 
+/// A borrowed source, for code that takes an owned one and only reads it.
+pub(crate) struct Borrowed<'a>(pub &'a dyn Source);
+
+impl Source for Borrowed<'_> {
+    fn size(&self) -> io::Result<u64> {
+        self.0.size()
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        self.0.read_at(offset, buffer)
+    }
+}
+
 /// Reads `len` bytes, which the caller has checked against the source's size.
 pub(crate) fn read(source: &dyn Source, offset: u64, len: usize) -> Result<Vec<u8>, Error> {
     let mut bytes = vec![0; len];
-    source.read_at(offset, &mut bytes).map_err(|error| Error::io("read it", &error).at_offset(offset))?;
+    source.read_at(offset, &mut bytes).map_err(|error| Error::io("read it", error).at_offset(offset))?;
     Ok(bytes)
 }

@@ -1,29 +1,23 @@
-//! Reads all of a demo and says what holds.
+//! Reads all of a demo, and reports whether it is intact, whether it is complete, and what vouches for it.
 
 mod check;
 mod parts;
 mod report;
+mod verifier;
 mod witness;
 
-pub use check::{Check, CheckFailure, CheckKind, Checks};
-pub use parts::verify_match;
-pub use report::{Report, Verdict};
-use tickreel_format::{
-    Digest,
-    raw::{index::Segment, preamble::Preamble, seal::Seal},
-};
+use std::fmt;
 
-use self::witness::{File, Findings, Witness};
-use crate::{
-    Error, Source, absent,
-    input::Input,
-    scan::{Depth, Scanner, Step},
-};
+pub use check::{Check, CheckFailure, CheckKind, Checks};
+pub use report::{Report, Verdict};
+
+use self::{parts::MatchParts, verifier::Verifier};
+use crate::{Error, PartSource, Progress, Source, input::Input, progress::FileQueue, source::Borrowed};
 
 /// Hashes and decodes everything, compares the seal with what is really there, and makes the requested checks.
 ///
 /// Damage is a finding in the report. An error means that the source could not be read, is no demo, or is of a newer
-/// format. It holds one chunk and the index in memory.
+/// format. It holds one chunk and the index in memory. A [`Verification`] does the same work in steps.
 ///
 /// ```no_run
 /// use tickreel_player::{Checks, Evidence, FileSource, Verdict, verify};
@@ -34,49 +28,105 @@ use crate::{
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn verify(source: &dyn Source, checks: &Checks) -> Result<Report, Error> {
-    let mut input = Input::new(source)?;
-    let preamble = match input.preamble() {
-        Ok(preamble) => preamble,
-        Err(stop) => return Ok(Report::without_header(stop.into_damage()?, checks)),
-    };
-    let mut witness = Witness::new(checks, &preamble);
-    let (segments, seal, damage) = read_through(input, &preamble, &mut witness, None)?;
-    let damage = witness.wrong_tag.clone().or(damage);
-    let files = [File { segments: 0..segments.len(), seal }];
-    Ok(Report {
-        ticks: absent::present_ticks(&segments),
-        starts_late: segments.first().is_some_and(|first| first.start_link != preamble.root),
-        seal: files[0].seal.as_ref().map(|seal| (seal.final_hash, seal.reason)),
-        gaps: absent::gaps(&segments),
-        withheld: absent::withheld(&segments),
-        checks: witness.judge(&Findings { segments: &segments, files: &files, damaged: damage.is_some() }),
-        header: Some(preamble.header.clone()),
-        ..Report::without_header(damage, checks)
-    })
+    let mut input = Input::new(Borrowed(source));
+    let mut verifier = Verifier::new(checks.clone());
+    while !verifier.step(&mut input)? {}
+    Ok(verifier.report())
 }
 
-/// Shows the witness a file's chunks, and gives its segments, its seal if they lead to it, and its damage.
+/// Like [`verify`], for the parts of a match, given in order. The report also lists each [part](Report::parts).
 ///
-/// `tip` is the link that the part before it ends in.
-fn read_through(
-    input: Input<'_>,
-    preamble: &Preamble,
-    witness: &mut Witness<'_>,
-    mut tip: Option<Digest>,
-) -> Result<(Vec<Segment>, Option<Seal>, Option<Error>), Error> {
-    let mut scanner = Scanner::new(input, preamble, Depth::Full);
-    let (seal, damage) = loop {
-        match scanner.step() {
-            Ok(Step::Chunk(mut scanned)) => {
-                scanned.after_break |= tip.take().is_some_and(|tip| tip != scanned.chunk.previous);
-                witness.see(&scanned);
-            }
-            Ok(Step::Seal(seal, index)) => match scanner.check_index(&index) {
-                Ok(()) => break (Some(seal), scanner.check_end().err()),
-                Err(mismatch) => break (None, Some(mismatch)),
-            },
-            Err(stop) => break (None, stop.into_damage()?),
+/// - It goes on past a missing or damaged part. A match that [lacks parts](Report::lacks_parts) after the first one
+///   given is incomplete. A lone part is not, if the hash or the evidence is that of its own seal.
+/// - A final hash holds if a part has it, and vouches only for that part. Evidence may reach across parts.
+/// - A file that is no part of the first one's match is a [stray](Report::strays), and is not checked.
+/// - A file that cannot be read is an error, unless the match is known to end before that file.
+///
+/// ```no_run
+/// use tickreel_player::{Checks, PartSource, verify_match};
+///
+/// let report = verify_match(&PartSource::find("match.reel"), &Checks::new())?;
+/// println!("{}, in {} parts", report.verdict().name(), report.parts().len());
+/// # Ok::<(), tickreel_player::Error>(())
+/// ```
+pub fn verify_match(sources: &[PartSource], checks: &Checks) -> Result<Report, Error> {
+    let mut verification = Verification::of_match(sources.iter().cloned(), checks);
+    loop {
+        if let Some(report) = verification.step()? {
+            return Ok(report);
         }
-    };
-    Ok((scanner.chain.segments, seal, damage))
+    }
+}
+
+/// Verifies a demo in small steps, for a caller that must not block or wants to show progress.
+///
+/// It owns its sources, and uses no thread or clock. Drop it to cancel.
+///
+/// ```no_run
+/// use tickreel_player::{Checks, ErrorKind, PartSource, Verification};
+///
+/// let mut verification = Verification::of_match(PartSource::find("match.reel"), &Checks::new());
+/// let report = loop {
+///     match verification.step() {
+///         Ok(Some(report)) => break report,
+///         Ok(None) => println!("{} bytes done", verification.progress().done_bytes()),
+///         Err(error) if error.kind() == ErrorKind::NotReady => { /* Come back once the source has the bytes. */ }
+///         Err(error) => return Err(error),
+///     }
+/// };
+/// # Ok::<(), tickreel_player::Error>(())
+/// ```
+pub struct Verification {
+    files: FileQueue,
+    verifier: Verifier,
+    /// `None` if one file is verified by itself.
+    parts: Option<MatchParts>,
+}
+
+impl Verification {
+    /// Starts to verify one file, as [`verify`] does. Nothing is read yet.
+    pub fn of_file(source: impl Source + 'static, checks: &Checks) -> Self {
+        Self { parts: None, ..Self::of_match([PartSource::new("", source)], checks) }
+    }
+
+    /// Starts to verify the parts of a match, given in order, as [`verify_match`] does. Nothing is read yet.
+    pub fn of_match(parts: impl IntoIterator<Item = PartSource>, checks: &Checks) -> Self {
+        Self {
+            files: FileQueue::new(parts),
+            verifier: Verifier::new(checks.clone()),
+            parts: Some(MatchParts::default()),
+        }
+    }
+
+    /// Reads and checks a header or one block, and returns the report once there is nothing left to read.
+    ///
+    /// After [`NotReady`](crate::ErrorKind::NotReady) or [`Io`](crate::ErrorKind::Io), call it again to repeat the read
+    /// that failed: no progress is lost. Any other result but `Ok(None)` is final, and further calls repeat it.
+    pub fn step(&mut self) -> Result<Option<Report>, Error> {
+        let Some((source, input)) = self.files.current()? else {
+            return match &self.parts {
+                Some(parts) => parts.report(&self.verifier).map(Some),
+                None => Ok(Some(self.verifier.report())),
+            };
+        };
+        let is_finished = match &mut self.parts {
+            Some(parts) => parts.step(&mut self.verifier, source, input),
+            None => self.verifier.step(input),
+        };
+        if is_finished.map_err(|error| error.in_file(source.path()))? {
+            self.files.finish_current();
+        }
+        Ok(None)
+    }
+
+    /// How far it is.
+    pub fn progress(&self) -> Progress {
+        self.files.progress(self.verifier.offset())
+    }
+}
+
+impl fmt::Debug for Verification {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Verification").field("progress", &self.progress()).finish_non_exhaustive()
+    }
 }

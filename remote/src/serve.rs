@@ -10,7 +10,6 @@ mod page;
 mod range;
 mod routes;
 mod summary;
-mod view;
 
 use std::{
     fmt, fs,

@@ -78,8 +78,13 @@ impl Pieces {
     /// Withholds sections from these chunks, and leaves the index alone.
     pub fn withhold_chunks(&mut self, chunks: Range<usize>, kind: BlockKind, keep: impl Fn(&Audience) -> bool) {
         for piece in &mut self.chunks[chunks] {
-            let block = std::mem::take(&mut piece.block);
-            piece.chunk.put_withholding(&mut piece.block, &block[HEAD_BYTES..], kind, &keep);
+            let mut body = piece.block[HEAD_BYTES..].to_vec();
+            for section in piece.chunk.sections.iter().rev().filter(|section| !keep(&section.audience)) {
+                let mut digest = Vec::new();
+                section.put_withheld(&mut digest);
+                body.splice(section.span.clone(), digest);
+            }
+            piece.block = block::frame(kind, &body);
         }
     }
 

@@ -16,6 +16,7 @@ mod helpers;
 mod manual;
 mod matches;
 mod parts;
+mod read_errors;
 mod receipts;
 mod recover;
 mod round_trip;

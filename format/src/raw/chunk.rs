@@ -1,6 +1,6 @@
 //! A chunk as stored, and its place on the chain.
 
-use std::{io, ops::Range};
+use std::io;
 
 use super::{
     Fault,
@@ -183,7 +183,6 @@ pub struct Chunk {
     pub link: Digest,
     tag: Option<[u8; 16]>,
     signature: Option<Signature>,
-    sections_span: Range<usize>,
 }
 
 impl Chunk {
@@ -197,7 +196,6 @@ impl Chunk {
         let (fields, previous) = Fields::read(&mut reader, tip)?;
         let mut link = start_link(&preamble.root, &previous, reader.since(0));
         let count = Fault::within(reader.u8()?.into(), limits::AUDIENCES, "sections")?;
-        let sections_start = reader.position();
         let mut sections: Vec<Section> = Vec::with_capacity(count);
         for _ in 0..count {
             let section = Section::read(&mut reader)?;
@@ -209,11 +207,11 @@ impl Chunk {
             sections.push(section);
         }
         let link = link.finish();
-        let sections_span = sections_start..reader.position();
+        let sections_end = reader.position();
         let keyed = preamble.header.signer().is_some();
         let tag = keyed.then(|| reader.array()).transpose()?;
         let signature = (keyed && fields.start.is_some()).then(|| reader.array().map(Signature)).transpose()?;
-        let check = short_check(&link, reader.since(sections_span.end));
+        let check = short_check(&link, reader.since(sections_end));
         Fault::unless(reader.array()? == check, "a chunk does not match the hash chain")?;
         reader.finish()?;
         for section in &sections {
@@ -223,7 +221,7 @@ impl Chunk {
         }
         let has_public = sections.first().is_some_and(|section| section.audience.is_public());
         Fault::unless(has_public || fields.dictionary().is_none(), "a dictionary is named without public records")?;
-        Ok(Self { fields, stub, sections, previous, link, tag, signature, sections_span })
+        Ok(Self { fields, stub, sections, previous, link, tag, signature })
     }
 
     /// The chain's end after it.
@@ -246,23 +244,6 @@ impl Chunk {
     /// Whether `key` made its tag.
     pub fn is_tagged_by(&self, key: &SecretKey) -> bool {
         self.tag.is_some_and(|tag| key.has_tagged(&self.link, &tag))
-    }
-
-    /// Appends it as a block of `kind`, with digests in place of the sections that are not kept.
-    pub fn put_withholding(&self, out: &mut Vec<u8>, body: &[u8], kind: BlockKind, keep: impl Fn(&Audience) -> bool) {
-        let start = out.len();
-        out.extend_from_slice(&[0; HEAD_BYTES]);
-        out.extend_from_slice(&body[..self.sections_span.start]);
-        for section in &self.sections {
-            if keep(&section.audience) {
-                out.extend_from_slice(&body[section.span.clone()]);
-            } else {
-                section.put_withheld(out);
-            }
-        }
-        out.extend_from_slice(&body[self.sections_span.end..]);
-        let head = block::head(kind, out.len() - start - HEAD_BYTES);
-        out[start..][..HEAD_BYTES].copy_from_slice(&head);
     }
 }
 

@@ -1,6 +1,9 @@
 //! What is known of each segment without reading it, and the rules that its chunks keep together.
 
-use std::{collections::BTreeMap, ops::RangeInclusive};
+use std::{
+    collections::BTreeMap,
+    ops::{Range, RangeInclusive},
+};
 
 use super::{
     Fault, Stretch, bounds,
@@ -103,6 +106,11 @@ impl Segment {
     /// Whether it starts with a keyframe that this file can give.
     pub fn has_keyframe(&self) -> bool {
         self.keyframe.is_some() && !self.lacks_dictionary
+    }
+
+    /// Where the dictionary block right before the segment lies in this file, if there is one.
+    pub fn dictionary_place(&self) -> Option<Range<u64>> {
+        (self.dictionary_len > 0).then(|| self.offset - self.dictionary_len..self.offset)
     }
 
     /// Its ticks.

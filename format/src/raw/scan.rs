@@ -25,8 +25,10 @@ pub enum Depth {
     Full,
 }
 
-/// What a block has brought.
-pub enum Step {
+/// What an accepted block was.
+pub enum Accepted {
+    /// A dictionary or a break, which belongs to the chunk that follows it.
+    Prelude,
     /// The next chunk.
     Chunk(Box<Scanned>),
     /// A seal that passes its own checks, and the index in it.
@@ -61,8 +63,9 @@ enum Joint {
 pub struct Chain {
     /// Their index.
     pub segments: Vec<Segment>,
+    /// How closely it looks at chunks.
+    pub depth: Depth,
     preamble: Preamble,
-    depth: Depth,
     joint: Joint,
     rules: SegmentRules,
     decoder: ChunkDecoder,
@@ -108,7 +111,7 @@ impl Chain {
     }
 
     /// Takes the next block, which lies at `block` in its file.
-    pub fn accept(&mut self, kind: BlockKind, body: &[u8], block: Range<u64>) -> Result<Option<Step>, Fault> {
+    pub fn accept(&mut self, kind: BlockKind, body: &[u8], block: Range<u64>) -> Result<Accepted, Fault> {
         if kind != BlockKind::Chunk {
             self.check_none_awaited(&block)?;
         }
@@ -117,7 +120,7 @@ impl Chain {
                 let new = DictionaryBlock::parse(body)?;
                 Fault::unless(self.dictionary_named(&new.hash).is_none(), "a dictionary is stored twice in a row")?;
                 (self.dictionary, self.unnamed) = (Some(Dictionary::new(Ok(new))), Some(block));
-                Ok(None)
+                Ok(Accepted::Prelude)
             }
             BlockKind::Break => {
                 let holds = self.joint == Joint::Chained
@@ -125,18 +128,18 @@ impl Chain {
                     && body == block::break_body(&self.preamble.root);
                 Fault::unless(holds, "a break is out of place")?;
                 self.joint = Joint::Broken;
-                Ok(None)
+                Ok(Accepted::Prelude)
             }
             BlockKind::Seal => {
                 Fault::unless(self.joint == Joint::Chained, "a seal follows a break")?;
-                Seal::parse(body, &self.preamble).map(|(seal, index)| Some(Step::Seal(seal, index)))
+                Seal::parse(body, &self.preamble).map(|(seal, index)| Accepted::Seal(seal, index))
             }
             _ => {
                 let tip = self.tip().filter(|_| self.joint == Joint::Chained);
                 let chunk = Chunk::parse(kind, body, &self.preamble, tip.as_ref())?;
                 // Its check holds, so a zero at its end is chance.
                 let scanned = self.accept_chunk(chunk, body, block).map_err(|fault| Fault { whole: true, ..fault })?;
-                Ok(Some(Step::Chunk(Box::new(scanned))))
+                Ok(Accepted::Chunk(Box::new(scanned)))
             }
         }
     }

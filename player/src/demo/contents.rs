@@ -1,17 +1,14 @@
-//! What one file holds: from its seal, or by reading it through, which can go on once it has grown.
+//! Finds out what one file holds: from its seal if it ends in a sound one, and otherwise by scanning it.
 
 use tickreel_format::raw::{
-    block::{BlockKind, HEAD_BYTES},
-    bounds,
     index::Segment,
     preamble::Preamble,
-    scan::Chain,
-    seal::{self, Seal, TRAILER_BYTES},
+    seal::{self, Seal},
 };
 
 use crate::{
-    Error, Source,
-    input::{Input, Stop},
+    Error,
+    input::{EndSeal, Input, Stop},
     loaded::read_dictionary,
     scan::{Depth, Scanner, Step},
 };
@@ -23,113 +20,130 @@ pub(super) struct Contents {
     pub damage: Option<Error>,
 }
 
+/// Opens one file in steps. It holds nothing until the header has been read.
+#[derive(Default)]
+pub(super) struct Opener(Option<Opened>);
+
+impl Opener {
+    /// Does one step, and returns the file if that was the last. A failed step can be repeated.
+    pub fn step(&mut self, input: &mut Input<'_>) -> Result<Option<Opened>, Error> {
+        let Some(file) = &mut self.0 else {
+            let preamble = input.preamble().map_err(Stop::into_error)?;
+            self.0 = Some(Opened { preamble, contents: Contents::default(), stage: Stage::FindSeal });
+            return Ok(None);
+        };
+        Ok(if file.step(input)? { self.0.take() } else { None })
+    }
+
+    /// Does all the remaining steps.
+    pub fn finish(&mut self, input: &mut Input<'_>) -> Result<Opened, Error> {
+        loop {
+            if let Some(file) = self.step(input)? {
+                return Ok(file);
+            }
+        }
+    }
+
+    /// How far the file has been scanned.
+    pub fn offset(&self) -> u64 {
+        match &self.0 {
+            Some(Opened { stage: Stage::Scan { scanner, .. }, .. }) => scanner.offset,
+            _ => 0,
+        }
+    }
+}
+
 pub(super) struct Opened {
     pub preamble: Preamble,
+    /// What the file held when its end was last reached.
     pub contents: Contents,
-    /// If it is unfinished: the chain so far, and where the next block will be.
-    rest: Option<(Chain, u64)>,
+    stage: Stage,
+}
+
+enum Stage {
+    FindSeal,
+    /// There is no seal. The source's own index lists these first segments, which need not be scanned.
+    SkipIndexed(Vec<Segment>),
+    /// An unfinished file stays in this stage, so that the scan can go on when the file has grown.
+    Scan {
+        scanner: Box<Scanner>,
+        /// The index of a seal at the file's end that the segments' lengths do not add up to.
+        misplaced_index: Option<Vec<Segment>>,
+    },
+    /// The file is sealed or damaged.
+    Ended,
 }
 
 impl Opened {
-    pub fn read(source: &dyn Source) -> Result<Self, Error> {
-        let mut input = Input::new(source)?;
-        let preamble = input.preamble().map_err(Stop::into_error)?;
-        let misplaced = match seal_at_end(&mut input, &preamble)? {
-            Some((seal, segments, true)) => {
-                return Ok(Self {
-                    preamble,
-                    contents: Contents { segments, seal: Some(seal), damage: None },
-                    rest: None,
-                });
-            }
-            misplaced => misplaced.map(|(_, index, _)| index),
-        };
-        let mut scanner = Scanner::new(input, &preamble, Depth::Index);
-        if misplaced.is_none() {
-            skip_indexed(&mut scanner, source, &preamble)?;
-        }
-        let mut opened = Self { preamble, contents: Contents::default(), rest: None };
-        opened.scan(scanner, misplaced).map(|()| opened)
-    }
-
     pub fn is_unfinished(&self) -> bool {
-        self.rest.is_some()
+        !matches!(self.stage, Stage::Ended)
     }
 
-    /// Reads what an unfinished file has gained, and says whether that is anything. An error ends it for good.
-    pub fn read_on(&mut self, source: &dyn Source) -> Result<bool, Error> {
-        let Some((chain, offset)) = self.rest.take() else { return Ok(false) };
-        let input = Input::new(source)?;
-        if input.size < offset {
-            return Err(Error::io("follow it", &std::io::Error::other("it has become shorter")));
+    /// Scans what an unfinished file has gained, and says whether its contents changed. It can be repeated after an error.
+    pub fn read_on(&mut self, input: &mut Input<'_>) -> Result<bool, Error> {
+        let Stage::Scan { scanner, .. } = &self.stage else { return Ok(false) };
+        if input.measure()? < scanner.offset {
+            return Err(Error::io("follow it", std::io::Error::other("it has become shorter")));
         }
-        if input.size == offset {
-            self.rest = Some((chain, offset));
+        let known_end = end_of(&self.contents.segments);
+        if input.size == scanner.offset && known_end == end_of(&scanner.chain.segments) {
             return Ok(false);
         }
-        self.scan(Scanner::resume(input, chain, offset), None)?;
-        Ok(self.rest.as_ref().is_none_or(|(_, now)| *now != offset))
+        while !self.step(input)? {}
+        Ok(!self.is_unfinished() || end_of(&self.contents.segments) != known_end)
     }
 
-    /// `index` is that of a seal at the file's end, which the chunks do not lead up to.
-    fn scan(&mut self, mut scanner: Scanner<'_>, mut index: Option<Vec<Segment>>) -> Result<(), Error> {
-        let (seal, damage) = loop {
-            match scanner.step() {
-                Ok(Step::Chunk(_)) => {}
-                Ok(Step::Seal(seal, its_index)) => {
-                    let mismatch = scanner.check_index(index.insert(its_index)).err();
-                    break (mismatch.is_none().then_some(seal), mismatch.or(scanner.check_end().err()));
+    /// Does one step, and says whether that has brought `contents` up to date.
+    fn step(&mut self, input: &mut Input<'_>) -> Result<bool, Error> {
+        let new_scanner = || Box::new(Scanner::new(&self.preamble, Depth::Index));
+        match &mut self.stage {
+            Stage::FindSeal => match input.seal_at_end(&self.preamble)? {
+                Some(EndSeal { seal, index, is_in_place: true }) => {
+                    self.contents = Contents { segments: index, seal: Some(seal), damage: None };
+                    self.stage = Stage::Ended;
+                    return Ok(true);
                 }
-                Err(stop) => break (None, stop.into_damage()?),
+                Some(EndSeal { index, .. }) => {
+                    self.stage = Stage::Scan { scanner: new_scanner(), misplaced_index: Some(index) };
+                }
+                None => {
+                    let index = input.source.index().and_then(|bytes| seal::parse_index(&bytes, &self.preamble).ok());
+                    let mut segments = index.unwrap_or_default();
+                    segments.retain(|segment| segment.offset + segment.len <= input.size);
+                    self.stage = Stage::SkipIndexed(segments);
+                }
+            },
+            // The source's index is not trusted: each segment is still hashed before it plays.
+            Stage::SkipIndexed(segments) => {
+                let place = segments.iter().rev().find_map(Segment::dictionary_place);
+                let dictionary = place.map(|place| read_dictionary(&*input.source, Some(place))).transpose()?;
+                let mut scanner = new_scanner();
+                scanner.offset = end_of(segments).unwrap_or(scanner.offset);
+                scanner.chain.start_after(std::mem::take(segments), dictionary);
+                self.stage = Stage::Scan { scanner, misplaced_index: None };
             }
-        };
-        let found = &scanner.chain.segments;
-        // Where there is a seal, nothing plays that it does not cover.
-        let covered = index.as_ref().map_or(found.len(), |index| {
-            found.iter().zip(index).take_while(|(segment, entry)| segment.end_link == entry.end_link).count()
-        });
-        let is_unfinished = index.is_none() && damage.is_none();
-        self.contents = Contents { segments: found[..covered].into(), seal, damage };
-        self.rest = is_unfinished.then_some((scanner.chain, scanner.offset));
-        Ok(())
-    }
-}
-
-/// Takes the first segments from the source's own index, if it has one. Each is still hashed before it plays.
-fn skip_indexed(scanner: &mut Scanner<'_>, source: &dyn Source, preamble: &Preamble) -> Result<(), Error> {
-    let Some(mut segments) = source.index().and_then(|bytes| seal::parse_index(&bytes, preamble).ok()) else {
-        return Ok(());
-    };
-    segments.retain(|segment| segment.offset + segment.len <= scanner.input.size);
-    let Some(last) = segments.last() else { return Ok(()) };
-    scanner.offset = last.offset + last.len;
-    let place = segments.iter().rfind(|segment| segment.dictionary_len > 0);
-    let dictionary =
-        place.map(|after| read_dictionary(source, Some(after.offset - after.dictionary_len..after.offset)));
-    scanner.chain.start_after(segments, dictionary.transpose()?);
-    Ok(())
-}
-
-/// The seal that the file ends in, if it is a sound one, with its index and whether that leads up to it.
-pub(crate) fn seal_at_end(
-    input: &mut Input<'_>,
-    preamble: &Preamble,
-) -> Result<Option<(Seal, Vec<Segment>, bool)>, Error> {
-    let (start, size) = (preamble.bytes.len() as u64, input.size);
-    let trailer = input.bytes(size - TRAILER_BYTES as u64..size)?;
-    let len =
-        seal::block_len(&std::array::from_fn(|i| trailer[i])).filter(|len| *len <= bounds::SEAL_BYTES + HEAD_BYTES);
-    let Some(offset) = len.and_then(|len| size.checked_sub(len as u64)).filter(|offset| *offset >= start) else {
-        return Ok(None);
-    };
-    input.bytes(offset..size)?;
-    match input.block(offset, None) {
-        Ok((BlockKind::Seal, body)) if body.end == size => {
-            Ok(Seal::parse(input.bytes(body)?, preamble).ok().map(|(seal, index)| {
-                let fits = index.last().map_or(start, |last| last.offset + last.len) == offset;
-                (seal, index, fits)
-            }))
+            Stage::Scan { scanner, misplaced_index } => {
+                let Step::End(end) = scanner.step(input)? else { return Ok(false) };
+                let found = &scanner.chain.segments;
+                let index = end.index.or(misplaced_index.take());
+                // Where there is a seal, nothing plays that it does not cover.
+                let covered = index.as_ref().map_or(found.len(), |index| {
+                    found.iter().zip(index).take_while(|(segment, entry)| segment.end_link == entry.end_link).count()
+                });
+                self.contents = Contents { segments: found[..covered].into(), seal: end.seal, damage: end.damage };
+                if index.is_some() || self.contents.damage.is_some() {
+                    self.stage = Stage::Ended;
+                }
+                input.forget();
+                return Ok(true);
+            }
+            Stage::Ended => return Ok(true),
         }
-        _ => Ok(None),
+        Ok(false)
     }
+}
+
+/// Where the last of these segments ends in its file.
+fn end_of(segments: &[Segment]) -> Option<u64> {
+    segments.last().map(|last| last.offset + last.len)
 }

@@ -1,14 +1,18 @@
 //! Keeps up with a match that is still being recorded.
 
 use std::{
-    fmt,
+    fmt, io,
     path::Path,
     thread,
     time::{Duration, Instant},
 };
 
-use super::{Demo, Opened, join::Joiner};
-use crate::{Error, ErrorKind, PartSource, Source, input::EMPTY};
+use super::{
+    Demo,
+    contents::{Opened, Opener},
+    join::Joiner,
+};
+use crate::{Error, ErrorKind, PartSource, Source, input::Input};
 
 /// A recorder starts the next part as it seals one. If that has not come after this long, it died in between.
 const NEXT_PART_WAIT: Duration = Duration::from_secs(10);
@@ -17,7 +21,8 @@ const NEXT_PART_POLL: Duration = Duration::from_millis(200);
 /// Follows a match that is still being recorded, across its parts, and gives an ever longer [`Demo`] of it.
 ///
 /// That is [live](Demo::is_live) until the match is sealed, its writer has died, or reading fails. A failure is the last
-/// demo's [`damage`](Demo::damage). A match that is over is simply opened.
+/// demo's [`damage`](Demo::damage). A source that is [not ready](ErrorKind::NotReady) is no failure: the next call goes on
+/// from the same place. A match that is over is simply opened.
 ///
 /// ```no_run
 /// use tickreel_player::Follower;
@@ -44,11 +49,49 @@ pub struct Follower {
 
 struct State {
     joiner: Joiner,
-    /// Its last part has been seen to be in the making, so the next one is worth waiting for.
+    /// The bytes of the joiner's last part.
+    input: Input<'static>,
+    /// Whether the last part has been seen to grow, so that the part after it is worth waiting for.
     was_live: bool,
     /// The part after the last, until it has a chunk that shows whether it chains on.
-    next: Option<PartSource>,
+    next: Option<NewPart>,
+    /// When the next part was first found missing.
     awaited_since: Option<Instant>,
+}
+
+/// A part that is being opened, and that its recorder may only just have created.
+struct NewPart {
+    source: PartSource,
+    input: Input<'static>,
+    opener: Opener,
+    /// The source's answer from before its size was taken, so that nothing is missed that a dying writer has left.
+    may_grow: Option<io::Result<bool>>,
+}
+
+impl NewPart {
+    fn new(source: PartSource) -> Self {
+        Self { input: Input::new(source.clone()), source, opener: Opener::default(), may_grow: None }
+    }
+
+    /// Opens the part. It returns `None`, and starts afresh next time, if the part may grow and has no header yet, or
+    /// no chunk when `needs_chunk`. After "not ready" it goes on from where it was.
+    fn open(&mut self, needs_chunk: bool) -> Result<Option<Opened>, Error> {
+        self.may_grow.get_or_insert_with(|| self.source.may_grow());
+        let opened = self.opener.finish(&mut self.input);
+        let is_too_short = match &opened {
+            Ok(opened) => needs_chunk && opened.is_unfinished() && opened.contents.segments.is_empty(),
+            Err(error) => {
+                error.kind() == ErrorKind::Unfinished || (error.kind() == ErrorKind::NotADemo && self.input.size == 0)
+            }
+        };
+        if is_too_short {
+            let before = std::mem::replace(self, Self::new(self.source.clone()));
+            if before.may_grow.transpose().map_err(failed)? == Some(true) {
+                return Ok(None);
+            }
+        }
+        opened.map(Some)
+    }
 }
 
 impl Follower {
@@ -60,8 +103,14 @@ impl Follower {
         let taken = joiner.source.number().saturating_add(joiner.strays.len() as u32);
         let mut rest = joiner.source.later_files();
         rest.retain(|part| part.number() > taken);
-        if !follower.demo.is_live() && !rest.is_empty() {
-            rest.into_iter().try_for_each(|part| joiner.add(part))?;
+        // A part that could not be read is the demo's damage already, and is no stray.
+        let is_unreadable = joiner.failure.as_ref().is_some_and(Error::is_read_failure);
+        if !follower.demo.is_live() && !rest.is_empty() && !is_unreadable {
+            for part in rest {
+                if !joiner.reject_after_stray(&part) {
+                    joiner.add(part.clone(), Opener::default().finish(&mut Input::new(part)))?;
+                }
+            }
             follower.demo = joiner.snapshot(false);
         }
         Ok(follower)
@@ -69,14 +118,15 @@ impl Follower {
 
     /// Follows a part and those that its source [has after it](Source::open_part). It waits for the header.
     pub fn new(first: PartSource) -> Result<Self, Error> {
-        let joiner = loop {
-            let may_grow = first.may_grow().unwrap_or(false);
-            match Joiner::new(first.clone()) {
-                Err(error) if may_grow && lacks_header(&error) => first.wait().map_err(failed)?,
-                opened => break opened?,
+        let mut part = NewPart::new(first.clone());
+        let opened = loop {
+            if let Some(opened) = part.open(false).transpose() {
+                break opened;
             }
+            first.wait().map_err(|error| failed(error).in_file(first.path()))?;
         };
-        let mut state = State { joiner, was_live: false, next: None, awaited_since: None };
+        let joiner = Joiner::new(first, opened)?;
+        let mut state = State { joiner, input: part.input, was_live: false, next: None, awaited_since: None };
         let (_, live) = state.look();
         Ok(Self { demo: state.joiner.snapshot(live), state })
     }
@@ -94,14 +144,16 @@ impl Follower {
             return false;
         }
         let waited = match &self.state.next {
-            Some(next) => next.wait(),
+            Some(next) => next.source.wait(),
             None if self.state.joiner.last.is_unfinished() => self.state.joiner.source.wait(),
             None => {
                 thread::sleep(NEXT_PART_POLL);
                 Ok(())
             }
         };
-        self.state.joiner.failure = waited.err().map(failed);
+        if let Err(error) = waited {
+            self.state.note(failed(error));
+        }
         self.refresh()
     }
 
@@ -119,21 +171,35 @@ impl Follower {
 }
 
 impl State {
-    /// Reads on, and says whether there was more, and whether more may come.
+    /// Reads on, and says whether the match has grown and whether it is still live.
     fn look(&mut self) -> (bool, bool) {
         let mut has_grown = false;
-        let live = self.read_on(&mut has_grown).map_err(|error| self.joiner.failure = Some(error));
-        self.was_live = live == Ok(true) && self.joiner.failure.is_none();
-        (has_grown, self.was_live)
+        match self.read_on(&mut has_grown) {
+            Ok(is_live) => self.was_live = is_live,
+            Err(error) => {
+                self.note(error);
+                return (has_grown, self.joiner.failure.is_none());
+            }
+        }
+        (has_grown, self.was_live && self.joiner.failure.is_none())
     }
 
+    /// Ends the match with this error, unless the source is only not ready.
+    fn note(&mut self, error: Error) {
+        if error.kind() != ErrorKind::NotReady {
+            let source = self.next.as_ref().map_or(&self.joiner.source, |next| &next.source);
+            self.joiner.failure = Some(error.in_file(source.path()));
+        }
+    }
+
+    /// Reads all that there is, and says whether more may come.
     fn read_on(&mut self, has_grown: &mut bool) -> Result<bool, Error> {
         loop {
             let Joiner { source, last, .. } = &mut self.joiner;
             if last.is_unfinished() {
-                // Asked first, so that what a dying writer has left is not missed.
+                // Asked before reading, so that nothing is missed that a dying writer has left.
                 let may_grow = source.may_grow().map_err(failed)?;
-                *has_grown |= last.read_on(source)?;
+                *has_grown |= last.read_on(&mut self.input)?;
                 if last.is_unfinished() {
                     return Ok(may_grow);
                 }
@@ -141,32 +207,25 @@ impl State {
             if self.joiner.source.is_alone || !self.joiner.awaits_part() {
                 return Ok(false);
             }
-            let Some(next) = self.next.take().map_or_else(|| self.joiner.next_part(), |next| Ok(Some(next)))? else {
+            if self.next.is_none() {
+                self.next = self.joiner.source.next()?.map(NewPart::new);
+            }
+            let Some(next) = &mut self.next else {
                 let is_fresh = self.was_live || self.joiner.source.may_grow().map_err(failed)?;
                 return Ok(is_fresh && self.awaited_since.get_or_insert_with(Instant::now).elapsed() < NEXT_PART_WAIT);
             };
-            let may_grow = next.may_grow().unwrap_or(false);
-            let opened = Opened::read(&next);
-            let is_empty = match &opened {
-                Ok(opened) => opened.is_unfinished() && opened.contents.segments.is_empty(),
-                Err(error) => lacks_header(error),
-            };
-            if is_empty && may_grow {
-                self.next = Some(next);
-                return Ok(true);
-            }
-            self.joiner.add_opened(next, opened)?;
-            (*has_grown, self.awaited_since) = (true, None);
+            let Some(opened) = next.open(true).transpose() else { return Ok(true) };
+            self.joiner.add(next.source.clone(), opened)?;
+            self.input = Input::new(self.joiner.source.clone());
+            self.next = None;
+            self.awaited_since = None;
+            *has_grown = true;
         }
     }
 }
 
-fn lacks_header(error: &Error) -> bool {
-    error.kind() == ErrorKind::Unfinished || error.cause() == EMPTY
-}
-
-fn failed(error: std::io::Error) -> Error {
-    Error::io("follow it", &error)
+fn failed(error: io::Error) -> Error {
+    Error::io("follow it", error)
 }
 
 impl fmt::Debug for Follower {

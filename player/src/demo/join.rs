@@ -4,7 +4,7 @@ use std::path::Path;
 
 use tickreel_format::raw::preamble::Preamble;
 
-use super::{Contents, Demo, Joined, Opened};
+use super::{Contents, Demo, Joined, Opening, contents::Opened};
 use crate::{
     Error, ErrorKind, Part, PartSource, SealReason, StrayFile,
     part::{self, name_of},
@@ -35,11 +35,10 @@ impl Demo {
     ///
     /// It ends before the first that does not chain on. That one and the rest are its [`strays`](Self::strays). If
     /// its [`seal_reason`](Self::seal_reason) is the size cap, the match went on in a part that it does not have.
+    ///
+    /// It fails if a part that a seal announces cannot be read. An [`Opening`] does the same work in steps.
     pub fn from_parts(sources: impl IntoIterator<Item = PartSource>) -> Result<Self, Error> {
-        let mut sources = sources.into_iter();
-        let mut joiner = Joiner::new(sources.next().ok_or_else(Error::no_parts)?)?;
-        sources.try_for_each(|source| joiner.add(source))?;
-        Ok(joiner.into_demo())
+        Opening::of_match(sources).finish()
     }
 
     /// The parts that it is made of; none unless it was opened as a match.
@@ -69,8 +68,8 @@ pub(super) struct Joiner {
 }
 
 impl Joiner {
-    pub fn new(source: PartSource) -> Result<Self, Error> {
-        let last = Opened::read(&source)?;
+    pub fn new(source: PartSource, opened: Result<Opened, Error>) -> Result<Self, Error> {
+        let last = opened.map_err(|error| error.in_file(source.path()))?;
         Ok(Self { earlier: Vec::new(), source, last, strays: Vec::new(), failure: None })
     }
 
@@ -82,26 +81,24 @@ impl Joiner {
             && self.strays.is_empty()
     }
 
-    pub fn next_part(&self) -> Result<Option<PartSource>, Error> {
-        if self.awaits_part() { self.source.next() } else { Ok(None) }
+    /// Takes a file as a stray if there is one before it, and says whether it did. Such a file need not be read.
+    pub fn reject_after_stray(&mut self, source: &PartSource) -> bool {
+        let Some(stray) = self.strays.first() else { return false };
+        let cause = format!("it comes after {}", name_of(stray.path()));
+        self.strays.push(StrayFile::new(source, cause));
+        true
     }
 
-    /// Takes a file as the next part, or as a stray.
-    pub fn add(&mut self, source: PartSource) -> Result<(), Error> {
-        if let Some(stray) = self.strays.first() {
-            let cause = format!("it comes after {}", name_of(stray.path()));
-            self.strays.push(StrayFile::new(&source, cause));
-            return Ok(());
-        }
-        let opened = Opened::read(&source);
-        self.add_opened(source, opened)
-    }
-
-    pub fn add_opened(&mut self, source: PartSource, opened: Result<Opened, Error>) -> Result<(), Error> {
+    /// Takes a file as the next part, or as a stray. It fails, and changes nothing, if the file has to be read again.
+    pub fn add(&mut self, source: PartSource, opened: Result<Opened, Error>) -> Result<(), Error> {
         let before = part_of(&self.source, &self.last.contents);
         let next = match opened {
             Ok(next) => refusal(&self.last, &before, &source, &next).map_or(Ok(next), Err),
-            Err(error) if error.kind() == ErrorKind::NotReady => return Err(error),
+            Err(error) if error.kind() == ErrorKind::NotReady => return Err(error.in_file(source.path())),
+            // A file that no seal announces is a stray whatever it holds, so it does not matter if it is unreadable.
+            Err(error) if error.kind() == ErrorKind::Io && self.awaits_part() => {
+                return Err(error.in_part(source.path()));
+            }
             Err(error) => {
                 if error.kind() == ErrorKind::Damaged && !before.ends_match() {
                     self.failure = Some(error.clone().in_part(source.path()));
@@ -119,7 +116,14 @@ impl Joiner {
         Ok(())
     }
 
-    fn into_demo(self) -> Demo {
+    /// The only file as a demo that was not opened as a match.
+    pub fn into_lone_file(self) -> Demo {
+        let mut contents = self.last.contents;
+        contents.damage = contents.damage.map(|damage| damage.in_file(self.source.path()));
+        Demo::new(self.source, self.last.preamble, contents, Joined::default(), false)
+    }
+
+    pub fn into_demo(self) -> Demo {
         let Self { earlier, source, last, strays, failure } = self;
         join(earlier, (source, last.contents), last.preamble, strays, failure, false)
     }
@@ -145,13 +149,13 @@ fn join(
         joined.parts.push(part_of(&source, &contents));
         joined.first_segments.push(all.segments.len());
         all.segments.append(&mut contents.segments);
-        let is_later = !joined.sources.is_empty();
-        all.damage = contents.damage.map(|damage| if is_later { damage.in_part(source.path()) } else { damage });
+        let locate = if joined.sources.is_empty() { Error::in_file } else { Error::in_part };
+        all.damage = contents.damage.map(|damage| locate(damage, source.path()));
         all.seal = contents.seal;
         joined.sources.push(source);
     }
     all.damage = all.damage.or(failure);
-    Demo::new(Box::new(first), preamble, all, joined, live)
+    Demo::new(first, preamble, all, joined, live)
 }
 
 fn part_of(source: &PartSource, contents: &Contents) -> Part {

@@ -9,8 +9,7 @@ use std::{
 
 use crate::{
     Error, FileSource, SealReason, Source,
-    demo::seal_at_end,
-    input::Input,
+    input::{Input, Stop},
     source::{Unopened, forward_to},
 };
 
@@ -117,32 +116,31 @@ impl PartSource {
     /// The parts after it that its source [has](Source::open_part), for as long as each one's seal announces another.
     /// Use it where there is no folder for [`find`](Self::find) to list.
     pub fn announced_parts(&self) -> Result<Vec<Self>, Error> {
-        let (mut later, mut tip): (Vec<Self>, _) = (Vec::new(), None);
+        let mut later: Vec<Self> = Vec::new();
+        let mut end_link = None;
         loop {
             let last = later.last().unwrap_or(self);
-            let mut input = Input::new(last)?;
-            let sealed = match input.preamble() {
-                Ok(preamble) => seal_at_end(&mut input, &preamble)?,
-                // Whoever reads the part says what is wrong with it.
-                Err(_) => None,
+            let mut input = Input::new(last.clone());
+            let end = match input.preamble().map_err(Stop::into_error).and_then(|preamble| input.seal_at_end(&preamble))
+            {
+                Ok(Some(end)) if end.seal.reason == SealReason::SizeCap => end,
+                Err(error) if error.is_read_failure() => return Err(error.in_file(last.path())),
+                // If the part is damaged, opening or verifying it will say so.
+                _ => return Ok(later),
             };
             // A server that gives one file for every name must not lead on for ever.
-            let goes_on = sealed.is_some_and(|(seal, index, _)| {
-                let start = index.first().map(|first| first.start_link);
-                let before = std::mem::replace(&mut tip, index.last().map(|last| last.end_link));
-                seal.reason == SealReason::SizeCap && start.is_some() && (before.is_none() || before == start)
-            });
-            match goes_on.then(|| last.next()).transpose()?.flatten() {
-                Some(next) => later.push(next),
-                None => return Ok(later),
-            }
+            let chains = end.index.first().is_some_and(|first| end_link.is_none_or(|link| link == first.start_link));
+            let Some(next) = (if chains { last.next()? } else { None }) else { return Ok(later) };
+            end_link = end.index.last().map(|last| last.end_link);
+            later.push(next);
         }
     }
 
     /// The part after it, if its source has one.
     pub(crate) fn next(&self) -> Result<Option<Self>, Error> {
         let Some(number) = self.number.checked_add(1).filter(|_| !self.is_alone) else { return Ok(None) };
-        self.open_part(&join(&self.first_path(), number)).map_err(|error| Error::io("open its next part", &error))
+        let path = join(&self.first_path(), number);
+        self.open_part(&path).map_err(|error| Error::io("open its next part", error).in_file(&path))
     }
 
     fn inner(&self) -> &dyn Source {

@@ -28,7 +28,7 @@ pub struct FileSource {
 impl FileSource {
     /// Opens a regular file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::open_regular(path.as_ref()).map_err(|error| Error::io("open it", &error))
+        Self::open_regular(path.as_ref()).map_err(|error| Error::io("open it", error).in_file(path.as_ref()))
     }
 
     /// Whether it ends as a seal does. That is quick to tell, where opening a demo without one reads all of it.

@@ -1,37 +1,56 @@
-//! Follows the chunks as they pass, to say afterwards which of them each check vouches for.
+//! Works out which ticks each check vouches for.
+//!
+//! A signature, a key's tag and the end link of a piece of evidence each pin one link of the hash chain. A link hashes
+//! everything before it, so pinning it vouches for all earlier chunks, back to the last break in the chain. It says
+//! nothing about later chunks, which anyone could have appended.
+//!
+//! The verifier holds one chunk at a time, so the [`Witness`] is shown each chunk as it passes. For each kind of check
+//! it keeps the ranges of ticks that are vouched for so far. A tick can span chunks and counts only if all of them are
+//! vouched for, so each new chunk first takes its own first tick out of those ranges. After the scan,
+//! [`Witness::judge`] combines the ranges with the seals, and leaves out what this copy withholds.
 
 use std::ops::{Range, RangeInclusive};
 
 use tickreel_format::{
-    Evidence, PublicKey, SecretKey,
+    Digest, Evidence, PublicKey, SecretKey,
     raw::{
         Fault,
+        chunk::Fields,
         index::{Segment, stretch},
         preamble::Preamble,
         seal::Seal,
     },
 };
 
-use crate::{Check, CheckFailure, CheckKind, Checks, Error, scan::Scanned};
+use crate::{Check, CheckFailure, CheckKind, Checks, Error, absent, scan::Scanned};
 
 type Outcome = Result<Vec<RangeInclusive<u64>>, CheckFailure>;
 
-/// What the scan ended with.
-pub(super) struct Findings<'a> {
-    pub segments: &'a [Segment],
-    /// One, or the parts of a match.
-    pub files: &'a [File],
-    pub damaged: bool,
+/// What the scan of the files found.
+#[derive(Default)]
+pub(super) struct Findings {
+    /// The segments of all files, in order.
+    pub segments: Vec<Segment>,
+    /// One file, or the parts of a match.
+    pub files: Vec<File>,
+    pub is_damaged: bool,
 }
 
 pub(super) struct File {
-    /// Its share of the segments.
+    /// Which of all the segments are in this file.
     pub segments: Range<usize>,
-    /// Only if the chunks lead to it.
+    /// The file's seal, if it matches the chunks.
     pub seal: Option<Seal>,
+    pub damage: Option<Error>,
 }
 
-impl Findings<'_> {
+impl Findings {
+    /// Whether this segment does not chain on from the one before it.
+    pub fn has_break_at(&self, segment: usize) -> bool {
+        segment < self.segments.len() && absent::break_before(&self.segments, segment).is_some()
+    }
+
+    /// Each seal, with the segments that it covers.
     fn sealed(&self) -> impl Iterator<Item = (&Seal, Range<usize>)> {
         self.files.iter().filter_map(|file| Some((file.seal.as_ref()?, file.segments.clone())))
     }
@@ -63,11 +82,13 @@ impl Vouched {
     }
 }
 
-pub(super) struct Witness<'a> {
-    checks: &'a Checks,
-    preamble: &'a Preamble,
-    /// The caller's secret key, if it is the header's.
-    key: Option<&'a SecretKey>,
+pub(super) struct Witness {
+    checks: Checks,
+    pub preamble: Preamble,
+    /// Whether to check tags: the caller's secret key is the one that the header names, and no tag has been wrong yet.
+    checks_tags: bool,
+    /// The link after the last chunk.
+    link: Option<Digest>,
     /// The first and the last tick of the unbroken chain so far.
     run: Option<(u64, u64)>,
     signed: Vouched,
@@ -77,15 +98,17 @@ pub(super) struct Witness<'a> {
     evidence_from: Option<u64>,
     /// The ticks from the evidence's start link to its end link.
     evidence_found: Option<RangeInclusive<u64>>,
-    pub wrong_tag: Option<Error>,
+    /// The first chunk with a wrong tag, until the end of its file.
+    wrong_tag: Option<Error>,
 }
 
-impl<'a> Witness<'a> {
-    pub fn new(checks: &'a Checks, preamble: &'a Preamble) -> Self {
+impl Witness {
+    pub fn new(checks: Checks, preamble: Preamble) -> Self {
         Self {
+            checks_tags: checks.key.as_ref().is_some_and(|key| Some(key.public_key()) == preamble.header.signer()),
             checks,
             preamble,
-            key: checks.key.as_ref().filter(|key| Some(key.public_key()) == preamble.header.signer()),
+            link: None,
             run: None,
             signed: Vouched::default(),
             tagged: Vouched::default(),
@@ -96,8 +119,12 @@ impl<'a> Witness<'a> {
         }
     }
 
-    pub fn see(&mut self, Scanned { chunk, block, signed, after_break, .. }: &Scanned) {
-        let (first_tick, last_tick) = (chunk.fields.first_tick, chunk.fields.last_tick);
+    /// Takes in the next chunk.
+    pub fn see(&mut self, Scanned { chunk, block, signed, .. }: &Scanned) {
+        let Fields { first_tick, last_tick, .. } = chunk.fields;
+        // The scanner knows only of breaks inside one file. This also finds those between parts.
+        let after_break = self.link.is_some_and(|link| link != chunk.previous);
+        self.link = Some(chunk.link);
         let run_start = match self.run {
             Some((start, _)) if !after_break => start,
             // What stands before a break may share this tick, and hashes forward to nothing here.
@@ -111,14 +138,17 @@ impl<'a> Witness<'a> {
         if *signed {
             self.signed.reach(run_start, last_tick);
         }
-        if self.key.is_some_and(|key| chunk.is_tagged_by(key)) {
+        if self.checks_tags && self.checks.key.as_ref().is_some_and(|key| chunk.is_tagged_by(key)) {
             self.tagged.reach(run_start, last_tick);
-        } else if self.key.take().is_some() {
+        } else if self.checks_tags {
+            self.checks_tags = false;
             let fault = Fault::new("a chunk does not bear the tag of the key that the header names");
             self.wrong_tag = Some(Error::fault(fault, Some(first_tick), block.start));
         }
         if let Some(evidence) = &self.checks.evidence {
-            self.evidence_from.take_if(|_| *after_break);
+            if after_break {
+                self.evidence_from = None;
+            }
             if chunk.previous == evidence.start_link() {
                 self.evidence_from = Some(first_tick);
             }
@@ -129,34 +159,37 @@ impl<'a> Witness<'a> {
         }
     }
 
-    /// A part has ended in its seal. If keyed, that is signed, and the unbroken chain hashes forward to it.
-    pub fn see_seal(&mut self) {
-        if let Some((first, last)) = self.run {
+    /// Notes the end of a file, and returns the wrong tag that it had, if any.
+    pub fn end_file(&mut self, is_sealed: bool) -> Option<Error> {
+        // A keyed demo's seal is signed, and pins the last link.
+        if is_sealed && let Some((first, last)) = self.run {
             self.signed.reach(first, last);
         }
+        self.wrong_tag.take()
     }
 
-    pub fn judge(&self, findings: &Findings<'_>) -> Vec<Check> {
-        let checks = self.checks;
+    /// The outcome of each requested check.
+    pub fn judge(&self, findings: &Findings) -> Vec<Check> {
+        let checks = &self.checks;
+        let key = checks.key.as_ref().map(SecretKey::public_key);
         let outcome = |kind| match kind {
             CheckKind::FinalHash => self.judge_hash(findings),
             CheckKind::Evidence => checks
                 .evidence
                 .as_ref()
                 .map_or(Err(CheckFailure::NothingVouched), |evidence| self.judge_evidence(evidence, findings)),
-            CheckKind::Key if self.wrong_tag.is_some() => Err(CheckFailure::Damaged),
-            CheckKind::Key => {
-                self.judge_key(checks.key.as_ref().map(SecretKey::public_key).as_slice(), &self.tagged, findings)
-            }
+            // With the header's own key, only a wrong tag stops the checking of tags.
+            CheckKind::Key if key == self.preamble.header.signer() && !self.checks_tags => Err(CheckFailure::Damaged),
+            CheckKind::Key => self.judge_key(key.as_slice(), &self.tagged, findings),
             CheckKind::PublicKey => self.judge_key(&checks.public_keys, &self.signed, findings),
         };
         checks.kinds().map(|kind| Check { kind, outcome: outcome(kind) }).collect()
     }
 
-    fn judge_hash(&self, findings: &Findings<'_>) -> Outcome {
+    fn judge_hash(&self, findings: &Findings) -> Outcome {
         match findings.sealed().find(|(seal, _)| Some(seal.final_hash) == self.checks.final_hash) {
             Some((_, segments)) => Ok(findings.ticks_only_in(segments)),
-            None if findings.damaged && findings.files.iter().any(|file| file.seal.is_none()) => {
+            None if findings.is_damaged && findings.files.iter().any(|file| file.seal.is_none()) => {
                 Err(CheckFailure::Damaged)
             }
             None if findings.sealed().next().is_some() => Err(CheckFailure::OtherHash),
@@ -164,22 +197,22 @@ impl<'a> Witness<'a> {
         }
     }
 
-    fn judge_key(&self, trusted: &[PublicKey], vouched: &Vouched, findings: &Findings<'_>) -> Outcome {
+    fn judge_key(&self, trusted: &[PublicKey], vouched: &Vouched, findings: &Findings) -> Outcome {
         let signer = self.preamble.header.signer().ok_or(CheckFailure::Unsigned)?;
         if !trusted.contains(&signer) {
             return Err(CheckFailure::OtherKey);
         }
         // A keyed demo's seal is signed, and covers every chunk.
-        let sealed = matches!(findings.files, [File { seal: Some(_), .. }]);
-        let ticks = present(if sealed { &[0..=u64::MAX] } else { &vouched.0 }, findings.segments);
+        let sealed = matches!(findings.files[..], [File { seal: Some(_), .. }]);
+        let ticks = present(if sealed { &[0..=u64::MAX] } else { &vouched.0 }, &findings.segments);
         if !ticks.is_empty() || (sealed && findings.segments.is_empty()) {
             return Ok(ticks);
         }
-        Err(if findings.damaged { CheckFailure::Damaged } else { CheckFailure::NothingVouched })
+        Err(if findings.is_damaged { CheckFailure::Damaged } else { CheckFailure::NothingVouched })
     }
 
-    fn judge_evidence(&self, evidence: &Evidence, findings: &Findings<'_>) -> Outcome {
-        let Preamble { header, root, .. } = self.preamble;
+    fn judge_evidence(&self, evidence: &Evidence, findings: &Findings) -> Outcome {
+        let Preamble { header, root, .. } = &self.preamble;
         if evidence.signer().is_some_and(|signer| !evidence.is_signed_by(&signer)) {
             return Err(CheckFailure::EvidenceAltered);
         }
@@ -207,16 +240,16 @@ impl<'a> Witness<'a> {
             if self.evidence_found != evidence.ticks() {
                 return Err(CheckFailure::EvidenceAltered);
             }
-            let ticks = present(&self.evidenced.0, findings.segments);
+            let ticks = present(&self.evidenced.0, &findings.segments);
             return if ticks.is_empty() { Err(CheckFailure::EvidenceWithheld) } else { Ok(ticks) };
         }
         let Some(filed) = evidence.ticks() else { return Err(CheckFailure::NothingVouched) };
         let unbroken = findings.segments.is_sorted_by(|a, b| a.end_link == b.start_link);
         let ends_whole = findings.segments.last().is_some_and(|last| last.last_tick > *filed.end() || !last.continues);
-        let covers = stretch(findings.segments, *root)
+        let covers = stretch(&findings.segments, *root)
             .ticks
             .is_some_and(|ticks| ticks.contains(filed.start()) && ticks.contains(filed.end()));
-        Err(match (covers && unbroken && ends_whole, findings.damaged) {
+        Err(match (covers && unbroken && ends_whole, findings.is_damaged) {
             (true, _) => CheckFailure::OtherContent,
             (false, true) => CheckFailure::Damaged,
             (false, false) => CheckFailure::ShorterThanEvidence,

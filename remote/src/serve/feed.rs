@@ -1,6 +1,7 @@
-//! One demo as it is served: what has been read of its file, and how much of that each audience may have.
+//! One demo as it is served: what has been scanned of its file, and how much of that each viewer may have.
+//!
+//! Staff get the file itself, as soon as it is scanned. The public gets a redacted view of it, after the delay.
 
-mod intake;
 mod schedule;
 
 use std::{
@@ -12,29 +13,29 @@ use std::{
 };
 
 use bytes::Bytes;
-use tickreel_format::raw::{chain::Hasher, seal::index_to_bytes};
-use tickreel_player::{FileSource, Source};
+use tickreel_format::signing::Hasher;
+use tickreel_player::{ErrorKind, FileSource, RedactedView, Source};
 use tokio::sync::watch;
 
+use self::schedule::Schedule;
 pub(super) use self::schedule::{Edge, Ending, due_after};
-use self::{intake::Intake, schedule::Schedule};
 use crate::store::read_from;
 
-/// Who asks.
+/// Who is asking for a demo.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Viewer {
     Public,
     Staff,
 }
 
-/// A file's size and date, which change when it does.
+/// A file's size and date, by which a change to the file is noticed.
 pub(super) type Stamp = (u64, SystemTime);
 
 pub(super) fn stamp(file: &fs::Metadata) -> io::Result<Stamp> {
     Ok((file.len(), file.modified()?))
 }
 
-/// Whether a feed is still that of the file at its path.
+/// What has become of the file that a feed was loaded from.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Presence {
     There,
@@ -44,43 +45,55 @@ pub(super) enum Presence {
 
 pub(super) struct Feed {
     path: PathBuf,
-    file: FileSource,
+    file: Arc<FileSource>,
     delay: Duration,
-    /// By viewer, as are the edges.
+    /// The id that each viewer sees in URLs. This and the edges are indexed by [`Viewer`].
     ids: [String; 2],
     edges: watch::Sender<[Edge; 2]>,
     state: Mutex<State>,
 }
 
 struct State {
-    intake: Intake,
+    view: RedactedView,
     schedule: Schedule,
-    /// What the file was when it had ended.
-    last_stamp: Option<Stamp>,
+    /// The file's size when it was last scanned.
+    scanned_size: u64,
+    /// The file's stamp when the demo ended, and how it ended; `None` while it is live.
+    ended: Option<(Stamp, Ending)>,
     /// The index that each viewer got last, with its number of segments.
     indexes: [Option<(usize, Bytes)>; 2],
 }
 
+impl State {
+    /// How far the public could read without a delay.
+    fn edge(&self) -> Edge {
+        Edge { size: self.view.size(), segments: self.view.whole_segments(), ending: self.ended.map(|(_, how)| how) }
+    }
+}
+
 impl Feed {
-    /// Reads all that the file has.
+    /// Scans all that the file has. A file without a sound header is not found.
     pub fn load(path: PathBuf, delay: Duration) -> io::Result<Self> {
-        let file = FileSource::open(&path).map_err(io::Error::other)?;
+        let file = Arc::new(FileSource::open(&path).map_err(io::Error::other)?);
         let (may_grow, size) = (file.may_grow()?, file.size()?);
-        // Asked after the size, so that no byte is younger. Nothing tells when the earlier ones came.
+        // The date is taken after the size, so no byte is younger than it. Nothing tells when the earlier bytes came.
         let found = fs::metadata(&path)?;
         let (modified, due) = (found.modified()?, due_after(found.modified()?, delay));
-        let intake = Intake::start(&file, size, &path)?;
-        // The header comes with the file, and a match must not vanish from the list with each restart.
+        let view = RedactedView::open(file.clone(), size).map_err(|error| match error.kind() {
+            ErrorKind::Io | ErrorKind::NotReady => io::Error::other(error),
+            _ => io::ErrorKind::NotFound.into(),
+        })?;
+        // The header is as old as the file. Were it held back like the rest, each restart would hide a running match.
         let header_due = due_after(found.created().map_or(modified, |created| created.min(modified)), delay);
-        let schedule = Schedule::new(header_due.min(due), intake.edge());
-        // A copy that takes the name is of the same recording, and has other bytes.
+        let schedule = Schedule::new(header_due.min(due), Edge { size: view.size(), ..Edge::default() });
+        // The creation time is in the id because an edited copy that replaces the file has the same header.
         let born = found.created().ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
         let id = |viewer: u8| {
-            let hasher = Hasher::new("view").part(intake.root().as_bytes()).part(&[viewer]);
+            let hasher = Hasher::new("view").part(view.header_hash().as_bytes()).part(&[viewer]);
             hasher.part(&born.unwrap_or_default().as_nanos().to_le_bytes()).finish().to_string()[..16].into()
         };
         let ids = [id(0), id(1)];
-        let state = Mutex::new(State { intake, schedule, last_stamp: None, indexes: [None, None] });
+        let state = Mutex::new(State { view, schedule, scanned_size: 0, ended: None, indexes: [None, None] });
         let feed = Self { path, file, delay, ids, edges: watch::Sender::default(), state };
         feed.take_in(&mut feed.state(), size, may_grow, due, Some(stamp(&found)?))?;
         Ok(feed)
@@ -93,19 +106,22 @@ impl Feed {
     /// Reads what the file has gained, and releases what is due.
     pub fn refresh(&self) -> io::Result<Presence> {
         let mut state = self.state();
-        let may_grow = state.last_stamp.is_none() && self.file.may_grow()?;
+        let may_grow = state.ended.is_none() && self.file.may_grow()?;
         let (size, found) = (self.file.size()?, fs::symlink_metadata(&self.path).and_then(|found| stamp(&found)).ok());
-        let is_same = |found: Stamp| match state.last_stamp {
-            Some(last) => Ok(last == found),
-            None => self.file.size().map(|later| (size..=later).contains(&found.0)),
+        let is_same_file = match (found, state.ended) {
+            (None, _) => true,
+            (Some(found), Some((last, _))) => found == last,
+            // The open file may have grown meanwhile, so the size at its path must lie between two of its own.
+            (Some((found_size, _)), None) => (size..=self.file.size()?).contains(&found_size),
         };
-        if !found.map_or(Ok(true), is_same)? || !state.intake.is_unchanged(&self.file) {
+        if !is_same_file || !state.view.is_current()? {
             return Ok(Presence::Replaced);
         }
         self.take_in(&mut state, size, may_grow, Instant::now() + self.delay, found)?;
         Ok(if found.is_some() { Presence::There } else { Presence::Deleted })
     }
 
+    /// Scans the file's first `size` bytes, schedules what is new for `due`, and publishes both viewers' edges.
     fn take_in(
         &self,
         state: &mut State,
@@ -114,12 +130,30 @@ impl Feed {
         due: Instant,
         found: Option<Stamp>,
     ) -> io::Result<()> {
-        let State { intake, schedule, last_stamp, .. } = state;
-        if last_stamp.is_none() {
-            intake.read(&self.file, size, may_grow, |edge| schedule.add(due, edge))?;
-            *last_stamp = intake.edge().ending.map(|_| (size, found.map_or(SystemTime::UNIX_EPOCH, |(_, date)| date)));
+        if state.ended.is_none() {
+            let known = state.edge();
+            if size != state.scanned_size && state.view.damage().is_none() {
+                state.view.scan_to(size).map_err(io::Error::other)?;
+                state.scanned_size = size;
+                if let Some(damage) = state.view.damage() {
+                    let (path, offset) = (self.path.display(), state.view.original_size());
+                    tracing::warn!(target: "tickreel", "{path}: the public gets it only up to byte {offset}: {}", damage.cause());
+                }
+            }
+            if state.view.is_sealed() || !may_grow {
+                state.view.close();
+                let fingerprint = state.view.fingerprint();
+                let check = u64::from_le_bytes(std::array::from_fn(|i| fingerprint.as_bytes()[i]));
+                let date = found.map_or(SystemTime::UNIX_EPOCH, |(_, date)| date);
+                state.ended = Some(((size, date), Ending { is_sealed: state.view.is_sealed(), check }));
+            }
+            if state.edge() != known {
+                state.schedule.add(due, state.edge());
+            }
         }
-        let edges = [schedule.release(Instant::now()), intake.staff_edge(size)];
+        // Once the demo has ended, staff get even the bytes that could not be scanned.
+        let staff_size = if state.ended.is_some() { size } else { state.view.original_size() };
+        let edges = [state.schedule.release(Instant::now()), Edge { size: staff_size, ..state.edge() }];
         self.edges.send_if_modified(|known| std::mem::replace(known, edges) != edges);
         Ok(())
     }
@@ -132,7 +166,7 @@ impl Feed {
         self.edges.borrow()[viewer as usize]
     }
 
-    /// Whether everyone has all that there will ever be.
+    /// Whether the demo has ended and all of it is released to the public.
     pub fn is_settled(&self) -> bool {
         self.edge(Viewer::Public).ending.is_some()
     }
@@ -144,10 +178,10 @@ impl Feed {
     }
 
     pub fn memory_bytes(&self) -> usize {
-        self.state().intake.memory_bytes()
+        self.state().view.memory_bytes()
     }
 
-    /// This is the only way out for a demo's bytes, so it checks for itself that they are released.
+    /// Reads bytes of the viewer's copy. Every response gets its bytes here, so this checks that they are released.
     pub fn read(&self, viewer: Viewer, bytes: Range<u64>) -> io::Result<Vec<u8>> {
         if bytes.end > self.edge(viewer).size {
             return Err(io::ErrorKind::UnexpectedEof.into());
@@ -155,24 +189,25 @@ impl Feed {
         let state = self.state();
         let mut read = vec![0; (bytes.end - bytes.start) as usize];
         match viewer {
-            Viewer::Public => state.intake.view.read_at(&self.file, bytes.start, &mut read)?,
+            Viewer::Public => state.view.read_at(bytes.start, &mut read)?,
             Viewer::Staff => read = read_from(&self.file, bytes)?,
         }
-        // Afterwards: in a file that has been written over, the public's splices could be anything.
-        if state.intake.is_unchanged(&self.file) { Ok(read) } else { Err(io::Error::other("the file has changed")) }
+        // Checked after reading: in a file that was overwritten, the places that were public could hold anything.
+        if state.view.is_current()? { Ok(read) } else { Err(io::Error::other("the file has changed")) }
     }
 
     /// The index of the whole segments that are released.
     pub fn index(&self, viewer: Viewer) -> Bytes {
         let count = self.edge(viewer).segments;
-        let State { intake, indexes, .. } = &mut *self.state();
-        let known = indexes[viewer as usize].take().filter(|(known, _)| *known == count);
-        let make = || {
-            let segments = intake.indexable(count);
-            let index = if viewer == Viewer::Public { &intake.view.index(segments) } else { segments };
-            (count, index_to_bytes(&intake.root(), index).into())
-        };
-        indexes[viewer as usize].insert(known.unwrap_or_else(make)).1.clone()
+        let State { view, indexes, .. } = &mut *self.state();
+        if let Some((known, index)) = &indexes[viewer as usize]
+            && *known == count
+        {
+            return index.clone();
+        }
+        let index = Bytes::from(if viewer == Viewer::Public { view.index(count) } else { view.original_index(count) });
+        indexes[viewer as usize] = Some((count, index.clone()));
+        index
     }
 }
 

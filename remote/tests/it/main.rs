@@ -3,5 +3,6 @@
 mod client;
 mod delay;
 mod push;
+mod seals;
 mod serve;
 mod support;

@@ -15,7 +15,7 @@ pub struct Withheld {
 }
 
 impl Withheld {
-    /// The ticks.
+    /// The ticks from which something is left out.
     pub fn ticks(&self) -> RangeInclusive<u64> {
         self.ticks.clone()
     }
@@ -26,9 +26,10 @@ impl Withheld {
     }
 }
 
-/// What these segments withhold, with neighbours joined.
+/// What these segments withhold, with neighbouring stretches of one audience joined.
 pub(crate) fn withheld(segments: &[Segment]) -> Vec<Withheld> {
     let mut all: Vec<Withheld> = Vec::new();
+    // For each audience that the segment before withheld, the place in `all` of the stretch to extend.
     let mut open: HashMap<Option<&Audience>, usize> = HashMap::new();
     for segment in segments {
         let audiences = match &segment.absent {

@@ -31,21 +31,22 @@ impl Schema {
 /// that is not one plain word is quoted and a player's text comes last, so neither can pass for another's line.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Activity {
-    deed: Deed,
+    action: Action,
     id: Option<String>,
     name: Option<String>,
     cancelled: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Deed {
+enum Action {
     Join,
     Leave { reason: Option<String> },
     Chat { text: String },
     Event { event: String, text: Option<String> },
 }
 
-/// What all three schemas share. Each reads its own fields apart, since another's are unknown ones to it.
+/// The fields that all three schemas share. Each schema's own fields are parsed separately, so that a field of another
+/// schema is ignored whatever its type.
 #[derive(Deserialize)]
 struct Author {
     id: Option<String>,
@@ -71,8 +72,8 @@ struct EventFields {
 }
 
 impl Record {
-    /// What it says, if its channel has one of the schemas `tickreel.roster/1`, `tickreel.chat/1` and
-    /// `tickreel.event/1`, and it fits that. A keyframe part is a state, and never an activity.
+    /// The activity in this record, if its channel has one of the schemas `tickreel.roster/1`, `tickreel.chat/1` and
+    /// `tickreel.event/1`, and the payload fits that schema. A keyframe part is a state, and never an activity.
     pub fn activity(&self) -> Option<Activity> {
         let schema = Schema::of(self.channel()).filter(|_| !self.is_keyframe())?;
         match self.channel().encoding() {
@@ -81,7 +82,8 @@ impl Record {
         }
     }
 
-    /// The map that is played from here on, if it is on the public text channel `map`. A header's may be stale.
+    /// The map that is played from here on, if the record is on the public text channel `map`. The map in the
+    /// header may be out of date.
     pub fn map_name(&self) -> Option<&str> {
         let channel = self.channel();
         let fits = channel.name() == "map" && channel.encoding() == Encoding::Text && channel.audience().is_public();
@@ -94,23 +96,23 @@ impl Activity {
         // serde would take an array for the fields in order.
         let json = Some(json).filter(|json| json.trim_start().starts_with('{'))?;
         let Author { id, name, cancelled } = serde_json::from_str(json).ok()?;
-        let deed = match schema {
+        let action = match schema {
             Schema::Roster => {
                 let RosterFields { event, reason } = serde_json::from_str(json).ok()?;
                 id.as_ref().or(name.as_ref())?;
                 match &*event {
-                    "join" => Deed::Join,
-                    "leave" => Deed::Leave { reason },
+                    "join" => Action::Join,
+                    "leave" => Action::Leave { reason },
                     _ => return None,
                 }
             }
-            Schema::Chat => Deed::Chat { text: serde_json::from_str::<ChatFields>(json).ok()?.text },
+            Schema::Chat => Action::Chat { text: serde_json::from_str::<ChatFields>(json).ok()?.text },
             Schema::Event => {
                 let EventFields { event, text } = serde_json::from_str(json).ok()?;
-                Deed::Event { event, text }
+                Action::Event { event, text }
             }
         };
-        Some(Self { deed, id, name, cancelled: cancelled.unwrap_or(false) })
+        Some(Self { action, id, name, cancelled: cancelled.unwrap_or(false) })
     }
 
     /// The player's id. Unlike a name, no other player can take it.
@@ -141,13 +143,13 @@ impl Display for Activity {
             (Some(name), _) => Some(Word(name).to_string()),
             (None, id) => id.map(|id| format!("#{}", Word(id))),
         };
-        let (before, text, after) = match (&self.deed, who) {
-            (Deed::Chat { text }, Some(who)) => (format!("{who}: "), Some(text), ""),
-            (Deed::Chat { text }, None) => ("[server] ".into(), Some(text), ""),
-            (Deed::Join, who) => (format!("{} joined", who.unwrap_or_default()), None, ""),
-            (Deed::Leave { reason: None }, who) => (format!("{} left", who.unwrap_or_default()), None, ""),
-            (Deed::Leave { reason }, who) => (format!("{} left (", who.unwrap_or_default()), reason.as_ref(), ")"),
-            (Deed::Event { event, text }, who) => {
+        let (before, text, after) = match (&self.action, who) {
+            (Action::Chat { text }, Some(who)) => (format!("{who}: "), Some(text), ""),
+            (Action::Chat { text }, None) => ("[server] ".into(), Some(text), ""),
+            (Action::Join, who) => (format!("{} joined", who.unwrap_or_default()), None, ""),
+            (Action::Leave { reason: None }, who) => (format!("{} left", who.unwrap_or_default()), None, ""),
+            (Action::Leave { reason }, who) => (format!("{} left (", who.unwrap_or_default()), reason.as_ref(), ")"),
+            (Action::Event { event, text }, who) => {
                 let (event, colon) = (Word(event), if text.is_some() { ": " } else { "" });
                 let head = who.map_or(format!("[server] {event}{colon}"), |who| format!("{event} by {who}{colon}"));
                 (head, text.as_ref(), "")
@@ -157,7 +159,7 @@ impl Display for Activity {
     }
 }
 
-/// Bare if it is one plain word, and otherwise in quotes that it cannot close.
+/// Shows a name bare if it is one plain word, and otherwise in quotes, with any quotes inside it escaped.
 struct Word<'a>(&'a str);
 
 impl Display for Word<'_> {

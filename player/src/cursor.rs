@@ -1,4 +1,11 @@
-//! Goes through a demo a chunk at a time, holding one segment.
+//! Goes through a demo a chunk at a time, holding one segment. The reader and the player both sit on it.
+//!
+//! A segment is the unit of trust and of decoding. The index has only each segment's first and last link, so the
+//! cursor reads and hashes a whole segment before it gives out any of it. Each chunk is compressed against the chunks
+//! before it in its segment, so decoding always starts at a segment's first chunk, and a jump can only go there.
+//!
+//! The cursor passes over stubs, which are segments that the copy withholds, and tells the next chunk so. At the end of
+//! the last segment it stays put, since a longer copy of a live demo may add chunks to that segment.
 
 use std::{
     io,
@@ -26,22 +33,23 @@ use crate::{
 /// Segments that are fetched ahead of the one that plays.
 const SEGMENTS_AHEAD: usize = 2;
 
-/// A chunk, decoded.
+/// A decoded chunk, whose gaps and entries are taken out one at a time, in order.
 pub(crate) struct ChunkView {
     pub first_tick: u64,
     pub last_tick: u64,
     pub continues: bool,
     pub keyframe: Option<KeyframeKind>,
-    /// Chunks before it are withheld or lost.
+    /// Whether chunks right before this one are withheld or lost.
     pub after_hole: bool,
-    /// Its gaps that have not been taken, last first.
+    /// The gaps that have not been taken, last first.
     gaps: Vec<Gap>,
     decoded: Arc<DecodedChunk>,
+    /// How many of the entries have been taken.
     taken: usize,
 }
 
 impl ChunkView {
-    /// Leaves out the break before it if it has a keyframe, since a state that starts here lacks nothing.
+    /// Drops the gap for damage before this chunk if the chunk has a keyframe: playback that starts here lacks nothing.
     pub fn without_healed_break(mut self) -> Self {
         self.gaps.pop_if(|gap| gap.cause() == GapCause::Damage && self.keyframe.is_some());
         self
@@ -99,28 +107,31 @@ struct Current {
 pub(crate) struct Cursor {
     demo: Demo,
     filter: ChannelFilter,
-    /// Channels with an activity schema pass whatever the filter says.
+    /// Whether channels with an activity schema pass whatever the filter says.
     activity: bool,
-    /// It is a player's. It keeps a segment's decoded chunks, so that scrubbing inside it decodes nothing twice, and
+    /// Whether the cursor serves a player. If so, it keeps a segment's decoded chunks, so that scrubbing inside the
+    /// segment decodes nothing twice, and it
     /// never waits for its source.
-    plays: bool,
-    /// The last segment whose successors have been asked for.
+    for_player: bool,
+    /// The segment at which [`fetch_ahead`](Self::fetch_ahead) last prefetched, so that it does so once a segment.
     fetched_after: Option<usize>,
     decoder: ChunkDecoder,
     dictionary: LastDictionary,
     current: Option<Current>,
+    /// The segment of the next chunk, and that chunk's number in it.
     segment: usize,
     chunk: usize,
+    /// Whether stubs have been passed over since the last chunk was given.
     passed_stubs: bool,
 }
 
 impl Cursor {
-    pub fn new(demo: Demo, filter: ChannelFilter, plays: bool) -> Self {
+    pub fn new(demo: Demo, filter: ChannelFilter, for_player: bool) -> Self {
         Self {
             demo,
             filter,
             activity: false,
-            plays,
+            for_player,
             fetched_after: None,
             decoder: ChunkDecoder::default(),
             dictionary: LastDictionary::default(),
@@ -141,14 +152,19 @@ impl Cursor {
 
     /// Goes to the start of a segment.
     pub fn jump(&mut self, segment: usize) {
-        (self.segment, self.chunk, self.passed_stubs) = (segment, 0, false);
-        self.current.take_if(|_| !self.plays);
+        self.segment = segment;
+        self.chunk = 0;
+        self.passed_stubs = false;
+        if !self.for_player {
+            self.current = None;
+        }
     }
 
-    /// Goes on in a longer copy of its demo.
+    /// Goes on in a longer copy of the same demo.
     pub fn extend(&mut self, demo: Demo) -> Result<(), Error> {
         demo.check_extends(&self.demo)?;
-        (self.demo, self.fetched_after) = (demo, None);
+        self.demo = demo;
+        self.fetched_after = None;
         Ok(())
     }
 
@@ -170,12 +186,16 @@ impl Cursor {
             let dictionary = self.demo.dictionary_before(self.segment);
             let dictionary =
                 dictionary.filter(|_| entry.has_keyframe() && !self.dictionary.has(&self.demo, self.segment));
-            // Both are asked for at once.
+            // `&` and not `&&`, so that both fetches start now.
             let are_there =
                 is_there(entry.offset..entry.offset + entry.len)? & dictionary.map_or(Ok(true), is_there)?;
             if are_there { Ok(()) } else { Err(io::ErrorKind::WouldBlock.into()) }
         };
-        if self.plays { check().map_err(|error| Error::io("read it", error).at_tick(entry.first_tick)) } else { Ok(()) }
+        if self.for_player {
+            check().map_err(|error| Error::io("read it", error).at_tick(entry.first_tick))
+        } else {
+            Ok(())
+        }
     }
 
     fn load(&self) -> Result<Loaded, Error> {
@@ -183,19 +203,21 @@ impl Cursor {
         load(&self.demo, self.segment, self.filter.is_all())
     }
 
-    /// Gives up on the segment that it is in.
+    /// Gives up on the current segment, and goes to the next.
     pub fn skip_segment(&mut self) {
         self.jump(self.segment + 1);
     }
 
-    /// Changes the filter. Jump afterwards.
+    /// Changes the filter. The caller must jump afterwards, since the filter cannot change inside a segment.
     pub fn set_filter(&mut self, filter: ChannelFilter) {
-        (self.filter, self.current) = (filter, None);
+        self.filter = filter;
+        self.current = None;
     }
 
-    /// Lets activity pass the filter. Jump afterwards.
+    /// Lets activity pass the filter. The caller must jump afterwards, since the filter cannot change inside a segment.
     pub fn add_activity(&mut self) {
-        (self.activity, self.current) = (true, None);
+        self.activity = true;
+        self.current = None;
     }
 
     /// The next chunk, unless it starts after `last_tick`. After "not ready" it can be asked again.
@@ -208,9 +230,13 @@ impl Cursor {
         let used_up =
             self.current.as_ref().filter(|at| at.number == self.segment && at.loaded.chunks.len() == self.chunk);
         match used_up.map(|at| at.loaded.is_all_of(&segments[self.segment])) {
-            // It stays in the last segment, which may grow.
+            // The cursor stays in the last segment, which may grow.
             Some(true) if self.segment + 1 == segments.len() => return Ok(None),
-            Some(true) => (self.segment, self.chunk) = (self.segment + 1, 0),
+            Some(true) => {
+                self.segment += 1;
+                self.chunk = 0;
+            }
+            // The segment has grown since it was loaded.
             Some(false) => {
                 let loaded = self.load()?;
                 if loaded.chunks.len() <= self.chunk {
@@ -221,7 +247,8 @@ impl Cursor {
             None => {}
         }
         while segments.get(self.segment).is_some_and(Segment::is_stub) {
-            (self.segment, self.passed_stubs) = (self.segment + 1, true);
+            self.segment += 1;
+            self.passed_stubs = true;
         }
         let Some(entry) = segments.get(self.segment) else { return Ok(None) };
         let lost = absent::break_before(segments, self.segment).filter(|_| self.chunk == 0);
@@ -235,9 +262,9 @@ impl Cursor {
         let decoded = match current.decoded.get(self.chunk) {
             Some(decoded) => decoded.clone(),
             None => {
-                let names_one = current.loaded.chunk(self.chunk).0.fields.dictionary().is_some();
-                let dictionary =
-                    (names_one && !entry.lacks_dictionary).then(|| self.dictionary.before(&self.demo, self.segment));
+                let names_dictionary = current.loaded.chunk(self.chunk).0.fields.dictionary().is_some();
+                let dictionary = (names_dictionary && !entry.lacks_dictionary)
+                    .then(|| self.dictionary.before(&self.demo, self.segment));
                 let decoded = decode(
                     &mut self.decoder,
                     &current.loaded,
@@ -248,7 +275,9 @@ impl Cursor {
                     entry,
                 );
                 let decoded = Arc::new(decoded?);
-                current.decoded.extend(self.plays.then(|| decoded.clone()));
+                if self.for_player {
+                    current.decoded.push(decoded.clone());
+                }
                 decoded
             }
         };

@@ -34,7 +34,7 @@ use crate::{Error, ErrorKind, Part, PartSource, Reader, Record, Source, StrayFil
 /// plays, so damage shows as an error there and never as a wrong record. A demo
 /// without a seal is read through once, to its last whole chunk.
 ///
-/// It never changes. For one that is still being written, a [`Follower`] gives ever longer ones.
+/// A `Demo` never changes. For a match that is still being written, a [`Follower`] gives ever longer demos.
 #[derive(Clone)]
 pub struct Demo(Arc<Inner>);
 
@@ -42,7 +42,8 @@ struct Inner {
     /// The demo's file, or its first part. The path is empty if the source came without one.
     source: PartSource,
     preamble: Preamble,
-    /// Of a match: the segments of all parts, each with its offset in its own file, and the last part's seal.
+    /// For a match, these are the segments of all parts, each with its offset in its own file, and the last part's
+    /// seal.
     contents: Contents,
     joined: Joined,
     ticks: Option<RangeInclusive<u64>>,
@@ -58,12 +59,14 @@ struct Inner {
 struct Joined {
     parts: Vec<Part>,
     sources: Vec<PartSource>,
+    /// The number of each part's first segment.
     first_segments: Vec<usize>,
     strays: Vec<StrayFile>,
 }
 
 impl Demo {
-    /// How many of a file's first bytes tell a demo from any other file. See [`could_start_with`](Self::could_start_with).
+    /// How many of a file's first bytes tell a demo from any other file. See
+    /// [`could_start_with`](Self::could_start_with).
     pub const MAGIC_BYTES: usize = MAGIC.len();
     /// Opening reads this many of a file's last bytes to find the seal, and then reads the seal before them. A
     /// [`Source`] that fetches over a network can save a round trip by fetching more of the tail along with them.
@@ -96,10 +99,14 @@ impl Demo {
 
     fn new(source: PartSource, preamble: Preamble, contents: Contents, joined: Joined, live: bool) -> Self {
         let present = contents.segments.iter().enumerate().filter(|(_, segment)| !segment.is_stub());
-        let starts = present.enumerate().filter(|(nth, (_, segment))| *nth == 0 || segment.has_keyframe());
-        let starts = starts.map(|(_, (number, _))| number).collect();
-        let dictionaries = (0..contents.segments.len()).filter(|number| contents.segments[*number].dictionary_len > 0);
-        let dictionaries = dictionaries.collect();
+        let mut starts = Vec::new();
+        for (number, segment) in present {
+            if starts.is_empty() || segment.has_keyframe() {
+                starts.push(number);
+            }
+        }
+        let numbers = 0..contents.segments.len();
+        let dictionaries = numbers.filter(|number| contents.segments[*number].dictionary_len > 0).collect();
         let mut ticks = absent::present_ticks(&contents.segments);
         if live && contents.segments.last().is_some_and(|last| last.continues) {
             // The rest of that tick is still to come.
@@ -108,12 +115,12 @@ impl Demo {
         Self(Arc::new(Inner { source, preamble, contents, joined, ticks, starts, dictionaries, live }))
     }
 
-    /// What the recording said of itself at its start.
+    /// The header, which describes the recording as it was at its start.
     pub fn header(&self) -> &Header {
         &self.0.preamble.header
     }
 
-    /// Fails unless this `build` of the game recorded it.
+    /// Fails unless this `build` of the game recorded the demo.
     pub fn require_build(&self, build: &str) -> Result<(), Error> {
         let recorded = self.header().build();
         if recorded == build {
@@ -125,24 +132,24 @@ impl Demo {
         ))
     }
 
-    /// From its first tick to its last; `None` if it is empty.
+    /// The demo's first to last tick; `None` if the demo is empty.
     pub fn ticks(&self) -> Option<RangeInclusive<u64>> {
         self.0.ticks.clone()
     }
 
-    /// Whether a [`Follower`] gave it, and its recording was still going on.
+    /// Whether a [`Follower`] gave this demo while the match was still being recorded.
     pub fn is_live(&self) -> bool {
         self.0.live
     }
 
-    /// How long its ticks take, the last one included.
+    /// The game time that the demo's ticks take, the last tick included.
     pub fn duration(&self) -> Duration {
         self.ticks().map_or(Duration::ZERO, |ticks| {
             self.header().tick_rate().duration_of((ticks.end() - ticks.start()).saturating_add(1))
         })
     }
 
-    /// The game time from its first tick to `tick`.
+    /// The game time from the demo's first tick to `tick`.
     pub fn time_of(&self, tick: u64) -> Duration {
         self.header().tick_rate().duration_of(tick.saturating_sub(self.ticks().map_or(0, |ticks| *ticks.start())))
     }
@@ -175,7 +182,7 @@ impl Demo {
         None
     }
 
-    /// Its public marks, in order. [`Demo::read`] gives the others too.
+    /// The demo's public marks, in order. [`Demo::read`] gives the marks of other audiences too.
     pub fn marks(&self) -> impl Iterator<Item = &Mark> {
         self.segments().iter().flat_map(|segment| &segment.marks)
     }
@@ -196,17 +203,18 @@ impl Demo {
         absent::withheld(self.segments())
     }
 
-    /// The hash that its seal gives, which for a match is the last part's; `None` without a seal.
+    /// The final hash in the demo's seal, which for a match is the last part's; `None` without a seal.
     pub fn final_hash(&self) -> Option<Digest> {
         self.0.contents.seal.as_ref().map(|seal| seal.final_hash)
     }
 
-    /// Why the recorder ended it; `None` without a seal.
+    /// Why the recorder ended the demo; `None` without a seal.
     pub fn seal_reason(&self) -> Option<SealReason> {
         self.0.contents.seal.as_ref().map(|seal| seal.reason)
     }
 
-    /// Damage that opening ran into, or why a [`Follower`] gave up. The demo ends before it, and reading to the end gives this error.
+    /// Damage that opening ran into, or why a [`Follower`] gave up. The demo ends before the
+    /// damage, and reading to the end gives this error.
     pub fn damage(&self) -> Option<&Error> {
         self.0.contents.damage.as_ref()
     }
@@ -221,7 +229,7 @@ impl Demo {
         self.read().records()
     }
 
-    /// Fails unless it is `earlier` with nothing but more at its end.
+    /// Fails unless this demo is `earlier`, unchanged apart from what has been added at its end.
     pub(crate) fn check_extends(&self, earlier: &Self) -> Result<(), Error> {
         let holds = earlier.segments().last().is_none_or(|last| {
             let same = self.segments().get(earlier.segments().len() - 1);
@@ -235,7 +243,7 @@ impl Demo {
         }
     }
 
-    /// Its only file.
+    /// The demo's only file. It fails for a match of several parts.
     pub(crate) fn source(&self) -> Result<&dyn Source, Error> {
         match self.parts().len() {
             0 | 1 => Ok(&self.0.source),
@@ -243,7 +251,7 @@ impl Demo {
         }
     }
 
-    /// The place in `parts` of the one that holds a segment.
+    /// The index in `parts` of the part that holds a segment.
     pub(crate) fn part_of(&self, segment: usize) -> usize {
         self.0.joined.first_segments.partition_point(|first| *first <= segment).saturating_sub(1)
     }
@@ -287,9 +295,9 @@ impl Demo {
     }
 }
 
-/// The bytes that it plays from, so that those very bytes can be verified or copied.
+/// The bytes that the demo plays from, so that those very bytes can be verified or copied.
 ///
-/// A match of several parts is no one file, and gives errors: see [`Demo::part_sources`].
+/// A match of several parts is not one file, and gives errors: see [`Demo::part_sources`].
 impl Source for Demo {
     fn size(&self) -> io::Result<u64> {
         self.source().map_err(io::Error::other)?.size()

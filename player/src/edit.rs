@@ -43,7 +43,7 @@ use crate::{
 pub struct Edit {
     ticks: Option<RangeInclusive<u64>>,
     redact: bool,
-    /// In lower case.
+    /// The audiences to spare from redaction, in lower case.
     kept_labels: Vec<String>,
 }
 
@@ -62,17 +62,17 @@ impl Edited {
         self.ticks.clone()
     }
 
-    /// Whether it starts on a keyframe or where its recording does, so that a game can rebuild its state from it.
+    /// Whether the copy starts on a keyframe or where its recording does, so that a game can rebuild its state from it.
     pub fn has_start(&self) -> bool {
         self.has_start
     }
 
-    /// The non-public audiences that can still be read in it.
+    /// The non-public audiences that can still be read in the copy.
     pub fn kept_audiences(&self) -> impl Iterator<Item = &Audience> {
         self.kept.iter()
     }
 
-    /// The audiences that this edit took out of those ticks.
+    /// The audiences that this edit took out of the ticks that the copy holds.
     pub fn removed_audiences(&self) -> impl Iterator<Item = &Audience> {
         self.removed.iter()
     }
@@ -123,7 +123,8 @@ impl Edit {
         if let Some(damage) = demo.damage() {
             return Err(damage.clone());
         }
-        let (preamble, segments, kept) = (demo.preamble(), demo.segments(), self.kept_segments(demo)?);
+        let (preamble, segments) = (demo.preamble(), demo.segments());
+        let kept = self.kept_segments(demo)?;
         let failed = |error| Error::io("write the copy", error).in_file(path);
         let unreadable = |error| demo.locate(0, error);
         output.write_all(&preamble.bytes).map_err(failed)?;
@@ -215,11 +216,13 @@ struct Dictionaries {
 }
 
 impl Dictionaries {
-    /// What the copy needs before a segment: usually nothing.
+    /// The dictionary block that the copy needs before a segment. It is empty if there is none, or it is written
+    /// already.
     fn block_before(&mut self, demo: &Demo, number: usize, loaded: &Loaded) -> Result<&[u8], Error> {
         let segment = &demo.segments()[number];
         let named = loaded.chunk(0).0.fields.dictionary().filter(|_| !segment.lacks_dictionary);
-        let Some(hash) = named.filter(|hash| self.written.replace(*hash) != Some(*hash)) else { return Ok(&[]) };
+        let Some(hash) = named.filter(|hash| self.written != Some(*hash)) else { return Ok(&[]) };
+        self.written = Some(hash);
         let block = self.read.before(demo, number)?.block(&hash);
         Ok(&block.map_err(|fault| Error::fault(fault, Some(segment.first_tick), segment.offset))?.bytes)
     }

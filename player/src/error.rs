@@ -11,7 +11,7 @@ use tickreel_format::raw::Fault;
 
 use crate::part::name_of;
 
-/// What sort of [`Error`] it is.
+/// The kinds of [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -19,21 +19,21 @@ pub enum ErrorKind {
     Io,
     /// The source does not have the bytes yet. Try again.
     NotReady,
-    /// It is not a demo.
+    /// The file is not a demo.
     NotADemo,
-    /// It needs a later version of this library.
+    /// The demo needs a later version of this library.
     NewerFormat,
-    /// It ends inside its header, so there is nothing to read.
+    /// The demo ends inside its header, so there is nothing to read.
     Unfinished,
-    /// Its bytes break the format or its hashes.
+    /// The demo's bytes break the format or its hashes.
     Damaged,
-    /// Another build of the game recorded it.
+    /// Another build of the game recorded the demo.
     BuildMismatch,
     /// The demo holds none of the ticks that were asked for.
     OutOfRange,
     /// A payload is not the value that was asked for.
     Payload,
-    /// It takes one file, and was given a match of several parts.
+    /// The call takes one file, and was given a match of several parts.
     SeveralParts,
 }
 
@@ -118,7 +118,7 @@ impl Error {
         self
     }
 
-    /// What sort of error it is.
+    /// The kind of error.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
@@ -128,7 +128,7 @@ impl Error {
         &self.0.cause
     }
 
-    /// The tick that it concerns; for damage, the first that is in doubt.
+    /// The tick that the error concerns. For damage, this is the first tick that may be affected.
     pub fn tick(&self) -> Option<u64> {
         self.0.tick
     }
@@ -138,7 +138,8 @@ impl Error {
         self.0.offset
     }
 
-    /// The file that it concerns, if that was given by its path or as a [`PartSource`](crate::PartSource) of a match.
+    /// The file that the error concerns, if that was given by its path or as a [`PartSource`](crate::PartSource) of a
+    /// match.
     pub fn path(&self) -> Option<&Path> {
         self.0.path.as_deref()
     }

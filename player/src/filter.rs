@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ChannelFilter {
     names: BTreeSet<String>,
-    /// `names` are the ones to keep, and not the ones to drop.
+    /// Whether `names` are the channels to keep. Otherwise they are the channels to drop.
     only: bool,
 }
 
@@ -22,17 +22,17 @@ impl ChannelFilter {
         Self::default()
     }
 
-    /// Just these.
+    /// Only the channels with these names.
     pub fn only(names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { only: true, ..Self::except(names) }
     }
 
-    /// All but these.
+    /// Every channel but those with these names.
     pub fn except(names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { names: names.into_iter().map(Into::into).collect(), only: false }
     }
 
-    /// Whether it lets this channel through.
+    /// Whether the filter lets this channel through.
     pub fn allows(&self, name: &str) -> bool {
         self.names.contains(name) == self.only
     }
@@ -46,12 +46,12 @@ impl ChannelFilter {
         }
     }
 
-    /// Whether it lets every channel through.
+    /// Whether the filter lets every channel through.
     pub(crate) fn is_all(&self) -> bool {
         !self.only && self.names.is_empty()
     }
 
-    /// Whether it lets through a channel that `other` does not.
+    /// Whether this filter lets through a channel that `other` does not.
     pub(crate) fn widens(&self, other: &Self) -> bool {
         match (self.only, other.only) {
             (true, _) => self.names.iter().any(|name| !other.allows(name)),

@@ -19,7 +19,7 @@ pub(crate) struct Loaded {
 }
 
 impl Loaded {
-    /// Whether it is all of a segment, which in a live demo may have grown since.
+    /// Whether these bytes are the whole segment. In a live demo, the segment may have grown since it was loaded.
     pub fn is_all_of(&self, entry: &Segment) -> bool {
         self.bytes.len() as u64 == entry.len
     }
@@ -37,6 +37,8 @@ impl Loaded {
 }
 
 /// Reads a segment and hashes it against the index. Nothing is decompressed yet.
+///
+/// Bulk streams are hashed only `with_bulk`. Without it, the decoder hashes one when it first needs it.
 pub(crate) fn load(demo: &Demo, number: usize, with_bulk: bool) -> Result<Loaded, Error> {
     let entry = &demo.segments()[number];
     let bytes = source::read(demo.source_of(number), entry.offset, entry.len as usize)
@@ -60,10 +62,13 @@ pub(crate) fn load(demo: &Demo, number: usize, with_bulk: bool) -> Result<Loaded
                 Fault::unless(found.is_none(), "the seal's index disagrees with the chunks")?;
                 found = Some(Segment::new(start, chunk.fields.first_tick, entry.offset));
             }
-            found.iter_mut().for_each(|found| found.extend_read(&chunk, span.end - at));
+            if let Some(found) = &mut found {
+                found.extend_read(&chunk, span.end - at);
+            }
             at = span.end;
             chunks.push((chunk, span));
         }
+        // A mismatch with the index is reported at the segment's start.
         at = 0;
         found.as_ref().ok_or_else(|| Fault::new("the seal's index lists an empty segment"))?.check_entry(entry)
     };
@@ -81,7 +86,8 @@ impl LastDictionary {
         self.0.as_ref().is_some_and(|(known, _)| *known == (demo.part_of(segment), demo.dictionary_before(segment)))
     }
 
-    /// The last dictionary before a segment. If that is damaged or missing, using it says so.
+    /// The last dictionary before a segment. A damaged or missing dictionary is no error here, but
+    /// when a keyframe uses it.
     pub fn before(&mut self, demo: &Demo, segment: usize) -> Result<&Dictionary, Error> {
         let place = (demo.part_of(segment), demo.dictionary_before(segment));
         let known = self.0.take().filter(|(known, _)| *known == place);

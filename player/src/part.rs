@@ -21,7 +21,8 @@ pub(crate) const AFTER_THE_END: &str = "the match ends before it";
 pub(crate) const NO_PART: &str = "it is a clip or an empty demo, and not a part";
 pub(crate) const OUT_OF_ORDER: &str = "its ticks do not come after those of the part before it";
 
-/// One file of a match, as opening or verifying found it. Two are equal only if they hold the same stretch of chain.
+/// One file of a match, as opening or verifying found it. Two parts are equal only if they hold the same stretch of
+/// chain.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Part {
     number: u32,
@@ -46,48 +47,49 @@ impl Part {
         }
     }
 
-    /// Its number; a match starts with 1.
+    /// The part's number; a match starts with 1.
     pub fn number(&self) -> u32 {
         self.number
     }
 
-    /// Its file.
+    /// The part's file.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// From its first tick to its last. Neighbours share a tick if one ends inside it.
+    /// The part's first to last tick. Two neighbouring parts share a tick if the first ends in the middle of it.
     pub fn ticks(&self) -> Option<RangeInclusive<u64>> {
         self.ticks.clone()
     }
 
-    /// The hash that its own seal gives; `None` without a seal.
+    /// The final hash in the part's own seal; `None` without a seal.
     pub fn final_hash(&self) -> Option<Digest> {
         self.seal.map(|(hash, _)| hash)
     }
 
-    /// Why the recorder ended it; `None` without a seal.
+    /// Why the recorder ended the part; `None` without a seal.
     pub fn seal_reason(&self) -> Option<SealReason> {
         self.seal.map(|(_, reason)| reason)
     }
 
-    /// The first damage that was found in it.
+    /// The first damage that was found in the part.
     pub fn damage(&self) -> Option<&Error> {
         self.damage.as_ref()
     }
 
-    /// Whether it does not start where the part before it in the list ends. Only a report lists such a part.
+    /// Whether something is missing between this part and the one listed before it. Only a report lists such a part.
     pub fn is_after_break(&self) -> bool {
         self.after_break
     }
 
-    /// Whether its seal says that no part follows.
+    /// Whether the part's seal says that no part follows.
     pub(crate) fn ends_match(&self) -> bool {
         self.seal_reason().is_some_and(|reason| reason != SealReason::SizeCap)
     }
 }
 
-/// Whether a file with this seal can be a later part. Any other could be renamed to hide that a match's end is gone.
+/// Whether a file with this seal can be a later part. A clip or an empty demo cannot, or one could be renamed to
+/// hide that a match's end is gone.
 pub(crate) fn can_follow(seal: Option<&Seal>, segments: &[Segment]) -> bool {
     seal.is_none_or(|seal| seal.reason != SealReason::Clip && !segments.is_empty())
 }
@@ -109,7 +111,7 @@ impl StrayFile {
         &self.path
     }
 
-    /// Why it was left out, as a clause.
+    /// Why the file was left out, as a clause.
     pub fn cause(&self) -> &str {
         &self.cause
     }
@@ -121,7 +123,7 @@ impl fmt::Display for StrayFile {
     }
 }
 
-/// Without its folder, which all parts share.
+/// A file's name for a message, without the folder, which all parts share.
 pub(crate) fn name_of(path: &Path) -> impl fmt::Display {
     path.file_name().unwrap_or(path.as_os_str()).display()
 }

@@ -11,9 +11,10 @@ pub use event::{PlaybackEvent, PlaybackStatus};
 use self::{clock::Clock, walk::Walk};
 use crate::{ChannelFilter, Demo, Error, ErrorKind, cursor::Cursor};
 
-/// How far behind a live demo's last tick it plays: the second that a chunk takes to come, and a little for the network.
+/// How far behind a live demo's last tick the player stays: the second that a chunk takes to come, and a little for
+/// the network.
 const LIVE_MARGIN: Duration = Duration::from_millis(1250);
-/// Up to this far behind, it counts as live.
+/// A player that is at most this far behind a live demo's last tick counts as keeping up.
 const LIVE_LAG_MAX: Duration = Duration::from_secs(4);
 
 /// Plays a demo. It has no clock and calls nothing back: give it elapsed time or a command, and pull events.
@@ -42,21 +43,24 @@ pub struct DemoPlayer {
     cursor: Cursor,
     /// The game's filter. The cursor's may be wider, until the next reset.
     filter: ChannelFilter,
+    /// Whether the cursor's filter differs from the game's, so that records must be filtered here.
     narrowed: bool,
     applies_keyframes: bool,
     clock: Clock,
     /// `None` until the state has been reset for the current target.
     walk: Option<Walk>,
+    /// The tick at whose end events stop coming.
     target: u64,
     seek: Option<Seek>,
     paused: bool,
     buffering: bool,
+    /// `Finished` or `Failed`, until the next seek.
     ending: Option<PlaybackStatus>,
 }
 
 #[derive(Clone, Copy)]
 struct Seek {
-    /// It was asked to go past the last tick.
+    /// Whether the tick that was asked for lies past the demo's last.
     beyond_end: bool,
 }
 
@@ -83,19 +87,19 @@ impl DemoPlayer {
         }
     }
 
-    /// The demo that it plays.
+    /// The demo that is being played.
     pub fn demo(&self) -> &Demo {
         self.cursor.demo()
     }
 
-    /// Lets real time pass. It counts only while playing: not in a seek, paused, buffering or waiting.
+    /// Lets real time pass. Time counts only while playing: not in a seek, paused, buffering or waiting.
     pub fn advance(&mut self, elapsed: Duration) {
         if self.status() == PlaybackStatus::Playing && self.seek.is_none() {
             let ticks = self.clock.advance(elapsed);
             self.target = self.clamp(self.target.saturating_add(ticks));
             self.cursor.fetch_ahead();
             if self.is_at_live_end() && self.speed() > 1.0 {
-                // It has caught up, and would only stutter.
+                // The player has caught up with the match, and a higher speed would only stutter.
                 self.set_speed(1.0);
             }
         }
@@ -109,7 +113,7 @@ impl DemoPlayer {
         Ok(())
     }
 
-    /// Plays a live demo's newest ticks, at 1x. It does nothing in any other.
+    /// Plays a live demo's newest ticks, at 1x. It does nothing if the demo is not live.
     pub fn go_live(&mut self) {
         if self.demo().is_live() {
             let margin = self.demo().header().tick_rate().ticks_in(LIVE_MARGIN);
@@ -119,7 +123,7 @@ impl DemoPlayer {
         }
     }
 
-    /// Whether it plays a live demo, and within a few seconds of its newest tick.
+    /// Whether the player is playing a live demo, within a few seconds of its newest tick.
     pub fn keeps_up(&self) -> bool {
         let lag = self.demo().header().tick_rate().duration_of(self.clamp(u64::MAX) - self.target);
         self.demo().is_live() && !self.paused && lag <= LIVE_LAG_MAX
@@ -139,7 +143,7 @@ impl DemoPlayer {
         self.paused = false;
     }
 
-    /// Sets the speed, held between [`SPEED_MIN`](Self::SPEED_MIN) and [`SPEED_MAX`](Self::SPEED_MAX).
+    /// Sets the speed, clamped between [`SPEED_MIN`](Self::SPEED_MIN) and [`SPEED_MAX`](Self::SPEED_MAX).
     pub fn set_speed(&mut self, speed: f64) {
         self.clock.set_speed(speed);
     }
@@ -156,26 +160,30 @@ impl DemoPlayer {
         }
     }
 
-    /// Goes to the state after `tick`, held inside the demo. That is exactly the state that playing from the start
-    /// gives. A later seek replaces one that has not arrived.
+    /// Goes to the state after `tick`, clamped to the demo's ticks. That is exactly the state that playing from the
+    /// start gives. A later seek replaces one that has not arrived.
     ///
-    /// It resets to the last keyframe and catches up from there, unless playing on is as short.
+    /// The player resets to the last keyframe before `tick` and catches up from there. It plays on instead if `tick` is
+    /// ahead, and there is no keyframe on the way or `tick` is at most a second away.
     pub fn seek(&mut self, tick: u64) {
         let target = self.clamp(tick);
         let demo = self.cursor.demo();
         let restart_tick = demo.start_for(target).map_or(0, |number| demo.segments()[number].first_tick);
         let near = demo.header().tick_rate().ticks_in(Duration::from_secs(1));
+        // Without a walk, the next event is a reset.
         self.walk.take_if(|walk| {
             let from = walk.earliest_stop();
             target < from || (restart_tick > from && target - from > near)
         });
         self.seek = Some(Seek { beyond_end: tick > target });
-        (self.target, self.ending, self.buffering) = (target, None, false);
+        self.target = target;
+        self.ending = None;
+        self.buffering = false;
         self.clock.align();
     }
 
-    /// Chooses the channels to play. If that lets a new one through, it seeks to where it is, so that the state is
-    /// never stale.
+    /// Chooses the channels to play. If that lets a new channel through, the player seeks to where it is, so that the
+    /// state is never stale.
     pub fn set_channels(&mut self, filter: ChannelFilter) {
         if filter.widens(&self.filter) && self.walk.take().is_some() {
             self.seek(self.target);
@@ -190,7 +198,7 @@ impl DemoPlayer {
         self.applies_keyframes = applies_keyframes;
     }
 
-    /// The next event on the way to the target; `None` once it is there, or while buffering or waiting.
+    /// The next event on the way to the target; `None` once the target is reached, or while buffering or waiting.
     ///
     /// One call reads no further than the end of the current tick, which is at most one new segment unless the tick
     /// itself spans several. After an error there are no events until the next seek.
@@ -204,7 +212,9 @@ impl DemoPlayer {
             return Ok(None);
         }
         if event.is_err() {
-            (self.walk, self.seek, self.ending) = (None, None, Some(PlaybackStatus::Failed));
+            self.walk = None;
+            self.seek = None;
+            self.ending = Some(PlaybackStatus::Failed);
         }
         event
     }
@@ -247,7 +257,8 @@ impl DemoPlayer {
     }
 
     fn finish(&mut self) -> Result<Option<PlaybackEvent>, Error> {
-        (self.seek, self.ending) = (None, Some(PlaybackStatus::Finished));
+        self.seek = None;
+        self.ending = Some(PlaybackStatus::Finished);
         self.clock.align();
         self.demo().damage().cloned().map_or(Ok(Some(PlaybackEvent::Finished)), Err)
     }
@@ -256,7 +267,7 @@ impl DemoPlayer {
         self.demo().ticks().map_or(0, |ticks| tick.clamp(*ticks.start(), *ticks.end()))
     }
 
-    /// What it is doing.
+    /// What the player is doing.
     pub fn status(&self) -> PlaybackStatus {
         match self.ending {
             Some(ending) => ending,
@@ -267,7 +278,7 @@ impl DemoPlayer {
         }
     }
 
-    /// Whether it has been paused, whatever else it is doing.
+    /// Whether the player has been paused, even if its [`status`](Self::status) says something else.
     pub fn is_paused(&self) -> bool {
         self.paused
     }
@@ -282,7 +293,7 @@ impl DemoPlayer {
         self.walk.as_ref()?.position
     }
 
-    /// The position that it will be at once all events are pulled.
+    /// The position that the player will be at once all events are pulled.
     pub fn target(&self) -> u64 {
         self.target
     }

@@ -4,11 +4,11 @@ use rmpv::ValueRef;
 
 use crate::record::DEPTH_MAX;
 
-/// A decoded value takes up to 32 times its bytes.
+/// The largest payload that is converted to JSON. It is limited because a decoded value takes up to 32 times its bytes.
 const MSGPACK_BYTES_MAX: usize = 1 << 20;
 const PREVIEW_BYTES: usize = 24;
 
-/// `3 bytes: 0a0b0c`
+/// A payload's size and first bytes, such as `3 bytes: 0a0b0c`.
 pub(crate) fn preview(bytes: &[u8]) -> String {
     let shown = hex::encode(&bytes[..bytes.len().min(PREVIEW_BYTES)]);
     match bytes.len() {

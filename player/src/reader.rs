@@ -82,7 +82,8 @@ impl Reader {
         self.restart()
     }
 
-    /// Goes on at the next segment after giving the error for a damaged one. Only a sealed demo has any after damage.
+    /// Goes on at the next segment after giving the error for a damaged one. Only a sealed demo has segments
+    /// after damage.
     pub fn past_damage(self) -> Self {
         Self { past_damage: true, ..self }
     }
@@ -118,6 +119,7 @@ impl Reader {
         }
         self.chunk = next?;
         let demo = self.cursor.demo();
+        // Damage that cut the demo short is an error only if the range of ticks reaches it.
         let wants_more = self.ended && demo.ticks().is_none_or(|ticks| ticks.end() < self.ticks.end());
         demo.damage().filter(|_| wants_more).cloned().map_or(Ok(()), Err)
     }
@@ -148,7 +150,8 @@ impl Iterator for Reader {
     }
 }
 
-/// Not a filter over the reader: moving each entry through one costs more than a small record does to decode.
+/// The records of a reader. This is not a `filter` over the reader, because moving each entry through a filter costs
+/// more than decoding a small record.
 struct Records(Reader);
 
 impl Iterator for Records {

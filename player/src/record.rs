@@ -13,7 +13,7 @@ use tickreel_format::{
 
 use crate::{Error, ErrorKind, printable, readable};
 
-/// How deep a MessagePack value may nest, as for JSON.
+/// How deep a MessagePack value may nest, which is also serde_json's limit for JSON.
 pub(crate) const DEPTH_MAX: usize = 128;
 
 /// Decodes MessagePack that may come from anyone: a value that nests over 128 deep is refused.
@@ -23,7 +23,7 @@ pub fn from_msgpack<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Error>
         deserializer.set_max_depth(DEPTH_MAX);
         deserializer
     };
-    // The limit overlooks enums, which a pass that knows of no types sees as the maps that they are.
+    // rmp-serde's depth limit does not count enums. A first pass without types sees each enum as a map, and counts it.
     let nesting = if bytes.len() > DEPTH_MAX { IgnoredAny::deserialize(&mut deserializer()) } else { Ok(IgnoredAny) };
     let value = nesting.and_then(|_| T::deserialize(&mut deserializer()));
     value.map_err(|error| Error::new(ErrorKind::Payload, printable(&error.to_string())))
@@ -33,7 +33,7 @@ pub fn from_msgpack<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Error>
 #[derive(Clone)]
 pub struct Record {
     pub(crate) chunk: Arc<DecodedChunk>,
-    /// Its place among the chunk's entries.
+    /// The record's index among the chunk's entries.
     pub(crate) number: usize,
 }
 
@@ -43,13 +43,13 @@ impl Record {
         &self.chunk.entries[self.number]
     }
 
-    /// Its tick.
+    /// The tick on which the record was made.
     #[inline]
     pub fn tick(&self) -> u64 {
         self.entry().tick
     }
 
-    /// Its channel.
+    /// The record's channel.
     #[inline]
     pub fn channel(&self) -> &ChannelSpec {
         &self.chunk.group(self.entry()).channel
@@ -61,23 +61,23 @@ impl Record {
         self.chunk.payload(self.entry())
     }
 
-    /// Whether it is part of a keyframe: the state before its tick's records.
+    /// Whether the record is part of a keyframe: the state before its tick's records.
     #[inline]
     pub fn is_keyframe(&self) -> bool {
         self.chunk.group(self.entry()).keyframe
     }
 
-    /// Whether it is part of a reset keyframe, which linear playback applies too.
+    /// Whether the record is part of a reset keyframe, which linear playback applies too.
     pub fn is_reset(&self) -> bool {
         self.chunk.keyframe == Some(KeyframeKind::Reset) && self.is_keyframe()
     }
 
-    /// Its payload, if that is UTF-8. Pass it through [`printable`] before showing it.
+    /// The payload, if it is UTF-8. Pass it through [`printable`] before showing it.
     pub fn text(&self) -> Option<&str> {
         str::from_utf8(self.payload()).ok()
     }
 
-    /// Decodes its payload: as JSON on a JSON channel, and otherwise as MessagePack.
+    /// Decodes the payload: as JSON on a JSON channel, and otherwise as MessagePack.
     pub fn value<'a, T: Deserialize<'a>>(&'a self) -> Result<T, Error> {
         let value = if self.channel().encoding() == Encoding::Json {
             serde_json::from_slice(self.payload()).map_err(|error| error.to_string())
@@ -90,14 +90,14 @@ impl Record {
         })
     }
 
-    /// Its payload as JSON, if it is one valid value of up to 1 MiB on a MessagePack channel.
+    /// The payload as JSON, if it is one valid value of up to 1 MiB on a MessagePack channel.
     ///
     /// This is for showing and searching: binary fields become hex strings, and keys become strings.
     pub fn msgpack_as_json(&self) -> Option<String> {
         (self.channel().encoding() == Encoding::Msgpack).then(|| readable::msgpack_as_json(self.payload())).flatten()
     }
 
-    /// Its payload on one line that is safe for a terminal: an [activity](Self::activity), text, JSON, or its size and
+    /// The payload on one line that is safe for a terminal: an [activity](Self::activity), text, JSON, or its size and
     /// first bytes in hex.
     pub fn readable(&self) -> String {
         if let Some(activity) = self.activity() {

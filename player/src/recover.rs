@@ -60,7 +60,8 @@ impl Recovery {
 /// Copies the header and every chunk that can be read and chains to the start of a segment.
 ///
 /// After damage it goes on at the next sound segment, and notes a gap. A damaged
-/// dictionary costs the keyframes that were stored against it, each a gap, and no record. It never makes a seal: only a recorder does. It fails if the header cannot be read.
+/// dictionary costs the keyframes that were stored against it, each a gap, and no record. It never makes a seal: only a
+/// recorder does. It fails if the header cannot be read.
 pub fn recover(source: &dyn Source, mut output: impl Write) -> Result<Recovery, Error> {
     let mut input = Input::new(Borrowed(source));
     let preamble = input.preamble().map_err(Stop::into_error)?;
@@ -119,11 +120,12 @@ pub fn recover(source: &dyn Source, mut output: impl Write) -> Result<Recovery, 
     Ok(Recovery { ticks: absent::present_ticks(segments), gaps: absent::gaps(segments), skipped_bytes, sealed, damage })
 }
 
-/// Looks for sync markers.
+/// Looks for the sync marker that starts each segment's first chunk, to find where to go on after damage.
 struct Search {
-    /// Blocks before this have been tried.
+    /// Blocks that start before this offset have been tried.
     next: u64,
-    /// What false starts may still cost. Without it, many that overlap would take quadratic time.
+    /// How many more bytes may be hashed for markers that turn out false. Without this budget, many false blocks that
+    /// overlap would take quadratic time. Once it is spent, the search jumps over each false block.
     bytes_left: u64,
 }
 

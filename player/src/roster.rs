@@ -12,8 +12,9 @@ const PLAYERS_MAX: usize = 16_384;
 const TEXT_BYTES_MAX: usize = 1024;
 
 impl Record {
-    /// The players that it names, if it is on the public channel `roster` or one with that schema. An id is empty if the
-    /// record gives none. A record in a shape that names nobody gives `None`, unless it says that nobody is there.
+    /// The players that the record names, if it is on the public channel `roster` or one with that schema. An id is
+    /// empty if the record gives none. A record in a shape that names nobody gives `None`, unless it says that nobody
+    /// is there.
     pub fn roster(&self) -> Option<Vec<Participant>> {
         let channel = self.channel();
         if !channel.audience().is_public()
@@ -24,7 +25,7 @@ impl Record {
         let converted = self.msgpack_as_json();
         let json = if channel.encoding() == Encoding::Json { self.text() } else { converted.as_deref() }?;
         let mut players = Vec::new();
-        // A record that is no valid JSON is passed over from there on. The parser bounds the depth.
+        // Invalid JSON ends the search, and the players found before it count. The parser bounds the depth.
         let _ = Search(&mut players).deserialize(&mut serde_json::Deserializer::from_str(json));
         (!players.is_empty() || matches!(json.trim(), "[]" | "{}")).then_some(players)
     }
@@ -37,6 +38,7 @@ fn capped(text: &str) -> String {
 /// Collects the players in a value as it is parsed. A tree would lose their order, and take many times the memory.
 struct Search<'a>(&'a mut Vec<Participant>);
 
+/// What a value was, in case it is a player's name or id.
 enum Field {
     Text(String),
     Number(String),
@@ -97,8 +99,11 @@ impl<'de> Visitor<'de> for Search<'_> {
                 _ => {}
             }
         }
-        let name = name.filter(|_| self.0.len() < PLAYERS_MAX);
-        self.0.extend(name.map(|name| Participant::new(account.or(id).unwrap_or_default(), name)));
+        if let Some(name) = name
+            && self.0.len() < PLAYERS_MAX
+        {
+            self.0.push(Participant::new(account.or(id).unwrap_or_default(), name));
+        }
         Ok(Field::Other)
     }
 }

@@ -15,13 +15,13 @@ pub use self::file::FileSource;
 pub(crate) use self::file::Unopened;
 use crate::{Error, PartSource};
 
-/// How often a source that cannot tell when it grows is looked at.
+/// How often to ask for the size of a source that cannot tell when it grows.
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Bytes that can be read in any order: a [`FileSource`], a `Vec<u8>`, or your own.
 ///
-/// One that has to fetch them should implement [`prefetch`](Self::prefetch), so that a
-/// [`DemoPlayer`](crate::DemoPlayer) buffers where other readers wait. One that cannot wait at all may answer
+/// A source that has to fetch them should implement [`prefetch`](Self::prefetch), so that a
+/// [`DemoPlayer`](crate::DemoPlayer) buffers where other readers wait. A source that cannot wait at all may answer
 /// [`io::ErrorKind::WouldBlock`]: the player buffers then too, and other calls fail with
 /// [`ErrorKind::NotReady`](crate::ErrorKind::NotReady). An [`Opening`](crate::Opening), a
 /// [`Verification`](crate::Verification), a [`Reader`](crate::Reader) and a [`Follower`](crate::Follower) go on from
@@ -38,29 +38,30 @@ pub trait Source: Send + Sync {
         Ok(true)
     }
 
-    /// Whether its writer may still add to it. Once this is false, [`size`](Self::size) is final.
+    /// Whether the source's writer may still add to it. Once this is false, [`size`](Self::size) is final.
     fn may_grow(&self) -> io::Result<bool> {
         Ok(false)
     }
 
-    /// Waits until it is worth asking for its size again.
+    /// Waits until it is worth asking for the source's size again.
     fn wait(&self) -> io::Result<()> {
         thread::sleep(POLL_INTERVAL);
         Ok(())
     }
 
-    /// Opens the part of its match that has this path, if that is there.
+    /// Opens another part of the same match by its path; `None` if there is no such part.
     fn open_part(&self, _path: &Path) -> io::Result<Option<PartSource>> {
         Ok(None)
     }
 
-    /// For a demo without a seal: an index of its first segments as `tickreel serve` gives it, which spares reading them.
+    /// For a demo without a seal: an index of its first segments as `tickreel serve` gives it, which spares reading
+    /// them.
     fn index(&self) -> Option<Vec<u8>> {
         None
     }
 }
 
-/// The methods of a source that wraps another and reads in its own way.
+/// Implements every method of [`Source`] but `read_at` by calling the wrapped source that `$inner` gives.
 macro_rules! forward_to {
     ($inner:expr) => {
         fn size(&self) -> std::io::Result<u64> {

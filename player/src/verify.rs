@@ -119,7 +119,7 @@ impl Verification {
         Ok(None)
     }
 
-    /// How far it is.
+    /// How far the verification is.
     pub fn progress(&self) -> Progress {
         self.files.progress(self.verifier.offset())
     }

@@ -1,4 +1,7 @@
-//! The frame around everything in a demo.
+//! Blocks, the frame around everything in a demo.
+//!
+//! A block's head is a little-endian word with the kind in its top 4 bits and the body's length in the other 28, and
+//! then 2 bytes of that word's hash.
 
 use super::{Fault, bounds, chain::Hasher};
 use crate::{Digest, limits};
@@ -19,7 +22,7 @@ pub enum BlockKind {
     Seal = 4,
     /// The place where recovery left damaged chunks out.
     Break = 5,
-    /// What large keyframes are stored against.
+    /// The bytes that large keyframes are stored as patches against.
     Dictionary = 6,
 }
 

@@ -12,7 +12,7 @@ pub const SEGMENT_ENTRIES: usize = 1 << 21;
 pub const SEGMENT_DECODED_BYTES: usize = 128 * MIB;
 /// Bytes of payloads in a segment, once transforms and patches are undone.
 pub const SEGMENT_PAYLOAD_BYTES: usize = 128 * MIB;
-/// Those of them that are transformed, which take a few times their size to undo.
+/// Bytes of transformed payloads in a segment. Undoing a transform takes a few times their size in memory.
 pub const SEGMENT_TRANSFORMED_BYTES: usize = 16 * MIB;
 /// Stored bytes in a segment.
 pub const SEGMENT_STORED_BYTES: usize = 160 * MIB;
@@ -20,7 +20,7 @@ pub const SEGMENT_STORED_BYTES: usize = 160 * MIB;
 pub const WINDOW_LOG: u32 = 23;
 /// Bytes in a dictionary's body.
 pub const DICTIONARY_BYTES: usize = 65 * MIB;
-/// Segments in a demo, and likewise public marks and gaps.
+/// Segments in a demo. The same limit applies to its public marks, and to its gaps.
 pub const INDEX_ITEMS: usize = 1 << 20;
 /// Bytes in a seal's body.
 pub const SEAL_BYTES: usize = 64 * MIB;

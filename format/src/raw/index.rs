@@ -1,4 +1,4 @@
-//! What is known of each segment without reading it, and the rules that its chunks keep together.
+//! What is known of each segment without reading it, and the rules that apply across a segment's chunks.
 
 use std::{
     collections::BTreeMap,
@@ -15,42 +15,43 @@ use crate::{Audience, Digest, Gap, Mark, limits};
 /// What a copy leaves out of a segment.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Absent {
-    /// These audiences, rising; usually none.
+    /// These audiences, in ascending order; usually none.
     Audiences(Vec<Audience>),
-    /// Everything. Only a seal knows the digest of its marks.
+    /// The whole segment. The digest of the segment's marks is known only if this comes from a seal.
     Everything(Option<Box<Digest>>),
 }
 
 /// One segment of a demo.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Segment {
-    /// Its first tick.
+    /// The segment's first tick.
     pub first_tick: u64,
-    /// Its last tick.
+    /// The segment's last tick.
     pub last_tick: u64,
-    /// The next segment goes on with the last tick.
+    /// Whether the last tick continues in the next segment.
     pub continues: bool,
-    /// The keyframe that it starts with.
+    /// The kind of keyframe that the segment starts with, if any.
     pub keyframe: Option<KeyframeKind>,
-    /// The server's clock at its first tick.
+    /// The server's clock at the first tick, in milliseconds since the Unix epoch.
     pub wall_ms: u64,
-    /// The link before it.
+    /// The chain's link before the segment.
     pub start_link: Digest,
-    /// The link after it.
+    /// The chain's link after the segment.
     pub end_link: Digest,
-    /// Its gap notes.
+    /// The gaps noted in the segment.
     pub gaps: Vec<Gap>,
-    /// Its public marks.
+    /// The segment's public marks.
     pub marks: Vec<Mark>,
-    /// Where it starts in this file.
+    /// Where the segment starts in this file.
     pub offset: u64,
-    /// Its bytes in this file.
+    /// The segment's length in this file.
     pub len: u64,
-    /// The bytes of the dictionary block right before it in this file; usually 0.
+    /// The bytes of the dictionary block right before the segment in this file; usually 0.
     pub dictionary_len: u64,
-    /// This file has lost the dictionary that its keyframe needs. Only one without a seal can.
+    /// Whether this file has lost the dictionary that the segment's keyframe needs. Only a file without a seal can
+    /// have.
     pub lacks_dictionary: bool,
-    /// What this file leaves out of it.
+    /// What this file leaves out of the segment.
     pub absent: Absent,
 }
 
@@ -98,12 +99,12 @@ impl Segment {
         }
     }
 
-    /// Whether this file leaves all of it out.
+    /// Whether this file leaves the whole segment out.
     pub fn is_stub(&self) -> bool {
         matches!(self.absent, Absent::Everything(_))
     }
 
-    /// Whether it starts with a keyframe that this file can give.
+    /// Whether the segment starts with a keyframe that this file can give.
     pub fn has_keyframe(&self) -> bool {
         self.keyframe.is_some() && !self.lacks_dictionary
     }
@@ -113,12 +114,12 @@ impl Segment {
         (self.dictionary_len > 0).then(|| self.offset - self.dictionary_len..self.offset)
     }
 
-    /// Its ticks.
+    /// The segment's ticks.
     pub fn ticks(&self) -> RangeInclusive<u64> {
         self.first_tick..=self.last_tick
     }
 
-    /// The chain's end after it.
+    /// The chain's end after the segment.
     pub fn tip(&self) -> Tip {
         Tip { link: self.end_link, last_tick: self.last_tick, continues: self.continues }
     }
@@ -196,7 +197,7 @@ pub struct IndexLoad {
     segments: usize,
     marks: usize,
     gaps: usize,
-    /// With every repeat.
+    /// The bytes of the marks' texts, counting every repeat.
     text_bytes: usize,
 }
 
@@ -218,7 +219,7 @@ impl IndexLoad {
         128 + self.segments * 80 + self.marks * bounds::SEAL_MARK_BYTES + self.gaps * 31 + self.text_bytes
     }
 
-    /// Whether the recorder's seal still holds it after a chunk with so many public marks and bytes of them.
+    /// Whether the index would still fit in a seal after one more chunk, with this many public marks and bytes of text.
     pub fn has_room_for(self, marks: usize, mark_bytes: usize) -> bool {
         let after = Self {
             segments: self.segments + 1,
@@ -229,7 +230,7 @@ impl IndexLoad {
         after.seal_bytes() <= bounds::SEAL_BYTES && after.check().is_ok()
     }
 
-    /// Fails if no seal could hold it, which bounds the memory for a demo that has none.
+    /// Fails if the index is too large for any seal. This bounds the memory for scanning a demo without a seal.
     pub fn check(self) -> Result<(), Fault> {
         Fault::within(self.segments as u64, bounds::INDEX_ITEMS, "segments")?;
         Fault::within(self.marks as u64, bounds::INDEX_ITEMS, "public marks")?;

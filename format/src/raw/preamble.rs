@@ -17,9 +17,9 @@ pub const LEAD: &[u8; 10] = b"\x89REEL\r\n\x1a\x01\x00";
 /// A header, with its bytes and the root of the chain that they give.
 #[derive(Clone, Debug)]
 pub struct Preamble {
-    /// What it says.
+    /// The decoded header.
     pub header: Header,
-    /// Its hash.
+    /// The header's hash, from which the chain starts.
     pub root: Digest,
     /// The file's bytes up to the first chunk.
     pub bytes: Vec<u8>,

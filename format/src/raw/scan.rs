@@ -14,7 +14,7 @@ use super::{
 };
 use crate::Digest;
 
-/// How closely chunks are looked at. All hash everything.
+/// How much of each chunk is decoded. Every depth hashes all the bytes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
     /// Decode nothing, and so find no marks.
@@ -41,32 +41,32 @@ pub struct Scanned {
     pub chunk: Chunk,
     /// Where its block lies.
     pub block: Range<u64>,
-    /// Where the dictionary block lies that it is the first to name.
+    /// Where the dictionary block lies that this chunk is the first to name.
     pub dictionary: Option<Range<u64>>,
-    /// It bears a valid signature of the header's key.
+    /// Whether the chunk bears a valid signature of the header's key.
     pub signed: bool,
-    /// It does not chain from the chunk before it.
+    /// Whether the chunk does not chain from the chunk before it.
     pub after_break: bool,
 }
 
-/// Whether the next chunk chains from the last.
+/// Whether the next chunk must chain from the last.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Joint {
+enum Linkage {
     Chained,
-    /// A break block says that it does not.
+    /// A break block says that the next chunk does not chain on.
     Broken,
-    /// Recovery has skipped ahead.
+    /// Recovery has skipped ahead, so the next chunk may chain on or not.
     Unknown,
 }
 
 /// The chunks accepted so far.
 pub struct Chain {
-    /// Their index.
+    /// The index of the accepted chunks.
     pub segments: Vec<Segment>,
-    /// How closely it looks at chunks.
+    /// How much of each chunk is decoded.
     pub depth: Depth,
     preamble: Preamble,
-    joint: Joint,
+    linkage: Linkage,
     rules: SegmentRules,
     decoder: ChunkDecoder,
     load: IndexLoad,
@@ -82,7 +82,7 @@ impl Chain {
             segments: Vec::new(),
             preamble,
             depth,
-            joint: Joint::Chained,
+            linkage: Linkage::Chained,
             rules: SegmentRules::default(),
             decoder: ChunkDecoder::default(),
             load: IndexLoad::default(),
@@ -91,14 +91,15 @@ impl Chain {
         }
     }
 
-    /// Starts after these whole segments, whose last dictionary is given, as if it had read them.
+    /// Continues after these whole segments as if they had been read. `dictionary` is the last one among them.
     pub fn start_after(&mut self, segments: Vec<Segment>, dictionary: Option<Dictionary>) {
-        (self.segments, self.dictionary) = (segments, dictionary);
+        self.segments = segments;
+        self.dictionary = dictionary;
     }
 
     /// Lets the next chunk start a segment anywhere later in the recording.
     pub fn skip_ahead(&mut self) {
-        self.joint = Joint::Unknown;
+        self.linkage = Linkage::Unknown;
     }
 
     fn tip(&self) -> Option<Tip> {
@@ -113,31 +114,32 @@ impl Chain {
     /// Takes the next block, which lies at `block` in its file.
     pub fn accept(&mut self, kind: BlockKind, body: &[u8], block: Range<u64>) -> Result<Accepted, Fault> {
         if kind != BlockKind::Chunk {
-            self.check_none_awaited(&block)?;
+            self.check_not_after_dictionary(&block)?;
         }
         match kind {
             BlockKind::Dictionary => {
                 let new = DictionaryBlock::parse(body)?;
                 Fault::unless(self.dictionary_named(&new.hash).is_none(), "a dictionary is stored twice in a row")?;
-                (self.dictionary, self.unnamed) = (Some(Dictionary::new(Ok(new))), Some(block));
+                self.dictionary = Some(Dictionary::new(Ok(new)));
+                self.unnamed = Some(block);
                 Ok(Accepted::Prelude)
             }
             BlockKind::Break => {
-                let holds = self.joint == Joint::Chained
+                let holds = self.linkage == Linkage::Chained
                     && self.tip().is_some()
                     && body == block::break_body(&self.preamble.root);
                 Fault::unless(holds, "a break is out of place")?;
-                self.joint = Joint::Broken;
+                self.linkage = Linkage::Broken;
                 Ok(Accepted::Prelude)
             }
             BlockKind::Seal => {
-                Fault::unless(self.joint == Joint::Chained, "a seal follows a break")?;
+                Fault::unless(self.linkage == Linkage::Chained, "a seal follows a break")?;
                 Seal::parse(body, &self.preamble).map(|(seal, index)| Accepted::Seal(seal, index))
             }
             _ => {
-                let tip = self.tip().filter(|_| self.joint == Joint::Chained);
+                let tip = self.tip().filter(|_| self.linkage == Linkage::Chained);
                 let chunk = Chunk::parse(kind, body, &self.preamble, tip.as_ref())?;
-                // Its check holds, so a zero at its end is chance.
+                // The chunk has passed its hash check, so it was written whole: zeros at its end are not a crash's.
                 let scanned = self.accept_chunk(chunk, body, block).map_err(|fault| Fault { whole: true, ..fault })?;
                 Ok(Accepted::Chunk(Box::new(scanned)))
             }
@@ -149,8 +151,8 @@ impl Chain {
     }
 
     /// Fails if `block` follows a dictionary, where only a chunk that names it may stand.
-    fn check_none_awaited(&self, block: &Range<u64>) -> Result<(), Fault> {
-        let follows = self.joint != Joint::Unknown && self.unnamed.as_ref().is_some_and(|at| at.end == block.start);
+    fn check_not_after_dictionary(&self, block: &Range<u64>) -> Result<(), Fault> {
+        let follows = self.linkage != Linkage::Unknown && self.unnamed.as_ref().is_some_and(|at| at.end == block.start);
         Fault::unless(!follows, "a dictionary is not followed by a keyframe that names it")
     }
 
@@ -160,10 +162,10 @@ impl Chain {
         let after_break = tip.is_some_and(|tip| tip.link != chunk.previous);
         if let Some(tip) = tip {
             if after_break {
-                Fault::unless(self.joint != Joint::Chained, "a segment does not follow from the chunk before it")?;
+                Fault::unless(self.linkage != Linkage::Chained, "a segment does not follow from the chunk before it")?;
                 Fault::unless(chunk.fields.first_tick >= tip.last_tick, "ticks go backwards across a break")?;
             } else {
-                Fault::unless(self.joint != Joint::Broken, "a break stands where nothing is missing")?;
+                Fault::unless(self.linkage != Linkage::Broken, "a break stands where nothing is missing")?;
                 tip.admits(chunk.fields.first_tick, chunk.fields.keyframe().is_some())?;
             }
         }
@@ -175,7 +177,7 @@ impl Chain {
         let named = chunk.fields.dictionary().filter(|_| !chunk.stub);
         let has_dictionary = named.is_some_and(|hash| self.dictionary_named(&hash).is_some());
         if !has_dictionary {
-            self.check_none_awaited(&block)?;
+            self.check_not_after_dictionary(&block)?;
         }
         let bulk = if full { Bulk::Checked } else { Bulk::Skip };
         let request =
@@ -188,13 +190,16 @@ impl Chain {
         let load = self.load.with(&chunk.fields, &marks);
         load.check()?;
 
-        (self.load, self.joint) = (load, Joint::Chained);
+        self.load = load;
+        self.linkage = Linkage::Chained;
         let dictionary = self.unnamed.take_if(|_| has_dictionary);
-        self.segments.extend(chunk.fields.start.map(|start| Segment {
-            dictionary_len: dictionary.as_ref().map_or(0, |at| at.end - at.start),
-            lacks_dictionary: named.is_some() && !has_dictionary,
-            ..Segment::new(start, chunk.fields.first_tick, block.start)
-        }));
+        if let Some(start) = chunk.fields.start {
+            self.segments.push(Segment {
+                dictionary_len: dictionary.as_ref().map_or(0, |at| at.end - at.start),
+                lacks_dictionary: named.is_some() && !has_dictionary,
+                ..Segment::new(start, chunk.fields.first_tick, block.start)
+            });
+        }
         if let Some(segment) = self.segments.last_mut() {
             segment.extend_read(&chunk, len);
             segment.marks.append(&mut marks);

@@ -1,4 +1,8 @@
 //! A demo's ending: the index, the reason, the final hash and its signature.
+//!
+//! Each index entry has two halves. The first describes the recording (ticks, links, gaps and a digest of the marks),
+//! and goes into the final hash. The second describes this file (lengths, and what is withheld), and does not. That is
+//! why a cut or redacted copy has another seal block and the same final hash.
 
 mod marks;
 
@@ -21,7 +25,8 @@ use crate::{
 };
 
 const END_MAGIC: &[u8; 4] = b"SEAL";
-/// The block's length and the end magic, by which a reader finds the seal from the file's end.
+/// The size of the trailer: the seal block's length and the end magic, by which a reader finds the seal from the file's
+/// end.
 pub const TRAILER_BYTES: usize = 8;
 
 /// Why a demo ends where it does.
@@ -30,9 +35,9 @@ pub const TRAILER_BYTES: usize = 8;
 pub enum SealReason {
     /// The game finished the recording or stopped the file.
     Finished = 1,
-    /// It is a clip.
+    /// The demo is a clip.
     Clip = 2,
-    /// It reached its cap of size or time. A match goes on in its next part.
+    /// The file reached its cap of size or time. A match goes on in its next part.
     SizeCap = 3,
     /// The game dropped its recorder without finishing it.
     Dropped = 4,
@@ -73,7 +78,7 @@ impl Seal {
         Self { reason, final_hash, signature, index_digest }
     }
 
-    /// Its block, for a file that holds `segments`.
+    /// The seal's block, for a file that holds `segments`.
     pub fn to_block(&self, root: &Digest, segments: &[Segment]) -> Vec<u8> {
         let mut body = vec![self.reason as u8];
         put_index(&mut body, root, segments);
@@ -109,7 +114,7 @@ impl Seal {
         Ok((Self { reason, final_hash, signature, index_digest }, segments))
     }
 
-    /// Whether a demo with the same chunks as this one could have `hash`, whatever it was sealed for.
+    /// Whether a demo with the same chunks as this one could have `hash`, with any reason in its seal.
     pub fn could_have(&self, root: &Digest, hash: &Digest) -> bool {
         REASONS.into_iter().any(|reason| final_hash(root, reason, &self.index_digest) == *hash)
     }
@@ -129,7 +134,7 @@ pub fn marks_digest(segment: &Segment) -> Digest {
     }
 }
 
-/// An index by itself, spelt as in a seal, with which a reader of a demo without one can skip these segments.
+/// Encodes an index as a seal does. With it, a reader of a demo that has no seal need not scan these segments.
 pub fn index_to_bytes(root: &Digest, segments: &[Segment]) -> Vec<u8> {
     let mut bytes = Vec::new();
     put_index(&mut bytes, root, segments);
@@ -143,6 +148,7 @@ pub fn parse_index(bytes: &[u8], preamble: &Preamble) -> Result<Vec<Segment>, Fa
     reader.finish().map(|()| segments)
 }
 
+/// Appends the index, and returns the digest of the halves of its entries that every copy shares.
 fn put_index(out: &mut Vec<u8>, root: &Digest, segments: &[Segment]) -> Digest {
     let start_link = stretch(segments, *root).start_link;
     let mut hasher = Hasher::new("index").part(&start_link.0);
@@ -169,7 +175,9 @@ fn put_index(out: &mut Vec<u8>, root: &Digest, segments: &[Segment]) -> Digest {
                 out.push(u8::from(!audiences.is_empty()));
                 if !audiences.is_empty() {
                     out.put_varint(audiences.len() as u64);
-                    audiences.iter().for_each(|audience| out.put_bytes(audience.stored()));
+                    for audience in audiences {
+                        out.put_bytes(audience.stored());
+                    }
                 }
                 mark_writer.put(out, &segment.marks, segment.first_tick);
             }
@@ -178,6 +186,7 @@ fn put_index(out: &mut Vec<u8>, root: &Digest, segments: &[Segment]) -> Digest {
     hasher.finish()
 }
 
+/// Reads what [`put_index`] wrote, and returns the same digest.
 fn read_index(reader: &mut Reader<'_>, preamble: &Preamble) -> Result<(Vec<Segment>, Digest), Fault> {
     let mut start_link = reader.digest()?;
     let mut hasher = Hasher::new("index").part(&start_link.0);
@@ -230,7 +239,8 @@ fn read_index(reader: &mut Reader<'_>, preamble: &Preamble) -> Result<(Vec<Segme
             lacks_dictionary: false,
             absent,
         });
-        (start_link, offset) = (end_link, offset + len);
+        start_link = end_link;
+        offset += len;
     }
     Ok((segments, hasher.finish()))
 }

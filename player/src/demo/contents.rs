@@ -79,7 +79,8 @@ impl Opened {
         !matches!(self.stage, Stage::Ended)
     }
 
-    /// Scans what an unfinished file has gained, and says whether its contents changed. It can be repeated after an error.
+    /// Scans what an unfinished file has gained, and says whether its contents changed. It can be repeated after an
+    /// error.
     pub fn read_on(&mut self, input: &mut Input<'_>) -> Result<bool, Error> {
         let Stage::Scan { scanner, .. } = &self.stage else { return Ok(false) };
         if input.measure()? < scanner.offset {

@@ -14,15 +14,16 @@ use super::{
 };
 use crate::{Error, ErrorKind, PartSource, Source, input::Input};
 
-/// A recorder starts the next part as it seals one. If that has not come after this long, it died in between.
+/// A recorder starts the next part as it seals one. If the next part has not come after this long, the recorder died
+/// in between.
 const NEXT_PART_WAIT: Duration = Duration::from_secs(10);
 const NEXT_PART_POLL: Duration = Duration::from_millis(200);
 
 /// Follows a match that is still being recorded, across its parts, and gives an ever longer [`Demo`] of it.
 ///
-/// That is [live](Demo::is_live) until the match is sealed, its writer has died, or reading fails. A failure is the last
-/// demo's [`damage`](Demo::damage). A source that is [not ready](ErrorKind::NotReady) is no failure: the next call goes on
-/// from the same place. A match that is over is simply opened.
+/// The demo is [live](Demo::is_live) until the match is sealed, its writer has died, or reading fails. A failure is the
+/// last demo's [`damage`](Demo::damage). A source that is [not ready](ErrorKind::NotReady) is no failure: the next call
+/// goes on from the same place. A match that is over is simply opened.
 ///
 /// ```no_run
 /// use tickreel_player::Follower;
@@ -116,7 +117,8 @@ impl Follower {
         Ok(follower)
     }
 
-    /// Follows a part and those that its source [has after it](Source::open_part). It waits for the header.
+    /// Follows a part and those that its source [has after it](Source::open_part). It waits until the
+    /// first part has its header.
     pub fn new(first: PartSource) -> Result<Self, Error> {
         let mut part = NewPart::new(first.clone());
         let opened = loop {
@@ -138,7 +140,8 @@ impl Follower {
 
     /// Waits a moment, reads what has come, and says whether there is a new [`demo`](Self::demo).
     ///
-    /// The moment is 50 ms for a file, and up to a minute for a server that has gone silent: keep it off a frame.
+    /// The wait is 50 ms for a file, and up to a minute for a server that has gone silent, so do not call this on the
+    /// thread that draws frames.
     pub fn wait(&mut self) -> bool {
         if !self.demo.is_live() {
             return false;
@@ -157,7 +160,7 @@ impl Follower {
         self.refresh()
     }
 
-    /// Like [`wait`](Self::wait), but it reads only what the source has already.
+    /// Like [`wait`](Self::wait), but without waiting: it reads only what the source has already.
     pub fn refresh(&mut self) -> bool {
         if !self.demo.is_live() {
             return false;

@@ -31,39 +31,42 @@ impl Demo {
         Self::from_parts(std::iter::once(first).chain(later))
     }
 
-    /// Opens the parts of a match, given in order, as one demo that reads, plays and seeks across their joints.
+    /// Opens the parts of a match, given in order, as one demo that reads, plays and seeks across all of them.
     ///
-    /// It ends before the first that does not chain on. That one and the rest are its [`strays`](Self::strays). If
-    /// its [`seal_reason`](Self::seal_reason) is the size cap, the match went on in a part that it does not have.
+    /// The demo ends before the first file that does not chain on. That file and the rest are its
+    /// [`strays`](Self::strays). If its [`seal_reason`](Self::seal_reason) is the size cap, the match went on in a part
+    /// that it does not have.
     ///
     /// It fails if a part that a seal announces cannot be read. An [`Opening`] does the same work in steps.
     pub fn from_parts(sources: impl IntoIterator<Item = PartSource>) -> Result<Self, Error> {
         Opening::of_match(sources).finish()
     }
 
-    /// The parts that it is made of; none unless it was opened as a match.
+    /// The parts that the demo is made of; none unless it was opened as a match.
     pub fn parts(&self) -> &[Part] {
         &self.0.joined.parts
     }
 
-    /// The bytes of each of those parts, for [`verify_match`](crate::verify_match).
+    /// The bytes of each of the demo's [`parts`](Self::parts), for [`verify_match`](crate::verify_match).
     pub fn part_sources(&self) -> &[PartSource] {
         &self.0.joined.sources
     }
 
-    /// The files that follow those parts by name, and do not chain on. Tell the user of them.
+    /// The files that are named as later parts of this match, and do not chain on. Tell the user about them.
     pub fn strays(&self) -> &[StrayFile] {
         &self.0.joined.strays
     }
 }
 
-/// The parts that chain so far.
+/// Collects the parts of a match, for as long as each chains on from the one before it.
 pub(super) struct Joiner {
     earlier: Vec<(PartSource, Contents)>,
+    /// The source of the last part.
     pub source: PartSource,
     pub last: Opened,
     pub strays: Vec<StrayFile>,
-    /// What ends the match beside damage in its last part.
+    /// An error that ends the match and is not damage in its last part: a later part's damaged header, or a
+    /// follower's failure to read.
     pub failure: Option<Error>,
 }
 
@@ -73,7 +76,7 @@ impl Joiner {
         Ok(Self { earlier: Vec::new(), source, last, strays: Vec::new(), failure: None })
     }
 
-    /// Whether the last part's seal announces another, which has not been refused.
+    /// Whether the last part's seal announces another part, and no file has been refused as that part.
     pub fn awaits_part(&self) -> bool {
         let Contents { seal, damage, .. } = &self.last.contents;
         seal.as_ref().is_some_and(|seal| seal.reason == SealReason::SizeCap)
@@ -144,7 +147,8 @@ fn join(
     live: bool,
 ) -> Demo {
     let first = earlier.first().unwrap_or(&last).0.clone();
-    let (mut all, mut joined) = (Contents::default(), Joined { strays, ..Joined::default() });
+    let mut all = Contents::default();
+    let mut joined = Joined { strays, ..Joined::default() };
     for (source, mut contents) in earlier.into_iter().chain([last]) {
         joined.parts.push(part_of(&source, &contents));
         joined.first_segments.push(all.segments.len());
@@ -162,17 +166,18 @@ fn part_of(source: &PartSource, contents: &Contents) -> Part {
     Part::new(source, &contents.segments, contents.seal.as_ref(), contents.damage.clone())
 }
 
-/// Why `next` does not go on from `last`, which is the part `before`.
+/// Why the file `next` cannot follow the file `last`; `None` if it can. `before` is `last` as a [`Part`].
 fn refusal(last: &Opened, before: &Part, source: &PartSource, next: &Opened) -> Option<String> {
-    let (is_same_recording, all, next) = (last.preamble.root == next.preamble.root, &last.contents, &next.contents);
-    let joint = all.segments.last().zip(next.segments.first());
+    let is_same_recording = last.preamble.root == next.preamble.root;
+    let (last, next) = (&last.contents, &next.contents);
+    let boundary = last.segments.last().zip(next.segments.first());
     let skipped = source.number().saturating_sub(before.number()).saturating_sub(1);
-    let chains = joint.map_or(skipped == 0, |(last, first)| last.end_link == first.start_link);
+    let chains = boundary.map_or(skipped == 0, |(last, first)| last.end_link == first.start_link);
     Some(if !is_same_recording {
         part::OTHER_RECORDING.into()
     } else if before.ends_match() {
         part::AFTER_THE_END.into()
-    } else if all.seal.is_none() || all.damage.is_some() {
+    } else if last.seal.is_none() || last.damage.is_some() {
         "the part before it is unfinished or damaged".into()
     } else if !part::can_follow(next.seal.as_ref(), &next.segments) {
         part::NO_PART.into()
@@ -182,7 +187,8 @@ fn refusal(last: &Opened, before: &Part, source: &PartSource, next: &Opened) -> 
             1 => format!("part {} is missing before it", source.number() - 1),
             _ => format!("parts {} to {} are missing before it", before.number() + 1, source.number() - 1),
         }
-    } else if joint.is_some_and(|(last, first)| last.tip().admits(first.first_tick, first.keyframe.is_some()).is_err())
+    } else if boundary
+        .is_some_and(|(last, first)| last.tip().admits(first.first_tick, first.keyframe.is_some()).is_err())
     {
         part::OUT_OF_ORDER.into()
     } else {

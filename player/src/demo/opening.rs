@@ -71,7 +71,7 @@ impl Opening {
         Ok(None)
     }
 
-    /// How far it is.
+    /// How far the opening is.
     pub fn progress(&self) -> Progress {
         self.files.progress(self.opener.offset())
     }

@@ -13,7 +13,7 @@ use crate::{
     source::{Unopened, forward_to},
 };
 
-/// The bytes of one part of a match, with its place in it. Clones share the source.
+/// The bytes of one part of a match, with the part's number and path. Clones share the source.
 ///
 /// The recorder names the parts `NAME.reel`, `NAME.part2.reel`, `NAME.part3.reel` and so on.
 #[derive(Clone)]
@@ -86,22 +86,23 @@ impl PartSource {
         matches.map(|parts| parts.iter().map(|(_, part)| part.clone()).collect()).collect()
     }
 
-    /// Its number, going by its name: 1 unless that has a `.partN`.
+    /// The part's number, going by its name: 1 unless the name has a `.partN`.
     pub fn number(&self) -> u32 {
         self.number
     }
 
-    /// Its file.
+    /// The part's file.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// The path of its match's first part, which may be gone. The parts of one match share it.
+    /// The path of the match's first part, whether or not that file exists. It is the same for all parts of a match.
     pub fn first_path(&self) -> PathBuf {
         split(&self.path).map_or_else(|| self.path.clone(), |(first, _)| first)
     }
 
-    /// The same part, with `on_read` told where each read starts. It can show progress, or stop the work with an error.
+    /// The same part, with `on_read` told where each read starts. The callback can show progress, or stop the work with
+    /// an error.
     #[must_use]
     pub fn watched(self, on_read: impl Fn(u64) -> io::Result<()> + Send + Sync + 'static) -> Self {
         Self { source: Arc::new(Watched { part: self.clone(), on_read }), ..self }
@@ -113,8 +114,8 @@ impl PartSource {
         Self { is_alone: true, ..self }
     }
 
-    /// The parts after it that its source [has](Source::open_part), for as long as each one's seal announces another.
-    /// Use it where there is no folder for [`find`](Self::find) to list.
+    /// The parts after this one that its source [has](Source::open_part), for as long as each one's seal announces
+    /// another. Use it where there is no folder for [`find`](Self::find) to list.
     pub fn announced_parts(&self) -> Result<Vec<Self>, Error> {
         let mut later: Vec<Self> = Vec::new();
         let mut end_link = None;
@@ -136,7 +137,7 @@ impl PartSource {
         }
     }
 
-    /// The part after it, if its source has one.
+    /// The part after this one, if its source has one.
     pub(crate) fn next(&self) -> Result<Option<Self>, Error> {
         let Some(number) = self.number.checked_add(1).filter(|_| !self.is_alone) else { return Ok(None) };
         let path = join(&self.first_path(), number);
@@ -162,7 +163,7 @@ impl fmt::Debug for PartSource {
     }
 }
 
-/// A source whose reads are announced.
+/// A source that calls `on_read` before each read.
 struct Watched<F> {
     part: PartSource,
     on_read: F,

@@ -10,7 +10,7 @@ const SPEED_UNITS: u32 = 1000;
 
 pub(super) struct Clock {
     rate: TickRate,
-    /// In thousandths.
+    /// The speed, in thousandths of real time.
     speed: u32,
     /// Progress towards the next tick, out of `per_tick`.
     progress: u128,

@@ -23,16 +23,16 @@ pub enum PlaybackEvent {
     /// All records of this tick have been given, if it had any. A simulation steps here.
     #[non_exhaustive]
     TickEnd {
-        /// The tick.
+        /// The tick that has ended.
         tick: u64,
     },
     /// These ticks pass at once, without a `TickEnd`: the game skipped over a minute of them, or they are withheld or
     /// lost.
     #[non_exhaustive]
     Skipped {
-        /// The first of them.
+        /// The first tick that is skipped.
         first_tick: u64,
-        /// The last of them.
+        /// The last tick that is skipped.
         last_tick: u64,
     },
     /// Records are missing, so the state may be wrong until the next reset.
@@ -51,16 +51,16 @@ pub enum PlaybackEvent {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum PlaybackStatus {
-    /// Time moves it on.
+    /// Elapsed time moves the player on.
     Playing,
-    /// Only commands move it.
+    /// Only commands move the player.
     Paused,
-    /// It waits for its source, and time stands still.
+    /// The player waits for its source, and time stands still.
     Buffering,
-    /// It has played all that a live demo has so far.
+    /// The player has played all that a live demo has so far.
     Waiting,
-    /// It is at the demo's end.
+    /// The player is at the demo's end.
     Finished,
-    /// It has given an error, and gives nothing more until the next seek.
+    /// The player has given an error, and gives nothing more until the next seek.
     Failed,
 }

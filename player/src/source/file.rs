@@ -12,12 +12,14 @@ use tickreel_format::raw::seal;
 
 use crate::{Error, PartSource, Source};
 
-/// A file that no recorder has locked may be growing all the same, as a copy does. It is over after this much silence.
+/// A file that no recorder has locked may still be growing, as it does while it is being copied. It counts as
+/// finished once nothing has written to it for this long.
 const QUIET_TIME: Duration = Duration::from_secs(5);
 
 /// A file on disk.
 ///
-/// It [may grow](Source::may_grow) while a recorder has it open, and for 5 seconds after anything has written to it.
+/// The file [may grow](Source::may_grow) while a recorder has it open, and for 5 seconds after anything has written to
+/// it.
 #[derive(Debug)]
 pub struct FileSource {
     file: Mutex<File>,
@@ -31,7 +33,8 @@ impl FileSource {
         Self::open_regular(path.as_ref()).map_err(|error| Error::io("open it", error).in_file(path.as_ref()))
     }
 
-    /// Whether it ends as a seal does. That is quick to tell, where opening a demo without one reads all of it.
+    /// Whether the file's last bytes look like a seal's. This is one small read, whereas opening a demo without a seal
+    /// reads all of it.
     pub fn ends_in_seal(&self) -> io::Result<bool> {
         let mut trailer = [0; seal::TRAILER_BYTES];
         let Some(start) = self.size()?.checked_sub(trailer.len() as u64) else { return Ok(false) };
@@ -67,7 +70,7 @@ impl FileSource {
         matches!(locked, Err(fs::TryLockError::WouldBlock))
     }
 
-    /// A lock would shut readers out here, so the system is asked for a handle that tolerates no writer.
+    /// On Windows a lock would shut readers out, so this asks for a handle that cannot be shared with a writer.
     #[cfg(windows)]
     fn has_writer(&self) -> bool {
         use std::os::windows::fs::OpenOptionsExt;
@@ -92,7 +95,8 @@ impl Source for FileSource {
     fn may_grow(&self) -> io::Result<bool> {
         let found = self.file().metadata()?;
         let age = found.modified()?.elapsed().unwrap_or_else(|ahead| ahead.duration());
-        // The recorder locks its file before the first byte, and must not find a reader in its way.
+        // An empty file is not tested for a lock: the recorder takes its lock before the first byte, and the test
+        // could make that fail.
         Ok(age < QUIET_TIME || (found.len() > 0 && self.has_writer()))
     }
 
@@ -101,7 +105,7 @@ impl Source for FileSource {
     }
 }
 
-/// A file that is open only during a call. Reads are a segment or more at a time, beside which opening costs nothing.
+/// A file that is open only during a call. Each read is a segment or more, so reopening adds little.
 pub(crate) struct Unopened(pub PathBuf);
 
 impl Source for Unopened {

@@ -4,7 +4,7 @@ use std::{fmt, ops::RangeInclusive};
 
 use tickreel_format::{Digest, Evidence, PublicKey, SecretKey};
 
-/// What the caller trusts. With none of it, [`verify`](crate::verify) finds accidents but not a deliberate editor.
+/// What the caller trusts. Without any check, [`verify`](crate::verify) finds accidents but not a deliberate editor.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Checks {
@@ -41,7 +41,7 @@ impl Checks {
         self
     }
 
-    /// Whether the hash or the evidence is that of the seal with this final hash.
+    /// Whether the expected hash, or the evidence, names this final hash.
     pub(super) fn names(&self, hash: Digest) -> bool {
         [self.final_hash, self.evidence.as_ref().and_then(Evidence::final_hash)].contains(&Some(hash))
     }
@@ -98,7 +98,7 @@ impl fmt::Display for CheckKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum CheckFailure {
-    /// Damage stands in the way.
+    /// The demo is damaged, so the check cannot be made.
     Damaged,
     /// The demo has no seal, and so no final hash.
     NoSeal,
@@ -123,7 +123,7 @@ pub enum CheckFailure {
 }
 
 impl CheckFailure {
-    /// Its name in snake case, such as `other_key`.
+    /// The failure's name in snake case, such as `other_key`.
     pub const fn name(self) -> &'static str {
         self.texts().0
     }
@@ -161,18 +161,18 @@ pub struct Check {
 }
 
 impl Check {
-    /// Which check it is.
+    /// The kind of check.
     pub fn kind(&self) -> CheckKind {
         self.kind
     }
 
-    /// Why it failed; `None` if it holds.
+    /// Why the check failed; `None` if it holds.
     pub fn failure(&self) -> Option<CheckFailure> {
         self.outcome.as_ref().err().copied()
     }
 
-    /// The ticks in this copy that it vouches for: one range, unless the copy has holes. There is none if it failed,
-    /// or if the demo is sealed and empty.
+    /// The ticks in this copy that the check vouches for: one range, unless the copy has holes. There is none if it
+    /// failed, or if the demo is sealed and empty.
     pub fn vouched_ticks(&self) -> &[RangeInclusive<u64>] {
         self.outcome.as_deref().unwrap_or_default()
     }

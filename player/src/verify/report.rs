@@ -14,11 +14,11 @@ pub enum Verdict {
     Damaged,
     /// A requested check fails or cannot be made.
     Failed,
-    /// It has no seal: its recorder was killed or is still running, or its end was cut off.
+    /// The demo has no seal: its recorder was killed or is still running, or its end was cut off.
     Unfinished,
-    /// It has gaps, this copy withholds something, or the match lacks one of its parts.
+    /// The demo has gaps, this copy withholds something, or the match lacks one of its parts.
     Incomplete,
-    /// It is intact, sealed and complete, and every requested check holds.
+    /// The demo is intact, sealed and complete, and every requested check holds.
     Whole,
 }
 
@@ -73,7 +73,7 @@ impl Report {
         }
     }
 
-    /// All of it in one word.
+    /// The whole report in one word.
     pub fn verdict(&self) -> Verdict {
         if self.damage.is_some() {
             Verdict::Damaged
@@ -98,8 +98,8 @@ impl Report {
         self.ticks.clone()
     }
 
-    /// Whether its recording began before this file does: it is a clip or a later part or, if it has no seal, may have
-    /// lost its front.
+    /// Whether the recording began before this file does: the file is a clip or a later part or, if it has no seal, may
+    /// have lost its front.
     pub fn starts_late(&self) -> bool {
         self.starts_late
     }
@@ -119,7 +119,7 @@ impl Report {
         self.damage.as_ref()
     }
 
-    /// Whether it is intact and has no seal.
+    /// Whether the demo is intact and has no seal.
     pub fn is_unfinished(&self) -> bool {
         self.seal.is_none() && self.damage.is_none()
     }
@@ -139,7 +139,7 @@ impl Report {
         &self.parts
     }
 
-    /// The files that it was given and did not take as parts.
+    /// The files that [`verify_match`](crate::verify_match) was given and did not take as parts.
     pub fn strays(&self) -> &[StrayFile] {
         &self.strays
     }
@@ -150,8 +150,8 @@ impl Report {
         self.lacks_parts
     }
 
-    /// The numbers of the parts that it lacks, as far as names tell. Those before the first that was given do not
-    /// count, and after the last only the next can be known.
+    /// The numbers of the parts that the match lacks, as far as file names tell. Parts before the first that was given
+    /// do not count, and after the last only the next can be known.
     pub fn missing_parts(&self) -> &[RangeInclusive<u32>] {
         &self.missing_parts
     }

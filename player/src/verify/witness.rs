@@ -55,7 +55,7 @@ impl Findings {
         self.files.iter().filter_map(|file| Some((file.seal.as_ref()?, file.segments.clone())))
     }
 
-    /// The ticks that these segments hold and share with no other.
+    /// The ticks that the segments `own` hold, without a first or last tick that they share with another segment.
     fn ticks_only_in(&self, own: Range<usize>) -> Vec<RangeInclusive<u64>> {
         let first = self.segments[..own.start].last().map_or(Some(0), |before| before.last_tick.checked_add(1));
         let last = self.segments.get(own.end).map_or(Some(u64::MAX), |after| after.first_tick.checked_sub(1));
@@ -68,16 +68,18 @@ impl Findings {
 struct Vouched(Vec<RangeInclusive<u64>>);
 
 impl Vouched {
-    /// The unbroken chain that starts at `first` is vouched for through `last`.
-    fn reach(&mut self, first: u64, last: u64) {
+    /// The unbroken chain that starts at `first` is vouched for up to and including `last`.
+    fn extend(&mut self, first: u64, last: u64) {
         self.0.pop_if(|run| *run.start() == first);
         self.0.push(first..=last);
     }
 
-    /// A chunk that is not vouched for, or not yet, starts on `tick`.
-    fn doubt(&mut self, tick: u64) {
-        if let Some(run) = self.0.pop_if(|run| *run.end() >= tick) {
-            self.0.extend(tick.checked_sub(1).map(|last| *run.start()..=last));
+    /// A chunk that is not vouched for, or not yet, starts on `tick`, so that tick no longer counts.
+    fn exclude_from(&mut self, tick: u64) {
+        if let Some(run) = self.0.pop_if(|run| *run.end() >= tick)
+            && tick > 0
+        {
+            self.0.push(*run.start()..=tick - 1);
         }
     }
 }
@@ -91,8 +93,11 @@ pub(super) struct Witness {
     link: Option<Digest>,
     /// The first and the last tick of the unbroken chain so far.
     run: Option<(u64, u64)>,
+    /// The ticks that signatures vouch for, which the public key checks.
     signed: Vouched,
+    /// The ticks that tags vouch for, which the secret key checks.
     tagged: Vouched,
+    /// The ticks that the evidence vouches for.
     evidenced: Vouched,
     /// The first tick after the evidence's start link, while the chain from it is unbroken.
     evidence_from: Option<u64>,
@@ -127,19 +132,19 @@ impl Witness {
         self.link = Some(chunk.link);
         let run_start = match self.run {
             Some((start, _)) if !after_break => start,
-            // What stands before a break may share this tick, and hashes forward to nothing here.
+            // A chunk before the break may share this tick, and no link after the break covers that chunk.
             Some((_, before)) => first_tick.max(before.saturating_add(1)),
             None => first_tick,
         };
         self.run = Some((run_start, last_tick));
         for vouched in [&mut self.signed, &mut self.tagged, &mut self.evidenced] {
-            vouched.doubt(first_tick);
+            vouched.exclude_from(first_tick);
         }
         if *signed {
-            self.signed.reach(run_start, last_tick);
+            self.signed.extend(run_start, last_tick);
         }
         if self.checks_tags && self.checks.key.as_ref().is_some_and(|key| chunk.is_tagged_by(key)) {
-            self.tagged.reach(run_start, last_tick);
+            self.tagged.extend(run_start, last_tick);
         } else if self.checks_tags {
             self.checks_tags = false;
             let fault = Fault::new("a chunk does not bear the tag of the key that the header names");
@@ -154,7 +159,7 @@ impl Witness {
             }
             if let Some(from) = self.evidence_from.filter(|_| chunk.link == evidence.end_link()) {
                 self.evidence_found = Some(from..=last_tick);
-                self.evidenced.reach(from.max(run_start), last_tick);
+                self.evidenced.extend(from.max(run_start), last_tick);
             }
         }
     }
@@ -163,7 +168,7 @@ impl Witness {
     pub fn end_file(&mut self, is_sealed: bool) -> Option<Error> {
         // A keyed demo's seal is signed, and pins the last link.
         if is_sealed && let Some((first, last)) = self.run {
-            self.signed.reach(first, last);
+            self.signed.extend(first, last);
         }
         self.wrong_tag.take()
     }
@@ -225,6 +230,7 @@ impl Witness {
             (demo, filed) if demo != filed => return Err(CheckFailure::OtherKey),
             _ => {}
         }
+        // Evidence for exactly one file's chunks may name a final hash, which those chunks must be able to have.
         for (seal, segments) in findings.sealed() {
             let own = stretch(&findings.segments[segments], *root);
             let same_stretch = (own.start_link, own.end_link) == (evidence.start_link(), evidence.end_link());
@@ -243,6 +249,7 @@ impl Witness {
             let ticks = present(&self.evidenced.0, &findings.segments);
             return if ticks.is_empty() { Err(CheckFailure::EvidenceWithheld) } else { Ok(ticks) };
         }
+        // The evidence's links were not found. The rest only chooses the reason.
         let Some(filed) = evidence.ticks() else { return Err(CheckFailure::NothingVouched) };
         let unbroken = findings.segments.is_sorted_by(|a, b| a.end_link == b.start_link);
         let ends_whole = findings.segments.last().is_some_and(|last| last.last_tick > *filed.end() || !last.continues);
@@ -265,7 +272,9 @@ fn present(ranges: &[RangeInclusive<u64>], segments: &[Segment]) -> Vec<RangeInc
     for range in ranges {
         while let Some(run) = runs.peek() {
             let part = *range.start().max(run.start())..=*range.end().min(run.end());
-            parts.extend((!part.is_empty()).then_some(part));
+            if !part.is_empty() {
+                parts.push(part);
+            }
             if runs.next_if(|run| run.end() <= range.end()).is_none() {
                 break;
             }

@@ -1,4 +1,5 @@
-//! The marks in a seal. They are most of its bytes and mostly repeat each other, so each text is spelt out only once.
+//! The marks in a seal. They are most of the seal's bytes and their texts mostly repeat, so each text is stored once
+//! and referred to by its number after that.
 
 use std::collections::{HashMap, HashSet, hash_map::Entry};
 
@@ -12,7 +13,8 @@ use crate::{
     },
 };
 
-/// It is of the marks as a chunk spells them, so that a copy may leave out those that first gave a text.
+/// The digest of a segment's marks. It hashes them as a chunk encodes them, with every text in full, so that it stays
+/// the same in a copy that leaves out the segment where a text first appeared.
 pub(super) fn digest(marks: &[Mark], first_tick: u64) -> Digest {
     let mut spelt = Vec::new();
     for mark in marks {
@@ -22,7 +24,7 @@ pub(super) fn digest(marks: &[Mark], first_tick: u64) -> Digest {
     Hasher::new("marks").part(&spelt).finish()
 }
 
-/// The number of each text so far.
+/// Writes marks, and remembers the number of each text so far. Numbers start at 1, and 0 announces a new text.
 #[derive(Default)]
 pub(super) struct MarkWriter<'a>(HashMap<&'a str, u64>);
 
@@ -51,7 +53,7 @@ pub(super) struct MarkReader<'a> {
     texts: Vec<&'a str>,
     known: HashSet<&'a str>,
     marks: usize,
-    /// With every repeat, since each mark gets a copy.
+    /// The bytes of all texts, counting every repeat, since each mark gets its own copy in memory.
     text_bytes: u64,
 }
 

@@ -1,24 +1,24 @@
-//! When the public may have what.
+//! Holds each new end of the public's copy back until the delay has passed.
 
 use std::{
     collections::VecDeque,
     time::{Duration, Instant, SystemTime, UNIX_EPOCH},
 };
 
-/// How far a viewer may read. The default is not at all, and not even that the demo exists.
+/// How far a viewer may read. With the default, the viewer may not even know that the demo exists.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Edge {
     pub size: u64,
-    /// The whole segments in that.
+    /// The number of whole segments within `size`.
     pub segments: usize,
-    /// `None` while it is live.
+    /// `None` while the demo is live.
     pub ending: Option<Ending>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ending {
     pub is_sealed: bool,
-    /// Tells it from any other file, and is the same on every server that has this one.
+    /// For the ETag: it tells this file from any other, and is the same on every server that has the file.
     pub check: u64,
 }
 
@@ -37,7 +37,8 @@ impl Schedule {
         self.waiting.push_back((due, edge));
     }
 
-    /// In order, so that nothing overtakes what is before it in the file.
+    /// Releases the edges that are due, and returns the latest. It goes in order, so that no edge overtakes an earlier
+    /// one.
     pub fn release(&mut self, now: Instant) -> Edge {
         while let Some((_, edge)) = self.waiting.pop_front_if(|(due, _)| *due <= now) {
             self.released = edge;
@@ -46,7 +47,7 @@ impl Schedule {
     }
 }
 
-/// When bytes are due that a file's date says were written at `written`.
+/// When the public may have bytes that, going by their file's date, were written at `written`.
 pub fn due_after(written: SystemTime, delay: Duration) -> Instant {
     // File systems round dates down: to a timer tick, or the old ones to as much as two seconds.
     let is_coarse = written.duration_since(UNIX_EPOCH).is_ok_and(|since| since.subsec_nanos() == 0);

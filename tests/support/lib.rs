@@ -1,5 +1,6 @@
 //! What the workspace's tests and benchmarks share.
 
+pub mod awkward;
 pub mod game;
 pub mod golden;
 pub mod growing;

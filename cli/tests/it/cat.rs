@@ -66,3 +66,11 @@ fn a_gap_shows_through_any_filter_and_is_not_recorded_again() {
     folder.record("b.reel", gap + &chat_line(6)).exits(0).complains("\"gap\"");
     assert_eq!(folder.lines_of("b.reel"), chat_line(6));
 }
+
+#[test]
+fn a_stray_byte_does_not_hide_a_line_of_text() {
+    let folder = Folder::new();
+    let payload = crate::support::base64(b"you are all \xff cheats");
+    folder.record("a.reel", format!(r#"{{"tick":0,"channel":"chat","base64":"{payload}","encoding":"text"}}"#)).quiet();
+    folder.run("cat a.reel").quiet().prints("| you are all \u{fffd} cheats");
+}

@@ -14,6 +14,7 @@ mod file_variants;
 mod find;
 mod folder_commands;
 mod follow;
+mod help;
 mod host;
 mod info;
 mod keys;

@@ -99,3 +99,40 @@ impl Serialize for Listed {
         json::listed(&self.path, self.url(), &self.summary, self.is_partly_read).serialize(serializer)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use tickreel_suite::awkward::awkward_demos;
+
+    use super::*;
+
+    fn names(listed: &Listed) -> Vec<&str> {
+        listed.summary.players.iter().map(Participant::name).collect()
+    }
+
+    #[test]
+    fn without_time_it_gives_the_keyframes_players_and_says_that_it_is_partly_read() {
+        let demo = Demo::from_parts(awkward_demos()[0].sources()).unwrap();
+        let (listed, _) = Listed::read("a".into(), &demo, false, None, Instant::now());
+        assert_eq!((listed.is_partly_read, names(&listed)), (true, vec!["Ada", "Di"]));
+    }
+
+    #[test]
+    fn a_growing_demo_is_read_on_from_where_it_was_and_another_from_its_start() {
+        let (demos, never) = (awkward_demos(), Instant::now() + Duration::from_secs(3600));
+        let bytes = &demos[0].files[0].1;
+        let early = Demo::from_source(bytes[..bytes.len() / 2].to_vec()).unwrap();
+        let (_, reading) = Listed::read("a".into(), &early, true, None, never);
+
+        // Bo's only line is damaged now, so Bo is known only if the start is not read again.
+        let mut grown = bytes.clone();
+        grown[bytes.len() / 20] ^= 1;
+        let grown = Demo::from_source(grown).unwrap();
+        assert_eq!(names(&Listed::read("a".into(), &grown, false, None, never).0), ["Ada", "Cy", "Di"]);
+        let (listed, kept) = Listed::read("a".into(), &grown, false, reading.clone(), never);
+        assert_eq!((listed.is_partly_read, names(&listed), kept.is_some()), (false, demos[0].players.to_vec(), false));
+
+        let clip = Demo::from_parts(demos.last().unwrap().sources()).unwrap();
+        assert_eq!(names(&Listed::read("a".into(), &clip, false, reading, never).0), ["Di"]);
+    }
+}

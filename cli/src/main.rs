@@ -5,7 +5,7 @@ mod console;
 mod failure;
 mod folder;
 mod help;
-mod jsonl;
+mod input;
 mod layout;
 mod log;
 mod open;

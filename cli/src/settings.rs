@@ -2,12 +2,11 @@
 
 use std::{
     fs, io,
-    path::{self, Path, PathBuf},
+    path::{Path, PathBuf},
 };
 
 use serde::{Serialize, Serializer};
-use serde_json::value::RawValue;
-use tickreel_host::{Config, ConfigLayers, Folder, Origin, Setting};
+use tickreel_host::{Config, ConfigLayers, Folder, Origin, Setting, SettingValue};
 use tickreel_player::printable;
 use tickreel_text::json;
 
@@ -24,6 +23,7 @@ pub struct SettingsArgs {
 }
 
 /// Whether a command signs anything. One that does not works for those who may not read the server's key.
+#[derive(PartialEq, Eq)]
 pub enum Key {
     Needed,
     Unused,
@@ -36,17 +36,10 @@ impl SettingsArgs {
 
     /// The settings with `dir` in place of theirs, and their folder, which must exist.
     pub fn open(&self, dir: Option<&Path>, key: Key) -> Result<(Config, Folder), Failure> {
-        let mut layers = self.layers().args(match key {
-            // The key is read only while recording is on.
-            Key::Needed => ["--replay-enabled=true"],
-            Key::Unused => ["--replay-key-file="],
-        });
+        let mut config = self.layers().read_key(key == Key::Needed).load().map_err(Failure::usage)?;
         if let Some(dir) = dir {
-            // Absolute, so that it cannot be taken for a flag.
-            let dir = path::absolute(dir).map_err(|error| Failure::file(dir, error))?;
-            layers = layers.args([Path::new("--replay-dir"), &dir]);
+            config = config.with_dir(dir);
         }
-        let config = layers.load().map_err(Failure::usage)?;
         let folder = Folder::new(&config);
         let cause = match fs::read_dir(folder.path()) {
             Ok(mut entries) => {
@@ -62,22 +55,17 @@ impl SettingsArgs {
             Err(error) if error.kind() == io::ErrorKind::NotFound => "there is no such folder".into(),
             Err(error) => format!("cannot list it: {error}"),
         };
-        let origin = named(&config, "dir").filter(|_| dir.is_none()).map(|dir| format!(" (dir: {})", dir.origin()));
+        let origin = config.setting("dir").filter(|_| dir.is_none()).map(|dir| format!(" (dir: {})", dir.origin()));
         Err(Failure::file(folder.path(), cause + &origin.unwrap_or_default()))
     }
 
     fn layers(&self) -> ConfigLayers {
-        self.config.iter().fold(Config::layers().process(), ConfigLayers::file)
+        let layers = Config::layers().process();
+        match &self.config {
+            Some(file) => layers.file(file),
+            None => layers,
+        }
     }
-}
-
-pub fn named<'a>(config: &'a Config, name: &str) -> Option<&'a Setting> {
-    config.settings().iter().find(|setting| setting.name() == name)
-}
-
-/// 0 for one that is off.
-pub fn number(config: &Config, name: &str) -> f64 {
-    named(config, name).and_then(|setting| setting.value().parse().ok()).unwrap_or(0.0)
 }
 
 /// Lines of TOML, each with its origin as a comment, and safe for a terminal.
@@ -93,8 +81,8 @@ pub fn as_toml(settings: &[&Setting]) -> Vec<String> {
 pub struct AsJson<'a>(pub &'a [&'a Setting]);
 
 #[derive(Serialize)]
-struct Member {
-    value: Option<Box<RawValue>>,
+struct Member<'a> {
+    value: &'a SettingValue,
     layer: &'static str,
     origin: String,
 }
@@ -108,9 +96,7 @@ impl Serialize for AsJson<'_> {
                 Origin::Flag(_) => "flag",
                 _ => "default",
             };
-            // Flags, numbers and strings are written alike in TOML and JSON.
-            let value = RawValue::from_string(json::escaped(&setting.value())).ok();
-            (setting.name(), Member { value, layer, origin: setting.origin().to_string() })
+            (setting.name(), Member { value: setting.typed_value(), layer, origin: setting.origin().to_string() })
         }))
     }
 }

@@ -14,9 +14,9 @@ use std::{
 
 use tickreel_recorder::{Fsync, RecorderBuilder, SecretKey};
 
-pub use self::layers::ConfigLayers;
 pub(crate) use self::table::Key;
-use self::table::{SPECS, Value};
+use self::table::SPECS;
+pub use self::{layers::ConfigLayers, table::SettingValue};
 use crate::{
     Error,
     units::{KIB, MIB},
@@ -36,6 +36,8 @@ pub enum Origin {
     Environment(String),
     /// This flag.
     Flag(String),
+    /// The program itself, over every layer, as with [`Config::with_dir`].
+    Override,
 }
 
 impl fmt::Display for Origin {
@@ -46,6 +48,7 @@ impl fmt::Display for Origin {
             Self::File(path, line) => write!(f, "file {}, line {line}", path.display()),
             Self::Environment(name) => write!(f, "environment variable {name}"),
             Self::Flag(name) => write!(f, "flag {name}"),
+            Self::Override => f.write_str("set by the program"),
         }
     }
 }
@@ -54,7 +57,7 @@ impl fmt::Display for Origin {
 #[derive(Clone, Debug)]
 pub struct Setting {
     key: Key,
-    value: Value,
+    value: SettingValue,
     origin: Origin,
 }
 
@@ -67,6 +70,16 @@ impl Setting {
     /// Its value, written as in a config file.
     pub fn value(&self) -> String {
         self.value.to_string()
+    }
+
+    /// The setting's value with its type. For arithmetic, the getters of [`Config`] give it in bytes or as a duration.
+    pub fn typed_value(&self) -> &SettingValue {
+        &self.value
+    }
+
+    /// The flag that gives the setting on a command line, such as `--replay-ring-seconds`.
+    pub fn flag(&self) -> String {
+        flags::flag_for(self.name())
     }
 
     /// Where the value came from.
@@ -109,7 +122,7 @@ impl Config {
     pub fn off() -> Self {
         let mut config = Self::default();
         config.settings[Key::Enabled as usize] =
-            Setting { key: Key::Enabled, value: Value::Flag(false), origin: Origin::Game };
+            Setting { key: Key::Enabled, value: SettingValue::Flag(false), origin: Origin::Game };
         config
     }
 
@@ -123,6 +136,19 @@ impl Config {
         &self.settings
     }
 
+    /// The setting with this name, such as `ring_seconds`, in any letter case and with hyphens or underscores.
+    pub fn setting(&self, name: &str) -> Option<&Setting> {
+        Key::named(name).map(|key| &self.settings[key as usize])
+    }
+
+    /// Replaces the setting `dir`, whichever layer gave it: for a tool that is told which folder to work on.
+    #[must_use]
+    pub fn with_dir(mut self, dir: impl Into<PathBuf>) -> Self {
+        let value = SettingValue::Path(dir.into());
+        self.settings[Key::Dir as usize] = Setting { key: Key::Dir, value, origin: Origin::Override };
+        self
+    }
+
     /// Whether anything is recorded.
     pub fn is_enabled(&self) -> bool {
         self.flag(Key::Enabled)
@@ -133,53 +159,104 @@ impl Config {
         self.path(Key::Dir)
     }
 
+    /// The server's name in file names and in its ledger's name: the setting `server`.
+    pub fn server(&self) -> &str {
+        self.text(Key::Server)
+    }
+
+    /// Whether match files are written, and not only the ring kept: the setting `record_matches`.
+    pub fn records_matches(&self) -> bool {
+        self.flag(Key::RecordMatches)
+    }
+
+    /// Whether an empty server writes match files too: the setting `record_empty`.
+    pub fn records_empty(&self) -> bool {
+        self.flag(Key::RecordEmpty)
+    }
+
+    /// The size that the folder is pruned to: the setting `budget_mib`.
+    pub fn budget_bytes(&self) -> u64 {
+        self.mebibytes(Key::BudgetMib)
+    }
+
+    /// The age at which demos are deleted, unless that is off: the setting `keep_days`.
+    pub fn keep_time(&self) -> Option<Duration> {
+        self.time_limit(Key::KeepDays, 86_400.0)
+    }
+
+    /// The free space under which no match file is written: the setting `min_free_mib`.
+    pub fn min_free_bytes(&self) -> u64 {
+        self.mebibytes(Key::MinFreeMib)
+    }
+
+    /// How far back a clip reaches by default: the setting `clip_seconds`.
+    pub fn clip_time(&self) -> Duration {
+        self.seconds(Key::ClipSeconds)
+    }
+
+    /// How long an offence's clip goes on after the offence: the setting `post_roll_seconds`.
+    pub fn post_roll_time(&self) -> Duration {
+        self.seconds(Key::PostRollSeconds)
+    }
+
+    /// How long a chunk stays open, which is what a crash loses: the setting `chunk_seconds`.
+    pub fn chunk_time(&self) -> Duration {
+        self.seconds(Key::ChunkSeconds)
+    }
+
+    /// How often a keyframe is due: the setting `keyframe_seconds`.
+    pub fn keyframe_interval(&self) -> Duration {
+        self.seconds(Key::KeyframeSeconds)
+    }
+
+    /// The limit on the encoder's queue, and on each file's queue: the setting `queue_mib`.
+    pub fn queue_bytes(&self) -> usize {
+        self.mebibytes(Key::QueueMib) as usize
+    }
+
     pub(crate) fn secret_key(&self) -> Option<&SecretKey> {
         self.key.as_ref()
     }
 
-    pub(crate) fn server(&self) -> &str {
-        self.text(Key::Server)
-    }
-
-    pub(crate) fn flag(&self, key: Key) -> bool {
-        matches!(self.settings[key as usize].value, Value::Flag(true))
+    fn flag(&self, key: Key) -> bool {
+        matches!(self.settings[key as usize].value, SettingValue::Flag(true))
     }
 
     /// 0 for one that is off.
     pub(crate) fn number(&self, key: Key) -> f64 {
-        if let Value::Number(number) = self.settings[key as usize].value { number } else { 0.0 }
+        if let SettingValue::Number(number) = self.settings[key as usize].value { number } else { 0.0 }
     }
 
-    pub(crate) fn seconds(&self, key: Key) -> Duration {
+    fn seconds(&self, key: Key) -> Duration {
         Duration::from_secs_f64(self.number(key))
     }
 
-    pub(crate) fn mebibytes(&self, key: Key) -> u64 {
+    fn mebibytes(&self, key: Key) -> u64 {
         (self.number(key) * MIB) as u64
     }
 
     /// A time that is given in units of `seconds`, unless it is off.
-    pub(crate) fn time_limit(&self, key: Key, seconds: f64) -> Option<Duration> {
+    fn time_limit(&self, key: Key, seconds: f64) -> Option<Duration> {
         Some(Duration::from_secs_f64(self.number(key) * seconds)).filter(|limit| !limit.is_zero())
     }
 
     fn text(&self, key: Key) -> &str {
-        if let Value::Text(text) = &self.settings[key as usize].value { text } else { "" }
+        if let SettingValue::Text(text) = &self.settings[key as usize].value { text } else { "" }
     }
 
     fn path(&self, key: Key) -> &Path {
-        if let Value::Path(path) = &self.settings[key as usize].value { path } else { Path::new("") }
+        if let SettingValue::Path(path) = &self.settings[key as usize].value { path } else { Path::new("") }
     }
 
     /// Passes on what concerns the recorder.
     pub(crate) fn apply(&self, builder: RecorderBuilder) -> RecorderBuilder {
         let bytes = |key: Key, unit: f64| (self.number(key) * unit) as usize;
         // Only sealed parts can be deleted, so one must never be most of the budget.
-        let part_bytes = self.mebibytes(Key::PartMib).min(self.mebibytes(Key::BudgetMib) / 8);
+        let part_bytes = self.mebibytes(Key::PartMib).min(self.budget_bytes() / 8);
         let builder = builder
-            .chunk_time(self.seconds(Key::ChunkSeconds))
+            .chunk_time(self.chunk_time())
             .chunk_bytes(bytes(Key::ChunkKib, KIB))
-            .keyframe_interval(self.seconds(Key::KeyframeSeconds))
+            .keyframe_interval(self.keyframe_interval())
             .compression(Some(self.number(Key::Compression) as i32).filter(|level| *level > 0))
             .fsync(match self.text(Key::Fsync) {
                 "chunk" => Fsync::Chunk,
@@ -190,9 +267,12 @@ impl Config {
             .ring_bytes(bytes(Key::RingMib, MIB))
             .record_bytes_max(bytes(Key::RecordKib, KIB))
             .keyframe_bytes_max(bytes(Key::KeyframeMib, MIB))
-            .queue_bytes(bytes(Key::QueueMib, MIB))
+            .queue_bytes(self.queue_bytes())
             .file_bytes_max(Some(part_bytes))
             .file_time_max(self.time_limit(Key::PartMinutes, 60.0));
-        self.key.clone().into_iter().fold(builder, RecorderBuilder::key)
+        match &self.key {
+            Some(key) => builder.key(key.clone()),
+            None => builder,
+        }
     }
 }

@@ -1,6 +1,11 @@
 //! The host's error.
 
-use std::{fmt, io, path::Path};
+use std::{
+    fmt, io,
+    panic::AssertUnwindSafe,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use tickreel_player::printable;
 
@@ -19,27 +24,65 @@ pub enum ErrorKind {
 }
 
 /// Why the host could not do something. It prints on one line, which is safe for a terminal.
-#[derive(Clone, Debug, PartialEq, Eq)]
+///
+/// Its [`source`](std::error::Error::source) is the underlying error, such as an [`io::Error`], if there is one. Two
+/// errors are equal if they have the same kind and message.
+#[derive(Clone, Debug)]
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    path: Option<PathBuf>,
+    /// Never changed once it is set, so a panic cannot leave it half updated.
+    source: Option<Arc<AssertUnwindSafe<Source>>>,
 }
+
+type Source = Box<dyn std::error::Error + Send + Sync>;
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: printable(&message.to_string()).into_owned() }
+        Self { kind, message: printable(&message.to_string()).into_owned(), path: None, source: None }
     }
 
-    /// For `map_err`. `doing` completes "cannot ...".
+    /// Makes the argument for `map_err` on a file operation. `doing` completes "cannot ...".
     pub(crate) fn io<'a>(doing: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Self + 'a {
-        move |error| Self::new(ErrorKind::Io, format_args!("{}: cannot {doing}: {error}", path.display()))
+        move |error| {
+            let message = format!("{}: cannot {doing}: {error}", path.display());
+            Self::new(ErrorKind::Io, message).with_path(path).with_source(error)
+        }
     }
 
-    /// What sort of error it is.
+    /// For a file that the recorder could not write.
+    pub(crate) fn of_file(error: tickreel_recorder::Error) -> Self {
+        Self { path: error.path().map(Into::into), ..Self::new(ErrorKind::Io, &error) }.with_source(error)
+    }
+
+    /// The message is not changed, so it should name the path itself.
+    pub(crate) fn with_path(self, path: &Path) -> Self {
+        Self { path: Some(path.into()), ..self }
+    }
+
+    pub(crate) fn with_source(self, source: impl Into<Source>) -> Self {
+        Self { source: Some(Arc::new(AssertUnwindSafe(source.into()))), ..self }
+    }
+
+    /// What sort of error this is.
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
+
+    /// The file or folder that the error concerns, if there is one.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
 }
+
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.message == other.message
+    }
+}
+
+impl Eq for Error {}
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -47,4 +90,8 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(&*self.source.as_ref()?.0)
+    }
+}

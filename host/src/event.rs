@@ -16,7 +16,7 @@ use crate::SavedClip;
 /// Past this the oldest is dropped, so a game need not take them.
 const EVENTS_MAX: usize = 4096;
 /// Trouble of one kind is told at most once in this time.
-const QUIET_TIME: Duration = Duration::from_secs(60);
+pub(crate) const QUIET_TIME: Duration = Duration::from_secs(60);
 
 /// What sort of trouble a [`HostEvent::Trouble`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

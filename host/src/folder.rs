@@ -17,6 +17,7 @@ pub(crate) use tickreel_files::sync_folder;
 
 pub(crate) use self::writing::FolderStorage;
 pub use self::{
+    holds::Hold,
     listing::{Listing, StoredDemo},
     retention::{Deletion, DeletionReason},
 };
@@ -76,24 +77,16 @@ impl Folder {
         Ok(())
     }
 
-    /// For `tickreel-remote`: the host's folder that has this demo or ledger, with default settings.
-    #[doc(hidden)]
-    pub fn around(file: &Path) -> Option<Self> {
+    /// The host's folder that has this demo or ledger. Its settings are the defaults, so it must not be pruned.
+    pub(crate) fn around(file: &Path) -> Option<Self> {
         let file = file.canonicalize().ok()?;
         let (shelf, root) = (file.parent()?.file_name()?, file.parent()?.parent()?);
         let is_known = Shelf::ALL.map(Shelf::name).into_iter().chain([crate::ledger::FOLDER]).any(|name| name == shelf);
         is_known.then(|| Self { root: root.into(), config: Config::default() })
     }
 
-    /// For `tickreel-remote`: whether retention could ever delete this file.
-    #[doc(hidden)]
-    pub fn is_ours(demo: &Path) -> bool {
-        Self::around(demo).is_some_and(|folder| folder.find(demo).is_ok())
-    }
-
     /// Keeps other processes from holding, deleting and appending to a ledger until the result is dropped.
-    #[doc(hidden)]
-    pub fn lock(&self) -> Result<File, Error> {
+    pub(crate) fn lock(&self) -> Result<File, Error> {
         let (path, start) = (self.root.join(LOCK), Instant::now());
         let lock = || {
             let file = File::options().create(true).truncate(false).write(true).open(&path)?;

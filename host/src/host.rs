@@ -17,13 +17,15 @@ use std::{
 };
 
 use serde::Serialize;
-use tickreel_recorder::{ChannelId, ChannelSpec, Evidence, Header, LateNotices, Mark, Notice, Pending, Recorder};
+use tickreel_recorder::{
+    ChannelId, ChannelSpec, Evidence, Header, LateNotices, Mark, Notice, Pending, Recorder, Threads,
+};
 
 pub use self::builder::HostBuilder;
+pub(crate) use self::ticks::TICK_MAX;
 use self::{clips::Clips, match_file::MatchFile, people::People, ticks::Ticks};
 use crate::{
     Config, Folder, HostEvent, Trouble,
-    config::Key,
     event::Reporter,
     keeper::Keeper,
     names::{Namer, Shelf},
@@ -49,6 +51,8 @@ pub struct Host {
 struct Service {
     folder: Folder,
     keeper: Keeper,
+    /// The keeper's thread, and those of every recording so far.
+    threads: Threads,
     reporter: Reporter,
     clock: Clock,
     blocking: bool,
@@ -77,6 +81,9 @@ impl Host {
     }
 
     /// Begins a recording. One can last as long as the server: see [`change_map`](Self::change_map).
+    ///
+    /// The header's players count as being on the server until they [`leave`](Self::leave). The host records the roster,
+    /// with them in it, from the first [`join`](Self::join) or `leave` on.
     ///
     /// Calling it again seals the files of the one before and empties the ring and the roster. Channels must then be
     /// declared again. A header that names no server gets the setting `server`.
@@ -140,10 +147,21 @@ impl Host {
 
     /// Seals every file, cutting post-rolls short, and waits for up to 10 seconds until they are in the ledger and
     /// every clip has its result. From then on the host is off.
+    ///
+    /// Every thread of the host and its recorders has ended when this returns, unless a hung disk holds it.
     pub fn shut_down(&mut self) {
         if let Some(service) = self.service.take() {
             service.shut_down();
         }
+    }
+
+    /// The setting `enabled`, which shutting down does not change.
+    pub(crate) fn is_enabled(&self) -> bool {
+        self.reporter.is_some()
+    }
+
+    pub(crate) fn config(&self) -> Option<&Config> {
+        self.service.as_deref().map(Service::config)
     }
 }
 
@@ -167,10 +185,10 @@ impl Service {
     fn begin(&mut self, header: Header) {
         self.end_recording();
         let header = if header.server().is_empty() { header.with_server(self.config().server()) } else { header };
-        (self.ticks, self.people) = (Ticks::new(header.tick_rate()), People::new(header.map()));
+        (self.ticks, self.people) = (Ticks::new(header.tick_rate()), People::new(&header));
         let clock = self.clock.clone();
         let builder = Recorder::builder(header).storage(self.keeper.storage.clone()).clock(move || clock());
-        let started = self.config().apply(builder.blocking(self.blocking)).start();
+        let started = self.config().apply(builder.blocking(self.blocking).threads(self.threads.clone())).start();
         let failed = |error| self.reporter.alarm(Trouble::Loss, format_args!("nothing is being recorded: {error}"));
         (self.recorder, self.swept_at_bytes) = (started.map_err(failed).ok(), 0);
         self.match_file.recording_began();
@@ -240,7 +258,7 @@ impl Service {
     /// Has the keeper prune before what has been written could matter to the budget or the floor.
     fn watch_room(&mut self) {
         let written = self.recorder.as_ref().map_or(0, |recorder| recorder.stats().written_bytes());
-        let step = (self.config().mebibytes(Key::BudgetMib) / 32).min(self.folder.floor_bytes() / 8);
+        let step = (self.config().budget_bytes() / 32).min(self.folder.floor_bytes() / 8);
         if written.saturating_sub(self.swept_at_bytes) >= step {
             self.swept_at_bytes = written;
             self.keeper.nudge();
@@ -277,6 +295,8 @@ impl Service {
             self.reporter.alarm(Trouble::Loss, message);
         }
         self.give_up_clips();
+        drop(self.keeper);
+        self.threads.join_until(deadline);
         self.reporter.flush(None);
     }
 }

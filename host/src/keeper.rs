@@ -5,12 +5,11 @@ use std::{
     io::{self, Write},
     path::{Path, PathBuf},
     sync::{Arc, Mutex, PoisonError},
-    thread,
     time::{Duration, Instant, SystemTime},
 };
 
 use crossbeam_channel::{Receiver, Sender, bounded, select};
-use tickreel_recorder::{Evidence, Storage};
+use tickreel_recorder::{Evidence, Storage, Threads};
 
 use crate::{
     Deletion, Error, ErrorKind, Folder, HostEvent, Listing, SavedClip, StoredDemo, Trouble,
@@ -61,7 +60,12 @@ pub(crate) struct Keeper {
 }
 
 impl Keeper {
-    pub fn start(folder: &Folder, storage: Box<dyn Storage>, reporter: &Reporter) -> io::Result<Self> {
+    pub fn start(
+        folder: &Folder,
+        storage: Box<dyn Storage>,
+        reporter: &Reporter,
+        threads: &Threads,
+    ) -> io::Result<Self> {
         let (jobs, nudges) = (bounded(JOBS_MAX), bounded(1));
         let on_close = nudges.0.clone();
         let storage = FolderStorage::new(folder.clone(), storage, move || _ = on_close.try_send(()));
@@ -75,7 +79,7 @@ impl Keeper {
             owed: Vec::new(),
             has_warned: false,
         };
-        thread::Builder::new().name("tickreel-keep".into()).spawn(move || work.run(&jobs.1, &nudges.1))?;
+        threads.spawn("tickreel-keep", move || work.run(&jobs.1, &nudges.1))?;
         Ok(Self { storage, jobs: jobs.0, nudge: nudges.0, findings })
     }
 
@@ -170,10 +174,8 @@ impl Work {
             .map(|demo| self.folder.path().join(demo.path()))
             .collect();
         if parts.is_empty() {
-            return Err(Error::new(
-                ErrorKind::NotFound,
-                format_args!("no part of the match is on the disk to hold as \"{name}\""),
-            ));
+            let message = format!("no part of the match is on the disk to hold as \"{name}\"");
+            return Err(Error::new(ErrorKind::NotFound, message).with_path(first_part));
         }
         self.hold(name, &parts)
     }

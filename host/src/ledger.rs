@@ -15,7 +15,7 @@ pub use self::check::{LedgerReport, verify_ledger};
 pub(crate) use self::line::{Event, Fact};
 use self::line::{LINE_BYTES_MAX, Line};
 use crate::{
-    Error,
+    Error, Folder,
     folder::{entries, sync_folder},
 };
 
@@ -33,6 +33,17 @@ pub(crate) struct NotAppended {
     pub error: Error,
     /// There is no room for it.
     pub is_full: bool,
+}
+
+/// How many bytes at the start of the ledger at `path` are final, for a program that copies a ledger while it grows.
+///
+/// A host appends a deletion's line before it deletes the demo, and takes the line back if that fails. This waits until
+/// no such line is in doubt. If the folder cannot be locked, as in a read-only copy, it gives the file's size as it is.
+/// The bytes may end in a line that a crash has cut short, so copy whole lines only.
+pub fn committed_ledger_bytes(path: impl AsRef<Path>) -> Result<u64, Error> {
+    let path = path.as_ref();
+    let _lock = Folder::around(path).and_then(|folder| folder.lock().ok());
+    Ok(path.metadata().map_err(Error::io("read it", path))?.len())
 }
 
 /// The ledgers in a folder.

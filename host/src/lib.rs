@@ -34,6 +34,8 @@ mod error;
 mod event;
 mod folder;
 mod host;
+#[doc(hidden)]
+pub mod jsonl;
 mod keeper;
 mod ledger;
 mod names;
@@ -41,12 +43,12 @@ mod saved;
 mod units;
 
 pub use activity::Activity;
-pub use config::{Config, ConfigLayers, Origin, Setting};
+pub use config::{Config, ConfigLayers, Origin, Setting, SettingValue};
 pub use error::{Error, ErrorKind};
 pub use event::{HostEvent, Trouble};
-pub use folder::{Deletion, DeletionReason, Folder, Listing, StoredDemo};
+pub use folder::{Deletion, DeletionReason, Folder, Hold, Listing, StoredDemo};
 pub use host::{Host, HostBuilder};
-pub use ledger::{LedgerReport, verify_ledger};
+pub use ledger::{LedgerReport, committed_ledger_bytes, verify_ledger};
 pub use saved::{Offence, SavedClip};
 pub use tickreel_recorder::{
     Audience, ChannelId, ChannelSpec, Clip, Digest, Evidence, Header, Keyframe, Mark, PublicKey, Recorder, TickRate,

@@ -5,14 +5,13 @@ use std::{
     ops::RangeInclusive,
     path::PathBuf,
     sync::Arc,
-    thread,
     time::{Duration, SystemTime},
 };
 
 use tickreel_format::{Header, SecretKey, limits, raw::preamble::Preamble};
 
 use crate::{
-    Disk, Error, Recorder, Storage, encoder::Encoder, handover::handover, output::Output, pending::pending,
+    Disk, Error, Recorder, Storage, Threads, encoder::Encoder, handover::handover, output::Output, pending::pending,
     shared::Shared, writer,
 };
 
@@ -68,6 +67,7 @@ pub struct RecorderBuilder {
     key: Option<SecretKey>,
     storage: Box<dyn Storage>,
     clock: Clock,
+    threads: Threads,
     chunk_time: Duration,
     chunk_bytes: usize,
     keyframe_interval: Duration,
@@ -91,6 +91,7 @@ impl RecorderBuilder {
             key: None,
             storage: Box::new(Disk),
             clock: Box::new(SystemTime::now),
+            threads: Threads::default(),
             chunk_time: Duration::from_secs(1),
             chunk_bytes: 256 * KIB,
             keyframe_interval: Duration::from_secs(10),
@@ -199,6 +200,12 @@ impl RecorderBuilder {
         Self { blocking, ..self }
     }
 
+    /// Starts the recorder's threads in this group, which `tickreel-host` joins when it shuts down.
+    #[doc(hidden)]
+    pub fn threads(self, threads: Threads) -> Self {
+        Self { threads, ..self }
+    }
+
     /// Starts the recorder's threads and, if there is a [`file`](Self::file), makes it and writes its header.
     ///
     /// This is the one call that waits for the storage. To start in mid-game, give no file here and use
@@ -207,10 +214,10 @@ impl RecorderBuilder {
         let settings = self.settings()?;
         let signer = self.key.as_ref().map(SecretKey::public_key);
         let preamble = Preamble::new(self.header, (self.clock)(), signer).map_err(|error| match error.kind() {
-            std::io::ErrorKind::InvalidInput => Error::invalid(error.to_string()),
-            _ => Error::io("make a header", &error),
+            std::io::ErrorKind::InvalidInput => Error::invalid(error.to_string()).with_source(error),
+            _ => Error::io("make a header", error),
         })?;
-        let shared = Arc::new(Shared::new(settings, preamble, self.key, self.storage));
+        let shared = Arc::new(Shared::new(settings, preamble, self.key, self.storage, self.threads));
         let (mut outputs, mut match_file) = (Vec::new(), None);
         if let Some(path) = self.file {
             let file = writer::create(&shared, &path)?;
@@ -220,8 +227,8 @@ impl RecorderBuilder {
         }
         let (handover, intake) = handover(&shared.settings);
         let encoder = Encoder::new(shared.clone(), outputs);
-        let spawned = thread::Builder::new().name("tickreel-encode".into()).spawn(move || encoder.run(intake));
-        spawned.map_err(|error| Error::io("start a thread", &error))?;
+        let spawned = shared.threads.spawn("tickreel-encode", move || encoder.run(intake));
+        spawned.map_err(|error| Error::io("start a thread", error))?;
         Ok(Recorder::new(shared, handover, self.clock, match_file))
     }
 

@@ -56,13 +56,14 @@ impl Encoder {
     pub fn run(mut self, mut intake: Intake) {
         let failure = std::iter::from_fn(|| intake.take(|batch| self.take(batch))).find_map(Result::err);
         if let Some(error) = failure {
-            let error = Error::io("encode a chunk, so recording has stopped", &error);
+            let error = Error::io("encode a chunk, so recording has stopped", error);
             self.outputs.iter_mut().for_each(|output| output.fail(error.clone()));
             self.shared.notify(Notice::Failed(error));
         }
     }
 
     fn take(&mut self, batch: &mut Batch) -> io::Result<()> {
+        self.shared.threads.note_progress();
         for slot in batch.declared.drain(..) {
             self.overhead_bytes += match &slot {
                 Slot::Channel(spec) => spec.name().len() + spec.schema().map_or(0, str::len) + 8,

@@ -2,7 +2,9 @@
 
 use std::{
     fmt, io,
+    panic::AssertUnwindSafe,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 /// What sort of [`Error`] it is.
@@ -23,7 +25,8 @@ pub enum ErrorKind {
     Stopped,
 }
 
-/// Why the recorder could not do something.
+/// Why the recorder could not do something. Its [`source`](std::error::Error::source) is the underlying
+/// [`io::Error`], if there is one.
 #[derive(Clone, Debug)]
 pub struct Error {
     kind: ErrorKind,
@@ -31,11 +34,13 @@ pub struct Error {
     path: Option<PathBuf>,
     io_kind: Option<io::ErrorKind>,
     tick: Option<u64>,
+    /// Never changed once it is set, so a panic cannot leave it half updated.
+    source: Option<Arc<AssertUnwindSafe<io::Error>>>,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), path: None, io_kind: None, tick: None }
+        Self { kind, message: message.into(), path: None, io_kind: None, tick: None, source: None }
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
@@ -43,14 +48,18 @@ impl Error {
     }
 
     /// `doing` completes "cannot ...".
-    pub(crate) fn io(doing: &str, error: &io::Error) -> Self {
+    pub(crate) fn io(doing: &str, error: io::Error) -> Self {
         let new = match error.kind() {
             io::ErrorKind::AlreadyExists => {
                 Self::new(ErrorKind::Exists, "it already exists, and a demo is never overwritten")
             }
             _ => Self::new(ErrorKind::Io, format!("cannot {doing}: {error}")),
         };
-        Self { io_kind: Some(error.kind()), ..new }
+        Self { io_kind: Some(error.kind()), ..new }.with_source(error)
+    }
+
+    pub(crate) fn with_source(self, source: io::Error) -> Self {
+        Self { source: Some(Arc::new(AssertUnwindSafe(source))), ..self }
     }
 
     pub(crate) fn in_file(self, path: &Path) -> Self {
@@ -93,4 +102,8 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(&self.source.as_ref()?.0)
+    }
+}

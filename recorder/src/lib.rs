@@ -50,6 +50,7 @@ mod schedule;
 mod shared;
 mod stats;
 mod storage;
+mod threads;
 mod writer;
 
 pub use builder::{Fsync, RecorderBuilder};
@@ -62,6 +63,8 @@ pub use pending::Pending;
 pub use recorder::Recorder;
 pub use stats::Stats;
 pub use storage::{Disk, Storage, StorageFile};
+#[doc(hidden)]
+pub use threads::Threads;
 pub use tickreel_format::{
     Audience, ChannelSpec, Digest, Encoding, Evidence, Header, Mark, ParseError, Participant, PublicKey, RecordingId,
     SecretKey, TickRate, limits,

@@ -2,10 +2,10 @@
 
 use std::{
     sync::{Arc, Condvar, Mutex, OnceLock, PoisonError},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Threads};
 
 #[derive(Debug)]
 struct Slot<T> {
@@ -17,12 +17,16 @@ struct Slot<T> {
 
 /// A result that is on its way, such as a clip's evidence. Dropping it cancels nothing.
 #[derive(Clone, Debug)]
-pub struct Pending<T>(Arc<Slot<T>>);
+pub struct Pending<T> {
+    slot: Arc<Slot<T>>,
+    /// The threads that waiting also joins. Only the result of finishing a recorder has them.
+    threads: Option<Threads>,
+}
 
 impl<T: Clone> Pending<T> {
     /// The result, if it is there. This never waits, so it suits the tick thread.
     pub fn result(&self) -> Option<Result<T, Error>> {
-        self.0.result.get().cloned()
+        self.slot.result.get().cloned()
     }
 
     /// Waits for the result, however long the storage takes.
@@ -30,18 +34,32 @@ impl<T: Clone> Pending<T> {
     /// A clip, receipt or stopped file ends only once its last tick is over. To wait for one on the thread that ticks, first
     /// advance past that tick or finish the recorder.
     pub fn wait(&self) -> Result<T, Error> {
-        self.0.result.wait().clone()
+        let result = self.slot.result.wait().clone();
+        self.join_threads(Duration::MAX);
+        result
     }
 
     /// Like [`Pending::wait`], but gives `None` once `timeout` has passed.
     pub fn wait_timeout(&self, timeout: Duration) -> Option<Result<T, Error>> {
-        let guard = self.0.lock.lock().unwrap_or_else(PoisonError::into_inner);
-        drop(self.0.filled.wait_timeout_while(guard, timeout, |()| !self.is_done()));
-        self.result()
+        let start = Instant::now();
+        let guard = self.slot.lock.lock().unwrap_or_else(PoisonError::into_inner);
+        drop(self.slot.filled.wait_timeout_while(guard, timeout, |()| !self.is_done()));
+        self.result().inspect(|_| self.join_threads(timeout.saturating_sub(start.elapsed())))
+    }
+
+    fn join_threads(&self, timeout: Duration) {
+        if let Some(threads) = &self.threads {
+            threads.join_unless_hung(timeout);
+        }
+    }
+
+    /// Makes waiting for the result join these threads too.
+    pub(crate) fn joining(self, threads: Threads) -> Self {
+        Self { threads: Some(threads), ..self }
     }
 
     pub(crate) fn is_done(&self) -> bool {
-        self.0.result.get().is_some()
+        self.slot.result.get().is_some()
     }
 }
 
@@ -74,5 +92,5 @@ impl<T> Resolver<T> {
 
 pub(crate) fn pending<T>() -> (Resolver<T>, Pending<T>) {
     let slot = Arc::new(Slot { result: OnceLock::new(), lock: Mutex::new(()), filled: Condvar::new() });
-    (Resolver(Arc::new(Guard(slot.clone()))), Pending(slot))
+    (Resolver(Arc::new(Guard(slot.clone()))), Pending { slot, threads: None })
 }

@@ -8,7 +8,7 @@ use std::sync::{
 use crossbeam_channel::{Receiver, Sender, bounded};
 use tickreel_format::{SecretKey, raw::preamble::Preamble};
 
-use crate::{Notice, Storage, builder::Settings};
+use crate::{Notice, Storage, Threads, builder::Settings};
 
 const NOTICES_MAX: usize = 256;
 
@@ -17,6 +17,7 @@ pub(crate) struct Shared {
     pub preamble: Arc<Preamble>,
     pub key: Option<SecretKey>,
     pub storage: Box<dyn Storage>,
+    pub threads: Threads,
     /// A file is near its cap.
     pub wants_keyframe: AtomicBool,
     pub counters: Counters,
@@ -38,12 +39,19 @@ pub(crate) struct Counters {
 }
 
 impl Shared {
-    pub fn new(settings: Settings, preamble: Preamble, key: Option<SecretKey>, storage: Box<dyn Storage>) -> Self {
+    pub fn new(
+        settings: Settings,
+        preamble: Preamble,
+        key: Option<SecretKey>,
+        storage: Box<dyn Storage>,
+        threads: Threads,
+    ) -> Self {
         Self {
             settings,
             preamble: Arc::new(preamble),
             key,
             storage,
+            threads,
             wants_keyframe: AtomicBool::new(false),
             counters: Counters::default(),
             notices: bounded(NOTICES_MAX),

@@ -62,19 +62,19 @@ pub(crate) struct Writer {
 
 /// Makes a file and writes its header.
 pub(crate) fn create(shared: &Shared, path: &Path) -> Result<Box<dyn StorageFile>, Error> {
-    let mut file = shared.storage.create(path).map_err(|error| Error::io("create it", &error).in_file(path))?;
+    let mut file = shared.storage.create(path).map_err(|error| Error::io("create it", error).in_file(path))?;
     append(shared, &mut *file, &shared.preamble.bytes).map_err(|error| error.in_file(path))?;
     Ok(file)
 }
 
 fn append(shared: &Shared, file: &mut dyn StorageFile, bytes: &[u8]) -> Result<(), Error> {
-    file.append(bytes).map_err(|error| Error::io("write to it", &error))?;
+    file.append(bytes).map_err(|error| Error::io("write to it", error))?;
     shared.counters.written_bytes.fetch_add(bytes.len() as u64, SeqCst);
     Ok(())
 }
 
 fn sync(file: &mut dyn StorageFile) -> Result<(), Error> {
-    file.sync().map_err(|error| Error::io("sync it", &error))
+    file.sync().map_err(|error| Error::io("sync it", error))
 }
 
 impl Writer {
@@ -114,13 +114,13 @@ impl Writer {
     pub fn spawn(mut self) -> (Arc<FileState>, Producer<Job>) {
         let (producer, consumer) = queue(None);
         let (shared, state) = (self.shared.clone(), self.state.clone());
-        let spawned = thread::Builder::new().name("tickreel-write".into()).spawn(move || {
+        let spawned = shared.threads.spawn("tickreel-write", move || {
             if let Err(error) = self.run(&consumer) {
                 self.state.fail(&self.shared, error);
             }
         });
         if let Err(error) = spawned {
-            state.fail(&shared, Error::io("start a thread for it", &error));
+            state.fail(&shared, Error::io("start a thread for it", error));
         }
         (state, producer)
     }
@@ -133,6 +133,7 @@ impl Writer {
                 Job::Chunk(chunk) => self.write(&mut *file, &mut demo, &chunk).map(|()| None),
                 Job::Seal { reason, last_part } => Ok(Some((reason, last_part))),
             });
+            self.shared.threads.note_progress();
             match seal.transpose()? {
                 Some(None) => self.state.jobs_done.fetch_add(1, SeqCst),
                 Some(Some((reason, last_part))) => return self.seal(&mut *file, demo, reason, last_part),

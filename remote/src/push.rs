@@ -131,7 +131,7 @@ impl Pusher {
 
     /// The name of that hold.
     pub fn hold_name(&self) -> String {
-        lock(&self.receipts).hold_name.clone()
+        lock(&self.receipts).hold.name().into()
     }
 
     /// Goes through the folder once, and tells `report` of each file. A file that an earlier call has dealt with for good

@@ -31,8 +31,9 @@ fn with_settings(command: clap::Command) -> clap::Command {
     if !Command::takes_settings(command.get_name()) {
         return command;
     }
-    Config::default().settings().iter().fold(command, |command, setting| {
-        let flag: &'static str = format!("replay-{}", setting.name().replace('_', "-")).leak();
-        command.arg(Arg::new(flag).long(flag).value_name("VALUE"))
-    })
+    command.args(Config::default().settings().iter().map(|setting| {
+        // The parser takes only static names, without their hyphens.
+        let name = setting.flag().leak().trim_start_matches('-');
+        Arg::new(name).long(name).value_name("VALUE")
+    }))
 }

@@ -1,23 +1,24 @@
 //! `tickreel host`
 //!
-//! The server waits for this process to read, so once it has started nothing on the main thread may wait for the disk
-//! or write to a standard stream.
+//! The session itself is in `tickreel-host`; this connects it to the standard streams and to signals. The server
+//! blocks when this process stops reading, so once the session has started, nothing on the main thread may wait for the
+//! disk or write to a standard stream.
 
-mod answer;
-mod keyframes;
-mod log;
 mod outbox;
-mod paced;
-mod session;
+mod pace;
 
-use std::{convert::Infallible, io};
+use std::io;
 
-use tickreel_recorder::{Header, TickRate};
+use tickreel_host::{
+    Header, Host, Recorder, TickRate,
+    jsonl::{Client, LineQueue, Priority, Session},
+};
+use tickreel_text::printable;
 
-use self::{answer::Answer, outbox::Outbox, session::Session};
+use self::{outbox::Outbox, pace::Pacer};
 use crate::{
     failure::{Exit, Failure},
-    jsonl::{Event, Input, Splitter, Stream},
+    input::{Event, Input, Stream},
     settings::{self, SettingsArgs},
 };
 
@@ -47,12 +48,12 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let config = args.settings.load()?;
     let (game, map) = (args.game.as_deref().unwrap_or_default(), args.map.as_deref().unwrap_or_default());
     let header = args.tick_rate.map(|rate| Header::new(game, map, rate));
-    let answers = Outbox::start(io::stdout(), |lines| Answer::Dropped { lines }.to_line())?;
-    let log = Outbox::start(io::stderr(), |lines| format!("warning: {lines} line(s) of this log were dropped\n"))?;
-    log::install(log.clone());
+    let answers = Outbox::start(io::stdout(), LineQueue::for_answers())?;
+    let log = start_log()?;
     let mut stream = Input::open(None)?.start()?;
 
-    let mut session = Session::start(config, header, answers.clone());
+    let pipes = Pipes { answers: answers.clone(), pacer: Pacer::new(&config) };
+    let mut session = Session::start(Host::start(config), header, pipes);
     let exit = pump(&mut stream, &mut session);
     session.finish();
     answers.drain();
@@ -60,26 +61,44 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     Ok(exit)
 }
 
-fn pump(stream: &mut Stream, session: &mut Session) -> Exit {
-    let mut splitter = Splitter::default();
+/// The server's end of the session.
+struct Pipes {
+    answers: Outbox,
+    pacer: Pacer,
+}
+
+impl Client for Pipes {
+    fn answer(&mut self, priority: Priority, line: String) {
+        self.answers.push(priority, line);
+    }
+
+    fn pace(&mut self, recorder: &Recorder) {
+        self.pacer.wait(recorder);
+    }
+}
+
+/// Sends what the libraries log to standard error. Warnings are dropped last if nobody reads it.
+fn start_log() -> Result<Outbox, Failure> {
+    let queue = LineQueue::new(|lines| format!("warning: {lines} line(s) of this log were dropped\n"));
+    let log = Outbox::start(io::stderr(), queue)?;
+    let outbox = log.clone();
+    crate::log::install(move |is_trouble, line| {
+        outbox.push(if is_trouble { Priority::Event } else { Priority::Reply }, format!("{}\n", printable(&line)));
+    });
+    Ok(log)
+}
+
+/// Feeds the session until the input ends or fails, or a signal comes.
+fn pump(stream: &mut Stream, session: &mut Session<Pipes>) -> Exit {
     loop {
         let event = stream.next();
-        let Some(block) = event.bytes(splitter.is_mid_line()) else {
-            match event {
-                Event::Signal => session.cut_short(splitter.is_mid_line()),
-                Event::Failed(error) => {
-                    tracing::error!("cannot read standard input: {error}");
-                    session.cut_short(true);
-                    return Exit::Unusable;
-                }
-                _ => {}
-            }
-            return Exit::Success;
-        };
-        let Ok(()) = splitter.feed(block, |number, line| {
-            session.line(number, line);
-            Ok::<_, Infallible>(())
-        });
+        if let Event::Failed(error) = &event {
+            tracing::error!("cannot read standard input: {error}");
+            session.note_lost_input();
+            return Exit::Unusable;
+        }
+        let Some(block) = event.bytes(session.is_mid_line()) else { return Exit::Success };
+        session.feed(block);
         session.tend();
     }
 }

@@ -109,7 +109,7 @@ pub fn totals(dir: &Path, listing: &Listing, config: &Config) -> Vec<String> {
     let mut lines = Vec::new();
     let demos = words::count(listing.demos().len() as u64, "demo");
     let (used, budget) = (size(listing.used_bytes()), size(listing.budget_bytes()));
-    let origin = settings::named(config, "budget_mib").map(|budget| budget.origin().to_string()).unwrap_or_default();
+    let origin = config.setting("budget_mib").map(|budget| budget.origin().to_string()).unwrap_or_default();
     layout::field(&mut lines, "Folder", [format!("{}, with {demos}", dir.display())]);
     layout::field(&mut lines, "Used", [format!("{used} of {budget} (budget_mib: {origin})")]);
     layout::field(&mut lines, "Held", [size(listing.held_bytes())]);

@@ -54,7 +54,7 @@ struct Row {
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let key = if args.dry_run { Key::Unused } else { Key::Needed };
     let (config, folder) = args.settings.open(args.dir.as_deref().or(args.named_dir.as_deref()), key)?;
-    let limits: Vec<_> = LIMITS.iter().filter_map(|name| settings::named(&config, name)).collect();
+    let limits: Vec<_> = LIMITS.iter().filter_map(|name| config.setting(name)).collect();
     if !args.json {
         console::print_lines(&limit_lines(&limits))?;
     }

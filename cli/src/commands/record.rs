@@ -1,21 +1,19 @@
 //! `tickreel record`
 
-mod recording;
-
 use std::{
     io::Write,
     path::{Path, PathBuf},
     time::Duration,
 };
 
-use tickreel_recorder::{Evidence, Fsync, Header, Recorder, SecretKey, TickRate, limits};
+use tickreel_host::jsonl::Import;
+use tickreel_recorder::{Evidence, Fsync, Header, Notice, Recorder, SecretKey, TickRate, limits};
 use tickreel_text::json;
 
-use self::recording::Recording;
 use crate::{
     console,
     failure::{Exit, Failure},
-    jsonl::{Channels, Event, Input, Splitter, Stream},
+    input::{Event, Input, Stream},
     small_file,
 };
 
@@ -71,18 +69,19 @@ enum Stop {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    let channels = Channels::new(&args.audience).map_err(Failure::usage)?;
+    let mut import = Import::new(&args.audience).map_err(Failure::usage)?;
     let key = args.key.as_deref().map(|path| small_file::read("--key", path, SecretKey::parse)).transpose()?;
     let input = Input::open(args.input.as_deref())?;
     let (name, is_file) = (input.name().to_owned(), input.is_file());
     let mut stream = input.start_with_progress()?;
-    let mut recording = Recording::new(start_recorder(args, key, is_file)?, channels);
-    let mut splitter = Splitter::default();
-    let stop = pump(&mut stream, &mut splitter, &mut recording).err();
-    let sealed = recording.finish();
+    let mut recorder = start_recorder(args, key, is_file)?;
+    let stop = pump(&mut stream, &mut import, &mut recorder).err();
+    let line = import.line_number();
+    import.finish(&mut recorder, console::warn);
+    print_notices(&mut recorder);
+    let sealed = recorder.finish().wait();
     drop(stream);
 
-    let line = splitter.line_number();
     let exit = match &stop {
         Some(Stop::BadLine(cause)) => Failure::usage(format_args!("{name}: line {line}: {cause}")).report(),
         _ => Exit::Success,
@@ -117,19 +116,32 @@ fn start_recorder(args: &Args, key: Option<SecretKey>, from_file: bool) -> Resul
     builder.start().map_err(Failure::usage)
 }
 
-fn pump(stream: &mut Stream, splitter: &mut Splitter, recording: &mut Recording) -> Result<(), Stop> {
+fn pump(stream: &mut Stream, import: &mut Import, recorder: &mut Recorder) -> Result<(), Stop> {
     loop {
         let event = stream.next();
-        let Some(block) = event.bytes(splitter.is_mid_line()) else {
+        let Some(block) = event.bytes(import.is_mid_line()) else {
             return match event {
                 Event::Signal => Err(Stop::Signal),
                 Event::Failed(error) => Err(Stop::BadLine(format!("cannot read it: {error}"))),
                 _ => Ok(()),
             };
         };
-        splitter.feed(block, |number, line| recording.line(number, line?)).map_err(Stop::BadLine)?;
-        if !recording.tend(FLUSH_AGE) {
+        import.feed(recorder, block, console::warn).map_err(Stop::BadLine)?;
+        recorder.flush_if_older(FLUSH_AGE);
+        print_notices(recorder);
+        if !recorder.has_file() {
             return Err(Stop::OutputFailed);
+        }
+    }
+}
+
+fn print_notices(recorder: &mut Recorder) {
+    while let Some(notice) = recorder.next_notice() {
+        match notice {
+            // Finishing the recorder gives this same error.
+            Notice::Failed(_) if !recorder.has_file() => {}
+            trouble if trouble.is_trouble() => console::warn(trouble),
+            finished_part => console::note(finished_part),
         }
     }
 }

@@ -9,17 +9,19 @@ use toml::de::{DeTable, DeValue};
 use super::{Origin, layers::Given};
 use crate::{Error, ErrorKind};
 
-/// The settings in a TOML file, in its order. No error repeats its text, since it may be a key file.
+/// The settings in a TOML file, in the file's order. No error repeats the file's text, since the operator may have
+/// named a key file by mistake. For that reason the TOML parser's error, which holds the text, is not kept as a source.
 pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<Given>, Error> {
+    let invalid = |message: String| Error::new(ErrorKind::Config, message).with_path(path);
     let text = tickreel_text::decode(bytes)
-        .map_err(|error| Error::new(ErrorKind::Config, format_args!("file {}: {error}", path.display())))?;
+        .map_err(|error| invalid(format!("file {}: {error}", path.display())).with_source(error))?;
     let origin = |at: usize| Origin::File(path.into(), 1 + text.bytes().take(at).filter(|byte| *byte == b'\n').count());
     let table = DeTable::parse(&text).map_err(|error| {
         let at = error.span().map_or(0, |span| span.start);
         let line = text.get(..at).and_then(|before| text.lines().nth(before.matches('\n').count())).unwrap_or_default();
         let hint = paste::trouble(line).or(line.contains('\\').then_some("put a Windows path in single quotes"));
         let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
-        Error::new(ErrorKind::Config, format_args!("{}: it is not TOML: {}{hint}", origin(at), error.message()))
+        invalid(format!("{}: it is not TOML: {}{hint}", origin(at), error.message()))
     })?;
     let mut entries: Vec<_> = table.get_ref().iter().collect();
     entries.sort_by_key(|(name, _)| name.span().start);
@@ -33,12 +35,7 @@ pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<Given>, Error> {
             }
             DeValue::Float(number) => Some(number.as_str().into()),
             DeValue::Boolean(flag) => Some(flag.to_string()),
-            DeValue::Table(_) => {
-                return Err(Error::new(
-                    ErrorKind::Config,
-                    format_args!("{origin}: settings stand at the top, in no [table]"),
-                ));
-            }
+            DeValue::Table(_) => return Err(invalid(format!("{origin}: settings stand at the top, in no [table]"))),
             _ => None,
         };
         all.push(Given { name, value: value.map(Into::into), origin });

@@ -9,6 +9,11 @@ pub(super) const PREFIX: &str = "--replay-";
 /// A flag as it was written, and its value if it has one.
 pub(super) type Flag = (String, Option<OsString>);
 
+/// The flag that gives the setting with this name.
+pub(super) fn flag_for(name: &str) -> String {
+    format!("{PREFIX}{}", name.replace('_', "-"))
+}
+
 /// Ours, and the game's. Everything from `--` on is the game's.
 pub(super) fn split(args: impl Iterator<Item = OsString>) -> (Vec<Flag>, Vec<OsString>) {
     let (mut args, mut flags, mut others) = (args.peekable(), Vec::new(), Vec::new());

@@ -44,6 +44,8 @@ pub struct ConfigLayers {
     file: Option<(PathBuf, bool)>,
     variables: Vec<Given>,
     flags: Vec<Given>,
+    /// `None` reads the key file only if recording is enabled.
+    reads_key: Option<bool>,
 }
 
 impl ConfigLayers {
@@ -96,6 +98,14 @@ impl ConfigLayers {
         self.env(env::vars_os()).args(env::args_os().skip(1))
     }
 
+    /// Says whether [`load`](Self::load) reads the key file. By default it does so if recording is enabled.
+    ///
+    /// A tool that signs nothing passes `false`, and then works for users who may not read the key. A tool that writes
+    /// to the ledger passes `true`, and then signs even while recording is off.
+    pub fn read_key(self, reads_key: bool) -> Self {
+        Self { reads_key: Some(reads_key), ..self }
+    }
+
     /// Reads the config file and the key file, and checks every value. The error names the setting and its layer.
     pub fn load(mut self) -> Result<Config, Error> {
         let from_file = self.read_file()?;
@@ -108,15 +118,8 @@ impl ConfigLayers {
             }
             *slot = setting;
         }
-        let key_file = config.path(Key::Secret);
-        if config.is_enabled() && !key_file.as_os_str().is_empty() {
-            let key = file::read_small(key_file).map_err(|error| format!("cannot read it: {error}"));
-            let key = key.and_then(|bytes| SecretKey::parse(bytes).map_err(|error| error.to_string()));
-            let origin = &config.settings[Key::Secret as usize].origin;
-            let failed = |cause| {
-                Error::new(ErrorKind::Config, format_args!("{origin}: key_file {}: {cause}", key_file.display()))
-            };
-            config.key = Some(key.map_err(failed)?);
+        if self.reads_key.unwrap_or(config.is_enabled()) {
+            config.key = read_key(&config)?;
         }
         Ok(config)
     }
@@ -135,11 +138,28 @@ impl ConfigLayers {
             Ok(bytes) => file::parse(&path, &bytes),
             Err(error) if error.kind() == io::ErrorKind::NotFound && !required => Ok(Vec::new()),
             Err(error) => {
-                let path = shown(&path.to_string_lossy(), usize::MAX);
-                Err(Error::new(ErrorKind::Config, format_args!("cannot read the config file {path}: {error}")))
+                let text = path.to_string_lossy();
+                let message = format!("cannot read the config file {}: {error}", shown(&text, usize::MAX));
+                let error = Error::new(ErrorKind::Config, message).with_source(error);
+                Err(if holds_secret(&text) { error } else { error.with_path(&path) })
             }
         }
     }
+}
+
+/// The key in the setting `key_file`; `None` if that names no file.
+fn read_key(config: &Config) -> Result<Option<SecretKey>, Error> {
+    let path = config.path(Key::Secret);
+    if path.as_os_str().is_empty() {
+        return Ok(None);
+    }
+    let origin = &config.settings[Key::Secret as usize].origin;
+    let failed = |cause: String| {
+        Error::new(ErrorKind::Config, format_args!("{origin}: key_file {}: {cause}", path.display())).with_path(path)
+    };
+    let bytes =
+        file::read_small(path).map_err(|error| failed(format!("cannot read it: {error}")).with_source(error))?;
+    SecretKey::parse(bytes).map(Some).map_err(|error| failed(error.to_string()).with_source(error))
 }
 
 impl std::fmt::Debug for ConfigLayers {
@@ -151,7 +171,8 @@ impl std::fmt::Debug for ConfigLayers {
 
 impl Given {
     fn error(&self, cause: impl std::fmt::Display) -> Error {
-        Error::new(ErrorKind::Config, format_args!("{}: {cause}", self.origin))
+        let error = Error::new(ErrorKind::Config, format_args!("{}: {cause}", self.origin));
+        if let Origin::File(path, _) = &self.origin { error.with_path(path) } else { error }
     }
 
     fn check(&self) -> Result<Setting, Error> {
@@ -161,7 +182,7 @@ impl Given {
             let near = nearest(&self.name, names.chain(names_file.then_some(CONFIG)));
             let near = match self.origin {
                 Origin::Environment(_) => format!("{VARIABLE_PREFIX}{}", near.to_ascii_uppercase()),
-                Origin::Flag(_) => format!("{}{}", flags::PREFIX, near.replace('_', "-")),
+                Origin::Flag(_) => flags::flag_for(near),
                 _ => near.into(),
             };
             let name = shown(&plain(&self.name), 64);

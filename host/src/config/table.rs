@@ -6,6 +6,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use serde::{Serialize, Serializer};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Key {
     Enabled,
@@ -93,25 +95,43 @@ pub(super) const SPECS: [Spec; 24] = [
     spec(Key::QueueMib, "queue_mib", "16", Kind::Number(0.01, 2048.0)),
 ];
 
-#[derive(Clone, Debug)]
-pub(super) enum Value {
+/// The value of a [`Setting`](crate::Setting). It prints as in a config file, and serialises as a plain boolean, number
+/// or string.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum SettingValue {
+    /// `true` or `false`.
     Flag(bool),
+    /// A number, in the unit that the setting's name ends in.
     Number(f64),
+    /// A limit or a level that is turned off.
     Off,
+    /// A name, or one of a few choices.
     Text(String),
+    /// A path, which is empty if an optional one is not set.
     Path(PathBuf),
 }
 
-impl fmt::Display for Value {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // JSON's escapes are TOML's too.
-        let quoted = |text: &str| serde_json::Value::from(text);
+impl Serialize for SettingValue {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
-            Self::Flag(flag) => flag.fmt(f),
+            Self::Flag(flag) => flag.serialize(serializer),
+            // As 512 and not 512.0. No setting is negative.
+            Self::Number(number) if number.fract() == 0.0 => (*number as u64).serialize(serializer),
+            Self::Number(number) => number.serialize(serializer),
+            Self::Off => "off".serialize(serializer),
+            Self::Text(text) => text.serialize(serializer),
+            Self::Path(path) => path.to_string_lossy().serialize(serializer),
+        }
+    }
+}
+
+impl fmt::Display for SettingValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
             Self::Number(number) => number.fmt(f),
-            Self::Off => quoted("off").fmt(f),
-            Self::Text(text) => quoted(text).fmt(f),
-            Self::Path(path) => quoted(&path.to_string_lossy()).fmt(f),
+            // TOML writes booleans and strings as JSON does.
+            _ => serde_json::to_value(self).map_err(|_| fmt::Error)?.fmt(f),
         }
     }
 }
@@ -152,29 +172,29 @@ pub(super) fn read_flag(text: &str) -> Option<bool> {
 }
 
 impl Spec {
-    pub fn default_value(&self) -> Value {
+    pub fn default_value(&self) -> SettingValue {
         self.read(self.default.as_ref(), Path::new("")).expect("a test reads every default")
     }
 
     /// The value that `given` stands for, or what it must be. A relative path counts from `base`.
-    pub fn read(&self, given: &OsStr, base: &Path) -> Result<Value, String> {
+    pub fn read(&self, given: &OsStr, base: &Path) -> Result<SettingValue, String> {
         let text = given.to_string_lossy();
         // A value from a file with Windows line ends, or from a careless copy, brings white space along.
         let text = text.trim();
         match self.kind {
-            Kind::Flag => read_flag(text).map(Value::Flag).ok_or_else(|| "true or false".into()),
+            Kind::Flag => read_flag(text).map(SettingValue::Flag).ok_or_else(|| "true or false".into()),
             Kind::Number(least, most) => read_number(text, least, most, ""),
             Kind::Limit(..) | Kind::Level(..)
                 if read_flag(text) == Some(false) || text.eq_ignore_ascii_case("none") =>
             {
-                Ok(Value::Off)
+                Ok(SettingValue::Off)
             }
             Kind::Level(least, most) if text.parse().is_ok_and(|level: f64| level.fract() != 0.0) => {
                 Err(format!("a whole number from {least} to {most}, or off"))
             }
             Kind::Limit(least, most) | Kind::Level(least, most) => read_number(text, least, most, ", or off"),
             Kind::Choice(choices) => match choices.iter().find(|choice| text.eq_ignore_ascii_case(choice)) {
-                Some(choice) => Ok(Value::Text((*choice).into())),
+                Some(choice) => Ok(SettingValue::Text((*choice).into())),
                 None => {
                     Err(format!("one of {}; the nearest is {}", choices.join(", "), nearest(text, choices.to_vec())))
                 }
@@ -182,24 +202,24 @@ impl Spec {
             Kind::Name => {
                 let fits = (1..=SERVER_BYTES_MAX).contains(&text.len())
                     && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-                let name = fits.then(|| Value::Text(text.to_ascii_lowercase()));
+                let name = fits.then(|| SettingValue::Text(text.to_ascii_lowercase()));
                 name.ok_or_else(|| format!("1 to {SERVER_BYTES_MAX} letters from a to z, digits and hyphens"))
             }
-            Kind::OptionalPath if text.is_empty() => Ok(Value::Path(PathBuf::new())),
+            Kind::OptionalPath if text.is_empty() => Ok(SettingValue::Path(PathBuf::new())),
             Kind::Path | Kind::OptionalPath if holds_secret(text) => Err("a path, and never the key itself".into()),
             Kind::Path | Kind::OptionalPath if text.is_empty() || text.contains(char::is_control) => {
                 Err("a path without control characters; in TOML, put a Windows path in single quotes".into())
             }
             Kind::Path | Kind::OptionalPath => {
-                Ok(Value::Path(base.join(given.to_str().map_or(given, |_| text.as_ref()))))
+                Ok(SettingValue::Path(base.join(given.to_str().map_or(given, |_| text.as_ref()))))
             }
         }
     }
 }
 
-fn read_number(text: &str, least: f64, most: f64, or_else: &str) -> Result<Value, String> {
+fn read_number(text: &str, least: f64, most: f64, or_else: &str) -> Result<SettingValue, String> {
     match text.parse::<f64>() {
-        Ok(number) if (least..=most).contains(&number) => Ok(Value::Number(number.abs())),
+        Ok(number) if (least..=most).contains(&number) => Ok(SettingValue::Number(number.abs())),
         Ok(number) if !number.is_nan() => {
             Err(format!("from {least} to {most}{or_else}; the nearest is {}", number.clamp(least, most)))
         }

@@ -13,6 +13,73 @@ use crate::{
     names::{self, Shelf},
 };
 
+/// A hold that is put on and taken off single demos by their paths, in whichever host's folders they are.
+///
+/// This is for a program that copies demos elsewhere, and must keep each from being deleted until it is copied. It needs
+/// no [`Config`](crate::Config). To [`Folder::list`] and [`Folder::release`] it is a hold like any other.
+///
+/// ```no_run
+/// let hold = tickreel_host::Hold::new("backup");
+/// let demo = "replays/matches/2026-03-01_214000Z_main_dm-box_3fa2c1d07b-1.reel";
+/// hold.add(&[demo])?;
+/// std::fs::copy(demo, "backup/match.reel")?;
+/// hold.remove(demo)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Hold {
+    name: String,
+}
+
+impl Hold {
+    /// The hold with this name, which is any text. Letter case does not matter. Nothing is held yet.
+    pub fn new(name: &str) -> Self {
+        Self { name: name.into() }
+    }
+
+    /// The name that the hold was given.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Protects these demos from deletion. A file that is gone, or that no host made and so none would delete, is
+    /// passed over. If one folder fails, the demos in other folders are still held.
+    pub fn add(&self, demos: &[impl AsRef<Path>]) -> Result<(), Error> {
+        let mut by_root: HashMap<PathBuf, (Folder, Vec<String>)> = HashMap::new();
+        for (folder, demo) in demos.iter().filter_map(|demo| locate(demo.as_ref())) {
+            if !folder.hold_file(&self.name, &demo).exists() {
+                by_root.entry(folder.root.clone()).or_insert((folder, Vec::new())).1.push(demo);
+            }
+        }
+        let results: Vec<_> = by_root.values().map(|(folder, demos)| self.add_in(folder, demos)).collect();
+        results.into_iter().collect()
+    }
+
+    fn add_in(&self, folder: &Folder, demos: &[String]) -> Result<(), Error> {
+        let _lock = folder.lock()?;
+        // Retention may have deleted a demo before the lock was taken.
+        for demo in demos.iter().filter(|demo| folder.shelf_of(demo).is_some()) {
+            folder.put_hold(&self.name, demo).map_err(Error::io("add a hold to it", &folder.root.join(HOLDS)))?;
+        }
+        Ok(())
+    }
+
+    /// Takes this hold off one demo, if it is on it. Other holds on the demo stay.
+    pub fn remove(&self, demo: impl AsRef<Path>) -> Result<(), Error> {
+        let Some((folder, demo)) = locate(demo.as_ref()) else { return Ok(()) };
+        let file = folder.hold_file(&self.name, &demo);
+        // A read-only disk refuses even to delete what is not there.
+        if file.exists() { remove(&file) } else { Ok(()) }
+    }
+}
+
+/// The folder and the file name of a demo that a host made.
+fn locate(demo: &Path) -> Option<(Folder, String)> {
+    let folder = Folder::around(demo)?;
+    let (_, name) = folder.find(demo).ok()?;
+    Some((folder, name))
+}
+
 impl Folder {
     /// Protects demos from deletion until the hold is [released](Self::release), and gives their paths in the folder.
     ///
@@ -36,28 +103,22 @@ impl Folder {
         let all = self.all_holds()?;
         let demos: Vec<String> = all.iter().filter(|(_, hold)| *hold == stored).map(|(demo, _)| demo.clone()).collect();
         if demos.is_empty() {
-            return Err(Error::new(
-                ErrorKind::NotFound,
-                format_args!("there is no hold \"{name}\" in {}", self.root.display()),
-            ));
+            let message = format!("there is no hold \"{name}\" in {}", self.root.display());
+            return Err(Error::new(ErrorKind::NotFound, message).with_path(&self.root));
         }
         demos.iter().try_for_each(|demo| remove(&folder.join(format!("{demo}@{stored}"))))?;
         sync_folder(&folder).map_err(Error::io("sync it", &folder)).map(|()| demos)
     }
 
-    /// For `tickreel-remote`: takes one demo out of a hold, if it is in it.
-    #[doc(hidden)]
-    pub fn release_from(&self, name: &str, demo: &Path) -> Result<(), Error> {
-        let Ok((_, demo)) = self.find(demo) else { return Ok(()) };
-        let hold = self.root.join(HOLDS).join(format!("{demo}@{}", names::hold_name(name)));
-        // A read-only disk refuses even to delete what is not there.
-        if hold.exists() { remove(&hold) } else { Ok(()) }
+    /// The file that stands for the hold `name` on a demo.
+    fn hold_file(&self, name: &str, demo: &str) -> PathBuf {
+        self.root.join(HOLDS).join(format!("{demo}@{}", names::hold_name(name)))
     }
 
     /// The caller has the lock, or the demo does not exist yet.
     pub(super) fn put_hold(&self, name: &str, demo: &str) -> io::Result<PathBuf> {
         let folder = self.root.join(HOLDS);
-        let path = folder.join(format!("{demo}@{}", names::hold_name(name)));
+        let path = self.hold_file(name, demo);
         fs::create_dir_all(&folder)?;
         File::options().create(true).append(true).open(&path)?;
         sync_folder(&folder).map(|()| path)
@@ -95,11 +156,9 @@ impl Folder {
                 .is_none_or(|given| self.shelf(*shelf).join(name).canonicalize().is_ok_and(|ours| ours == given))
         };
         found.filter(is_same).ok_or_else(|| {
-            let (demo, root) = (demo.display(), self.root.display());
-            Error::new(
-                ErrorKind::NotFound,
-                format_args!("{demo} is not one of the demos that a host has made in {root}"),
-            )
+            let message =
+                format!("{} is not one of the demos that a host has made in {}", demo.display(), self.root.display());
+            Error::new(ErrorKind::NotFound, message).with_path(demo)
         })
     }
 

@@ -147,7 +147,7 @@ impl Folder {
         Ok(Listing {
             demos: oldest_first(demos),
             ledger_bytes: ledgers.iter().filter_map(|path| path.metadata().ok()).map(|file| file.len()).sum(),
-            budget_bytes: self.config.mebibytes(Key::BudgetMib),
+            budget_bytes: self.config.budget_bytes(),
             hold_percent: self.config.number(Key::HoldPercent),
             free_bytes: fs4::available_space(&self.root).ok(),
         })

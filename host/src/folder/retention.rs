@@ -5,7 +5,6 @@ use std::time::SystemTime;
 use super::{Folder, Listing, StoredDemo, WRITING, listing::starts_as_demo, remove};
 use crate::{
     Error, ErrorKind,
-    config::Key,
     ledger::{self, Event, Fact},
     names::Shelf,
 };
@@ -79,7 +78,7 @@ impl Folder {
         let ledgers = ledger::all_in(&self.root.join(ledger::FOLDER))?;
         if self.config.secret_key().is_none() && ledgers.iter().any(|path| ledger::ends_signed(path)) {
             let cause = "a ledger in the folder is signed, so deleting needs its key_file";
-            return Err(Error::new(ErrorKind::Config, cause));
+            return Err(Error::new(ErrorKind::Config, cause).with_path(&self.root));
         }
         let mut owed = Vec::new();
         let (deletions, _) = self.sweep(SystemTime::now(), &mut owed)?;
@@ -88,7 +87,7 @@ impl Folder {
 
     /// The free space under which matches are not written.
     pub(crate) fn floor_bytes(&self) -> u64 {
-        self.config.mebibytes(Key::MinFreeMib).max(FREE_BYTES_MIN)
+        self.config.min_free_bytes().max(FREE_BYTES_MIN)
     }
 
     /// The free space that deleting aims for, and at which a paused server goes on. It is above the floor, so that a
@@ -121,7 +120,7 @@ impl Folder {
         now: SystemTime,
         mut delete: impl FnMut(&StoredDemo, DeletionReason) -> Result<(), Error>,
     ) -> Vec<Deletion> {
-        let keep = self.config.time_limit(Key::KeepDays, 86_400.0);
+        let keep = self.config.keep_time();
         let (mut used, mut free) = (listing.used_bytes(), listing.free_bytes.unwrap_or(u64::MAX));
         let mut deletions = Vec::new();
         for demo in listing.demos.iter().filter(|demo| demo.holds().is_empty() && !demo.is_live()) {

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc, time::SystemTime};
 
-use tickreel_recorder::{Disk, Storage, TickRate};
+use tickreel_recorder::{Disk, Storage, Threads, TickRate};
 
 use super::{Clips, Clock, Host, MatchFile, People, Service, Ticks};
 use crate::{Config, Folder, Trouble, event::Reporter, keeper::Keeper, names::Namer};
@@ -42,25 +42,28 @@ impl HostBuilder {
             return Host { service: None, reporter: None };
         }
         let (folder, reporter) = (Folder::new(&self.config), Reporter::default());
+        let threads = Threads::default();
         let failed = |error| {
             reporter.alarm(Trouble::Loss, format_args!("nothing is being recorded: cannot start a thread: {error}"))
         };
-        let service = Keeper::start(&folder, self.storage, &reporter).map_err(failed).ok().map(|keeper| Service {
-            folder,
-            keeper,
-            reporter: reporter.clone(),
-            clock: self.clock,
-            blocking: self.blocking,
-            namer: Namer { server: self.config.server().into(), count: 0 },
-            recorder: None,
-            ended: Vec::new(),
-            sealing: Vec::new(),
-            ticks: Ticks::new(TickRate::hz(1)),
-            match_file: MatchFile::default(),
-            clips: Clips::default(),
-            people: People::new(""),
-            swept_at_bytes: 0,
-        });
+        let service =
+            Keeper::start(&folder, self.storage, &reporter, &threads).map_err(failed).ok().map(|keeper| Service {
+                folder,
+                keeper,
+                threads,
+                reporter: reporter.clone(),
+                clock: self.clock,
+                blocking: self.blocking,
+                namer: Namer { server: self.config.server().into(), count: 0 },
+                recorder: None,
+                ended: Vec::new(),
+                sealing: Vec::new(),
+                ticks: Ticks::new(TickRate::hz(1)),
+                match_file: MatchFile::default(),
+                clips: Clips::default(),
+                people: People::default(),
+                swept_at_bytes: 0,
+            });
         service.iter().for_each(Service::catch_up);
         Host { service: service.map(Box::new), reporter: Some(reporter) }
     }

@@ -47,7 +47,7 @@ impl Host {
     }
 
     fn save(&mut self, arguments: &str) -> String {
-        let Some(config) = self.service.as_ref().map(|service| service.config()) else { return String::new() };
+        let Some(config) = self.config() else { return String::new() };
         let (first, rest) = word(arguments);
         let number = first
             .strip_suffix('s')

@@ -5,7 +5,7 @@ use std::{path::PathBuf, time::Duration};
 use tickreel_recorder::Error;
 
 use super::{Host, Service, ticks::Delay};
-use crate::{HostEvent, Trouble, config::Key, keeper::Job, names::Shelf};
+use crate::{HostEvent, Trouble, keeper::Job, names::Shelf};
 
 /// The wait before looking for room again. It doubles each time that a file fails although there seemed to be some.
 const RETRY_TIME: Duration = Duration::from_secs(1);
@@ -65,10 +65,10 @@ impl Host {
     /// Says that the next tick is on another map, or begins another match on the same one.
     ///
     /// The match file is sealed after the current tick, and the next starts on a reset keyframe. The ring, the
-    /// channels and the roster carry on, so a clip can reach back across the change.
+    /// channels and the roster carry on, so a clip can reach back across the change. The name is cut to 1,024 bytes.
     pub fn change_map(&mut self, map: &str) {
         let Some(service) = &mut self.service else { return };
-        service.people.map = map.into();
+        service.people.set_map(map);
         service.ticks.wants_reset = true;
         service.recorder.iter_mut().for_each(|recorder| recorder.request_reset());
         service.stop_match_file();
@@ -78,7 +78,7 @@ impl Host {
 
 impl Service {
     pub(super) fn wants_match_file(&self) -> bool {
-        self.config().flag(Key::RecordMatches) && (!self.people.is_empty || self.config().flag(Key::RecordEmpty))
+        self.config().records_matches() && (!self.people.is_empty || self.config().records_empty())
     }
 
     /// Starts or stops the file, after a change in whether anyone is there.
@@ -150,7 +150,7 @@ impl Service {
         let Some(recorder) = &self.recorder else { return };
         let (no_room, probe) = self.keeper.findings(|findings| (findings.no_room.take(), findings.probe.take()));
         let (tick, written_ticks) = (recorder.tick(), recorder.stats().written_ticks());
-        if let Some(reason) = no_room.filter(|_| self.config().flag(Key::RecordMatches)) {
+        if let Some(reason) = no_room.filter(|_| self.config().records_matches()) {
             self.pause(reason, tick.filter(|_| self.wants_match_file()));
         }
         let Some(pause) = &self.match_file.pause else { return };

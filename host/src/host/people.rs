@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use tickreel_recorder::{ChannelSpec, Keyframe};
+use tickreel_recorder::{ChannelSpec, Header, Keyframe};
 
 use super::{Host, Service};
 use crate::Activity;
@@ -12,9 +12,13 @@ use crate::Activity;
 const PLAYERS_MAX: usize = 16_384;
 const TEXT_BYTES_MAX: usize = 1024;
 
+#[derive(Default)]
 pub(super) struct People {
-    /// Names by id; `None` if the game does not tell.
-    roster: Option<BTreeMap<String, String>>,
+    /// Names by id, starting with the header's players.
+    roster: BTreeMap<String, String>,
+    /// Whether the host records the roster. A game that never reports a join or a leave may record its own, which the
+    /// header's players must not contradict.
+    records_roster: bool,
     pub map: String,
     /// The header no longer gives the map.
     has_changed_map: bool,
@@ -32,12 +36,29 @@ struct Member<'a> {
 }
 
 impl People {
-    pub fn new(map: &str) -> Self {
-        Self { roster: None, map: map.into(), has_changed_map: false, is_empty: false }
+    /// Without the header's players, the server would count as empty as soon as one who came later has left.
+    pub fn new(header: &Header) -> Self {
+        let mut people = Self::default();
+        people.set_map(header.map());
+        for player in header.players() {
+            people.add(fit(player.id()), fit(player.name()));
+        }
+        people
+    }
+
+    /// The name is cut, since it goes into every later keyframe.
+    pub fn set_map(&mut self, map: &str) {
+        self.map = fit(map).into();
+    }
+
+    fn add(&mut self, id: &str, name: &str) {
+        if self.roster.len() < PLAYERS_MAX || self.roster.contains_key(id) {
+            self.roster.insert(id.into(), name.into());
+        }
     }
 
     fn members(&self, event: Option<&'static str>) -> impl Iterator<Item = Member<'_>> {
-        self.roster.iter().flatten().map(move |(id, name)| Member { event, id, name, reason: "" })
+        self.roster.iter().map(move |(id, name)| Member { event, id, name, reason: "" })
     }
 }
 
@@ -48,10 +69,9 @@ impl Host {
     /// Ids and names are public, and cut to 1,024 bytes. Up to 16,384 players are kept.
     pub fn join(&mut self, id: &str, name: &str) {
         let Some(service) = &mut self.service else { return };
-        let (id, name, roster) = (fit(id), fit(name), service.people.roster.get_or_insert_default());
-        if roster.len() < PLAYERS_MAX || roster.contains_key(id) {
-            roster.insert(id.into(), name.into());
-        }
+        let (id, name) = (fit(id), fit(name));
+        service.people.add(id, name);
+        service.people.records_roster = true;
         service.record_member(&Member { event: Some("join"), id, name, reason: "" });
         self.set_empty(false);
     }
@@ -59,11 +79,18 @@ impl Host {
     /// Records that a player has left, with a public reason or an empty one.
     pub fn leave(&mut self, id: &str, reason: &str) {
         let Some(service) = &mut self.service else { return };
-        let Some(roster) = &mut service.people.roster else { return };
-        let Some(name) = roster.remove(fit(id)) else { return };
-        let is_empty = roster.is_empty();
+        let Some(name) = service.people.roster.remove(fit(id)) else { return };
+        service.people.records_roster = true;
+        let is_empty = service.people.roster.is_empty();
         service.record_member(&Member { event: Some("leave"), id: fit(id), name: &name, reason: fit(reason) });
         self.set_empty(is_empty);
+    }
+
+    /// Has keyframes list the header's players from the start, and not only after the first join or leave.
+    pub(crate) fn record_starting_roster(&mut self) {
+        if let Some(service) = &mut self.service {
+            service.people.records_roster |= !service.people.roster.is_empty();
+        }
     }
 
     /// Says whether nobody is on the server. [`join`](Self::join) and [`leave`](Self::leave) do so too, and until the
@@ -80,7 +107,7 @@ impl Host {
     /// Records a line of chat or an event, with its author's name.
     pub fn log(&mut self, activity: Activity<'_>) {
         let Some(service) = &mut self.service else { return };
-        let name = activity.id.and_then(|id| service.people.roster.as_ref()?.get(fit(id)).cloned());
+        let name = activity.id.and_then(|id| service.people.roster.get(fit(id)).cloned());
         let mut named = activity;
         named.name = name.as_deref();
         service.record_json(named.channel(), &named);
@@ -108,7 +135,7 @@ impl Service {
 
     #[cold]
     pub(super) fn add_people(&mut self, keyframe: &mut Keyframe) {
-        if self.people.roster.is_some() {
+        if self.people.records_roster {
             keyframe.put(self.channel(roster_channel()), json(&self.people.members(None).collect::<Vec<_>>()));
         }
         if self.people.has_changed_map || self.ticks.wants_reset {
@@ -121,7 +148,7 @@ impl Service {
         if self.recorder.as_ref().is_none_or(|recorder| recorder.stats().keyframes() > 0) {
             return;
         }
-        if self.people.roster.as_ref().is_some_and(|roster| !roster.is_empty()) {
+        if self.people.records_roster && !self.people.roster.is_empty() {
             let (channel, members) =
                 (self.channel(roster_channel()), json(&self.people.members(None).collect::<Vec<_>>()));
             self.recorder.iter_mut().for_each(|recorder| recorder.record(channel, &members));

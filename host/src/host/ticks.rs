@@ -5,8 +5,11 @@ use std::time::{Duration, Instant};
 use tickreel_recorder::{Keyframe, TickRate};
 
 use super::{Host, Service};
-use crate::config::Key;
+use crate::Trouble;
 
+/// The furthest that a tick may jump ahead, and the highest tick in JSON Lines. After a wild tick, such as -1 cast to
+/// unsigned, the demo's ticks would have no room to go on rising.
+pub(crate) const TICK_MAX: u64 = 1 << 53;
 const LOOK_INTERVAL: Duration = Duration::from_millis(100);
 /// A server has stopped ticking after this long, and three of its ticks.
 const IDLE_TIME: Duration = Duration::from_secs(1);
@@ -37,6 +40,8 @@ enum Step {
     Next,
     Same,
     Restart,
+    /// More than [`TICK_MAX`] ahead of the last.
+    Wild,
 }
 
 impl Ticks {
@@ -51,6 +56,7 @@ impl Ticks {
             // The host has begun this very tick already, which matters only to a keyframe.
             Some(_) if tick == self.begun && !has_keyframe && !self.wants_reset => Step::Same,
             Some(_) if tick <= self.begun => Step::Restart,
+            Some(given) if tick.saturating_sub(given) > TICK_MAX => Step::Wild,
             _ => Step::Next,
         }
     }
@@ -60,7 +66,8 @@ impl Host {
     /// Begins `tick`. If a keyframe is due, `keyframe` is called to put in the state **before** this tick's records.
     ///
     /// A tick that is lower than the last means that the game's counter has started again. The demo's ticks go on
-    /// rising, and a reset keyframe is due.
+    /// rising, and a reset keyframe is due. A tick that is more than 2⁵³ ahead of the last, such as -1 cast to
+    /// unsigned, is reported and not begun.
     #[inline]
     pub fn advance(&mut self, tick: u64, keyframe: impl FnOnce(&mut Keyframe)) {
         let due = self.keyframe_due(tick).then(|| {
@@ -77,7 +84,7 @@ impl Host {
         self.service.as_ref().zip(self.recorder()).is_some_and(|(service, recorder)| {
             match service.ticks.step(tick, false) {
                 Step::Next => recorder.keyframe_due(tick),
-                Step::Same => false,
+                Step::Same | Step::Wild => false,
                 Step::Restart => true,
             }
         })
@@ -140,6 +147,12 @@ impl Service {
                 recorder.restart_ticks();
                 ticks.next_look = 0;
             }
+            Step::Wild => {
+                // The recorder refuses a keyframe for a tick that has begun, and asks for another.
+                recorder.advance_with(ticks.begun, keyframe);
+                let message = format_args!("the tick {tick} is too far ahead; its records go on the current tick");
+                return self.reporter.trouble(Trouble::Loss, message);
+            }
             Step::Next => {}
         }
         recorder.advance_with(tick, keyframe);
@@ -158,7 +171,7 @@ impl Service {
 
     fn tend(&mut self) {
         self.look_around();
-        let chunk_time = self.config().seconds(Key::ChunkSeconds);
+        let chunk_time = self.config().chunk_time();
         let Some(recorder) = &mut self.recorder else { return };
         // A little over a chunk's time, so that a ticking server's chunks still close on whole ticks.
         recorder.flush_if_older(chunk_time + chunk_time / 4);

@@ -113,10 +113,8 @@ pub fn verify_ledger(
         last = Some(line);
     })?;
     if let Some((_, cause)) = report.damage.as_ref().filter(|_| report.lines == 0) {
-        return Err(Error::new(
-            ErrorKind::Io,
-            format_args!("{}: no line of it can be read; of the first: {cause}", path.display()),
-        ));
+        let message = format!("{}: no line of it can be read; of the first: {cause}", path.display());
+        return Err(Error::new(ErrorKind::Io, message).with_path(path));
     }
 
     let path = path.canonicalize().map_err(Error::io("read it", path))?;

@@ -3,8 +3,13 @@
 mod config;
 mod console;
 mod disk;
+mod errors;
 mod evidence;
 mod files;
+mod holds;
 mod ledger;
 mod retention;
+mod rules;
+mod session;
 mod support;
+mod threads;

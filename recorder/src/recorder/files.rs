@@ -114,9 +114,13 @@ impl Recorder {
     ///
     /// The result is the evidence for the match file's last part, once all its parts are synced, or the first error
     /// that any of them had. Without a match file it is evidence for the whole chain, with no final hash or path.
+    ///
+    /// Waiting for the result also joins every thread of the recorder, so that a library can then be unloaded. Threads
+    /// that make no progress for two seconds are taken to be held by a hung disk and are left running; waiting again
+    /// tries again.
     #[must_use = "wait for it before the process exits, or the demo may be left unsealed"]
     pub fn finish(mut self) -> Pending<Evidence> {
-        self.end(SealReason::Finished)
+        self.end(SealReason::Finished).joining(self.shared.threads.clone())
     }
 
     fn end(&mut self, reason: SealReason) -> Pending<Evidence> {

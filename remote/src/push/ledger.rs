@@ -2,8 +2,8 @@
 
 use std::{io, path::Path};
 
-use tickreel_host::Folder;
-use tickreel_player::{FileSource, Source};
+use tickreel_host::committed_ledger_bytes;
+use tickreel_player::FileSource;
 
 use super::{Placed, PushOutcome, short_hash, store_failed, unreadable, upload::put};
 use crate::{
@@ -16,10 +16,7 @@ const LINE_BYTES_MAX: u64 = 8 << 10;
 
 pub(super) fn push(store: &Store, path: &Path) -> Result<Option<Placed>, Error> {
     let file = FileSource::open(path).map_err(unreadable)?;
-    // A host takes back a line whose deed fails, and does both under the folder's lock. It may be a read-only copy.
-    let lock = Folder::around(path).and_then(|folder| folder.lock().ok());
-    let size = file.size().map_err(unreadable)?;
-    drop(lock);
+    let size = committed_ledger_bytes(path).map_err(unreadable)?;
     let lines = |start: u64, bytes_max: u64| {
         let mut bytes = read_from(&file, start..size.min(start + bytes_max))?;
         bytes.truncate(bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1));

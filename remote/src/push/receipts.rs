@@ -3,13 +3,13 @@
 //! A receipt only saves work: without one, a demo is held and compared again.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::HashSet,
     fs,
     path::{Path, PathBuf},
 };
 
 use tickreel_files as files;
-use tickreel_host::Folder;
+use tickreel_host::Hold;
 
 use super::{short_hash, stamp};
 use crate::{Error, ErrorKind};
@@ -18,15 +18,15 @@ pub(super) struct Receipts {
     dir: PathBuf,
     /// Where they are kept.
     folder: PathBuf,
-    pub hold_name: String,
+    pub hold: Hold,
     /// The demos that are held, or need no hold.
     seen: HashSet<PathBuf>,
 }
 
 impl Receipts {
     pub fn new(dir: &Path, destination: &str) -> Self {
-        let (folder, hold_name) = (dir.join(".pushed").join(destination), format!("push-{}", &destination[..8]));
-        Self { dir: dir.into(), folder, hold_name, seen: HashSet::new() }
+        let hold = Hold::new(&format!("push-{}", &destination[..8]));
+        Self { dir: dir.into(), folder: dir.join(".pushed").join(destination), hold, seen: HashSet::new() }
     }
 
     fn path_of(&self, demo: &Path) -> PathBuf {
@@ -39,35 +39,15 @@ impl Receipts {
         Some(text.strip_prefix(stamp)?.strip_prefix(' ')?.strip_suffix('\n')?.into())
     }
 
+    /// Holds those of `demos` that have no receipt for their current content.
     pub fn hold(&mut self, demos: impl Iterator<Item = PathBuf>) -> Result<(), Error> {
-        let mut by_folder: HashMap<PathBuf, Vec<PathBuf>> = HashMap::new();
-        for demo in demos.filter(|demo| !self.seen.contains(demo)).collect::<Vec<_>>() {
-            match demo.metadata().is_ok_and(|found| self.version_of(&demo, &stamp(&found)).is_none())
-                && Folder::is_ours(&demo)
-            {
-                true => by_folder.entry(demo.parent().unwrap_or(&demo).into()).or_default().push(demo),
-                false => _ = self.seen.insert(demo),
-            }
-        }
-        let mut failure = Ok(());
-        for mut demos in by_folder.into_values() {
-            let Some(folder) = Folder::around(&demos[0]) else { continue };
-            // All or none are held, and retention may take one before the folder is locked.
-            let held = loop {
-                let (held, count) = (folder.hold(&self.hold_name, &demos), demos.len());
-                demos.retain(|demo| demo.exists());
-                if held.is_ok() || demos.len() == count {
-                    break held;
-                }
-            };
-            match held {
-                Ok(_) => self.seen.extend(demos),
-                Err(error) => {
-                    failure = Err(Error::new(ErrorKind::Io, format_args!("cannot hold demos for pushing: {error}")))
-                }
-            }
-        }
-        failure
+        let lacks_receipt =
+            |demo: &&PathBuf| demo.metadata().is_ok_and(|file| self.version_of(demo, &stamp(&file)).is_none());
+        let new: Vec<_> = demos.filter(|demo| !self.seen.contains(demo)).collect();
+        let held = self.hold.add(&new.iter().filter(lacks_receipt).collect::<Vec<_>>());
+        held.map_err(|error| Error::new(ErrorKind::Io, format_args!("cannot hold demos for pushing: {error}")))?;
+        self.seen.extend(new);
+        Ok(())
     }
 
     /// Notes that a demo is safe, and gives it up to retention.
@@ -78,7 +58,7 @@ impl Receipts {
                 .and_then(|()| fs::write(self.path_of(demo), format!("{stamp} {version}\n")));
         }
         self.seen.insert(demo.into());
-        let released = Folder::around(demo).map_or(Ok(()), |folder| folder.release_from(&self.hold_name, demo));
+        let released = self.hold.remove(demo);
         released.map_err(|error| Error::new(ErrorKind::Io, format_args!("it is uploaded, and its hold stays: {error}")))
     }
 

@@ -3,28 +3,18 @@
 //! The recorder answers bad input with a gap, as a live game needs. Here a line is checked in full before any of it
 //! is recorded, so that what surrounds a bad one is a whole demo.
 
-use tickreel_recorder::{ChannelId, ChannelSpec, Keyframe, Mark, limits};
+use tickreel_recorder::{Keyframe, Recorder, limits};
 
-use super::{Channels, Line, RecordLine};
-
-/// Where a counter may restart, the demo's ticks need room to go on rising after a wild one, such as -1 cast to unsigned.
-const ENDLESS_TICK_MAX: u64 = 1 << 53;
-
-/// A recorder, or the host that has one.
-pub trait Sink {
-    /// Whether a tick that goes backward is a restarted counter, and no error.
-    const TAKES_RESTARTS: bool;
-
-    fn channel(&mut self, spec: ChannelSpec) -> Result<ChannelId, String>;
-    fn new_keyframe(&mut self) -> Keyframe;
-    fn advance_with(&mut self, tick: u64, keyframe: Option<Keyframe>);
-    fn record(&mut self, channel: ChannelId, payload: &[u8]);
-    fn mark(&mut self, mark: &Mark);
-}
+use super::{
+    channels::Channels,
+    parse::{Line, RecordLine},
+    sink::Sink,
+};
+use crate::host::TICK_MAX;
 
 /// One recording's lines. Its ticks are as the input counts them.
 #[derive(Default)]
-pub struct Feed {
+pub(super) struct Feed {
     channels: Channels,
     begun: Option<u64>,
     next: Option<NextTick>,
@@ -57,7 +47,9 @@ impl Feed {
                 self.check_order::<S>(*tick)?;
                 self.channels.admit(mark.audience())?;
                 self.begin(sink, *tick);
-                sink.mark(mark);
+                if let Some(recorder) = sink.recorder() {
+                    recorder.mark(mark);
+                }
             }
             Line::Tick(tick) => {
                 self.check_order::<S>(*tick)?;
@@ -98,7 +90,9 @@ impl Feed {
         }
         let channel = self.channels.id(sink, record, number)?;
         self.begin(sink, record.tick);
-        sink.record(channel, record.payload);
+        if let Some(recorder) = sink.recorder() {
+            recorder.record(channel, record.payload);
+        }
         Ok(())
     }
 
@@ -121,7 +115,8 @@ impl Feed {
             return Err(format!("the keyframe is over the limit of {} parts", limits::KEYFRAME_PARTS));
         }
         let channel = self.channels.id(sink, part, number)?;
-        let mut keyframe = self.take_next(sink, tick).keyframe.unwrap_or_else(|| sink.new_keyframe());
+        let started = self.take_next(sink, tick).keyframe;
+        let mut keyframe = started.or_else(|| sink.recorder().map(Recorder::new_keyframe)).unwrap_or_default();
         keyframe.put(channel, part.payload);
         if part.reset {
             keyframe.set_reset();
@@ -140,9 +135,7 @@ impl Feed {
 
     pub fn check_order<S: Sink>(&self, tick: u64) -> Result<(), String> {
         match self.current() {
-            _ if S::TAKES_RESTARTS && tick > ENDLESS_TICK_MAX => {
-                Err(format!("the tick {tick} is over {ENDLESS_TICK_MAX}"))
-            }
+            _ if S::TAKES_RESTARTS && tick > TICK_MAX => Err(format!("the tick {tick} is over {TICK_MAX}")),
             Some(current) if tick < current && !S::TAKES_RESTARTS => {
                 Err(format!("the tick goes backward, from {current} to {tick}"))
             }

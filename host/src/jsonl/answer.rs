@@ -1,15 +1,14 @@
 //! The lines of standard output.
 
 use serde::Serialize;
-use tickreel_host::{Evidence, HostEvent, SavedClip};
 use tickreel_text::json;
 
-use super::outbox::Worth;
-use crate::jsonl::Request;
+use super::{Priority, typed::Request};
+use crate::{Evidence, HostEvent, SavedClip};
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub enum Answer {
+pub(super) enum Answer {
     Ready {
         enabled: bool,
     },
@@ -80,17 +79,16 @@ impl Answer {
             HostEvent::Released { name, .. } => Self::Released { hold: name },
             HostEvent::Trouble { kind, message, .. } => Self::Trouble { kind: kind.name(), message },
             HostEvent::Resumed => Self::Resumed,
-            _ => return None,
         })
     }
 
-    pub fn worth(&self) -> Worth {
+    pub fn priority(&self) -> Priority {
         match self {
-            Self::Error { request: None, .. } => Worth::Complaint,
-            Self::Reply { .. } | Self::Error { .. } => Worth::Reply,
-            Self::Keyframe => Worth::Prompt,
-            Self::Evidence { .. } | Self::ClipFailed { .. } => Worth::Evidence,
-            _ => Worth::News,
+            Self::Error { request: None, .. } => Priority::BadLine,
+            Self::Reply { .. } | Self::Error { .. } => Priority::Reply,
+            Self::Keyframe => Priority::KeyframeRequest,
+            Self::Evidence { .. } | Self::ClipFailed { .. } => Priority::Evidence,
+            _ => Priority::Event,
         }
     }
 

@@ -4,10 +4,10 @@ use std::{collections::BTreeMap, fmt, time::Duration};
 
 use serde::{Deserialize, Deserializer, de::Visitor};
 use serde_json::value::RawValue;
-use tickreel_host::Offence;
 use tickreel_recorder::{Header, TickRate, limits};
 
-use super::fields::{Field, Fields, excerpt, missing};
+use super::fields::{Field, Fields, check_length, excerpt, missing};
+use crate::Offence;
 
 const REQUEST_BYTES_MAX: usize = 256;
 /// For what is kept or repeated: a map, a label, a hold's name, a console line.
@@ -19,14 +19,14 @@ const RATE_BYTES_MAX: usize = 32;
 const SECONDS_MAX: f64 = 86_400.0;
 
 /// The server's own name for a line, exactly as it wrote it.
-pub type Request = Option<Box<RawValue>>;
+pub(super) type Request = Option<Box<RawValue>>;
 
-pub struct Typed {
+pub(super) struct Typed {
     pub tick: Option<u64>,
     pub action: Action,
 }
 
-pub enum Action {
+pub(super) enum Action {
     Header(Box<Header>),
     Map(String),
     Join {
@@ -153,10 +153,7 @@ fn text(raw: &str) -> Option<String> {
 }
 
 fn short(field: Field, text: String, bytes_max: usize) -> Result<String, String> {
-    if text.len() > bytes_max {
-        return Err(format!("{field} has {} bytes, over the limit of {bytes_max}", text.len()));
-    }
-    Ok(text)
+    check_length(field, &text, bytes_max).map(|()| text)
 }
 
 fn seconds(fields: &Fields<'_>) -> Result<Option<Duration>, String> {

@@ -2,11 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use tickreel_host::Host;
+use super::{feed::Feed, parse::RecordLine};
+use crate::Host;
 
-use crate::jsonl::{Feed, RecordLine};
-
-pub struct Keyframes {
+pub(super) struct Keyframes {
     /// A request has gone out, and nothing has answered it.
     is_asked: bool,
     /// The tick of the last late keyframe, whose further parts must not ask again.
@@ -70,7 +69,7 @@ impl Keyframes {
 }
 
 /// Whether a line that cannot be read looks like a keyframe's part.
-pub fn may_be_part(line: &[u8]) -> bool {
+pub(super) fn may_be_part(line: &[u8]) -> bool {
     const FIELD: &[u8] = b"\"keyframe\"";
     line.windows(FIELD.len()).any(|window| window.eq_ignore_ascii_case(FIELD))
 }

@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use tickreel_recorder::{Audience, ChannelId, ChannelSpec, Encoding, limits};
 
-use super::{RecordLine, Sink};
+use super::{fields::check_length, parse::RecordLine, sink::Sink};
 
-pub struct Channels {
+pub(super) struct Channels {
     by_name: HashMap<Box<str>, Channel>,
     /// Counted here, because the recorder would answer a mark's audience too many with a gap and not an error.
     audiences: HashSet<Audience>,
@@ -68,7 +68,7 @@ impl Channels {
     }
 
     fn add(&mut self, name: &str, audience: Audience, fixed_on: Option<u64>) -> Result<(), String> {
-        within("the channel's name", name, limits::CHANNEL_NAME_BYTES)?;
+        check_length("the channel's name", name, limits::CHANNEL_NAME_BYTES)?;
         self.admit(&audience)?;
         self.by_name.insert(name.into(), Channel { audience, fixed_on, forms: Vec::new() });
         Ok(())
@@ -76,7 +76,7 @@ impl Channels {
 
     /// Fails if the recording has no room for this audience.
     pub fn admit(&mut self, audience: &Audience) -> Result<(), String> {
-        within("the audience's label", audience.label(), limits::AUDIENCE_BYTES)?;
+        check_length("the audience's label", audience.label(), limits::AUDIENCE_BYTES)?;
         if self.audiences.len() == limits::AUDIENCES && !self.audiences.contains(audience) {
             return Err(format!(
                 "\"{audience}\" is over the limit of {} audiences, public included",
@@ -101,18 +101,11 @@ impl Channel {
         if label == self.audience.label() || Audience::new(label) == self.audience {
             return Ok(());
         }
-        within("the audience's label", label, limits::AUDIENCE_BYTES)?;
+        check_length("the audience's label", label, limits::AUDIENCE_BYTES)?;
         let origin = self.fixed_on.map_or("--audience".into(), |number| format!("line {number}"));
         Err(format!(
             "the channel \"{name}\" has the audience \"{}\" from {origin}, and cannot change to \"{label}\"",
             self.audience
         ))
     }
-}
-
-fn within(what: &str, text: &str, bytes_max: usize) -> Result<(), String> {
-    if text.len() > bytes_max {
-        return Err(format!("{what} has {} bytes, over the limit of {bytes_max}", text.len()));
-    }
-    Ok(())
 }

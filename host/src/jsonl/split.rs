@@ -2,13 +2,13 @@
 
 use std::io::BufRead;
 
-use super::LINE_BYTES_MAX;
-
+/// Enough for the largest keyframe as base64, and for the largest record as text with every byte escaped.
+const LINE_BYTES_MAX: usize = 100 << 20;
 /// A buffer that one huge line has grown past this is given back.
 const KEPT_BYTES_MAX: usize = 1 << 20;
 
 #[derive(Default)]
-pub struct Splitter {
+pub(super) struct Splitter {
     /// The start of a line that goes on in the next block. Other lines are never copied.
     partial: Vec<u8>,
     /// The line has been given as too long, and the rest of it is passed over.

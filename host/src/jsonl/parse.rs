@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use base64::{Engine, alphabet, engine};
 use tickreel_recorder::{Encoding, Mark, limits};
 
-use super::fields::{Field, Fields, excerpt, missing};
+use super::fields::{Field, Fields, check_length, excerpt, missing};
 
 const BASE64: engine::GeneralPurpose = engine::GeneralPurpose::new(
     &alphabet::STANDARD,
@@ -27,7 +27,7 @@ const RECORD_FIELDS: &[Field] = &[
 ];
 const MARK_FIELDS: &[Field] = &[Field::Type, Field::Tick, Field::Kind, Field::Label, Field::Subject, Field::Audience];
 
-pub enum Line<'a> {
+pub(super) enum Line<'a> {
     Blank,
     Record(RecordLine<'a>),
     Mark(u64, Mark),
@@ -37,7 +37,7 @@ pub enum Line<'a> {
 }
 
 /// A record or a keyframe part.
-pub struct RecordLine<'a> {
+pub(super) struct RecordLine<'a> {
     pub tick: u64,
     pub channel: Cow<'a, str>,
     pub encoding: Encoding,
@@ -50,7 +50,7 @@ pub struct RecordLine<'a> {
 }
 
 /// Reads a line. A payload that has to be decoded goes into `buffer`.
-pub fn parse<'a>(line: &'a [u8], buffer: &'a mut Vec<u8>) -> Result<Line<'a>, String> {
+pub(super) fn parse<'a>(line: &'a [u8], buffer: &'a mut Vec<u8>) -> Result<Line<'a>, String> {
     let line = str::from_utf8(line).map_err(|error| {
         let column = error.valid_up_to() + 1;
         format!("invalid UTF-8 at column {column}; save the input as UTF-8, and give binary payloads as \"base64\"")
@@ -121,11 +121,10 @@ fn encoding(name: &str) -> Result<Encoding, String> {
 
 fn mark(fields: &Fields<'_>) -> Result<Line<'static>, String> {
     fields.allow_only(MARK_FIELDS, "a mark")?;
-    let text = |field| match fields.string(field)? {
-        Some(text) if text.len() > limits::MARK_TEXT_BYTES => {
-            Err(format!("the mark's {field} has {} bytes, over the limit of {}", text.len(), limits::MARK_TEXT_BYTES))
-        }
-        text => Ok(text),
+    let text = |field| {
+        let text = fields.string(field)?;
+        let what = format_args!("the mark's {field}");
+        check_length(what, text.as_deref().unwrap_or_default(), limits::MARK_TEXT_BYTES).map(|()| text)
     };
     let kind = text(Field::Kind)?.ok_or_else(|| missing(Field::Kind))?;
     let mark = Mark::new(&kind, &text(Field::Label)?.unwrap_or_default())

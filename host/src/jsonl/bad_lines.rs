@@ -1,23 +1,12 @@
-//! The log on standard error.
+//! Logs skipped lines without flooding the log.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use tickreel_player::printable;
-
-use super::outbox::{Outbox, Worth};
-
-const QUIET_TIME: Duration = Duration::from_secs(60);
-
-/// Sends what is logged through `tracing` to `outbox`.
-pub fn install(outbox: Outbox) {
-    crate::log::install(move |is_trouble, line| {
-        outbox.push(if is_trouble { Worth::News } else { Worth::Reply }, format!("{}\n", printable(&line)));
-    });
-}
+use crate::event::QUIET_TIME;
 
 /// Logs the first bad line, and then one a minute with a count.
 #[derive(Default)]
-pub struct BadLines {
+pub(super) struct BadLines {
     told_at: Option<Instant>,
     untold: u64,
     last: (u64, String),
@@ -39,8 +28,10 @@ impl BadLines {
         let (number, cause) = &self.last;
         match std::mem::take(&mut self.untold) {
             0 => return,
-            1 => tracing::warn!("line {number} is skipped: {cause}"),
-            count => tracing::warn!("{count} more lines are skipped; the last is line {number}: {cause}"),
+            1 => tracing::warn!(target: "tickreel", "line {number} is skipped: {cause}"),
+            count => {
+                tracing::warn!(target: "tickreel", "{count} more lines are skipped; the last is line {number}: {cause}")
+            }
         }
         self.told_at = Some(Instant::now());
     }

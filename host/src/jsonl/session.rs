@@ -1,60 +1,104 @@
-//! Turns lines into calls on the host, and what it has to say into answers.
+//! Turns a server's lines into calls on a host, and the host's results and events into answers.
 
-use std::{mem, time::Duration};
-
-use tickreel_host::{Activity, Config, Header, SavedClip};
+use std::{convert::Infallible, mem, time::Duration};
 
 use super::{
+    Priority,
     answer::Answer,
+    bad_lines::BadLines,
+    feed::Feed,
     keyframes::{Keyframes, may_be_part},
-    log::BadLines,
-    outbox::Outbox,
-    paced::Paced,
+    parse::{Line, RecordLine, parse},
+    sink::PacedHost,
+    split::Splitter,
+    typed::{Action, Request, Typed},
 };
-use crate::{
-    jsonl::{self, Action, Feed, Line, RecordLine, Request, Typed},
-    settings,
-};
+use crate::{Activity, Config, Header, Host, Recorder, SavedClip};
 
-pub struct Session {
-    sink: Paced,
-    is_enabled: bool,
-    /// From the flags.
+/// The server's end of a [`Session`]. A [`LineQueue`](super::LineQueue) is one that keeps answers until they are taken.
+pub trait Client {
+    /// Takes an answer: one JSON object that is safe for a terminal, followed by a line feed.
+    fn answer(&mut self, priority: Priority, line: String);
+
+    /// Called before each call that may hand a chunk to the encoder. A client whose input can come faster than real
+    /// time waits here for the encoder. By default nothing waits, as a game's tick needs.
+    fn pace(&mut self, _recorder: &Recorder) {}
+}
+
+/// A [`Host`] that is driven by JSON Lines. A bad line is answered with an error and skipped.
+///
+/// ```
+/// use tickreel_host::{Config, Host, jsonl::{LineQueue, Session}};
+///
+/// let mut session = Session::start(Host::start(Config::off()), None, LineQueue::for_answers());
+/// session.feed(b"{\"type\":\"console\",\"text\":\"replay status\"}\n");
+/// session.tend();
+/// session.finish();
+/// while let Some(answer) = session.client_mut().pop() {
+///     print!("{answer}");
+/// }
+/// ```
+pub struct Session<C> {
+    sink: PacedHost<C>,
+    /// Gives the game, map and tick rate that a `header` line leaves out.
     defaults: Option<Header>,
+    splitter: Splitter,
     feed: Feed,
     keyframes: Keyframes,
-    /// Those that are being saved, which the host keeps within a bound.
+    /// The clips that are being saved, each with its line's `request`. The host bounds their number.
     clips: Vec<(SavedClip, Request)>,
-    answers: Outbox,
     bad_lines: BadLines,
+    /// Reused for payloads that have to be decoded.
     payload: Vec<u8>,
 }
 
-impl Session {
-    pub fn start(config: Config, header: Option<Header>, answers: Outbox) -> Self {
+impl<C: Client> Session<C> {
+    /// Answers `ready`. With a `header` it begins a recording, and that header fills in what `header` lines leave out.
+    pub fn start(host: Host, header: Option<Header>, client: C) -> Self {
         let mut session = Self {
-            is_enabled: config.is_enabled(),
-            keyframes: Keyframes::new(Duration::from_secs_f64(settings::number(&config, "keyframe_seconds"))),
-            sink: Paced::start(config),
+            keyframes: Keyframes::new(host.config().map_or(Duration::ZERO, Config::keyframe_interval)),
+            sink: PacedHost { host, client },
             defaults: header.clone(),
+            splitter: Splitter::default(),
             feed: Feed::default(),
             clips: Vec::new(),
-            answers,
             bad_lines: BadLines::default(),
             payload: Vec::new(),
         };
-        session.answer(Answer::Ready { enabled: session.is_enabled });
-        header.into_iter().for_each(|header| session.begin(header));
+        session.answer(Answer::Ready { enabled: session.sink.host.is_enabled() });
+        if let Some(header) = header {
+            session.begin(header);
+        }
         session.ask_for_keyframe();
         session
     }
 
+    /// Acts on each line that ends in `bytes`, and keeps the start of a line that does not.
+    pub fn feed(&mut self, bytes: &[u8]) {
+        let mut splitter = mem::take(&mut self.splitter);
+        let Ok(()) = splitter.feed(bytes, |number, line| {
+            self.line(number, line);
+            Ok::<_, Infallible>(())
+        });
+        self.splitter = splitter;
+    }
+
+    /// Whether the input so far ends in the middle of a line. At the input's end, feed a line feed to close that line.
+    pub fn is_mid_line(&self) -> bool {
+        self.splitter.is_mid_line()
+    }
+
+    /// The client that takes the answers.
+    pub fn client_mut(&mut self) -> &mut C {
+        &mut self.sink.client
+    }
+
     /// Acts on one line, or reports what is wrong with it.
-    pub fn line(&mut self, number: u64, text: Result<&[u8], String>) {
+    fn line(&mut self, number: u64, text: Result<&[u8], String>) {
         let (mut payload, mut request) = (mem::take(&mut self.payload), None);
         let mended = text.as_ref().ok().and_then(|text| mend(text));
         let text = mended.as_ref().map_or(text, |mended| Ok(mended.as_bytes()));
-        let outcome = match text.clone().and_then(|text| jsonl::parse(text, &mut payload)) {
+        let outcome = match text.clone().and_then(|text| parse(text, &mut payload)) {
             Ok(line) => self.take(number, &line, &mut request),
             Err(cause) => {
                 if text.map_or(true, may_be_part) {
@@ -71,7 +115,8 @@ impl Session {
         self.ask_for_keyframe();
     }
 
-    /// The chores, between blocks of input and while there is none.
+    /// Runs the host's periodic work and passes its events on. Call it after each block of input, and a few times a
+    /// second while there is none.
     pub fn tend(&mut self) {
         self.sink.ready().tend();
         self.pass_events_on();
@@ -79,15 +124,16 @@ impl Session {
         self.ask_for_keyframe();
     }
 
-    /// The input has been given up. In mid-line, a keyframe that is being given may lack parts.
-    pub fn cut_short(&mut self, is_mid_line: bool) {
-        if is_mid_line {
-            self.feed.drop_keyframe();
-        }
+    /// Says that input was lost, as after a read error. A keyframe that is being given may lack parts, so it is dropped.
+    pub fn note_lost_input(&mut self) {
+        self.feed.drop_keyframe();
     }
 
-    /// Seals every file, and gives the last answers.
-    pub fn finish(mut self) {
+    /// Shuts the host down and gives the last answers. A line without its line feed counts as lost input.
+    pub fn finish(&mut self) {
+        if self.is_mid_line() {
+            self.note_lost_input();
+        }
         self.feed.catch_up(&mut self.sink);
         self.bad_lines.flush();
         self.sink.ready().shut_down();
@@ -126,7 +172,7 @@ impl Session {
 
     fn not_recording(&self) -> Result<(), String> {
         let cause = "nothing is being recorded; send a \"header\" line first, or give --tick-rate";
-        if self.is_enabled { Err(cause.into()) } else { Ok(()) }
+        if self.sink.host.is_enabled() { Err(cause.into()) } else { Ok(()) }
     }
 
     fn act(&mut self, number: u64, Typed { tick, action }: Typed, request: &mut Request) -> Result<(), String> {
@@ -138,7 +184,9 @@ impl Session {
             (Action::Clip { .. } | Action::Ban(_) | Action::Console(_), Some(tick)) if self.feed.is_past(tick) => {
                 self.feed.catch_up(&mut self.sink);
             }
-            (_, Some(tick)) => self.feed.check_order::<Paced>(tick).map(|()| self.feed.begin(&mut self.sink, tick))?,
+            (_, Some(tick)) => {
+                self.feed.check_order::<PacedHost<C>>(tick).map(|()| self.feed.begin(&mut self.sink, tick))?
+            }
             (_, None) => self.feed.catch_up(&mut self.sink),
         }
         let host = self.sink.ready();
@@ -183,19 +231,18 @@ impl Session {
         if host.recorder().is_some_and(|recorder| recorder.tick().is_some()) {
             self.keyframes.begin_again();
         }
-        host.begin(header.clone());
-        // Otherwise the server would count as empty as soon as one who came later has left.
-        for player in header.players() {
-            self.sink.ready().join(player.id(), player.name());
-        }
+        host.begin(header);
+        host.record_starting_roster();
     }
 
     fn follow(&mut self, clip: SavedClip, request: Request) {
-        if self.is_enabled {
+        if self.sink.host.is_enabled() {
             self.clips.push((clip, request));
         } else {
             // A host that is off has no events.
-            Answer::of_clip(&clip, request).into_iter().for_each(|answer| self.answer(answer));
+            if let Some(answer) = Answer::of_clip(&clip, request) {
+                self.answer(answer);
+            }
         }
     }
 
@@ -205,7 +252,9 @@ impl Session {
                 let place = self.clips.iter().position(|(known, _)| known == clip)?;
                 self.clips.swap_remove(place).1
             };
-            Answer::of_event(event, request_for).into_iter().for_each(|answer| self.answer(answer));
+            if let Some(answer) = Answer::of_event(event, request_for) {
+                self.answer(answer);
+            }
         }
     }
 
@@ -215,8 +264,8 @@ impl Session {
         }
     }
 
-    fn answer(&self, answer: Answer) {
-        self.answers.push(answer.worth(), answer.to_line());
+    fn answer(&mut self, answer: Answer) {
+        self.sink.client.answer(answer.priority(), answer.to_line());
     }
 }
 
@@ -225,5 +274,5 @@ impl Session {
 fn mend(line: &[u8]) -> Option<String> {
     str::from_utf8(line).err()?;
     let mended = String::from_utf8_lossy(line).into_owned();
-    matches!(jsonl::parse(mended.as_bytes(), &mut Vec::new()), Ok(Line::Other(..) | Line::Mark(..))).then_some(mended)
+    matches!(parse(mended.as_bytes(), &mut Vec::new()), Ok(Line::Other(..) | Line::Mark(..))).then_some(mended)
 }

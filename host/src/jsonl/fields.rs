@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use tickreel_text::paste;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Field {
+pub(super) enum Field {
     Tick,
     Channel,
     Base64,
@@ -85,7 +85,7 @@ impl fmt::Display for Field {
 
 /// Values stay raw until the line's type is known, since a line of a foreign type may hold anything.
 #[derive(Default)]
-pub struct Fields<'a> {
+pub(super) struct Fields<'a> {
     values: [Option<&'a str>; FIELDS.len()],
     unknown: Option<String>,
     repeated: Option<Field>,
@@ -151,12 +151,20 @@ impl<'a> Fields<'a> {
     }
 }
 
-pub fn missing(field: Field) -> String {
+pub(super) fn missing(field: Field) -> String {
     format!("the field {field} is missing")
 }
 
+/// Fails if `text` is too long. `what` names the text in the message.
+pub(super) fn check_length(what: impl fmt::Display, text: &str, bytes_max: usize) -> Result<(), String> {
+    if text.len() > bytes_max {
+        return Err(format!("{what} has {} bytes, over the limit of {bytes_max}", text.len()));
+    }
+    Ok(())
+}
+
 /// As much of a value as a message should repeat.
-pub fn excerpt(text: &str) -> String {
+pub(super) fn excerpt(text: &str) -> String {
     match text.char_indices().nth(48) {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text.into(),
@@ -166,7 +174,8 @@ pub fn excerpt(text: &str) -> String {
 /// The parser sees one line at a time, so its "line 1" would mislead.
 fn without_place(error: &serde_json::Error) -> String {
     let message = error.to_string();
-    message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).into()
+    let place = format!(" at line {} column {}", error.line(), error.column());
+    message.strip_suffix(&place).unwrap_or(&message).into()
 }
 
 impl<'de> Deserialize<'de> for Fields<'de> {

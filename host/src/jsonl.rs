@@ -1,0 +1,29 @@
+//! Recording from JSON Lines, for servers in other languages. `docs/any-language.md` specifies the lines.
+//!
+//! A [`Session`] drives a [`Host`](crate::Host) and answers the server. An [`Import`] fills a single demo. Both take
+//! bytes in blocks of any size and leave all input and output to their caller.
+//!
+//! A block is cut into lines (`split`), a line into fields (`fields`), and the fields are read as a record, mark or
+//! tick (`parse`) or as one of the host's own types (`typed`). `feed` then makes the calls on the recorder.
+//!
+//! tickreel's own crates share this module. It is not a public API and may change in any release.
+
+mod answer;
+mod bad_lines;
+mod channels;
+mod feed;
+mod fields;
+mod import;
+mod keyframes;
+mod parse;
+mod queue;
+mod session;
+mod sink;
+mod split;
+mod typed;
+
+pub use self::{
+    import::Import,
+    queue::{LineQueue, Priority},
+    session::{Client, Session},
+};

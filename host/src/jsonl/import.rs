@@ -1,0 +1,74 @@
+//! Fills one demo from JSON Lines, and stops at the first bad line.
+
+use std::collections::HashSet;
+
+use tickreel_recorder::Recorder;
+
+use super::{
+    channels::Channels,
+    feed::Feed,
+    parse::{Line, parse},
+    split::Splitter,
+};
+
+/// How many different skipped types get a warning, so that hostile input cannot fill the log or the memory.
+const SKIPPED_TYPES_MAX: usize = 16;
+
+/// Records the records, keyframe parts, marks and ticks of an input. Lines of other types are skipped with a warning.
+pub struct Import {
+    splitter: Splitter,
+    feed: Feed,
+    skipped_types: HashSet<String>,
+    /// Reused for payloads that have to be decoded.
+    payload: Vec<u8>,
+}
+
+impl Import {
+    /// Takes the values of `--audience`, such as `team-chat=staff`. The error names the value at fault.
+    pub fn new(audiences: &[String]) -> Result<Self, String> {
+        let feed = Feed::new(Channels::new(audiences)?);
+        Ok(Self { splitter: Splitter::default(), feed, skipped_types: HashSet::new(), payload: Vec::new() })
+    }
+
+    /// Records each line that ends in `bytes`. At a bad line it records none of that line, and says what is wrong.
+    pub fn feed(&mut self, recorder: &mut Recorder, bytes: &[u8], mut warn: impl FnMut(String)) -> Result<(), String> {
+        self.splitter.feed(bytes, |number, line| {
+            match parse(line?, &mut self.payload)? {
+                Line::Other(name, _) => skip(&mut self.skipped_types, number, name, &mut warn),
+                line => self.feed.take(recorder, number, &line)?,
+            }
+            Ok(())
+        })
+    }
+
+    /// The number of the line that is being read, from 1. After an error it is the line at fault.
+    pub fn line_number(&self) -> u64 {
+        self.splitter.line_number()
+    }
+
+    /// Whether the input so far ends in the middle of a line.
+    pub fn is_mid_line(&self) -> bool {
+        self.splitter.is_mid_line()
+    }
+
+    /// Gives the recorder the last tick. Call it before finishing the recorder.
+    pub fn finish(mut self, recorder: &mut Recorder, mut warn: impl FnMut(String)) {
+        self.feed.catch_up(recorder);
+        for name in self.feed.channels().never_seen() {
+            warn(format!("--audience names the channel \"{name}\", which never appeared in the input"));
+        }
+    }
+}
+
+/// Warns of a skipped type, the first time that it is seen.
+fn skip(skipped_types: &mut HashSet<String>, number: u64, name: String, warn: &mut impl FnMut(String)) {
+    if skipped_types.len() > SKIPPED_TYPES_MAX || skipped_types.contains(&name) {
+        return;
+    }
+    if skipped_types.len() == SKIPPED_TYPES_MAX {
+        warn(format!("line {number}: lines of yet more types are skipped, without further warnings"));
+    } else {
+        warn(format!("line {number}: lines of the type \"{name}\" are not records, and are skipped"));
+    }
+    skipped_types.insert(name);
+}

@@ -1,0 +1,62 @@
+//! What lines are recorded into: a bare recorder for an import, or a host for a session.
+
+use tickreel_recorder::{ChannelId, ChannelSpec, Keyframe, Recorder};
+
+use super::Client;
+use crate::Host;
+
+pub(super) trait Sink {
+    /// Whether a tick that goes backward means a restarted counter. Otherwise such a tick is an error.
+    const TAKES_RESTARTS: bool;
+
+    /// The recorder, ready to take more; `None` if nothing is being recorded.
+    fn recorder(&mut self) -> Option<&mut Recorder>;
+
+    fn advance_with(&mut self, tick: u64, keyframe: Option<Keyframe>);
+
+    /// Declares a channel on the recorder itself, which says what is wrong with a bad one. A host would only note the
+    /// channel's records as lost.
+    fn channel(&mut self, spec: ChannelSpec) -> Result<ChannelId, String> {
+        self.recorder().ok_or("nothing is being recorded")?.channel(spec).map_err(|error| error.to_string())
+    }
+}
+
+impl Sink for Recorder {
+    const TAKES_RESTARTS: bool = false;
+
+    fn recorder(&mut self) -> Option<&mut Recorder> {
+        Some(self)
+    }
+
+    fn advance_with(&mut self, tick: u64, keyframe: Option<Keyframe>) {
+        self.advance_with(tick, keyframe);
+    }
+}
+
+/// A host, and the client that may hold input back before each call on it.
+pub(super) struct PacedHost<C> {
+    pub host: Host,
+    pub client: C,
+}
+
+impl<C: Client> PacedHost<C> {
+    /// The host, for a call that may hand a chunk to the encoder.
+    pub fn ready(&mut self) -> &mut Host {
+        if let Some(recorder) = self.host.recorder() {
+            self.client.pace(recorder);
+        }
+        &mut self.host
+    }
+}
+
+impl<C: Client> Sink for PacedHost<C> {
+    const TAKES_RESTARTS: bool = true;
+
+    fn recorder(&mut self) -> Option<&mut Recorder> {
+        self.ready().recorder_mut()
+    }
+
+    fn advance_with(&mut self, tick: u64, keyframe: Option<Keyframe>) {
+        self.ready().advance_with(tick, keyframe);
+    }
+}

@@ -1,4 +1,5 @@
-//! Input as it arrives. A thread does the reading, so that silence holds up neither a flush nor a signal.
+//! Reads the input of `record` and `host` in blocks. A thread does the reading, so that silent input holds up neither a
+//! flush nor a signal.
 
 use std::{
     fs::File,
@@ -28,17 +29,18 @@ const POLL: Duration = Duration::from_millis(100);
 pub struct Input {
     name: String,
     reader: Box<dyn Read + Send>,
-    /// Known only of a regular file.
+    /// The input's size, if it is a regular file.
     size: Option<u64>,
-    is_typed: bool,
+    is_terminal: bool,
 }
 
 pub enum Event {
-    /// More of the input, in UTF-8 if it is text at all.
+    /// More of the input. UTF-16 has been converted to UTF-8.
     Block(Vec<u8>),
+    /// No input came for a moment.
     Idle,
     End,
-    /// SIGINT or SIGTERM came, and all that had arrived by then has been given.
+    /// SIGINT or SIGTERM came, and all input that had arrived by then has been given.
     Signal,
     Failed(io::Error),
 }
@@ -55,15 +57,15 @@ impl Input {
     /// Opens a file, or standard input for no path or `-`.
     pub fn open(path: Option<&Path>) -> Result<Self, Failure> {
         let Some(path) = path.filter(|path| *path != Path::new("-")) else {
-            let (size, is_typed) = (console::file_size(io::stdin()), io::stdin().is_terminal());
-            return Ok(Self { name: "standard input".into(), reader: Box::new(io::stdin()), size, is_typed });
+            let (size, is_terminal) = (console::file_size(io::stdin()), io::stdin().is_terminal());
+            return Ok(Self { name: "standard input".into(), reader: Box::new(io::stdin()), size, is_terminal });
         };
         if path.is_dir() {
             return Err(Failure::file(path, "cannot open it: it is a folder"));
         }
         let file = File::open(path).map_err(|error| Failure::file(path, format_args!("cannot open it: {error}")))?;
-        let (size, is_typed) = (console::file_size(&file), file.is_terminal());
-        Ok(Self { name: path.display().to_string(), reader: Box::new(file), size, is_typed })
+        let (size, is_terminal) = (console::file_size(&file), file.is_terminal());
+        Ok(Self { name: path.display().to_string(), reader: Box::new(file), size, is_terminal })
     }
 
     pub fn name(&self) -> &str {
@@ -74,12 +76,12 @@ impl Input {
         self.size.is_some()
     }
 
-    /// Starts reading, and shows on a terminal that it does.
+    /// Starts reading, with a progress bar or, if the input is a terminal, a note.
     pub fn start_with_progress(self) -> Result<Stream, Failure> {
-        let is_typed = self.is_typed;
-        let _progress = (!is_typed).then(|| Progress::start("recording", self.size));
+        let is_terminal = self.is_terminal;
+        let _progress = (!is_terminal).then(|| Progress::start("recording", self.size));
         let stream = Stream { _progress, ..self.start()? };
-        if is_typed {
+        if is_terminal {
             console::note("reading JSON Lines from the terminal; Ctrl-C seals the demo");
         }
         Ok(stream)
@@ -98,7 +100,8 @@ impl Input {
 }
 
 impl Event {
-    /// What there is to split into lines; `None` once there will be no more. The end closes a last line that is open.
+    /// The bytes to feed for this event; `None` once no more will come. At the input's end, this gives the line feed
+    /// that an unfinished last line lacks.
     pub fn bytes(&self, is_mid_line: bool) -> Option<&[u8]> {
         match self {
             Self::Block(block) => Some(block),
@@ -112,7 +115,7 @@ impl Event {
 impl Stream {
     pub fn next(&mut self) -> Event {
         if self.signal.has_come() {
-            // Beside the queue, one block may be in the thread's hands and one in the pipe.
+            // Beside the queued blocks, the reading thread may hold one, and one more may be in the pipe.
             let left = self.blocks_left.get_or_insert(self.blocks.len() + 2);
             let Some(fewer) = left.checked_sub(1) else { return Event::Signal };
             *left = fewer;

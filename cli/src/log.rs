@@ -1,4 +1,4 @@
-//! What the libraries log through `tracing`.
+//! A `tracing` subscriber that turns the libraries' log events into lines.
 
 use std::fmt;
 
@@ -8,9 +8,9 @@ use tracing::{
     span::{Attributes, Id, Record},
 };
 
-/// Gives `write` each line of tickreel's own, with whether it tells of trouble.
+/// Calls `write` with each line that tickreel's own crates log, and with whether it is a warning or an error.
 pub fn install(write: impl Fn(bool, String) + Send + Sync + 'static) {
-    // It fails only if there is a subscriber already.
+    // This fails only if there is a subscriber already.
     let _ = tracing::subscriber::set_global_default(Log(write));
 }
 

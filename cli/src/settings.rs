@@ -22,7 +22,7 @@ pub struct SettingsArgs {
     config: Option<PathBuf>,
 }
 
-/// Whether a command signs anything. One that does not works for those who may not read the server's key.
+/// Whether a command needs the server's key. One that signs nothing then works for users who may not read the key.
 #[derive(PartialEq, Eq)]
 pub enum Key {
     Needed,
@@ -34,7 +34,7 @@ impl SettingsArgs {
         self.layers().load().map_err(Failure::usage)
     }
 
-    /// The settings with `dir` in place of theirs, and their folder, which must exist.
+    /// Loads the settings, with `dir` in place of the configured folder if it is given. The folder must exist.
     pub fn open(&self, dir: Option<&Path>, key: Key) -> Result<(Config, Folder), Failure> {
         let mut config = self.layers().read_key(key == Key::Needed).load().map_err(Failure::usage)?;
         if let Some(dir) = dir {
@@ -43,7 +43,8 @@ impl SettingsArgs {
         let folder = Folder::new(&config);
         let cause = match fs::read_dir(folder.path()) {
             Ok(mut entries) => {
-                // A nightly job that is one level off would otherwise succeed for ever.
+                // Without a warning, a nightly job that names the parent or a subfolder by mistake would succeed for
+                // ever.
                 if entries.next().is_some() && !folder.path().join("matches").is_dir() {
                     console::warn(format_args!(
                         "{}: it has no `matches`, so it is no host's folder",
@@ -77,7 +78,7 @@ pub fn as_toml(settings: &[&Setting]) -> Vec<String> {
     settings.iter().map(line).collect()
 }
 
-/// An object with a member for each setting.
+/// Serialises settings as an object with a member for each.
 pub struct AsJson<'a>(pub &'a [&'a Setting]);
 
 #[derive(Serialize)]

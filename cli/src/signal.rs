@@ -1,4 +1,4 @@
-//! Ctrl-C and SIGTERM, for the commands that end in good order.
+//! Catches Ctrl-C and SIGTERM, for the commands that must shut down cleanly.
 
 use std::sync::{
     Arc,
@@ -12,7 +12,7 @@ use crate::failure::Failure;
 pub struct Signal(Arc<AtomicBool>);
 
 impl Signal {
-    /// From here on they do not end the process. SIGHUP is left alone, so that `nohup` works.
+    /// From here on, SIGINT and SIGTERM only set a flag. SIGHUP is left alone, so that `nohup` works.
     pub fn catch() -> Result<Self, Failure> {
         let has_come = Arc::new(AtomicBool::new(false));
         for signal in [SIGINT, SIGTERM] {
@@ -26,7 +26,7 @@ impl Signal {
         self.0.load(Relaxed)
     }
 
-    /// Waits this long at most.
+    /// Waits for a signal for at most `time`, and says whether one has come.
     #[cfg(feature = "remote")]
     pub fn comes_within(&self, time: std::time::Duration) -> bool {
         let start = std::time::Instant::now();

@@ -32,9 +32,9 @@ pub enum Origin {
     Game,
     /// A config file, and the line in it.
     File(PathBuf, usize),
-    /// This environment variable.
+    /// The environment variable with this name.
     Environment(String),
-    /// This flag.
+    /// The command-line flag with this name.
     Flag(String),
     /// The program itself, over every layer, as with [`Config::with_dir`].
     Override,
@@ -53,7 +53,7 @@ impl fmt::Display for Origin {
     }
 }
 
-/// One setting as it is in force.
+/// One setting, with the value that is in force.
 #[derive(Clone, Debug)]
 pub struct Setting {
     key: Key,
@@ -62,12 +62,12 @@ pub struct Setting {
 }
 
 impl Setting {
-    /// Its name in a config file, such as `ring_seconds`.
+    /// The setting's name in a config file, such as `ring_seconds`.
     pub fn name(&self) -> &'static str {
         self.key.spec().name
     }
 
-    /// Its value, written as in a config file.
+    /// The setting's value, written as in a config file.
     pub fn value(&self) -> String {
         self.value.to_string()
     }
@@ -93,7 +93,7 @@ impl Setting {
 /// The project's `docs/operating.md` lists every setting.
 #[derive(Clone, Debug)]
 pub struct Config {
-    /// In the order of [`Key`].
+    /// One for each [`Key`], in that order.
     settings: Vec<Setting>,
     key: Option<SecretKey>,
 }
@@ -113,12 +113,12 @@ impl Config {
         Self::layers().process().load()
     }
 
-    /// Begins with the defaults, to choose the layers oneself.
+    /// Starts from the defaults, for a caller who chooses which layers to read.
     pub fn layers() -> ConfigLayers {
         ConfigLayers::default()
     }
 
-    /// Recording turned off: for a server that should run on although its settings are wrong.
+    /// A config with recording turned off: for a server that should run on although its settings are wrong.
     pub fn off() -> Self {
         let mut config = Self::default();
         config.settings[Key::Enabled as usize] =
@@ -222,7 +222,7 @@ impl Config {
         matches!(self.settings[key as usize].value, SettingValue::Flag(true))
     }
 
-    /// 0 for one that is off.
+    /// A numeric setting in its own unit; 0 if the setting is off.
     pub(crate) fn number(&self, key: Key) -> f64 {
         if let SettingValue::Number(number) = self.settings[key as usize].value { number } else { 0.0 }
     }
@@ -235,7 +235,7 @@ impl Config {
         (self.number(key) * MIB) as u64
     }
 
-    /// A time that is given in units of `seconds`, unless it is off.
+    /// A time limit whose unit is so many `seconds`; `None` if the limit is off.
     fn time_limit(&self, key: Key, seconds: f64) -> Option<Duration> {
         Some(Duration::from_secs_f64(self.number(key) * seconds)).filter(|limit| !limit.is_zero())
     }
@@ -248,10 +248,10 @@ impl Config {
         if let SettingValue::Path(path) = &self.settings[key as usize].value { path } else { Path::new("") }
     }
 
-    /// Passes on what concerns the recorder.
+    /// Gives `builder` the settings that concern the recorder.
     pub(crate) fn apply(&self, builder: RecorderBuilder) -> RecorderBuilder {
         let bytes = |key: Key, unit: f64| (self.number(key) * unit) as usize;
-        // Only sealed parts can be deleted, so one must never be most of the budget.
+        // Retention cannot delete the part that is being written, so a part is kept to an eighth of the budget.
         let part_bytes = self.mebibytes(Key::PartMib).min(self.budget_bytes() / 8);
         let builder = builder
             .chunk_time(self.chunk_time())

@@ -13,16 +13,17 @@ use tickreel_recorder::Evidence;
 
 use crate::SavedClip;
 
-/// Past this the oldest is dropped, so a game need not take them.
+/// How many events are kept. Past this the oldest is dropped, so a game need not take them.
 const EVENTS_MAX: usize = 4096;
-/// Trouble of one kind is told at most once in this time.
+/// Trouble of one kind is reported at most once in this time.
 pub(crate) const QUIET_TIME: Duration = Duration::from_secs(60);
 
 /// What sort of trouble a [`HostEvent::Trouble`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Trouble {
-    /// Match files are not being written, as on a full disk. The ring goes on, and so will they once they can.
+    /// Match files are not being written, as on a full disk. The ring goes on, and match files resume once they can be
+    /// written.
     Paused,
     /// The recorder refused or dropped records, or keyframes. The demo notes what is lost.
     Loss,
@@ -59,21 +60,21 @@ pub enum HostEvent {
     /// A hold that the console asked for is in place.
     #[non_exhaustive]
     Held {
-        /// Its name.
+        /// The hold's name.
         name: String,
-        /// The demos that it now protects, inside the folder.
+        /// The demos that the hold now protects, as paths inside the folder.
         demos: Vec<PathBuf>,
     },
     /// A hold has been released from the console.
     #[non_exhaustive]
     Released {
-        /// Its name.
+        /// The hold's name.
         name: String,
     },
     /// Something is wrong. Repeats of a kind within a minute are counted into one later event.
     #[non_exhaustive]
     Trouble {
-        /// What sort.
+        /// What sort of trouble it is.
         kind: Trouble,
         /// What happened.
         message: String,
@@ -105,7 +106,8 @@ impl fmt::Display for HostEvent {
     }
 }
 
-/// Shared by the game's thread and the keeper's. The lock is never kept over a call to the disk or the log.
+/// Logs events and queues them for the game. The game's thread and the keeper's share it. Its lock is never held during
+/// a call to the disk or the log.
 #[derive(Clone, Default)]
 pub(crate) struct Reporter(Arc<Mutex<State>>);
 
@@ -115,10 +117,11 @@ struct State {
     quiet: HashMap<Trouble, Quiet>,
 }
 
+/// The time after a report during which more trouble of that kind is only counted.
 struct Quiet {
     since: Instant,
-    /// How many were not told, and the last of them.
-    untold: Option<(u64, String)>,
+    /// How many repeats were not reported, and the message of the last one.
+    suppressed: Option<(u64, String)>,
 }
 
 impl Reporter {
@@ -145,12 +148,12 @@ impl Reporter {
         events.push_back(event);
     }
 
-    /// Tells of trouble at once, whatever came before.
+    /// Reports trouble at once, however recently that kind was reported.
     pub fn alarm(&self, kind: Trouble, message: impl fmt::Display) {
         self.tell(HostEvent::Trouble { kind, message: printable(&message.to_string()).into_owned() });
     }
 
-    /// Tells of trouble that may repeat.
+    /// Reports trouble that may repeat. Repeats within the quiet time are only counted.
     pub fn trouble(&self, kind: Trouble, message: impl fmt::Display) {
         self.trouble_at(Instant::now(), kind, message.to_string());
     }
@@ -159,15 +162,15 @@ impl Reporter {
         self.flush(Some(now));
         let mut state = self.state();
         if let Some(quiet) = state.quiet.get_mut(&kind) {
-            quiet.untold = Some((quiet.untold.as_ref().map_or(1, |(count, _)| count + 1), message));
+            quiet.suppressed = Some((quiet.suppressed.as_ref().map_or(1, |(count, _)| count + 1), message));
             return;
         }
-        state.quiet.insert(kind, Quiet { since: now, untold: None });
+        state.quiet.insert(kind, Quiet { since: now, suppressed: None });
         drop(state);
         self.alarm(kind, message);
     }
 
-    /// Tells of the repeats whose quiet time is over at `now` or, with `None`, of all.
+    /// Reports the counted repeats whose quiet time is over at `now` or, with `None`, all of them.
     pub fn flush(&self, now: Option<Instant>) {
         let mut due = Vec::new();
         self.state().quiet.retain(|kind, quiet| {
@@ -175,7 +178,10 @@ impl Reporter {
                 return true;
             }
             quiet.since = now.unwrap_or(quiet.since);
-            quiet.untold.take().map(|untold| due.push((*kind, untold))).is_some()
+            let Some(suppressed) = quiet.suppressed.take() else { return false };
+            // Reporting the count starts another quiet time.
+            due.push((*kind, suppressed));
+            true
         });
         for (kind, (count, last)) in due {
             self.alarm(kind, format_args!("{last} (the last of {count} more like it)"));

@@ -21,7 +21,7 @@ pub use self::{
     listing::{Listing, StoredDemo},
     retention::{Deletion, DeletionReason},
 };
-use crate::{Config, Error, ledger::Ledger, names::Shelf};
+use crate::{Config, Error, ledger::Ledger, names::Subfolder};
 
 const HOLDS: &str = "holds";
 const WRITING: &str = ".writing";
@@ -29,7 +29,7 @@ const LOCK: &str = ".lock";
 /// A server that was stopped while it held the lock must not hang the others for good.
 const LOCK_WAIT: Duration = Duration::from_secs(10);
 
-/// A host's files, for tools: list, hold, release and prune. All of it is safe while servers are recording there.
+/// A host's files, for tools: list, hold, release and prune. Every call is safe while servers are recording there.
 ///
 /// These calls wait for the disk, so keep them off a game's tick.
 #[derive(Clone, Debug)]
@@ -46,13 +46,13 @@ impl Folder {
         Self { root, config: config.clone() }
     }
 
-    /// Where it is.
+    /// The folder's absolute path.
     pub fn path(&self) -> &Path {
         &self.root
     }
 
-    pub(crate) fn shelf(&self, shelf: Shelf) -> PathBuf {
-        self.root.join(shelf.name())
+    pub(crate) fn subfolder(&self, subfolder: Subfolder) -> PathBuf {
+        self.root.join(subfolder.name())
     }
 
     pub(crate) fn config(&self) -> &Config {
@@ -68,9 +68,9 @@ impl Folder {
         self.config.secret_key().is_none() && self.ledger().is_signed()
     }
 
-    /// Makes what is missing, while there may still be room for it.
+    /// Creates the subfolders that are missing. This is done early, while the disk may still have room for them.
     pub(crate) fn prepare(&self) -> Result<(), Error> {
-        for name in Shelf::ALL.map(Shelf::name).into_iter().chain([HOLDS, WRITING, crate::ledger::FOLDER]) {
+        for name in Subfolder::ALL.map(Subfolder::name).into_iter().chain([HOLDS, WRITING, crate::ledger::FOLDER]) {
             let path = self.root.join(name);
             fs::create_dir_all(&path).map_err(Error::io("create it", &path))?;
         }
@@ -80,12 +80,17 @@ impl Folder {
     /// The host's folder that has this demo or ledger. Its settings are the defaults, so it must not be pruned.
     pub(crate) fn around(file: &Path) -> Option<Self> {
         let file = file.canonicalize().ok()?;
-        let (shelf, root) = (file.parent()?.file_name()?, file.parent()?.parent()?);
-        let is_known = Shelf::ALL.map(Shelf::name).into_iter().chain([crate::ledger::FOLDER]).any(|name| name == shelf);
+        let (subfolder, root) = (file.parent()?.file_name()?, file.parent()?.parent()?);
+        let is_known = Subfolder::ALL
+            .map(Subfolder::name)
+            .into_iter()
+            .chain([crate::ledger::FOLDER])
+            .any(|name| name == subfolder);
         is_known.then(|| Self { root: root.into(), config: Config::default() })
     }
 
-    /// Keeps other processes from holding, deleting and appending to a ledger until the result is dropped.
+    /// Locks the folder: until the result is dropped, no other process adds a hold, deletes a demo or appends to a
+    /// ledger.
     pub(crate) fn lock(&self) -> Result<File, Error> {
         let (path, start) = (self.root.join(LOCK), Instant::now());
         let lock = || {

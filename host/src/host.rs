@@ -28,7 +28,7 @@ use crate::{
     Config, Folder, HostEvent, Trouble,
     event::Reporter,
     keeper::Keeper,
-    names::{Namer, Shelf},
+    names::{Namer, Subfolder},
 };
 
 /// How long shutting down waits, so that a hung disk cannot keep a server alive.
@@ -211,9 +211,9 @@ impl Service {
     }
 
     /// The path for a new demo of the current recording.
-    fn new_path(&mut self, shelf: Shelf, label: &str) -> Option<PathBuf> {
+    fn new_path(&mut self, subfolder: Subfolder, label: &str) -> Option<PathBuf> {
         let id = self.recorder.as_ref()?.header().recording_id();
-        Some(self.folder.shelf(shelf).join(self.namer.next((self.clock)(), label, id)))
+        Some(self.folder.subfolder(subfolder).join(self.namer.next((self.clock)(), label, id)))
     }
 
     /// Acts on what the other threads have found. It runs ten times a second.
@@ -236,17 +236,18 @@ impl Service {
     }
 
     fn take_notice(&mut self, notice: Notice) {
-        let is_on = |shelf: Shelf, path: Option<&std::path::Path>| {
-            path.is_some_and(|path| path.starts_with(self.folder.shelf(shelf)))
+        let is_on = |subfolder: Subfolder, path: Option<&std::path::Path>| {
+            path.is_some_and(|path| path.starts_with(self.folder.subfolder(subfolder)))
         };
         match notice {
-            Notice::FileFinished(evidence) if is_on(Shelf::Matches, evidence.path()) => {
+            Notice::FileFinished(evidence) if is_on(Subfolder::Matches, evidence.path()) => {
                 self.reporter.tell(HostEvent::MatchSealed(evidence))
             }
-            Notice::Failed(error) if is_on(Shelf::Matches, error.path()) => self.match_file_failed(&error),
+            Notice::Failed(error) if is_on(Subfolder::Matches, error.path()) => self.match_file_failed(&error),
             // A clip tells of itself.
             Notice::FileFinished(_) => {}
-            Notice::Failed(error) if is_on(Shelf::Clips, error.path()) || is_on(Shelf::Evidence, error.path()) => {}
+            Notice::Failed(error)
+                if is_on(Subfolder::Clips, error.path()) || is_on(Subfolder::Evidence, error.path()) => {}
             // Without any keyframes, that is how the game wants it.
             Notice::NoKeyframe { .. }
                 if self.recorder.as_ref().is_none_or(|recorder| recorder.stats().keyframes() == 0) => {}

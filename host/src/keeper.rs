@@ -15,8 +15,8 @@ use crate::{
     Deletion, Error, ErrorKind, Folder, HostEvent, Listing, SavedClip, StoredDemo, Trouble,
     event::Reporter,
     folder::{FolderStorage, sync_folder},
-    ledger::Fact,
-    names::{self, Shelf},
+    ledger::Entry,
+    names::{self, Subfolder},
     units::size,
 };
 
@@ -76,7 +76,7 @@ impl Keeper {
             reporter: reporter.clone(),
             findings: findings.clone(),
             started: (SystemTime::now(), Instant::now()),
-            owed: Vec::new(),
+            deferred: Vec::new(),
             has_warned: false,
         };
         threads.spawn("tickreel-keep", move || work.run(&jobs.1, &nudges.1))?;
@@ -111,7 +111,7 @@ struct Work {
     findings: Arc<Mutex<Findings>>,
     started: (SystemTime, Instant),
     /// Ledger lines that wait for room.
-    owed: Vec<Fact>,
+    deferred: Vec<Entry>,
     has_warned: bool,
 }
 
@@ -193,9 +193,9 @@ impl Work {
     fn sweep(&mut self, wants_probe: bool) {
         let now = steady_now(self.started.0, self.started.1.elapsed(), SystemTime::now());
         // Deleting may be what makes room for the ledger's lines, so each is tried before and after.
-        let _ = self.folder.prepare().and_then(|()| self.folder.settle());
-        let swept = self.folder.sweep(now, &mut self.owed);
-        let noted = self.folder.settle().and_then(|()| self.folder.pay(&mut self.owed));
+        let _ = self.folder.prepare().and_then(|()| self.folder.log_closed_demos());
+        let swept = self.folder.sweep(now, &mut self.deferred);
+        let noted = self.folder.log_closed_demos().and_then(|()| self.folder.append_deferred(&mut self.deferred));
         let (deletions, listing) = swept.map_err(|error| self.reporter.trouble(Trouble::Folder, error)).ok().unzip();
         for deletion in deletions.iter().flatten() {
             let (path, reason) = (deletion.demo().path(), deletion.reason().name());
@@ -215,7 +215,7 @@ impl Work {
         if let Some(cause) = &no_room {
             // Someone has been told that it is saved.
             let is_new_clip = |demo: &&StoredDemo| {
-                demo.path().starts_with(Shelf::Clips.name())
+                demo.path().starts_with(Subfolder::Clips.name())
                     && demo.modified().elapsed().is_ok_and(|age| age < SWEEP_INTERVAL)
             };
             for clip in
@@ -231,7 +231,8 @@ impl Work {
         if let Some(error) = noted.err().filter(|_| no_room.is_none()) {
             self.reporter.trouble(Trouble::Folder, error);
         }
-        let probe = wants_probe.then(|| lack(self.folder.ample_bytes()).is_none() && self.storage.probe().is_ok());
+        let probe =
+            wants_probe.then(|| lack(self.folder.target_free_bytes()).is_none() && self.storage.probe().is_ok());
         let mut findings = self.findings.lock().unwrap_or_else(PoisonError::into_inner);
         (findings.no_room, findings.probe) = (no_room, probe.or(findings.probe));
         let old = std::mem::replace(&mut findings.listing, listing.map(Arc::new));

@@ -12,7 +12,7 @@ use std::{
 use tickreel_recorder::SecretKey;
 
 pub use self::check::{LedgerReport, verify_ledger};
-pub(crate) use self::line::{Event, Fact};
+pub(crate) use self::line::{Entry, Event};
 use self::line::{LINE_BYTES_MAX, Line};
 use crate::{
     Error, Folder,
@@ -31,7 +31,7 @@ pub(crate) struct Ledger<'a> {
 /// Why a line was not appended.
 pub(crate) struct NotAppended {
     pub error: Error,
-    /// There is no room for it.
+    /// Whether the disk or the quota is full.
     pub is_full: bool,
 }
 
@@ -54,6 +54,7 @@ pub(crate) fn all_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
         .collect())
 }
 
+/// Whether the last line of the ledger at `path` is signed. False if the ledger cannot be read.
 pub(crate) fn ends_signed(path: &Path) -> bool {
     File::open(path)
         .and_then(|mut file| tail(&mut file))
@@ -70,13 +71,14 @@ impl<'a> Ledger<'a> {
         ends_signed(&self.path)
     }
 
-    /// The caller has the folder's lock.
-    pub fn append(&self, fact: &Fact) -> Result<(), Error> {
-        self.append_if(fact, || Ok(())).map_err(|failure| failure.error)
+    /// Appends a line. The caller must have the folder's lock.
+    pub fn append(&self, entry: &Entry) -> Result<(), Error> {
+        self.append_if(entry, || Ok(())).map_err(|failure| failure.error)
     }
 
-    /// Appends a line and does what it says. If either fails, the ledger is left as it was.
-    pub fn append_if(&self, fact: &Fact, deed: impl FnOnce() -> Result<(), Error>) -> Result<(), NotAppended> {
+    /// Appends a line, and then runs the `action` that the line describes. If either fails, the ledger is left as it
+    /// was.
+    pub fn append_if(&self, entry: &Entry, action: impl FnOnce() -> Result<(), Error>) -> Result<(), NotAppended> {
         let failed = |error: io::Error| NotAppended {
             is_full: matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded),
             error: Error::io("append to it", &self.path)(error),
@@ -86,7 +88,7 @@ impl<'a> Ledger<'a> {
         let mut file =
             File::options().create(true).truncate(false).read(true).write(true).open(&self.path).map_err(failed)?;
         let tail = tail(&mut file).map_err(failed)?;
-        let line = Line::after(tail.last.as_ref(), self.server, fact, self.key).to_text();
+        let line = Line::after(tail.last.as_ref(), self.server, entry, self.key).to_text();
         let mut write = || {
             file.set_len(tail.end)?;
             file.seek(SeekFrom::Start(tail.end))?;
@@ -94,16 +96,18 @@ impl<'a> Ledger<'a> {
             file.sync_data()?;
             if tail.end == 0 { sync_folder(folder) } else { Ok(()) }
         };
-        let done = write().map_err(failed).and_then(|()| deed().map_err(|error| NotAppended { error, is_full: false }));
+        let done =
+            write().map_err(failed).and_then(|()| action().map_err(|error| NotAppended { error, is_full: false }));
         done.inspect_err(|_| drop(file.set_len(tail.end)))
     }
 }
 
 /// How a ledger ends.
 struct Tail {
-    /// `None` if it is empty, or ends in something else. The chain then starts again, which `verify` shows.
+    /// The last line. `None` if the ledger is empty or ends in something that is no valid line; the chain then starts
+    /// again, which `verify` reports.
     last: Option<Line>,
-    /// Where the next line goes: before one that a crash has cut short.
+    /// The offset for the next line. It overwrites a last line that a crash has cut short.
     end: u64,
     lacks_line_break: bool,
 }

@@ -1,4 +1,5 @@
-//! The names of demos and holds: safe on every file system, and told apart from files that are not ours.
+//! The file names of demos and holds. They are safe on every file system, and a demo that a host made can be told from
+//! any other file by its name.
 
 use std::{fmt::Write, time::SystemTime};
 
@@ -7,19 +8,19 @@ use tickreel_format::{RecordingId, signing::Hasher};
 
 const SLUG_BYTES_MAX: usize = 48;
 const HOLD_BYTES_MAX: usize = 96;
-/// What a name starts with, with 0 for any digit.
+/// The pattern that a demo's name starts with, where 0 stands for any digit.
 const DATE_SHAPE: &[u8] = b"0000-00-00_000000Z_";
 const ID_DIGITS: usize = 10;
 
-/// Which of the three folders a demo is in.
+/// Which of a host's three subfolders a demo is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shelf {
+pub(crate) enum Subfolder {
     Matches,
     Clips,
     Evidence,
 }
 
-impl Shelf {
+impl Subfolder {
     pub const ALL: [Self; 3] = [Self::Matches, Self::Clips, Self::Evidence];
 
     pub fn name(self) -> &'static str {
@@ -38,10 +39,10 @@ pub(crate) struct Namer {
 }
 
 impl Namer {
-    /// `2026-03-01_214000Z_main_dm-box_3fa2c1d07b-1.reel`
+    /// The next name, such as `2026-03-01_214000Z_main_dm-box_3fa2c1d07b-1.reel`.
     ///
-    /// The date in front keeps it clear of reserved names, and the recording's random id and the count keep it
-    /// unique whatever the clock does.
+    /// The date in front keeps the name clear of Windows' reserved names. The recording's random id and the count keep
+    /// it unique whatever the clock does.
     pub fn next(&mut self, time: SystemTime, label: &str, recording: RecordingId) -> String {
         self.count += 1;
         let time = Timestamp::try_from(time.max(SystemTime::UNIX_EPOCH)).unwrap_or(Timestamp::MAX);
@@ -50,7 +51,7 @@ impl Namer {
     }
 }
 
-/// The letters and digits of any script, with a hyphen for each run of anything else.
+/// Reduces a label to its letters and digits, of any script, with a hyphen for each run of anything else.
 fn slug(label: &str) -> String {
     let mut slug = String::new();
     let words = label.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
@@ -66,13 +67,14 @@ fn slug(label: &str) -> String {
 /// What a demo's name says.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Parsed<'a> {
-    /// What the parts of one match share.
+    /// The name without its part number and extension, which all parts of one match share.
     pub stem: &'a str,
     pub server: &'a str,
     pub part: u32,
 }
 
-/// `None` unless a [`Namer`] could have made it. Such a name holds no separator, so it cannot lead out of a folder.
+/// Parses a demo's file name; `None` unless a [`Namer`] could have made it. Such a name holds no path separator, so it
+/// cannot lead out of a folder.
 pub(crate) fn parse(name: &str) -> Option<Parsed<'_>> {
     let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     let rest = name.strip_suffix(".reel")?;
@@ -95,8 +97,9 @@ pub(crate) fn parse(name: &str) -> Option<Parsed<'_>> {
     fits.then_some(Parsed { stem, server, part })
 }
 
-/// A hold's name as it is stored and listed: lower case, and ASCII. Different names stay different, and a stored name
-/// stands for itself.
+/// A hold's name as it is stored: in lower case, with other bytes than ASCII letters, digits and `-_#%~`
+/// percent-encoded. A long name is cut and ends in a hash, so that it stays apart from others. A stored name maps to
+/// itself.
 pub(crate) fn hold_name(name: &str) -> String {
     let (name, mut stored) = (name.trim().to_lowercase(), String::new());
     for byte in name.bytes() {

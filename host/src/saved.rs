@@ -22,33 +22,34 @@ pub struct Offence {
 }
 
 impl Offence {
-    /// One of any `kind`, such as `report`, which becomes its mark's. `hold` names the hold on its clip: give the id
-    /// of the punishment record.
+    /// An offence of any `kind`, such as `report`, which becomes the kind of its mark. `hold` names the hold on its
+    /// clip: give the id of the punishment record.
     pub fn new(kind: &str, hold: &str) -> Self {
         Self { kind: kind.into(), hold: hold.into(), subject: String::new(), reason: String::new(), before: None }
     }
 
-    /// A ban.
+    /// An offence of the kind `ban`, whose clip is held under the name `hold`.
     pub fn ban(hold: &str) -> Self {
         Self::new("ban", hold)
     }
 
-    /// A kick.
+    /// An offence of the kind `kick`, whose clip is held under the name `hold`.
     pub fn kick(hold: &str) -> Self {
         Self::new("kick", hold)
     }
 
-    /// Whom it concerns, such as an account id. It goes into a public mark.
+    /// Sets whom the offence concerns, such as an account id. The subject goes into a public mark.
     pub fn with_subject(self, subject: &str) -> Self {
         Self { subject: subject.into(), ..self }
     }
 
-    /// Why. It goes into a mark for the audience `staff`, since it may name a reporter or give a detection away.
+    /// Sets the reason. It goes into a mark for the audience `staff`, since it may name a reporter or reveal how a
+    /// cheat was detected.
     pub fn with_reason(self, reason: &str) -> Self {
         Self { reason: reason.into(), ..self }
     }
 
-    /// Reaches back this far, and not by the setting `clip_seconds`.
+    /// Makes the clip reach back this far, in place of the setting `clip_seconds`.
     pub fn with_last(self, time: Duration) -> Self {
         Self { before: Some(time), ..self }
     }
@@ -62,7 +63,7 @@ pub struct SavedClip(Arc<Inner>);
 struct Inner {
     label: String,
     is_evidence: bool,
-    /// Apart from the lock, so that the tick can look without waiting.
+    /// Kept outside the lock, so that the tick thread can read the result without waiting.
     result: OnceLock<Result<Evidence, Error>>,
     evidence_file: OnceLock<PathBuf>,
     lock: Mutex<()>,
@@ -82,44 +83,49 @@ impl SavedClip {
         }))
     }
 
-    /// The label or the hold's name that it was given.
+    /// The clip's label or, for an offence, the name of its hold.
     pub fn label(&self) -> &str {
         &self.0.label
     }
 
-    /// The name of its hold, if it is evidence.
+    /// The name of the clip's hold, if the clip is an offence's evidence.
     pub fn hold(&self) -> Option<&str> {
         self.0.is_evidence.then_some(self.label())
     }
 
-    /// Its evidence, which has its path, once the post-roll is over and it is synced. This never waits.
+    /// The clip's evidence, which includes its path, once the post-roll is over and the clip is synced. This never
+    /// waits.
     pub fn result(&self) -> Option<Result<Evidence, Error>> {
         self.0.result.get().cloned()
     }
 
-    /// Waits for the result for up to `timeout`. It needs the host to go on ticking, so wait on another thread.
+    /// Waits for the result for up to `timeout`. The clip ends only if the host goes on ticking, so wait on another
+    /// thread.
     pub fn wait_timeout(&self, timeout: Duration) -> Option<Result<Evidence, Error>> {
         let guard = self.0.lock.lock().unwrap_or_else(PoisonError::into_inner);
         drop(self.0.done.wait_timeout_while(guard, timeout, |()| self.0.result.get().is_none()));
         self.result()
     }
 
-    /// Where a copy of the evidence was written, once it has its result. Only an offence's clip has one.
+    /// Where a copy of the evidence was written, once the clip has its result. Only an offence's clip has such a copy.
     pub fn evidence_file(&self) -> Option<&Path> {
         self.0.evidence_file.get().map(PathBuf::as_path)
     }
 
-    /// The first result stands. Says whether this is it.
+    /// Sets the result, unless there is one already. Returns whether this call set it.
     pub(crate) fn resolve(&self, result: Result<Evidence, Error>, evidence_file: Option<PathBuf>) -> bool {
-        let _ = evidence_file.map(|path| self.0.evidence_file.set(path));
+        if let Some(path) = evidence_file {
+            let _ = self.0.evidence_file.set(path);
+        }
         let is_first = self.0.result.set(result).is_ok();
-        let _waiters_are_parked = self.0.lock.lock();
+        // With the lock held, no waiter can be between checking the result and going to sleep.
+        let _lock = self.0.lock.lock();
         self.0.done.notify_all();
         is_first
     }
 }
 
-/// Two are equal if one is a clone of the other.
+/// Two handles are equal if one is a clone of the other.
 impl PartialEq for SavedClip {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)

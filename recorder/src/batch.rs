@@ -1,4 +1,5 @@
-//! What the tick thread hands to the encoder: one chunk, and what happened with it.
+//! What the tick thread hands to the encoder: one chunk, with the declarations and commands that came while it was
+//! open.
 
 use std::{
     path::PathBuf,
@@ -13,14 +14,15 @@ use tickreel_format::{
     },
 };
 
-use crate::{memory_clip::MemoryClip, pending::Resolver, shared::FileTicket};
+use crate::{memory_clip::MemoryClip, pending::Resolver, shared::OpenFileGuard};
 
 /// The ticks of one chunk.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Span {
     pub first_tick: u64,
     pub last_tick: u64,
-    /// The next chunk's first tick, which is `last_tick` if that continues. `None` at the recording's end.
+    /// The next chunk's first tick, which equals `last_tick` if that tick continues there. `None` at the recording's
+    /// end.
     pub next_tick: Option<u64>,
     pub wall_time: SystemTime,
 }
@@ -35,12 +37,12 @@ pub(crate) struct Lost {
 /// A file to start from the ring.
 pub(crate) struct OpenFile {
     pub path: PathBuf,
-    /// It starts on the last keyframe at or before this.
+    /// The file starts on the last keyframe at or before this tick.
     pub from_tick: u64,
     /// A clip's last tick; `None` for a match file.
     pub clip_end: Option<u64>,
     pub result: Resolver<Evidence>,
-    pub ticket: FileTicket,
+    pub open_guard: OpenFileGuard,
 }
 
 pub(crate) enum Command {
@@ -51,7 +53,7 @@ pub(crate) enum Command {
     EndClips(u64),
     /// Gives evidence for the chain once this tick is over.
     Receipt(u64, Resolver<Evidence>),
-    /// Makes a demo of the ring once its last tick is over.
+    /// Makes a demo from the ring once the clip's last tick is over.
     ClipInMemory(MemoryClip),
     /// Seals every file. The resolver, if there is one, gets evidence for the whole chain.
     Finish(SealReason, Option<Resolver<Evidence>>),
@@ -59,24 +61,26 @@ pub(crate) enum Command {
 
 #[derive(Default)]
 pub(crate) struct Batch {
-    /// Comes before the rest.
+    /// Chunks that were dropped before this one. The encoder writes their gap first.
     pub lost: Option<Lost>,
+    /// The channels and audiences that are new since the last batch that was sent.
     pub declared: Vec<Slot>,
     /// `None` if the recording ends without a tick.
     pub span: Option<Span>,
     pub keyframe: Option<(KeyframeKind, Entries)>,
     pub entries: Entries,
-    /// The public marks among the entries and their bytes, which a file's index must have room for.
+    /// The number and the bytes of the public marks among the entries. A file's index must have room for them.
     pub marks: (usize, usize),
+    /// The gap for records that were refused during this chunk.
     pub refused: Option<Gap>,
-    /// Carried out after the chunk.
+    /// The encoder runs these after it has encoded the chunk.
     pub commands: Vec<Command>,
-    /// When the encoder is to look for the next batch by itself.
-    pub next_look: Option<Instant>,
+    /// When the encoder should poll for the next batch without being woken.
+    pub next_poll: Option<Instant>,
 }
 
 impl Batch {
-    /// The memory that its keyframe and entries take.
+    /// The memory that the batch's keyframe and entries take.
     pub fn weight(&self) -> usize {
         self.entries.weight() + self.keyframe.as_ref().map_or(0, |(_, parts)| parts.weight())
     }
@@ -84,7 +88,10 @@ impl Batch {
     /// Drops the chunk, and keeps declarations and commands. Returns the keyframe's buffers.
     pub fn clear_chunk(&mut self) -> Option<Entries> {
         self.entries.clear();
-        (self.lost, self.span, self.marks, self.refused) = (None, None, (0, 0), None);
+        self.lost = None;
+        self.span = None;
+        self.marks = (0, 0);
+        self.refused = None;
         self.keyframe.take().map(|(_, parts)| parts)
     }
 }

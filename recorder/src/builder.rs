@@ -17,14 +17,17 @@ use crate::{
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
-/// Longer than the default keyframe interval, so that a keyframe that comes a little late still starts the segment.
+/// The longest segment. It is longer than the default keyframe interval, so that a keyframe that comes a little late
+/// still starts the segment.
 const SEGMENT_TIME: Duration = Duration::from_secs(15);
-/// Playback passes over a longer idle stretch at once, and ticks that the game ran must each be played.
+/// The most ticks in a chunk. Playback skips a longer stretch without records at once, and every tick that the game ran
+/// must be played.
 const CHUNK_TICKS_MAX: u64 = 1 << 16;
+/// How much game time a file's storage may spend on one write before the game gets a notice.
 const STALL_TIME: Duration = Duration::from_secs(5);
 
-/// How often a file is made safe against a power cut. A killed process loses about a chunk whichever it is, and
-/// evidence always waits for a sync.
+/// How often a file is synced, which makes it safe against a power cut. A killed process loses about one chunk with any
+/// of these, and evidence always waits for a sync.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Fsync {
@@ -33,7 +36,7 @@ pub enum Fsync {
     /// After each segment's first chunk: at every keyframe, and at least every 15 seconds.
     #[default]
     Segment,
-    /// Only when it is sealed.
+    /// Only when the file is sealed.
     Seal,
 }
 
@@ -123,8 +126,8 @@ impl RecorderBuilder {
         Self { storage: Box::new(storage), ..self }
     }
 
-    /// Takes wall times from somewhere other than the system's clock, as a converter of old matches would. It is asked at
-    /// the start and as each chunk begins, on the tick thread.
+    /// Takes wall times from somewhere other than the system's clock, as a converter of old matches would. The clock is
+    /// called at the start and as each chunk begins, on the tick thread.
     pub fn clock(self, clock: impl Fn() -> SystemTime + Send + Sync + 'static) -> Self {
         Self { clock: Box::new(clock), ..self }
     }
@@ -145,8 +148,8 @@ impl RecorderBuilder {
         Self { keyframe_interval, ..self }
     }
 
-    /// Keeps this much of the match in memory for clips, and the rest back to a keyframe. Default 60 s; zero turns the
-    /// ring off.
+    /// Keeps this much of the match in memory for clips, extended back to the keyframe before it. Default 60 s; zero
+    /// turns the ring off.
     pub fn ring_time(self, ring_time: Duration) -> Self {
         Self { ring_time, ..self }
     }
@@ -156,12 +159,12 @@ impl RecorderBuilder {
         Self { ring_bytes, ..self }
     }
 
-    /// Refuses a larger record. Default 1 MiB, at most 16 MiB.
+    /// Refuses any record that is larger than this. Default 1 MiB, at most 16 MiB.
     pub fn record_bytes_max(self, record_bytes_max: usize) -> Self {
         Self { record_bytes_max, ..self }
     }
 
-    /// Refuses a larger keyframe. Default and at most 64 MiB.
+    /// Refuses any keyframe that is larger than this. Default and at most 64 MiB.
     pub fn keyframe_bytes_max(self, keyframe_bytes_max: usize) -> Self {
         Self { keyframe_bytes_max, ..self }
     }
@@ -172,13 +175,14 @@ impl RecorderBuilder {
         Self { file_bytes_max, ..self }
     }
 
-    /// Goes on in the next part after this long too: at a keyframe that it then asks for, or without one up to 15
-    /// seconds later. Default `None`.
+    /// Also starts the next part once a match file covers this much time. The recorder asks for a keyframe and starts
+    /// the part on it, or without one up to 15 seconds later. Default `None`.
     pub fn file_time_max(self, file_time_max: Option<Duration>) -> Self {
         Self { file_time_max, ..self }
     }
 
-    /// Lets this much wait for the encoder, and as much for each file. Default 16 MiB, at least 1 KiB.
+    /// Limits the encoder's queue and each file's queue. A full encoder queue drops records; a full file queue ends
+    /// that file. Default 16 MiB, at least 1 KiB.
     pub fn queue_bytes(self, queue_bytes: usize) -> Self {
         Self { queue_bytes, ..self }
     }
@@ -208,7 +212,7 @@ impl RecorderBuilder {
 
     /// Starts the recorder's threads and, if there is a [`file`](Self::file), makes it and writes its header.
     ///
-    /// This is the one call that waits for the storage. To start in mid-game, give no file here and use
+    /// This is the only call that waits for the storage. To start in mid-game, give no file here and use
     /// [`Recorder::start_file`].
     pub fn start(self) -> Result<Recorder, Error> {
         let settings = self.settings()?;
@@ -225,9 +229,9 @@ impl RecorderBuilder {
             outputs.push(Output::first(&shared, path, file, result));
             match_file = Some(pending);
         }
-        let (handover, intake) = handover(&shared.settings);
+        let (handover, batches) = handover(&shared.settings);
         let encoder = Encoder::new(shared.clone(), outputs);
-        let spawned = shared.threads.spawn("tickreel-encode", move || encoder.run(intake));
+        let spawned = shared.threads.spawn("tickreel-encode", move || encoder.run(batches));
         spawned.map_err(|error| Error::io("start a thread", error))?;
         Ok(Recorder::new(shared, handover, self.clock, match_file))
     }

@@ -22,6 +22,7 @@ impl ChannelId {
 }
 
 pub(crate) struct Channels {
+    /// The number that tells this recorder's channels from another's. No recorder has 0.
     pub recorder: u32,
     slot_count: u32,
     by_spec: HashMap<ChannelSpec, u32>,
@@ -31,7 +32,7 @@ pub(crate) struct Channels {
 }
 
 impl Channels {
-    /// `declared` collects new slots for the encoder, here and below.
+    /// Each method that declares a slot also pushes it to `declared`, from where it reaches the encoder.
     pub fn new(declared: &mut Vec<Slot>) -> Self {
         static RECORDERS: AtomicU32 = AtomicU32::new(1);
         declared.push(Slot::Marks(Audience::PUBLIC));

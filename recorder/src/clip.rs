@@ -15,7 +15,7 @@ impl Clip {
         Self { before: time, after: Duration::ZERO }
     }
 
-    /// Goes on for `time` after the current tick.
+    /// Extends the clip by `time` after the current tick.
     #[must_use]
     pub const fn and_next(self, time: Duration) -> Self {
         Self { after: time, ..self }

@@ -1,4 +1,5 @@
-//! The encoder's thread: it compresses and hashes chunks, keeps the ring and feeds the files. It never touches one.
+//! The encoder's thread: it compresses and hashes chunks, keeps the ring and fills the files' queues. It never touches
+//! a file, so a hung disk cannot stop it unless the recorder is blocking.
 
 use std::{
     io,
@@ -17,7 +18,7 @@ use tickreel_format::{
 use crate::{
     Error, Notice,
     batch::{Batch, Command, Span},
-    handover::Intake,
+    handover::EncoderEnd,
     memory_clip::MemoryClip,
     output::{NextChunk, Output},
     pending::Resolver,
@@ -30,11 +31,11 @@ pub(crate) struct Encoder {
     chain: ChunkEncoder,
     ring: Ring,
     outputs: Vec<Output>,
-    /// Each waits for its tick to be over.
+    /// The receipts that were asked for, each with the tick that must be over first.
     receipts: Vec<(u64, Resolver<Evidence>)>,
     memory_clips: Vec<MemoryClip>,
     segment_first_tick: u64,
-    /// What a chunk could spend on declarations and on its sections' frames.
+    /// The most bytes that a chunk could need for declarations and for its sections' frames.
     overhead_bytes: usize,
 }
 
@@ -53,11 +54,13 @@ impl Encoder {
         }
     }
 
-    pub fn run(mut self, mut intake: Intake) {
-        let failure = std::iter::from_fn(|| intake.take(|batch| self.take(batch))).find_map(Result::err);
+    pub fn run(mut self, mut batches: EncoderEnd) {
+        let failure = std::iter::from_fn(|| batches.take(|batch| self.take(batch))).find_map(Result::err);
         if let Some(error) = failure {
             let error = Error::io("encode a chunk, so recording has stopped", error);
-            self.outputs.iter_mut().for_each(|output| output.fail(error.clone()));
+            for output in &mut self.outputs {
+                output.fail(error.clone());
+            }
             self.shared.notify(Notice::Failed(error));
         }
     }
@@ -80,7 +83,7 @@ impl Encoder {
             self.add_chunk(span, batch, batch.refused)?;
         }
         for command in batch.commands.drain(..) {
-            self.obey(command);
+            self.run_command(command);
         }
         if let Some(span) = batch.span {
             self.after_chunk(span);
@@ -100,10 +103,11 @@ impl Encoder {
         };
         let mut new_segment = span.first_tick - self.segment_first_tick >= self.shared.settings.segment_ticks
             || self.ring.wants_segment(batch.commands.iter().any(|command| matches!(command, Command::Open(_))));
+        // Files that this chunk would overfill end before it. A next part must start on a new segment.
         let files = self.outputs.len();
         for number in 0..files {
-            if self.outputs[number].is_full(&next) {
-                let next_part = self.outputs[number].roll();
+            if self.outputs[number].must_end_before(&next) {
+                let next_part = self.outputs[number].end_and_continue();
                 self.outputs.extend(next_part);
             }
         }
@@ -129,7 +133,7 @@ impl Encoder {
         Ok(())
     }
 
-    fn obey(&mut self, command: Command) {
+    fn run_command(&mut self, command: Command) {
         match command {
             Command::Open(request) => {
                 let (backlog, playable) = self.ring.since(request.from_tick, &self.shared.preamble.root);
@@ -143,7 +147,7 @@ impl Encoder {
             Command::Receipt(tick, result) => self.receipts.push((tick, result)),
             Command::ClipInMemory(clip) => self.memory_clips.push(clip),
             Command::Finish(reason, result) => {
-                self.answer(u64::MAX);
+                self.resolve_through(u64::MAX);
                 let last_tick = self.chain.stretch().ticks.map_or(0, |ticks| *ticks.end());
                 for output in &mut self.outputs {
                     if reason == SealReason::Finished || output.ends_by(last_tick) {
@@ -159,39 +163,43 @@ impl Encoder {
         }
     }
 
-    /// For the chain up to now, from this link and tick or else from its root.
+    /// Evidence for the chain up to now. It starts at the link and tick in `start`, or else at the chain's root.
     fn evidence(&self, start: Option<(Digest, u64)>) -> Evidence {
         let mut stretch = self.chain.stretch();
         if let Some((link, first_tick)) = start {
-            (stretch.start_link, stretch.ticks) = (link, stretch.ticks.map(|ticks| first_tick..=*ticks.end()));
+            stretch.start_link = link;
+            stretch.ticks = stretch.ticks.map(|ticks| first_tick..=*ticks.end());
         }
         issue_evidence(self.shared.preamble.header.recording_id(), stretch, None, self.shared.key.as_ref())
     }
 
-    /// Gives the receipts and the clips in memory whose ticks are over.
-    fn answer(&mut self, over_through: u64) {
+    /// Resolves the receipts and the clips in memory whose last tick is `over_through` or earlier.
+    fn resolve_through(&mut self, over_through: u64) {
         for clip in self.memory_clips.extract_if(.., |clip| clip.last_tick <= over_through) {
             clip.make(&self.ring, &self.shared);
         }
         let due: Vec<_> = self.receipts.extract_if(.., |(tick, _)| *tick <= over_through).collect();
         if !due.is_empty() {
-            // Evidence matches only a file that holds its start.
+            // Evidence verifies only against a file that holds its start, so it starts where the current part does.
             let evidence = self.evidence(self.outputs.iter().rev().find_map(Output::match_start));
-            due.into_iter().for_each(|(_, result)| result.resolve(Ok(evidence.clone())));
+            for (_, result) in due {
+                result.resolve(Ok(evidence.clone()));
+            }
         }
     }
 
+    /// Ends the files whose last tick is over, trims the ring, and publishes the ring's counters.
     fn after_chunk(&mut self, span: Span) {
         // Skipped ticks are over too.
         let over_through = span.next_tick.filter(|next| *next > span.last_tick).map(|next| next - 1);
         if let Some(tick) = over_through {
-            self.answer(tick);
+            self.resolve_through(tick);
         }
         for output in &mut self.outputs {
             if over_through.is_some_and(|tick| output.ends_by(tick)) {
                 output.complete();
             }
-            output.watch(span);
+            output.check_for_stall(span);
         }
         self.outputs.retain(|output| !output.is_done());
         self.ring.evict();

@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-/// What sort of [`Error`] it is.
+/// The kinds of [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -47,7 +47,7 @@ impl Error {
         Self::new(ErrorKind::Invalid, message)
     }
 
-    /// `doing` completes "cannot ...".
+    /// The error for a failed operation on the storage or the system. `doing` completes "cannot ...".
     pub(crate) fn io(doing: &str, error: io::Error) -> Self {
         let new = match error.kind() {
             io::ErrorKind::AlreadyExists => {
@@ -70,17 +70,17 @@ impl Error {
         Self { tick, ..self }
     }
 
-    /// What sort of error it is.
+    /// What sort of error this is.
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
 
-    /// The file that it concerns.
+    /// The file that the error concerns.
     pub fn path(&self) -> Option<&Path> {
         self.path.as_deref()
     }
 
-    /// What the storage said, such as [`io::ErrorKind::StorageFull`].
+    /// The kind of the underlying I/O error, such as [`io::ErrorKind::StorageFull`].
     pub fn io_kind(&self) -> Option<io::ErrorKind> {
         self.io_kind
     }

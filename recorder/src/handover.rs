@@ -1,4 +1,13 @@
-//! The tick thread's end of the queue to the encoder: hand a chunk over, or drop it and remember that.
+//! The handover: how chunks get from the tick thread to the encoder without the tick ever waiting.
+//!
+//! The tick thread fills a [`Batch`]. To close a chunk, it puts that batch into a queue and takes a spare one that the
+//! encoder has emptied and sent back, so a steady server allocates nothing. The encoder is usually not even woken: see
+//! [`wake`](crate::wake).
+//!
+//! If the queue is full, the chunk's records and keyframe are dropped. Its declarations and commands stay in the batch,
+//! and its ticks and record count are added to one [`Lost`] note. That note goes with the next batch that fits, and the
+//! encoder turns it into a chunk with a gap, so the hash chain still covers every tick. The recording's last batch is
+//! always accepted. A blocking recorder waits for room and drops nothing.
 
 use std::time::Instant;
 
@@ -7,47 +16,50 @@ use tickreel_format::raw::entries::Entries;
 
 use crate::{
     batch::{Batch, Lost, Span},
-    bell::{Bell, Sleeper, Timetable, bell},
     builder::Settings,
     queue::{Consumer, Producer, queue},
+    wake::{PollSchedule, Sleeper, Waker, wake_channel},
 };
 
-/// Chunks that can wait. The queue's array is made once, so that sending never allocates.
+/// How many chunks the queue can hold. Its array is made once, so that sending never allocates.
 const SLOTS: usize = 1024;
-/// What a chunk counts for beside its entries.
+/// The bytes that a queued chunk counts for beside its entries.
 const BATCH_BYTES: usize = size_of::<Batch>();
 
+/// The tick thread's end of the queue.
 pub(crate) struct Handover {
     queue: Producer<Box<Batch>>,
-    bell: Bell,
-    timetable: Timetable,
+    waker: Waker,
+    polls: PollSchedule,
     spare_batches: Receiver<Box<Batch>>,
     spare_keyframes: Receiver<Entries>,
     bytes_max: usize,
     blocking: bool,
+    /// The chunks that were dropped since the last one was sent.
     lost: Option<Lost>,
 }
 
-/// The encoder's end.
-pub(crate) struct Intake {
+/// The encoder's end of the queue.
+pub(crate) struct EncoderEnd {
     queue: Consumer<Box<Batch>>,
     sleeper: Sleeper,
-    next_look: Option<Instant>,
+    next_poll: Option<Instant>,
     spare_batches: Sender<Box<Batch>>,
     spare_keyframes: Sender<Entries>,
     chunk_bytes: usize,
 }
 
-pub(crate) fn handover(settings: &Settings) -> (Handover, Intake) {
+pub(crate) fn handover(settings: &Settings) -> (Handover, EncoderEnd) {
     let (producer, consumer) = queue(Some(SLOTS));
-    let (batches, keyframes) = (bounded(4), bounded(1));
-    let (bell, sleeper) = bell();
+    let (batch_sender, spare_batches) = bounded(4);
+    let (keyframe_sender, spare_keyframes) = bounded(1);
+    let (waker, sleeper) = wake_channel();
     let handover = Handover {
         queue: producer,
-        bell,
-        timetable: Timetable::new(Instant::now()),
-        spare_batches: batches.1,
-        spare_keyframes: keyframes.1,
+        waker,
+        polls: PollSchedule::new(Instant::now()),
+        spare_batches,
+        spare_keyframes,
         bytes_max: settings.queue_bytes,
         blocking: settings.blocking,
         lost: None,
@@ -55,12 +67,12 @@ pub(crate) fn handover(settings: &Settings) -> (Handover, Intake) {
     let chunk_bytes = settings.chunk_bytes;
     (
         handover,
-        Intake {
+        EncoderEnd {
             queue: consumer,
             sleeper,
-            next_look: None,
-            spare_batches: batches.0,
-            spare_keyframes: keyframes.0,
+            next_poll: None,
+            spare_batches: batch_sender,
+            spare_keyframes: keyframe_sender,
             chunk_bytes,
         },
     )
@@ -84,12 +96,13 @@ impl Handover {
     /// Any chunk fits while the queue is under its limit, so that a keyframe larger than the limit gets through. After
     /// a drop the queue must halve first, which makes one gap and not many.
     fn has_room(&self, queue: &Producer<Box<Batch>>) -> bool {
-        let halve = u32::from(self.lost.is_some());
-        // One slot is kept for the last batch.
-        queue.bytes() <= self.bytes_max >> halve && queue.len() < (SLOTS - 1) >> halve
+        let divisor = if self.lost.is_some() { 2 } else { 1 };
+        // One slot is kept free for the recording's last batch.
+        queue.bytes() <= self.bytes_max / divisor && queue.len() < (SLOTS - 1) / divisor
     }
 
-    /// Sends `batch` and leaves an empty one in its place. If its chunk is dropped, returns the entries lost with it.
+    /// Sends `batch` and leaves an empty one in its place. If its chunk is dropped, returns the number of entries that
+    /// were lost. `last` says that the recording ends with this batch.
     pub fn send(&mut self, batch: &mut Box<Batch>, now: Instant, last: bool) -> Option<u64> {
         if self.blocking {
             self.queue.wait_until(|queue| self.has_room(queue));
@@ -97,15 +110,17 @@ impl Handover {
         if last || self.has_room(&self.queue) {
             batch.lost = self.lost.take();
             let bytes = batch.weight() + BATCH_BYTES;
-            let (look, next_look) = self.timetable.next(now);
-            batch.next_look = Some(next_look);
-            // Someone may be waiting for a command, and what is left lying must never be why the next chunk is dropped.
+            let (poll_at, next_poll) = self.polls.next(now);
+            batch.next_poll = Some(next_poll);
+            // The batch may wait for the encoder's next poll, unless a caller may be waiting for one of its commands,
+            // or the queue is over half full: a batch left waiting must never be the reason why the next one is
+            // dropped.
             let can_wait = !last && batch.commands.is_empty() && self.queue.bytes() + bytes <= self.bytes_max / 2;
             let full = std::mem::replace(batch, self.spare_batches.try_recv().unwrap_or_default());
             let sent = self.queue.send(full, bytes);
-            // The clock is read after sending: a look that is still to come then cannot miss it.
-            if !(can_wait && look.is_some_and(|look| Instant::now() < look)) {
-                self.bell.ring();
+            // The clock is read after sending: a poll that is still in the future then cannot miss the batch.
+            if !(can_wait && poll_at.is_some_and(|poll_at| Instant::now() < poll_at)) {
+                self.waker.wake();
             }
             *batch = sent.err()?;
             // The encoder has died. Dropping the commands tells whoever waits for them.
@@ -122,9 +137,9 @@ impl Handover {
         Some(dropped)
     }
 
-    /// Has the encoder take what waits for it now.
-    pub fn hurry(&self) {
-        self.bell.ring();
+    /// Makes the encoder take the queued batches now, and not at its next poll.
+    pub fn wake_encoder(&self) {
+        self.waker.wake();
     }
 
     pub fn spare_keyframe(&self) -> Option<Entries> {
@@ -132,17 +147,17 @@ impl Handover {
     }
 }
 
-impl Intake {
-    /// Waits for the next batch and works on it. `None` once the recorder is gone.
+impl EncoderEnd {
+    /// Waits for the next batch and calls `work` on it. `None` once the recorder is gone.
     pub fn take<E>(&mut self, work: impl FnOnce(&mut Batch) -> Result<(), E>) -> Option<Result<(), E>> {
-        self.sleeper.sleep_until(self.next_look, || self.queue.has_item());
-        let (next_look, result) =
-            self.queue.take(|mut batch| (batch.next_look, work(&mut batch).map(|()| self.recycle(batch))))?;
-        self.next_look = next_look;
+        self.sleeper.sleep_until(self.next_poll, || self.queue.has_item());
+        let (next_poll, result) =
+            self.queue.take(|mut batch| (batch.next_poll, work(&mut batch).map(|()| self.recycle(batch))))?;
+        self.next_poll = next_poll;
         Some(result)
     }
 
-    /// Gives a batch's buffers back to the tick thread. What it has no need for is freed here, off the tick.
+    /// Gives a batch's buffers back to the tick thread. Surplus and oversized buffers are freed here, off the tick.
     fn recycle(&self, mut batch: Box<Batch>) {
         if let Some(parts) = batch.clear_chunk() {
             let _ = self.spare_keyframes.try_send(parts);

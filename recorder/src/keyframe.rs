@@ -9,16 +9,15 @@ use crate::{ChannelId, Refusal};
 
 /// The game's whole state **before** any record of a tick, as parts on channels.
 ///
-/// Seeks and clips start from one. With no parts it is no keyframe; an empty
-/// part counts. If one part is refused, all are, since part of a state is a
-/// wrong state.
+/// Seeks and clips start from a keyframe. One without parts is ignored, though a part may be empty. If one part is
+/// refused, all are, since an incomplete state is a wrong state.
 #[derive(Debug, Default)]
 pub struct Keyframe {
     pub(crate) parts: Entries,
     pub(crate) reset: bool,
-    /// The parts put, refused ones too.
+    /// How many parts were put, including refused ones.
     pub(crate) offered: u64,
-    /// When the game began to make it, as far as can be told.
+    /// When the game began to make the keyframe, as far as can be told.
     pub(crate) began: Option<Instant>,
     recorder: Option<u32>,
     refusal: Option<Refusal>,
@@ -62,8 +61,8 @@ impl Keyframe {
         self.refusal = Some(reason);
     }
 
-    /// Makes linear playback apply it too, and not only seeks: for a state that the records before it do not lead to,
-    /// as after a map change.
+    /// Makes this a reset keyframe, which linear playback applies too, and not only seeks. Use it for a state that the
+    /// records before it do not lead to, as after a map change.
     pub fn set_reset(&mut self) {
         self.reset = true;
     }
@@ -73,7 +72,7 @@ impl Keyframe {
         self.offered == 0
     }
 
-    /// Why a recorder with this id and limit must refuse it.
+    /// Why a recorder with this id and size limit must refuse the keyframe; `None` if it can take it.
     pub(crate) fn refusal(&self, recorder: u32, bytes_max: usize) -> Option<Refusal> {
         let foreign = (self.recorder != Some(recorder)).then_some(Refusal::ForeignChannel);
         self.refusal.or(foreign).or((self.parts.bytes.len() > bytes_max).then_some(Refusal::TooLarge))

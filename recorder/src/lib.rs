@@ -31,7 +31,6 @@
 //! hashes them and keeps the ring, and each open file has a thread of its own.
 
 mod batch;
-mod bell;
 mod builder;
 mod channels;
 mod clip;
@@ -51,6 +50,7 @@ mod shared;
 mod stats;
 mod storage;
 mod threads;
+mod wake;
 mod writer;
 
 pub use builder::{Fsync, RecorderBuilder};

@@ -1,4 +1,5 @@
-//! A clip that goes to no file. It only copies encoded chunks, so the encoder makes it itself.
+//! A clip that goes to memory and not to a file. Making one only copies encoded chunks, so the encoder's thread does
+//! it.
 
 use std::{path::Path, sync::Arc};
 

@@ -10,13 +10,13 @@ use crate::{Error, shared::Shared};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Refusal {
-    /// It is over its size limit.
+    /// The record, mark or keyframe is over its size limit.
     TooLarge,
-    /// Its channel is not one of this recorder's.
+    /// The channel is not one of this recorder's.
     ForeignChannel,
-    /// Its `Serialize` failed.
+    /// The value's `Serialize` failed.
     NotSerializable,
-    /// Its audience is one too many, or has too long a label.
+    /// The mark's audience is one too many, or has too long a label.
     Audience,
     /// A keyframe was given for a tick that had already begun.
     Late,
@@ -46,37 +46,37 @@ pub enum Notice {
     /// Records or marks were refused. The demo notes a gap.
     #[non_exhaustive]
     RecordsRefused {
-        /// How many.
+        /// How many records and marks were refused.
         count: u64,
-        /// The tick of the first.
+        /// The tick of the first refusal.
         tick: u64,
-        /// Why.
+        /// Why they were refused.
         reason: Refusal,
     },
     /// Keyframes were refused, so seeks and clips start from an earlier one.
     #[non_exhaustive]
     KeyframesRefused {
-        /// How many.
+        /// How many keyframes were refused.
         count: u64,
-        /// The tick of the first.
+        /// The tick of the first refusal.
         tick: u64,
-        /// Why.
+        /// Why they were refused.
         reason: Refusal,
     },
     /// The game recorded faster than the recorder could encode. The demo notes a gap.
     #[non_exhaustive]
     RecordsDropped {
-        /// How many.
+        /// How many records, marks and keyframe parts were dropped.
         count: u64,
-        /// The first tick that they were on.
+        /// The first tick of the dropped chunks.
         tick: u64,
     },
     /// The game's tick went backwards. Its records went on the current tick.
     #[non_exhaustive]
     BackwardTick {
-        /// How often.
+        /// How often the tick went backwards.
         count: u64,
-        /// The first such tick.
+        /// The first of the backward ticks that the game gave.
         given: u64,
         /// The tick that the recorder was on.
         tick: u64,
@@ -84,13 +84,13 @@ pub enum Notice {
     /// A clip or file does not start on a keyframe, because the ring had none.
     #[non_exhaustive]
     NoKeyframe {
-        /// The file.
+        /// The file that lacks a first keyframe.
         path: PathBuf,
     },
     /// A file's storage has done nothing for five seconds of game time. Nothing is lost yet.
     #[non_exhaustive]
     FileStalled {
-        /// The file.
+        /// The file whose storage has stalled.
         path: PathBuf,
     },
     /// A file is sealed and synced.
@@ -100,19 +100,20 @@ pub enum Notice {
     /// Notices were left out, because 256 were already waiting.
     #[non_exhaustive]
     Missed {
-        /// How many.
+        /// How many notices were left out.
         count: u64,
     },
 }
 
 impl Notice {
-    /// Whether it reports a problem, and not a finished file.
+    /// Whether the notice reports a problem, and not a finished file.
     pub fn is_trouble(&self) -> bool {
         !matches!(self, Self::FileFinished(_))
     }
 
-    /// For the kinds that the tick thread gives: the count, and the reason that keeps two of a kind apart.
-    fn tally(&mut self) -> Option<(&mut u64, Option<Refusal>)> {
+    /// The count and the reason of a notice that the tick thread gives. Notices of one kind merge if their reasons
+    /// match.
+    fn count_and_reason(&mut self) -> Option<(&mut u64, Option<Refusal>)> {
         match self {
             Self::RecordsRefused { count, reason, .. } | Self::KeyframesRefused { count, reason, .. } => {
                 Some((count, Some(*reason)))
@@ -155,8 +156,8 @@ impl fmt::Display for Notice {
 
 /// The notices that a recorder gives after it is finished, from [`Recorder::late_notices`](crate::Recorder::late_notices).
 ///
-/// It never waits, and can give more after `None`. Once a file's [`Pending`](crate::Pending) has its result, that
-/// file's notices are here.
+/// The iterator never waits, and can give more notices after `None`. Once a file's [`Pending`](crate::Pending) has its
+/// result, that file's notices are here.
 pub struct LateNotices(pub(crate) Arc<Shared>);
 
 impl Iterator for LateNotices {
@@ -173,16 +174,17 @@ impl fmt::Debug for LateNotices {
     }
 }
 
-/// The tick thread's notices: at most one of each kind and reason.
+/// The tick thread's notices. Repeats are merged, so there is at most one of each kind and reason.
 #[derive(Default)]
-pub(crate) struct Tally(Vec<Notice>);
+pub(crate) struct TickNotices(Vec<Notice>);
 
-impl Tally {
+impl TickNotices {
     #[cold]
     pub fn add(&mut self, mut new: Notice) {
         let kind = discriminant(&new);
-        if let Some((more, reason)) = new.tally() {
-            let mut alike = self.0.iter_mut().filter(|old| discriminant(*old) == kind).filter_map(Notice::tally);
+        if let Some((more, reason)) = new.count_and_reason() {
+            let mut alike =
+                self.0.iter_mut().filter(|old| discriminant(*old) == kind).filter_map(Notice::count_and_reason);
             if let Some((count, _)) = alike.find(|(_, old_reason)| *old_reason == reason) {
                 *count = count.saturating_add(*more);
                 return;

@@ -1,4 +1,7 @@
-//! The encoder's side of one file: its queue, its caps and its end.
+//! The encoder's side of one file: it queues chunks for the file's writer, decides when the file is full, and ends it.
+//!
+//! A match file that reaches its size or time cap goes on in a next part. A part should start on a keyframe, so near
+//! the cap the game is asked for one, and the part ends just before it. If none comes in time, the part ends anyway.
 
 use std::{
     ffi::OsString,
@@ -18,21 +21,21 @@ use crate::{
     pending::Resolver,
     queue::Producer,
     ring,
-    shared::{FileTicket, Shared},
+    shared::{OpenFileGuard, Shared},
     writer::{FileState, Job, Writer},
 };
 
-/// Parts of a match that can be open at once. Parts smaller than a queue never overflow one, so on a hung disk they
-/// would pile up without end, and leave no place for a clip.
+/// How many parts of a match can be open at once. A part that is smaller than its queue never overflows the queue, so
+/// on a hung disk parts would pile up without end, and leave none of the recorder's open files for a clip.
 const OPEN_PARTS_MAX: usize = 16;
 
 /// What is known of a chunk before it is encoded.
 pub(crate) struct NextChunk<'a> {
     pub first_tick: u64,
     pub bytes_max: u64,
-    /// What its keyframe may be stored against.
+    /// The dictionary that the chunk's keyframe may be compressed against.
     pub dictionary: Option<&'a DictionaryBlock>,
-    /// Its public marks and their bytes.
+    /// The number and the bytes of the chunk's public marks.
     pub marks: (usize, usize),
     pub keyframe: bool,
 }
@@ -42,7 +45,7 @@ pub(crate) struct NextChunk<'a> {
 struct Part {
     first_path: PathBuf,
     number: u32,
-    /// The ends of earlier parts that may still be open, oldest first.
+    /// For each earlier part that may still be open, oldest first, a result that comes when that part has ended.
     earlier: Vec<Pending<()>>,
 }
 
@@ -60,25 +63,27 @@ pub(crate) struct Output {
     queue_bytes_max: usize,
     /// `None` for a clip.
     part: Option<Part>,
-    /// The link before its first chunk, and that chunk's first tick.
+    /// The chain's link before the file's first chunk, and that chunk's first tick.
     start: Option<(Digest, u64)>,
+    /// The tick after which the file is sealed; `None` for a match file that has not been stopped.
     last_tick: Option<u64>,
     bytes: u64,
     index: IndexLoad,
-    /// The hash of its last dictionary.
+    /// The hash of the last dictionary that was written to the file.
     dictionary: Option<Digest>,
-    /// Where its last keyframe starts, and how far that is from the one before.
+    /// The offset of the file's last keyframe.
     keyframe_at: u64,
-    keyframe_stride: u64,
+    /// The bytes between the file's last two keyframes.
+    keyframe_spacing: u64,
     asked_for_keyframe: bool,
     stall: Stall,
 }
 
-/// Watches for a writer that gets nothing done.
+/// Detects a writer that finishes no job.
 #[derive(Default)]
 struct Stall {
     jobs_sent: u64,
-    /// The jobs that were done when it was last seen to be behind, and the game time since then.
+    /// While the writer is behind: how many jobs it had done at its last progress, and the ticks since then.
     behind: Option<(u64, u64)>,
 }
 
@@ -86,16 +91,17 @@ impl Output {
     /// The match file that the recorder starts with.
     pub fn first(shared: &Arc<Shared>, path: PathBuf, file: Box<dyn StorageFile>, result: Resolver<Evidence>) -> Self {
         let part = Some(Part::first(&path));
-        let writer = Writer::new(shared, path, result, FileTicket::new(shared), true);
+        let writer = Writer::new(shared, path, result, OpenFileGuard::new(shared), true);
         Self::start(shared, writer.with_file(file), part)
     }
 
     /// A clip, or a match file that starts later.
     pub fn from_ring(shared: &Arc<Shared>, request: OpenFile, backlog: &[Arc<EncodedChunk>]) -> Self {
-        let OpenFile { path, clip_end, result, ticket, .. } = request;
+        let OpenFile { path, clip_end, result, open_guard, .. } = request;
         let part = clip_end.is_none().then(|| Part::first(&path));
-        let mut output = Self::start(shared, Writer::new(shared, path, result, ticket, part.is_some()), part);
+        let mut output = Self::start(shared, Writer::new(shared, path, result, open_guard, part.is_some()), part);
         output.last_tick = clip_end;
+        // The backlog from the ring comes all at once, and must not count as the storage being behind.
         let mut dictionary = None;
         let costs = backlog
             .iter()
@@ -126,14 +132,15 @@ impl Output {
             index: IndexLoad::default(),
             dictionary: None,
             keyframe_at: bytes,
-            keyframe_stride: 0,
+            keyframe_spacing: 0,
             asked_for_keyframe: false,
             stall: Stall::default(),
         }
     }
 
-    /// Whether the file must end before `next`. Near its cap it asks for a keyframe, to end on that.
-    pub fn is_full(&mut self, next: &NextChunk<'_>) -> bool {
+    /// Whether the file must end before the chunk `next`. Near the cap, this also asks the game for a keyframe, so that
+    /// the next part can start on one.
+    pub fn must_end_before(&mut self, next: &NextChunk<'_>) -> bool {
         if self.queue.is_none() || self.stall.jobs_sent == 0 {
             return false;
         }
@@ -149,27 +156,32 @@ impl Output {
         if overtime.is_some_and(|ticks| next.keyframe || ticks >= segment_ticks.min(file_ticks_max)) {
             return true;
         }
+        // Room must be left for the seal, for what this chunk adds to the seal, and for a dictionary that the file
+        // lacks.
         let seal_growth = 256 + next.marks.0 * bounds::SEAL_MARK_BYTES + next.marks.1;
         let lacking = next.dictionary.filter(|dictionary| Some(dictionary.hash) != self.dictionary);
         let beside = self.index.seal_bytes() + seal_growth + lacking.map_or(0, |dictionary| dictionary.bytes.len());
         let Some(room) = cap.checked_sub(self.bytes + next.bytes_max + beside as u64) else {
             return true;
         };
-        // The request takes a chunk or two to reach the game.
+        // The request for a keyframe takes a chunk or two to reach the game, so the file is near its cap with three
+        // chunks' room left, or a tenth of the cap if that is more.
         let near = room < (cap / 10).max(3 * next.bytes_max).min(cap / 2);
         if next.keyframe {
-            // A game that runs far ahead of the encoder gets no request in time, so go by its stride as well.
-            let stride = self.keyframe_stride.max(self.bytes - self.keyframe_at);
-            return near || room < (stride + stride / 4).min(cap / 2);
+            // A game that runs far ahead of the encoder gets no request in time. So also end here if, at the spacing so
+            // far and a quarter more, the next keyframe would not fit.
+            let spacing = self.keyframe_spacing.max(self.bytes - self.keyframe_at);
+            return near || room < (spacing + spacing / 4).min(cap / 2);
         }
-        if (near || overtime.is_some()) && !std::mem::replace(&mut self.asked_for_keyframe, true) {
+        if (near || overtime.is_some()) && !self.asked_for_keyframe {
+            self.asked_for_keyframe = true;
             self.shared.wants_keyframe.store(true, SeqCst);
         }
         false
     }
 
     /// Seals a full file. For a match, returns the next part, which must start on a new segment.
-    pub fn roll(&mut self) -> Option<Self> {
+    pub fn end_and_continue(&mut self) -> Option<Self> {
         let Some(Part { first_path, number, mut earlier }) = self.part.clone() else {
             self.seal(SealReason::SizeCap);
             return None;
@@ -182,7 +194,7 @@ impl Output {
                 self.fail(Error::new(ErrorKind::Overflow, message));
                 return None;
             }
-            // Its failure goes to the shared result.
+            // If that part fails, the error goes to the result that all parts share.
             let _ = earlier[0].wait();
         }
         self.send(Job::Seal { reason: SealReason::SizeCap, last_part: false }, 0);
@@ -201,24 +213,25 @@ impl Output {
             return self.fail(Error::new(ErrorKind::Overflow, message).at_tick(Some(chunk.fields.first_tick)));
         }
         if chunk.fields.keyframe().is_some() {
-            (self.keyframe_stride, self.keyframe_at) = (self.bytes - self.keyframe_at, self.bytes);
+            self.keyframe_spacing = self.bytes - self.keyframe_at;
+            self.keyframe_at = self.bytes;
         }
         self.start = self.start.or(chunk.fields.start.map(|start| (start.previous, chunk.fields.first_tick)));
         let dictionary_len = chunk.dictionary_after(&mut self.dictionary).map_or(0, <[u8]>::len);
         self.bytes += (dictionary_len + chunk.block.len()) as u64;
-        // A dictionary is no part of the stride, since it does not come with every keyframe.
+        // A dictionary does not count towards the spacing, since it does not come with every keyframe.
         self.keyframe_at += dictionary_len as u64;
         self.index = self.index.with(&chunk.fields, &chunk.marks);
         self.send(Job::Chunk(chunk.clone()), ring::cost(chunk) + dictionary_len);
     }
 
     fn send(&mut self, job: Job, bytes: usize) {
-        // A writer that is gone has reported why.
+        // If the writer is gone, it has already reported why.
         self.queue.take_if(|queue| queue.send(job, bytes).is_err());
         self.stall.jobs_sent += 1;
     }
 
-    /// Where it starts, if it is a match file that still takes chunks.
+    /// The link and tick that the file starts at, if it is a match file that still takes chunks.
     pub fn match_start(&self) -> Option<(Digest, u64)> {
         self.start.filter(|_| self.part.is_some() && self.queue.is_some())
     }
@@ -230,14 +243,16 @@ impl Output {
 
     /// Ends a clip's post-roll by this tick.
     pub fn end_clip(&mut self, tick: u64) {
-        self.last_tick = self.last_tick.map(|last| if self.part.is_none() { last.min(tick) } else { last });
+        if self.part.is_none() {
+            self.last_tick = self.last_tick.map(|last| last.min(tick));
+        }
     }
 
     pub fn ends_by(&self, tick: u64) -> bool {
         self.last_tick.is_some_and(|last| last <= tick)
     }
 
-    /// Seals the file as what it set out to be.
+    /// Seals the file as a finished match or a complete clip.
     pub fn complete(&mut self) {
         self.seal(if self.part.is_some() { SealReason::Finished } else { SealReason::Clip });
     }
@@ -247,15 +262,15 @@ impl Output {
         self.queue = None;
     }
 
-    /// Ends the file unsealed. What is queued still goes to it, should the storage wake up.
+    /// Ends the file unsealed. Chunks that are already queued are still written if the storage recovers.
     pub fn fail(&mut self, error: Error) {
         if self.queue.take().is_some() {
             self.file.fail(&self.shared, error);
         }
     }
 
-    /// Gives one notice when the writer has got nothing done for too long.
-    pub fn watch(&mut self, span: Span) {
+    /// Gives one notice when the writer has finished no job for the stall time. Call it after each chunk.
+    pub fn check_for_stall(&mut self, span: Span) {
         let done = self.file.jobs_done.load(SeqCst);
         let limit = self.shared.settings.stall_ticks;
         // Ticks that the game skipped took no time.

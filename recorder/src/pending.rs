@@ -9,7 +9,7 @@ use crate::{Error, ErrorKind, Threads};
 
 #[derive(Debug)]
 struct Slot<T> {
-    /// Apart from the lock, so that the tick thread can look without waiting.
+    /// Kept outside the lock, so that the tick thread can read the result without waiting.
     result: OnceLock<Result<T, Error>>,
     lock: Mutex<()>,
     filled: Condvar,
@@ -39,7 +39,7 @@ impl<T: Clone> Pending<T> {
         result
     }
 
-    /// Like [`Pending::wait`], but gives `None` once `timeout` has passed.
+    /// Waits for the result as [`Pending::wait`] does, but gives `None` if there is none once `timeout` has passed.
     pub fn wait_timeout(&self, timeout: Duration) -> Option<Result<T, Error>> {
         let start = Instant::now();
         let guard = self.slot.lock.lock().unwrap_or_else(PoisonError::into_inner);
@@ -63,7 +63,8 @@ impl<T: Clone> Pending<T> {
     }
 }
 
-/// The giving end of a [`Pending`]. The first result stands, and dropping the last clone gives an error.
+/// The sending end of a [`Pending`]. Only the first result counts, and dropping the last clone without one gives an
+/// error.
 #[derive(Clone)]
 pub(crate) struct Resolver<T>(Arc<Guard<T>>);
 
@@ -72,7 +73,8 @@ struct Guard<T>(Arc<Slot<T>>);
 impl<T> Guard<T> {
     fn resolve(&self, result: Result<T, Error>) {
         if self.0.result.set(result).is_ok() {
-            let _waiters_are_parked = self.0.lock.lock();
+            // With the lock held, no waiter can be between checking the result and going to sleep.
+            let _lock = self.0.lock.lock();
             self.0.filled.notify_all();
         }
     }

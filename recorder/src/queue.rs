@@ -7,7 +7,7 @@ use std::sync::{
 
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 
-/// The sending end. It leaves the limit to its owner, who may drop or wait.
+/// The sending end. It enforces no byte limit: its owner checks the bytes, and drops or waits.
 pub(crate) struct Producer<T> {
     items: Sender<(T, usize)>,
     bytes: Arc<AtomicUsize>,
@@ -21,7 +21,7 @@ pub(crate) struct Consumer<T> {
     released: Sender<()>,
 }
 
-/// With `slots`, sending never allocates and the owner also keeps the number of items under that.
+/// Makes a queue. With `slots`, sending never allocates, and the owner must keep the number of items under that.
 pub(crate) fn queue<T>(slots: Option<usize>) -> (Producer<T>, Consumer<T>) {
     let (sender, receiver) = slots.map_or_else(unbounded, bounded);
     let (release, released) = bounded(1);
@@ -40,7 +40,7 @@ impl<T> Producer<T> {
         self.items.len()
     }
 
-    /// Never waits. Gives the item back if the consumer is gone.
+    /// Sends an item without waiting. Gives the item back if the consumer is gone.
     pub fn send(&self, item: T, bytes: usize) -> Result<(), T> {
         self.bytes.fetch_add(bytes, SeqCst);
         self.items.try_send((item, bytes)).map_err(|error| {
@@ -60,12 +60,13 @@ impl<T> Consumer<T> {
         !self.items.is_empty()
     }
 
-    /// Waits for an item and works on it; its bytes count until then. `None` once the producer is gone.
+    /// Waits for an item and calls `work` on it. The item's bytes count as queued until `work` returns. `None` once the
+    /// producer is gone.
     pub fn take<R>(&self, work: impl FnOnce(T) -> R) -> Option<R> {
         let (item, bytes) = self.items.recv().ok()?;
         let result = work(item);
         self.bytes.fetch_sub(bytes, SeqCst);
-        // Full means that a wake-up is already waiting.
+        // A full channel means that a wake-up is already waiting.
         let _ = self.released.try_send(());
         Some(result)
     }

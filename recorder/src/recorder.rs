@@ -21,7 +21,7 @@ use crate::{
     builder::Clock,
     channels::Channels,
     handover::Handover,
-    notice::Tally,
+    notice::TickNotices,
     schedule::KeyframeSchedule,
     shared::Shared,
 };
@@ -44,11 +44,11 @@ pub struct Recorder {
     schedule: KeyframeSchedule,
     /// The open chunk.
     batch: Box<Batch>,
-    /// Where and when the open chunk began; `None` before the first tick.
+    /// The tick and time at which the open chunk began; `None` before the first tick.
     opened: Option<Opened>,
     /// The current tick; 0 before the first.
     tick: u64,
-    /// What is added to the game's tick; `None` until the first tick after a restart of its counter.
+    /// The offset from the game's tick to the demo's. `None` from a restart of the game's counter until its next tick.
     tick_shift: Option<i128>,
     /// The last tick that the open chunk may hold.
     chunk_end: u64,
@@ -58,7 +58,7 @@ pub struct Recorder {
     unused_keyframe: Option<Entries>,
     scratch: Vec<u8>,
     match_file: Option<Pending<Evidence>>,
-    tally: Tally,
+    notices: TickNotices,
     stats: Stats,
     finished: bool,
 }
@@ -68,7 +68,7 @@ struct Opened {
     tick: u64,
     wall_time: SystemTime,
     instant: Instant,
-    /// The chunk before it holds the start of its first tick.
+    /// Whether the chunk starts in the middle of a tick, whose beginning is in the chunk before.
     mid_tick: bool,
 }
 
@@ -99,7 +99,7 @@ impl Recorder {
             unused_keyframe: None,
             scratch: Vec::new(),
             match_file,
-            tally: Tally::default(),
+            notices: TickNotices::default(),
             stats: Stats::default(),
             finished: false,
             shared,
@@ -114,7 +114,7 @@ impl Recorder {
     /// Declares a channel, at any time. The same spec gives the same id again, and a bare name is a public channel of
     /// bytes.
     ///
-    /// It fails if the spec is over one of the [`limits`], or if the name is in use with another audience.
+    /// This fails if the spec is over one of the [`limits`], or if the name is in use with another audience.
     pub fn channel(&mut self, spec: impl Into<ChannelSpec>) -> Result<ChannelId, Error> {
         self.channels.channel(spec.into(), &mut self.batch.declared)
     }
@@ -171,9 +171,10 @@ impl Recorder {
     /// [`Notice::RecordsRefused`] gives `reason`, and a reset keyframe is due within a chunk.
     #[cold]
     pub fn note_lost_record(&mut self, reason: Refusal) {
-        self.tally.add(Notice::RecordsRefused { count: 1, tick: self.tick, reason });
+        self.notices.add(Notice::RecordsRefused { count: 1, tick: self.tick, reason });
         self.note_refused(1);
-        // Not at once: a game that is refused on every tick would make a keyframe on every tick.
+        // The keyframe is due after this chunk and not at once, or a game that is refused on every tick would make a
+        // keyframe on every tick.
         self.schedule.request(self.chunk_end.saturating_add(1), true);
     }
 
@@ -184,7 +185,7 @@ impl Recorder {
         let has_news = !batch.entries.rows.is_empty() || batch.refused.is_some() || !batch.commands.is_empty();
         if has_news || !opened.mid_tick || opened.tick < self.tick {
             self.close_chunk(Some(self.tick));
-            self.handover.hurry();
+            self.handover.wake_encoder();
         }
     }
 
@@ -198,10 +199,10 @@ impl Recorder {
 
     /// The next thing that the game should know of. Call it until it gives `None`, once a tick or once a second.
     pub fn next_notice(&mut self) -> Option<Notice> {
-        self.tally.pop().or_else(|| self.shared.next_notice())
+        self.notices.pop().or_else(|| self.shared.next_notice())
     }
 
-    /// Where notices go on arriving once [`finish`](Self::finish) has taken the recorder.
+    /// A source for the notices that arrive after [`finish`](Self::finish) has consumed the recorder.
     pub fn late_notices(&self) -> LateNotices {
         LateNotices(self.shared.clone())
     }
@@ -241,7 +242,7 @@ impl Recorder {
         self.close_chunk(Some(self.tick));
     }
 
-    /// Gives a game that records without ever advancing a tick to record on.
+    /// Begins tick 0 for a game that records without ever calling `advance`.
     fn begin_at_zero(&mut self) {
         if self.opened.is_none() {
             self.open_chunk(0, Instant::now());
@@ -277,7 +278,7 @@ impl Recorder {
         let (first_tick, now) = (self.opened.map_or(0, |opened| opened.tick), Instant::now());
         self.schedule.chunk_closed(self.batch.entries.weight());
         if let Some(count) = self.handover.send(&mut self.batch, now, next_tick.is_none()).filter(|count| *count > 0) {
-            self.tally.add(Notice::RecordsDropped { count, tick: first_tick });
+            self.notices.add(Notice::RecordsDropped { count, tick: first_tick });
             self.stats.records_lost += count;
             self.schedule.request(0, true);
         }

@@ -2,22 +2,24 @@
 
 use crate::builder::Settings;
 
-/// What a chunk costs the ring beside its entries, at most.
+/// The most that a chunk costs the ring beside its entries, in bytes.
 const CHUNK_WEIGHT: usize = 512;
 
 pub(crate) struct KeyframeSchedule {
     interval_ticks: u64,
-    /// The weight of records after which the ring needs a new place to start from.
+    /// After this many bytes of records, a keyframe is due early, so that the ring does not have to evict its only one.
     weight_max: usize,
     due_at: u64,
+    /// The bytes of the chunks that were closed since the last keyframe.
     weight: usize,
-    /// The records so far no longer lead to the game's state.
+    /// Whether the next keyframe must be a reset, because the records so far no longer lead to the game's state.
     reset: bool,
 }
 
 impl KeyframeSchedule {
     pub fn new(settings: &Settings) -> Self {
-        // Judged here by uncompressed weight, because the encoder's word could come after the ring had to evict.
+        // The tick thread counts uncompressed bytes itself. A request from the encoder, which knows the compressed
+        // size, could come after the ring had to evict.
         let weight_max = if settings.ring_bytes == 0 { usize::MAX } else { settings.ring_bytes / 4 };
         Self { interval_ticks: settings.keyframe_ticks, weight_max, due_at: 0, weight: 0, reset: false }
     }
@@ -37,7 +39,8 @@ impl KeyframeSchedule {
         self.reset |= reset;
     }
 
-    /// Waits a whole interval, also after a refused keyframe: making it again on every tick would hitch the game.
+    /// Notes that the game gave a keyframe. The next is due a whole interval later, even if this one is refused: making
+    /// it again on every tick would hitch the game.
     pub fn offered(&mut self, tick: u64) {
         self.due_at = tick.saturating_add(self.interval_ticks);
         self.weight = 0;

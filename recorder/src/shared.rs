@@ -1,4 +1,4 @@
-//! What a recorder's threads have in common. None of it takes a lock.
+//! What a recorder's threads have in common. The tick thread takes no lock on any of it.
 
 use std::sync::{
     Arc,
@@ -18,7 +18,7 @@ pub(crate) struct Shared {
     pub key: Option<SecretKey>,
     pub storage: Box<dyn Storage>,
     pub threads: Threads,
-    /// A file is near its cap.
+    /// Set by the encoder when a file is near its cap and should end on a keyframe.
     pub wants_keyframe: AtomicBool,
     pub counters: Counters,
     notices: (Sender<Notice>, Receiver<Notice>),
@@ -74,16 +74,16 @@ impl Shared {
 }
 
 /// Counts a file as open, from the request for it until its thread ends.
-pub(crate) struct FileTicket(Arc<Shared>);
+pub(crate) struct OpenFileGuard(Arc<Shared>);
 
-impl FileTicket {
+impl OpenFileGuard {
     pub fn new(shared: &Arc<Shared>) -> Self {
         shared.counters.open_files.fetch_add(1, SeqCst);
         Self(shared.clone())
     }
 }
 
-impl Drop for FileTicket {
+impl Drop for OpenFileGuard {
     fn drop(&mut self) {
         self.0.counters.open_files.fetch_sub(1, SeqCst);
     }

@@ -29,7 +29,7 @@ impl Stats {
         self.records
     }
 
-    /// What the gap notes add up to.
+    /// Records, marks and keyframe parts that were refused or dropped: the sum of the demo's gap notes.
     pub fn records_lost(&self) -> u64 {
         self.records_lost
     }
@@ -49,14 +49,14 @@ impl Stats {
         self.keyframe_bytes_peak
     }
 
-    /// How long the game took over the last keyframe: the callback of [`advance`](crate::Recorder::advance), or the
-    /// time since [`new_keyframe`](crate::Recorder::new_keyframe). It counts from the first part for a keyframe that
-    /// was made otherwise, or that follows one which was left empty.
+    /// How long the game took to make the last keyframe: the callback of [`advance`](crate::Recorder::advance), or the
+    /// time since [`new_keyframe`](crate::Recorder::new_keyframe). For a keyframe that was made in another way, or that
+    /// follows one which was left empty, the time counts from its first part.
     pub fn keyframe_time(&self) -> Duration {
         self.keyframe_time
     }
 
-    /// The longest that the game took over a keyframe.
+    /// The longest time that the game took to make a keyframe.
     pub fn keyframe_time_peak(&self) -> Duration {
         self.keyframe_time_peak
     }
@@ -91,7 +91,7 @@ impl Stats {
         self.written_ticks
     }
 
-    /// The last tick that a match file on the storage reaches, if only with the note of a gap.
+    /// The last tick that the storage has taken for a match file, even if that tick is only covered by a gap note.
     pub fn last_written_tick(&self) -> Option<u64> {
         self.last_written_tick
     }
@@ -108,7 +108,9 @@ impl Stats {
 
     pub(crate) fn add_keyframe(&mut self, bytes: usize, time: Duration) {
         self.keyframes += 1;
-        (self.keyframe_bytes, self.keyframe_bytes_peak) = (bytes, self.keyframe_bytes_peak.max(bytes));
-        (self.keyframe_time, self.keyframe_time_peak) = (time, self.keyframe_time_peak.max(time));
+        self.keyframe_bytes = bytes;
+        self.keyframe_bytes_peak = self.keyframe_bytes_peak.max(bytes);
+        self.keyframe_time = time;
+        self.keyframe_time_peak = self.keyframe_time_peak.max(time);
     }
 }

@@ -1,4 +1,4 @@
-//! Where demos go.
+//! The storage that demos are written to: a trait, and the file system as its default.
 
 use std::{
     fs::{self, File},
@@ -18,10 +18,10 @@ pub trait Storage: Send + Sync + 'static {
 
 /// One file of a [`Storage`]. After an error nothing more is appended to it.
 pub trait StorageFile: Send {
-    /// Adds all of `bytes` to its end, so that they outlive the process.
+    /// Adds all of `bytes` to the end of the file, so that they outlive the process.
     fn append(&mut self, bytes: &[u8]) -> io::Result<()>;
 
-    /// Makes its bytes and its name outlive a power cut.
+    /// Makes the file's bytes and its name outlive a power cut.
     fn sync(&mut self) -> io::Result<()>;
 }
 
@@ -43,7 +43,8 @@ impl Storage for Disk {
             fs::create_dir_all(folder)?;
         }
         let file = File::create_new(path)?;
-        // It tells readers that the writer lives. On Windows it would shut them out, and they see the open handle.
+        // The lock tells readers that the file is still being written. On Windows a lock would shut readers out, and
+        // they detect the open handle instead.
         if !cfg!(windows) {
             let _ = file.try_lock();
         }
@@ -53,7 +54,7 @@ impl Storage for Disk {
 
 struct DiskFile {
     file: File,
-    /// Folders that have gained a name for this file's sake.
+    /// The folders that gained an entry when this file was made. Its name is durable only once they are synced.
     unsynced_folders: Vec<PathBuf>,
 }
 

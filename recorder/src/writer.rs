@@ -1,4 +1,4 @@
-//! One file's thread. It is the only one that a slow or hung disk can hold up.
+//! The thread that writes one file. A slow or hung disk holds up only such a thread.
 
 use std::{
     path::{Path, PathBuf},
@@ -18,7 +18,7 @@ use crate::{
     Error, ErrorKind, Fsync, Notice, Pending, StorageFile,
     pending::{Resolver, pending},
     queue::{Consumer, Producer, queue},
-    shared::{FileTicket, Shared},
+    shared::{OpenFileGuard, Shared},
 };
 
 pub(crate) enum Job {
@@ -30,10 +30,11 @@ pub(crate) enum Job {
 pub(crate) struct FileState {
     pub path: PathBuf,
     pub jobs_done: AtomicU64,
-    /// Resolved when it and the parts before it have been sealed or have failed.
+    /// Resolved when this file and the parts before it have been sealed or have failed.
     pub done: Pending<()>,
+    /// Resolves `done`.
     finish: Resolver<()>,
-    /// The game's, shared by all parts of a match.
+    /// The result that the game waits for. All parts of a match share it.
     result: Resolver<Evidence>,
     ended: AtomicBool,
 }
@@ -57,7 +58,7 @@ pub(crate) struct Writer {
     file: Option<Box<dyn StorageFile>>,
     previous_part: Option<Pending<()>>,
     is_match: bool,
-    _ticket: FileTicket,
+    _open_guard: OpenFileGuard,
 }
 
 /// Makes a file and writes its header.
@@ -82,7 +83,7 @@ impl Writer {
         shared: &Arc<Shared>,
         path: PathBuf,
         result: Resolver<Evidence>,
-        ticket: FileTicket,
+        open_guard: OpenFileGuard,
         is_match: bool,
     ) -> Self {
         let (finish, done) = pending();
@@ -94,18 +95,18 @@ impl Writer {
             file: None,
             previous_part: None,
             is_match,
-            _ticket: ticket,
+            _open_guard: open_guard,
         }
     }
 
     /// The writer for the part that follows `previous`.
     pub fn after(shared: &Arc<Shared>, path: PathBuf, previous: &FileState) -> Self {
-        let mut writer = Self::new(shared, path, previous.result.clone(), FileTicket::new(shared), true);
+        let mut writer = Self::new(shared, path, previous.result.clone(), OpenFileGuard::new(shared), true);
         writer.previous_part = Some(previous.done.clone());
         writer
     }
 
-    /// Takes a file that already has its header.
+    /// Makes the writer use a file that has already been created and given its header.
     pub fn with_file(mut self, file: Box<dyn StorageFile>) -> Self {
         self.file = Some(file);
         self
@@ -137,7 +138,7 @@ impl Writer {
             match seal.transpose()? {
                 Some(None) => self.state.jobs_done.fetch_add(1, SeqCst),
                 Some(Some((reason, last_part))) => return self.seal(&mut *file, demo, reason, last_part),
-                // The encoder has given the file up, and keeps what it can.
+                // The encoder closed the queue without asking for a seal. Keep what was written so far.
                 None => return sync(&mut *file).and(Err(stopped())),
             };
         }
@@ -159,7 +160,7 @@ impl Writer {
 
     fn count_ticks(&self, fields: &Fields) {
         let counters = &self.shared.counters;
-        // A chunk that only notes dropped ones holds none of their ticks.
+        // A chunk that only holds the gap for dropped chunks has no records of their ticks, so those do not count.
         if fields.gaps.iter().all(|gap| gap.cause() != GapCause::QueueFull) {
             let whole = (fields.last_tick - fields.first_tick).saturating_add((!fields.continues).into());
             counters.written_ticks.fetch_add(whole, SeqCst);
@@ -179,7 +180,8 @@ impl Writer {
         append(&self.shared, file, &block)?;
         sync(file)?;
         if let Some(previous) = &self.previous_part {
-            // Its failure has gone to the shared result already.
+            // The match's result must not come before its earlier parts are synced. If one failed, that error is the
+            // shared result already.
             let _ = previous.wait();
         }
         self.state.ended.store(true, SeqCst);

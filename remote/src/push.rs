@@ -23,17 +23,18 @@ use crate::{
     store::{Store, read_from},
 };
 
-/// In the order of uploading: retention deletes evidence with its clip, and a ledger names demos.
+/// The files that are pushed, in the order of uploading. Evidence goes before its clip, since retention deletes both
+/// once the clip is uploaded. Ledgers go last, since they name demos.
 const EXTENSIONS: [&str; 3] = ["json", "reel", "ledger"];
-/// Comparing again may download the whole object.
-const CONFLICT_REST: Duration = Duration::from_secs(60);
-/// After this many files in a row have met with a store that is down, the rest are left for the next time.
+/// How long a file with a conflict is left alone, since comparing it again may download the whole object.
+const CONFLICT_RETRY_TIME: Duration = Duration::from_secs(60);
+/// After this many files in a row could not reach the store, the rest are left for the next call.
 const OUTAGES_MAX: usize = 3;
 
 /// Uploads a folder's sealed and crashed demos, its evidence and its ledgers, to S3 or to another folder.
 ///
-/// It never replaces anything, reads back what it has uploaded, and may be killed at any moment. Many servers can push
-/// to one URL.
+/// A pusher never replaces an object, reads back what it has uploaded, and may be killed at any moment. Many servers
+/// can push to one URL.
 ///
 /// ```no_run
 /// let pusher = tickreel_remote::Pusher::new("replays", "s3://demos/eu")?;
@@ -45,7 +46,8 @@ pub struct Pusher {
     dir: PathBuf,
     store: Store,
     receipts: Mutex<Receipts>,
-    /// The files that need no other look while they stay as they are, or not before this time.
+    /// The files that are skipped while they stay unchanged: each with its stamp and, after a conflict, the time of its
+    /// next try.
     settled: Mutex<HashMap<PathBuf, (String, Option<Instant>)>>,
 }
 
@@ -57,34 +59,34 @@ pub struct Pushed {
     outcome: PushOutcome,
 }
 
-/// How pushing a file has come out.
+/// The outcome of pushing one file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum PushOutcome {
-    /// It has been uploaded and read back.
+    /// The file has been uploaded and read back.
     Uploaded,
-    /// The same bytes were there already.
+    /// The same bytes were in the store already.
     Present,
-    /// It is still being written.
+    /// The file is still being written.
     Live,
-    /// It is named `*.reel`, and is no demo.
+    /// The file is named `*.reel`, and is no demo.
     NotADemo,
-    /// It is not there, and stays held.
+    /// The file is not in the store, and stays held.
     Failed(Error),
 }
 
 impl Pushed {
-    /// The file.
+    /// The local file.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// Where it is now. For a ledger, that is the folder of its pieces.
+    /// The file's URL in the store, if it is there. For a ledger, that is the folder of its pieces.
     pub fn url(&self) -> Option<&str> {
         self.url.as_deref()
     }
 
-    /// How it has come out.
+    /// The outcome for this file.
     pub fn outcome(&self) -> &PushOutcome {
         &self.outcome
     }
@@ -100,7 +102,8 @@ impl Pusher {
         let whole = fs::read_dir(dir).and_then(|_| dir.canonicalize());
         let whole = whole
             .map_err(|error| Error::config(format_args!("{}: cannot read this folder: {error}", dir.display())))?;
-        // `s3:/demos` must not pass for a folder, which would free every demo for retention. A drive has one letter.
+        // A mistyped URL such as `s3:/demos` must not pass for a local folder: pushing there would release every demo
+        // to retention. A single letter before the colon is a Windows drive.
         let has_scheme = url
             .split_once(':')
             .is_some_and(|(scheme, _)| scheme.len() > 1 && scheme.trim().chars().all(char::is_alphanumeric));
@@ -123,13 +126,13 @@ impl Pusher {
 
     /// Holds the demos in a host's folder against retention, until each has been pushed to this URL.
     ///
-    /// It sends nothing, and may be called from another thread while [`push`](Self::push) waits for the store.
+    /// This sends nothing, and may be called from another thread while [`push`](Self::push) waits for the store.
     pub fn hold(&self) -> Result<(), Error> {
         let demos = files::walk(&self.dir, |path| files::has_extension(path, "reel"));
         lock(&self.receipts).hold(demos.into_iter().flatten())
     }
 
-    /// The name of that hold.
+    /// The name of the hold that [`hold`](Self::hold) puts on demos. Each URL has its own.
     pub fn hold_name(&self) -> String {
         lock(&self.receipts).hold.name().into()
     }
@@ -137,11 +140,11 @@ impl Pusher {
     /// Goes through the folder once, and tells `report` of each file. A file that an earlier call has dealt with for good
     /// is passed over while it stays as it is.
     ///
-    /// It fails, and leaves the rest for the next call, once three files in a row could not reach the store.
+    /// Once three files in a row could not reach the store, this fails and leaves the rest for the next call.
     pub fn push(&self, mut report: impl FnMut(&Pushed)) -> Result<(), Error> {
-        let turn = |path: &Path| EXTENSIONS.iter().position(|extension| files::has_extension(path, extension));
-        let mut found = files::walk(&self.dir, |path| turn(path).is_some());
-        found.sort_by_key(|found| found.as_deref().ok().and_then(turn));
+        let rank = |path: &Path| EXTENSIONS.iter().position(|extension| files::has_extension(path, extension));
+        let mut found = files::walk(&self.dir, |path| rank(path).is_some());
+        found.sort_by_key(|found| found.as_deref().ok().and_then(rank));
         let all: HashSet<_> = found.iter().flatten().cloned().collect();
         lock(&self.settled).retain(|path, _| all.contains(path));
         if found.iter().all(Result::is_ok) {
@@ -174,15 +177,16 @@ impl Pusher {
     }
 
     fn push_unless_settled(&self, path: &Path) -> Result<Option<Placed>, Error> {
-        // A link could lead anywhere, and retention may just have taken a file that is safe.
+        // Links are skipped, since one could lead anywhere. So is a file that is gone: retention may just have deleted
+        // one that is uploaded.
         let Some(stamp) = path.symlink_metadata().ok().filter(|found| found.is_file()).map(|found| stamp(&found))
         else {
             return Ok(None);
         };
-        let stands = |(known, until): &(String, Option<Instant>)| {
+        let is_still_settled = |(known, until): &(String, Option<Instant>)| {
             *known == stamp && until.is_none_or(|until| Instant::now() < until)
         };
-        if lock(&self.settled).get(path).is_some_and(stands) {
+        if lock(&self.settled).get(path).is_some_and(is_still_settled) {
             return Ok(None);
         }
         let placed = match path {
@@ -195,12 +199,14 @@ impl Pusher {
             |placed| !matches!(placed, Some((PushOutcome::Live, _))),
         );
         if is_settled {
-            lock(&self.settled).insert(path.into(), (stamp, placed.is_err().then(|| Instant::now() + CONFLICT_REST)));
+            lock(&self.settled)
+                .insert(path.into(), (stamp, placed.is_err().then(|| Instant::now() + CONFLICT_RETRY_TIME)));
         }
         placed
     }
 
-    /// The folder that a file goes into and its key. The recording's random id keeps servers apart.
+    /// The folder in the store that a file goes into, and the file's key. The recording's random id keeps servers
+    /// apart.
     fn place(&self, path: &Path, recording: &dyn fmt::Display) -> Result<(String, String), Error> {
         let key = files::key_in(&self.dir, path).ok_or_else(|| Error::new(ErrorKind::Io, "its name is not UTF-8"))?;
         let (above, name) = key.split_at(key.rfind('/').map_or(0, |slash| slash + 1));
@@ -217,7 +223,7 @@ impl Pusher {
         if start.len() < Demo::MAGIC_BYTES || !Demo::could_start_with(&start) {
             return lock(&self.receipts).close(path, stamp, "").map(|()| (PushOutcome::NotADemo, None));
         }
-        // One whose header is damaged is kept too: it may be all that there is of a match.
+        // A demo whose header is damaged is uploaded too: it may be all that there is of a match.
         let demo = match Demo::from_source(file.clone()) {
             Err(error) if error.kind() == tickreel_player::ErrorKind::Io => return Err(unreadable(error)),
             opened => opened.ok(),
@@ -230,6 +236,7 @@ impl Pusher {
                 lock(&self.receipts).reopen(path);
             }
         })?;
+        // Small pointer objects let a reader find the demo's folder by its final hash or its recording's id.
         let by_hash = demo.and_then(|demo| demo.final_hash()).map(layout::by_hash);
         for index in by_hash.into_iter().chain(recording.map(layout::by_recording)) {
             let pointer = format!("{index}/{}", short_hash(folder.as_bytes()));
@@ -240,7 +247,7 @@ impl Pusher {
         lock(&self.receipts).close(path, stamp, &version).map(|()| (outcome, Some(key)))
     }
 
-    /// Other JSON files are none of its business.
+    /// Uploads a JSON file if it holds evidence. Other JSON files are skipped.
     fn push_evidence(&self, path: &Path) -> Result<Option<Placed>, Error> {
         let bytes = files::read_small(path).map_err(unreadable)?;
         let Ok(evidence) = Evidence::parse(&bytes) else { return Ok(None) };
@@ -255,7 +262,7 @@ impl fmt::Debug for Pusher {
     }
 }
 
-/// It changes when the file does.
+/// A file's size and modification time as text, to tell whether the file has changed.
 pub(crate) fn stamp(file: &fs::Metadata) -> String {
     let modified = file.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
     format!("{}-{}", file.len(), modified.unwrap_or_default().as_nanos())

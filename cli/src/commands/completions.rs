@@ -20,13 +20,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    // Into memory, since the generator panics if a write fails.
+    // The script is generated in memory, since the generator panics if a write fails.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut command_line().mut_subcommands(with_settings), "tickreel", &mut script);
     console::print(|out| out.write_all(&script)).map(|()| Exit::Success)
 }
 
-/// The host reads the `--replay-*` flags itself, so the parser does not know them.
+/// Adds the `--replay-*` flags to a command that takes settings. The host reads them itself, so the parser does not
+/// know them.
 fn with_settings(command: clap::Command) -> clap::Command {
     if !Command::takes_settings(command.get_name()) {
         return command;

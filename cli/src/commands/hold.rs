@@ -52,7 +52,9 @@ pub fn hold(HoldArgs { hold: args, files }: &HoldArgs) -> Result<Exit, Failure> 
     let folder = args.open()?;
     let demos = folder.hold(&args.name, files).map_err(Failure::usage)?;
     args.print(&demos, "is held by")?;
-    folder.list().ok().and_then(|listing| listing.hold_warning()).into_iter().for_each(console::warn);
+    if let Some(warning) = folder.list().ok().and_then(|listing| listing.hold_warning()) {
+        console::warn(warning);
+    }
     Ok(Exit::Success)
 }
 

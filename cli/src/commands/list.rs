@@ -99,12 +99,15 @@ fn table(demos: &[StoredDemo]) -> Vec<String> {
 }
 
 fn state(demo: &StoredDemo) -> String {
-    let held = (!demo.holds().is_empty()).then(|| format!("held by {}", demo.holds().join(", ")));
-    let states: Vec<_> = demo.is_live().then(|| "being written".into()).into_iter().chain(held).collect();
-    if states.is_empty() { "-".into() } else { states.join(", ") }
+    match (demo.is_live(), demo.holds()) {
+        (false, []) => "-".into(),
+        (true, []) => "being written".into(),
+        (false, holds) => format!("held by {}", holds.join(", ")),
+        (true, holds) => format!("being written, held by {}", holds.join(", ")),
+    }
 }
 
-/// The folder's use against its budget.
+/// Lines that show how much of its budget the folder uses.
 pub fn totals(dir: &Path, listing: &Listing, config: &Config) -> Vec<String> {
     let mut lines = Vec::new();
     let demos = words::count(listing.demos().len() as u64, "demo");
@@ -122,7 +125,7 @@ fn modified(demo: &StoredDemo) -> Timestamp {
     demo.modified().try_into().unwrap_or_default()
 }
 
-/// `1.50 MiB`
+/// A size for people, such as `1.50 MiB`.
 pub fn size(bytes: u64) -> String {
     indicatif::BinaryBytes(bytes).to_string()
 }

@@ -14,7 +14,7 @@ use crate::{
     settings::{self, AsJson, Key, SettingsArgs},
 };
 
-/// The settings that decide what goes.
+/// The settings that decide which demos are deleted.
 const LIMITS: [&str; 3] = ["budget_mib", "keep_days", "min_free_mib"];
 
 #[derive(clap::Args)]
@@ -67,7 +67,11 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         console::print_lines(&deletion_lines(&deletions, args.dry_run))?;
         console::print_lines(&totals(folder.path(), &folder.list().map_err(Failure::usage)?, &config))?;
     }
-    Ok(deletions.iter().filter_map(Deletion::error).fold(Exit::Success, |_, error| Failure::usage(error).report()))
+    let mut exit = Exit::Success;
+    for error in deletions.iter().filter_map(Deletion::error) {
+        exit = Failure::usage(error).report();
+    }
+    Ok(exit)
 }
 
 fn limit_lines(limits: &[&Setting]) -> Vec<String> {

@@ -18,10 +18,11 @@ use crate::{
     signal::Signal,
 };
 
-/// Between rounds, unless the folder is so large that they would take more than this share of the time.
-const INTERVAL: Duration = Duration::from_secs(1);
-const WORK_SHARE: u32 = 10;
-const REST_MAX: Duration = Duration::from_secs(10);
+/// The shortest pause between rounds of `--watch`.
+const PAUSE_MIN: Duration = Duration::from_secs(1);
+/// A pause is this many times as long as the round before it, so that a large folder does not keep the machine busy.
+const PAUSE_FACTOR: u32 = 10;
+const PAUSE_MAX: Duration = Duration::from_secs(10);
 /// A crashed demo counts as growing for 5 seconds after its last write, and one run should still take it.
 const CRASH_WAIT: Duration = Duration::from_millis(5500);
 
@@ -49,64 +50,67 @@ struct Line<'a> {
     error: Option<String>,
 }
 
-/// What has been said of each file, so that a round does not say it again.
-struct Teller {
+/// Prints each file's outcome, and keeps the totals and the exit code.
+struct Reporter {
     json: bool,
-    told: HashMap<PathBuf, PushOutcome>,
-    counts: [u64; 2],
+    /// The last outcome of each file that is not in the store, so that the next round does not print it again.
+    reported: HashMap<PathBuf, PushOutcome>,
+    uploaded: u64,
+    present: u64,
     exit: Exit,
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let pusher = Pusher::new(&args.dir, &args.url).map_err(Failure::usage)?;
-    let teller = Teller { json: args.json, told: HashMap::new(), counts: [0; 2], exit: Exit::Success };
+    let reporter = Reporter { json: args.json, reported: HashMap::new(), uploaded: 0, present: 0, exit: Exit::Success };
     let hold = format!("in a host's folder, what is not uploaded stays held as {}", pusher.hold_name());
     if args.watch {
         console::note(format_args!("pushing {} to {}; {hold}", args.dir.display(), args.url));
-        return watch(Arc::new(pusher), teller);
+        return watch(Arc::new(pusher), reporter);
     }
-    let exit = once(args, &pusher, teller).unwrap_or_else(Failure::report);
+    let exit = once(args, &pusher, reporter).unwrap_or_else(Failure::report);
     if exit != Exit::Success {
         console::note(format_args!("{hold}; to give up on this URL, `tickreel release` that"));
     }
     Ok(exit)
 }
 
-fn once(args: &Args, pusher: &Pusher, mut teller: Teller) -> Result<Exit, Failure> {
+fn once(args: &Args, pusher: &Pusher, mut reporter: Reporter) -> Result<Exit, Failure> {
     pusher.hold().unwrap_or_else(console::warn);
     let (start, mut growing) = (Instant::now(), HashMap::<PathBuf, u64>::new());
     pusher
         .push(|file| match file.outcome() {
             PushOutcome::Live => _ = growing.insert(file.path().into(), size(file.path())),
-            _ => teller.tell(file),
+            _ => reporter.report(file),
         })
         .map_err(Failure::usage)?;
     if !growing.is_empty() {
         while start.elapsed() < CRASH_WAIT && growing.iter().any(|(path, was)| size(path) == *was) {
             thread::sleep(Duration::from_millis(100));
         }
-        pusher.push(|file| teller.tell(file)).map_err(Failure::usage)?;
+        pusher.push(|file| reporter.report(file)).map_err(Failure::usage)?;
     }
     if !args.json {
-        let [uploaded, present] = teller.counts;
+        let Reporter { uploaded, present, .. } = reporter;
         console::print_lines(&[format!("{} uploaded, {present} there already", words::count(uploaded, "file"))])?;
     }
-    Ok(teller.exit)
+    Ok(reporter.exit)
 }
 
 fn size(path: &std::path::Path) -> u64 {
     path.metadata().map_or(0, |found| found.len())
 }
 
-/// An upload that a signal cuts off is simply made again, so the threads are not waited for.
-fn watch(pusher: Arc<Pusher>, mut teller: Teller) -> Result<Exit, Failure> {
+/// Holds and pushes until a signal comes. The threads are not waited for: an upload that is cut off is made again by
+/// the next run.
+fn watch(pusher: Arc<Pusher>, mut reporter: Reporter) -> Result<Exit, Failure> {
     let signal = Signal::catch()?;
     pusher.hold().unwrap_or_else(console::warn);
     let holder = pusher.clone();
-    // Apart from the uploads, which an outage can hold up for minutes.
+    // Holding has its own thread, since an outage can hold the uploads up for minutes.
     let holding = repeat(move || holder.hold())?;
-    let pushing = repeat(move || pusher.push(|file| teller.tell(file)))?;
-    while !signal.comes_within(INTERVAL) {
+    let pushing = repeat(move || pusher.push(|file| reporter.report(file)))?;
+    while !signal.comes_within(PAUSE_MIN) {
         if holding.is_finished() || pushing.is_finished() {
             return Err(Failure::usage("a thread has died"));
         }
@@ -114,27 +118,33 @@ fn watch(pusher: Arc<Pusher>, mut teller: Teller) -> Result<Exit, Failure> {
     Ok(Exit::Success)
 }
 
+/// Runs `round` again and again on a new thread. An error is printed unless the round before had the same one.
 fn repeat(
     mut round: impl FnMut() -> Result<(), tickreel_remote::Error> + Send + 'static,
 ) -> Result<thread::JoinHandle<()>, Failure> {
     let work = move || {
-        let mut trouble = None;
+        let mut last_outcome = Ok(());
         loop {
-            let (start, now) = (Instant::now(), round().err());
-            now.iter().filter(|_| now != trouble).for_each(console::warn);
-            trouble = now;
-            thread::sleep((start.elapsed() * WORK_SHARE).clamp(INTERVAL, REST_MAX));
+            let start = Instant::now();
+            let outcome = round();
+            if let Err(error) = &outcome
+                && outcome != last_outcome
+            {
+                console::warn(error);
+            }
+            last_outcome = outcome;
+            thread::sleep((start.elapsed() * PAUSE_FACTOR).clamp(PAUSE_MIN, PAUSE_MAX));
         }
     };
     thread::Builder::new().spawn(work).map_err(|error| Failure::usage(format_args!("cannot start a thread: {error}")))
 }
 
-impl Teller {
-    fn tell(&mut self, file: &Pushed) {
+impl Reporter {
+    fn report(&mut self, file: &Pushed) {
         let (path, url, outcome) = (file.path().display(), file.url(), file.outcome());
         if url.is_some() {
-            self.told.remove(file.path());
-        } else if self.told.insert(file.path().into(), outcome.clone()).as_ref() == Some(outcome) {
+            self.reported.remove(file.path());
+        } else if self.reported.insert(file.path().into(), outcome.clone()).as_ref() == Some(outcome) {
             return;
         }
         let (name, words, error) = match outcome {
@@ -144,15 +154,15 @@ impl Teller {
             PushOutcome::Failed(error) => ("failed", None, Some(error)),
             _ => ("not_a_demo", Some(format!("{path} is no demo, and is left out")), None),
         };
-        self.counts[0] += u64::from(*outcome == PushOutcome::Uploaded);
-        self.counts[1] += u64::from(*outcome == PushOutcome::Present);
+        self.uploaded += u64::from(*outcome == PushOutcome::Uploaded);
+        self.present += u64::from(*outcome == PushOutcome::Present);
         if let Some(error) = error {
             console::note(format_args!("error: {path}: {error}"));
             let is_conflict = error.kind() == ErrorKind::Conflict || self.exit == Exit::Rejected;
             self.exit = if is_conflict { Exit::Rejected } else { Exit::Unusable };
         }
         let line = Line { path: path.to_string(), outcome: name, url, error: error.map(ToString::to_string) };
-        // Uploading matters more than telling of it.
+        // A failure to print is ignored, so that it does not stop the uploads.
         let _ = if self.json { console::print_json(&line) } else { console::print_lines(words.as_slice()) };
     }
 }

@@ -17,7 +17,8 @@ use crate::{
     small_file,
 };
 
-/// A little over a chunk's second, so that a live game's chunks still close on whole ticks.
+/// A chunk that has been open for this long is written out. It is a little over a chunk's second, so that a live game's
+/// chunks still close on whole ticks.
 const FLUSH_AGE: Duration = Duration::from_millis(1250);
 
 #[derive(clap::Args)]
@@ -64,7 +65,7 @@ enum Stop {
     Signal,
     /// What is wrong with the line that is being read.
     BadLine(String),
-    /// The recorder's result says why.
+    /// The demo cannot be written. The recorder's result says why.
     OutputFailed,
 }
 
@@ -105,7 +106,8 @@ fn start_recorder(args: &Args, key: Option<SecretKey>, from_file: bool) -> Resul
         .ring_time(Duration::ZERO)
         .file_bytes_max(None)
         .record_bytes_max(limits::RECORD_BYTES)
-        // A file can be converted again after a power cut, and a live match cannot.
+        // After a power cut, an input file can be converted again and a live match cannot, so only a live one is synced
+        // as it goes.
         .fsync(if from_file { Fsync::Seal } else { Fsync::default() });
     if let Some(key) = key {
         builder = builder.key(key);

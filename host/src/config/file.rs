@@ -6,12 +6,12 @@ pub(super) use tickreel_files::read_small;
 use tickreel_text::paste;
 use toml::de::{DeTable, DeValue};
 
-use super::{Origin, layers::Given};
+use super::{Origin, layers::RawSetting};
 use crate::{Error, ErrorKind};
 
 /// The settings in a TOML file, in the file's order. No error repeats the file's text, since the operator may have
 /// named a key file by mistake. For that reason the TOML parser's error, which holds the text, is not kept as a source.
-pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<Given>, Error> {
+pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<RawSetting>, Error> {
     let invalid = |message: String| Error::new(ErrorKind::Config, message).with_path(path);
     let text = tickreel_text::decode(bytes)
         .map_err(|error| invalid(format!("file {}: {error}", path.display())).with_source(error))?;
@@ -38,7 +38,7 @@ pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<Given>, Error> {
             DeValue::Table(_) => return Err(invalid(format!("{origin}: settings stand at the top, in no [table]"))),
             _ => None,
         };
-        all.push(Given { name, value: value.map(Into::into), origin });
+        all.push(RawSetting { name, value: value.map(Into::into), origin });
     }
     Ok(all)
 }

@@ -14,7 +14,7 @@ pub(super) fn flag_for(name: &str) -> String {
     format!("{PREFIX}{}", name.replace('_', "-"))
 }
 
-/// Ours, and the game's. Everything from `--` on is the game's.
+/// Splits arguments into the `--replay-*` flags and the game's own. Everything from `--` on is the game's.
 pub(super) fn split(args: impl Iterator<Item = OsString>) -> (Vec<Flag>, Vec<OsString>) {
     let (mut args, mut flags, mut others) = (args.peekable(), Vec::new(), Vec::new());
     while let Some(arg) = args.next_if(|arg| arg != "--") {
@@ -22,7 +22,7 @@ pub(super) fn split(args: impl Iterator<Item = OsString>) -> (Vec<Flag>, Vec<OsS
         if !text.get(..PREFIX.len()).is_some_and(|start| start.eq_ignore_ascii_case(PREFIX)) {
             others.push(arg);
         } else if let Some((flag, value)) = text.split_once('=') {
-            // A path that is not Unicode would name another file once it is cut out of the argument.
+            // A value that is not Unicode counts as missing: converted lossily, a path would name another file.
             flags.push((flag.into(), arg.to_str().map(|_| value.into())));
         } else if Key::named(&text[PREFIX.len()..]).is_some_and(|key| matches!(key.spec().kind, Kind::Flag)) {
             let value = args.next_if(|next| next.to_str().and_then(read_flag).is_some());

@@ -1,4 +1,4 @@
-//! Lays the sources of settings over each other.
+//! Merges the sources of settings: the game's defaults, a file, the environment and flags.
 
 use std::{
     env,
@@ -16,12 +16,12 @@ use super::{
 use crate::{Error, ErrorKind};
 
 const VARIABLE_PREFIX: &str = "TICKREEL_";
-/// The variable and the flag that name the file.
+/// The name under which a variable or a flag gives the config file's path.
 const CONFIG: &str = "config";
 
-/// A setting as some layer gives it.
+/// A setting as one layer gives it, not yet checked.
 #[derive(Clone)]
-pub(super) struct Given {
+pub(super) struct RawSetting {
     pub name: String,
     pub value: Option<OsString>,
     pub origin: Origin,
@@ -39,11 +39,11 @@ pub(super) struct Given {
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ConfigLayers {
-    game: Vec<Given>,
-    /// The file, and whether it must exist.
+    game: Vec<RawSetting>,
+    /// The config file, and whether it must exist.
     file: Option<(PathBuf, bool)>,
-    variables: Vec<Given>,
-    flags: Vec<Given>,
+    variables: Vec<RawSetting>,
+    flags: Vec<RawSetting>,
     /// `None` reads the key file only if recording is enabled.
     reads_key: Option<bool>,
 }
@@ -51,7 +51,7 @@ pub struct ConfigLayers {
 impl ConfigLayers {
     /// Gives a setting a default of the game's own, which the operator's layers override.
     pub fn set(mut self, name: &str, value: impl Into<OsString>) -> Self {
-        self.game.push(Given { name: name.into(), value: Some(value.into()), origin: Origin::Game });
+        self.game.push(RawSetting { name: name.into(), value: Some(value.into()), origin: Origin::Game });
         self
     }
 
@@ -60,19 +60,19 @@ impl ConfigLayers {
         Self { file: Some((path.into(), true)), ..self }
     }
 
-    /// Like [`file`](Self::file), but it need not exist, and `TICKREEL_CONFIG` replaces it too.
+    /// Reads this TOML file if it exists, unless `--replay-config` or `TICKREEL_CONFIG` names another.
     pub fn optional_file(self, path: impl Into<PathBuf>) -> Self {
         Self { file: Some((path.into(), false)), ..self }
     }
 
-    /// Takes the `TICKREEL_*` ones of these variables. An empty one counts as not set.
+    /// Takes those of these variables whose names start with `TICKREEL_`. An empty one counts as not set.
     pub fn env(mut self, variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>) -> Self {
         for (variable, value) in variables {
             let (variable, value) = (variable.into().to_string_lossy().into_owned(), value.into());
             if let Some(name) =
                 variable.to_ascii_uppercase().strip_prefix(VARIABLE_PREFIX).filter(|_| !value.is_empty())
             {
-                self.variables.push(Given {
+                self.variables.push(RawSetting {
                     name: name.into(),
                     value: Some(value),
                     origin: Origin::Environment(variable),
@@ -84,7 +84,7 @@ impl ConfigLayers {
 
     /// Takes the `--replay-*` flags among these arguments, and passes over the rest.
     pub fn args(mut self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
-        let given = |(flag, value): flags::Flag| Given {
+        let given = |(flag, value): flags::Flag| RawSetting {
             name: flag[flags::PREFIX.len()..].into(),
             value,
             origin: Origin::Flag(flag),
@@ -124,8 +124,8 @@ impl ConfigLayers {
         Ok(config)
     }
 
-    fn read_file(&mut self) -> Result<Vec<Given>, Error> {
-        let take_last = |layer: &mut Vec<Given>| layer.extract_if(.., |given| plain(&given.name) == CONFIG).last();
+    fn read_file(&mut self) -> Result<Vec<RawSetting>, Error> {
+        let take_last = |layer: &mut Vec<RawSetting>| layer.extract_if(.., |given| plain(&given.name) == CONFIG).last();
         let variable = take_last(&mut self.variables).filter(|_| !matches!(self.file, Some((_, true))));
         let file = match take_last(&mut self.flags).or(variable) {
             Some(given) => {
@@ -169,7 +169,7 @@ impl std::fmt::Debug for ConfigLayers {
     }
 }
 
-impl Given {
+impl RawSetting {
     fn error(&self, cause: impl std::fmt::Display) -> Error {
         let error = Error::new(ErrorKind::Config, format_args!("{}: {cause}", self.origin));
         if let Origin::File(path, _) = &self.origin { error.with_path(path) } else { error }
@@ -199,7 +199,7 @@ impl Given {
     }
 }
 
-/// As much of what the operator wrote as an error may repeat.
+/// Quotes what the operator wrote for an error message: shortened, and hidden if it may be a secret key.
 fn shown(text: &str, chars_max: usize) -> String {
     if holds_secret(text) {
         return "(not shown, as it looks like a secret key)".into();

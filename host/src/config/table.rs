@@ -39,16 +39,16 @@ pub(crate) enum Key {
 #[derive(Clone, Copy)]
 pub(super) enum Kind {
     Flag,
-    /// From the one to the other.
+    /// A number from the first bound to the second.
     Number(f64, f64),
-    /// Likewise, or `off`, for which 0 stands too.
+    /// A number within these bounds, or `off`, which 0 also means.
     Limit(f64, f64),
-    /// A whole number, or `off`.
+    /// A whole number within these bounds, or `off`.
     Level(f64, f64),
     Choice(&'static [&'static str]),
     Name,
     Path,
-    /// Empty for none.
+    /// A path, or an empty value for none.
     OptionalPath,
 }
 
@@ -67,7 +67,7 @@ const fn spec(key: Key, name: &'static str, default: &'static str, kind: Kind) -
 const MIB_MAX: f64 = (1 << 30) as f64;
 const SERVER_BYTES_MAX: usize = 32;
 
-/// In the order of [`Key`].
+/// One for each [`Key`], in that order.
 pub(super) const SPECS: [Spec; 24] = [
     spec(Key::Enabled, "enabled", "true", Kind::Flag),
     spec(Key::Dir, "dir", "replays", Kind::Path),
@@ -148,6 +148,7 @@ impl Key {
     }
 }
 
+/// A setting's name as the table spells it: in lower case and with underscores.
 pub(super) fn plain(name: &str) -> String {
     name.to_ascii_lowercase().replace('-', "_")
 }
@@ -176,7 +177,7 @@ impl Spec {
         self.read(self.default.as_ref(), Path::new("")).expect("a test reads every default")
     }
 
-    /// The value that `given` stands for, or what it must be. A relative path counts from `base`.
+    /// Parses `given`. The error completes "must be ...". A relative path counts from `base`.
     pub fn read(&self, given: &OsStr, base: &Path) -> Result<SettingValue, String> {
         let text = given.to_string_lossy();
         // A value from a file with Windows line ends, or from a careless copy, brings white space along.
@@ -227,7 +228,7 @@ fn read_number(text: &str, least: f64, most: f64, or_else: &str) -> Result<Setti
     }
 }
 
-/// Whether it could be a secret key that was pasted in the wrong place.
+/// Whether `text` could be a secret key that was pasted in the wrong place.
 pub(super) fn holds_secret(text: &str) -> bool {
     let is_digits = text.chars().all(|c| c.is_ascii_hexdigit() || c.is_whitespace()) && text.len() >= 48;
     is_digits || text.to_ascii_lowercase().contains("tickreel-secret-key:")

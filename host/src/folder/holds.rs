@@ -1,4 +1,5 @@
-//! Holds. Each is an empty file `holds/DEMO@NAME`, so it cannot be half written, and needs no room on a full disk.
+//! Holds, which protect demos from deletion. Each is an empty file `holds/DEMO@NAME`, so it cannot be half written, and
+//! needs no room on a full disk.
 
 use std::{
     collections::HashMap,
@@ -10,7 +11,7 @@ use std::{
 use super::{Folder, HOLDS, entries, remove, sync_folder};
 use crate::{
     Error, ErrorKind,
-    names::{self, Shelf},
+    names::{self, Subfolder},
 };
 
 /// A hold that is put on and taken off single demos by their paths, in whichever host's folders they are.
@@ -58,7 +59,7 @@ impl Hold {
     fn add_in(&self, folder: &Folder, demos: &[String]) -> Result<(), Error> {
         let _lock = folder.lock()?;
         // Retention may have deleted a demo before the lock was taken.
-        for demo in demos.iter().filter(|demo| folder.shelf_of(demo).is_some()) {
+        for demo in demos.iter().filter(|demo| folder.subfolder_of(demo).is_some()) {
             folder.put_hold(&self.name, demo).map_err(Error::io("add a hold to it", &folder.root.join(HOLDS)))?;
         }
         Ok(())
@@ -87,14 +88,15 @@ impl Folder {
     /// by its path or its file name. If one is not in the folder, none is held.
     pub fn hold(&self, name: &str, demos: &[impl AsRef<Path>]) -> Result<Vec<PathBuf>, Error> {
         let find_all = || demos.iter().map(|demo| self.find(demo.as_ref())).collect::<Result<Vec<_>, _>>();
-        // Once before locking too, for a plain answer where there is no folder.
+        // Checked before locking too, so that a missing folder gives "not one of the demos" and not an error about the
+        // lock.
         find_all()?;
         let _lock = self.lock()?;
         let found = find_all()?;
         for (_, demo) in &found {
             self.put_hold(name, demo).map_err(Error::io("add a hold to it", &self.root.join(HOLDS)))?;
         }
-        Ok(found.into_iter().map(|(shelf, demo)| Path::new(shelf.name()).join(demo)).collect())
+        Ok(found.into_iter().map(|(subfolder, demo)| Path::new(subfolder.name()).join(demo)).collect())
     }
 
     /// Ends a hold, and gives the file names of the demos that it protected. Other holds on them stay.
@@ -115,7 +117,7 @@ impl Folder {
         self.root.join(HOLDS).join(format!("{demo}@{}", names::hold_name(name)))
     }
 
-    /// The caller has the lock, or the demo does not exist yet.
+    /// Creates a hold's file. The caller must have the folder's lock, unless the demo does not exist yet.
     pub(super) fn put_hold(&self, name: &str, demo: &str) -> io::Result<PathBuf> {
         let folder = self.root.join(HOLDS);
         let path = self.hold_file(name, demo);
@@ -137,7 +139,7 @@ impl Folder {
         Ok(by_demo)
     }
 
-    /// Each demo and stored hold name, sorted.
+    /// Every hold as its demo's file name and its own stored name, sorted.
     fn all_holds(&self) -> Result<Vec<(String, String)>, Error> {
         let pair = |(name, _): &(String, _)| name.split_once('@').map(|(demo, hold)| (demo.into(), hold.into()));
         let mut all: Vec<_> = entries(&self.root.join(HOLDS))?.iter().filter_map(pair).collect();
@@ -145,15 +147,15 @@ impl Folder {
         Ok(all)
     }
 
-    /// The shelf and the file name of one of our demos.
-    pub(super) fn find(&self, demo: &Path) -> Result<(Shelf, String), Error> {
+    /// The subfolder and the file name of a demo that a host made in this folder.
+    pub(super) fn find(&self, demo: &Path) -> Result<(Subfolder, String), Error> {
         let name = demo.file_name().and_then(|name| name.to_str()).filter(|name| names::parse(name).is_some());
-        let found = name.and_then(|name| Some((self.shelf_of(name)?, name.into())));
+        let found = name.and_then(|name| Some((self.subfolder_of(name)?, name.into())));
         // A copy elsewhere has the same name, and a hold would do nothing for it.
-        let is_same = |(shelf, name): &(Shelf, String)| {
-            demo.canonicalize()
-                .ok()
-                .is_none_or(|given| self.shelf(*shelf).join(name).canonicalize().is_ok_and(|ours| ours == given))
+        let is_same = |(subfolder, name): &(Subfolder, String)| {
+            demo.canonicalize().ok().is_none_or(|given| {
+                self.subfolder(*subfolder).join(name).canonicalize().is_ok_and(|ours| ours == given)
+            })
         };
         found.filter(is_same).ok_or_else(|| {
             let message =
@@ -162,9 +164,9 @@ impl Folder {
         })
     }
 
-    pub(super) fn shelf_of(&self, name: &str) -> Option<Shelf> {
-        Shelf::ALL
+    pub(super) fn subfolder_of(&self, name: &str) -> Option<Subfolder> {
+        Subfolder::ALL
             .into_iter()
-            .find(|shelf| self.shelf(*shelf).join(name).symlink_metadata().is_ok_and(|file| file.is_file()))
+            .find(|subfolder| self.subfolder(*subfolder).join(name).symlink_metadata().is_ok_and(|file| file.is_file()))
     }
 }

@@ -15,17 +15,17 @@ use crate::{
     Error,
     config::Key,
     ledger,
-    names::{self, Shelf},
+    names::{self, Subfolder},
     units::size,
 };
 
 /// One of tickreel's own demos in a [`Folder`].
 #[derive(Clone, Debug)]
 pub struct StoredDemo {
-    pub(super) shelf: Shelf,
+    pub(super) subfolder: Subfolder,
     pub(super) name: String,
     pub(super) bytes: u64,
-    /// Those of the evidence file beside it.
+    /// The size of the evidence file beside the demo.
     pub(super) evidence_bytes: u64,
     modified: SystemTime,
     holds: Vec<String>,
@@ -33,27 +33,27 @@ pub struct StoredDemo {
 }
 
 impl StoredDemo {
-    /// Its path inside the folder, such as `matches/NAME.reel`.
+    /// The demo's path inside the folder, such as `matches/NAME.reel`.
     pub fn path(&self) -> PathBuf {
-        Path::new(self.shelf.name()).join(&self.name)
+        Path::new(self.subfolder.name()).join(&self.name)
     }
 
-    /// Its size, with the evidence file beside it if it has one.
+    /// The demo's size, with that of the evidence file beside it if it has one.
     pub fn bytes(&self) -> u64 {
         self.bytes + self.evidence_bytes
     }
 
-    /// When it was last written to, which is what its age counts from.
+    /// When the demo was last written to, which is what its age counts from.
     pub fn modified(&self) -> SystemTime {
         self.modified
     }
 
-    /// The names of the holds that protect it.
+    /// The names of the holds that protect the demo.
     pub fn holds(&self) -> &[String] {
         &self.holds
     }
 
-    /// Whether a server has it open.
+    /// Whether a server has the demo open. True if that cannot be told, so that the demo is not deleted.
     pub fn is_live(&self) -> bool {
         self.live
     }
@@ -84,12 +84,12 @@ impl Listing {
         self.ledger_bytes + self.demos.iter().map(StoredDemo::bytes).sum::<u64>()
     }
 
-    /// The part of that which is held.
+    /// The bytes of the demos that are held, with their evidence files.
     pub fn held_bytes(&self) -> u64 {
         self.demos.iter().filter(|demo| !demo.holds.is_empty()).map(StoredDemo::bytes).sum()
     }
 
-    /// The budget.
+    /// The size that the folder is pruned to.
     pub fn budget_bytes(&self) -> u64 {
         self.budget_bytes
     }
@@ -108,7 +108,7 @@ impl Listing {
         })
     }
 
-    /// Whether what can never be deleted leaves nothing of the budget.
+    /// Whether held demos and ledgers, which retention never deletes, fill the whole budget.
     pub(crate) fn is_all_held(&self) -> bool {
         self.held_bytes() + self.ledger_bytes >= self.budget_bytes
     }
@@ -118,16 +118,16 @@ impl Folder {
     /// Lists tickreel's own demos: regular files in `matches`, `clips` and `evidence` with a name that a host gives.
     pub fn list(&self) -> Result<Listing, Error> {
         let mut demos = Vec::new();
-        for shelf in Shelf::ALL {
+        for subfolder in Subfolder::ALL {
             for (name, entry) in
-                entries(&self.shelf(shelf))?.into_iter().filter(|(name, _)| names::parse(name).is_some())
+                entries(&self.subfolder(subfolder))?.into_iter().filter(|(name, _)| names::parse(name).is_some())
             {
-                // Another server may just have deleted it. This does not follow a link.
+                // Another server may just have deleted the file. This call does not follow a link.
                 let Some(file) = entry.metadata().ok().filter(|file| file.is_file()) else { continue };
                 let evidence =
-                    (shelf == Shelf::Evidence).then(|| entry.path().with_extension("json").symlink_metadata());
+                    (subfolder == Subfolder::Evidence).then(|| entry.path().with_extension("json").symlink_metadata());
                 demos.push(StoredDemo {
-                    shelf,
+                    subfolder,
                     name,
                     bytes: file.len(),
                     evidence_bytes: evidence.and_then(Result::ok).map_or(0, |file| file.len()),
@@ -137,11 +137,13 @@ impl Folder {
                 });
             }
         }
-        // Read after the demos: a demo's marker and its hold are there before it is.
+        // Markers and holds are read after the demos. A demo's marker and its first hold are made before the demo, so a
+        // listed demo cannot be taken for closed or unheld by mistake.
         let open: HashSet<String> = self.markers()?.into_iter().filter(|name| self.is_live(name)).collect();
         let mut holds = self.holds_by_demo()?;
         for demo in &mut demos {
-            (demo.holds, demo.live) = (holds.remove(&demo.name).unwrap_or_default(), open.contains(&demo.name));
+            demo.holds = holds.remove(&demo.name).unwrap_or_default();
+            demo.live = open.contains(&demo.name);
         }
         let ledgers = ledger::all_in(&self.root.join(ledger::FOLDER))?;
         Ok(Listing {
@@ -154,7 +156,8 @@ impl Folder {
     }
 }
 
-/// Each part has a writer of its own, so one can be closed before the part that it follows. It still counts as later.
+/// Sorts demos by when they were last written, with open ones last. Each part of a match has its own writer, so a part
+/// can be closed before the one that it follows; it is still sorted after that one.
 fn oldest_first(mut demos: Vec<StoredDemo>) -> Vec<StoredDemo> {
     demos.sort_by_cached_key(|demo| names::parse(&demo.name).map(|name| (name.stem.to_owned(), name.part)));
     let mut dated: Vec<((bool, SystemTime), StoredDemo)> = Vec::with_capacity(demos.len());

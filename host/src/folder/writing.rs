@@ -1,7 +1,8 @@
-//! Which demos are being written, and entering them in the ledger once they are not.
+//! Tracks which demos are being written, and enters each in the ledger once it is closed.
 //!
-//! Each has an empty marker in `.writing`, which its server keeps locked. The system drops the lock however the server
-//! ends, and the marker stays until the demo is in the ledger. So a crash and a clean seal take the same path.
+//! Each open demo has an empty marker file in `.writing`, which its server keeps locked. The system drops the lock
+//! however the server ends, and the marker stays until the demo is in the ledger. So a crash and a clean seal are
+//! handled by the same code.
 
 use std::{
     collections::HashMap,
@@ -21,15 +22,16 @@ use tickreel_recorder::{SecretKey, Storage, StorageFile};
 use super::{Folder, WRITING, entries, remove, sync_folder};
 use crate::{
     Error,
-    ledger::{Event, Fact},
-    names::{self, Shelf},
+    ledger::{Entry, Event},
+    names::{self, Subfolder},
 };
 
-/// A marker is made a moment before its demo. One that is this old and has none never will.
+/// A marker is made a moment before its demo. A marker that is this old and has no demo will never get one.
 const STALE_MARKER: Duration = Duration::from_secs(3600);
 const PROBE_BYTES: usize = 64 << 10;
 
-/// The recorder's storage: it marks each file, and holds evidence before it exists.
+/// The storage that a host gives its recorders. Before it creates a demo, it makes the demo's marker and any hold that
+/// was asked for, so that retention never sees the demo unprotected.
 #[derive(Clone)]
 pub(crate) struct FolderStorage(Arc<Inner>);
 
@@ -37,7 +39,7 @@ struct Inner {
     folder: Folder,
     storage: Box<dyn Storage>,
     /// The hold for each demo that is about to be made. The lock is never kept over a call to the disk.
-    births: Mutex<HashMap<String, String>>,
+    planned_holds: Mutex<HashMap<String, String>>,
     /// The match file or part that was made last.
     newest_match: Mutex<Option<PathBuf>>,
     open_files: AtomicUsize,
@@ -45,10 +47,10 @@ struct Inner {
 }
 
 struct MarkedFile {
-    /// Both are `None` only while it is dropped.
+    /// `file` and `marker` are `None` only while this is being dropped.
     file: Option<Box<dyn StorageFile>>,
     marker: Option<File>,
-    /// `None` if the storage keeps it elsewhere than on the disk.
+    /// `None` if the storage keeps the file elsewhere than on the disk.
     path: Option<PathBuf>,
     owner: Arc<Inner>,
 }
@@ -58,37 +60,38 @@ impl FolderStorage {
         Self(Arc::new(Inner {
             folder,
             storage,
-            births: Mutex::default(),
+            planned_holds: Mutex::default(),
             newest_match: Mutex::default(),
             open_files: 0.into(),
             on_close: Box::new(on_close),
         }))
     }
 
-    /// Has a demo held from the moment that it is made or, with `None`, takes that back. Gives what was asked before.
-    pub fn hold_at_birth(&self, demo: &str, hold: Option<&str>) -> Option<String> {
-        let mut births = self.0.births.lock().unwrap_or_else(PoisonError::into_inner);
+    /// Asks for a demo to be held from the moment that it is created or, with `None`, cancels that. Returns the hold
+    /// that was asked for before.
+    pub fn hold_on_creation(&self, demo: &str, hold: Option<&str>) -> Option<String> {
+        let mut planned_holds = self.0.planned_holds.lock().unwrap_or_else(PoisonError::into_inner);
         match hold {
-            Some(hold) => births.insert(demo.into(), hold.into()),
-            None => births.remove(demo),
+            Some(hold) => planned_holds.insert(demo.into(), hold.into()),
+            None => planned_holds.remove(demo),
         }
     }
 
-    /// The part that was begun last of the match which starts with this file.
+    /// The latest part of the match whose first part is `first`.
     pub fn newest_part(&self, first: &Path) -> PathBuf {
         let stem = |path: &Path| Some(names::parse(path.file_name()?.to_str()?)?.stem.to_owned());
         let newest = self.0.newest_match.lock().unwrap_or_else(PoisonError::into_inner).clone();
         newest.filter(|newest| stem(newest) == stem(first)).unwrap_or_else(|| first.into())
     }
 
-    /// Whether every file that it made has been closed.
+    /// Whether every file that this storage made has been closed.
     pub fn is_idle(&self) -> bool {
         self.0.open_files.load(SeqCst) == 0
     }
 
-    /// Whether a match file could be written now.
+    /// Writes and deletes a small file, to find out whether a match file could be written now.
     pub fn probe(&self) -> Result<(), Error> {
-        let (folder, server) = (self.0.folder.shelf(Shelf::Matches), self.0.folder.config.server());
+        let (folder, server) = (self.0.folder.subfolder(Subfolder::Matches), self.0.folder.config.server());
         let path = folder.join(format!(".probe-{server}"));
         remove(&path)?;
         let written = self.0.storage.create(&path).and_then(|mut file| {
@@ -102,18 +105,21 @@ impl FolderStorage {
 impl Storage for FolderStorage {
     fn create(&self, path: &Path) -> io::Result<Box<dyn StorageFile>> {
         let name = path.file_name().and_then(|name| name.to_str()).filter(|name| names::parse(name).is_some());
-        // The game may save a clip of its own through the recorder.
+        // A file that is not one of the host's demos needs no marker: the game may save a clip of its own through the
+        // recorder.
         let Some(name) = name.filter(|_| path.starts_with(&self.0.folder.root)) else {
             return self.0.storage.create(path);
         };
-        let (folder, hold) = (self.0.folder.root.join(WRITING), self.hold_at_birth(name, None));
+        let (folder, hold) = (self.0.folder.root.join(WRITING), self.hold_on_creation(name, None));
         let mut made = vec![folder.join(name)];
         let mut create = || {
             fs::create_dir_all(&folder)?;
             let marker = File::create_new(&made[0])?;
             marker.lock()?;
             sync_folder(&folder)?;
-            made.extend(hold.as_ref().map(|hold| self.0.folder.put_hold(hold, name)).transpose()?);
+            if let Some(hold) = &hold {
+                made.push(self.0.folder.put_hold(hold, name)?);
+            }
             let file = Some(self.0.storage.create(path)?);
             Ok(MarkedFile {
                 file,
@@ -125,7 +131,7 @@ impl Storage for FolderStorage {
         match create() {
             Ok(file) => {
                 self.0.open_files.fetch_add(1, SeqCst);
-                if path.starts_with(self.0.folder.shelf(Shelf::Matches)) {
+                if path.starts_with(self.0.folder.subfolder(Subfolder::Matches)) {
                     *self.0.newest_match.lock().unwrap_or_else(PoisonError::into_inner) = Some(path.into());
                 }
                 Ok(Box::new(file))
@@ -139,7 +145,8 @@ impl Storage for FolderStorage {
 }
 
 impl MarkedFile {
-    /// Writing to a file that has been deleted succeeds, and all of it is lost when the file is closed.
+    /// Fails if the file has been deleted or moved. Writes to a deleted file succeed, and are all lost when it is
+    /// closed.
     fn check_presence(&self) -> io::Result<()> {
         match self.path.as_deref().map(Path::try_exists) {
             Some(Ok(false)) => Err(io::Error::other("it has been deleted or moved")),
@@ -162,7 +169,8 @@ impl StorageFile for MarkedFile {
 impl Drop for MarkedFile {
     fn drop(&mut self) {
         self.file = None;
-        // Closing would not be enough if a child process that the game is starting has a copy of the descriptor.
+        // Unlocked explicitly: closing would not be enough if a child process that the game is starting has a copy of
+        // the descriptor.
         let _ = self.marker.take().map(|marker| marker.unlock());
         self.owner.open_files.fetch_sub(1, SeqCst);
         (self.owner.on_close)();
@@ -176,7 +184,7 @@ impl Folder {
         Ok(names)
     }
 
-    /// In doubt, it is.
+    /// Whether a server has this demo open. True on I/O errors, so that the demo is never deleted.
     pub(super) fn is_live(&self, name: &str) -> bool {
         match File::open(self.root.join(WRITING).join(name))
             .map_err(TryLockError::Error)
@@ -188,49 +196,52 @@ impl Folder {
         }
     }
 
-    /// Enters this server's closed demos in its ledger. One that fails does not keep the rest out.
-    pub(crate) fn settle(&self) -> Result<(), Error> {
+    /// Enters this server's closed demos in its ledger. If one fails, the others are still entered.
+    pub(crate) fn log_closed_demos(&self) -> Result<(), Error> {
         let is_ours = |name: &&String| names::parse(name).is_some_and(|name| name.server == self.config.server());
-        let results: Vec<_> = self.markers()?.iter().filter(is_ours).map(|name| self.settle_one(name)).collect();
+        let results: Vec<_> = self.markers()?.iter().filter(is_ours).map(|name| self.log_if_closed(name)).collect();
         results.into_iter().collect()
     }
 
-    fn settle_one(&self, name: &str) -> Result<(), Error> {
+    fn log_if_closed(&self, name: &str) -> Result<(), Error> {
         let marker = self.root.join(WRITING).join(name);
-        // Asked in this order, since a demo that exists has had its marker locked.
-        let shelf = self.shelf_of(name);
+        // Look for the demo before testing the lock. A demo is created only after its marker is locked, so if the demo
+        // exists and the lock is free, the demo has been closed.
+        let subfolder = self.subfolder_of(name);
         if self.is_live(name) {
             return Ok(());
         }
-        let Some(shelf) = shelf else {
+        let Some(subfolder) = subfolder else {
             let age = marker.metadata().and_then(|marker| marker.modified()).map(|made| made.elapsed());
             return if age.is_ok_and(|age| age.is_ok_and(|age| age > STALE_MARKER)) { remove(&marker) } else { Ok(()) };
         };
         let _lock = self.lock()?;
-        // Another process may have entered it or deleted it in the meantime.
+        // Another process may have entered or deleted the demo in the meantime.
         if marker.exists() {
-            match self.describe(shelf, name)? {
-                // A full disk or a kill came before its header. It is no demo, and must not pass for held evidence.
-                Fact { bytes: 0, .. } => {
-                    self.drop_holds_on(name).and_then(|()| remove(&self.shelf(shelf).join(name)))?
+            match self.describe(subfolder, name)? {
+                // A full disk or a kill came before the header was written. The empty file is no demo, and must not
+                // pass for held evidence.
+                Entry { bytes: 0, .. } => {
+                    self.drop_holds_on(name).and_then(|()| remove(&self.subfolder(subfolder).join(name)))?
                 }
-                fact => self.ledger().append(&fact)?,
+                entry => self.ledger().append(&entry)?,
             }
         }
         remove(&marker)
     }
 
-    fn describe(&self, shelf: Shelf, name: &str) -> Result<Fact, Error> {
-        let path = self.shelf(shelf).join(name);
+    fn describe(&self, subfolder: Subfolder, name: &str) -> Result<Entry, Error> {
+        let path = self.subfolder(subfolder).join(name);
         let (bytes, ends_in_seal) = ending(&path).map_err(Error::io("read it", &path))?;
-        // After a crash the file has lain unguarded, and our key must not vouch for a seal that is not ours.
+        // After a crash, anyone could have replaced the file. So the ledger vouches only for a seal whose header names
+        // this server's key.
         let signer = self.config.secret_key().map(SecretKey::public_key);
         // Opening a demo without a seal would read all of it.
         let demo = ends_in_seal.then(|| Demo::open_file(&path).ok()).flatten();
         let final_hash =
             demo.filter(|demo| signer.is_none() || demo.header().signer() == signer).and_then(|demo| demo.final_hash());
         let event = if final_hash.is_some() { Event::Sealed } else { Event::Unfinished };
-        Ok(Fact { final_hash, ..Fact::new(event, shelf, name, bytes) })
+        Ok(Entry { final_hash, ..Entry::new(event, subfolder, name, bytes) })
     }
 }
 

@@ -8,7 +8,7 @@ use std::{
 use tickreel_recorder::{Clip, Evidence, Mark, Pending, limits};
 
 use super::{Host, Service, ticks::Delay};
-use crate::{Error, ErrorKind, HostEvent, Offence, SavedClip, config::Key, keeper::Job, names::Shelf};
+use crate::{Error, ErrorKind, HostEvent, Offence, SavedClip, config::Key, keeper::Job, names::Subfolder};
 
 /// Clips that can be under way at once, as in a wave of bans.
 const CLIPS_MAX: usize = 1024;
@@ -163,14 +163,15 @@ impl Service {
             return Some(State::Failed(refusal("its moment left the ring while it waited for other clips")));
         }
         let clip = clip.clone();
-        let path = self.new_path(if clip.hold().is_some() { Shelf::Evidence } else { Shelf::Clips }, clip.label())?;
+        let path =
+            self.new_path(if clip.hold().is_some() { Subfolder::Evidence } else { Subfolder::Clips }, clip.label())?;
         let (recorder, name) = (self.recorder.as_mut()?, path.file_name()?.to_str()?.to_owned());
         let waited = recorder.header().tick_rate().duration_of(recorder.tick()? - tick);
-        self.keeper.storage.hold_at_birth(&name, clip.hold());
+        self.keeper.storage.hold_on_creation(&name, clip.hold());
         let Ok(file) =
             recorder.save_clip(path, Clip::last(before.saturating_add(waited)).and_next(after.saturating_sub(waited)))
         else {
-            self.keeper.storage.hold_at_birth(&name, None);
+            self.keeper.storage.hold_on_creation(&name, None);
             return None;
         };
         self.clips.0[number].due.get_or_insert_with(Instant::now);
@@ -206,7 +207,7 @@ impl Service {
             State::Writing(name, file) => {
                 let Some(result) = file.result() else { return };
                 // Only a file that was never begun still has its hold waiting.
-                self.keeper.storage.hold_at_birth(name, None);
+                self.keeper.storage.hold_on_creation(name, None);
                 self.written(request, result.map_err(Error::of_file));
             }
         }

@@ -5,7 +5,7 @@ use std::{path::PathBuf, time::Duration};
 use tickreel_recorder::Error;
 
 use super::{Host, Service, ticks::Delay};
-use crate::{HostEvent, Trouble, keeper::Job, names::Shelf};
+use crate::{HostEvent, Trouble, keeper::Job, names::Subfolder};
 
 /// The wait before looking for room again. It doubles each time that a file fails although there seemed to be some.
 const RETRY_TIME: Duration = Duration::from_secs(1);
@@ -100,7 +100,7 @@ impl Service {
         else {
             return;
         };
-        let Some(path) = self.new_path(Shelf::Matches, &self.people.map.clone()) else { return };
+        let Some(path) = self.new_path(Subfolder::Matches, &self.people.map.clone()) else { return };
         let from_tick = self.match_file.pause.as_mut().and_then(|pause| pause.from_tick.take());
         let Some(recorder) = &mut self.recorder else { return };
         // It fails only while too many files are open, and is then tried again on the next tick.

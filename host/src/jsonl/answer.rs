@@ -1,4 +1,4 @@
-//! The lines of standard output.
+//! The lines that a session sends to the server.
 
 use serde::Serialize;
 use tickreel_text::json;
@@ -56,7 +56,7 @@ pub(super) enum Answer {
 }
 
 impl Answer {
-    /// `None` until the clip has its result.
+    /// The answer for a clip; `None` until the clip has its result.
     pub fn of_clip(clip: &SavedClip, request: Request) -> Option<Self> {
         let (label, hold) = (clip.label().into(), clip.hold().map(Into::into));
         Some(match clip.result()? {
@@ -68,7 +68,7 @@ impl Answer {
         })
     }
 
-    /// `request_for` gives the request that a clip was made for.
+    /// The answer for an event. `request_for` gives the `request` of the line that asked for a clip.
     pub fn of_event(event: HostEvent, request_for: impl FnOnce(&SavedClip) -> Request) -> Option<Self> {
         Some(match event {
             HostEvent::Clip(clip) => Self::of_clip(&clip, request_for(&clip))?,
@@ -93,7 +93,7 @@ impl Answer {
     }
 
     pub fn to_line(&self) -> String {
-        // Escaped afterwards, since a request is copied as it came.
+        // Escaped after serialising, since a `request` is copied as raw JSON.
         json::escaped(&serde_json::to_string(self).expect("these hold only text, numbers and evidence")) + "\n"
     }
 }

@@ -1,4 +1,4 @@
-//! The channels that the input has named, and the audience that each is held to.
+//! The channels that the input has named. A channel's first line fixes its audience for the whole recording.
 
 use std::collections::{HashMap, HashSet};
 
@@ -8,7 +8,8 @@ use super::{fields::check_length, parse::RecordLine, sink::Sink};
 
 pub(super) struct Channels {
     by_name: HashMap<Box<str>, Channel>,
-    /// Counted here, because the recorder would answer a mark's audience too many with a gap and not an error.
+    /// Audiences are counted here too, so that a mark with one too many gets an error. The recorder would only note a
+    /// gap.
     audiences: HashSet<Audience>,
 }
 
@@ -51,7 +52,7 @@ impl Channels {
         let (name, label) = (&*record.channel, record.audience.as_deref());
         let Some(channel) = self.by_name.get_mut(name) else {
             self.add(name, Audience::new(label.unwrap_or_default()), Some(number))?;
-            // A host reads on after a bad line, so names that were refused must not pile up.
+            // A session goes on after a bad line, so the names of refused channels must not pile up.
             return self.id(sink, record, number).inspect_err(|_| _ = self.by_name.remove(name));
         };
         label.map_or(Ok(()), |label| channel.require(name, label))?;
@@ -97,6 +98,7 @@ impl Channels {
 }
 
 impl Channel {
+    /// Fails unless `label` names the audience that the channel already has.
     fn require(&self, name: &str, label: &str) -> Result<(), String> {
         if label == self.audience.label() || Audience::new(label) == self.audience {
             return Ok(());

@@ -1,7 +1,11 @@
 //! Turns records, keyframe parts, marks and ticks into calls on a recorder.
 //!
-//! The recorder answers bad input with a gap, as a live game needs. Here a line is checked in full before any of it
-//! is recorded, so that what surrounds a bad one is a whole demo.
+//! The recorder answers bad input with a gap, as a live game needs. Here a line is checked in full before any of it is
+//! recorded, so that the lines around a bad one make a demo without gaps.
+//!
+//! The recorder takes a keyframe only as a tick begins, and the input gives a keyframe as several lines. So a tick that
+//! is named by a `tick` line or a keyframe part is held back, and collects parts. It begins on the recorder once one of
+//! its records or marks comes, or another tick is named.
 
 use tickreel_recorder::{Keyframe, Recorder, limits};
 
@@ -12,15 +16,16 @@ use super::{
 };
 use crate::host::TICK_MAX;
 
-/// One recording's lines. Its ticks are as the input counts them.
+/// Feeds one recording. All ticks here are as the input counts them.
 #[derive(Default)]
 pub(super) struct Feed {
     channels: Channels,
+    /// The last tick that was begun on the sink.
     begun: Option<u64>,
     next: Option<NextTick>,
 }
 
-/// A tick that the input has named and the recorder has not begun, because it takes a keyframe only at the beginning.
+/// A tick that the input has named and the recorder has not begun, with the keyframe parts that came for it so far.
 struct NextTick {
     tick: u64,
     keyframe: Option<Keyframe>,
@@ -65,12 +70,12 @@ impl Feed {
     pub fn begin(&mut self, sink: &mut impl Sink, tick: u64) {
         if !self.has_begun(tick) {
             self.next = Some(self.take_next(sink, tick));
-            self.catch_up(sink);
+            self.begin_held_tick(sink);
         }
     }
 
-    /// Begins the tick that is waiting, if there is one.
-    pub fn catch_up(&mut self, sink: &mut impl Sink) {
+    /// Begins the tick that is held back, if there is one.
+    pub fn begin_held_tick(&mut self, sink: &mut impl Sink) {
         if let Some(next) = self.next.take() {
             sink.advance_with(next.tick, next.keyframe);
             self.begun = Some(next.tick);
@@ -125,6 +130,7 @@ impl Feed {
         Ok(())
     }
 
+    /// Whether `tick` is lower than the last one that the input named.
     pub fn is_past(&self, tick: u64) -> bool {
         self.current().is_some_and(|current| tick < current)
     }
@@ -133,6 +139,7 @@ impl Feed {
         self.next.as_ref().map(|next| next.tick).or(self.begun)
     }
 
+    /// Fails if the sink cannot take `tick` next.
     pub fn check_order<S: Sink>(&self, tick: u64) -> Result<(), String> {
         match self.current() {
             _ if S::TAKES_RESTARTS && tick > TICK_MAX => Err(format!("the tick {tick} is over {TICK_MAX}")),
@@ -143,10 +150,10 @@ impl Feed {
         }
     }
 
-    /// What is waiting for `tick`. Another tick that was waiting is over, and goes to the sink.
+    /// Takes what is held back for `tick`. If another tick is held back, that one is complete and is begun first.
     fn take_next(&mut self, sink: &mut impl Sink, tick: u64) -> NextTick {
         if self.next.as_ref().is_some_and(|next| next.tick != tick) {
-            self.catch_up(sink);
+            self.begin_held_tick(sink);
         }
         self.next.take().unwrap_or(NextTick { tick, keyframe: None, parts: 0, bytes: 0 })
     }
@@ -162,7 +169,8 @@ impl Feed {
     /// Forgets the parts of the keyframe that is being given, and says which tick it was for.
     pub fn drop_keyframe(&mut self) -> Option<u64> {
         let next = self.next.as_mut()?;
-        (next.parts, next.bytes) = (0, 0);
+        next.parts = 0;
+        next.bytes = 0;
         next.keyframe.take().map(|_| next.tick)
     }
 }

@@ -43,7 +43,7 @@ pub(super) enum Field {
     Hold,
 }
 
-/// In the order of [`Field`].
+/// Each field with its name, in the order of [`Field`].
 const FIELDS: [(Field, &str); 30] = [
     (Field::Tick, "tick"),
     (Field::Channel, "channel"),
@@ -83,7 +83,8 @@ impl fmt::Display for Field {
     }
 }
 
-/// Values stay raw until the line's type is known, since a line of a foreign type may hold anything.
+/// A line's fields. Values stay raw JSON until the line's type is known, since a line of an unknown type may hold
+/// anything.
 #[derive(Default)]
 pub(super) struct Fields<'a> {
     values: [Option<&'a str>; FIELDS.len()],
@@ -163,7 +164,7 @@ pub(super) fn check_length(what: impl fmt::Display, text: &str, bytes_max: usize
     Ok(())
 }
 
-/// As much of a value as a message should repeat.
+/// The start of a value, short enough to repeat in a message.
 pub(super) fn excerpt(text: &str) -> String {
     match text.char_indices().nth(48) {
         Some((end, _)) => format!("{}...", &text[..end]),
@@ -171,7 +172,7 @@ pub(super) fn excerpt(text: &str) -> String {
     }
 }
 
-/// The parser sees one line at a time, so its "line 1" would mislead.
+/// A JSON error's message without its position. The parser sees one line at a time, so its "line 1" would mislead.
 fn without_place(error: &serde_json::Error) -> String {
     let message = error.to_string();
     let place = format!(" at line {} column {}", error.line(), error.column());

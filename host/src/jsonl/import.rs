@@ -53,7 +53,7 @@ impl Import {
 
     /// Gives the recorder the last tick. Call it before finishing the recorder.
     pub fn finish(mut self, recorder: &mut Recorder, mut warn: impl FnMut(String)) {
-        self.feed.catch_up(recorder);
+        self.feed.begin_held_tick(recorder);
         for name in self.feed.channels().never_seen() {
             warn(format!("--audience names the channel \"{name}\", which never appeared in the input"));
         }

@@ -6,13 +6,14 @@ use super::{feed::Feed, parse::RecordLine};
 use crate::Host;
 
 pub(super) struct Keyframes {
-    /// A request has gone out, and nothing has answered it.
+    /// Whether a request has been sent and no keyframe part has come since.
     is_asked: bool,
     /// The tick of the last late keyframe, whose further parts must not ask again.
     late_tick: Option<u64>,
-    /// A part is missing from the keyframe of this tick or, without one, of whichever tick the next part names.
+    /// Set while a keyframe lacks a part. It holds that keyframe's tick, or `None` if the first part was lost, so that
+    /// the next part will name the tick.
     broken: Option<Option<u64>>,
-    /// Making a keyframe may hitch the game, so one that breaks every time is asked for only this often.
+    /// Making a keyframe may hitch the game, so after a broken one, the next is asked for only after this time.
     interval: Duration,
     broke_at: Option<Instant>,
 }
@@ -26,17 +27,18 @@ impl Keyframes {
         *self = Self::new(self.interval);
     }
 
-    /// Whether to send a request now.
-    pub fn asks(&mut self, host: &Host, feed: &Feed) -> bool {
-        let asks = !self.is_asked
+    /// Whether to send a request now. If so, the request counts as sent.
+    pub fn take_request(&mut self, host: &Host, feed: &Feed) -> bool {
+        let take_request = !self.is_asked
             && feed.open_tick().is_some_and(|tick| host.keyframe_due(tick))
             && self.broke_at.is_none_or(|broke_at| broke_at.elapsed() >= self.interval);
-        self.is_asked |= asks;
-        asks
+        self.is_asked |= take_request;
+        take_request
     }
 
-    /// A part has come in time. Says whether it is wanted: part of a state is a wrong state.
-    pub fn accepts(&mut self, part: &RecordLine<'_>) -> bool {
+    /// Notes a part that came in time, and says whether to keep it. The other parts of a broken keyframe are dropped,
+    /// since an incomplete state is a wrong state.
+    pub fn note_part(&mut self, part: &RecordLine<'_>) -> bool {
         self.is_asked = false;
         let tick = self.broken.as_mut().map(|tick| *tick.get_or_insert(part.tick));
         if tick != Some(part.tick) {
@@ -45,12 +47,13 @@ impl Keyframes {
         self.broken.is_none()
     }
 
-    /// A line has come that is no part, so the keyframe before it is over.
-    pub fn end(&mut self) {
+    /// Notes a line that is no keyframe part, which ends the keyframe before it.
+    pub fn note_other_line(&mut self) {
         self.broken = None;
     }
 
-    pub fn came_late(&mut self, host: &mut Host, part: &RecordLine<'_>) {
+    /// Notes a part for a tick that has already begun, and makes another keyframe due.
+    pub fn note_late_part(&mut self, host: &mut Host, part: &RecordLine<'_>) {
         if self.late_tick.replace(part.tick) != Some(part.tick) {
             self.is_asked = false;
         }
@@ -59,12 +62,15 @@ impl Keyframes {
         }
     }
 
-    /// A line that is, or may be, a part has been skipped.
-    pub fn broke(&mut self, host: &mut Host, feed: &mut Feed) {
+    /// Notes that a line which is, or may be, a keyframe part was skipped, and drops that keyframe.
+    pub fn note_skipped_part(&mut self, host: &mut Host, feed: &mut Feed) {
         self.broken = Some(feed.drop_keyframe().or(self.broken.flatten()));
-        (self.is_asked, self.broke_at) = (false, Some(Instant::now()));
-        // It may have been a reset, and a needless one does no harm.
-        host.recorder_mut().into_iter().for_each(|recorder| recorder.request_reset());
+        self.is_asked = false;
+        self.broke_at = Some(Instant::now());
+        // The lost keyframe may have been a reset, and a needless reset does no harm.
+        if let Some(recorder) = host.recorder_mut() {
+            recorder.request_reset();
+        }
     }
 }
 

@@ -32,7 +32,7 @@ pub(super) enum Line<'a> {
     Record(RecordLine<'a>),
     Mark(u64, Mark),
     Tick(u64),
-    /// The start of a `type` that is none of these, in lower case, and the line's fields.
+    /// A line of any other type: the type's name, shortened and in lower case, and the line's fields.
     Other(String, Box<Fields<'a>>),
 }
 
@@ -41,7 +41,7 @@ pub(super) struct RecordLine<'a> {
     pub tick: u64,
     pub channel: Cow<'a, str>,
     pub encoding: Encoding,
-    /// Empty if there is none.
+    /// The schema label, which is empty if the line gives none.
     pub schema: Cow<'a, str>,
     pub audience: Option<Cow<'a, str>>,
     pub keyframe: bool,
@@ -55,7 +55,7 @@ pub(super) fn parse<'a>(line: &'a [u8], buffer: &'a mut Vec<u8>) -> Result<Line<
         let column = error.valid_up_to() + 1;
         format!("invalid UTF-8 at column {column}; save the input as UTF-8, and give binary payloads as \"base64\"")
     })?;
-    // Files that were joined each bring their byte order mark.
+    // Input that was joined from several files can have a byte order mark on any line.
     let line = line.trim_start_matches('\u{feff}');
     if line.trim_start().is_empty() {
         return Ok(Line::Blank);

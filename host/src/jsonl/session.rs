@@ -102,7 +102,7 @@ impl<C: Client> Session<C> {
             Ok(line) => self.take(number, &line, &mut request),
             Err(cause) => {
                 if text.map_or(true, may_be_part) {
-                    self.keyframes.broke(&mut self.sink.host, &mut self.feed);
+                    self.keyframes.note_skipped_part(&mut self.sink.host, &mut self.feed);
                 }
                 Err(cause)
             }
@@ -134,7 +134,7 @@ impl<C: Client> Session<C> {
         if self.is_mid_line() {
             self.note_lost_input();
         }
-        self.feed.catch_up(&mut self.sink);
+        self.feed.begin_held_tick(&mut self.sink);
         self.bad_lines.flush();
         self.sink.ready().shut_down();
         self.pass_events_on();
@@ -146,13 +146,13 @@ impl<C: Client> Session<C> {
             Line::Other(name, fields) => {
                 *request = fields.request()?;
                 let typed = Typed::parse(name, fields, self.defaults.as_ref())?;
-                self.keyframes.end();
+                self.keyframes.note_other_line();
                 self.act(number, typed, request)
             }
             _ if !self.sink.host.is_recording() => self.not_recording(),
             Line::Record(part) if part.keyframe => self.keyframe_part(number, line, part),
             _ => {
-                self.keyframes.end();
+                self.keyframes.note_other_line();
                 self.feed.take(&mut self.sink, number, line)
             }
         }
@@ -160,16 +160,17 @@ impl<C: Client> Session<C> {
 
     fn keyframe_part(&mut self, number: u64, line: &Line<'_>, part: &RecordLine<'_>) -> Result<(), String> {
         if self.feed.has_begun(part.tick) {
-            self.keyframes.came_late(&mut self.sink.host, part);
+            self.keyframes.note_late_part(&mut self.sink.host, part);
             return self.feed.take(&mut self.sink, number, line);
         }
-        if !self.keyframes.accepts(part) {
+        if !self.keyframes.note_part(part) {
             return self.feed.take(&mut self.sink, number, &Line::Tick(part.tick));
         }
         let taken = self.feed.take(&mut self.sink, number, line);
-        taken.inspect_err(|_| self.keyframes.broke(&mut self.sink.host, &mut self.feed))
+        taken.inspect_err(|_| self.keyframes.note_skipped_part(&mut self.sink.host, &mut self.feed))
     }
 
+    /// The outcome of a line that needs a recording when there is none. A host that is off ignores such lines.
     fn not_recording(&self) -> Result<(), String> {
         let cause = "nothing is being recorded; send a \"header\" line first, or give --tick-rate";
         if self.sink.host.is_enabled() { Err(cause.into()) } else { Ok(()) }
@@ -180,14 +181,15 @@ impl<C: Client> Session<C> {
             (Action::Header(_), _) => {}
             (Action::Clip { .. } | Action::Ban(_) | Action::Console(_), _) if !self.sink.host.is_recording() => {}
             _ if !self.sink.host.is_recording() => return self.not_recording(),
-            // The offence's own tick is a natural thing to give, and no sign of a restarted counter.
+            // A server may well give the tick of the offence. That is no restarted counter, so the line acts on the
+            // current tick.
             (Action::Clip { .. } | Action::Ban(_) | Action::Console(_), Some(tick)) if self.feed.is_past(tick) => {
-                self.feed.catch_up(&mut self.sink);
+                self.feed.begin_held_tick(&mut self.sink);
             }
             (_, Some(tick)) => {
                 self.feed.check_order::<PacedHost<C>>(tick).map(|()| self.feed.begin(&mut self.sink, tick))?
             }
-            (_, None) => self.feed.catch_up(&mut self.sink),
+            (_, None) => self.feed.begin_held_tick(&mut self.sink),
         }
         let host = self.sink.ready();
         match action {
@@ -200,18 +202,22 @@ impl<C: Client> Session<C> {
             Action::Leave { id, reason } => host.leave(&id, &reason),
             Action::Empty(is_empty) => host.set_empty(is_empty),
             Action::Log { kind, text, id, cancelled, audience } => {
-                let activity = kind.as_deref().map_or(Activity::chat(&text), |kind| Activity::event(kind, &text));
-                let activity = id.as_deref().into_iter().fold(activity, Activity::by);
-                let activity = audience.as_deref().into_iter().fold(activity, Activity::with_audience);
+                let mut activity = kind.as_deref().map_or(Activity::chat(&text), |kind| Activity::event(kind, &text));
+                if let Some(id) = &id {
+                    activity = activity.by(id);
+                }
+                if let Some(audience) = audience.as_deref() {
+                    activity = activity.with_audience(audience);
+                }
                 host.log(if cancelled { activity.cancelled() } else { activity });
             }
             Action::Clip { label, time } => {
                 let clip = host.save_clip(&label, time);
-                self.follow(clip, request.take());
+                self.answer_when_saved(clip, request.take());
             }
             Action::Ban(offence) => {
                 let clip = host.save_evidence(offence);
-                self.follow(clip, request.take());
+                self.answer_when_saved(clip, request.take());
             }
             Action::Console(line) => {
                 let text = host.console(&line);
@@ -224,10 +230,10 @@ impl<C: Client> Session<C> {
     }
 
     fn begin(&mut self, header: Header) {
-        self.feed.catch_up(&mut self.sink);
+        self.feed.begin_held_tick(&mut self.sink);
         self.feed = Feed::default();
         let host = self.sink.ready();
-        // Before the first tick, the request that is out serves the new recording as well.
+        // Before the first tick, a keyframe request that is still open serves the new recording as well.
         if host.recorder().is_some_and(|recorder| recorder.tick().is_some()) {
             self.keyframes.begin_again();
         }
@@ -235,11 +241,11 @@ impl<C: Client> Session<C> {
         host.record_starting_roster();
     }
 
-    fn follow(&mut self, clip: SavedClip, request: Request) {
+    fn answer_when_saved(&mut self, clip: SavedClip, request: Request) {
         if self.sink.host.is_enabled() {
             self.clips.push((clip, request));
         } else {
-            // A host that is off has no events.
+            // A host that is off has no events, and its clips fail at once.
             if let Some(answer) = Answer::of_clip(&clip, request) {
                 self.answer(answer);
             }
@@ -259,7 +265,7 @@ impl<C: Client> Session<C> {
     }
 
     fn ask_for_keyframe(&mut self) {
-        if self.keyframes.asks(&self.sink.host, &self.feed) {
+        if self.keyframes.take_request(&self.sink.host, &self.feed) {
             self.answer(Answer::Keyframe);
         }
     }
@@ -269,8 +275,8 @@ impl<C: Client> Session<C> {
     }
 }
 
-/// A typed line that is not UTF-8, with replacement characters: a player's name must not cost a ban its evidence.
-/// A record's payload is never changed.
+/// Repairs a mark or typed line that is not UTF-8, with replacement characters: a player's name must not cost a ban its
+/// evidence. `None` for valid UTF-8, and for a record, whose payload is never changed.
 fn mend(line: &[u8]) -> Option<String> {
     str::from_utf8(line).err()?;
     let mended = String::from_utf8_lossy(line).into_owned();

@@ -4,20 +4,20 @@ use std::io::BufRead;
 
 /// Enough for the largest keyframe as base64, and for the largest record as text with every byte escaped.
 const LINE_BYTES_MAX: usize = 100 << 20;
-/// A buffer that one huge line has grown past this is given back.
+/// The buffer is shrunk to this size after a huge line.
 const KEPT_BYTES_MAX: usize = 1 << 20;
 
 #[derive(Default)]
 pub(super) struct Splitter {
     /// The start of a line that goes on in the next block. Other lines are never copied.
     partial: Vec<u8>,
-    /// The line has been given as too long, and the rest of it is passed over.
+    /// Whether the current line has been reported as too long, so that the rest of it is skipped.
     is_skipping: bool,
     lines_done: u64,
 }
 
 impl Splitter {
-    /// The line that is being read, from 1. After an error it is the line at fault.
+    /// The number of the line that is being read, from 1. After an error it is the line at fault.
     pub fn line_number(&self) -> u64 {
         self.lines_done + 1
     }
@@ -36,11 +36,12 @@ impl Splitter {
     ) -> Result<(), E> {
         while !block.is_empty() {
             let rest = block;
-            // The standard library's fast search for a byte. Reading a slice cannot fail.
+            // `skip_until` is the standard library's fast search for a byte. Reading a slice cannot fail.
             let piece = &rest[..block.skip_until(b'\n').unwrap_or(rest.len())];
             let ended = piece.strip_suffix(b"\n");
             if !self.is_skipping && self.partial.len() + ended.unwrap_or(piece).len() > LINE_BYTES_MAX {
-                (self.partial, self.is_skipping) = (Vec::new(), true);
+                self.partial = Vec::new();
+                self.is_skipping = true;
                 let cause = format!("the line is longer than the limit of {} MiB", LINE_BYTES_MAX >> 20);
                 take(self.line_number(), Err(cause))?;
             }

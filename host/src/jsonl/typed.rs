@@ -1,4 +1,4 @@
-//! The lines that only `host` takes.
+//! The types of line that only a session takes: headers, players, chat, clips, bans and console commands.
 
 use std::{collections::BTreeMap, fmt, time::Duration};
 
@@ -10,15 +10,15 @@ use super::fields::{Field, Fields, check_length, excerpt, missing};
 use crate::Offence;
 
 const REQUEST_BYTES_MAX: usize = 256;
-/// For what is kept or repeated: a map, a label, a hold's name, a console line.
+/// The limit for text that is kept in memory or repeated in answers: a map, a label, a hold's name, a console line.
 const NAME_BYTES_MAX: usize = 1024;
 /// Well under the format's limit, so that a header that is accepted can be recorded.
 const HEADER_BYTES_MAX: usize = limits::HEADER_BYTES / 2;
-/// The error for a wrong one repeats it.
+/// A tick rate's text is limited, because the error for a wrong rate repeats it.
 const RATE_BYTES_MAX: usize = 32;
 const SECONDS_MAX: f64 = 86_400.0;
 
-/// The server's own name for a line, exactly as it wrote it.
+/// A line's `request`: the server's own id for the line, exactly as it was written, which comes back in the answer.
 pub(super) type Request = Option<Box<RawValue>>;
 
 pub(super) struct Typed {
@@ -38,7 +38,7 @@ pub(super) enum Action {
         reason: String,
     },
     Empty(bool),
-    /// Chat, or with a kind an event.
+    /// A line of chat or, if it has a kind, an event.
     Log {
         kind: Option<String>,
         text: String,
@@ -65,7 +65,7 @@ impl Typed {
         let needed = |field| fields.text(field)?.ok_or_else(|| missing(field));
         let log = |kind, text| {
             let (id, cancelled) = (fields.text(Id)?, fields.flag(Cancelled)?);
-            let audience = fields.text(Audience)?.map(|label| short(Audience, label, limits::AUDIENCE_BYTES));
+            let audience = fields.text(Audience)?.map(|label| limited(Audience, label, limits::AUDIENCE_BYTES));
             Ok::<_, String>(Action::Log { kind, text, id, cancelled, audience: audience.transpose()? })
         };
         let action = match name {
@@ -73,7 +73,7 @@ impl Typed {
                 allow(&[Game, Map, Build, Server, TickRate, Players, Metadata])?;
                 Action::Header(Box::new(header(fields, defaults)?))
             }
-            "map" => allow(&[Map]).and_then(|()| short(Map, needed(Map)?, NAME_BYTES_MAX)).map(Action::Map)?,
+            "map" => allow(&[Map]).and_then(|()| limited(Map, needed(Map)?, NAME_BYTES_MAX)).map(Action::Map)?,
             "join" => {
                 allow(&[Id, Name])?;
                 Action::Join { id: needed(Id)?, name: needed(Name)? }
@@ -94,11 +94,11 @@ impl Typed {
             "clip" => {
                 allow(&[Label, Seconds])?;
                 let label = fields.text(Label)?.unwrap_or("clip".into());
-                Action::Clip { label: short(Label, label, NAME_BYTES_MAX)?, time: seconds(fields)? }
+                Action::Clip { label: limited(Label, label, NAME_BYTES_MAX)?, time: seconds(fields)? }
             }
             "ban" => allow(&[Hold, Subject, Reason, Kind, Seconds]).and_then(|()| offence(fields)).map(Action::Ban)?,
             "console" => {
-                allow(&[Text]).and_then(|()| short(Text, needed(Text)?, NAME_BYTES_MAX)).map(Action::Console)?
+                allow(&[Text]).and_then(|()| limited(Text, needed(Text)?, NAME_BYTES_MAX)).map(Action::Console)?
             }
             _ => {
                 let known = "tick, mark, header, map, join, leave, empty, chat, event, clip, ban and console";
@@ -128,8 +128,8 @@ fn is_number(raw: &str) -> bool {
     raw.starts_with(|first: char| first == '-' || first.is_ascii_digit())
 }
 
-/// A string, or a number as it is written. Half a surrogate pair is replaced: servers cut players' text anywhere, and
-/// nobody should escape the record, or a ban, by the name that they chose.
+/// Reads a JSON string, or a number as it is written. Half a surrogate pair becomes a replacement character: servers
+/// cut players' text anywhere, and nobody should escape the record, or a ban, by the name that they chose.
 fn text(raw: &str) -> Option<String> {
     struct Lossy;
 
@@ -152,7 +152,8 @@ fn text(raw: &str) -> Option<String> {
     }
 }
 
-fn short(field: Field, text: String, bytes_max: usize) -> Result<String, String> {
+/// Gives `text` back, or fails if it is too long.
+fn limited(field: Field, text: String, bytes_max: usize) -> Result<String, String> {
     check_length(field, &text, bytes_max).map(|()| text)
 }
 
@@ -167,10 +168,13 @@ fn seconds(fields: &Fields<'_>) -> Result<Option<Duration>, String> {
 fn offence(fields: &Fields<'_>) -> Result<Offence, String> {
     let hold = fields.text(Field::Hold)?.filter(|name| !name.is_empty()).ok_or_else(|| missing(Field::Hold))?;
     let kind = fields.text(Field::Kind)?.unwrap_or("ban".into());
-    let offence = Offence::new(&kind, &short(Field::Hold, hold, NAME_BYTES_MAX)?)
+    let offence = Offence::new(&kind, &limited(Field::Hold, hold, NAME_BYTES_MAX)?)
         .with_subject(&fields.text(Field::Subject)?.unwrap_or_default())
         .with_reason(&fields.text(Field::Reason)?.unwrap_or_default());
-    Ok(seconds(fields)?.into_iter().fold(offence, Offence::with_last))
+    Ok(match seconds(fields)? {
+        Some(time) => offence.with_last(time),
+        None => offence,
+    })
 }
 
 fn header(fields: &Fields<'_>, defaults: Option<&Header>) -> Result<Header, String> {
@@ -187,13 +191,13 @@ fn header(fields: &Fields<'_>, defaults: Option<&Header>) -> Result<Header, Stri
         return Err(format!("the header is over the limit of {} KiB", HEADER_BYTES_MAX >> 10));
     }
     let rate = match fields.text(Field::TickRate)? {
-        Some(rate) => short(Field::TickRate, rate, RATE_BYTES_MAX)?
+        Some(rate) => limited(Field::TickRate, rate, RATE_BYTES_MAX)?
             .parse::<TickRate>()
             .map_err(|error| format!("\"tick_rate\": {error}"))?,
         None => defaults.map(Header::tick_rate).ok_or_else(|| missing(Field::TickRate))?,
     };
     let or = |field, default: Option<&str>| fields.text(field).map(|text| text.unwrap_or(default.unwrap_or("").into()));
-    let map = short(Field::Map, or(Field::Map, defaults.map(Header::map))?, NAME_BYTES_MAX)?;
+    let map = limited(Field::Map, or(Field::Map, defaults.map(Header::map))?, NAME_BYTES_MAX)?;
     let mut header = Header::new(&or(Field::Game, defaults.map(Header::game))?, &map, rate)
         .with_build(&or(Field::Build, None)?)
         .with_server(&or(Field::Server, None)?);

@@ -10,7 +10,7 @@ use std::{
 use tickreel_player::{Demo, Digest, PublicKey};
 
 use super::{
-    Event, Fact, all_in,
+    Entry, Event, all_in,
     line::{LINE_BYTES_MAX, Line},
 };
 use crate::{Error, ErrorKind};
@@ -35,12 +35,13 @@ impl LedgerReport {
         self.damage.is_none() && checks_hold && self.vanished.is_empty() && self.changed.is_empty()
     }
 
-    /// The lines that could be read.
+    /// How many lines could be read.
     pub fn lines(&self) -> u64 {
         self.lines
     }
 
-    /// The hash of the last line. Keep it elsewhere, and a later check against it shows a tail that was cut off.
+    /// The hash of the last line. To detect lines removed from a ledger's end, store this on another machine, and pass
+    /// it to a later check as `expect`.
     pub fn last_hash(&self) -> Option<Digest> {
         self.last_hash
     }
@@ -55,12 +56,12 @@ impl LedgerReport {
         self.untrusted_line
     }
 
-    /// If a hash was expected, whether a line has it.
+    /// If a hash was expected, whether some line has that hash.
     pub fn has_expected(&self) -> Option<bool> {
         self.has_expected
     }
 
-    /// How many of its demos are there, with the size and final hash that it gives.
+    /// How many of the ledger's demos are there, with the size and final hash that the ledger gives.
     pub fn present(&self) -> u64 {
         self.present
     }
@@ -70,7 +71,7 @@ impl LedgerReport {
         &self.vanished
     }
 
-    /// Demos that have another size or final hash than it gives, or cannot be read.
+    /// Demos that have another size or final hash than the ledger gives, or cannot be read.
     pub fn changed(&self) -> &[PathBuf] {
         &self.changed
     }
@@ -78,9 +79,10 @@ impl LedgerReport {
 
 /// Checks the ledger at `path`, which lies in a host's `ledgers` folder, against the demos beside that folder.
 ///
-/// With `trusted` keys, each line must be signed by one of them, and so must a deletion in another server's ledger to
-/// count. `expect` is a [`last_hash`](LedgerReport::last_hash) from earlier. Demos are matched by their seals, which
-/// is not [verifying](tickreel_player::verify) them. An error means that a ledger cannot be read, or is none.
+/// With `trusted` keys, each line must be signed by one of them, and a deletion in another server's ledger counts only
+/// if it is signed so too. `expect` is a [`last_hash`](LedgerReport::last_hash) from earlier. Demos are matched by
+/// their seals, which is not [verifying](tickreel_player::verify) them. An error means that a ledger cannot be read, or
+/// that the file is no ledger.
 pub fn verify_ledger(
     path: impl AsRef<Path>,
     trusted: &[PublicKey],
@@ -89,7 +91,7 @@ pub fn verify_ledger(
     let path = path.as_ref();
     let mut report = LedgerReport { has_expected: expect.map(|_| false), ..LedgerReport::default() };
     let (mut last, mut demos) = (None, BTreeMap::new());
-    let counts = |line: &Line| trusted.is_empty() || line.is_signed_by_one_of(trusted);
+    let is_trusted = |line: &Line| trusted.is_empty() || line.is_signed_by_one_of(trusted);
     for_each_line(path, |number, line| {
         let fault = line.as_ref().map_or_else(
             |cause| Some(cause.as_str()),
@@ -100,15 +102,16 @@ pub fn verify_ledger(
         );
         report.damage = report.damage.take().or(fault.map(|cause| (number, cause.into())));
         let Ok(line) = line else { return };
-        (report.lines, report.last_hash) = (report.lines + 1, Some(line.hash));
+        report.lines += 1;
+        report.last_hash = Some(line.hash);
         report.has_expected = report.has_expected.map(|found| found || expect == Some(line.hash));
-        if !counts(&line) {
+        if !is_trusted(&line) {
             report.untrusted_line.get_or_insert(number);
         }
-        if line.fact.event != Event::Deleted {
-            demos.insert(line.fact.file.clone(), line.fact.clone());
-        } else if counts(&line) {
-            demos.remove(&line.fact.file);
+        if line.entry.event != Event::Deleted {
+            demos.insert(line.entry.file.clone(), line.entry.clone());
+        } else if is_trusted(&line) {
+            demos.remove(&line.entry.file);
         }
         last = Some(line);
     })?;
@@ -120,33 +123,35 @@ pub fn verify_ledger(
     let path = path.canonicalize().map_err(Error::io("read it", path))?;
     let ledgers = path.parent().unwrap_or(&path);
     let root = ledgers.parent().unwrap_or(ledgers);
-    let mut doubtful = BTreeMap::new();
-    for (file, fact) in demos {
-        match is_as_noted(&root.join(&file), &fact) {
+    let mut mismatched = BTreeMap::new();
+    for (file, entry) in demos {
+        match is_as_noted(&root.join(&file), &entry) {
             Ok(true) => report.present += 1,
-            found => drop(doubtful.insert(file, found.is_err_and(|error| error.kind() == io::ErrorKind::NotFound))),
+            found => drop(mismatched.insert(file, found.is_err_and(|error| error.kind() == io::ErrorKind::NotFound))),
         }
     }
-    // Read only now, so that what a running server deleted in the meantime is in them.
-    for other in if doubtful.is_empty() { Vec::new() } else { all_in(ledgers)? } {
+    // Any server may have deleted a demo. The ledgers are read only now, so that they include what a running server
+    // deleted during this check.
+    for other in if mismatched.is_empty() { Vec::new() } else { all_in(ledgers)? } {
         for_each_line(&other, |_, line| {
-            if let Some(line) = line.ok().filter(|line| line.fact.event == Event::Deleted && counts(line)) {
-                doubtful.remove(&line.fact.file);
+            if let Some(line) = line.ok().filter(|line| line.entry.event == Event::Deleted && is_trusted(line)) {
+                mismatched.remove(&line.entry.file);
             }
         })?;
     }
-    for (file, is_gone) in doubtful {
+    for (file, is_gone) in mismatched {
         if is_gone { &mut report.vanished } else { &mut report.changed }.push(file.into());
     }
     Ok(report)
 }
 
-fn is_as_noted(path: &Path, fact: &Fact) -> io::Result<bool> {
+fn is_as_noted(path: &Path, entry: &Entry) -> io::Result<bool> {
     let has_hash = |hash| Demo::open_file(path).is_ok_and(|demo| demo.final_hash() == Some(hash));
-    Ok(path.metadata()?.len() == fact.bytes && fact.final_hash.is_none_or(has_hash))
+    Ok(path.metadata()?.len() == entry.bytes && entry.final_hash.is_none_or(has_hash))
 }
 
-/// Passes over blank lines, and a last one that a crash has cut short.
+/// Calls `visit` with each line's number and content. Blank lines are skipped, and so is a last line that a crash has
+/// cut short.
 fn for_each_line(path: &Path, mut visit: impl FnMut(u64, Result<Line, String>)) -> Result<(), Error> {
     let mut read = || {
         if !path.metadata()?.is_file() {

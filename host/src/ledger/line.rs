@@ -9,7 +9,7 @@ use tickreel_format::{
     signing::{Hasher, Signature, has_signed, sign},
 };
 
-use crate::names::{self, Shelf};
+use crate::names::{self, Subfolder};
 
 const VERSION: u64 = 1;
 pub(super) const LINE_BYTES_MAX: usize = 4096;
@@ -23,12 +23,12 @@ pub(crate) enum Event {
     Deleted = 3,
 }
 
-/// What a line says of a demo.
+/// What a ledger line says about a demo.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Fact {
+pub(crate) struct Entry {
     pub time: String,
     pub event: Event,
-    /// Inside the folder, with a forward slash.
+    /// The demo's path inside the host's folder, with a forward slash.
     pub file: String,
     pub bytes: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -37,13 +37,13 @@ pub(crate) struct Fact {
     pub reason: Option<String>,
 }
 
-impl Fact {
-    /// What a signed line takes at most.
+impl Entry {
+    /// The most bytes that a signed line takes.
     pub const LINE_BYTES: i64 = 800;
 
-    pub fn new(event: Event, shelf: Shelf, name: &str, bytes: u64) -> Self {
+    pub fn new(event: Event, subfolder: Subfolder, name: &str, bytes: u64) -> Self {
         let time = format!("{:.0}", Timestamp::try_from(SystemTime::now()).unwrap_or_default());
-        Self { time, event, file: format!("{}/{name}", shelf.name()), bytes, final_hash: None, reason: None }
+        Self { time, event, file: format!("{}/{name}", subfolder.name()), bytes, final_hash: None, reason: None }
     }
 }
 
@@ -53,7 +53,7 @@ pub(super) struct Line {
     pub number: u64,
     server: String,
     #[serde(flatten)]
-    pub fact: Fact,
+    pub entry: Entry,
     previous: Digest,
     pub hash: Digest,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -63,16 +63,18 @@ pub(super) struct Line {
 }
 
 impl Line {
-    pub fn after(last: Option<&Self>, server: &str, fact: &Fact, key: Option<&SecretKey>) -> Self {
+    /// The line for `entry` that follows `last` in the chain, signed if there is a key.
+    pub fn after(last: Option<&Self>, server: &str, entry: &Entry, key: Option<&SecretKey>) -> Self {
         let (number, previous) = Self::next_place(last);
-        let (server, fact, signer) = (server.into(), fact.clone(), key.map(SecretKey::public_key));
+        let (server, entry, signer) = (server.into(), entry.clone(), key.map(SecretKey::public_key));
         let mut line =
-            Self { version: VERSION, number, server, fact, previous, hash: NO_LINE, signer, signature: None };
+            Self { version: VERSION, number, server, entry, previous, hash: NO_LINE, signer, signature: None };
         line.hash = line.own_hash();
         line.signature = key.map(|key| sign(key, &line.hash));
         line
     }
 
+    /// The number and the `previous` hash that the line after `last` must have.
     fn next_place(last: Option<&Self>) -> (u64, Digest) {
         last.map_or((1, NO_LINE), |last| (last.number.saturating_add(1), last.hash))
     }
@@ -81,7 +83,8 @@ impl Line {
         serde_json::to_string(self).expect("a line holds only strings and numbers")
     }
 
-    /// Reads a line, and checks all that needs no other. The error is a clause.
+    /// Parses a line, and makes every check that needs no other line: its version, file name, hash and signature. The
+    /// error is a clause, for the caller to put into a sentence.
     pub fn parse(text: &[u8]) -> Result<Self, String> {
         #[derive(Deserialize)]
         struct Version {
@@ -95,10 +98,10 @@ impl Line {
             return Err(format!("it is of version {version}, and this tickreel reads version {VERSION}"));
         }
         let line: Self = serde_json::from_slice(text).map_err(invalid)?;
-        let place = line.fact.file.split_once('/');
-        if !place
-            .is_some_and(|(shelf, name)| Shelf::ALL.map(Shelf::name).contains(&shelf) && names::parse(name).is_some())
-        {
+        let place = line.entry.file.split_once('/');
+        if !place.is_some_and(|(subfolder, name)| {
+            Subfolder::ALL.map(Subfolder::name).contains(&subfolder) && names::parse(name).is_some()
+        }) {
             return Err("it names a file that no host makes".into());
         }
         let is_signed_right = match (&line.signer, &line.signature) {
@@ -132,7 +135,7 @@ impl Line {
     }
 
     fn own_hash(&self) -> Digest {
-        let Fact { time, event, file, bytes, final_hash, reason } = &self.fact;
+        let Entry { time, event, file, bytes, final_hash, reason } = &self.entry;
         Hasher::new("ledger")
             .number(self.version)
             .number(self.number)

@@ -14,10 +14,10 @@ use crate::{
     batch::{Command, OpenFile},
     memory_clip::MemoryClip,
     pending::pending,
-    shared::FileTicket,
+    shared::OpenFileGuard,
 };
 
-/// Each has a thread and a queue, which a hung disk never gives back.
+/// How many files can be open at once. Each has a thread and a queue, which a hung disk never gives back.
 const OPEN_FILES_MAX: usize = 32;
 /// How long a panicking game waits for its demo to be sealed.
 const PANIC_WAIT: Duration = Duration::from_secs(2);
@@ -26,7 +26,7 @@ impl Recorder {
     /// Saves the ticks around now from the ring into a new file. Clips may overlap each other and the match file.
     ///
     /// The clip is sealed once the recorder has advanced past its last tick, or is finished. The evidence comes when
-    /// it is synced, and trouble with the file, such as a name in use, comes the same way and as a notice.
+    /// the clip is synced. Trouble with the file, such as a name in use, comes as the result and as a notice.
     ///
     /// This call fails only before the first tick, and when 32 files are being written.
     pub fn save_clip(&mut self, path: impl Into<PathBuf>, clip: Clip) -> Result<Pending<Evidence>, Error> {
@@ -41,8 +41,9 @@ impl Recorder {
     /// Gives the last `time` through the current tick as a sealed demo in memory, for a killcam or an instant replay.
     /// It is widened back to a keyframe, as far as the ring reaches, and no disk is touched.
     ///
-    /// It comes once the recorder has advanced past this tick, or is finished. It holds every audience, so redact it
-    /// before it goes to a player. This call fails only before the first tick, and its result if the ring is off.
+    /// The result comes once the recorder has advanced past this tick, or is finished. The demo holds every audience,
+    /// so redact it before it goes to a player. This call fails only before the first tick, and the result is an error
+    /// if the ring is off.
     pub fn clip_in_memory(&mut self, time: Duration) -> Result<Pending<Arc<Vec<u8>>>, Error> {
         let now = self.tick().ok_or_else(|| Error::invalid("there is nothing to clip before the first tick"))?;
         let from_tick = now.saturating_sub(self.header().tick_rate().ticks_in(time));
@@ -61,9 +62,9 @@ impl Recorder {
     /// Gives evidence for the match through the current tick, to file at once with a ban. It needs no disk, and later
     /// verifies against the match file, whether that was sealed or crashed.
     ///
-    /// It comes once the recorder has advanced past this tick, or is finished, and has no final hash or path. It starts
-    /// where the match file's current part does, or without one where the recording does. It does not say that those
-    /// ticks have reached the disk: for that, save a clip.
+    /// The evidence comes once the recorder has advanced past this tick, or is finished, and has no final hash or path.
+    /// It starts where the match file's current part does or, without a match file, where the recording does. It does
+    /// not say that those ticks have reached the disk: for that, save a clip.
     ///
     /// This call fails only before the first tick.
     pub fn receipt(&mut self) -> Result<Pending<Evidence>, Error> {
@@ -83,13 +84,15 @@ impl Recorder {
         self.start_file_at(path, self.tick)
     }
 
-    /// Like [`start_file`](Self::start_file), but from the last keyframe at or before the demo's `tick`, as far as the
-    /// ring reaches. After a file has failed, this gives the next one what that missed.
+    /// Starts a match file as [`start_file`](Self::start_file) does, but from the last keyframe at or before the demo's
+    /// `tick`, as far as the ring reaches. After a file has failed, this lets the next file cover the ticks that were
+    /// missed.
     pub fn start_file_at(&mut self, path: impl Into<PathBuf>, tick: u64) -> Result<(), Error> {
         if self.has_file() {
             return Err(Error::invalid("a match file is already being written; stop it first"));
         }
-        // A file that goes on after one of its earlier parts failed must not go on beside the new one.
+        // A match whose earlier part failed counts as ended, but its latest part may still be written. Stop that part,
+        // so that it does not go on beside the new file.
         self.stop_file();
         self.match_file = Some(self.open_file(path.into(), tick, None)?);
         Ok(())
@@ -102,7 +105,8 @@ impl Recorder {
 
     /// Seals the match file after the current tick, while the ring goes on. `None` if there is no match file.
     ///
-    /// The result is as for [`finish`](Self::finish).
+    /// The result is the evidence for the file's last part, once all its parts are synced, or the first error that any
+    /// of them had.
     pub fn stop_file(&mut self) -> Option<Pending<Evidence>> {
         let file = self.match_file.take()?;
         self.batch.commands.push(Command::Stop(self.tick));
@@ -135,7 +139,7 @@ impl Recorder {
                 (Some(resolver), result)
             }
         };
-        while let Some(notice) = self.tally.pop() {
+        while let Some(notice) = self.notices.pop() {
             self.shared.notify(notice);
         }
         self.batch.commands.push(Command::Finish(reason, resolver));
@@ -149,12 +153,13 @@ impl Recorder {
             return Err(error.in_file(&path));
         }
         let (result, pending) = pending();
-        let ticket = FileTicket::new(&self.shared);
-        self.batch.commands.push(Command::Open(OpenFile { path, from_tick, clip_end, result, ticket }));
+        let open_guard = OpenFileGuard::new(&self.shared);
+        self.batch.commands.push(Command::Open(OpenFile { path, from_tick, clip_end, result, open_guard }));
         self.cut_after(self.tick);
         Ok(pending)
     }
 
+    /// Makes a chunk end with `tick`, since files can start and end only between chunks.
     fn cut_after(&mut self, tick: u64) {
         self.cuts.push(tick);
         self.chunk_end = self.chunk_end.min(tick);

@@ -24,11 +24,12 @@ impl Recorder {
         self.advance_with(tick, due);
     }
 
-    /// Whether [`advance`](Self::advance) would ask for a keyframe at `tick`. One stays due until it is given.
+    /// Whether [`advance`](Self::advance) would ask for a keyframe at `tick`. A keyframe stays due until one is given.
     #[inline]
     pub fn keyframe_due(&self, tick: u64) -> bool {
         let Some(tick) = self.demo_tick(tick).filter(|tick| self.is_ahead(*tick)) else { return false };
-        // A keyframe would hold the effects of these early records, and come before them.
+        // Records made before the first tick go on that tick. A keyframe would be stored before them, and yet already
+        // include their effects.
         if self.opened.is_none() && !self.batch.entries.rows.is_empty() {
             return false;
         }
@@ -39,7 +40,8 @@ impl Recorder {
 
     /// An empty keyframe that reuses an earlier one's memory.
     pub fn new_keyframe(&mut self) -> Keyframe {
-        // A game that leaves its keyframes empty is asked on every tick, and should not pay for the clock on each.
+        // A game that leaves its keyframes empty is asked on every tick, and should not pay for reading the clock each
+        // time.
         match self.unused_keyframe.take() {
             Some(parts) => Keyframe::reusing(parts, None),
             None => Keyframe::reusing(self.handover.spare_keyframe().unwrap_or_default(), Some(Instant::now())),
@@ -59,7 +61,7 @@ impl Recorder {
             other => other,
         };
         let Some(next) = self.demo_tick(tick).filter(|next| self.is_ahead(*next)) else {
-            return self.stay(tick, keyframe);
+            return self.keep_tick(tick, keyframe);
         };
         self.tick_shift.get_or_insert(i128::from(next) - i128::from(tick));
         let refusal = keyframe
@@ -105,7 +107,7 @@ impl Recorder {
         }
     }
 
-    /// The demo's tick for one of the game's.
+    /// Converts a tick of the game's counter to the demo's tick; `None` if that is out of range.
     #[inline]
     fn demo_tick(&self, tick: u64) -> Option<u64> {
         self.tick_shift.map_or(self.tick.checked_add(1), |shift| (i128::from(tick) + shift).try_into().ok())
@@ -116,6 +118,7 @@ impl Recorder {
         tick > self.tick || self.opened.is_none()
     }
 
+    /// Begins the first tick, and moves what was recorded or refused before it onto that tick.
     #[cold]
     fn begin(&mut self, tick: u64) {
         for row in &mut self.batch.entries.rows {
@@ -126,10 +129,11 @@ impl Recorder {
         self.open_chunk(tick, Instant::now());
     }
 
+    /// Handles a tick that is not ahead of the current one. A keyframe that comes with it is too late.
     #[cold]
-    fn stay(&mut self, given: u64, keyframe: Option<Keyframe>) {
+    fn keep_tick(&mut self, given: u64, keyframe: Option<Keyframe>) {
         if self.demo_tick(given) != Some(self.tick) {
-            self.tally.add(Notice::BackwardTick { count: 1, given, tick: self.tick });
+            self.notices.add(Notice::BackwardTick { count: 1, given, tick: self.tick });
         }
         if let Some(keyframe) = keyframe {
             self.refuse_keyframe(&keyframe, Refusal::Late);
@@ -150,9 +154,9 @@ impl Recorder {
     }
 
     fn refuse_keyframe(&mut self, keyframe: &Keyframe, reason: Refusal) {
-        self.tally.add(Notice::KeyframesRefused { count: 1, tick: self.tick, reason });
-        // Only a reset says something that the records do not, so only its loss is a gap. One that was due
-        // and comes late is still due on the next tick.
+        self.notices.add(Notice::KeyframesRefused { count: 1, tick: self.tick, reason });
+        // Only a reset keyframe holds information that the records lack, so only its loss is a gap. A reset that was
+        // due and came late is still due on the next tick.
         if keyframe.reset || (reason != Refusal::Late && self.schedule.take_reset()) {
             self.note_refused(keyframe.offered);
             self.schedule.request(u64::MAX, true);

@@ -1,4 +1,5 @@
-//! A ledger grows, and an object never changes. So it is uploaded in pieces, which joined in order are the ledger.
+//! Uploads a ledger. A ledger grows and an object never changes, so it is uploaded in pieces of whole lines, each named
+//! by its offset. Joined in order, the pieces are the ledger.
 
 use std::{io, path::Path};
 
@@ -24,7 +25,8 @@ pub(super) fn push(store: &Store, path: &Path) -> Result<Option<Placed>, Error> 
     };
     let start = lines(0, LINE_BYTES_MAX).map_err(unreadable)?;
     let Some(first_line) = start.split_inclusive(|byte| *byte == b'\n').next() else { return Ok(None) };
-    // Servers on different machines may share a name, and never a first line.
+    // The first line's hash is in the folder's name: servers on different machines may share a name, but never a first
+    // line.
     let folder = format!("ledgers/{}-{}", path.file_stem().unwrap_or_default().display(), short_hash(first_line));
     let key_at = |offset: u64| format!("{folder}/{offset:012}.lines");
 
@@ -36,7 +38,7 @@ pub(super) fn push(store: &Store, path: &Path) -> Result<Option<Placed>, Error> 
             let cause = format_args!("it lacks lines that are in {}, or pieces are missing there", url.display());
             return Err(Error::new(ErrorKind::Conflict, cause));
         }
-        // The last line's hash covers all before it.
+        // Only the last piece is compared, since its last line's hash covers all lines before it.
         if number + 1 == uploaded.len() {
             put(store, key, &read_from(&file, done..done + len).map_err(unreadable)?, *len, None)?;
         }

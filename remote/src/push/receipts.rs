@@ -1,6 +1,7 @@
 //! Which demos have reached one destination, and the holds on those that have not.
 //!
-//! A receipt only saves work: without one, a demo is held and compared again.
+//! A receipt is a small file under `.pushed` with a demo's stamp and its object's version. It only saves work: without
+//! one, a demo is held and compared again.
 
 use std::{
     collections::HashSet,
@@ -16,7 +17,7 @@ use crate::{Error, ErrorKind};
 
 pub(super) struct Receipts {
     dir: PathBuf,
-    /// Where they are kept.
+    /// The folder of this destination's receipts.
     folder: PathBuf,
     pub hold: Hold,
     /// The demos that are held, or need no hold.
@@ -50,10 +51,10 @@ impl Receipts {
         Ok(())
     }
 
-    /// Notes that a demo is safe, and gives it up to retention.
+    /// Writes a demo's receipt and removes its hold, so that retention may delete it.
     pub fn close(&mut self, demo: &Path, stamp: &str, version: &str) -> Result<(), Error> {
         if self.version_of(demo, stamp).as_deref() != Some(version) {
-            // The disk may be full or read-only.
+            // A failure is ignored, since the disk may be full or read-only and a receipt only saves work.
             let _ = fs::create_dir_all(&self.folder)
                 .and_then(|()| fs::write(self.path_of(demo), format!("{stamp} {version}\n")));
         }
@@ -62,11 +63,11 @@ impl Receipts {
         released.map_err(|error| Error::new(ErrorKind::Io, format_args!("it is uploaded, and its hold stays: {error}")))
     }
 
-    /// Holds a demo again whose copy has turned out to be another.
+    /// Removes a demo's receipt and holds it again, because the store turned out to have other bytes under its name.
     pub fn reopen(&mut self, demo: &Path) {
         let _ = fs::remove_file(self.path_of(demo));
         self.seen.remove(demo);
-        // If it fails, the next call to hold tries again and says why.
+        // If holding fails, the next call to `hold` tries again and reports why.
         let _ = self.hold([demo.into()].into_iter());
     }
 
@@ -75,6 +76,8 @@ impl Receipts {
         self.seen.retain(|demo| files.contains(demo));
         let kept: HashSet<_> = files.iter().map(|file| self.path_of(file)).collect();
         let receipts = fs::read_dir(&self.folder).into_iter().flatten().map_while(Result::ok).map(|entry| entry.path());
-        receipts.filter(|receipt| !kept.contains(receipt)).for_each(|receipt| _ = fs::remove_file(receipt));
+        for receipt in receipts.filter(|receipt| !kept.contains(receipt)) {
+            let _ = fs::remove_file(receipt);
+        }
     }
 }

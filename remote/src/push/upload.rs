@@ -12,8 +12,8 @@ use crate::{
 
 const COMPARED_BYTES: u64 = 8 << 20;
 
-/// Makes the object unless it is there, compares it with `content`, and gives its version. The version `checked` has been
-/// compared before.
+/// Creates the object unless it exists, compares it with `content`, and returns the outcome and the object's version.
+/// The comparison is skipped if the object has the version `checked`, which was compared before.
 pub(super) fn put(
     store: &Store,
     key: &str,
@@ -25,7 +25,7 @@ pub(super) fn put(
     if found.is_none() {
         match store.create(key, content, size) {
             Ok(()) => outcome = PushOutcome::Uploaded,
-            // Another pusher was quicker, or an answer was lost and the retry has met the first try's object.
+            // Another pusher was quicker, or a response was lost and the retry found the object from the first try.
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
             Err(error) => return Err(store_failed(error)),
         }

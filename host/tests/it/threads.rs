@@ -27,7 +27,7 @@ struct Exit(Arc<AtomicUsize>);
 impl Drop for Exit {
     fn drop(&mut self) {
         // Lets a caller that does not join the thread get ahead.
-        (0..1000).for_each(|_| std::thread::yield_now());
+        (0..5_000_000).for_each(|_| std::hint::spin_loop());
         self.0.fetch_sub(1, SeqCst);
     }
 }

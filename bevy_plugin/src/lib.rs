@@ -110,6 +110,8 @@ pub use tickreel_determinism as determinism;
 pub use tickreel_host as host;
 pub use tickreel_player as player;
 pub use tickreel_recorder as recorder;
+#[cfg(feature = "remote")]
+pub use tickreel_remote as remote;
 
 /// What most games need. Nothing in it collides with Bevy's prelude.
 pub mod prelude {

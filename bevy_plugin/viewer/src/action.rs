@@ -14,10 +14,9 @@ use bevy_tickreel::{
 };
 
 use crate::{
-    ViewerState,
-    state::{Field, Sheet},
+    state::{Field, Sheet, ViewerState},
     survey::Survey,
-    ui::Toast,
+    toast::Toast,
 };
 
 const SPEEDS: [f64; 8] = [0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 8.0];

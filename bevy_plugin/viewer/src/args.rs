@@ -11,7 +11,8 @@ use bevy::prelude::*;
 use bevy_tickreel::player::{DemoPlayer, Digest, Evidence, Moment, PublicKey, printable};
 use clap::{Arg, CommandFactory, FromArgMatches, Parser, error::ErrorKind};
 use tickreel_files::read_small;
-use tickreel_remote::{Client, Token};
+
+use crate::url::UrlOpener;
 
 /// Plays a tickreel demo. Press ? in the window for the keys.
 #[derive(Parser)]
@@ -102,7 +103,7 @@ impl ViewerOption {
 pub struct ViewerArgs {
     pub(crate) file: Option<PathBuf>,
     pub(crate) one_file: bool,
-    pub(crate) client: Client,
+    pub(crate) urls: UrlOpener,
     pub(crate) at: Option<Moment>,
     pub(crate) speed: Option<f64>,
     pub(crate) paused: bool,
@@ -171,14 +172,16 @@ impl ViewerArgs {
         let invalid =
             |cause: String| ArgsError(clap::Error::raw(ErrorKind::ValueValidation, format!("{}\n", printable(&cause))));
         let trusted = flags.trusted().map_err(invalid)?;
-        let token = flags.token_file.as_deref().map(|path| load("--token-file", path, Token::parse)).transpose();
-        let client = token.map_err(invalid)?.map_or_else(Client::new, Client::with_token);
+        let urls = match &flags.token_file {
+            Some(path) => load("--token-file", path, UrlOpener::with_token).map_err(invalid)?,
+            None => UrlOpener::default(),
+        };
         let frames = flags.frames.map(|folder| Output::Frames { folder, to: flags.to, fps: flags.fps.unwrap_or(30) });
         let value = |option: &ViewerOption| Some((option.name, matches.get_one::<String>(option.name)?.clone()));
         Ok(Self {
             file: flags.file,
             one_file: flags.one_file,
-            client,
+            urls,
             at: flags.at,
             speed: flags.speed,
             paused: flags.paused,

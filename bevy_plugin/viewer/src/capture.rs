@@ -27,7 +27,14 @@ use bevy_tickreel::{
     prelude::*,
 };
 
-use crate::{Show, ViewerArgs, args::Output, integrity::Integrity, log::Log, session::Session, survey::Survey};
+use crate::{
+    args::{Output, ViewerArgs},
+    integrity::Integrity,
+    log::Log,
+    schedule::Show,
+    session::Session,
+    survey::Survey,
+};
 
 /// Frames that layout, text and the renderer take to show a change; more at first, while the window finds its size.
 const SETTLE_FRAMES: u32 = 3;
@@ -85,8 +92,8 @@ fn step(
     if capture.phase == Phase::Over {
         return Ok(());
     }
-    if let Some((heading, sentence)) = &session.problem {
-        return Err(format!("{heading}. {sentence}"));
+    if let Some(notice) = &session.notice {
+        return Err(format!("{}. {}", notice.heading, notice.sentence));
     }
     if window.is_empty() {
         return Err("the window was closed before the pictures were saved".into());

@@ -12,11 +12,12 @@ use bevy_tickreel::{
 };
 
 use crate::{
-    Show, ViewerArgs, ViewerState,
-    args::Trusted,
+    args::{Trusted, ViewerArgs},
     job::{Job, Worker},
-    session::{Session, sentence},
-    state::Sheet,
+    schedule::Show,
+    session::Session,
+    state::{Sheet, ViewerState},
+    text::sentence,
 };
 
 /// How many gaps or withheld ranges are spelt out.

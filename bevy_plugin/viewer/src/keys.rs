@@ -5,7 +5,7 @@ use bevy::{
     prelude::*,
 };
 
-use crate::ViewerAction;
+use crate::action::ViewerAction;
 
 /// A key, by what it types or is called, so that `?` is `?` on every layout. Letter case does not matter.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -130,6 +130,11 @@ impl ViewerKeys {
     /// `Back 5 seconds (← or J)`
     pub(crate) fn hint(&self, action: ViewerAction) -> String {
         let words = DEFAULTS.iter().find(|(own, ..)| *own == action).map_or("", |(_, words, ..)| words);
+        self.with_keys(words, action)
+    }
+
+    /// `words`, followed by the keys of `action` in brackets if it has any.
+    pub(crate) fn with_keys(&self, words: &str, action: ViewerAction) -> String {
         match self.names(action) {
             names if names.is_empty() => words.into(),
             names => format!("{words}  ({})", names.join(" or ")),

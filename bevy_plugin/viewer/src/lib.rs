@@ -2,6 +2,9 @@
 //!
 //! Everything here needs the `window` feature. The game draws its world from `bevy_tickreel`'s playback events, and
 //! adds [`ViewerPlugin`] for the rest.
+//!
+//! The default feature `urls` lets the viewer open `http(s)://`, `s3://` and `file://` URLs. Without it, tokio and TLS
+//! are left out of the build.
 #![cfg(feature = "window")]
 //!
 //! ```no_run
@@ -19,17 +22,33 @@
 //! }
 //! ```
 
-mod action;
+// The modules form four layers. Each module imports from its own layer and those before it, never in a cycle, and never
+// through the re-exports below. `tests/layers.rs` checks that there is no cycle and that nothing else imports the UI.
+
+// 1. Helpers, and the command line.
 mod args;
-mod capture;
-mod integrity;
+mod axis;
 mod job;
-mod keys;
+mod schedule;
+mod text;
+mod url;
+
+// 2. State: resources, and the systems that keep them in step with playback.
+mod integrity;
 mod log;
-mod overview;
 mod session;
 mod state;
 mod survey;
+mod toast;
+
+// 3. Commands: what the user's keys, files and flags do to the state.
+mod action;
+mod capture;
+mod keys;
+mod open;
+
+// 4. The UI: nodes that show the state and trigger the commands.
+mod overview;
 mod ui;
 
 pub use action::ViewerAction;
@@ -38,8 +57,10 @@ use bevy::{prelude::*, window::PrimaryWindow};
 use bevy_tickreel::{PlaybackPlugin, PlaybackSystems};
 pub use keys::{Shortcut, ViewerKeys};
 pub use overview::OverviewPlugin;
+use schedule::Show;
+pub use schedule::ViewerSystems;
 pub use state::{ViewerStage, ViewerState};
-pub use ui::ViewerFonts;
+pub use ui::theme::ViewerFonts;
 
 /// Adds the replay controls, and does what the command line asks. Add it after `DefaultPlugins`.
 ///
@@ -54,27 +75,6 @@ impl ViewerPlugin {
     pub fn new(args: ViewerArgs) -> Self {
         Self { args }
     }
-}
-
-/// The viewer's systems, in `Update`.
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum ViewerSystems {
-    /// Before `PlaybackSystems`: turns keys and drags into commands, and updates [`ViewerState`]. A game's own input goes
-    /// after it.
-    Input,
-    /// After `PlaybackSystems`: brings the controls up to date.
-    Show,
-}
-
-/// The steps of [`ViewerSystems::Show`].
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Show {
-    /// Takes in what background work has found.
-    Gather,
-    Update,
-    /// What the updates asked for: hover styles, the tooltip, a screenshot.
-    Finish,
 }
 
 impl Plugin for ViewerPlugin {
@@ -93,9 +93,17 @@ impl Plugin for ViewerPlugin {
         app.insert_resource(self.args.clone())
             .insert_resource(ViewerState::new(self.args.hide_ui))
             .init_resource::<ViewerKeys>()
+            .init_resource::<toast::Toast>()
             .configure_sets(Update, (ViewerSystems::Input, PlaybackSystems, ViewerSystems::Show).chain())
             .configure_sets(Update, (Show::Gather, Show::Update, Show::Finish).chain().in_set(ViewerSystems::Show))
-            .add_plugins((session::plugin, action::plugin, integrity::plugin, survey::plugin, log::plugin))
+            .add_plugins((
+                session::plugin,
+                open::plugin,
+                action::plugin,
+                integrity::plugin,
+                survey::plugin,
+                log::plugin,
+            ))
             .add_plugins((ui::plugin, capture::plugin));
     }
 }

@@ -9,10 +9,12 @@ use bevy_tickreel::{
 };
 
 use crate::{
-    Show, ViewerState,
     job::{Job, Worker, tick_of},
+    schedule::Show,
     session::Session,
+    state::ViewerState,
     survey::Survey,
+    text::shorten,
 };
 
 /// Lines kept on each side of the place that the log is at.
@@ -235,14 +237,6 @@ impl Choice {
 pub(crate) fn mark_text(mark: &Mark) -> String {
     let subject = mark.subject().map(|subject| format!(" ({subject})")).unwrap_or_default();
     printable(format!("{}{subject}", mark.label()).trim_start()).into_owned()
-}
-
-/// At most `chars` characters of `text`, safe to show.
-pub(crate) fn shorten(text: &str, chars: usize) -> String {
-    match text.char_indices().nth(chars) {
-        Some((end, _)) => format!("{}…", printable(&text[..end])),
-        None => printable(text).into_owned(),
-    }
 }
 
 /// JSON without its outer braces and the quotes of plain keys, and with room to wrap. Values keep their quotes, so that

@@ -7,14 +7,15 @@ use bevy_tickreel::{
 };
 
 use crate::{
-    Show, ViewerFonts, ViewerStage, ViewerState,
-    log::shorten,
+    schedule::Show,
+    state::{ViewerStage, ViewerState},
     survey::Survey,
+    text::shorten,
     ui::{
         PanelShare,
         channels::size,
         paint::{Strip, strip},
-        theme,
+        theme::{self, ViewerFonts},
         timeline::{Follows, Scrubber},
         tooltip::Hint,
         top_bar::start_time,

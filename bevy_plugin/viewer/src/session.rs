@@ -6,15 +6,21 @@ use std::{
     time::Duration,
 };
 
-use bevy::{prelude::*, window::FileDragAndDrop};
+use bevy::prelude::*;
 use bevy_tickreel::{
     DemoGrew,
-    player::{Demo, Error, ErrorKind, Evidence, PublicKey, Timecode, printable},
+    player::{Demo, Error, ErrorKind, Timecode, printable},
     prelude::*,
 };
-use tickreel_files::read_small;
 
-use crate::{ViewerArgs, ViewerState, ViewerSystems, integrity::Integrity, state::Sheet, ui::Toast};
+use crate::{
+    args::ViewerArgs,
+    schedule::ViewerSystems,
+    state::{Sheet, ViewerState},
+    text::sentence,
+    toast::Toast,
+    url::is_url,
+};
 
 /// On a machine too slow for 50 frames a second, playback may take this share of a frame, or seeks would crawl.
 const SLOW_FRAME_SHARE: u32 = 5;
@@ -26,27 +32,44 @@ const NEARBY: Duration = Duration::from_secs(15);
 pub(crate) struct Session {
     /// The file that is open or opening, if it came from here.
     pub path: Option<PathBuf>,
-    /// A heading and a sentence.
-    pub problem: Option<(String, String)>,
+    /// Why nothing plays, if the user must be told.
+    pub notice: Option<Notice>,
     /// The command line's place, speed and pause are still to be applied.
-    starting: bool,
+    pub starting: bool,
     awaiting_path: bool,
-    one_file: bool,
+    pub one_file: bool,
     /// Reading it costs a download.
     pub is_remote: bool,
     /// It is live, and has no tick yet.
     awaiting_ticks: bool,
 }
 
+/// A message that stays in the window until playback starts or moves.
+pub(crate) struct Notice {
+    pub heading: String,
+    pub sentence: String,
+    /// Whether the sentence tells the user what to do next, so that the UI need not add its general hint.
+    pub has_next_step: bool,
+}
+
+impl Notice {
+    pub fn problem(heading: impl Into<String>, sentence: impl Into<String>) -> Self {
+        Self { heading: heading.into(), sentence: sentence.into(), has_next_step: false }
+    }
+
+    pub fn next_step(heading: &str, sentence: &str) -> Self {
+        Self { has_next_step: true, ..Self::problem(heading, sentence) }
+    }
+}
+
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Session>()
-        .add_systems(PostStartup, open_argument)
-        .add_systems(Update, (open_dropped, pace).in_set(ViewerSystems::Input))
+        .add_systems(Update, pace.in_set(ViewerSystems::Input))
         .add_observer(opened)
         .add_observer(grew)
         .add_observer(closed)
         .add_observer(failed)
-        .add_observer(|_: On<Seeked>, mut session: ResMut<Session>| session.problem = None);
+        .add_observer(|_: On<Seeked>, mut session: ResMut<Session>| session.notice = None);
 }
 
 impl Session {
@@ -54,21 +77,21 @@ impl Session {
         self.path.as_deref().map(name_of)
     }
 
-    fn open(&mut self, path: PathBuf, commands: &mut Commands) {
+    pub fn open(&mut self, path: PathBuf, commands: &mut Commands) {
         let open = if self.one_file { PlaybackCommand::OpenFile } else { PlaybackCommand::Open };
         commands.queue(open(path.clone()));
-        (self.path, self.problem, self.awaiting_path) = (Some(path), None, true);
+        (self.path, self.notice, self.awaiting_path) = (Some(path), None, true);
         self.is_remote = false;
     }
 
-    fn open_url(&mut self, url: &str, args: &ViewerArgs, commands: &mut Commands) {
-        match args.client.open(url) {
+    pub fn open_url(&mut self, url: &str, args: &ViewerArgs, commands: &mut Commands) {
+        match args.urls.open(url) {
             Ok(part) => {
                 (self.path, self.awaiting_path) = (Some(part.path().into()), true);
-                self.is_remote = part.path().to_str().is_some_and(tickreel_remote::is_url);
+                self.is_remote = part.path().to_str().is_some_and(is_url);
                 commands.queue(PlaybackCommand::OpenSource(if self.one_file { part.alone() } else { part }));
             }
-            Err(error) => self.problem = Some(("Cannot open that address".into(), sentence(&error.to_string()))),
+            Err(error) => self.notice = Some(Notice::problem("Cannot open that address", sentence(&error.to_string()))),
         }
     }
 
@@ -82,88 +105,8 @@ impl Session {
     }
 }
 
-fn name_of(path: &Path) -> String {
+pub(crate) fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
-}
-
-/// What a file turns out to be.
-enum Content {
-    Demo,
-    Evidence(Box<Evidence>),
-    PublicKey(PublicKey),
-    /// It is meant as evidence or a key, and is not one.
-    Broken(String),
-}
-
-fn identify(path: &Path) -> Content {
-    // A pipe would block the frame, and whatever else is wrong with the file shows when it is opened as a demo.
-    let Some(bytes) = path.is_file().then(|| read_small(path).ok()).flatten() else { return Content::Demo };
-    let is = |extension: &str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
-    match (Evidence::parse(&bytes), PublicKey::parse(&bytes)) {
-        (Ok(evidence), _) => Content::Evidence(Box::new(evidence)),
-        (_, Ok(key)) => Content::PublicKey(key),
-        (Err(error), _) if is("json") => Content::Broken(error.to_string()),
-        (_, Err(error)) if is("pub") || is("key") => Content::Broken(error.to_string()),
-        _ => Content::Demo,
-    }
-}
-
-/// Only beside the evidence: the rest of its path is the server's, and could name anything here.
-fn demo_beside(evidence: &Evidence, evidence_path: &Path) -> Option<PathBuf> {
-    let name = evidence.path()?.to_str()?.rsplit(['/', '\\', ':']).next()?;
-    Some(evidence_path.with_file_name(name)).filter(|path| path.is_file())
-}
-
-fn take_file(
-    In(path): In<PathBuf>,
-    playback: Res<Playback>,
-    mut session: ResMut<Session>,
-    mut integrity: ResMut<Integrity>,
-    mut toast: ResMut<Toast>,
-    mut commands: Commands,
-) {
-    let has_demo = playback.demo().is_some() || playback.is_opening();
-    let (heading, sentence) = match identify(&path) {
-        Content::Demo => return session.open(path, &mut commands),
-        Content::Evidence(evidence) => {
-            let demo = demo_beside(&evidence, &path).filter(|_| !has_demo);
-            integrity.change_trust(|trusted| trusted.evidence = Some(*evidence));
-            if let Some(demo) = demo {
-                return session.open(demo, &mut commands);
-            }
-            let next =
-                if has_demo { "The badge shows whether the demo matches it." } else { "Now drop its demo here." };
-            ("Evidence loaded".into(), next.into())
-        }
-        Content::PublicKey(key) => {
-            integrity.change_trust(|trusted| trusted.public_keys.push(key));
-            let next = if has_demo { "The badge shows whether it signed the demo." } else { "Now drop a demo here." };
-            ("Public key loaded".into(), next.into())
-        }
-        Content::Broken(cause) => (format!("Cannot use {}", name_of(&path)), sentence(&cause)),
-    };
-    if has_demo {
-        toast.show(format!("{heading}. {sentence}"));
-    } else {
-        session.problem = Some((heading, sentence));
-    }
-}
-
-fn open_argument(args: Res<ViewerArgs>, mut session: ResMut<Session>, mut commands: Commands) {
-    (session.starting, session.one_file) = (true, args.one_file);
-    let Some(path) = &args.file else { return };
-    match path.to_str().filter(|text| tickreel_remote::is_url(text)) {
-        Some(url) => session.open_url(url, &args, &mut commands),
-        None => commands.run_system_cached_with(take_file, path.clone()),
-    }
-}
-
-fn open_dropped(mut drops: MessageReader<FileDragAndDrop>, mut commands: Commands) {
-    for drop in drops.read() {
-        if let FileDragAndDrop::DroppedFile { path_buf, .. } = drop {
-            commands.run_system_cached_with(take_file, path_buf.clone());
-        }
-    }
 }
 
 fn opened(
@@ -207,7 +150,7 @@ fn grew(
 fn begin(demo: &Demo, args: &ViewerArgs, session: &mut Session, commands: &mut Commands) {
     session.awaiting_ticks = demo.is_live() && demo.ticks().is_none();
     let is_empty = demo.ticks().is_none() && !demo.is_live();
-    session.problem = is_empty.then(|| ("This demo is empty".into(), "It holds no ticks.".into()));
+    session.notice = is_empty.then(|| Notice::problem("This demo is empty", "It holds no ticks."));
     if session.awaiting_ticks {
         return;
     }
@@ -231,25 +174,22 @@ fn closed(reset: On<StateReset>, mut state: ResMut<ViewerState>) {
 
 fn failed(failed: On<PlaybackFailed>, playback: Res<Playback>, mut session: ResMut<Session>) {
     let name = failed.path.as_deref().map_or("this demo".into(), name_of);
-    session.problem = Some(match playback.demo() {
+    session.notice = Some(match playback.demo() {
         Some(demo) => stopped(demo, &failed.error),
-        None => (format!("Cannot open {name}"), sentence(&failed.error.to_string())),
+        None => Notice::problem(format!("Cannot open {name}"), sentence(&failed.error.to_string())),
     });
     if playback.demo().is_none() {
         (session.path, session.starting, session.awaiting_path) = (None, false, false);
     }
 }
 
-fn stopped(demo: &Demo, error: &Error) -> (String, String) {
+fn stopped(demo: &Demo, error: &Error) -> Notice {
     let what = if error.kind() == ErrorKind::Damaged { "The demo is damaged" } else { "Playback stopped" };
     let place = error.tick().map(|tick| format!(" at {}", Timecode::new(demo.time_of(tick)))).unwrap_or_default();
-    (format!("{what}{place}"), format!("{} Other parts may still play: click the timeline.", sentence(error.cause())))
-}
-
-/// A clause with a capital and a full stop.
-pub(crate) fn sentence(clause: &str) -> String {
-    let mut chars = clause.chars();
-    chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).chain(['.']).collect()
+    Notice::problem(
+        format!("{what}{place}"),
+        format!("{} Other parts may still play: click the timeline.", sentence(error.cause())),
+    )
 }
 
 fn pace(time: Res<Time<Real>>, mut playback: ResMut<Playback>, mut budgets: Local<Option<(Duration, Duration)>>) {

@@ -2,7 +2,7 @@
 
 mod tally;
 
-use std::ops::{Bound, RangeBounds, RangeInclusive};
+use std::ops::{Bound, RangeBounds};
 
 use bevy::prelude::*;
 use bevy_tickreel::{
@@ -10,12 +10,11 @@ use bevy_tickreel::{
     player::{Demo, Gap, Mark, Withheld},
 };
 
-use self::tally::Tally;
-use crate::{Show, job::Job, log::shorten, session::Session};
+use self::tally::{MAP_CHARS_MAX, Tally};
+use crate::{job::Job, schedule::Show, session::Session, text::shorten};
 
 /// Kinds of mark that get a colour and a toggle of their own. Further ones share the last.
 const KINDS_MAX: usize = 16;
-const MAP_CHARS_MAX: usize = 40;
 
 pub(crate) struct Kind {
     pub name: String,
@@ -119,31 +118,5 @@ fn follow(playback: Res<Playback>, session: Res<Session>, mut survey: ResMut<Sur
     if let Some(ticks) = wanted.filter(|_| !survey.is_busy()).and_then(|wanted| survey.tally.left_of(&wanted)) {
         let (tally, demo) = (survey.tally.clone(), player.demo().clone());
         survey.bypass_change_detection().job = Some(Job::spawn(move |worker| tally.add(&demo, ticks, worker)));
-    }
-}
-
-/// Where `tick` lies in `ticks`, from 0 to 1.
-pub(crate) fn share(ticks: &RangeInclusive<u64>, tick: u64) -> f64 {
-    (tick.saturating_sub(*ticks.start()) as f64 / (ticks.end() - ticks.start()).max(1) as f64).min(1.0)
-}
-
-/// The tick that lies at `share` of `ticks`.
-pub(crate) fn tick_at(ticks: &RangeInclusive<u64>, share: f64) -> u64 {
-    let span = ticks.end() - ticks.start();
-    ticks.start() + span.min((share.clamp(0.0, 1.0) * span as f64).round() as u64)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn places_and_ticks_map_both_ways_at_the_extremes() {
-        for ticks in [7..=7, 100..=900, 0..=u64::MAX] {
-            for tick in [*ticks.start(), *ticks.end()] {
-                assert_eq!(tick_at(&ticks, share(&ticks, tick)), tick);
-            }
-            assert_eq!((tick_at(&ticks, -3.0), tick_at(&ticks, 9.0)), (*ticks.start(), *ticks.end()));
-        }
     }
 }

@@ -17,14 +17,16 @@ pub(crate) mod widgets;
 
 use bevy::{picking::hover::Hovered, prelude::*, window::PrimaryWindow};
 use bevy_tickreel::Playback;
-pub(crate) use notices::Toast;
-pub use theme::ViewerFonts;
 
 use self::{
+    theme::ViewerFonts,
     timeline::Scrub,
     widgets::{logical_rect, set_shown},
 };
-use crate::{Show, ViewerStage, ViewerState, ViewerSystems};
+use crate::{
+    schedule::{Show, ViewerSystems},
+    state::{ViewerStage, ViewerState},
+};
 
 /// Below this width the panel is closed at first, and covers the stage when open.
 const NARROW_WIDTH: f32 = 820.0;

@@ -8,8 +8,7 @@ use std::{
 
 use bevy_tickreel::player::{Audience, ChannelFilter, Demo, Entry, Mark, Record};
 
-use super::{MAP_CHARS_MAX, share};
-use crate::{job::Worker, log::shorten};
+use crate::{axis::share, job::Worker, text::shorten};
 
 /// Activity is counted in this many slices, however long the demo is.
 const SLICES: usize = 2048;
@@ -19,6 +18,7 @@ const CHANNELS_MAX: usize = 200;
 const PRIVATE_MARKS_MAX: usize = 10_000;
 /// Changes of map. After these, none is shown.
 const MAPS_MAX: usize = 16_384;
+pub(super) const MAP_CHARS_MAX: usize = 40;
 const PUBLISH_EVERY: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]

@@ -4,13 +4,14 @@ use bevy::prelude::*;
 use bevy_tickreel::{Playback, player::printable};
 
 use super::{
-    ViewerFonts, theme,
+    theme::{self, ViewerFonts},
     widgets::{self, Does, Look, button_node, card, dot, filler, row, set_shown, set_text, small_button},
 };
 use crate::{
-    Show, ViewerAction, ViewerState,
+    action::ViewerAction,
     integrity::{Integrity, Tone},
-    state::Sheet,
+    schedule::Show,
+    state::{Sheet, ViewerState},
 };
 
 #[derive(Component, PartialEq)]

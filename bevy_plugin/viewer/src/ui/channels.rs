@@ -4,11 +4,11 @@ use bevy::prelude::*;
 use bevy_tickreel::{player::ChannelFilter, prelude::*};
 
 use super::{
-    ViewerFonts, theme,
+    theme::{self, ViewerFonts},
     tooltip::Hint,
     widgets::{Look, Scrolls, button_node, dot, filler, row, set_shown, small_button},
 };
-use crate::{Show, log::shorten, survey::Survey};
+use crate::{schedule::Show, survey::Survey, text::shorten};
 
 /// A toggle for the channel, or the kind of mark, with this number in the survey.
 #[derive(Component, Clone, Copy, PartialEq)]

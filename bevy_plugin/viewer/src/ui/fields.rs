@@ -11,10 +11,16 @@ use bevy::{
 use bevy_tickreel::{player::Moment, prelude::*};
 
 use super::{
-    ViewerFonts, theme,
+    theme::{self, ViewerFonts},
     widgets::{Look, card, centred, row, set_shown, set_text},
 };
-use crate::{Show, ViewerAction, ViewerKeys, ViewerState, ViewerSystems, keys::latin_letter, log::Log, state::Field};
+use crate::{
+    action::ViewerAction,
+    keys::{ViewerKeys, latin_letter},
+    log::Log,
+    schedule::{Show, ViewerSystems},
+    state::{Field, ViewerState},
+};
 
 const CHARS_MAX: usize = 100;
 

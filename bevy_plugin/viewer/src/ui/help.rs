@@ -3,10 +3,15 @@
 use bevy::{prelude::*, ui_widgets::observe};
 
 use super::{
-    ViewerFonts, theme,
+    theme::{self, ViewerFonts},
     widgets::{Scrolls, row, set_shown},
 };
-use crate::{Show, ViewerAction, ViewerKeys, ViewerState, state::Sheet};
+use crate::{
+    action::ViewerAction,
+    keys::ViewerKeys,
+    schedule::Show,
+    state::{Sheet, ViewerState},
+};
 
 #[derive(Component)]
 struct Backdrop;

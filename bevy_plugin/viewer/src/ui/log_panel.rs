@@ -4,15 +4,17 @@ use bevy::{picking::hover::Hovered, prelude::*, ui_widgets::observe, window::Pri
 use bevy_tickreel::{player::Timecode, prelude::*};
 
 use super::{
-    ViewerFonts, fields, theme,
+    fields,
+    theme::{self, ViewerFonts},
     tooltip::{Hint, Tooltip},
     widgets::{Look, filler, logical_rect, row, set_shown, set_text, small_button, wheel_pixels},
 };
 use crate::{
-    Show,
-    log::{self, Line, Log, Origin, shorten},
+    log::{self, Line, Log, Origin},
+    schedule::Show,
     state::Field,
     survey::Survey,
+    text::shorten,
 };
 
 const ROW_HEIGHT: f32 = 40.0;

@@ -1,35 +1,16 @@
 //! Messages in the window: a card for what stops playback, and a toast for what is soon forgotten.
 
-use std::time::Duration;
-
 use bevy::prelude::*;
 use bevy_tickreel::Playback;
 
 use super::{
-    ViewerFonts, theme,
+    theme::{self, ViewerFonts},
     widgets::{self, centred, set_shown, set_text},
 };
-use crate::{Show, ViewerAction, ViewerKeys, ViewerState, log::shorten, session::Session};
-
-/// A toast stays for this, and for [`TIME_PER_CHAR`] of its text.
-const TOAST_TIME: Duration = Duration::from_millis(1500);
-const TIME_PER_CHAR: Duration = Duration::from_millis(50);
-
-#[derive(Resource, Default)]
-pub(crate) struct Toast {
-    text: String,
-    left: Duration,
-    /// It tells how to show the controls, and so ends when they show.
-    while_hidden: bool,
-}
-
-impl Toast {
-    pub fn show(&mut self, text: String) {
-        self.text = shorten(&text, 300);
-        self.left = TOAST_TIME + TIME_PER_CHAR * self.text.chars().count() as u32;
-        self.while_hidden = false;
-    }
-}
+use crate::{
+    action::ViewerAction, keys::ViewerKeys, schedule::Show, session::Session, state::ViewerState, text::shorten,
+    toast::Toast,
+};
 
 #[derive(Component)]
 enum Box {
@@ -45,7 +26,7 @@ enum Words {
 }
 
 pub(super) fn plugin(app: &mut App) {
-    app.init_resource::<Toast>().add_observer(tell_the_way_back).add_systems(Update, show.in_set(Show::Update));
+    app.add_observer(tell_the_way_back).add_systems(Update, show.in_set(Show::Update));
 }
 
 pub(super) fn card(fonts: &ViewerFonts) -> impl Bundle + use<> {
@@ -79,7 +60,7 @@ pub(super) fn toast(fonts: &ViewerFonts) -> impl Bundle + use<> {
 
 fn tell_the_way_back(action: On<ViewerAction>, keys: Res<ViewerKeys>, mut toast: ResMut<Toast>) {
     if *action == ViewerAction::ToggleUi {
-        toast.show(keys.hint(ViewerAction::ToggleUi).replacen("Hide", "Show", 1));
+        toast.show(keys.with_keys("Show the controls", ViewerAction::ToggleUi));
         toast.while_hidden = true;
     }
 }
@@ -95,11 +76,13 @@ fn show(
     if toast.while_hidden && !state.hidden {
         *toast = default();
     }
-    let message = match (&session.problem, playback.demo()) {
-        (Some((heading, sentence)), Some(_)) => Some((shorten(heading, 100), shorten(sentence, 500))),
-        (Some((heading, sentence)), None) => {
-            let next = if sentence.contains("drop") { "" } else { "\n\nDrop another demo on the window to open it." };
-            Some((shorten(heading, 100), shorten(sentence, 500) + next))
+    let message = match (&session.notice, playback.demo()) {
+        (Some(notice), demo) => {
+            let mut sentence = shorten(&notice.sentence, 500);
+            if demo.is_none() && !notice.has_next_step {
+                sentence += "\n\nDrop another demo on the window to open it.";
+            }
+            Some((shorten(&notice.heading, 100), sentence))
         }
         (None, Some(demo)) if demo.is_live() && demo.ticks().is_none() => {
             Some(("Waiting for the match…".into(), "It plays as soon as its first ticks are released.".into()))
@@ -116,7 +99,7 @@ fn show(
         (None, Some(_)) => None,
     };
     for (which, mut node) in &mut boxes {
-        set_shown(&mut node, if matches!(which, Box::Card) { message.is_some() } else { !toast.left.is_zero() });
+        set_shown(&mut node, if matches!(which, Box::Card) { message.is_some() } else { !toast.time_left.is_zero() });
     }
     let (heading, sentence) = message.unwrap_or_default();
     for (words, mut text) in &mut texts {
@@ -129,5 +112,5 @@ fn show(
             },
         );
     }
-    toast.left = toast.left.saturating_sub(time.delta());
+    toast.time_left = toast.time_left.saturating_sub(time.delta());
 }

@@ -10,11 +10,7 @@ use bevy::{
 use bevy_tickreel::Playback;
 
 use super::theme;
-use crate::{
-    Show,
-    integrity::Integrity,
-    survey::{Survey, share},
-};
+use crate::{axis::share, integrity::Integrity, schedule::Show, survey::Survey};
 
 /// What a strip shows.
 #[derive(Component, Clone, Copy, PartialEq)]

@@ -13,10 +13,13 @@ use super::{
     widgets::{logical_rect, set_shown},
 };
 use crate::{
-    Show, ViewerState, ViewerSystems,
+    axis::{share, tick_at},
     integrity::Integrity,
-    log::{mark_text, shorten},
-    survey::{Survey, share, tick_at},
+    log::mark_text,
+    schedule::{Show, ViewerSystems},
+    state::ViewerState,
+    survey::Survey,
+    text::shorten,
 };
 
 const MARKS_HEIGHT: f32 = 14.0;

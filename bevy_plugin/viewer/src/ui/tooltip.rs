@@ -3,10 +3,10 @@
 use bevy::{picking::hover::Hovered, prelude::*, window::PrimaryWindow};
 
 use super::{
-    ViewerFonts, theme,
+    theme::{self, ViewerFonts},
     widgets::{Does, card, logical_rect, set_shown, set_text},
 };
-use crate::{Show, ViewerAction, ViewerKeys, ViewerState};
+use crate::{action::ViewerAction, keys::ViewerKeys, schedule::Show, state::ViewerState};
 
 const MARGIN: f32 = 6.0;
 

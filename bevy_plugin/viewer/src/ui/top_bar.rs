@@ -6,12 +6,14 @@ use bevy::prelude::*;
 use bevy_tickreel::{Playback, player::Demo};
 
 use super::{
-    ViewerFonts, badge,
+    badge,
     icons::{Icon, Icons},
-    theme,
+    theme::{self, ViewerFonts},
     widgets::{Look, button, filler, row, set_shown, set_text},
 };
-use crate::{Show, ViewerAction, ViewerState, log::shorten, session::Session, survey::Survey};
+use crate::{
+    action::ViewerAction, schedule::Show, session::Session, state::ViewerState, survey::Survey, text::shorten,
+};
 
 #[derive(Component)]
 enum Caption {

@@ -7,13 +7,16 @@ use bevy_tickreel::{
 };
 
 use super::{
-    ViewerFonts,
     icons::{Icon, Icons},
-    theme,
+    theme::{self, ViewerFonts},
     timeline::Scrub,
     widgets::{Does, Look, button, filler, row, set_shown, set_text},
 };
-use crate::{Show, ViewerAction, ViewerState, action::is_playing};
+use crate::{
+    action::{ViewerAction, is_playing},
+    schedule::Show,
+    state::ViewerState,
+};
 
 #[derive(Component, Clone, Copy)]
 enum Readout {

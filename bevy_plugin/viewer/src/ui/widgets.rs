@@ -14,7 +14,11 @@ use bevy::{
 };
 
 use super::theme;
-use crate::{Show, ViewerAction, ViewerStage, ViewerSystems};
+use crate::{
+    action::ViewerAction,
+    schedule::{Show, ViewerSystems},
+    state::ViewerStage,
+};
 
 pub const BUTTON_HEIGHT: f32 = 30.0;
 

@@ -1,0 +1,104 @@
+//! Opens what the user names on the command line or drops on the window: a demo, a URL, evidence or a public key.
+
+use std::path::{Path, PathBuf};
+
+use bevy::{prelude::*, window::FileDragAndDrop};
+use bevy_tickreel::{
+    player::{Evidence, PublicKey},
+    prelude::*,
+};
+use tickreel_files::read_small;
+
+use crate::{
+    args::ViewerArgs,
+    integrity::Integrity,
+    schedule::ViewerSystems,
+    session::{Notice, Session, name_of},
+    text::sentence,
+    toast::Toast,
+    url::is_url,
+};
+
+pub(crate) fn plugin(app: &mut App) {
+    app.add_systems(PostStartup, open_argument).add_systems(Update, open_dropped.in_set(ViewerSystems::Input));
+}
+
+/// What a file turns out to be.
+enum Content {
+    Demo,
+    Evidence(Box<Evidence>),
+    PublicKey(PublicKey),
+    /// It is meant as evidence or a key, and is not one.
+    Broken(String),
+}
+
+fn identify(path: &Path) -> Content {
+    // A pipe would block the frame, and whatever else is wrong with the file shows when it is opened as a demo.
+    let Some(bytes) = path.is_file().then(|| read_small(path).ok()).flatten() else { return Content::Demo };
+    let is = |extension: &str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
+    match (Evidence::parse(&bytes), PublicKey::parse(&bytes)) {
+        (Ok(evidence), _) => Content::Evidence(Box::new(evidence)),
+        (_, Ok(key)) => Content::PublicKey(key),
+        (Err(error), _) if is("json") => Content::Broken(error.to_string()),
+        (_, Err(error)) if is("pub") || is("key") => Content::Broken(error.to_string()),
+        _ => Content::Demo,
+    }
+}
+
+/// Only beside the evidence: the rest of its path is the server's, and could name anything here.
+fn demo_beside(evidence: &Evidence, evidence_path: &Path) -> Option<PathBuf> {
+    let name = evidence.path()?.to_str()?.rsplit(['/', '\\', ':']).next()?;
+    Some(evidence_path.with_file_name(name)).filter(|path| path.is_file())
+}
+
+fn take_file(
+    In(path): In<PathBuf>,
+    playback: Res<Playback>,
+    mut session: ResMut<Session>,
+    mut integrity: ResMut<Integrity>,
+    mut toast: ResMut<Toast>,
+    mut commands: Commands,
+) {
+    let has_demo = playback.demo().is_some() || playback.is_opening();
+    let notice = match identify(&path) {
+        Content::Demo => return session.open(path, &mut commands),
+        Content::Evidence(evidence) => {
+            let demo = demo_beside(&evidence, &path).filter(|_| !has_demo);
+            integrity.change_trust(|trusted| trusted.evidence = Some(*evidence));
+            if let Some(demo) = demo {
+                return session.open(demo, &mut commands);
+            }
+            let next =
+                if has_demo { "The badge shows whether the demo matches it." } else { "Now drop its demo here." };
+            Notice::next_step("Evidence loaded", next)
+        }
+        Content::PublicKey(key) => {
+            integrity.change_trust(|trusted| trusted.public_keys.push(key));
+            let next = if has_demo { "The badge shows whether it signed the demo." } else { "Now drop a demo here." };
+            Notice::next_step("Public key loaded", next)
+        }
+        Content::Broken(cause) => Notice::problem(format!("Cannot use {}", name_of(&path)), sentence(&cause)),
+    };
+    if has_demo {
+        toast.show(format!("{}. {}", notice.heading, notice.sentence));
+    } else {
+        session.notice = Some(notice);
+    }
+}
+
+fn open_argument(args: Res<ViewerArgs>, mut session: ResMut<Session>, mut commands: Commands) {
+    (session.starting, session.one_file) = (true, args.one_file);
+    let Some(path) = &args.file else { return };
+    match path.to_str().filter(|text| is_url(text)) {
+        Some(url) => session.open_url(url, &args, &mut commands),
+        None => commands.run_system_cached_with(take_file, path.clone()),
+    }
+}
+
+fn open_dropped(mut drops: MessageReader<FileDragAndDrop>, mut commands: Commands) {
+    for drop in drops.read() {
+        if let FileDragAndDrop::DroppedFile { path_buf, .. } = drop {
+            commands.run_system_cached_with(take_file, path_buf.clone());
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Opens demos by URL. This is the only module that depends on the `urls` feature.
+
+#[cfg(feature = "urls")]
+pub(crate) use self::enabled::{UrlOpener, is_url};
+
+#[cfg(feature = "urls")]
+mod enabled {
+    pub use bevy_tickreel::remote::is_url;
+    use bevy_tickreel::{
+        player::PartSource,
+        remote::{Client, Error, Token},
+    };
+
+    #[derive(Clone, Debug, Default)]
+    pub struct UrlOpener(Client);
+
+    impl UrlOpener {
+        /// An opener that sends the staff token in this file's content with each request.
+        pub fn with_token(file: Vec<u8>) -> Result<Self, Error> {
+            Ok(Self(Client::with_token(Token::parse(file)?)))
+        }
+
+        pub fn open(&self, url: &str) -> Result<PartSource, Error> {
+            self.0.open(url)
+        }
+    }
+}
+
+#[cfg(not(feature = "urls"))]
+pub(crate) use self::disabled::{UrlOpener, is_url};
+
+#[cfg(not(feature = "urls"))]
+mod disabled {
+    use bevy_tickreel::player::PartSource;
+
+    const REFUSAL: &str = "this viewer opens only files, since it was built without the `urls` feature";
+
+    /// Recognises a URL, so that the user is not told that there is no such file.
+    pub fn is_url(text: &str) -> bool {
+        text.contains("://")
+    }
+
+    #[derive(Clone, Debug, Default)]
+    pub struct UrlOpener {}
+
+    impl UrlOpener {
+        pub fn with_token(_: Vec<u8>) -> Result<Self, &'static str> {
+            Err(REFUSAL)
+        }
+
+        pub fn open(&self, _: &str) -> Result<PartSource, &'static str> {
+            Err(REFUSAL)
+        }
+    }
+}

@@ -21,7 +21,7 @@ use crate::{
 
 const SPEEDS: [f64; 8] = [0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 8.0];
 const JUMP: Duration = Duration::from_secs(5);
-/// While playing, "previous mark" passes over one this recent, or it could never get beyond it.
+/// While playing, "previous mark" skips a mark this recent. Otherwise each press would land on the same mark again.
 const MARK_GRACE: Duration = Duration::from_secs(1);
 
 /// Something that a button or key does. A game can trigger one too: `commands.trigger(ViewerAction::NextMark)`.
@@ -30,35 +30,35 @@ const MARK_GRACE: Duration = Duration::from_secs(1);
 pub enum ViewerAction {
     /// Plays or pauses; at the end, starts again.
     TogglePause,
-    /// Five seconds back.
+    /// Jumps five seconds back.
     JumpBack,
-    /// Five seconds forward.
+    /// Jumps five seconds forward.
     JumpForward,
-    /// Pauses, one tick back.
+    /// Pauses, and steps one tick back.
     StepBack,
-    /// Pauses, one tick forward.
+    /// Pauses, and steps one tick forward.
     StepForward,
-    /// The next lower speed.
+    /// Switches to the next lower speed.
     Slower,
-    /// The next higher speed.
+    /// Switches to the next higher speed.
     Faster,
-    /// Real time.
+    /// Plays in real time.
     NormalSpeed,
-    /// The mark before this moment, of the kinds that are shown.
+    /// Jumps to the mark before the playhead, among the kinds of mark that are shown.
     PreviousMark,
-    /// The mark after this moment, of the kinds that are shown.
+    /// Jumps to the mark after the playhead, among the kinds of mark that are shown.
     NextMark,
-    /// The first tick.
+    /// Jumps to the first tick.
     Start,
-    /// The last tick.
+    /// Jumps to the last tick.
     End,
-    /// The newest ticks of a match that is still running.
+    /// Jumps to the newest ticks of a match that is still running.
     GoLive,
-    /// Asks for a tick or time.
+    /// Opens the field that asks for a tick or time to jump to.
     GoTo,
-    /// Sets the loop's A here.
+    /// Sets the start of the A-B loop at the playhead.
     LoopStart,
-    /// Sets the loop's B here.
+    /// Sets the end of the A-B loop at the playhead.
     LoopEnd,
     /// Removes the loop.
     ClearLoop,
@@ -66,7 +66,7 @@ pub enum ViewerAction {
     Search,
     /// Shows or hides the channels and the log.
     TogglePanel,
-    /// Shows or hides what was checked.
+    /// Shows or hides the details of the integrity check.
     ToggleIntegrity,
     /// Copies the final hash to the clipboard.
     CopyHash,
@@ -74,21 +74,21 @@ pub enum ViewerAction {
     ToggleUi,
     /// Enters or leaves full screen.
     ToggleFullscreen,
-    /// Shows or hides the keys.
+    /// Shows or hides the list of keys.
     ToggleHelp,
-    /// Closes whatever lies over the window.
+    /// Closes the open sheet or text field. If there is none, shows the controls and leaves full screen.
     Dismiss,
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_observer(steer)
-        .add_observer(arrange)
+    app.add_observer(control_playback)
+        .add_observer(control_ui)
         .add_observer(copy_hash)
         .add_observer(repeat_loop_at_skip)
         .add_systems(PlaybackTick, repeat_loop);
 }
 
-fn steer(
+fn control_playback(
     action: On<ViewerAction>,
     playback: Res<Playback>,
     survey: Res<Survey>,
@@ -99,7 +99,7 @@ fn steer(
     use ViewerAction::*;
 
     let Some(player) = playback.player() else { return };
-    // The target and not the position, so that quick presses add up even while a seek is under way.
+    // The seek's target, not the current position, so that quick presses add up even while a seek is under way.
     let now = player.target();
     let ticks_in = |time| player.demo().header().tick_rate().ticks_in(time).max(1);
     let command = match *action {
@@ -136,12 +136,15 @@ fn steer(
             match state.loop_start.or(player.demo().ticks().map(|ticks| *ticks.start())) {
                 // A loop of one tick would look like a hang.
                 Some(start) if start == now => toast.show("Go to where the loop should end, then set B".into()),
-                start => (state.loop_start, state.loop_end) = (start, Some(now)),
+                start => {
+                    state.loop_start = start;
+                    state.loop_end = Some(now);
+                }
             }
             None
         }
         ClearLoop => {
-            (state.loop_start, state.loop_end) = (None, None);
+            state.clear_loop();
             None
         }
         _ => None,
@@ -155,37 +158,40 @@ pub(crate) fn is_playing(player: &DemoPlayer) -> bool {
     !player.is_paused() && !matches!(player.status(), PlaybackStatus::Finished | PlaybackStatus::Failed)
 }
 
-fn arrange(
+fn control_ui(
     action: On<ViewerAction>,
     playback: Res<Playback>,
     mut state: ResMut<ViewerState>,
     mut windows: Query<&mut Window, With<PrimaryWindow>>,
 ) {
     let has_demo = playback.demo().is_some();
-    // Without ticks there is no panel, and a field in it would swallow keys unseen.
+    // Without ticks there is no panel, and its invisible search field would swallow the user's keys.
     let has_ticks = playback.demo().is_some_and(|demo| demo.ticks().is_some());
     let toggled = |state: &ViewerState, sheet| Some(sheet).filter(|sheet| state.sheet != Some(*sheet));
     match *action {
-        ViewerAction::GoTo if has_ticks => (state.field, state.hidden, state.sheet) = (Some(Field::GoTo), false, None),
+        ViewerAction::GoTo if has_ticks => state.focus(Field::GoTo),
         ViewerAction::Search if has_ticks => {
-            (state.field, state.hidden, state.sheet, state.panel_choice) =
-                (Some(Field::Search), false, None, Some(true));
+            state.focus(Field::Search);
+            state.panel_choice = Some(true);
         }
         ViewerAction::TogglePanel => {
-            (state.panel_choice, state.hidden, state.field) = (Some(!state.shows_panel()), false, None)
+            state.panel_choice = Some(!state.shows_panel());
+            state.hidden = false;
+            state.field = None;
         }
         ViewerAction::ToggleIntegrity if has_demo => state.sheet = toggled(&state, Sheet::Integrity),
         ViewerAction::ToggleHelp => state.sheet = toggled(&state, Sheet::Help),
-        ViewerAction::ToggleUi => (state.hidden, state.sheet, state.field) = (!state.hidden, None, None),
+        ViewerAction::ToggleUi => {
+            state.hidden = !state.hidden;
+            state.close_overlays();
+        }
         ViewerAction::ToggleFullscreen => {
             for mut window in &mut windows {
                 let full = WindowMode::BorderlessFullscreen(MonitorSelection::Current);
                 window.mode = if window.mode == WindowMode::Windowed { full } else { WindowMode::Windowed };
             }
         }
-        ViewerAction::Dismiss if state.sheet.is_some() || state.field.is_some() => {
-            (state.sheet, state.field) = (None, None)
-        }
+        ViewerAction::Dismiss if state.sheet.is_some() || state.field.is_some() => state.close_overlays(),
         ViewerAction::Dismiss => {
             state.hidden = false;
             for mut window in windows.iter_mut().filter(|window| window.mode != WindowMode::Windowed) {
@@ -210,7 +216,7 @@ fn copy_hash(
     });
 }
 
-/// B may lie where no tick plays: in a long pause of the recording, or in a part that is cut out.
+/// Repeats the loop if its end lies where no tick plays: in a long pause of the recording, or in a cut-out stretch.
 fn repeat_loop_at_skip(
     skip: On<TicksSkipped>,
     playback: Res<Playback>,
@@ -218,7 +224,7 @@ fn repeat_loop_at_skip(
     mut commands: Commands,
 ) {
     let Some((ticks, player)) = state.loop_ticks().zip(playback.player()) else { return };
-    // With A in there too there is nothing to repeat.
+    // If the loop's start is in the skipped ticks too, there is nothing to repeat.
     let ends_here = *ticks.start() < skip.first_tick && (skip.first_tick - 1..=skip.last_tick).contains(ticks.end());
     if ends_here && !player.is_paused() && !player.is_catching_up() {
         commands.queue(PlaybackCommand::Seek(*ticks.start()));
@@ -227,7 +233,7 @@ fn repeat_loop_at_skip(
 
 fn repeat_loop(playback: Res<Playback>, state: Res<ViewerState>, mut commands: Commands) {
     let Some(((ticks, player), tick)) = state.loop_ticks().zip(playback.player()).zip(playback.tick()) else { return };
-    // The tick after B too, for playing on from a pause on B. From further on, the user has left the loop.
+    // The tick after the loop's end counts too, for resuming from a pause on the end. Any later, the user has left the loop.
     let at_end = (*ticks.end()..=ticks.end().saturating_add(1)).contains(&tick);
     if at_end && !player.is_paused() && !player.is_catching_up() {
         commands.queue(PlaybackCommand::Seek(*ticks.start()));

@@ -78,7 +78,7 @@ fn size(text: &str) -> Result<UVec2, &'static str> {
     sides.map(UVec2::from).ok_or("give a width and a height from 200 to 8192, like 1280x720")
 }
 
-/// The picture replaces an existing file, so a slip must not be able to name a demo.
+/// Requires the extension, since a screenshot overwrites its file and a mistyped command must not destroy a demo.
 fn png(text: &str) -> Result<PathBuf, &'static str> {
     Some(PathBuf::from(text)).filter(|_| text.to_ascii_lowercase().ends_with(".png")).ok_or("the name must end in .png")
 }
@@ -133,7 +133,7 @@ pub(crate) enum Output {
 pub struct ArgsError(clap::Error);
 
 impl ArgsError {
-    /// Prints it, and exits with 2, or with 0 after `--help`.
+    /// Prints the message, and exits the process with code 2, or with 0 after `--help`.
     pub fn exit(&self) -> ! {
         self.0.exit()
     }
@@ -148,12 +148,12 @@ impl fmt::Display for ArgsError {
 impl std::error::Error for ArgsError {}
 
 impl ViewerArgs {
-    /// Reads the process's arguments, and exits on bad ones or `--help`. Call it before a window opens.
+    /// Reads the process's arguments, and exits on bad ones or `--help`. Call this before a window opens.
     pub fn from_env() -> Self {
         Self::from_env_with(&[])
     }
 
-    /// Likewise, with flags of the game's own.
+    /// Reads the process's arguments, with these flags of the game's own, and exits on bad ones or `--help`.
     pub fn from_env_with(options: &[ViewerOption]) -> Self {
         Self::parse(std::env::args_os(), options).unwrap_or_else(|error| error.exit())
     }
@@ -200,7 +200,7 @@ impl ViewerArgs {
 }
 
 fn load<T, E: fmt::Display>(flag: &str, path: &Path, parse: fn(Vec<u8>) -> Result<T, E>) -> Result<T, String> {
-    // What names no file may be a pasted secret, so it is not repeated.
+    // A value that names no file may be a pasted secret, so the message does not repeat it.
     let bytes = read_small(path).map_err(|error| format!("{flag}: cannot read the file: {error}"))?;
     parse(bytes).map_err(|error| format!("{flag} {}: {error}", path.display()))
 }

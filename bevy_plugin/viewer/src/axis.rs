@@ -2,12 +2,12 @@
 
 use std::ops::RangeInclusive;
 
-/// Where `tick` lies in `ticks`, from 0 to 1.
+/// The position of `tick` in `ticks`, as a fraction from 0 to 1.
 pub(crate) fn share(ticks: &RangeInclusive<u64>, tick: u64) -> f64 {
     (tick.saturating_sub(*ticks.start()) as f64 / (ticks.end() - ticks.start()).max(1) as f64).min(1.0)
 }
 
-/// The tick that lies at `share` of `ticks`.
+/// The tick that lies at the fraction `share` of `ticks`.
 pub(crate) fn tick_at(ticks: &RangeInclusive<u64>, share: f64) -> u64 {
     let span = ticks.end() - ticks.start();
     ticks.start() + span.min((share.clamp(0.0, 1.0) * span as f64).round() as u64)

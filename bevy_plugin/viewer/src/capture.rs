@@ -1,4 +1,4 @@
-//! `--screenshot` and `--frames`: each picture is taken once everything in it has settled.
+//! `--screenshot` and `--frames`. Each picture is taken once seeks, background jobs and shaders have all finished.
 
 use std::{
     fs,
@@ -36,7 +36,8 @@ use crate::{
     survey::Survey,
 };
 
-/// Frames that layout, text and the renderer take to show a change; more at first, while the window finds its size.
+/// How many frames layout, text and the renderer take to show a change. The first picture waits for more, while the
+/// window finds its size.
 const SETTLE_FRAMES: u32 = 3;
 const FIRST_SETTLE_FRAMES: u32 = 8;
 
@@ -45,16 +46,17 @@ struct Capture {
     output: Output,
     phase: Phase,
     saved: u32,
-    /// The renderer is still building shaders, and leaves out what needs them.
+    /// Whether the renderer is still compiling shaders, and so leaves out whatever needs them.
     compiling: Arc<AtomicBool>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
-    /// For so many calm frames.
+    /// Waiting for the picture to settle. Holds the number of frames in a row in which nothing was busy.
     Settling(u32),
+    /// A screenshot has been requested, and has not arrived yet.
     Shooting,
-    /// The next frame lets one picture's time pass.
+    /// The next frame advances the clock by the time between two pictures.
     Advancing,
     Over,
 }
@@ -71,7 +73,7 @@ pub(crate) fn plugin(app: &mut App) {
     // Time passes only between pictures, so a slow machine makes the same ones as a fast one.
     app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::ZERO))
         .insert_resource(WinitSettings::continuous())
-        // Wherever the pointer happens to be, it must not light anything up.
+        // The pointer must not highlight anything in the pictures, wherever it happens to be.
         .insert_resource(PickingSettings { is_enabled: false, ..default() })
         .insert_resource(Capture { output, phase: Phase::Settling(0), saved: 0, compiling })
         .add_systems(Startup, |mut playback: ResMut<Playback>| playback.set_frame_budget(Duration::MAX))
@@ -102,7 +104,7 @@ fn step(
     let busy = integrity.is_busy() || survey.is_busy() || log.is_busy() || capture.compiling.load(SeqCst);
     let needed = if capture.saved == 0 { FIRST_SETTLE_FRAMES } else { SETTLE_FRAMES };
     capture.phase = match capture.phase {
-        // A picture may be saved earlier in this same frame, and then its time has not passed yet.
+        // `save` may have run earlier in this same frame, and then the clock has not advanced yet.
         Phase::Advancing if !time.delta().is_zero() => {
             *clock = TimeUpdateStrategy::ManualDuration(Duration::ZERO);
             Phase::Settling(0)
@@ -121,7 +123,8 @@ fn step(
     Ok(())
 }
 
-/// A picture of another moment than the one asked for must not pass for it, so nothing is clamped here.
+/// Checks `--at` and `--to`, and creates the folder. A moment outside the demo is an error and is not clamped, so that
+/// a picture of another moment cannot pass for the one asked for.
 fn prepare(output: &Output, at: Option<Moment>, demo: &Demo) -> Result<(), String> {
     let ticks = demo.ticks().unwrap_or(0..=0);
     let first = at.map_or(*ticks.start(), |at| at.tick_in(demo));
@@ -134,9 +137,10 @@ fn prepare(output: &Output, at: Option<Moment>, demo: &Demo) -> Result<(), Strin
     }
     let mut entries =
         fs::create_dir_all(folder).and_then(|()| fs::read_dir(folder)).map_err(|error| at_path(folder, error))?;
-    entries
-        .next()
-        .map_or(Ok(()), |_| Err(at_path(folder, "the folder is not empty, and old frames would end up in the video")))
+    if entries.next().is_some() {
+        return Err(at_path(folder, "the folder is not empty, and old frames would end up in the video"));
+    }
+    Ok(())
 }
 
 fn save(
@@ -156,7 +160,7 @@ fn save(
     capture.saved += 1;
 
     if let (Output::Frames { to, fps, .. }, Some(player)) = (&capture.output, playback.player()) {
-        // From the start each time, so that rounding does not add up.
+        // Each picture's time is counted from the first, so that rounding errors do not add up.
         let time_of = |frame: u32| Duration::from_nanos((u64::from(frame) * 1_000_000_000).div_ceil((*fps).into()));
         let delta = time_of(capture.saved) - time_of(capture.saved - 1);
         let ahead =
@@ -165,7 +169,8 @@ fn save(
         let last = to.map_or(end, |to| to.tick_in(player.demo()).min(end));
         if player.target() < end && player.target().saturating_add((ahead + 1e-6) as u64) <= last {
             commands.queue(PlaybackCommand::Play);
-            (*clock, capture.phase) = (TimeUpdateStrategy::ManualDuration(delta), Phase::Advancing);
+            *clock = TimeUpdateStrategy::ManualDuration(delta);
+            capture.phase = Phase::Advancing;
             return Ok(());
         }
     }

@@ -52,15 +52,16 @@ pub(crate) struct Finding {
 pub(crate) struct Integrity {
     trusted: Trusted,
     job: Option<Job<Progress>>,
+    /// Whether the demo or what is trusted has changed since the last check began.
     stale: bool,
-    /// It is stale, and checking it has to wait.
-    put_off: bool,
+    /// Whether a check is due but has to wait: the demo is live, or is remote and the user has not asked for one.
+    postponed: bool,
     pub finding: Finding,
 }
 
 pub(crate) fn plugin(app: &mut App) {
     let trusted = app.world().resource::<ViewerArgs>().trusted.clone();
-    app.insert_resource(Integrity { trusted, job: None, stale: false, put_off: false, finding: default() })
+    app.insert_resource(Integrity { trusted, job: None, stale: false, postponed: false, finding: default() })
         .add_observer(|_: On<DemoOpened>, mut integrity: ResMut<Integrity>| integrity.stale = true)
         .add_systems(Update, follow.in_set(Show::Gather));
 }
@@ -76,7 +77,7 @@ impl Integrity {
     }
 
     pub fn is_busy(&self) -> bool {
-        (self.stale && !self.put_off) || self.job.is_some()
+        (self.stale && !self.postponed) || self.job.is_some()
     }
 
     fn checks(&self) -> Checks {
@@ -98,7 +99,7 @@ fn follow(playback: Res<Playback>, session: Res<Session>, state: Res<ViewerState
         false => (session.is_remote && !is_asked)
             .then(|| unknown("Not checked · click to check".into(), "That downloads it.")),
     };
-    integrity.put_off = integrity.stale && reason.is_some();
+    integrity.postponed = integrity.stale && reason.is_some();
     if let Some(reason) = reason.filter(|_| integrity.stale) {
         integrity.job = None;
         if integrity.finding != reason {
@@ -130,6 +131,7 @@ fn check(demo: &Demo, checks: &Checks, worker: &Arc<Worker<Progress>>) -> Result
     let mut parts = demo.part_sources().to_vec();
     let is_one_file = parts.is_empty();
     parts.extend(is_one_file.then(|| PartSource::new("", demo.clone())));
+    // The parts are read in order, so the offset of a read tells how far the check has got.
     let (total, mut after) = (parts.iter().map(|part| part.size().unwrap_or(0)).fold(0, u64::saturating_add), 0_u64);
     for part in &mut parts {
         let (before, worker) = (after, worker.clone());

@@ -12,12 +12,12 @@ use std::{
 use bevy::prelude::*;
 use bevy_tickreel::player::{ChannelFilter, Demo, Entry};
 
-/// The frame's end of a job. Dropping it cancels the work.
+/// The handle that a system keeps of a background job. Dropping it cancels the work.
 pub(crate) struct Job<T> {
     worker: Arc<Worker<T>>,
 }
 
-/// The thread's end.
+/// What the job's thread uses to publish results and to learn that it was cancelled.
 pub(crate) struct Worker<T> {
     latest: Mutex<Option<T>>,
     cancelled: AtomicBool,
@@ -26,8 +26,8 @@ pub(crate) struct Worker<T> {
 impl<T: Send + 'static> Job<T> {
     pub fn spawn(work: impl FnOnce(&Arc<Worker<T>>) + Send + 'static) -> Self {
         let worker = Arc::new(Worker { latest: Mutex::new(None), cancelled: AtomicBool::new(false) });
-        let theirs = worker.clone();
-        if let Err(error) = thread::Builder::new().name("tickreel-viewer".into()).spawn(move || work(&theirs)) {
+        let shared = worker.clone();
+        if let Err(error) = thread::Builder::new().name("tickreel-viewer".into()).spawn(move || work(&shared)) {
             warn!("cannot start a thread: {error}");
         }
         Self { worker }
@@ -35,7 +35,7 @@ impl<T: Send + 'static> Job<T> {
 }
 
 impl<T> Job<T> {
-    /// The newest result that has not been taken. The job is set to `None` once there will be no more.
+    /// Takes the newest result, if there is a new one. Sets `job` to `None` once its thread has ended.
     pub fn poll(job: &mut Option<Self>) -> Option<T> {
         let ended = Arc::strong_count(&job.as_ref()?.worker) == 1;
         let latest = job.as_ref()?.worker.latest.lock().unwrap_or_else(PoisonError::into_inner).take();
@@ -59,7 +59,7 @@ impl<T> Worker<T> {
         self.cancelled.load(SeqCst)
     }
 
-    /// The entries on these ticks, until the job is cancelled. Damaged segments are passed over: the badge reports them.
+    /// The entries on these ticks, until the job is cancelled. Damaged segments are skipped, since the badge reports them.
     pub fn entries(
         &self,
         demo: &Demo,
@@ -79,7 +79,7 @@ pub(crate) fn tick_of(entry: &Entry) -> u64 {
     }
 }
 
-/// Runs `work` here and now, and gives its last result.
+/// Runs `work` on the calling thread, and returns its last result.
 #[cfg(test)]
 pub(crate) fn run<T>(work: impl FnOnce(&Worker<T>)) -> T {
     let worker = Worker { latest: Mutex::new(None), cancelled: AtomicBool::new(false) };

@@ -7,7 +7,8 @@ use bevy::{
 
 use crate::action::ViewerAction;
 
-/// A key, by what it types or is called, so that `?` is `?` on every layout. Letter case does not matter.
+/// A key, identified by the character that it types or by its name, so that `?` is `?` on every keyboard layout. Letter
+/// case does not matter.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shortcut(Key);
 
@@ -55,10 +56,11 @@ impl Shortcut {
 #[derive(Resource, Clone, Debug)]
 pub struct ViewerKeys {
     bindings: Vec<(Shortcut, ViewerAction)>,
-    own: Vec<(String, String)>,
+    /// The game's own lines of the help sheet: an input and its effect.
+    game_controls: Vec<(String, String)>,
 }
 
-/// Each action's words and default keys, in the help sheet's order.
+/// Each action with its description, its default named key and its default characters, in the help sheet's order.
 const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 25] = [
     (ViewerAction::TogglePause, "Play or pause", Some(Key::Space), "k"),
     (ViewerAction::JumpBack, "Back 5 seconds", Some(Key::ArrowLeft), "j"),
@@ -93,7 +95,7 @@ impl Default for ViewerKeys {
             let keys = named.map(Shortcut::from).into_iter().chain(characters.chars().map(Shortcut::from));
             keys.map(move |key| (key, action))
         });
-        Self { bindings: bindings.collect(), own: Vec::new() }
+        Self { bindings: bindings.collect(), game_controls: Vec::new() }
     }
 }
 
@@ -112,7 +114,7 @@ impl ViewerKeys {
 
     /// Adds one of the game's own controls to the help sheet.
     pub fn describe(&mut self, input: &str, effect: &str) {
-        self.own.push((input.into(), effect.into()));
+        self.game_controls.push((input.into(), effect.into()));
     }
 
     pub(crate) fn action_for(&self, input: &KeyboardInput) -> Option<ViewerAction> {
@@ -127,7 +129,7 @@ impl ViewerKeys {
         self.bindings.iter().filter(|(_, bound)| *bound == action).map(|(key, _)| key.name()).collect()
     }
 
-    /// `Back 5 seconds (← or J)`
+    /// An action's tooltip, such as `Back 5 seconds (← or J)`.
     pub(crate) fn hint(&self, action: ViewerAction) -> String {
         let words = DEFAULTS.iter().find(|(own, ..)| *own == action).map_or("", |(_, words, ..)| words);
         self.with_keys(words, action)
@@ -141,16 +143,16 @@ impl ViewerKeys {
         }
     }
 
-    /// The keys and the words of each line of the help sheet.
+    /// The key names and the description for each line of the help sheet.
     pub(crate) fn sheet(&self) -> impl Iterator<Item = (Vec<String>, &str)> {
         let bound = DEFAULTS.into_iter().map(|(action, words, ..)| (self.names(action), words));
         bound
             .filter(|(names, _)| !names.is_empty())
-            .chain(self.own.iter().map(|(input, effect)| (vec![input.clone()], &**effect)))
+            .chain(self.game_controls.iter().map(|(input, effect)| (vec![input.clone()], &**effect)))
     }
 }
 
-/// On a layout without Latin letters, the letter that the key has on an English one.
+/// The ASCII character that a key types or, on a layout without Latin letters, the key's letter on an English layout.
 pub(crate) fn latin_letter(input: &KeyboardInput) -> Option<char> {
     let Key::Character(typed) = &input.logical_key else { return None };
     let place = format!("{:?}", input.key_code);

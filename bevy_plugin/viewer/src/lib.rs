@@ -62,7 +62,7 @@ pub use schedule::ViewerSystems;
 pub use state::{ViewerStage, ViewerState};
 pub use ui::theme::ViewerFonts;
 
-/// Adds the replay controls, and does what the command line asks. Add it after `DefaultPlugins`.
+/// Adds the replay controls, and does what the command line asks. Add this plugin after `DefaultPlugins`.
 ///
 /// It adds a default `PlaybackPlugin` unless the app has one already. The game spawns its own camera.
 #[derive(Debug, Default)]
@@ -71,7 +71,7 @@ pub struct ViewerPlugin {
 }
 
 impl ViewerPlugin {
-    /// The controls, starting as `args` say.
+    /// A plugin whose viewer starts with the file and settings in `args`.
     pub fn new(args: ViewerArgs) -> Self {
         Self { args }
     }
@@ -85,7 +85,7 @@ impl Plugin for ViewerPlugin {
         if let Some(size) = self.args.size {
             let mut windows = app.world_mut().query_filtered::<&mut Window, With<PrimaryWindow>>();
             for mut window in windows.iter_mut(app.world_mut()) {
-                // In real pixels, since it is for screenshots and video.
+                // `--size` is in physical pixels, since it is meant for screenshots and video.
                 window.resolution = size.into();
                 window.resolution.set_scale_factor_override(Some(1.0));
             }

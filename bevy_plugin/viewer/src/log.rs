@@ -17,13 +17,13 @@ use crate::{
     text::shorten,
 };
 
-/// Lines kept on each side of the place that the log is at.
+/// How many lines the window keeps on each side of its centre, which is the playhead or where the user has scrolled to.
 const REACH: usize = 200;
-/// The window moves once that place is this near an end of it.
+/// The window is read again once fewer lines than this are left on one side of the wanted centre.
 const MARGIN: usize = 70;
 const LINE_CHARS_MAX: usize = 400;
 
-/// A line's tick, and its place among the entries that were read on that tick.
+/// A line's position: its tick, and its index among the entries that were read on that tick.
 pub(crate) type Place = (u64, u32);
 
 #[derive(Clone, Debug, PartialEq)]
@@ -54,11 +54,11 @@ struct Choice {
 #[derive(Default)]
 struct Window {
     lines: Vec<Line>,
-    /// The place that it was read around.
+    /// The position that the window was read around.
     centre: Place,
-    /// The ticks that it could draw on.
+    /// The ticks that were available for reading.
     ticks: Option<RangeInclusive<u64>>,
-    /// Whether those have no more lines before it, and after it.
+    /// Whether `ticks` has no more lines before the window (`at_start`), and none after it (`at_end`).
     at_start: bool,
     at_end: bool,
 }
@@ -83,7 +83,7 @@ pub(crate) fn plugin(app: &mut App) {
 }
 
 impl Log {
-    /// `None` while they are being read.
+    /// The lines in the window, or `None` while they are being read.
     pub fn lines(&self) -> Option<&[Line]> {
         self.window.as_ref().map(|window| &window.lines[..])
     }
@@ -110,7 +110,8 @@ pub(crate) fn follow(
     mut log: ResMut<Log>,
 ) {
     let Some(player) = playback.player().filter(|_| state.shows_panel()) else {
-        (log.window, log.job) = (None, None);
+        log.window = None;
+        log.job = None;
         return;
     };
     let search = log.search.trim().to_lowercase();
@@ -121,7 +122,10 @@ pub(crate) fn follow(
     let bytes = log.bytes_choice.unwrap_or(nothing_readable);
     let choice = Choice { channels: player.channels().clone(), hidden_kinds, bytes, search };
     if choice != log.choice {
-        (log.choice, log.window, log.job, log.scrolled_to) = (choice, None, None, None);
+        log.choice = choice;
+        log.window = None;
+        log.job = None;
+        log.scrolled_to = None;
     }
     if let Some(window) = Job::poll(&mut log.job) {
         log.window = Some(window);
@@ -132,7 +136,7 @@ pub(crate) fn follow(
     } else {
         player.demo().ticks()
     };
-    // One at a time, so that a drag does not keep cancelling it.
+    // A running job is left to finish. Otherwise a drag would cancel each job before it had a result.
     if log.job.is_none()
         && log.window.as_ref().is_none_or(|window| !window.serves(centre) || window.is_cut_short(&ticks))
     {
@@ -142,12 +146,13 @@ pub(crate) fn follow(
 }
 
 impl Window {
-    /// Whether it has run into an end of its ticks that has moved since.
+    /// Whether the window stopped at an end of the available ticks, and more ticks have become available there since.
     fn is_cut_short(&self, ticks: &Option<RangeInclusive<u64>>) -> bool {
         let Some((was, now)) = self.ticks.as_ref().zip(ticks.as_ref()) else { return self.ticks != *ticks };
         (self.at_start && now.start() < was.start()) || (self.at_end && now.end() > was.end())
     }
 
+    /// Whether the window has enough lines on both sides of `centre`.
     fn serves(&self, centre: Place) -> bool {
         let before = self.lines.partition_point(|line| line.place <= centre);
         centre == self.centre
@@ -167,13 +172,16 @@ fn read_around(
         let mut previous: Option<Place> = None;
         worker.entries(demo, first..=last, &choice.channels).filter_map(move |entry| {
             let tick = tick_of(&entry);
-            let place =
-                *previous.insert((tick, previous.filter(|(last, _)| *last == tick).map_or(0, |(_, nth)| nth + 1)));
+            let place = match previous {
+                Some((previous_tick, nth)) if previous_tick == tick => (tick, nth + 1),
+                _ => (tick, 0),
+            };
+            previous = Some(place);
             // A gap that reaches into these ticks has its line where it starts.
             (tick >= first && choice.wants(&entry)).then_some((place, entry))
         })
     };
-    // Backwards in growing stretches, since a demo reads only forwards.
+    // A demo can be read only forwards, so the earlier lines come from ever longer stretches, each before the last.
     let mut before: VecDeque<Line> = VecDeque::new();
     let (mut last, mut stretch) = (Some(centre.0), demo.header().tick_rate().as_hz().ceil() as u64 * 4);
     let mut at_start = true;
@@ -188,7 +196,9 @@ fn read_around(
             }
         }
         earlier.append(&mut before);
-        (before, last, stretch) = (earlier, first.checked_sub(1), stretch.saturating_mul(4));
+        before = earlier;
+        last = first.checked_sub(1);
+        stretch = stretch.saturating_mul(4);
     }
     let later = entries(centre.0, *ticks.end()).filter(|(place, _)| *place > centre);
     let after: Vec<Line> = later.filter_map(|(place, entry)| choice.line(place, &entry)).take(REACH).collect();

@@ -23,17 +23,17 @@ pub(crate) fn plugin(app: &mut App) {
     app.add_systems(PostStartup, open_argument).add_systems(Update, open_dropped.in_set(ViewerSystems::Input));
 }
 
-/// What a file turns out to be.
+/// The kind of a file, judged by its content.
 enum Content {
     Demo,
     Evidence(Box<Evidence>),
     PublicKey(PublicKey),
-    /// It is meant as evidence or a key, and is not one.
+    /// The file's extension says evidence or key, but the content is neither. Holds the reason.
     Broken(String),
 }
 
 fn identify(path: &Path) -> Content {
-    // A pipe would block the frame, and whatever else is wrong with the file shows when it is opened as a demo.
+    // Reading a pipe would block the frame. Any other problem with the file is reported when it is opened as a demo.
     let Some(bytes) = path.is_file().then(|| read_small(path).ok()).flatten() else { return Content::Demo };
     let is = |extension: &str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
     match (Evidence::parse(&bytes), PublicKey::parse(&bytes)) {
@@ -45,13 +45,14 @@ fn identify(path: &Path) -> Content {
     }
 }
 
-/// Only beside the evidence: the rest of its path is the server's, and could name anything here.
+/// The demo that the evidence names, looked for only in the evidence's own folder. The rest of the recorded path is the
+/// server's, and could name any file on this machine.
 fn demo_beside(evidence: &Evidence, evidence_path: &Path) -> Option<PathBuf> {
     let name = evidence.path()?.to_str()?.rsplit(['/', '\\', ':']).next()?;
     Some(evidence_path.with_file_name(name)).filter(|path| path.is_file())
 }
 
-fn take_file(
+fn open_file(
     In(path): In<PathBuf>,
     playback: Res<Playback>,
     mut session: ResMut<Session>,
@@ -87,18 +88,19 @@ fn take_file(
 }
 
 fn open_argument(args: Res<ViewerArgs>, mut session: ResMut<Session>, mut commands: Commands) {
-    (session.starting, session.one_file) = (true, args.one_file);
+    session.starting = true;
+    session.one_file = args.one_file;
     let Some(path) = &args.file else { return };
     match path.to_str().filter(|text| is_url(text)) {
         Some(url) => session.open_url(url, &args, &mut commands),
-        None => commands.run_system_cached_with(take_file, path.clone()),
+        None => commands.run_system_cached_with(open_file, path.clone()),
     }
 }
 
 fn open_dropped(mut drops: MessageReader<FileDragAndDrop>, mut commands: Commands) {
     for drop in drops.read() {
         if let FileDragAndDrop::DroppedFile { path_buf, .. } = drop {
-            commands.run_system_cached_with(take_file, path_buf.clone());
+            commands.run_system_cached_with(open_file, path_buf.clone());
         }
     }
 }

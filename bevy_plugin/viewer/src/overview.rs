@@ -1,4 +1,4 @@
-//! What stands in for the world when there is no game: the header, and a lane of activity for each channel.
+//! What the stage shows when there is no game to draw it: the header's facts, and a lane of activity for each channel.
 
 use bevy::prelude::*;
 use bevy_tickreel::{
@@ -23,10 +23,10 @@ use crate::{
     },
 };
 
-/// Lanes share the room that there is, within these heights.
+/// The least and the greatest height of a lane. Between them, the lanes share the available height.
 const LANE_HEIGHT: (f32, f32) = (38.0, 84.0);
-/// The map's place among the facts. A name would not do, since metadata may have the same.
-const MAP_PLACE: usize = 1;
+/// The index of the map among the facts. It is not found by name, since a metadata key may be called "Map" too.
+const MAP_INDEX: usize = 1;
 const PLAYERS_SHOWN: usize = 64;
 const METADATA_SHOWN: usize = 12;
 
@@ -42,14 +42,14 @@ struct Page;
 #[derive(Component)]
 struct Facts;
 
-/// The map's name, which follows the playhead, and the box that it is in.
+/// On the text with the map's name, which follows the playhead. Holds the parent node, which is hidden if there is no map.
 #[derive(Component)]
 struct MapFact(Entity);
 
 #[derive(Component)]
 struct Lanes;
 
-/// The line under the name of the channel with this number.
+/// On the line of totals under a channel's name. Holds the channel's index in the survey.
 #[derive(Component)]
 struct Totals(usize);
 
@@ -65,7 +65,7 @@ impl Plugin for OverviewPlugin {
 }
 
 fn spawn(stage: Single<Entity, With<ViewerStage>>, mut commands: Commands) {
-    // There are no edges to smooth, and a machine without a graphics card would pay for it.
+    // No multisampling: there are no edges to smooth, and it is slow without a graphics card.
     commands.spawn((Camera2d, Msaa::Off));
     let column = Node { flex_direction: FlexDirection::Column, flex_shrink: 0.0, ..default() };
     let page = Node {
@@ -135,7 +135,7 @@ fn list_facts<E: Event>(
     let Some(demo) = playback.demo() else { return };
     commands.entity(*list).despawn_children().with_children(|list| {
         for (place, (name, value)) in facts(demo).into_iter().enumerate() {
-            if value.is_empty() && place != MAP_PLACE {
+            if value.is_empty() && place != MAP_INDEX {
                 continue;
             }
             let node =
@@ -146,7 +146,7 @@ fn list_facts<E: Event>(
             );
             let mut fact = list.spawn((node, children![name]));
             let (id, value) = (fact.id(), (Name::new("fact"), value));
-            if place == MAP_PLACE {
+            if place == MAP_INDEX {
                 fact.with_child((value, MapFact(id)))
             } else {
                 fact.with_child(value)
@@ -187,9 +187,10 @@ fn list_lanes(
         survey.kinds.is_empty(),
         state.narrow,
     );
-    if std::mem::replace(&mut *listed, now) == *listed {
+    if *listed == now {
         return;
     }
+    *listed = now;
     let marks = (!survey.kinds.is_empty()).then_some((Strip::Marks, "Marks"));
     let channels =
         survey.tally.channels.iter().enumerate().map(|(number, channel)| (Strip::Lane(number), &*channel.name));

@@ -22,25 +22,28 @@ use crate::{
     url::is_url,
 };
 
-/// On a machine too slow for 50 frames a second, playback may take this share of a frame, or seeks would crawl.
+/// Playback may take one part in this many of a frame, if that is more than its own budget. Otherwise seeks would crawl
+/// on a machine too slow for 50 frames a second.
 const SLOW_FRAME_SHARE: u32 = 5;
 
-/// Of a demo at a URL, the panels read this much around the playhead, so that looking at it does not download it.
-const NEARBY: Duration = Duration::from_secs(15);
+/// For a demo at a URL, the panels read only three steps of this length around the playhead, so that viewing the demo
+/// does not download all of it.
+const REMOTE_READ_STEP: Duration = Duration::from_secs(15);
 
 #[derive(Resource, Default)]
 pub(crate) struct Session {
-    /// The file that is open or opening, if it came from here.
+    /// The file that is open or opening. `None` if the game opened the demo by a command of its own.
     pub path: Option<PathBuf>,
     /// Why nothing plays, if the user must be told.
     pub notice: Option<Notice>,
-    /// The command line's place, speed and pause are still to be applied.
+    /// Whether `--at`, `--speed` and `--paused` are still to be applied. They hold for the first demo only.
     pub starting: bool,
+    /// Whether the viewer has asked to open `path`, and the `DemoOpened` event is still to come.
     awaiting_path: bool,
     pub one_file: bool,
-    /// Reading it costs a download.
+    /// Whether the demo is on a server, so that reading it costs a download.
     pub is_remote: bool,
-    /// It is live, and has no tick yet.
+    /// Whether the demo is live and has no tick yet.
     awaiting_ticks: bool,
 }
 
@@ -64,7 +67,7 @@ impl Notice {
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Session>()
-        .add_systems(Update, pace.in_set(ViewerSystems::Input))
+        .add_systems(Update, adapt_frame_budget.in_set(ViewerSystems::Input))
         .add_observer(opened)
         .add_observer(grew)
         .add_observer(closed)
@@ -80,14 +83,17 @@ impl Session {
     pub fn open(&mut self, path: PathBuf, commands: &mut Commands) {
         let open = if self.one_file { PlaybackCommand::OpenFile } else { PlaybackCommand::Open };
         commands.queue(open(path.clone()));
-        (self.path, self.notice, self.awaiting_path) = (Some(path), None, true);
+        self.path = Some(path);
+        self.notice = None;
+        self.awaiting_path = true;
         self.is_remote = false;
     }
 
     pub fn open_url(&mut self, url: &str, args: &ViewerArgs, commands: &mut Commands) {
         match args.urls.open(url) {
             Ok(part) => {
-                (self.path, self.awaiting_path) = (Some(part.path().into()), true);
+                self.path = Some(part.path().into());
+                self.awaiting_path = true;
                 self.is_remote = part.path().to_str().is_some_and(is_url);
                 commands.queue(PlaybackCommand::OpenSource(if self.one_file { part.alone() } else { part }));
             }
@@ -95,10 +101,10 @@ impl Session {
         }
     }
 
-    /// The ticks that the panels may read unasked while the playhead is at `tick`.
+    /// The ticks that the panels may read in the background while the playhead is at `tick`.
     pub fn ticks_to_read(&self, demo: &Demo, tick: u64) -> Option<RangeInclusive<u64>> {
-        let (all, step) = (demo.ticks()?, demo.header().tick_rate().ticks_in(NEARBY).max(1));
-        // In steps, so that they change only now and then.
+        let (all, step) = (demo.ticks()?, demo.header().tick_rate().ticks_in(REMOTE_READ_STEP).max(1));
+        // Rounded to whole steps, so that the range does not change on every tick.
         let here = tick.clamp(*all.start(), *all.end()) / step * step;
         let near = here.saturating_sub(step).max(*all.start())..=here.saturating_add(2 * step - 1).min(*all.end());
         Some(if self.is_remote { near } else { all })
@@ -120,11 +126,12 @@ fn opened(
     if let Some(stray) = opened.demo.strays().first() {
         toast.show(format!("{}.", printable(&stray.to_string())));
     }
-    // The game may have opened it by a command of its own.
+    // The game may have opened the demo by a command of its own.
     if !std::mem::take(&mut session.awaiting_path) {
-        (session.path, session.is_remote) = (None, false);
+        session.path = None;
+        session.is_remote = false;
     }
-    (state.loop_start, state.loop_end) = (None, None);
+    state.clear_loop();
     begin(&opened.demo, &args, &mut session, &mut commands);
 }
 
@@ -146,7 +153,7 @@ fn grew(
     }
 }
 
-/// Goes to where watching starts, once there is a tick to go to.
+/// Seeks to where watching starts, once the demo has a tick, and applies the command line's speed and pause.
 fn begin(demo: &Demo, args: &ViewerArgs, session: &mut Session, commands: &mut Commands) {
     session.awaiting_ticks = demo.is_live() && demo.ticks().is_none();
     let is_empty = demo.ticks().is_none() && !demo.is_live();
@@ -154,17 +161,26 @@ fn begin(demo: &Demo, args: &ViewerArgs, session: &mut Session, commands: &mut C
     if session.awaiting_ticks {
         return;
     }
-    let args = Some(args).filter(|_| std::mem::take(&mut session.starting));
-    let place = match args.and_then(|args| args.at) {
-        Some(at) => Some(PlaybackCommand::Seek(at.tick_in(demo))),
-        None => (demo.is_live() && args.is_none_or(|args| args.output.is_none())).then_some(PlaybackCommand::GoLive),
-    };
-    let speed = args.and_then(|args| args.speed).map(PlaybackCommand::SetSpeed);
-    let pause = args.filter(|args| args.paused || args.output.is_some()).map(|_| PlaybackCommand::Pause);
-    [place, speed, pause].into_iter().flatten().for_each(|command| commands.queue(command));
+    if !std::mem::take(&mut session.starting) {
+        if demo.is_live() {
+            commands.queue(PlaybackCommand::GoLive);
+        }
+        return;
+    }
+    if let Some(at) = args.at {
+        commands.queue(PlaybackCommand::Seek(at.tick_in(demo)));
+    } else if demo.is_live() && args.output.is_none() {
+        commands.queue(PlaybackCommand::GoLive);
+    }
+    if let Some(speed) = args.speed {
+        commands.queue(PlaybackCommand::SetSpeed(speed));
+    }
+    if args.paused || args.output.is_some() {
+        commands.queue(PlaybackCommand::Pause);
+    }
 }
 
-/// A field or sheet about the demo goes with it, or it would take keys and clicks unseen.
+/// Closes the text field and the integrity sheet with the demo. Otherwise they would take keys and clicks while invisible.
 fn closed(reset: On<StateReset>, mut state: ResMut<ViewerState>) {
     if reset.tick.is_none() {
         state.field = None;
@@ -179,7 +195,9 @@ fn failed(failed: On<PlaybackFailed>, playback: Res<Playback>, mut session: ResM
         None => Notice::problem(format!("Cannot open {name}"), sentence(&failed.error.to_string())),
     });
     if playback.demo().is_none() {
-        (session.path, session.starting, session.awaiting_path) = (None, false, false);
+        session.path = None;
+        session.starting = false;
+        session.awaiting_path = false;
     }
 }
 
@@ -192,8 +210,13 @@ fn stopped(demo: &Demo, error: &Error) -> Notice {
     )
 }
 
-fn pace(time: Res<Time<Real>>, mut playback: ResMut<Playback>, mut budgets: Local<Option<(Duration, Duration)>>) {
-    // The game's own budget is whatever it was before this last changed it.
+/// Raises playback's frame budget on a slow machine: see [`SLOW_FRAME_SHARE`].
+fn adapt_frame_budget(
+    time: Res<Time<Real>>,
+    mut playback: ResMut<Playback>,
+    mut budgets: Local<Option<(Duration, Duration)>>,
+) {
+    // `budgets` holds the game's own budget and the one that this system set. Any other value is a new one of the game's.
     let current = playback.frame_budget();
     let own = budgets.filter(|(_, set)| *set == current).map_or(current, |(own, _)| own);
     let budget = own.max(time.delta().min(Duration::from_millis(250)) / SLOW_FRAME_SHARE);

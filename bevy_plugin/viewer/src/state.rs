@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use bevy::prelude::*;
 
-/// Marks the UI node that covers what the controls leave free. It exists from `Startup` on: parent a HUD to it.
+/// Marks the stage: the UI node that covers what the controls leave free. It exists from `Startup` on, so a game can
+/// parent its HUD to it.
 #[derive(Component, Debug)]
 #[non_exhaustive]
 pub struct ViewerStage;
@@ -15,25 +16,25 @@ pub struct ViewerState {
     pub(crate) stage: Rect,
     pub(crate) pointer_taken: bool,
     pub(crate) hidden: bool,
-    /// `None` until the user has chosen: then it goes by the window's width.
+    /// Whether the user wants the side panel open. While `None`, the panel is open unless the window is narrow.
     pub(crate) panel_choice: Option<bool>,
     pub(crate) narrow: bool,
     pub(crate) sheet: Option<Sheet>,
     pub(crate) field: Option<Field>,
-    /// A field took a key in this frame, even if that key closed it.
+    /// Whether a text field took a key in this frame, even if that key closed the field.
     pub(crate) typed: bool,
     pub(crate) loop_start: Option<u64>,
     pub(crate) loop_end: Option<u64>,
 }
 
-/// What lies over the window.
+/// A modal overlay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Sheet {
     Help,
     Integrity,
 }
 
-/// Where typed text goes.
+/// A text field, which can have the keyboard focus.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Field {
     GoTo,
@@ -69,6 +70,23 @@ impl ViewerState {
     pub fn loop_ticks(&self) -> Option<RangeInclusive<u64>> {
         let (start, end) = self.loop_start.zip(self.loop_end)?;
         Some(start.min(end)..=start.max(end))
+    }
+
+    /// Gives a text field the keyboard focus, and makes sure that nothing hides the field.
+    pub(crate) fn focus(&mut self, field: Field) {
+        self.field = Some(field);
+        self.hidden = false;
+        self.sheet = None;
+    }
+
+    pub(crate) fn close_overlays(&mut self) {
+        self.sheet = None;
+        self.field = None;
+    }
+
+    pub(crate) fn clear_loop(&mut self) {
+        self.loop_start = None;
+        self.loop_end = None;
     }
 
     pub(crate) fn shows_panel(&self) -> bool {

@@ -1,4 +1,4 @@
-//! What the whole demo holds: its channels and their activity, found in the background, and its marks by kind.
+//! The survey: a demo's channels and their activity, counted in the background, and its marks by kind.
 
 mod tally;
 
@@ -13,7 +13,7 @@ use bevy_tickreel::{
 use self::tally::{MAP_CHARS_MAX, Tally};
 use crate::{job::Job, schedule::Show, session::Session, text::shorten};
 
-/// Kinds of mark that get a colour and a toggle of their own. Further ones share the last.
+/// How many kinds of mark get a colour and a toggle of their own. Further kinds share the last one.
 const KINDS_MAX: usize = 16;
 
 pub(crate) struct Kind {
@@ -22,16 +22,17 @@ pub(crate) struct Kind {
     pub shown: bool,
 }
 
-/// It counts as changed only when what it shows has.
+/// What the timeline, lanes and toggles show. Bevy sees this resource as changed only when that content has changed, so
+/// polling the job bypasses change detection.
 #[derive(Resource, Default)]
 pub(crate) struct Survey {
     pub tally: Tally,
     pub kinds: Vec<Kind>,
     pub gaps: Vec<Gap>,
     pub withheld: Vec<Withheld>,
-    /// By tick, each with its kind's number.
+    /// The marks in tick order, each with the index of its kind in `kinds`.
     marks: Vec<(Mark, usize)>,
-    /// How many of those are from the demo's index.
+    /// How many of `marks` came from the demo's index, which lists only the public ones.
     public_marks: usize,
     job: Option<Job<Tally>>,
 }
@@ -40,7 +41,7 @@ pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Survey>()
         .add_observer(start)
         .add_observer(grew)
-        .add_systems(Update, follow.in_set(Show::Gather));
+        .add_systems(Update, update.in_set(Show::Gather));
 }
 
 impl Survey {
@@ -64,13 +65,14 @@ impl Survey {
         changes.last().map_or_else(|| shorten(player.demo().header().map(), MAP_CHARS_MAX), |(_, map)| map.clone())
     }
 
-    /// The number of a mark's kind.
+    /// The index in `kinds` of the kind of mark with this name.
     pub fn kind_of(&self, name: &str) -> usize {
         self.kinds.iter().position(|kind| kind.name == name).unwrap_or(self.kinds.len().saturating_sub(1))
     }
 
     fn take_index(&mut self, demo: &Demo) {
-        (self.gaps, self.withheld) = (demo.gaps(), demo.withheld());
+        self.gaps = demo.gaps();
+        self.withheld = demo.withheld();
         let before = self.marks.len();
         self.add_marks(demo.marks().skip(self.public_marks).cloned());
         self.public_marks += self.marks.len() - before;
@@ -99,7 +101,7 @@ fn grew(grew: On<DemoGrew>, mut survey: ResMut<Survey>) {
     survey.take_index(&grew.demo);
 }
 
-fn follow(playback: Res<Playback>, session: Res<Session>, mut survey: ResMut<Survey>) {
+fn update(playback: Res<Playback>, session: Res<Session>, mut survey: ResMut<Survey>) {
     let Some(player) = playback.player() else {
         if survey.is_busy() || !survey.tally.channels.is_empty() || !survey.kinds.is_empty() {
             *survey = default();
@@ -111,11 +113,11 @@ fn follow(playback: Res<Playback>, session: Res<Session>, mut survey: ResMut<Sur
         survey.add_marks(tally.private_marks[known..].iter().cloned());
         survey.tally = tally;
     }
-    // Not on the way of a drag, which would fetch all that it passes.
+    // A remote demo is not read during a seek, or a drag along the timeline would download all that it passes.
     let wanted = session
         .ticks_to_read(player.demo(), player.target())
         .filter(|_| !session.is_remote || !player.is_catching_up());
-    if let Some(ticks) = wanted.filter(|_| !survey.is_busy()).and_then(|wanted| survey.tally.left_of(&wanted)) {
+    if let Some(ticks) = wanted.filter(|_| !survey.is_busy()).and_then(|wanted| survey.tally.first_uncounted(&wanted)) {
         let (tally, demo) = (survey.tally.clone(), player.demo().clone());
         survey.bypass_change_detection().job = Some(Job::spawn(move |worker| tally.add(&demo, ticks, worker)));
     }

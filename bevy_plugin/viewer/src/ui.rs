@@ -42,7 +42,7 @@ enum Region {
     BottomBar,
 }
 
-/// The share of a wide window that the panel takes.
+/// The fraction of a wide window's width that the side panel takes.
 #[derive(Resource)]
 pub(crate) struct PanelShare(pub f32);
 
@@ -100,9 +100,14 @@ fn measure(
     scrub: Res<Scrub>,
     mut state: ResMut<ViewerState>,
 ) {
-    let now = (logical_rect(stage.0, stage.1, &window), root.get() || scrub.is_active(), window.width() < NARROW_WIDTH);
-    if now != (state.stage, state.pointer_taken, state.narrow) {
-        (state.stage, state.pointer_taken, state.narrow) = now;
+    let stage = logical_rect(stage.0, stage.1, &window);
+    let pointer_taken = root.get() || scrub.is_active();
+    let narrow = window.width() < NARROW_WIDTH;
+    // Written only on a change, so that a game can use change detection.
+    if (stage, pointer_taken, narrow) != (state.stage, state.pointer_taken, state.narrow) {
+        state.stage = stage;
+        state.pointer_taken = pointer_taken;
+        state.narrow = narrow;
     }
 }
 

@@ -1,4 +1,4 @@
-//! Counts what a demo holds, a stretch at a time, since it may be growing or far away.
+//! Counts a demo's records by channel and time, one stretch of ticks at a time, since the demo may be live or remote.
 
 use std::{
     collections::HashMap,
@@ -10,11 +10,11 @@ use bevy_tickreel::player::{Audience, ChannelFilter, Demo, Entry, Mark, Record};
 
 use crate::{axis::share, job::Worker, text::shorten};
 
-/// Activity is counted in this many slices, however long the demo is.
+/// Activity is a histogram with this many time slices, however long the demo is.
 const SLICES: usize = 2048;
-/// Channels that get a toggle and a lane. Further ones play, and show in the log.
+/// How many channels get a toggle and a lane. Further channels still play, and show in the log.
 const CHANNELS_MAX: usize = 200;
-/// Non-public marks on the timeline. The index bounds the public ones.
+/// The most non-public marks on the timeline. The demo's index bounds the public ones.
 const PRIVATE_MARKS_MAX: usize = 10_000;
 /// Changes of map. After these, none is shown.
 const MAPS_MAX: usize = 16_384;
@@ -28,27 +28,27 @@ pub(crate) struct Channel {
     pub readable: bool,
     pub records: u64,
     pub bytes: u64,
-    /// Payload bytes and a byte for each record, by slice.
+    /// For each slice: its payload bytes, plus one for each record so that empty records count.
     pub activity: Vec<f32>,
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct Tally {
-    /// In the order of their first records.
+    /// The channels, in the order of their first records.
     pub channels: Vec<Channel>,
     pub more_channels: bool,
     pub private_marks: Vec<Mark>,
     /// Each change of map, by tick.
     pub maps: Vec<(u64, String)>,
-    /// The ticks that the slices span. A live demo has room in them to grow into.
+    /// The ticks that the slices span. For a live demo this reaches past the end, to leave room for growth.
     span: Option<RangeInclusive<u64>>,
-    /// The ticks that have been counted, in order and apart.
+    /// The ranges of ticks that have been counted, sorted and disjoint.
     done: Vec<RangeInclusive<u64>>,
 }
 
 impl Tally {
     /// The first stretch of these ticks that has not been counted.
-    pub fn left_of(&self, ticks: &RangeInclusive<u64>) -> Option<RangeInclusive<u64>> {
+    pub fn first_uncounted(&self, ticks: &RangeInclusive<u64>) -> Option<RangeInclusive<u64>> {
         let covering = self.done.iter().find(|done| done.contains(ticks.start()));
         let first = covering.map_or(Some(*ticks.start()), |done| done.end().checked_add(1))?;
         let last = self.done.iter().find(|done| *done.start() > first).map_or(u64::MAX, |next| next.start() - 1);
@@ -62,11 +62,11 @@ impl Tally {
         ((used * SLICES as f64).ceil() as usize).clamp(1, SLICES)
     }
 
-    /// Counts these ticks, and publishes how far it has got.
+    /// Counts these ticks, and publishes the tally now and then while it does.
     pub fn add(mut self, demo: &Demo, ticks: RangeInclusive<u64>, worker: &Worker<Self>) {
         let span = self.widen(demo.ticks().unwrap_or(ticks.clone()));
         let mut numbers: HashMap<_, _> = self.channels.iter().map(|channel| channel.name.clone()).zip(0..).collect();
-        // The first report comes early, so that the toggles are there at once.
+        // The first result is published early, so that the channel toggles appear at once.
         let mut publish_at = Instant::now() + PUBLISH_EVERY / 10;
         for (count, entry) in worker.entries(demo, ticks.clone(), &ChannelFilter::all()).enumerate() {
             match entry {
@@ -82,6 +82,7 @@ impl Tally {
             }
         }
         self.done.insert(self.done.partition_point(|done| done.start() < ticks.start()), ticks);
+        // Merges ranges that touch.
         self.done.dedup_by(|next, run| {
             let joins = *next.start() == run.end().saturating_add(1);
             *run = *run.start()..=*if joins { next.end() } else { run.end() };
@@ -90,7 +91,7 @@ impl Tally {
         worker.publish(self);
     }
 
-    /// Doubles the span until it holds these ticks, so that each two slices become one.
+    /// Doubles the span until it holds these ticks. Each doubling merges every two slices into one.
     fn widen(&mut self, ticks: RangeInclusive<u64>) -> RangeInclusive<u64> {
         let span = self.span.get_or_insert(ticks.clone());
         while span.end() < ticks.end() {
@@ -116,7 +117,7 @@ impl Tally {
             return;
         };
         channel.bytes += record.payload().len() as u64;
-        // Keyframes come by the clock, and would make a silent channel look busy.
+        // Keyframes are written at fixed intervals, and would make a silent channel look busy.
         if !record.is_keyframe() {
             channel.records += 1;
             channel.readable |= tickreel_review::transcript::includes_channel(spec);
@@ -166,7 +167,7 @@ mod tests {
         let early = Demo::from_source(played.bytes[..played.bytes.len() / 8].to_vec()).unwrap();
         let mut tally = Tally::default();
         for (demo, ticks) in [(early, 20..=50), (played.demo(), 700..=800), (played.demo(), 0..=999)] {
-            while let Some(left) = tally.left_of(&ticks) {
+            while let Some(left) = tally.first_uncounted(&ticks) {
                 tally = run(|worker| tally.add(&demo, left, worker));
             }
         }

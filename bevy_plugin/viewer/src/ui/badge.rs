@@ -1,4 +1,4 @@
-//! The integrity badge, and the sheet behind it.
+//! The integrity badge, and the sheet of details that a click on it opens.
 
 use bevy::prelude::*;
 use bevy_tickreel::{Playback, player::printable};

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{schedule::Show, survey::Survey, text::shorten};
 
-/// A toggle for the channel, or the kind of mark, with this number in the survey.
+/// A toggle for the channel, or the kind of mark, with this index in the survey.
 #[derive(Component, Clone, Copy, PartialEq)]
 enum Chip {
     Channel(usize),
@@ -28,7 +28,7 @@ struct KindsHeading;
 
 pub(super) fn plugin(app: &mut App) {
     app.add_observer(toggle)
-        .add_systems(Update, (list.run_if(resource_changed::<Survey>), light).chain().in_set(Show::Update));
+        .add_systems(Update, (list.run_if(resource_changed::<Survey>), restyle_chips).chain().in_set(Show::Update));
 }
 
 pub(super) fn heading(fonts: &ViewerFonts, words: &str) -> impl Bundle + use<> {
@@ -73,7 +73,7 @@ pub(super) fn bundle(fonts: &ViewerFonts) -> impl Bundle + use<> {
     )
 }
 
-/// `1.2 MB`
+/// A size in decimal units, such as `1.2 MB`.
 pub(crate) fn size(bytes: u64) -> String {
     match bytes {
         0..1000 => format!("{bytes} B"),
@@ -119,10 +119,15 @@ fn list(
     for (entity, list) in &lists {
         let which = usize::from(*list == List::Kinds);
         let more = survey.tally.more_channels && *list == List::Channels;
-        let labels = all[which].iter().map(|(_, _, label, _)| label.clone()).chain(more.then(String::new)).collect();
-        if std::mem::replace(&mut listed[which], labels) == listed[which] {
+        let mut labels: Vec<String> = all[which].iter().map(|(_, _, label, _)| label.clone()).collect();
+        if more {
+            // Stands for the "and more" note, so that its appearance counts as a change.
+            labels.push(String::new());
+        }
+        if listed[which] == labels {
             continue;
         }
+        listed[which] = labels;
         commands.entity(entity).despawn_children().with_children(|list| {
             for (chip, name, label, colour) in all[which].drain(..) {
                 let node = Node {
@@ -165,12 +170,16 @@ fn toggle(
             filter.set(&channel.name, !filter.allows(&channel.name));
             commands.queue(PlaybackCommand::SetChannels(filter));
         }
-        (Ok(Chip::Kind(number)), _) => survey.kinds.get_mut(*number).into_iter().for_each(|kind| kind.shown ^= true),
+        (Ok(Chip::Kind(number)), _) => {
+            if let Some(kind) = survey.kinds.get_mut(*number) {
+                kind.shown = !kind.shown;
+            }
+        }
         _ => {}
     }
 }
 
-fn light(
+fn restyle_chips(
     playback: Res<Playback>,
     survey: Res<Survey>,
     mut chips: Query<(&Chip, &mut Look, &Children)>,

@@ -27,7 +27,7 @@ const CHARS_MAX: usize = 100;
 #[derive(Resource, Default)]
 struct GoTo {
     text: String,
-    /// The text could not be read.
+    /// Whether the user pressed Enter on a text that is neither a tick nor a time.
     refused: bool,
 }
 
@@ -41,7 +41,7 @@ struct GoToNote;
 #[derive(Component)]
 struct Content(Field);
 
-/// The modifier keys that are down, followed through the same stream as the other keys.
+/// The modifier keys that are down. They are tracked from the same events as the other keys, to keep their order.
 #[derive(Default)]
 struct Modifiers {
     command: bool,
@@ -66,7 +66,7 @@ pub(super) fn field(which: Field, fonts: &ViewerFonts) -> impl Bundle + use<> {
         border_radius: BorderRadius::all(px(6)),
         ..row(0.0)
     };
-    // A text that is too long is cut off at its start, so that its end stays in view.
+    // A text that is too long is clipped at its start, so that its end stays in view.
     let window =
         Node { overflow: Overflow::clip_x(), min_width: px(0), justify_content: JustifyContent::End, ..default() };
     let name = Name::new(format!("{which:?} text"));
@@ -99,7 +99,7 @@ fn start_empty(action: On<ViewerAction>, mut go_to: ResMut<GoTo>) {
     }
 }
 
-/// A press in a field starts typing there, and a press anywhere else but on its card ends it.
+/// A press in a field gives it the keyboard focus. A press anywhere else, except on the field's card, removes the focus.
 fn focus(
     press: On<Pointer<Press>>,
     fields: Query<&Field>,
@@ -124,7 +124,7 @@ fn read_keys(
         match input.logical_key {
             Key::Control | Key::Super | Key::Meta => held.command = input.state.is_pressed(),
             Key::Alt => held.alt = input.state.is_pressed(),
-            // Control with Alt is how Windows reports the key that types brackets on many layouts.
+            // Control with Alt counts as no modifier: Windows reports AltGr so, which types brackets on many layouts.
             _ if input.state.is_pressed() => {
                 commands.run_system_cached_with(take_key, (input.clone(), held.command != held.alt, held.command))
             }
@@ -155,7 +155,8 @@ fn take_key(
         }
         return;
     };
-    (state.typed, go_to.refused) = (true, false);
+    state.typed = true;
+    go_to.refused = false;
     let text = if field == Field::GoTo { &mut go_to.text } else { &mut log.search };
     match &input.logical_key {
         Key::Backspace if modified => text.clear(),
@@ -197,11 +198,13 @@ fn show_fields(
     mut window: Single<&mut Window, With<PrimaryWindow>>,
     mut boxes: Query<(&Field, &mut BorderColor)>,
     mut texts: Query<(&Content, &mut Text, &mut TextColor)>,
-    mut searching: Local<bool>,
+    mut was_searching: Local<bool>,
 ) {
-    // Only on a change, since the game may have fields of its own.
-    if std::mem::replace(&mut *searching, state.field == Some(Field::Search)) != *searching {
-        window.ime_enabled = *searching;
+    // The input method is switched only on a change, since the game may have text fields of its own.
+    let searching = state.field == Some(Field::Search);
+    if searching != *was_searching {
+        *was_searching = searching;
+        window.ime_enabled = searching;
     }
     for (field, mut border) in &mut boxes {
         let active = if *field == Field::GoTo && go_to.refused { theme::BAD } else { theme::ACCENT };

@@ -35,7 +35,7 @@ pub(super) fn backdrop() -> impl Bundle {
     (Backdrop, node, GlobalZIndex(120), observe(dismiss))
 }
 
-/// The sheet exists only while it shows, so it always has the current keys.
+/// The help sheet is spawned each time that it opens, so that it lists the current key bindings.
 fn show(
     state: Res<ViewerState>,
     keys: Res<ViewerKeys>,

@@ -4,9 +4,9 @@ use bevy::prelude::*;
 
 use super::paint::Canvas;
 
-/// Pixels on a side: twice what is shown, for dense screens.
+/// An icon's width and height in pixels: twice the size shown, for high-density screens.
 const SIDE: u32 = 32;
-/// Samples on a side of each pixel.
+/// Edges are smoothed by sampling each pixel on a grid of this many points by this many.
 const SAMPLES: u32 = 3;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,7 +21,7 @@ pub enum Icon {
     Panel,
 }
 
-/// Clockwise convex polygons on a grid of 16.
+/// Convex polygons with their corners in clockwise order, in coordinates from 0 to 16.
 type Shape = Vec<Vec<(f32, f32)>>;
 
 fn bar(left: f32, top: f32, right: f32, bottom: f32) -> Vec<(f32, f32)> {
@@ -32,7 +32,7 @@ fn mirrored(shape: Shape) -> Shape {
     shape.into_iter().map(|polygon| polygon.into_iter().rev().map(|(x, y)| (16.0 - x, y)).collect()).collect()
 }
 
-/// In the order of [`Icon`].
+/// The icons' shapes, in the order of [`Icon`]'s variants.
 fn shapes() -> [Shape; 8] {
     let step = vec![bar(3.0, 3.0, 5.0, 13.0), vec![(7.0, 3.0), (14.0, 8.0), (7.0, 13.0)]];
     let mark =
@@ -70,6 +70,7 @@ pub(super) fn draw(mut images: ResMut<Assets<Image>>, mut commands: Commands) {
 }
 
 fn rasterise(shape: &Shape) -> Image {
+    // A point is inside a convex polygon if it is on the inner side of every edge.
     let holds = |polygon: &[(f32, f32)], x: f32, y: f32| {
         let mut edges = polygon.iter().zip(polygon.iter().cycle().skip(1));
         edges.all(|(from, to)| (to.0 - from.0) * (y - from.1) >= (to.1 - from.1) * (x - from.0))

@@ -1,4 +1,4 @@
-//! The log's rows. There are only as many as fit, and each keeps its line while the others move past it.
+//! Draws the log as a virtual list: there are only as many rows as fit, and a row keeps its line while that is in view.
 
 use bevy::{picking::hover::Hovered, prelude::*, ui_widgets::observe, window::PrimaryWindow};
 use bevy_tickreel::{player::Timecode, prelude::*};
@@ -18,24 +18,25 @@ use crate::{
 };
 
 const ROW_HEIGHT: f32 = 40.0;
-/// The share of the rows that lie after the playhead.
+/// The fraction of the rows that show lines after the playhead.
 const AHEAD: f32 = 0.3;
-/// More than fits a row, so that long lines are not shaped in vain. The tooltip has the rest.
+/// Lines are cut to this length, which is more than fits a row, so that no time goes into shaping text that is clipped.
+/// The tooltip has the rest.
 const ROW_CHARS_MAX: usize = 200;
 
 #[derive(Component, Default)]
 struct Rows {
     count: usize,
-    /// The number of the first line in view.
+    /// The index of the first line in view.
     first: usize,
-    /// What the wheel has turned that is less than a row.
+    /// The scrolling left over after whole rows, as a fraction of a row.
     wheel: f32,
 }
 
 #[derive(Component)]
 struct Row {
     line: Option<Line>,
-    /// Its time, origin and text.
+    /// The text entities for the line's time, origin and text.
     texts: [Entity; 3],
 }
 
@@ -49,8 +50,10 @@ enum Control {
 struct Status;
 
 pub(super) fn plugin(app: &mut App) {
-    app.add_observer(jump)
-        .add_systems(Update, (grow, fill, show_controls, explain).chain().after(log::follow).in_set(Show::Update));
+    app.add_observer(jump).add_systems(
+        Update,
+        (spawn_rows, fill, show_controls, show_full_line).chain().after(log::follow).in_set(Show::Update),
+    );
 }
 
 pub(super) fn bundle(fonts: &ViewerFonts) -> impl Bundle + use<> {
@@ -82,7 +85,7 @@ pub(super) fn bundle(fonts: &ViewerFonts) -> impl Bundle + use<> {
     )
 }
 
-fn grow(fonts: Res<ViewerFonts>, list: Single<(Entity, &mut Rows, &ComputedNode)>, mut commands: Commands) {
+fn spawn_rows(fonts: Res<ViewerFonts>, list: Single<(Entity, &mut Rows, &ComputedNode)>, mut commands: Commands) {
     let (entity, mut rows, node) = list.into_inner();
     let count = (node.size().y * node.inverse_scale_factor() / ROW_HEIGHT) as usize;
     if count == rows.count || node.is_empty() {
@@ -133,7 +136,7 @@ fn fill(
     list.first = end.min(lines.len()).saturating_sub(list.count);
     let shown = &lines[list.first..lines.len().min(list.first + list.count)];
 
-    // Rows that already hold a line in view keep it, since shaping text is what costs.
+    // A row keeps its line if that is still in view, since shaping new text is the expensive part.
     let place_of = |row: &Row| row.line.as_ref().and_then(|line| shown.iter().position(|other| other == line));
     let held: Vec<usize> = rows.iter().filter_map(|(row, ..)| place_of(row)).collect();
     let mut new = (0..shown.len()).filter(|number| !held.contains(number));
@@ -146,7 +149,9 @@ fn fill(
             continue;
         };
         let line = &shown[number];
-        row.line = row.line.take().filter(|held| held == line).or_else(|| Some(line.clone()));
+        if row.line.as_ref() != Some(line) {
+            row.line = Some(line.clone());
+        }
         node.reborrow().map_unchanged(|node| &mut node.top).set_if_neq(px(number as f32 * ROW_HEIGHT));
         look.set_if_neq(Look::lit_if(list.first + number + 1 == played));
 
@@ -195,8 +200,8 @@ fn show_controls(
     set_text(&mut status, &words);
 }
 
-/// Shows all of a line that its row cuts off.
-fn explain(
+/// Shows the whole line in the tooltip if the hovered row cuts it off.
+fn show_full_line(
     window: Single<&Window, With<PrimaryWindow>>,
     rows: Query<(&Row, &Hovered, &ComputedNode, &UiGlobalTransform)>,
     nodes: Query<&ComputedNode>,
@@ -221,7 +226,7 @@ fn scroll(wheel: On<Pointer<Scroll>>, mut list: Single<&mut Rows>, mut log: ResM
     }
 }
 
-/// On the press, since while playing the row may hold another line by the release.
+/// Seeks to a line on the press, not the click: while playing, the row may hold another line by the release.
 fn jump(press: On<Pointer<Press>>, rows: Query<&Row>, mut log: ResMut<Log>, mut commands: Commands) {
     if let Some(line) =
         rows.get(press.entity).ok().and_then(|row| row.line.as_ref()).filter(|_| press.button == PointerButton::Primary)

@@ -1,4 +1,4 @@
-//! Messages in the window: a card for what stops playback, and a toast for what is soon forgotten.
+//! Draws the messages in the window: a card that says why nothing plays, and the toast.
 
 use bevy::prelude::*;
 use bevy_tickreel::Playback;
@@ -13,52 +13,52 @@ use crate::{
 };
 
 #[derive(Component)]
-enum Box {
+enum Container {
     Card,
     Toast,
 }
 
 #[derive(Component)]
-enum Words {
+enum Label {
     Heading,
     Sentence,
     Toast,
 }
 
 pub(super) fn plugin(app: &mut App) {
-    app.add_observer(tell_the_way_back).add_systems(Update, show.in_set(Show::Update));
+    app.add_observer(explain_hidden_controls).add_systems(Update, show.in_set(Show::Update));
 }
 
 pub(super) fn card(fonts: &ViewerFonts) -> impl Bundle + use<> {
     let node = Node {
         flex_direction: FlexDirection::Column,
         row_gap: px(8),
-        // Not a maximum, under which the height would be that of the text before it wraps.
+        // A fixed width: with `max_width`, layout would give the card the height of its text before wrapping.
         width: px(480),
         padding: UiRect::axes(px(24), px(20)),
         ..default()
     };
-    let heading = (Words::Heading, Name::new("message heading"), theme::paragraph(&fonts.bold, 16.0, theme::TEXT, ""));
-    let sentence = (Words::Sentence, Name::new("message"), theme::paragraph(&fonts.regular, 14.0, theme::DIM, ""));
+    let heading = (Label::Heading, Name::new("message heading"), theme::paragraph(&fonts.bold, 16.0, theme::TEXT, ""));
+    let sentence = (Label::Sentence, Name::new("message"), theme::paragraph(&fonts.regular, 14.0, theme::DIM, ""));
     (
         centred(AlignItems::Center),
         GlobalZIndex(110),
-        children![(Box::Card, widgets::card(node), children![heading, sentence])],
+        children![(Container::Card, widgets::card(node), children![heading, sentence])],
     )
 }
 
 pub(super) fn toast(fonts: &ViewerFonts) -> impl Bundle + use<> {
     let node = Node { padding: UiRect::axes(px(14), px(8)), ..default() };
     let wraps = Node { max_width: px(490), ..default() };
-    let text = (Words::Toast, Name::new("toast"), wraps, theme::paragraph(&fonts.regular, 13.0, theme::TEXT, ""));
+    let text = (Label::Toast, Name::new("toast"), wraps, theme::paragraph(&fonts.regular, 13.0, theme::TEXT, ""));
     (
         centred(AlignItems::End),
         GlobalZIndex(125),
-        children![(Box::Toast, widgets::card(node), Pickable::IGNORE, children![text])],
+        children![(Container::Toast, widgets::card(node), Pickable::IGNORE, children![text])],
     )
 }
 
-fn tell_the_way_back(action: On<ViewerAction>, keys: Res<ViewerKeys>, mut toast: ResMut<Toast>) {
+fn explain_hidden_controls(action: On<ViewerAction>, keys: Res<ViewerKeys>, mut toast: ResMut<Toast>) {
     if *action == ViewerAction::ToggleUi {
         toast.show(keys.with_keys("Show the controls", ViewerAction::ToggleUi));
         toast.while_hidden = true;
@@ -70,8 +70,8 @@ fn show(
     (session, state): (Res<Session>, Res<ViewerState>),
     playback: Res<Playback>,
     mut toast: ResMut<Toast>,
-    mut boxes: Query<(&Box, &mut Node)>,
-    mut texts: Query<(&Words, &mut Text)>,
+    mut boxes: Query<(&Container, &mut Node)>,
+    mut texts: Query<(&Label, &mut Text)>,
 ) {
     if toast.while_hidden && !state.hidden {
         *toast = default();
@@ -99,16 +99,19 @@ fn show(
         (None, Some(_)) => None,
     };
     for (which, mut node) in &mut boxes {
-        set_shown(&mut node, if matches!(which, Box::Card) { message.is_some() } else { !toast.time_left.is_zero() });
+        set_shown(
+            &mut node,
+            if matches!(which, Container::Card) { message.is_some() } else { !toast.time_left.is_zero() },
+        );
     }
     let (heading, sentence) = message.unwrap_or_default();
     for (words, mut text) in &mut texts {
         set_text(
             &mut text,
             match words {
-                Words::Heading => &heading,
-                Words::Sentence => &sentence,
-                Words::Toast => &toast.text,
+                Label::Heading => &heading,
+                Label::Sentence => &sentence,
+                Label::Toast => &toast.text,
             },
         );
     }

@@ -1,4 +1,4 @@
-//! Strips along the time axis. They are pictures, because a long demo has more marks than a UI can have nodes.
+//! Strips along the time axis. They are painted as images, because a long demo has more marks than a UI can have nodes.
 
 use std::ops::{Range, RangeInclusive};
 
@@ -18,7 +18,7 @@ pub enum Strip {
     Marks,
     /// Gaps, withheld ranges and damage.
     Absences,
-    /// The activity of the channel with this number.
+    /// The activity of the channel with this index in the survey.
     Lane(usize),
 }
 
@@ -42,7 +42,7 @@ impl Canvas {
         Self { size, pixels: vec![0; size.element_product() as usize * 4] }
     }
 
-    /// Whatever lies outside is left out.
+    /// Fills a rectangle, clipped to the canvas.
     pub fn fill(&mut self, columns: Range<u32>, rows: Range<u32>, colour: [u8; 4]) {
         let (pixels, _) = self.pixels.as_chunks_mut::<4>();
         let (left, right) = (columns.start.min(self.size.x) as usize, columns.end.min(self.size.x) as usize);
@@ -80,7 +80,8 @@ fn repaint(
     mut damaged_tick: Local<Option<u64>>,
 ) {
     let Some(ticks) = playback.demo().and_then(|demo| demo.ticks()) else { return };
-    let damage_moved = std::mem::replace(&mut *damaged_tick, integrity.finding.damaged_tick) != *damaged_tick;
+    let damage_moved = *damaged_tick != integrity.finding.damaged_tick;
+    *damaged_tick = integrity.finding.damaged_tick;
     for (strip, image, node) in &strips {
         // A hidden strip shrinks to a pixel, and so is painted afresh when it shows again.
         let size = node.size().as_uvec2().clamp(UVec2::ONE, UVec2::splat(8192));
@@ -88,7 +89,9 @@ fn repaint(
         if !(resized || survey.is_changed() || damage_moved) {
             continue;
         }
-        let (mut canvas, unit) = (Canvas::new(size), node.inverse_scale_factor().recip().round().max(1.0) as u32);
+        let mut canvas = Canvas::new(size);
+        // Physical pixels to a logical one.
+        let unit = node.inverse_scale_factor().recip().round().max(1.0) as u32;
         match strip {
             Strip::Marks => paint_marks(&mut canvas, &survey, &ticks, unit),
             Strip::Absences => paint_absences(&mut canvas, &survey, &ticks, *damaged_tick, unit),
@@ -111,7 +114,8 @@ fn paint_marks(canvas: &mut Canvas, survey: &Survey, ticks: &RangeInclusive<u64>
         let (colour, mut last) = (bytes(colours[kind]), 0..0);
         for (mark, _) in survey.marks_on(..).filter(|(_, own)| *own == kind) {
             let columns = canvas.columns(ticks, mark.tick()..=mark.tick(), width);
-            if std::mem::replace(&mut last, columns.clone()) != columns {
+            if columns != last {
+                last = columns.clone();
                 canvas.fill(columns, top..canvas.size.y, colour);
             }
         }
@@ -134,14 +138,12 @@ fn paint_absences(
         withheld.chain(gaps).filter(|(part, ..)| part.start() <= ticks.end() && ticks.start() <= part.end())
     {
         let columns = canvas.columns(ticks, part, 4 * unit);
-        shades
-            .iter_mut()
-            .take(columns.end as usize)
-            .skip(columns.start as usize)
-            .for_each(|shade| *shade = Some((colour, dense)));
+        for shade in shades.iter_mut().take(columns.end as usize).skip(columns.start as usize) {
+            *shade = Some((colour, dense));
+        }
     }
     for (x, (colour, dense)) in (0..).zip(shades).filter_map(|(x, shade)| Some((x, shade?))) {
-        // Hatched, so that it does not rest on colour alone.
+        // Hatched, so that the meaning does not depend on colour alone.
         let colour = bytes(colour);
         for y in (0..height).filter(|y| (x + y) / unit % 6 < if dense { 4 } else { 2 }) {
             canvas.fill(x..x + 1, y..y + 1, colour);
@@ -161,7 +163,7 @@ fn paint_lane(canvas: &mut Canvas, survey: &Survey, ticks: &RangeInclusive<u64>,
     let levels: Vec<f32> = (0..bars).map(|bar| slices(bar).iter().sum::<f32>() / slices(bar).len() as f32).collect();
     let (peak, colour) = (levels.iter().copied().fold(0.0, f32::max), bytes(theme::channel(number)));
     for (bar, level) in (0..).zip(levels).filter(|(_, level)| *level > 0.0) {
-        // By the square root, so that one burst does not flatten the rest.
+        // Heights go by the square root, so that one burst does not flatten the other bars.
         let tall = (((level / peak).sqrt() * height as f32) as u32).max(2 * unit).min(height);
         let left = (bar * u64::from(width) / bars as u64) as u32;
         canvas.fill(left..left + 2 * unit, height - tall..height, colour);

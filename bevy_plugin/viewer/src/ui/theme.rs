@@ -27,7 +27,7 @@ pub const BAD: Color = rgb(0xff6b6b);
 pub const LIVE: Color = rgb(0xc5221f);
 pub const WITHHELD: Color = rgb(0xb48cff);
 
-/// Distinct on a dark ground, and without the red that is kept for bans.
+/// Colours that are distinct on a dark background. Red is left out, since it is reserved for bans.
 const PALETTE: [Color; 8] = [
     rgb(0x5cc8e8),
     rgb(0xc79bff),
@@ -38,7 +38,7 @@ const PALETTE: [Color; 8] = [
     rgb(0xc9d96a),
     rgb(0xf58fc7),
 ];
-/// Marks leave the pink out, which in a thin line passes for that red.
+/// How many of the palette's colours marks use. They leave out the pink, which looks red in a thin line.
 const MARK_COLOURS: usize = 7;
 
 /// The colour of the `number`th channel.
@@ -46,7 +46,7 @@ pub fn channel(number: usize) -> Color {
     PALETTE[number % PALETTE.len()]
 }
 
-/// The colours of kinds of mark. They go by name, so that a kind mostly looks the same in a clip and in its match.
+/// A colour for each kind of mark, chosen by its name so that a kind mostly looks the same in a clip and in its match.
 pub fn mark_kinds<'a>(names: impl Iterator<Item = &'a str>) -> Vec<Color> {
     let mut taken = [false; MARK_COLOURS];
     let colour = |name: &str| {
@@ -65,19 +65,19 @@ pub fn mark_kinds<'a>(names: impl Iterator<Item = &'a str>) -> Vec<Color> {
 
 /// The controls' fonts: DejaVu, unless the game inserts this resource before the app runs.
 ///
-/// A character that they lack is taken from the system's fonts, and shows as a box if none has it.
+/// A character that these fonts lack is taken from the system's fonts, and shows as a box if none has it.
 #[derive(Resource, Clone, Debug)]
 pub struct ViewerFonts {
-    /// For most text.
+    /// The font for most text.
     pub regular: Handle<Font>,
-    /// For headings.
+    /// The font for headings.
     pub bold: Handle<Font>,
-    /// For times and hashes.
+    /// The font for times and hashes.
     pub mono: Handle<Font>,
 }
 
 impl FromWorld for ViewerFonts {
-    /// DejaVu, also for an app that has no controls.
+    /// Loads DejaVu. This also works in an app without `ViewerPlugin`.
     fn from_world(world: &mut World) -> Self {
         let mut assets = world.resource_mut::<Assets<Font>>();
         let faces = [dejavu::sans::regular(), dejavu::sans::bold(), dejavu::sans_mono::regular()];

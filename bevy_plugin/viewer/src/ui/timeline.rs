@@ -26,25 +26,25 @@ const MARKS_HEIGHT: f32 = 14.0;
 const TRACK_TOP: f32 = 19.0;
 const TRACK_HEIGHT: f32 = 6.0;
 const KNOB: f32 = 14.0;
-/// How near a mark the pointer must be, in logical pixels. A press is a drag once it has gone further.
+/// The pointer snaps to a mark within this many logical pixels. A press becomes a drag once it has moved further.
 const SNAP: f32 = 5.0;
 
 /// A node whose width is the demo's length. Pressing and dragging on it seeks.
 #[derive(Component)]
 #[require(Hovered)]
 pub struct Scrubber {
-    /// The share of its height, from the top, in which the pointer is drawn to marks.
+    /// The fraction of the node's height, from the top, in which the pointer snaps to marks.
     pub marks_share: f32,
 }
 
-/// Placed along the time axis on each frame.
+/// On a node that is positioned along the time axis in each frame.
 #[derive(Component, Clone, Copy, PartialEq)]
 pub enum Follows {
-    /// Its left edge is at the playhead.
+    /// The node's left edge is at the playhead.
     Playhead,
-    /// It reaches from the start to the playhead.
+    /// The node reaches from the start to the playhead.
     Played,
-    /// It covers the A-B loop.
+    /// The node covers the A-B loop.
     Loop,
 }
 
@@ -56,10 +56,13 @@ struct Drag {
     scrubber: Entity,
     pressed_at: Vec2,
     pointer: Vec2,
+    /// Whether the pointer has gone further than [`SNAP`] since the press.
     moved: bool,
+    /// Whether playback was running, and so goes on after the drag.
     resume: bool,
-    /// Where the playhead shows, which playback may not have reached.
+    /// The tick at which the playhead is drawn, which playback may not have reached.
     tick: Option<u64>,
+    /// The target of the last seek that this drag started.
     sought: Option<u64>,
 }
 
@@ -84,7 +87,7 @@ pub(super) fn plugin(app: &mut App) {
         .add_observer(press)
         .add_observer(follow_pointer)
         .add_systems(Update, seek.in_set(ViewerSystems::Input))
-        .add_systems(Update, (place, describe).in_set(Show::Update));
+        .add_systems(Update, (place, show_tooltip).in_set(Show::Update));
 }
 
 pub(super) fn bundle(images: &mut Assets<Image>) -> impl Bundle + use<> {
@@ -147,7 +150,7 @@ fn press(
     }
 }
 
-/// Drag events go on coming when the pointer has left the window.
+/// Tracks the pointer by drag events, which keep coming when it has left the window.
 fn follow_pointer(moved: On<Pointer<bevy::picking::events::Drag>>, mut scrub: ResMut<Scrub>) {
     if let Some(drag) = scrub.0.as_mut().filter(|drag| drag.scrubber == moved.entity) {
         drag.pointer = moved.pointer_location.position;
@@ -155,8 +158,9 @@ fn follow_pointer(moved: On<Pointer<bevy::picking::events::Drag>>, mut scrub: Re
     }
 }
 
-/// The tick under the pointer, or the mark that it is on: of the rarest kind there, and then the nearest.
-fn aim<'a>(
+/// The tick under the pointer, or the mark that the pointer snaps to. Among several marks the rarest kind wins, and then
+/// the nearest mark.
+fn tick_under_pointer<'a>(
     demo: &Demo,
     survey: &'a Survey,
     area: Rect,
@@ -187,12 +191,18 @@ fn seek(
     let aimed = scrubbers.get(drag.scrubber).ok().filter(|(_, node, _)| !node.is_empty()).and_then(
         |(scrubber, node, transform)| {
             let marks_share = if drag.moved { f32::NEG_INFINITY } else { scrubber.marks_share };
-            aim(playback.demo()?, &survey, logical_rect(node, transform, &window), drag.pointer, marks_share)
+            tick_under_pointer(
+                playback.demo()?,
+                &survey,
+                logical_rect(node, transform, &window),
+                drag.pointer,
+                marks_share,
+            )
         },
     );
     let released = aimed.is_none() || !(mouse.pressed(MouseButton::Left) || touches.iter().next().is_some());
     drag.tick = aimed.map(|(tick, _)| tick).or(drag.tick);
-    // One seek at a time, each to wherever the pointer is by then: none is stale, and each arrives and is seen.
+    // One seek at a time, each to wherever the pointer is by then, so that every seek arrives and its picture is seen.
     if let Some(tick) = drag
         .tick
         .filter(|_| drag.tick != drag.sought && (released || drag.sought.is_none() || !playback.is_catching_up()))
@@ -208,7 +218,7 @@ fn seek(
 
 fn place(playback: Res<Playback>, scrub: Res<Scrub>, state: Res<ViewerState>, mut nodes: Query<(&Follows, &mut Node)>) {
     let Some((ticks, now)) = playback.demo().and_then(Demo::ticks).zip(scrub.shown_tick(&playback)) else { return };
-    // In steps finer than a pixel, so that a long demo does not lay the UI out on every frame.
+    // Rounded to a ten-thousandth, which is finer than a pixel, so that a long demo does not cause a layout in each frame.
     let place = |tick: u64| (share(&ticks, tick) * 1e4).round() as f32 / 100.0;
     let looped = state.loop_ticks().or(state.loop_start.map(|start| start..=start));
     for (follows, mut node) in &mut nodes {
@@ -222,12 +232,13 @@ fn place(playback: Res<Playback>, scrub: Res<Scrub>, state: Res<ViewerState>, mu
         };
         set_shown(&mut node, *follows != Follows::Loop || looped.is_some());
         if (left, width) != (node.left, node.width) {
-            (node.left, node.width) = (left, width);
+            node.left = left;
+            node.width = width;
         }
     }
 }
 
-fn describe(
+fn show_tooltip(
     window: Single<&Window, With<PrimaryWindow>>,
     scrubbers: Query<(Entity, &Scrubber, &Hovered, &ComputedNode, &UiGlobalTransform)>,
     playback: Res<Playback>,
@@ -242,8 +253,10 @@ fn describe(
     let Some(pointer) = dragged.map(|drag| drag.pointer).or(window.cursor_position()) else { return };
     let area = logical_rect(node, transform, &window);
     let marks_share = if dragged.is_some() { f32::NEG_INFINITY } else { scrubber.marks_share };
-    let at = |x: f32| aim(demo, &survey, area, pointer.with_x(x), f32::NEG_INFINITY).map_or(0, |(tick, _)| tick);
-    let Some((tick, mark)) = aim(demo, &survey, area, pointer, marks_share) else { return };
+    let at = |x: f32| {
+        tick_under_pointer(demo, &survey, area, pointer.with_x(x), f32::NEG_INFINITY).map_or(0, |(tick, _)| tick)
+    };
+    let Some((tick, mark)) = tick_under_pointer(demo, &survey, area, pointer, marks_share) else { return };
 
     let near = at(pointer.x - SNAP)..=at(pointer.x + SNAP);
     let touches = |part: std::ops::RangeInclusive<u64>| part.start() <= near.end() && near.start() <= part.end();

@@ -1,4 +1,4 @@
-//! The one tooltip. Whatever is under the pointer asks for it anew on each frame.
+//! The single tooltip. Whatever is under the pointer must request it again in each frame.
 
 use bevy::{picking::hover::Hovered, prelude::*, window::PrimaryWindow};
 
@@ -10,7 +10,7 @@ use crate::{action::ViewerAction, keys::ViewerKeys, schedule::Show, state::Viewe
 
 const MARGIN: f32 = 6.0;
 
-/// The text, and what it must stay clear of.
+/// This frame's request: the text, and the area that the tooltip must not cover.
 #[derive(Resource, Default)]
 pub struct Tooltip(pub Option<(String, Rect)>);
 
@@ -65,7 +65,7 @@ fn place(
     set_shown(&mut node, tooltip.0.is_some());
     let Some((words, anchor)) = tooltip.0.take() else { return };
     set_text(&mut text, &words);
-    // Its size is that of the last frame, so on its first it cannot be placed.
+    // The size comes from the last frame's layout, so in its first frame the tooltip cannot be placed.
     visibility.set_if_neq(if computed.is_empty() { Visibility::Hidden } else { Visibility::Inherited });
     let (size, room) = (computed.size() * computed.inverse_scale_factor(), window.size() / scale.0);
     let (min, max) = (anchor.min / scale.0, anchor.max / scale.0);

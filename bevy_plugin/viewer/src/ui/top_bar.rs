@@ -44,7 +44,7 @@ pub(super) fn bundle(fonts: &ViewerFonts, icons: &Icons) -> impl Bundle + use<> 
     )
 }
 
-/// `2026-03-01 21:40 UTC`: when the demo's first tick ran.
+/// When the demo's first tick ran, such as `2026-03-01 21:40 UTC`.
 pub(crate) fn start_time(demo: &Demo) -> String {
     let time: SystemTime =
         demo.ticks().and_then(|ticks| demo.wall_time_of(*ticks.start())).unwrap_or(demo.header().start_time());

@@ -138,7 +138,7 @@ fn read_out(
     play.into_inner().map_unchanged(|node| &mut node.image).set_if_neq(icons.get(icon));
 }
 
-/// It is there while the match runs, and red while the playhead keeps up with it.
+/// The LIVE button is shown while the match runs, and is red while the playhead keeps up with the match.
 fn show_live(playback: Res<Playback>, button: Single<(&mut Node, &mut Look), With<LiveButton>>) {
     let (mut node, mut look) = button.into_inner();
     set_shown(&mut node, playback.demo().is_some_and(|demo| demo.is_live()));
@@ -146,7 +146,7 @@ fn show_live(playback: Res<Playback>, button: Single<(&mut Node, &mut Look), Wit
     look.set_if_neq(if keeps_up { Look(theme::LIVE, theme::LIVE) } else { Look::RAISED });
 }
 
-/// One button sets A, then B, and then clears them.
+/// One button sets the loop's start, then its end, and then clears the loop.
 fn show_loop(state: Res<ViewerState>, button: Single<(&mut Does, &mut Look), With<LoopButton>>) {
     let (mut does, mut look) = button.into_inner();
     does.set_if_neq(Does(match (state.loop_start, state.loop_end) {

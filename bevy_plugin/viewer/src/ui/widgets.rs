@@ -42,7 +42,7 @@ impl Look {
 #[derive(Component, Clone, Copy, PartialEq)]
 pub struct Does(pub ViewerAction);
 
-/// Scrolls its content under the wheel.
+/// On a node whose content the mouse wheel scrolls.
 #[derive(Component)]
 #[require(ScrollPosition)]
 pub struct Scrolls;
@@ -54,7 +54,7 @@ pub(super) fn plugin(app: &mut App) {
         .add_systems(Update, restyle.in_set(Show::Finish));
 }
 
-/// The box of a button.
+/// A button's layout.
 pub fn button_node() -> Node {
     Node {
         height: px(BUTTON_HEIGHT),
@@ -69,7 +69,7 @@ pub fn button_node() -> Node {
     }
 }
 
-/// A button for an action, named after it.
+/// A button that triggers `action`. Its `Name` is the action's.
 pub fn button(action: ViewerAction, look: Look, content: impl Bundle) -> impl Bundle {
     (Does(action), Name::new(format!("{action:?}")), look, button_node(), children![content])
 }
@@ -88,7 +88,7 @@ pub fn row(gap: f32) -> Node {
     Node { align_items: AlignItems::Center, column_gap: px(gap), ..default() }
 }
 
-/// Takes the room that is left in a row, and cuts off what does not fit.
+/// A node that takes the remaining width of a row, and clips what does not fit.
 pub fn filler() -> Node {
     Node { flex_grow: 1.0, flex_basis: px(0), min_width: px(0), overflow: Overflow::clip_x(), ..row(10.0) }
 }
@@ -105,7 +105,7 @@ pub fn card(node: Node) -> impl Bundle {
     (node, BackgroundColor(theme::RAISED), BorderColor::all(theme::TRACK))
 }
 
-/// Centres a card in its parent without taking the pointer.
+/// A node that centres a card in its parent, and that the pointer passes through.
 pub fn centred(align_items: AlignItems) -> impl Bundle {
     let node = Node {
         position_type: PositionType::Absolute,
@@ -119,7 +119,7 @@ pub fn centred(align_items: AlignItems) -> impl Bundle {
     (node, Pickable::IGNORE)
 }
 
-// Layout and text shaping run for whatever counts as changed, so each of these writes only a real change.
+// Bevy runs layout and text shaping for every node that is marked as changed, so these two write only a real change.
 
 pub fn set_shown(node: &mut Mut<Node>, shown: bool) {
     node.reborrow().map_unchanged(|node| &mut node.display).set_if_neq(if shown {
@@ -135,7 +135,7 @@ pub fn set_text(text: &mut Mut<Text>, new: &str) {
     }
 }
 
-/// Where a node is in the window, in the pointer's units.
+/// A node's area in the window, in logical pixels like the pointer's position.
 pub fn logical_rect(node: &ComputedNode, transform: &UiGlobalTransform, window: &Window) -> Rect {
     Rect::from_center_size(transform.translation / window.scale_factor(), node.size() / window.scale_factor())
 }
@@ -154,7 +154,8 @@ fn act(mut click: On<Pointer<Click>>, buttons: Query<&Does>, mut commands: Comma
     }
 }
 
-/// Bevy drops a click that comes in the same frame as the move to its button, as a quick one does on a slow machine.
+/// Triggers the clicks that Bevy drops: those in the same frame as the move onto the button, as a quick click is on a
+/// slow machine.
 fn complete_quick_clicks(
     mut presses: MessageReader<Pointer<Press>>,
     pointers: Query<(&PointerId, &PointerLocation, &PointerPress)>,

@@ -53,7 +53,7 @@ SEEDS = {
     "times": b"64 59.94 200/3 1:30 1:02:03.5 90s 21:40 21:40:05Z 2027-01-15T08:00+01:00 2027-01-15".split(),
     "components": [b"\x82\x01\x81\xa1x\xca\0\0\0\0\x02\x92\xc4\1a\xd4\1\2", b"\x92\x01\xcd\1\0"],
     "names": [path.name.encode() for path in GOLDEN.glob("host/**/*") if path.is_file()]
-    + b"bytes=0-9 bytes=-5 https://example.org/demos/ s3://demos/a.reel file:///srv 0123456789abcdef ban%201".split(),
+    + b"https://example.org/demos/ s3://demos/a.reel file:///srv 0123456789abcdef ban%201".split(),
     "replays": [
         JOINT.join([b"\0\1", b"\2\0", b"\2\1a", b"\1\0", b"\1\4\x68", b"\1\1a", b"\0\1", b"\2\5checksum", b"\2\7text"]),
         JOINT.join([b"\0\1", b"\2\x08", b"\2\x09\x91\1", b"\2\x0ahi", b"\2\x0bchecksum"] * 2),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Url;
 
-use crate::Error;
+use crate::{Error, ErrorKind};
 
 /// What is left means nothing to a URL, a page or a shell.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
@@ -49,7 +49,10 @@ impl Location {
     /// Errors do not repeat the text, which may hold a password.
     pub fn parse(text: &str) -> Result<Self, Error> {
         let text = text.trim();
-        let url = || Url::parse(text).map_err(|error| Error::config(format_args!("it is not a valid URL: {error}")));
+        let url = || {
+            Url::parse(text)
+                .map_err(|error| Error::caused_by(ErrorKind::Config, error).context("it is not a valid URL"))
+        };
         let (_, rest) = text.split_once("://").unwrap_or_default();
         let (host, path) = rest.split_once('/').unwrap_or((rest, ""));
         if host.contains('@') {

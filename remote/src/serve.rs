@@ -7,7 +7,6 @@ mod library;
 mod listed;
 mod listing;
 mod page;
-mod range;
 mod routes;
 mod summary;
 
@@ -25,13 +24,15 @@ use self::{library::Library, routes::Site};
 use crate::{Error, ErrorKind, Token, location::Location};
 
 const DELAY_MAX: Duration = Duration::from_secs(7 * 86_400);
-/// Threads that read files.
+/// How long stopping waits for reads of files that are under way. A read cannot be interrupted, and a disk may hang.
+const READS_END_TIME: Duration = Duration::from_secs(30);
+/// The most threads that read files at once.
 const READERS_MAX: usize = 32;
 
-/// Serves the demos in a folder and its subfolders, those that are still being recorded too, until it is dropped.
+/// Serves the demos in a folder and its subfolders, including those that are still being recorded, until it is dropped.
 ///
-/// The public gets each chunk only after the delay, and nothing of a non-public audience. It runs on threads of its own,
-/// and logs trouble through `tracing`.
+/// The public gets each chunk only after the delay, and nothing of a non-public audience. The server runs on threads of
+/// its own, and logs problems through `tracing`.
 ///
 /// ```no_run
 /// # use std::time::Duration;
@@ -63,22 +64,31 @@ impl Server {
         ServerBuilder { dir: dir.into(), address, delay: Duration::ZERO, token: None, public_url: None }
     }
 
-    /// Where it listens.
+    /// The address that the server listens on.
     pub fn address(&self) -> SocketAddr {
         self.address
     }
 }
 
-/// It takes no more connections, and gives those that it has up to 5 seconds to finish.
+/// Stops accepting connections, gives the open ones up to 5 seconds to finish, and waits until the server's threads have
+/// ended. Only a thread that is still reading a file after 30 seconds more is left behind.
 impl Drop for Server {
     fn drop(&mut self) {
         self.stop.send_replace(true);
         if let Some((runtime, serving)) = self.running.take() {
-            // On a thread of its own, since the caller may be in a runtime.
-            let _ = std::thread::scope(|scope| scope.spawn(|| runtime.block_on(serving)).join());
-            runtime.shutdown_background();
+            shut_down(runtime, serving);
         }
     }
+}
+
+/// Waits for `last_work`, and then for the runtime's threads to end.
+fn shut_down(runtime: Runtime, last_work: impl Future + Send) {
+    let wait = || {
+        runtime.block_on(last_work);
+        runtime.shutdown_timeout(READS_END_TIME);
+    };
+    // On a thread of its own, since Tokio panics if the caller blocks inside another runtime.
+    let _ = std::thread::scope(|scope| scope.spawn(wait).join());
 }
 
 impl fmt::Debug for Server {
@@ -88,7 +98,7 @@ impl fmt::Debug for Server {
 }
 
 impl ServerBuilder {
-    /// Listens here. Port 0 takes a free one.
+    /// Listens on this address. With port 0 the system picks a free port.
     pub fn listen(self, address: SocketAddr) -> Self {
         Self { address, ..self }
     }
@@ -98,12 +108,13 @@ impl ServerBuilder {
         Self { delay, ..self }
     }
 
-    /// Gives whoever shows this token everything, at once.
+    /// Sets the staff token. A request that carries it gets every audience, without the delay.
     pub fn token(self, token: Token) -> Self {
         Self { token: Some(token), ..self }
     }
 
-    /// The URL at which spectators reach it, for the commands on its page. By default that is the one they came by.
+    /// The URL at which spectators reach the server, used in the commands on its page. By default, each request's own host
+    /// is used.
     pub fn public_url(self, url: &str) -> Self {
         Self { public_url: Some(url.into()), ..self }
     }
@@ -124,15 +135,13 @@ impl ServerBuilder {
         });
         let public_url = public_url.transpose()?;
         let root = fs::read_dir(&dir).and_then(|_| dir.canonicalize());
-        let root =
-            root.map_err(|error| Error::config(format_args!("{}: cannot read this folder: {error}", dir.display())))?;
-        let cannot_listen = |error| Error::config(format_args!("cannot listen on {address}: {error}"));
+        let root = root.map_err(|error| Error::unreadable_folder(&dir, error))?;
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .thread_name("tickreel-serve")
             .max_blocking_threads(READERS_MAX)
             .enable_all()
             .build()
-            .map_err(|error| Error::new(ErrorKind::Io, format_args!("cannot start a thread: {error}")))?;
+            .map_err(|error| Error::caused_by(ErrorKind::Io, error).context("cannot start a thread"))?;
         let listener = {
             let _inside = runtime.enter();
             connections::listen(address)
@@ -140,8 +149,10 @@ impl ServerBuilder {
         let (listener, address) = match listener.and_then(|listener| listener.local_addr().map(|own| (listener, own))) {
             Ok(listening) => listening,
             Err(error) => {
-                runtime.shutdown_background();
-                return Err(cannot_listen(error));
+                shut_down(runtime, async {});
+                return Err(
+                    Error::caused_by(ErrorKind::Config, error).context(format_args!("cannot listen on {address}"))
+                );
             }
         };
         let (stop, stopping) = watch::channel(false);
@@ -153,7 +164,7 @@ impl ServerBuilder {
     }
 }
 
-/// Does work on files off the threads that answer requests.
+/// Runs blocking file I/O on Tokio's blocking pool, so that it does not hold up the threads that answer requests.
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> std::io::Result<T> + Send + 'static) -> std::io::Result<T> {
     tokio::task::spawn_blocking(work).await?
 }

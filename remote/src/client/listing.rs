@@ -10,7 +10,7 @@ use tickreel_player::PartSource;
 
 use super::Client;
 use crate::{
-    Error, layout,
+    Error, ErrorKind, layout,
     location::{Location, escape_path},
     runtime::block_on,
     store::{LISTED_MAX, Store},
@@ -51,14 +51,17 @@ impl Client {
     /// In a bucket or folder, a hash or a recording is looked up in the index that pushing keeps, with a few requests
     /// however much there is. Where there is no index, all are listed.
     pub fn list(&self, url: &str, search: Search) -> Result<Vec<PartSource>, Error> {
-        let listed = match Location::parse(url)? {
+        let location = Location::parse(url)?;
+        let name = location.name();
+        let listed = match location {
             Location::Http(url) => block_on(self.list_server(url, search)),
             location => {
                 let store = Store::open(&location)?;
                 keys(&store, search).map(|keys| keys.iter().map(|key| store.location_of(key)).collect())
             }
         };
-        let listed = listed.map_err(|error| Error::remote(format_args!("cannot list it: {error}")))?;
+        let listed =
+            listed.map_err(|error| Error::caused_by(ErrorKind::Remote, error).context("cannot list it").at(name))?;
         Ok(listed.into_iter().map(|location| self.source(location)).collect())
     }
 

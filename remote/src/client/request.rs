@@ -8,7 +8,11 @@ use std::{
 };
 
 use bytes::Bytes;
-use reqwest::{Response, StatusCode, Url, header};
+use headers::HeaderMapExt;
+use reqwest::{
+    Response, StatusCode, Url,
+    header::{self, HeaderMap},
+};
 
 use super::cache::copy_of;
 use crate::{Token, error::root_cause};
@@ -101,7 +105,9 @@ impl Requester {
         });
         let mut request = client.as_ref().map_err(copy_of)?.get(url).header(header::ACCEPT_ENCODING, "identity");
         if let Some(bytes) = bytes {
-            request = request.header(header::RANGE, format!("bytes={}-{}", bytes.start, bytes.end - 1));
+            let mut headers = HeaderMap::new();
+            headers.typed_insert(headers::Range::bytes(bytes).map_err(io::Error::other)?);
+            request = request.headers(headers);
         }
         if let Some(token) = &self.token {
             request = request.bearer_auth(token.text());

@@ -6,17 +6,18 @@ use axum::{
     Extension,
     body::Body,
     extract::{Path, Query, State},
-    http::{HeaderMap, HeaderName, StatusCode, header, response::Builder},
-    response::Response,
+    http::{HeaderMap, StatusCode, header, response::Builder},
+    response::{IntoResponse, Response},
 };
 use futures_util::{StreamExt, stream};
+use headers::{AcceptRanges, ContentRange, ETag, HeaderMapExt, IfMatch, IfNoneMatch, IfRange};
+use http_range_header::parse_range_header;
 use serde::Deserialize;
 use tokio::time::timeout;
 
 use super::{
     blocking,
     feed::{Edge, Feed, Viewer},
-    range::parse_range,
     routes::{Asker, FOR_A_MOMENT, FOR_GOOD, NOT_FOUND, NOT_NOW, Refusal, Site},
 };
 use crate::{
@@ -24,15 +25,15 @@ use crate::{
     store::pieces,
 };
 
-/// How long a request for a live demo's next bytes waits for them.
+/// The long poll: how long a request for a live demo's next bytes waits for them.
 const HOLD_TIME: Duration = Duration::from_secs(10);
-/// What one connection has in memory of its answer.
+/// An answer is read from the file in pieces of this size, which bounds the memory that one connection takes.
 const READ_BYTES: u64 = 32 << 10;
-/// A demo without a seal may be replaced by its recovered copy.
+/// The `Cache-Control` of an ended demo without a seal, which may be replaced by its recovered copy.
 const FOR_A_MINUTE: &str = "public, max-age=60";
 
 #[derive(Deserialize)]
-pub(super) struct Asked {
+pub(super) struct Params {
     id: Option<String>,
     from: Option<u64>,
     to: Option<u64>,
@@ -43,38 +44,35 @@ pub(super) async fn get(
     State(site): State<Arc<Site>>,
     Extension(viewer): Asker,
     Path(name): Path<String>,
-    Query(asked): Query<Asked>,
+    Query(params): Query<Params>,
     headers: HeaderMap,
-) -> Result<Response, Refusal> {
-    let followed = asked.id.as_ref().and_then(|id| site.library.followed(&name, viewer, id));
+) -> Answer {
+    let followed = params.id.as_ref().and_then(|id| site.library.followed(&name, viewer, id));
     let feed = if let Some(feed) = followed { feed } else { site.library.feed(&name).await? };
-    let knows_it = asked.id.as_deref() == Some(feed.id(viewer));
+    let id_matches = params.id.as_deref() == Some(feed.id(viewer));
     let served = Served { edge: feed.edge(viewer), feed, viewer };
-    let response = match asked {
-        _ if served.edge.size == 0 => return Err(NOT_FOUND),
-        Asked { id: None, from: None, to: None, index: None } => served.whole(&headers),
-        Asked { id: Some(_), .. } if !knows_it => {
-            return Err(Refusal(StatusCode::GONE, "another demo has this name now"));
-        }
-        Asked { id: Some(_), from: None, to: None, index: Some(_) } => served.index().await?,
-        Asked { id: Some(_), from: Some(from), to: None, index: None } => served.next_piece(from, None, &site).await,
-        Asked { id: Some(_), from: Some(from), to: Some(to), index: None }
+    match params {
+        _ if served.edge.size == 0 => Err(NOT_FOUND),
+        Params { id: None, from: None, to: None, index: None } => served.whole(&headers),
+        Params { id: Some(_), .. } if !id_matches => Err(Refusal(StatusCode::GONE, "another demo has this name now")),
+        Params { id: Some(_), from: None, to: None, index: Some(_) } => served.index().await,
+        Params { id: Some(_), from: Some(from), to: None, index: None } => served.next_piece(from, None, &site).await,
+        Params { id: Some(_), from: Some(from), to: Some(to), index: None }
             if from < to && to - from <= PIECE_BYTES_MAX =>
         {
             served.next_piece(from, Some(to), &site).await
         }
-        _ => {
-            return Err(Refusal(
-                StatusCode::BAD_REQUEST,
-                "give id with index, with from, or with from and to up to 4 MiB on",
-            ));
-        }
-    };
-    response.map_err(|_| NOT_NOW)
+        _ => Err(Refusal(StatusCode::BAD_REQUEST, "give id with index, with from, or with from and to up to 4 MiB on")),
+    }
 }
 
-type Answer = axum::http::Result<Response>;
+type Answer = Result<Response, Refusal>;
 
+fn finish(head: Builder, body: Body) -> Answer {
+    head.body(body).map_err(|_| NOT_NOW)
+}
+
+/// One demo, as far as it is released to the viewer who asks.
 struct Served {
     feed: Arc<Feed>,
     viewer: Viewer,
@@ -82,7 +80,7 @@ struct Served {
 }
 
 impl Served {
-    /// The head of an answer whose bytes go up to `end`.
+    /// The headers of an answer whose bytes go up to the offset `end`.
     fn head(&self, end: u64, caching: &str) -> Builder {
         let is_over = self.edge.ending.is_some() && end >= self.edge.size;
         Response::builder()
@@ -99,10 +97,11 @@ impl Served {
             let feed = feed.clone();
             blocking(move || feed.read(viewer, piece))
         };
-        head.body(Body::from_stream(stream::iter(pieces(bytes, READ_BYTES)).then(read)))
+        finish(head, Body::from_stream(stream::iter(pieces(bytes, READ_BYTES)).then(read)))
     }
 
-    fn whole(self, headers: &HeaderMap) -> Answer {
+    /// Answers a plain `GET`, as a static file server would: with validators, and with one range if one is asked for.
+    fn whole(self, request: &HeaderMap) -> Answer {
         let Edge { size, ending, .. } = self.edge;
         let (caching, version) = match ending {
             None => ("no-cache", self.feed.id(self.viewer).into()),
@@ -111,30 +110,32 @@ impl Served {
                 (caching, format!("{:016x}-{}", ending.check, self.viewer as u8))
             }
         };
-        let etag = format!("\"{version}-{size}\"");
-        let text = |name: HeaderName| headers.get(name).map(|value| value.to_str().unwrap_or_default());
-        let is_among = |tags: &str, weak: &str| {
-            tags.split(',').map(str::trim).any(|tag| tag == "*" || tag.strip_prefix(weak).unwrap_or(tag) == etag)
+        let etag: ETag = format!("\"{version}-{size}\"").parse().map_err(|_| NOT_NOW)?;
+        if request.typed_get::<IfMatch>().is_some_and(|condition| !condition.precondition_passes(&etag)) {
+            return Ok(StatusCode::PRECONDITION_FAILED.into_response());
+        }
+        let mut head = self.head(size, caching);
+        let headers = head.headers_mut().ok_or(NOT_NOW)?;
+        headers.typed_insert(etag.clone());
+        headers.typed_insert(AcceptRanges::bytes());
+        if request.typed_get::<IfNoneMatch>().is_some_and(|condition| !condition.precondition_passes(&etag)) {
+            return finish(head.status(StatusCode::NOT_MODIFIED), Body::empty());
+        }
+        let is_same_version = !request.contains_key(header::IF_RANGE)
+            || request.typed_get::<IfRange>().is_some_and(|condition| !condition.is_modified(Some(&etag), None));
+        // Not `headers::Range`, which drops a suffix longer than the file and a number that overflows.
+        let ranges = request.get(header::RANGE).and_then(|value| parse_range_header(value.to_str().ok()?).ok());
+        // A server may ignore `Range`. This one does if the header is malformed or asks for several ranges.
+        let Some(range) = ranges.filter(|ranges| ranges.len() == 1 && is_same_version) else {
+            return self.send(head, 0..size);
         };
-        if text(header::IF_MATCH).is_some_and(|tags| !is_among(tags, "")) {
-            return Response::builder().status(StatusCode::PRECONDITION_FAILED).body(Body::empty());
-        }
-        let head = self.head(size, caching).header(header::ETAG, &etag).header(header::ACCEPT_RANGES, "bytes");
-        if text(header::IF_NONE_MATCH).is_some_and(|tags| is_among(tags, "W/")) {
-            return head.status(StatusCode::NOT_MODIFIED).body(Body::empty());
-        }
-        let range = text(header::RANGE).filter(|_| text(header::IF_RANGE).is_none_or(|tag| tag.trim() == etag));
-        match range.and_then(|range| parse_range(range, size)) {
-            None => self.send(head, 0..size),
-            Some(bytes) if bytes.is_empty() => Response::builder()
-                .status(StatusCode::RANGE_NOT_SATISFIABLE)
-                .header(header::CONTENT_RANGE, format!("bytes */{size}"))
-                .body(Body::empty()),
-            Some(bytes) => {
-                let stated = format!("bytes {}-{}/{size}", bytes.start, bytes.end - 1);
-                self.send(head.status(StatusCode::PARTIAL_CONTENT).header(header::CONTENT_RANGE, stated), bytes)
-            }
-        }
+        let Some(bytes) = range.validate(size).ok().and_then(|mut ranges| ranges.pop()) else {
+            let mut refusal = StatusCode::RANGE_NOT_SATISFIABLE.into_response();
+            refusal.headers_mut().typed_insert(ContentRange::unsatisfied_bytes(size));
+            return Ok(refusal);
+        };
+        headers.typed_insert(ContentRange::bytes(bytes.clone(), size).map_err(|_| NOT_NOW)?);
+        self.send(head.status(StatusCode::PARTIAL_CONTENT), *bytes.start()..bytes.end() + 1)
     }
 
     /// Released bytes never change, so a cache may keep even an answer that a later request would find longer.
@@ -143,7 +144,8 @@ impl Served {
         self.send(head, bytes)
     }
 
-    /// It waits for some bytes or, with `to`, for all of them, which a restart may have held back again.
+    /// Waits for at least one byte at `from`, or with `to` for all bytes up to there, and answers 204 if they do not come.
+    /// A client may ask for bytes that it has seen released, since a restart of the server delays them again.
     async fn next_piece(mut self, from: u64, to: Option<u64>, site: &Site) -> Answer {
         let (mut stopping, last) = (site.stopping.clone(), to.map_or(from, |to| to - 1));
         tokio::select! {
@@ -155,11 +157,12 @@ impl Served {
             let end = to.unwrap_or(self.edge.size.min(from + PIECE_BYTES_MAX));
             return self.piece(from..end);
         }
-        self.head(last, FOR_A_MOMENT).header(protocol::FROM, from).status(StatusCode::NO_CONTENT).body(Body::empty())
+        let head = self.head(last, FOR_A_MOMENT).header(protocol::FROM, from);
+        finish(head.status(StatusCode::NO_CONTENT), Body::empty())
     }
 
-    async fn index(self) -> Result<Answer, Refusal> {
+    async fn index(self) -> Answer {
         let head = self.head(self.edge.size, FOR_A_MOMENT);
-        Ok(head.body(blocking(move || Ok(self.feed.index(self.viewer))).await?.into()))
+        finish(head, blocking(move || Ok(self.feed.index(self.viewer))).await?.into())
     }
 }

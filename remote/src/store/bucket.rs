@@ -90,10 +90,16 @@ impl Bucket {
         self.s3.head(&path(key)?).await.map(|meta| object(&meta)).map_err(failure)
     }
 
-    /// Those of these bytes that the object has, and what it was when they were read.
+    /// The part of `bytes` that the object has, and the object's size and version at the time of the read.
     pub async fn read(&self, key: &str, bytes: Range<u64>) -> io::Result<(Bytes, Object)> {
         let options = GetOptions { range: Some(bytes.clone().into()), ..GetOptions::default() };
-        let answer = self.s3.get_opts(&path(key)?, options).await.map_err(failure)?;
+        let answer = match self.s3.get_opts(&path(key)?, options).await {
+            // S3 refuses every range of an empty object.
+            Err(error) if bytes.start == 0 && s3_code(&root_cause(&error)) == Some("InvalidRange") => {
+                return Ok((Bytes::new(), self.look(key).await?));
+            }
+            answer => answer.map_err(failure)?,
+        };
         let (object, wanted) = (object(&answer.meta), answer.range.end - answer.range.start);
         let (mut stream, mut body) = (answer.into_stream(), Vec::new());
         while let Some(piece) = stream.try_next().await.map_err(failure)?.filter(|_| body.len() as u64 <= wanted) {
@@ -167,13 +173,20 @@ fn object(meta: &ObjectMeta) -> Object {
     Object { size: meta.size, version: meta.e_tag.clone().unwrap_or_else(|| meta.last_modified.to_string()) }
 }
 
+/// The error code in the XML body of S3's answer. `object_store` keeps the type that holds the status and body private,
+/// so the body can be had only as part of the cause's text.
+fn s3_code(cause: &str) -> Option<&str> {
+    let (_, rest) = cause.split_once("<Code>")?;
+    Some(rest.split_once('<')?.0)
+}
+
 fn failure(error: object_store::Error) -> io::Error {
     use io::ErrorKind::{AlreadyExists, NotFound, Other, PermissionDenied};
     use object_store::Error as Store;
 
     let cause = root_cause(&error);
-    // An error's body can quote the signed request, with its session token.
-    let code = cause.split_once("<Code>").and_then(|(_, rest)| rest.split_once('<')).map(|(code, _)| code);
+    // Only the code is kept of an error's body, which can quote the signed request with its session token.
+    let code = s3_code(&cause);
     let cause: String =
         code.unwrap_or(cause.split('<').next().unwrap_or_default()).chars().take(CAUSE_CHARS_MAX).collect();
     let (kind, message) = match error {

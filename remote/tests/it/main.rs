@@ -2,6 +2,7 @@
 
 mod client;
 mod delay;
+mod errors;
 mod push;
 mod seals;
 mod serve;

@@ -2,7 +2,11 @@
 
 use std::{
     fs,
-    io::{Read, Write},
+    io::{
+        self,
+        ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset},
+        Read, Write,
+    },
     net::TcpStream,
     thread,
     time::Duration,
@@ -103,6 +107,47 @@ fn ranges_and_validators_work_and_only_what_is_final_is_cached_for_good() {
 }
 
 #[test]
+fn ranges_are_read_as_the_standard_says() {
+    let site = Site::started(Duration::ZERO);
+    site.write("a.reel", &Match::plain(20).bytes);
+    let whole = site.get("/demos/a.reel", &[]).body;
+    let size = whole.len();
+    let get = |range: &str| site.get("/demos/a.reel", &[&format!("Range: {range}")]);
+    for (range, bytes) in [
+        ("bytes=0-0", 0..1),
+        ("Bytes=5-", 5..size),
+        ("bytes=-3", size - 3..size),
+        (&format!("bytes=-{}", size + 20), 0..size),
+        ("bytes=2-99999999999999999999999", 2..size),
+    ] {
+        let answer = get(range);
+        assert_eq!((answer.status(), &answer.body[..]), (206, &whole[bytes]), "{range}");
+    }
+    for range in [&format!("bytes={size}-"), &format!("bytes={}-{}", size + 1, size + 10), "bytes=-0"] {
+        let answer = get(range);
+        assert_eq!((answer.status(), answer.header("content-range")), (416, &*format!("bytes */{size}")), "{range}");
+    }
+    for range in ["", "bytes=-", "bytes=5-4", "bytes=0-1,3-4", "bytes=+1-2", "lines=0-1"] {
+        let answer = get(range);
+        assert_eq!((answer.status(), &answer.body), (200, &whole), "{range}");
+    }
+}
+
+#[test]
+fn a_malformed_or_weak_validator_matches_nothing() {
+    let site = Site::started(Duration::ZERO);
+    site.write("a.reel", &Match::plain(20).bytes);
+    let status = |header: String| site.get("/demos/a.reel", &["Range: bytes=0-0", &header]).status();
+    let weak = format!("W/{}", site.get("/demos/a.reel", &[]).header("etag"));
+    for tag in ["", "x", "\"", "\"a b\"", "\"é\"", "Sun, 06 Nov 1994 08:49:37 GMT"] {
+        let statuses = ["If-Match", "If-None-Match", "If-Range"].map(|name| status(format!("{name}: {tag}")));
+        assert_eq!(statuses, [412, 206, 200], "{tag}");
+    }
+    assert_eq!((status(format!("If-Match: {weak}")), status(format!("If-Range: {weak}"))), (412, 200));
+    assert_eq!((status("If-Match: *".into()), status("If-None-Match: *".into())), (206, 304));
+}
+
+#[test]
 fn it_serves_nothing_but_demos_inside_its_folder() {
     let (site, demo) = (Site::started(Duration::ZERO), Match::plain(20).bytes);
     for name in ["in/地图 1.reel", "../outside.reel", ".hidden/a.reel", "demo.txt"] {
@@ -145,7 +190,7 @@ fn a_file_that_is_written_over_never_shows_through_the_old_ones_splices() {
     let mut stream = TcpStream::connect(site.address).unwrap();
     write!(stream, "GET {piece} HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n").unwrap();
     // It may break off, or be of the new file.
-    let after = Message::read(&mut std::io::BufReader::new(stream)).unwrap_or_default();
+    let after = Message::read(&mut io::BufReader::new(stream)).unwrap_or_default();
     assert!(public.starts_with(&after.body));
     assert_eq!(site.get("/demos/a.reel", &[]).body, public);
 }
@@ -195,17 +240,31 @@ fn joining_late_fetches_the_index_and_not_the_match() {
 }
 
 #[test]
-fn a_huge_head_is_refused_and_shutting_down_answers_those_who_wait() {
-    let (mut site, played) = (Site::started(Duration::ZERO), Match::plain(100));
-    let mut stream = TcpStream::connect(site.address).unwrap();
-    stream.write_all(format!("GET / HTTP/1.1\r\nX: {}", "x".repeat(16 << 10)).as_bytes()).unwrap();
-    let mut answer = [0; 12];
-    // Hanging up on unread bytes may reset the connection before the answer is read.
-    assert!(stream.read_exact(&mut answer).is_err() || answer.ends_with(b"431"));
+fn a_huge_request_head_is_refused() {
+    let site = Site::started(Duration::ZERO);
+    // The request is complete, so that a server without the limit would answer it.
+    let status_line = |padding_bytes: usize| {
+        let mut stream = TcpStream::connect(site.address)?;
+        stream
+            .write_all(format!("GET / HTTP/1.1\r\nHost: x\r\nX: {}\r\n\r\n", "x".repeat(padding_bytes)).as_bytes())?;
+        let mut line = [0; 12];
+        stream.read_exact(&mut line)?;
+        io::Result::Ok(String::from_utf8_lossy(&line).into_owned())
+    };
+    assert_eq!(status_line(15 << 10).unwrap(), "HTTP/1.1 200");
+    match status_line(40 << 10) {
+        Ok(line) => assert_eq!(line, "HTTP/1.1 431"),
+        // Hanging up on unread bytes may reset the connection before the answer is read.
+        Err(error) => assert!(matches!(error.kind(), ConnectionReset | ConnectionAborted | BrokenPipe), "{error}"),
+    }
+}
 
+#[test]
+fn shutting_down_answers_those_who_wait() {
+    let (mut site, played) = (Site::started(Duration::ZERO), Match::plain(100));
     let mut file = GrowingFile::create(&site.path("a.reel"), &played.bytes);
     file.grow_to(50);
-    let mut stream = std::io::BufReader::new(TcpStream::connect(site.address).unwrap());
+    let mut stream = io::BufReader::new(TcpStream::connect(site.address).unwrap());
     let id = site.get("/demos/a.reel", &[]).header("tickreel-id").to_owned();
     // The second is in the server's hands by the time that the first is answered.
     let requests =

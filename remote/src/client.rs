@@ -20,8 +20,8 @@ use crate::{Error, Token, location::Location, store::Bucket};
 
 /// Reads demos at `http://`, `https://`, `s3://` and `file://` URLs. Clones share connections and 64 MiB of cache.
 ///
-/// It fetches only the ranges that are read, and ahead of a reader that goes in order. A failed request is tried again
-/// for a few seconds. S3 takes its settings from the usual `AWS_*` variables.
+/// Only the ranges that are read are fetched, with read-ahead for a sequential reader. A failed request is retried for a
+/// few seconds. S3 takes its settings from the usual `AWS_*` variables.
 #[derive(Clone, Default)]
 pub struct Client(Arc<Shared>);
 
@@ -33,12 +33,12 @@ struct Shared {
 }
 
 impl Client {
-    /// A client that sees what the public does.
+    /// A client without a token, which sees what the public sees.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// A client that shows this token to every HTTP server that it is asked to read from.
+    /// A client that sends this staff token to every HTTP server that it is asked to read from.
     pub fn with_token(token: Token) -> Self {
         Self(Arc::new(Shared { requester: Requester::with_token(token), ..Shared::default() }))
     }

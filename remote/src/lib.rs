@@ -1,4 +1,4 @@
-//! tickreel demos over the network. The game server takes no part in it: everything is served from its files.
+//! tickreel demos over the network. The game server takes no part in this: everything is served from its files.
 //!
 //! | To | Use | Feature |
 //! |---|---|---|
@@ -6,7 +6,7 @@
 //! | serve a folder, live and with a delay | `Server` | `serve` |
 //! | upload a folder to a bucket | `Pusher` | `push` |
 //!
-//! Calls block, as those on files do, and need no async runtime of yours.
+//! Calls block like file I/O, so the caller needs no async runtime.
 //!
 //! ```no_run
 //! use tickreel_player::{DemoPlayer, Follower};

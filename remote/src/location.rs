@@ -1,4 +1,4 @@
-//! What a URL names.
+//! Parses a URL into a location: on an HTTP server, in a bucket or on this machine.
 
 use std::path::PathBuf;
 
@@ -7,7 +7,7 @@ use reqwest::Url;
 
 use crate::{Error, ErrorKind};
 
-/// What is left means nothing to a URL, a page or a shell.
+/// The characters to percent-encode. Those left as they are have no special meaning in a URL, in HTML or in a shell.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
 
 /// Whether an argument is an `http://`, `https://`, `s3://` or `file://` URL, and not a path.
@@ -15,7 +15,7 @@ pub fn is_url(text: &str) -> bool {
     scheme(text).is_some_and(|scheme| matches!(&*scheme, "http" | "https" | "s3" | "file"))
 }
 
-/// Whether a URL is one to [list](crate::Client::list): a server, its `/demos`, or in a bucket anything but a `*.reel`.
+/// Whether a URL names a folder to [list](crate::Client::list): a server, its `/demos`, or any key but a `*.reel`.
 #[doc(hidden)]
 pub fn is_folder_url(url: &str) -> bool {
     match Location::parse(url) {
@@ -46,7 +46,7 @@ pub(crate) enum Location {
 }
 
 impl Location {
-    /// Errors do not repeat the text, which may hold a password.
+    /// Parses a URL. Errors do not repeat the text, which may hold a password.
     pub fn parse(text: &str) -> Result<Self, Error> {
         let text = text.trim();
         let url = || {
@@ -60,7 +60,7 @@ impl Location {
         }
         match scheme(text).as_deref() {
             Some("http" | "https") => url().map(Self::Http),
-            // As with AWS's own tools, a key stands as it is, without escapes.
+            // As in AWS's own tools, a key is taken literally and is not percent-decoded.
             Some("s3") if !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c)) => {
                 Ok(Self::Bucket { bucket: host.into(), key: path.trim_matches('/').into() })
             }
@@ -72,7 +72,7 @@ impl Location {
         }
     }
 
-    /// What messages call it: without a query, which may be a signature.
+    /// The location's name in messages. A URL's query is left out, since it may hold a signature.
     pub fn name(&self) -> PathBuf {
         match self {
             Self::Http(url) => url.as_str().split(['?', '#']).next().unwrap_or_default().into(),
@@ -81,7 +81,7 @@ impl Location {
         }
     }
 
-    /// The file beside it with this name, spelt as in [`name`](Self::name).
+    /// The file with this name in the same folder. `name` is percent-encoded for HTTP, as in [`name`](Self::name).
     pub fn beside(&self, name: &str) -> Self {
         let in_folder_of = |path: &str| format!("{}{name}", &path[..path.rfind('/').map_or(0, |slash| slash + 1)]);
         match self {

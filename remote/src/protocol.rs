@@ -1,11 +1,14 @@
-//! What the server and its clients agree on beyond plain HTTP. `docs/live.md` specifies it.
+//! The headers and limits that the server and its clients agree on beyond plain HTTP. `docs/live.md` specifies them.
+//!
+//! A *piece* is a range of a demo's bytes that is named in the URL's query and not by a `Range` header, so that a CDN can
+//! cache it for good while the demo still grows.
 
-/// Names one view of one recording, for the URLs whose answers never change.
+/// The header that identifies one file as one audience sees it. A piece's URL holds this ID, so its answer never changes.
 pub(crate) const ID: &str = "tickreel-id";
-/// [`LIVE`] while more may come after the bytes of this answer.
+/// The header that is [`LIVE`] while more bytes may follow those of this answer.
 pub(crate) const STATE: &str = "tickreel-state";
 pub(crate) const LIVE: &str = "live";
-/// The most that one request for a piece gets.
+/// The largest piece that one request gets.
 pub(crate) const PIECE_BYTES_MAX: u64 = 4 << 20;
-/// Repeats the `from` that a piece was asked for with.
+/// The header that repeats the request's `from`, so that a client can detect a cache that ignores the query.
 pub(crate) const FROM: &str = "tickreel-from";

@@ -1,4 +1,4 @@
-//! The threads on which all clients of a process do their requests.
+//! The Tokio runtime on which all clients of a process make their requests. It lasts as long as the process.
 
 use std::{io, sync::OnceLock, thread};
 
@@ -12,7 +12,7 @@ pub(crate) fn runtime() -> io::Result<&'static Runtime> {
     started.as_ref().map_err(|error| io::Error::other(format!("cannot start a thread: {error}")))
 }
 
-/// Waits for `work`, also if the caller is on a runtime of its own, where Tokio would refuse to.
+/// Blocks until `work` is done. Tokio refuses to block inside a runtime, so such a caller waits on a helper thread.
 pub(crate) fn block_on<T: Send>(work: impl Future<Output = io::Result<T>> + Send) -> io::Result<T> {
     let runtime = runtime()?;
     if Handle::try_current().is_err() {

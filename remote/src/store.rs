@@ -1,4 +1,4 @@
-//! A bucket, or a folder that stands in for one. Nothing in it is ever replaced.
+//! A store: an S3 bucket, or a folder that stands in for one. No object in a store is ever replaced.
 
 mod bucket;
 mod folder;
@@ -11,18 +11,18 @@ pub(crate) use self::bucket::Bucket;
 use self::folder::Folder;
 use crate::{Error, location::Location, runtime::block_on};
 
-/// What a listing may hold, so that a store cannot make it endless.
+/// The most entries in a listing, so that a hostile store cannot make it endless.
 pub(crate) const LISTED_MAX: usize = 1_000_000;
 
 /// What is known of an object without reading it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Object {
     pub size: u64,
-    /// It changes when the object does.
+    /// An opaque string that changes whenever the object does.
     pub version: String,
 }
 
-/// Keys are relative to its URL, with slashes.
+/// A store. Its keys are relative to the store's URL, and are separated by slashes.
 pub(crate) enum Store {
     Bucket { bucket: Bucket, prefix: String },
     Folder(Folder),
@@ -64,7 +64,7 @@ impl Store {
         Ok(all)
     }
 
-    /// Whether there is anything below a folder, which takes one request however much that is.
+    /// Whether there is any object below a folder. This takes one request, however many there are.
     pub fn has(&self, folder: &str) -> io::Result<bool> {
         match self {
             Self::Bucket { bucket, prefix } => block_on(bucket.has(&format!("{prefix}{folder}"))),
@@ -72,7 +72,7 @@ impl Store {
         }
     }
 
-    /// Some bytes of an object, which must have them.
+    /// Reads a range of an object. The caller must know that the object is long enough.
     pub fn read(&self, key: &str, bytes: Range<u64>) -> io::Result<Bytes> {
         match self {
             Self::Bucket { bucket, prefix } => Ok(block_on(bucket.read(&format!("{prefix}{key}"), bytes))?.0),
@@ -91,7 +91,7 @@ impl Store {
         found.map(Some).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(None) } else { Err(error) })
     }
 
-    /// Makes an object, which appears whole or not at all. It fails with `AlreadyExists` if there is one.
+    /// Creates an object atomically. Fails with `AlreadyExists` if the key is taken.
     pub fn create(&self, key: &str, content: &dyn tickreel_player::Source, size: u64) -> io::Result<()> {
         match self {
             Self::Bucket { bucket, prefix } => block_on(bucket.create(&format!("{prefix}{key}"), content, size)),
@@ -100,7 +100,7 @@ impl Store {
     }
 }
 
-/// These bytes in pieces of at most `piece` bytes.
+/// Splits a range into consecutive ranges of at most `piece` bytes.
 pub(crate) fn pieces(bytes: Range<u64>, piece: u64) -> impl Iterator<Item = Range<u64>> {
     bytes.clone().step_by(piece as usize).map(move |start| start..bytes.end.min(start.saturating_add(piece)))
 }

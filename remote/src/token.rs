@@ -2,19 +2,19 @@
 
 use std::fmt;
 
-use crate::Error;
+use crate::{Error, ErrorKind};
 
 const CHARS: std::ops::RangeInclusive<usize> = 16..=1024;
 
-/// The secret that gives staff everything on a server at once. It never prints.
+/// The secret that gives staff every audience on a server, without the delay. `Debug` does not show it.
 #[derive(Clone)]
 pub struct Token(String);
 
 impl Token {
     /// Reads a token file: one line of 16 to 1,024 printable ASCII characters. Blank lines, lines that start with `#`,
-    /// space around it and a byte order mark are ignored, and it may be UTF-16.
+    /// space around the token and a byte order mark are ignored. The file may be UTF-8 or UTF-16.
     pub fn parse(file: impl AsRef<[u8]>) -> Result<Self, Error> {
-        let text = tickreel_text::decode(file.as_ref()).map_err(Error::config)?;
+        let text = tickreel_text::decode(file.as_ref()).map_err(|error| Error::caused_by(ErrorKind::Config, error))?;
         let lines: Vec<_> =
             text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
         match lines[..] {
@@ -32,7 +32,7 @@ impl Token {
         &self.0
     }
 
-    /// Takes as long whatever was offered, since it compares hashes, and those in constant time.
+    /// Whether `offered` is this token. Hashes are compared in constant time, so timing reveals nothing about the token.
     #[cfg(feature = "serve")]
     pub(crate) fn matches(&self, offered: &[u8]) -> bool {
         use subtle::ConstantTimeEq;

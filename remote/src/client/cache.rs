@@ -1,4 +1,7 @@
-//! The bytes that have been fetched, and those on their way.
+//! A least-recently-used cache of fetched byte ranges, shared by all files of a client.
+//!
+//! A reader first *claims* the ranges that it lacks, which marks them as being fetched so that no other reader requests
+//! them too. The fetch then *fills* each claim with bytes or an error, and wakes the readers that wait for it.
 
 use std::{
     collections::BTreeMap,
@@ -12,12 +15,14 @@ use bytes::Bytes;
 
 use crate::{protocol::PIECE_BYTES_MAX, store::pieces};
 
+/// The cache's capacity, unless a larger read has raised it.
 const BYTES_USUAL: u64 = 64 << 20;
-/// Three of the largest segments: the one that plays and those that are fetched ahead.
+/// The capacity grows to three times the largest read, up to this. That holds three of the largest segments: the one that
+/// plays and the two that are fetched ahead.
 const BYTES_MAX: u64 = 512 << 20;
-/// What a piece counts as at least, which bounds their number.
+/// Each piece counts as at least this many bytes, which bounds the number of pieces.
 const COST_MIN: u64 = 8 << 10;
-/// For this long a failure is told to whoever asks. After that the bytes are asked for again.
+/// A failed fetch is remembered for this long, and reported to every reader. After that the bytes are requested again.
 const FAILURE_TIME: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
@@ -28,11 +33,15 @@ pub(super) struct Cache {
 
 #[derive(Default)]
 struct State {
-    /// By file and first byte. They never overlap.
+    /// The pieces, keyed by file number and first byte. They never overlap.
     pieces: BTreeMap<(u64, u64), Piece>,
+    /// The sum of the pieces' costs, in bytes.
     cost: u64,
-    room: u64,
+    /// The capacity that large reads have asked for.
+    capacity: u64,
+    /// A counter that orders the uses of pieces.
     clock: u64,
+    /// The last file number that was given out.
     files: u64,
 }
 
@@ -43,16 +52,16 @@ struct Piece {
 }
 
 enum Content {
-    Coming,
-    Here(Bytes),
+    Fetching,
+    Ready(Bytes),
     Failed(io::Error, Instant),
 }
 
 impl Piece {
     fn cost(&self) -> u64 {
         match &self.content {
-            Content::Coming => 0,
-            Content::Here(bytes) => COST_MIN.max(bytes.len() as u64),
+            Content::Fetching => 0,
+            Content::Ready(bytes) => COST_MIN.max(bytes.len() as u64),
             Content::Failed(..) => COST_MIN,
         }
     }
@@ -69,11 +78,11 @@ impl Cache {
         state.files
     }
 
-    /// Those of these bytes that nobody has asked for. The caller must [`fill`](Self::fill) each.
+    /// Claims and returns the parts of `bytes` that are neither cached nor claimed. The caller must [`fill`](Self::fill) each.
     pub fn claim(&self, file: u64, bytes: Range<u64>) -> Vec<Range<u64>> {
         let mut state = self.state();
         state.clock += 1;
-        state.room = state.room.max((bytes.end - bytes.start).saturating_mul(3)).min(BYTES_MAX);
+        state.capacity = state.capacity.max((bytes.end - bytes.start).saturating_mul(3)).min(BYTES_MAX);
         let (mut gaps, mut at, used) = (Vec::new(), bytes.start, state.clock);
         for start in state.starts_in(file, &bytes) {
             let Some(piece) = state.pieces.get_mut(&(file, start)) else { continue };
@@ -82,11 +91,12 @@ impl Cache {
                 continue;
             }
             gaps.extend(pieces(at..start, PIECE_BYTES_MAX));
-            (piece.used, at) = (used, piece.end);
+            piece.used = used;
+            at = piece.end;
         }
         gaps.extend(pieces(at..bytes.end, PIECE_BYTES_MAX));
         for gap in &gaps {
-            state.pieces.insert((file, gap.start), Piece { end: gap.end, content: Content::Coming, used });
+            state.pieces.insert((file, gap.start), Piece { end: gap.end, content: Content::Fetching, used });
         }
         gaps
     }
@@ -94,11 +104,11 @@ impl Cache {
     pub fn fill(&self, file: u64, bytes: Range<u64>, fetched: io::Result<Bytes>) {
         let mut state = self.state();
         state.clock += 1;
-        let content = fetched.map_or_else(|error| Content::Failed(error, Instant::now()), Content::Here);
+        let content = fetched.map_or_else(|error| Content::Failed(error, Instant::now()), Content::Ready);
         let piece = Piece { end: bytes.end, content, used: state.clock };
         state.cost += piece.cost();
         state.pieces.insert((file, bytes.start), piece);
-        while state.cost > state.room.max(BYTES_USUAL) {
+        while state.cost > state.capacity.max(BYTES_USUAL) {
             let here = state.pieces.iter().filter(|(_, piece)| piece.cost() > 0);
             let Some((&oldest, _)) = here.min_by_key(|(_, piece)| piece.used) else { break };
             state.remove(oldest);
@@ -106,7 +116,7 @@ impl Cache {
         self.arrivals.notify_all();
     }
 
-    /// Keeps bytes that have come unasked.
+    /// Stores bytes that arrived without a claim, such as a file's first bytes or a live demo's newest.
     pub fn add(&self, file: u64, offset: u64, bytes: &Bytes) {
         for gap in self.claim(file, offset..offset + bytes.len() as u64) {
             self.fill(file, gap.clone(), Ok(bytes.slice((gap.start - offset) as usize..(gap.end - offset) as usize)));
@@ -122,29 +132,30 @@ impl Cache {
         for start in state.starts_in(file, bytes) {
             match &state.pieces[&(file, start)] {
                 Piece { content: Content::Failed(error, _), .. } => return Err(copy_of(error)),
-                Piece { content: Content::Here(_), end, .. } if start <= at => at = *end,
+                Piece { content: Content::Ready(_), end, .. } if start <= at => at = *end,
                 _ => {}
             }
         }
         Ok(at >= bytes.end)
     }
 
-    /// Waits for the piece with this byte, and gives it from there on. `None` if it has not been claimed, or is gone again.
+    /// Waits for the piece that holds the byte at `offset`, and returns its bytes from there on. `None` if the byte has not
+    /// been claimed, or its piece has been evicted.
     pub fn wait_for(&self, file: u64, offset: u64) -> io::Result<Option<Bytes>> {
         let mut state = self.state();
         loop {
             let Some(start) = state.starts_in(file, &(offset..offset + 1)).pop() else { return Ok(None) };
             match &state.pieces[&(file, start)].content {
-                Content::Here(bytes) => return Ok(Some(bytes.slice((offset - start) as usize..))),
+                Content::Ready(bytes) => return Ok(Some(bytes.slice((offset - start) as usize..))),
                 Content::Failed(error, _) => return Err(copy_of(error)),
-                Content::Coming => state = self.arrivals.wait(state).unwrap_or_else(PoisonError::into_inner),
+                Content::Fetching => state = self.arrivals.wait(state).unwrap_or_else(PoisonError::into_inner),
             }
         }
     }
 }
 
 impl State {
-    /// Where the pieces start that hold some of these bytes.
+    /// The start offsets of the pieces that overlap `bytes`, in order.
     fn starts_in(&self, file: u64, bytes: &Range<u64>) -> Vec<u64> {
         let before_end = self.pieces.range((file, 0)..(file, bytes.end)).rev();
         let mut starts: Vec<_> =
@@ -158,6 +169,7 @@ impl State {
     }
 }
 
+/// An error with the same kind and message, since `io::Error` is not `Clone`.
 pub(super) fn copy_of(error: &io::Error) -> io::Error {
     io::Error::new(error.kind(), error.to_string())
 }

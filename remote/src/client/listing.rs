@@ -17,18 +17,18 @@ use crate::{
 };
 
 const PAGE_BYTES_MAX: u64 = 64 << 20;
-/// S3's limit for a key.
+/// A pointer holds one key, and this is S3's limit for a key.
 const POINTER_BYTES_MAX: u64 = 1024;
 
 /// Which demos to [list](Client::list).
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Search {
-    /// All of them.
+    /// All demos.
     All,
-    /// Those with this final hash, and perhaps others of their recordings, such as the other parts of a match.
+    /// The demos with this final hash, and perhaps others of the same recordings, such as a match's other parts.
     FinalHash(Digest),
-    /// Those of this recording.
+    /// The demos of this recording.
     Recording(RecordingId),
 }
 
@@ -48,8 +48,8 @@ struct Listed {
 impl Client {
     /// The demos on a `tickreel serve` server, or in a bucket or folder, unopened and in the order of their names.
     ///
-    /// In a bucket or folder, a hash or a recording is looked up in the index that pushing keeps, with a few requests
-    /// however much there is. Where there is no index, all are listed.
+    /// In a bucket or folder, a hash or a recording is looked up in the index that `push` keeps, which takes a few requests
+    /// however many demos there are. Where there is no index, all demos are listed.
     pub fn list(&self, url: &str, search: Search) -> Result<Vec<PartSource>, Error> {
         let location = Location::parse(url)?;
         let name = location.name();
@@ -108,7 +108,7 @@ fn keys(store: &Store, search: Search) -> io::Result<BTreeSet<String>> {
         Search::FinalHash(hash) => store.list(&layout::by_hash(hash))?,
         Search::Recording(id) => store.list(&layout::by_recording(id))?,
     };
-    // That nothing was pushed to just this URL must not read as "there is no such demo".
+    // There is no index if nothing was pushed to exactly this URL. That must not read as "there is no such demo".
     if pointers.is_empty() && !store.has(layout::INDEX)? {
         return keys(store, Search::All);
     }
@@ -117,13 +117,14 @@ fn keys(store: &Store, search: Search) -> io::Result<BTreeSet<String>> {
         let folder = String::from_utf8(store.read(&pointer, 0..size)?.into()).ok().filter(|folder| is_key(folder));
         folders.insert(folder.ok_or_else(|| io::Error::other(format!("{pointer} names no folder")))?);
     }
-    folders.iter().try_fold(BTreeSet::new(), |mut all, folder| {
+    let mut all = BTreeSet::new();
+    for folder in &folders {
         all.extend(demos_in(folder)?);
-        Ok(all)
-    })
+    }
+    Ok(all)
 }
 
-/// Whether a name from elsewhere stays inside what was listed.
+/// Whether an untrusted name from a listing or a pointer is a relative path that stays inside the listed folder.
 fn is_key(key: &str) -> bool {
     let leads_out = |name: &str| matches!(name, "" | "." | "..") || (cfg!(windows) && name.contains(['\\', ':']));
     key.len() as u64 <= POINTER_BYTES_MAX && !key.split('/').any(leads_out)

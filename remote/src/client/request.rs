@@ -17,9 +17,9 @@ use reqwest::{
 use super::cache::copy_of;
 use crate::{Token, error::root_cause};
 
-/// How long a request is tried again.
+/// How long a failing request is retried.
 pub(super) const PATIENCE: Duration = Duration::from_secs(4);
-/// Longer than the server holds a request for a live demo's next bytes.
+/// The read timeout. It is longer than the server's long poll for a live demo's next bytes.
 const SILENCE_MAX: Duration = Duration::from_secs(20);
 /// A server that sends slower than this counts as stuck.
 const BYTES_PER_SECOND_MIN: u64 = 8 << 10;
@@ -30,9 +30,11 @@ pub(super) struct Requester {
     client: OnceLock<io::Result<reqwest::Client>>,
 }
 
-/// Why one try has failed.
+/// Why one attempt has failed.
 pub(super) enum Setback {
+    /// A retry may work.
     Passing(io::Error),
+    /// A retry would fail in the same way.
     Final(io::Error),
 }
 
@@ -58,7 +60,7 @@ impl From<reqwest::Error> for Setback {
     }
 }
 
-/// Tries until it works, fails for good, or `patience` is over.
+/// Repeats `attempt` with exponential backoff until it succeeds, fails permanently, or has been failing for `patience`.
 pub(super) async fn retrying<T, F: Future<Output = Result<T, Setback>>>(
     patience: Duration,
     attempt: impl Fn() -> F,
@@ -76,7 +78,7 @@ pub(super) async fn retrying<T, F: Future<Output = Result<T, Setback>>>(
     }
 }
 
-/// How long `bytes` may take to come.
+/// How long a download of this many bytes may take.
 pub(super) fn time_for(bytes: u64) -> Duration {
     SILENCE_MAX * 2 + Duration::from_secs(bytes / BYTES_PER_SECOND_MIN)
 }
@@ -90,7 +92,7 @@ impl Requester {
         Self { token: Some(token), ..Self::default() }
     }
 
-    /// The answer's head, if it is a success or says that the range is past the end.
+    /// Sends one GET. Returns the response, with its body unread, if the status is a success or 416 (range past the end).
     pub async fn get(&self, url: Url, bytes: Option<Range<u64>>) -> Result<Response, Setback> {
         let client = self.client.get_or_init(|| {
             let builder = || {
@@ -99,7 +101,7 @@ impl Requester {
                     .connect_timeout(SILENCE_MAX / 2)
                     .read_timeout(SILENCE_MAX)
             };
-            // A machine without certificates can still speak plain HTTP.
+            // Building fails on a machine without root certificates, which can still speak plain HTTP.
             let built = builder().build().or_else(|_| builder().tls_certs_only([]).build());
             built.map_err(|error| io::Error::other(root_cause(&error)))
         });
@@ -135,7 +137,7 @@ impl Requester {
         }
     }
 
-    /// A whole answer of at most `bytes_max`.
+    /// Fetches a whole body of at most `bytes_max`, with retries.
     pub async fn get_all(&self, url: &Url, bytes_max: u64) -> io::Result<Bytes> {
         retrying(PATIENCE, || async { body(self.get(url.clone(), None).await?, bytes_max, false).await }).await
     }
@@ -145,8 +147,8 @@ pub(super) fn text<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
     response.headers().get(name)?.to_str().ok()
 }
 
-/// An answer's body. With `partly`, what came before the connection broke counts too.
-pub(super) async fn body(mut response: Response, bytes_max: u64, partly: bool) -> Result<Bytes, Setback> {
+/// Reads a response's body. With `accept_partial`, a broken connection gives the bytes that came before it broke.
+pub(super) async fn body(mut response: Response, bytes_max: u64, accept_partial: bool) -> Result<Bytes, Setback> {
     let (mut body, start) = (Vec::new(), Instant::now());
     loop {
         match response.chunk().await {
@@ -155,9 +157,9 @@ pub(super) async fn body(mut response: Response, bytes_max: u64, partly: bool) -
             }
             Ok(Some(_)) if start.elapsed() > time_for(body.len() as u64) => return Err(too_slow().into()),
             Ok(Some(piece)) => body.extend_from_slice(&piece),
-            Err(error) if !partly || body.is_empty() => return Err(error.into()),
+            Err(error) if !accept_partial || body.is_empty() => return Err(error.into()),
             Ok(None) | Err(_) => {
-                // The cache counts lengths.
+                // The cache counts lengths, so spare capacity would escape its limit.
                 body.shrink_to_fit();
                 return Ok(body.into());
             }

@@ -1,4 +1,7 @@
-//! The demos in the folder: which names may be served, and the feeds that are open.
+//! The demos in the served folder: which names may be served, and the cache of their open [`Feed`]s.
+//!
+//! A feed is *followed*, that is polled in the background, until it has *settled*: its demo has ended and all of it is
+//! released. Settled feeds are kept in a least-recently-used cache.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -16,19 +19,20 @@ use super::{
     feed::{Feed, Presence, Stamp, Viewer, stamp},
 };
 
-/// How often a file that is live or delayed is looked at.
+/// How often a file that is live or delayed is checked for new bytes.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
-/// How often the folder is, unless that would take more than this share of the time.
+/// How often the folder is listed in the background.
 const WALK_INTERVAL: Duration = Duration::from_secs(1);
+/// A slow listing is reused for this many times as long as it took, which bounds the share of time spent on listing.
 const WALK_SHARE: u32 = 10;
-/// A file that has not been written to for the delay and this long is no running match.
+/// A file counts as a possibly running match if its last write is more recent than the delay plus this.
 const RECENT: Duration = Duration::from_secs(10);
 /// How long spectators who are behind can still finish a demo that retention has deleted.
 const LINGER: Duration = Duration::from_secs(60);
-/// What is kept open of the demos that have settled.
+/// The most settled feeds that are kept open, by number and by memory.
 const KEPT_MAX: usize = 256;
 const KEPT_BYTES_MAX: usize = 64 << 20;
-/// Reading a larger file through takes a turn, so that such files cannot occupy every thread.
+/// Loading a file larger than this needs one of two permits, so that large files cannot occupy every thread.
 const SMALL_BYTES: u64 = 4 << 20;
 
 pub(super) type Names = Arc<BTreeMap<String, Stamp>>;
@@ -39,13 +43,13 @@ pub(super) struct Library {
     slots: Mutex<HashMap<String, Slot>>,
     /// The feeds that are live, delayed or just over, by name.
     followed: Mutex<HashMap<String, Arc<Feed>>>,
-    /// The last walk, and until when it stands.
+    /// The last listing of the folder, and the time until which it may be reused.
     walk: tokio::sync::Mutex<Option<(Names, Instant)>>,
-    turns: Semaphore,
+    large_loads: Semaphore,
 }
 
 struct Slot {
-    /// Locked while it loads, so that a crowd reads a file once.
+    /// Locked while the feed loads, so that many simultaneous requests read the file only once.
     feed: Arc<tokio::sync::Mutex<Option<Arc<Feed>>>>,
     used: Instant,
     memory_bytes: usize,
@@ -55,7 +59,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Whether a name could be a demo's: no way up, nothing hidden, and nothing that Windows takes for a drive or a stream.
+/// Whether a name could be a demo's: no `..`, nothing hidden, and nothing that Windows takes for a drive or a stream.
 fn is_servable(name: &str) -> bool {
     let is_plain = |step: &str| !step.is_empty() && !step.starts_with('.') && !step.contains(['\\', '\0']);
     name.split('/').all(is_plain)
@@ -64,13 +68,13 @@ fn is_servable(name: &str) -> bool {
 }
 
 impl Library {
-    /// `root` is canonical.
+    /// `root` must be a canonical path.
     pub fn new(root: PathBuf, delay: Duration) -> Self {
         let (slots, followed, walk) = Default::default();
-        Self { root, delay, slots, followed, walk, turns: Semaphore::new(2) }
+        Self { root, delay, slots, followed, walk, large_loads: Semaphore::new(2) }
     }
 
-    /// The regular file with this name, unless the way to it has a link.
+    /// The regular file with this name. A path that goes through a symbolic link counts as not found.
     pub fn resolve(&self, name: &str) -> io::Result<(PathBuf, Stamp)> {
         let path = name.split('/').fold(self.root.clone(), |path, step| path.join(step));
         let found =
@@ -79,14 +83,14 @@ impl Library {
         Ok((path, stamp(&found)?))
     }
 
-    /// A feed that is being kept up to date, without a look at the disk.
+    /// The followed feed with this name and ID, if there is one. This does not touch the disk.
     pub fn followed(&self, name: &str, viewer: Viewer, id: &str) -> Option<Arc<Feed>> {
         lock(&self.followed).get(name).filter(|feed| feed.id(viewer) == id).cloned()
     }
 
     /// The feed of the file that has this name now, up to date.
     pub async fn feed(self: &Arc<Self>, name: &str) -> io::Result<Arc<Feed>> {
-        // In a task, so that a client who hangs up does not start the reading anew for the next.
+        // In a task of its own, so that a client who disconnects does not cancel the read for the next one.
         tokio::spawn(self.clone().find_or_load(name.into())).await?
     }
 
@@ -107,7 +111,7 @@ impl Library {
                 return Ok(slot.insert(feed).clone());
             }
         }
-        let _turn = if size > SMALL_BYTES { self.turns.acquire().await.ok() } else { None };
+        let _permit = if size > SMALL_BYTES { self.large_loads.acquire().await.ok() } else { None };
         let delay = self.delay;
         let loaded = blocking(move || Feed::load(path, delay).map(|feed| (feed.memory_bytes(), Arc::new(feed)))).await;
         if let Ok((memory_bytes, feed)) = &loaded {
@@ -119,28 +123,35 @@ impl Library {
                 tokio::spawn(self.clone().follow(name, feed.clone()));
             }
         }
-        self.make_room();
+        self.evict();
         loaded.map(|(_, feed)| feed)
     }
 
     fn note_memory(&self, name: &str, memory_bytes: usize) {
-        lock(&self.slots).get_mut(name).into_iter().for_each(|slot| slot.memory_bytes = memory_bytes);
+        if let Some(slot) = lock(&self.slots).get_mut(name) {
+            slot.memory_bytes = memory_bytes;
+        }
     }
 
-    /// A followed feed stays, since it alone knows when its chunks came.
-    fn make_room(&self) {
+    /// Evicts the least recently used feeds that are over the limits. A followed feed is never evicted, since only it knows
+    /// when its chunks reached the disk.
+    fn evict(&self) {
         let (mut slots, followed) = (lock(&self.slots), lock(&self.followed));
         let mut kept: Vec<_> = slots.iter().filter(|(name, _)| !followed.contains_key(*name)).collect();
         kept.sort_by_key(|(_, slot)| std::cmp::Reverse(slot.used));
         let mut bytes = 0;
-        let surplus = kept.into_iter().enumerate().filter(|(nth, (_, slot))| {
+        let mut surplus = Vec::new();
+        for (nth, (name, slot)) in kept.into_iter().enumerate() {
             bytes += slot.memory_bytes;
-            *nth >= KEPT_MAX || (*nth > 0 && bytes > KEPT_BYTES_MAX)
-        });
-        // Nobody else has the slot of one that is not being loaded.
-        let surplus = surplus.filter(|(_, (_, slot))| Arc::strong_count(&slot.feed) == 1);
-        let surplus: Vec<String> = surplus.map(|(_, (name, _))| name.clone()).collect();
-        surplus.iter().for_each(|name| _ = slots.remove(name));
+            let is_over_limit = nth >= KEPT_MAX || (nth > 0 && bytes > KEPT_BYTES_MAX);
+            // A second reference means that a request is loading this feed.
+            if is_over_limit && Arc::strong_count(&slot.feed) == 1 {
+                surplus.push(name.clone());
+            }
+        }
+        for name in surplus {
+            slots.remove(&name);
+        }
     }
 
     async fn follow(self: Arc<Self>, name: String, feed: Arc<Feed>) {
@@ -152,7 +163,8 @@ impl Library {
             let polled = feed.clone();
             match blocking(move || polled.refresh()).await {
                 Ok(Presence::Replaced) => break,
-                Err(error) if !std::mem::replace(&mut has_warned, true) => {
+                Err(error) if !has_warned => {
+                    has_warned = true;
                     tracing::warn!(target: "tickreel", "{name}: cannot read it: {error}");
                 }
                 _ => {}
@@ -168,7 +180,7 @@ impl Library {
             followed.remove(&name);
         }
         drop(followed);
-        self.make_room();
+        self.evict();
     }
 
     /// The names of the files that may be demos.
@@ -179,13 +191,13 @@ impl Library {
         }
         let (root, start) = (self.root.clone(), Instant::now());
         let names = Arc::new(blocking(move || names_in(&root)).await?);
-        // In a small folder a new file shows at once.
+        // A quick listing is not reused at all, so that in a small folder a new file shows at once.
         let rest = Some(start.elapsed() * WALK_SHARE).filter(|rest| *rest > WALK_INTERVAL / 2).unwrap_or_default();
         Ok(walk.insert((names, Instant::now() + rest)).0.clone())
     }
 
-    /// Starts following each match before anyone asks for it, so as to see when its chunks come. It also closes the files
-    /// that have been deleted, whose space would not be freed.
+    /// Starts following each running match before anyone asks for it, so that the delay counts from when each chunk really
+    /// arrived. Also closes deleted files, whose disk space is not freed while they are open.
     pub async fn discover(self: Arc<Self>) {
         let mut before = Names::default();
         loop {

@@ -19,7 +19,7 @@ use super::{
 const PAGE_DEMOS: usize = 500;
 
 #[derive(Deserialize)]
-pub(super) struct Asked {
+pub(super) struct Params {
     after: Option<String>,
 }
 
@@ -33,14 +33,14 @@ struct Page<'a> {
 pub(super) async fn get(
     State(site): State<Arc<Site>>,
     Extension(viewer): Asker,
-    Query(asked): Query<Asked>,
+    Query(params): Query<Params>,
 ) -> Result<impl IntoResponse, Refusal> {
     let deadline = Instant::now() + READING_TIME;
     let names = site.library.names().await.map_err(|_| NOT_NOW)?;
     let mut demos = Vec::new();
-    for (name, stamp) in names.range((asked.after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded)) {
+    for (name, stamp) in names.range((params.after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded)) {
         demos.extend(site.summaries.of(&site.library, (name, *stamp), viewer, deadline).await);
-        // One more than fits, since that files follow must not be told of those which are not released.
+        // Looks for one demo more than fits. Setting `next` because more files follow would reveal unreleased ones.
         if demos.len() > PAGE_DEMOS {
             break;
         }

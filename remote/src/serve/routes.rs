@@ -1,4 +1,4 @@
-//! The routes, who is asking, and what every answer carries.
+//! The routes, the check of the staff token, and the headers that every answer carries.
 
 use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
@@ -15,11 +15,14 @@ use tokio::{sync::watch, time::timeout};
 use super::{demo, feed::Viewer, library::Library, listing, page, summary::Summaries};
 use crate::Token;
 
-/// For an answer to begin. Reading a large demo for the first time may take longer, and goes on for the next request.
+/// The time allowed for an answer to begin. The first read of a large demo may take longer: the request then gets 503,
+/// and the read goes on for the next request.
 const ANSWER_TIME: Duration = Duration::from_secs(15);
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
 
+/// The `Cache-Control` of an answer that never changes.
 pub(super) const FOR_GOOD: &str = "public, max-age=31536000, immutable";
+/// The `Cache-Control` of an answer that may change at any time.
 pub(super) const FOR_A_MOMENT: &str = "public, max-age=1";
 
 pub(super) struct Site {
@@ -33,7 +36,7 @@ pub(super) struct Site {
 
 pub(super) type Asker = Extension<Viewer>;
 
-/// An answer in words. It says nothing that depends on a file which is not released.
+/// An error status with a fixed text, which reveals nothing about a file that is not released yet.
 pub(super) struct Refusal(pub StatusCode, pub &'static str);
 
 pub(super) const NOT_FOUND: Refusal = Refusal(StatusCode::NOT_FOUND, "there is no such demo");
@@ -63,13 +66,14 @@ pub(super) fn router(site: Site) -> Router {
         .with_state(site)
 }
 
-/// A wrong token is refused, or staff would take a delayed and redacted demo for the whole.
+/// Who is asking, or `None` for a wrong token. That is refused, or staff would take a delayed and redacted demo for the
+/// whole one.
 fn viewer(site: &Site, headers: &HeaderMap) -> Option<Viewer> {
     let Some(offered) = headers.get(header::AUTHORIZATION) else { return Some(Viewer::Public) };
     let (scheme, token) = offered.to_str().ok()?.split_once(' ')?;
     match scheme.eq_ignore_ascii_case("bearer") {
         true => site.token.as_ref()?.matches(token.trim().as_bytes()).then_some(Viewer::Staff),
-        // It is meant for a proxy in front.
+        // Other schemes, such as Basic, are meant for a proxy in front of this server.
         false => Some(Viewer::Public),
     }
 }

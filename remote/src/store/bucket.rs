@@ -13,7 +13,8 @@ use object_store::{
 use super::{LISTED_MAX, Object};
 use crate::{Error, error::root_cause};
 
-/// Any of these says where credentials come from. Without one, `object_store` would ask a metadata address unbidden.
+/// Each of these says where credentials come from. Without one, `object_store` would contact the cloud's instance
+/// metadata address, which the user has not asked for.
 const CREDENTIAL_VARIABLES: [&str; 4] = [
     "AWS_ACCESS_KEY_ID",
     "AWS_WEB_IDENTITY_TOKEN_FILE",
@@ -26,7 +27,8 @@ const CAUSE_CHARS_MAX: usize = 300;
 pub(crate) struct Bucket {
     pub name: String,
     s3: AmazonS3,
-    /// `object_store` cannot make the end of a multipart upload conditional, so this one sends the header with everything.
+    /// A client that sends `If-None-Match: *` with every request, since `object_store` has no other way to make the completion
+    /// of a multipart upload conditional.
     #[cfg(feature = "push")]
     s3_if_absent: AmazonS3,
 }
@@ -60,8 +62,8 @@ impl Bucket {
             BackoffConfig { init_backoff: Duration::from_millis(250), max_backoff: Duration::from_secs(2), base: 3.0 };
         let retry = RetryConfig { backoff, max_retries: 6, retry_timeout: Duration::from_secs(30) };
         let mut builder = AmazonS3Builder::new().with_client_options(options.clone());
-        // Not `from_env`: a file of variables that was saved on Windows leaves a carriage return on each, at which
-        // signing would panic.
+        // Not `AmazonS3Builder::from_env`: a file of variables that was saved on Windows leaves a carriage return on each
+        // value, and signing would panic on that.
         for name in
             env::vars_os().filter_map(|(name, _)| name.into_string().ok()).filter(|name| name.starts_with("AWS_"))
         {
@@ -129,7 +131,7 @@ impl Bucket {
 
 #[cfg(feature = "push")]
 impl Bucket {
-    /// S3 takes parts of 5 MiB or more, and 10,000 of them.
+    /// The least size of a multipart upload's parts. S3 takes up to 10,000 parts, of 5 MiB or more.
     const PART_BYTES: u64 = 8 << 20;
 
     pub async fn create(&self, key: &str, content: &dyn tickreel_player::Source, size: u64) -> io::Result<()> {
@@ -150,7 +152,7 @@ impl Bucket {
                     self.s3.put_part(&path, &id, number, read_from(content, piece)?.into()).await.map_err(failure)?,
                 );
             }
-            // For a store that ignores the condition.
+            // Checked here too, for a store that ignores `If-None-Match`.
             if self.s3.head(&path).await.is_ok() {
                 return Err(io::ErrorKind::AlreadyExists.into());
             }

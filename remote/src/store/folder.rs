@@ -12,7 +12,7 @@ pub(crate) struct Folder(pub PathBuf);
 
 impl Folder {
     pub fn list(&self, folder: &str) -> io::Result<Vec<(String, u64)>> {
-        // A store that is not there is an error, and a folder in it is merely empty.
+        // A missing store is an error, whereas a missing folder inside it is just empty.
         self.0.metadata()?;
         if !self.0.join(folder).try_exists()? {
             return Ok(Vec::new());

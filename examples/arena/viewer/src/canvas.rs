@@ -10,12 +10,12 @@ use bevy::{
     prelude::*,
 };
 
-/// Linear red, green, blue and alpha.
+/// A colour, as linear red, green, blue and alpha.
 #[derive(Clone, Copy)]
 pub struct Ink([f32; 4]);
 
 impl Ink {
-    /// This ink with a share of its alpha.
+    /// This colour with its alpha multiplied by `share`.
     pub fn faded(self, share: f32) -> Self {
         let [red, green, blue, alpha] = self.0;
         Self([red, green, blue, alpha * share])
@@ -29,7 +29,7 @@ impl From<Color> for Ink {
 }
 
 pub struct Canvas {
-    /// Half of a physical pixel.
+    /// How far an edge fades to each side: half of a physical pixel.
     feather: f32,
     positions: Vec<[f32; 3]>,
     colors: Vec<[f32; 4]>,
@@ -39,7 +39,7 @@ pub struct Canvas {
 impl Canvas {
     /// An empty canvas for a window with this scale factor.
     pub fn new(scale_factor: f32) -> Self {
-        // The renderer cannot allocate an empty mesh, so it starts with a triangle of no size.
+        // The renderer cannot allocate an empty mesh, so the canvas starts with a triangle of no size.
         Self { feather: 0.5 / scale_factor, positions: vec![[0.0; 3]], colors: vec![[0.0; 4]], indices: vec![0, 0, 0] }
     }
 
@@ -85,7 +85,7 @@ impl Canvas {
         self.arc(centre, radius, 0.0, TAU, width, ink);
     }
 
-    /// Angles are anticlockwise on screen, like the map's.
+    /// Draws an arc. Angles are anticlockwise on screen, like the map's.
     pub fn arc(&mut self, centre: Vec2, radius: f32, start: f32, turn: f32, width: f32, ink: Ink) {
         let (solid, clear, none) = (width / 2.0 - self.feather, width / 2.0 + self.feather, ink.faded(0.0));
         let bands = [(radius - clear, none), (radius - solid, ink), (radius + solid, ink), (radius + clear, none)];
@@ -105,7 +105,9 @@ impl Canvas {
                 self.vertex(centre.x + cos * radius, centre.y - sin * radius, *ink);
             }
             if side > 0 {
-                (first..first + count - 1).for_each(|at| self.quad([at, at + 1, at + 1 - count, at - count]));
+                for at in first..first + count - 1 {
+                    self.quad([at, at + 1, at + 1 - count, at - count]);
+                }
             }
         }
     }
@@ -120,7 +122,7 @@ impl Canvas {
     }
 }
 
-/// The way that an angle of the map points in the window, where y is down.
+/// The direction in which an angle of the map points in the window, where y is down.
 pub fn heading(radians: f32) -> Vec2 {
     Vec2::from_angle(-radians)
 }

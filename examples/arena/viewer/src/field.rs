@@ -18,16 +18,16 @@ const WALL: Color = Color::srgb_u8(0x2c, 0x34, 0x43);
 const WALL_EDGE: Color = Color::srgb_u8(0x45, 0x51, 0x67);
 const HEALTHY: Color = Color::srgb_u8(0x4f, 0xb8, 0x7a);
 
-// In units.
+// Lengths in the map's units.
 const GRID_STEP: f32 = 120.0;
 const AIM_LINE: f32 = 100.0;
-/// For a player who is followed or marked.
+/// The length of the aim line of a player who is followed or marked.
 const LONG_AIM_LINE: f32 = 700.0;
 const TRACER: f32 = 46.0;
 
 /// However far out the view is, a player keeps this radius in pixels.
 const RADIUS_MIN: f32 = 4.0;
-/// With fewer pixels to a unit, names shrink so that they do not bury the players.
+/// Below this many pixels for each unit, names shrink so that they do not bury the players.
 const SMALL_SCALE: f32 = 0.3;
 
 #[derive(Component)]
@@ -40,7 +40,7 @@ pub struct Painter<'a> {
     pub view: &'a View,
     pub layout: &'a Layout,
     pub labels: Vec<Label>,
-    /// A player's, in pixels.
+    /// A player's radius, in pixels.
     pub radius: f32,
     walls: Vec<Rect>,
 }
@@ -92,15 +92,25 @@ impl Painter<'_> {
         let (living, dead): (Vec<_>, Vec<_>) = players.iter().partition(|view| view.player.is_alive());
 
         self.map();
-        dead.iter().for_each(|player| self.remains(player));
+        for player in dead {
+            self.remains(player);
+        }
         traces::kills(self);
         traces::turns(self);
-        living.iter().for_each(|player| self.aim_line(player));
+        for player in &living {
+            self.aim_line(player);
+        }
         self.shots();
-        living.iter().for_each(|player| self.body(player));
-        players.iter().for_each(|player| traces::highlight(self, player));
+        for player in &living {
+            self.body(player);
+        }
+        for player in &players {
+            traces::highlight(self, player);
+        }
         traces::turn_labels(self);
-        players.iter().rev().for_each(|player| self.name(player));
+        for player in players.iter().rev() {
+            self.name(player);
+        }
     }
 
     fn stands_out(&self, player: &PlayerView) -> bool {
@@ -118,6 +128,7 @@ impl Painter<'_> {
         let Rect { min, max } = Rect::from_corners(from, from + direction * limit);
         let near =
             |wall: &&Rect| wall.min.x <= max.x && wall.max.x >= min.x && wall.min.y <= max.y && wall.max.y >= min.y;
+        // The slab method: the ray hits a wall if it is between the wall's sides on both axes at once.
         self.walls.iter().filter(near).fold(limit, |sight, wall| {
             let (a, b) = ((wall.min - from) / direction, (wall.max - from) / direction);
             let (enters, leaves) = (a.min(b).max_element().max(0.0), a.max(b).min_element());
@@ -145,7 +156,9 @@ impl Painter<'_> {
         // All edges before all faces, so that walls which touch become one shape.
         for (grow, color) in [(1.5, WALL_EDGE), (0.5, WALL)] {
             let ink = color.into();
-            self.walls.iter().for_each(|wall| self.canvas.rect(in_window(wall).inflate(grow), ink));
+            for wall in &self.walls {
+                self.canvas.rect(in_window(wall).inflate(grow), ink);
+            }
         }
     }
 
@@ -157,7 +170,7 @@ impl Painter<'_> {
     }
 
     fn aim(&self, player: &PlayerView) -> f32 {
-        // Easing a sharp turn in would show aims that the player never had.
+        // Interpolating a sharp turn would show directions in which the player never aimed.
         let mut turns = self.scene.replay.state.feed.turns.iter();
         let sharp = turns.any(|turn| turn.player == player.id && Some(turn.tick) == self.scene.tick);
         player.aim_at(if sharp { 1.0 } else { self.scene.blend })

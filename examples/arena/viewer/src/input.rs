@@ -13,14 +13,14 @@ use crate::{View, scene::Scene};
 /// A press that moves fewer pixels is a click.
 const DRAG_MIN: f32 = 4.0;
 /// A click this many pixels beside a player still picks them.
-const REACH: f32 = 12.0;
+const PICK_MARGIN: f32 = 12.0;
 const ZOOM_PER_LINE: f32 = 1.2;
 const PIXELS_PER_LINE: f32 = 40.0;
 
 #[derive(Default)]
 pub struct Gesture {
     pointer: Vec2,
-    /// Where the map is held, and whether it has been dragged since the press.
+    /// While the button is down: the pointer's last position, and whether the map has been dragged since the press.
     grip: Option<(Vec2, bool)>,
 }
 
@@ -56,7 +56,8 @@ pub fn steer(
                     && (*dragged || held.distance(*pointer) >= DRAG_MIN)
                 {
                     view.pan(*pointer - *held);
-                    (*held, *dragged) = (*pointer, true);
+                    *held = *pointer;
+                    *dragged = true;
                 }
             }
             WindowEvent::MouseButtonInput(input) if input.button == MouseButton::Left => {
@@ -89,5 +90,5 @@ fn player_at(pointer: Vec2, scene: &Scene, view: &View) -> Option<PlayerId> {
     let distances =
         players.map(|player| (view.to_window(player.position_at(scene.blend)).distance(pointer), player.id));
     let (distance, nearest) = distances.min_by(|a, b| a.0.total_cmp(&b.0))?;
-    (distance <= PLAYER_RADIUS * view.scale() + REACH).then_some(nearest)
+    (distance <= PLAYER_RADIUS * view.scale() + PICK_MARGIN).then_some(nearest)
 }

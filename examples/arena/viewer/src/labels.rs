@@ -27,7 +27,7 @@ pub enum Topic {
 pub struct Label {
     pub topic: Topic,
     pub text: String,
-    /// In the window.
+    /// The label's centre, in window coordinates.
     pub centre: Vec2,
     pub size: f32,
     pub bold: bool,
@@ -38,7 +38,7 @@ pub struct Label {
 #[derive(Resource, Default)]
 pub struct Labels(pub Vec<Label>);
 
-/// How much of each label shows, once those before it have had their room.
+/// Each label's opacity, which falls where it comes near a more important label.
 fn opacities(labels: &[Label]) -> Vec<f32> {
     let mut placed: Vec<(&Label, f32, f32)> = Vec::with_capacity(labels.len());
     for label in labels {
@@ -70,7 +70,7 @@ pub fn show(
         let font = TextFont::from_font_size(label.size).with_font(face.clone());
         let color = TextColor(label.color.with_alpha(opacity));
         let top = ((label.centre - Vec2::Y * label.size * 0.6) * pixels).round() / pixels;
-        // Its own depth, since equal ones would be drawn in the order in which they were spawned.
+        // Each label gets its own depth, since labels of equal depth would be drawn in the order in which they were spawned.
         let transform = Transform::from_xyz(top.x, -top.y, 500.0 - rank as f32);
 
         match unused.remove(&label.topic).and_then(|entity| shown.get_mut(entity).ok()) {
@@ -89,7 +89,9 @@ pub fn show(
             }
         }
     }
-    unused.into_values().for_each(|entity| commands.entity(entity).despawn());
+    for entity in unused.into_values() {
+        commands.entity(entity).despawn();
+    }
 }
 
 /// Has every glyph copied from its atlas pixel for pixel. Otherwise it is blurred, loses a column without multisampling,

@@ -10,13 +10,13 @@ pub const ROW: f32 = 20.0;
 pub const HEADING: f32 = 28.0;
 pub const CHAT_LINE: f32 = 16.0;
 pub const PADDING: f32 = 8.0;
-/// A mark's notice, with its margins.
+/// The height of a mark's notice, with its margins.
 const NOTICE: f32 = 32.0;
-/// Above the map, for the score.
+/// The height of the strip above the map, which holds the score.
 const STRIP: f32 = 48.0;
 const DOCK_WIDTH: f32 = 236.0;
 const DOCK_HEIGHT_MIN: f32 = 190.0;
-/// A narrower map could not be followed, so the dock gives way.
+/// The dock gives way to keep the map this wide, since play could not be followed on a narrower one.
 const MAP_WIDTH_MIN: f32 = 480.0;
 
 /// Where things go, in logical pixels from the stage's top left.
@@ -24,14 +24,14 @@ const MAP_WIDTH_MIN: f32 = 480.0;
 pub struct Layout {
     /// The stage's top left in the window.
     pub origin: Vec2,
-    /// For the score.
+    /// The area of the score.
     pub strip: Rect,
-    /// What the map is fitted into.
+    /// The area that the map is fitted into.
     pub map: Rect,
     pub dock: Option<Rect>,
-    /// The dock is under the map, with the teams side by side.
+    /// Whether the dock is under the map, with the teams side by side.
     pub tall: bool,
-    /// Enlarges the text on a large stage.
+    /// The factor by which text is enlarged on a large stage.
     pub scale: f32,
     /// How many players of each team the scoreboard has room for.
     pub rows: usize,
@@ -91,7 +91,7 @@ impl Layout {
     }
 }
 
-/// Without the replay controls, the stage is the whole window.
+/// Computes the layout. Without the replay controls, the stage is the whole window.
 pub fn measure(state: Option<Res<ViewerState>>, window: Single<&Window>, view: Res<View>, mut layout: ResMut<Layout>) {
     let stage = state.map_or(Rect::from_corners(Vec2::ZERO, window.size()), |state| state.stage());
     layout.set_if_neq(Layout::new(stage, view.wants_dock));

@@ -44,7 +44,7 @@ impl ArenaViewerPlugin {
         Self { from_stream: true, ..self }
     }
 
-    /// The flags that it adds to those of the controls.
+    /// The flags that this viewer adds to those of the controls.
     pub fn options() -> [ViewerOption; 1] {
         [ViewerOption::new("follow", "NAME_OR_ACCOUNT", "Keep this player in view")]
     }

@@ -1,4 +1,4 @@
-//! The client in a window: the player's hands, and the live match or the killcam as the scene.
+//! The client in a window: the player's input, and the live match or the killcam as the scene.
 
 mod banner;
 
@@ -27,12 +27,14 @@ impl Plugin for ArenaClientPlugin {
     }
 }
 
-/// It runs a tick behind the server, moving from the one before the latest to the latest.
+/// Shows the live match one tick behind the server, interpolating from the previous tick to the latest.
 fn capture_live(live: Res<Live>, time: Res<Time<Real>>, mut scene: ResMut<Scene>) {
     let step = time.delta_secs() * TICK_HZ as f32;
     if scene.replay != live.0 {
         // A frame that is longer than a tick is on screen for longer than that tick's motion takes.
-        (scene.replay, scene.tick, scene.blend) = (live.0.clone(), live.0.tick, (step / 2.0).min(1.0));
+        scene.replay = live.0.clone();
+        scene.tick = live.0.tick;
+        scene.blend = (step / 2.0).min(1.0);
     } else if scene.blend < 1.0 {
         scene.blend = (scene.blend + step).min(1.0);
     }

@@ -16,11 +16,11 @@ const MARKS_SHOWN_MAX: usize = 8;
 #[derive(Resource, Default)]
 pub struct Scene {
     pub replay: Replay,
-    /// `None` while there is nothing to show.
+    /// The tick on screen, or `None` while there is nothing to show.
     pub tick: Option<u64>,
-    /// From the previous tick's poses at 0 to this tick's at 1.
+    /// The interpolation factor, from the previous tick's poses at 0 to this tick's at 1.
     pub blend: f32,
-    /// The whole demo's marks about someone, in order, other than kills.
+    /// The demo's marks that have a subject, in order, except for kills.
     marks: Vec<Mark>,
 }
 
@@ -38,7 +38,7 @@ impl Scene {
         newest.map_while(|mark| Some((mark, self.progress(mark.tick(), MARK_SECONDS)?)))
     }
 
-    /// The newest of those that is about `player`.
+    /// The newest mark on screen that is about `player`.
     pub fn mark_on(&self, player: &PlayerView) -> Option<(&Mark, f32)> {
         let account = &player.member?.account;
         self.marks().find(|(mark, _)| mark.subject() == Some(account))
@@ -63,22 +63,26 @@ fn shown_marks(demo: &Demo) -> Vec<Mark> {
     demo.marks().filter(|mark| mark.subject().is_some() && mark.kind() != "kill").cloned().collect()
 }
 
-/// In a drag the next seek may begin before [`capture`] runs.
+/// Copies the replay as soon as a seek arrives, since in a drag the next seek may begin before [`capture`] runs.
 pub fn capture_arrival(seeked: On<Seeked>, replay: Res<Replay>, mut scene: ResMut<Scene>) {
-    (scene.replay, scene.tick, scene.blend) = (replay.clone(), Some(seeked.tick), 1.0);
+    scene.replay = replay.clone();
+    scene.tick = Some(seeked.tick);
+    scene.blend = 1.0;
 }
 
 pub fn capture(playback: Res<Playback>, replay: Res<Replay>, mut scene: ResMut<Scene>) {
     if playback.is_catching_up() {
         return;
     }
-    // Standing still shows the tick itself, which is what a seek to it gives.
+    // While paused, the tick is shown without interpolation, exactly as after a seek to it.
     let moving = playback.player().is_some_and(|player| player.status() == PlaybackStatus::Playing);
     let blend = if moving { playback.fraction() } else { 1.0 };
     if playback.tick() != scene.tick || (replay.is_changed() && *replay != scene.replay) {
-        (scene.replay, scene.tick, scene.blend) = (replay.clone(), playback.tick(), blend);
+        scene.replay = replay.clone();
+        scene.tick = playback.tick();
+        scene.blend = blend;
     } else if blend > scene.blend {
-        // Never backwards, or playing on from a pause would start with a step back.
+        // The blend never decreases, or playing on from a pause would start with a step back.
         scene.blend = blend;
     }
 }

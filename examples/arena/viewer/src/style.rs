@@ -26,7 +26,7 @@ pub fn team(team: Team) -> Color {
     }
 }
 
-/// Lighter, to be read at a small size.
+/// A team's colour for text. It is lighter, so that it can be read at a small size.
 pub fn team_text(team: Team) -> Color {
     match team {
         Team::Red => Color::srgb_u8(0xff, 0x9d, 0x99),
@@ -39,7 +39,7 @@ pub fn mark(kind: &str) -> Color {
 }
 
 fn letters(c: char) -> usize {
-    // From here on, most characters are as wide as they are tall.
+    // From this code point on, most characters are as wide as they are tall.
     if c >= '\u{2e80}' { 2 } else { 1 }
 }
 

@@ -15,12 +15,12 @@ use crate::{
 
 const KILL_SECONDS: f32 = 0.5;
 const TURN_SECONDS: f32 = 1.5;
-/// The line of a turn's new aim stays where it was, so it soon points at nobody.
+/// How long the line of a turn's new aim is shown: briefly, since it does not move and soon points at nobody.
 const RAY_SECONDS: f32 = 0.4;
-/// How far that line goes, in units.
+/// The length of the line of a turn's new aim, in units.
 const RAY_LENGTH: f32 = 600.0;
 
-/// Full strength for most of an effect's life, and then down to nothing.
+/// An effect's opacity: full for most of its life, and then fading to nothing.
 fn strength(progress: f32) -> f32 {
     ((1.0 - progress) / 0.4).min(1.0)
 }
@@ -51,7 +51,7 @@ struct Wedge {
 fn wedges(painter: &Painter) -> Vec<Wedge> {
     let scene: &Scene = painter.scene;
     let wedge = |turn: &SharpTurn| {
-        // It goes with the player, or it would seem to belong to whoever walks there next.
+        // The wedge moves with the player, or it would seem to belong to whoever walks there next.
         let centre = painter.place(&scene.replay.player(turn.player)?);
         Some(Wedge {
             turn: *turn,

@@ -8,9 +8,9 @@ use crate::{layout::Layout, scene::Scene};
 const ZOOM_MAX: f32 = 12.0;
 /// Following someone zooms in at least this far.
 const FOLLOW_ZOOM: f32 = 1.8;
-/// Around the fitted map, in logical pixels.
+/// The margin around the fitted map, in logical pixels.
 const MARGIN: f32 = 8.0;
-/// For a demo whose walls are filtered out.
+/// The map's bounds in a demo whose walls are filtered out.
 const BOUNDS: Rect = Rect { min: Vec2::new(-960.0, -540.0), max: Vec2::new(960.0, 540.0) };
 
 /// Whom the spectator has asked to follow.
@@ -21,19 +21,19 @@ pub(crate) enum Subject {
     Named(String),
 }
 
-/// The camera. While it follows a player it stops at the map's edges, so they are off centre near one.
+/// The camera. While it follows a player it stops at the map's edges, so a player near an edge is off centre.
 #[derive(Resource, Clone, Debug, PartialEq)]
 pub struct View {
     pub(crate) subject: Option<Subject>,
     pub(crate) wants_dock: bool,
-    /// The game chooses whom to follow.
+    /// Whether the game, and not the spectator, chooses whom to follow.
     pub(crate) is_fixed: bool,
     zoom: f32,
     centre: Vec2,
     following: Option<PlayerId>,
     /// Where `centre` is in the window.
     anchor: Vec2,
-    /// Logical pixels to a unit.
+    /// Logical pixels for each unit of the map.
     scale: f32,
 }
 
@@ -51,7 +51,8 @@ impl View {
         }
     }
 
-    /// 1 fits the map, and more is closer. While the player to follow is not in the match, the whole map is shown.
+    /// The zoom factor: 1 fits the map, and more is closer. While the player to follow is not in the match, the whole map is
+    /// shown.
     pub fn zoom(&self) -> f32 {
         self.zoom
     }
@@ -77,14 +78,17 @@ impl View {
     }
 
     pub(crate) fn follow(&mut self, player: PlayerId) {
-        (self.subject, self.zoom) = (Some(Subject::Id(player)), self.zoom.max(FOLLOW_ZOOM));
+        self.subject = Some(Subject::Id(player));
+        self.zoom = self.zoom.max(FOLLOW_ZOOM);
     }
 
     pub(crate) fn fit(&mut self) {
-        (self.subject, self.zoom, self.centre) = (None, 1.0, Vec2::ZERO);
+        self.subject = None;
+        self.zoom = 1.0;
+        self.centre = Vec2::ZERO;
     }
 
-    /// Moves the map by so many pixels, and lets go of whoever was followed.
+    /// Moves the map by so many pixels, and stops following any player.
     pub(crate) fn pan(&mut self, pixels: Vec2) {
         self.leave_absent_subject();
         self.subject = None;
@@ -97,10 +101,11 @@ impl View {
         let zoom = (self.zoom * factor).clamp(1.0, ZOOM_MAX);
         let (offset, scale) = (pointer - self.anchor, self.scale * zoom / self.zoom);
         self.centre += Vec2::new(offset.x, -offset.y) * (1.0 / self.scale - 1.0 / scale);
-        (self.zoom, self.scale) = (zoom, scale);
+        self.zoom = zoom;
+        self.scale = scale;
     }
 
-    /// A gesture goes on from what is on screen, which without the subject is the whole map.
+    /// Forgets a player to follow who is not in the match, so that a gesture starts from what is on screen: the whole map.
     fn leave_absent_subject(&mut self) {
         if self.subject.is_some() && self.following.is_none() {
             self.fit();
@@ -111,7 +116,7 @@ impl View {
         let mut members = scene.replay.state.roster.values();
         let id = match self.subject.as_ref()? {
             Subject::Id(id) => *id,
-            // Accounts first, since anyone can call themselves by another's.
+            // Accounts first, since anyone can take another player's account as a display name.
             Subject::Named(name) => {
                 let by_account = members.clone().find(|member| member.account == *name);
                 by_account.or_else(|| members.find(|member| member.name.to_lowercase() == name.to_lowercase()))?.id
@@ -128,7 +133,7 @@ pub(crate) fn aim(scene: Res<Scene>, layout: Res<Layout>, mut view: ResMut<View>
     let scale = (room / bounds.size().max(Vec2::ONE)).min_element() * zoom;
 
     let wanted = followed.map_or(view.centre, |player| player.position_at(scene.blend));
-    // A free view may go until the map's edge is in the middle, so that every drag and zoom keeps its grip.
+    // A free view may go until the map's edge is in the middle, so that the map stays under the pointer in a drag or zoom.
     let kept_inside = if view.subject.is_some() { room / (2.0 * scale) } else { Vec2::ZERO };
     let slack = (bounds.half_size() - kept_inside).max(Vec2::ZERO);
     let centre = wanted.clamp(bounds.center() - slack, bounds.center() + slack);

@@ -1,4 +1,4 @@
-//! The latest chat, with team chat among it where the demo has that.
+//! The latest chat, including team chat if the demo has any.
 
 use arena::{ChatLine, Team};
 use bevy::{prelude::*, text::LineHeight};
@@ -40,7 +40,7 @@ pub fn build(dock: &mut ChildSpawnerCommands, layout: &Layout, pen: &Pen) {
     });
 }
 
-/// The room for a line, in logical pixels.
+/// The width available to a line, in logical pixels.
 fn width(layout: &Layout) -> f32 {
     layout.dock.map_or(0.0, |dock| dock.width()) - 2.0 * (PADDING + INSET) * layout.scale
 }

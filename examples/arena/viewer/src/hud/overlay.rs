@@ -19,7 +19,7 @@ use crate::{
 };
 
 const KILL_SECONDS: f32 = 5.0;
-/// From this width on, the corners beside the score have room for a line.
+/// From this width on, the corners beside the score have room for a line of text.
 const WIDE_STRIP: f32 = 680.0;
 
 pub fn build(hud: &mut ChildSpawnerCommands, layout: &Layout, pen: &Pen) {
@@ -68,7 +68,7 @@ pub fn fill(
 pub struct Score {
     points: [u32; 2],
     number: u32,
-    /// `None` once the round is over.
+    /// The time left in the round, or `None` once the round is over.
     seconds_left: Option<u64>,
 }
 
@@ -134,7 +134,7 @@ impl Content for Notice {
     }
 }
 
-/// Says what the view is doing when it is not the whole map. A click on it goes back to that.
+/// Says what the view is doing when it is not the whole map. A click on it shows the whole map again.
 #[derive(PartialEq)]
 pub struct Following(String);
 

@@ -1,4 +1,4 @@
-//! Each team's players, best first. A click follows one, and the wheel scrolls a team that does not fit.
+//! The scoreboard: each team's players, best first. A click follows a player, and the wheel scrolls a long team.
 
 use std::cmp::Reverse;
 
@@ -16,7 +16,7 @@ use crate::{
 const TEAMS: [Team; 2] = [Team::Red, Team::Blue];
 const ROWS_PER_LINE: f32 = 2.0;
 
-/// On the UI node of a player's row.
+/// Marks the UI node of a player's row.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ScoreboardRow(pub PlayerId);
 
@@ -104,7 +104,7 @@ fn line(pen: &Pen, height: f32) -> Node {
     }
 }
 
-/// Takes the room that is left in a line, and cuts off what is wider.
+/// A node that takes the remaining width of a line, and clips what is wider.
 fn stretch() -> impl Bundle {
     group(Node { flex_grow: 1.0, flex_basis: px(0), min_width: px(0), overflow: Overflow::clip(), ..default() })
 }
@@ -132,7 +132,7 @@ pub struct Row {
     name: String,
     kills: u32,
     deaths: u32,
-    /// `None` while they are dead.
+    /// The colour of the player's dot, or `None` while the player is dead.
     dot: Option<Color>,
     marked: Option<Color>,
     followed: bool,

@@ -1,4 +1,4 @@
-//! Places in the HUD that are rebuilt only when what they show changes, since laying text out is slow.
+//! Slots: nodes of the HUD that are rebuilt only when their content changes, since laying out text is slow.
 
 use bevy::{ecs::system::SystemParam, picking::hover::Hovered, prelude::*};
 use bevy_tickreel_viewer::ViewerFonts;
@@ -45,7 +45,10 @@ impl<C: Content> Slots<'_, '_, C> {
             let content = content_for(slot.index);
             if content != slot.content {
                 let mut entity = self.commands.entity(entity);
-                entity.despawn_children().with_children(|slot| content.iter().for_each(|new| new.spawn(slot, &pen)));
+                entity.despawn_children();
+                if let Some(new) = &content {
+                    entity.with_children(|slot| new.spawn(slot, &pen));
+                }
                 slot.content = content;
             }
         }
@@ -105,7 +108,7 @@ pub fn group(node: Node) -> impl Bundle {
     (node, Pickable::IGNORE)
 }
 
-/// Lights up under the pointer.
+/// Marks a node that is highlighted under the pointer.
 #[derive(Component)]
 pub struct Shaded;
 

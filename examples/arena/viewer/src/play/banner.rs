@@ -51,7 +51,9 @@ pub fn show(
     if shown.as_ref().map(|shown| shown.1) == banner.as_ref() {
         return;
     }
-    shown.into_iter().for_each(|shown| commands.entity(shown.0).despawn());
+    if let Some(shown) = shown {
+        commands.entity(shown.0).despawn();
+    }
     let Some(banner) = banner else { return };
     let pen = Pen { fonts: &fonts, scale: layout.scale };
     let place = Node {

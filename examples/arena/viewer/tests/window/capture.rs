@@ -22,7 +22,7 @@ fn folder_with_match() -> Folder {
     folder
 }
 
-/// Its exit code and what it complained of.
+/// Runs `arena-viewer`, and returns its exit code and error output.
 fn run(display: &Display, folder: &Folder, args: &str) -> (Option<i32>, String) {
     let mut command = display.command(env!("CARGO_BIN_EXE_arena-viewer"));
     command.current_dir(folder.path("")).args(args.split(' ')).env_remove("RUST_LOG").stderr(Stdio::piped());

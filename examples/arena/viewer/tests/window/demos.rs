@@ -10,7 +10,7 @@ use bevy_tickreel::recorder::{ChannelSpec, Evidence, Header, Mark, Recorder, Sec
 use tempfile::TempDir;
 
 pub const HZ: u64 = 20;
-/// Not zero, so that a tick cannot pass for an offset.
+/// The first tick. It is not zero, so that a tick cannot pass for an offset.
 pub const FIRST: u64 = 1000;
 pub const LAST: u64 = FIRST + 120 * HZ;
 pub const KILLS: [u64; 2] = [1403, 2007];
@@ -54,7 +54,7 @@ impl Folder {
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
         fs::write(self.path(name), content).unwrap();
-        // Or a demo without a seal would count as live for a few seconds.
+        // Otherwise a demo without a seal would count as live for a few seconds.
         tickreel_suite::growing::backdate(&self.path(name));
         self.path(name)
     }

@@ -17,7 +17,7 @@ impl Display {
         let args = "-displayfd 1 -nolisten tcp -noreset -r -screen 0 1280x800x24".split(' ');
         let server = Command::new("Xvfb").args(args).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
         let mut display = Self { server: server.expect("these tests need Xvfb"), name: ":".into() };
-        // It writes the number once it is ready.
+        // Xvfb writes the display's number once it is ready.
         BufReader::new(display.server.stdout.take().unwrap()).read_line(&mut display.name).unwrap();
         assert_eq!(display.name.pop(), Some('\n'), "Xvfb did not start");
         display
@@ -36,7 +36,7 @@ impl Display {
 
 impl Drop for Display {
     fn drop(&mut self) {
-        // Asked first, so that it removes its socket.
+        // SIGTERM first, so that Xvfb removes its socket.
         let asked = Command::new("sh").args(["-c", &format!("kill {}", self.server.id())]).status();
         if !asked.is_ok_and(|status| status.success()) {
             let _ = self.server.kill();

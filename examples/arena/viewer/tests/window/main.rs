@@ -37,7 +37,7 @@ use bevy::prelude::*;
 
 use crate::{display::Display, viewer::Viewer};
 
-/// Set in a child to the name of the app that it is.
+/// In a child process, this environment variable names the app to run.
 const APP_VARIABLE: &str = "REEL_TEST_APP";
 
 type Check<T> = (&'static str, fn(&T));
@@ -87,7 +87,8 @@ fn main() -> ExitCode {
         let count = chosen(suite.checks).count();
         if count > 0 {
             let good = run_app(suite, &display);
-            (passed, failed) = (passed + good, failed + count - good);
+            passed += good;
+            failed += count - good;
         }
     }
     for check in chosen(&[capture::CHECKS]) {
@@ -110,7 +111,7 @@ fn run<T>((name, check): Check<T>, subject: &T) -> bool {
     passed
 }
 
-/// How many of its checks pass. None does if the app ends badly.
+/// Runs a suite, and returns how many of its checks pass. None does if the app ends badly.
 fn run_app(suite: &Suite, display: &Display) -> usize {
     let mut command = display.command(env::current_exe().unwrap());
     let mut app =
@@ -137,7 +138,7 @@ fn be_app(suite: &'static Suite) -> ExitCode {
             run(check, &viewer);
         }
     });
-    // It runs until the probe is dropped. Dropping the app in turn fails whatever still waits for a frame.
+    // The app runs until the probe is dropped. Dropping the app in turn fails whatever still waits for a frame.
     let exit = app.run();
     drop(app);
     ExitCode::from(u8::from(checks.join().is_err() || exit.is_error()))

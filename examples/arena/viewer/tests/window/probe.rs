@@ -1,4 +1,4 @@
-//! Lets the checks' thread look into the running app between frames, and wind its clock.
+//! Lets the checks' thread look into the running app between frames, and advance its clock.
 
 use std::{
     ops::RangeInclusive,
@@ -52,7 +52,7 @@ pub fn attach(app: &mut App) -> Probe {
     let plugins = DefaultPlugins
         .set(WindowPlugin { primary_window: Some(window), ..default() })
         .set(LogPlugin { level: Level::ERROR, ..default() })
-        // Or a picture could lack whatever still waits for its shader.
+        // Otherwise a picture could lack whatever still waits for its shader.
         .set(RenderPlugin { synchronous_pipeline_compilation: true, ..default() });
     app.add_plugins(plugins)
         .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::ZERO))
@@ -107,7 +107,7 @@ pub struct Seen {
     pub tick: Option<u64>,
     pub speed: f64,
     pub status: Option<PlaybackStatus>,
-    /// Opening a file, or seeking.
+    /// Whether playback is opening a file or seeking.
     pub busy: bool,
     pub looped: Option<RangeInclusive<u64>>,
     pub typing: bool,
@@ -122,7 +122,7 @@ pub struct Seen {
 pub struct Shown {
     pub name: String,
     pub rect: Rect,
-    /// Its own text and that of its descendants, with `|` between.
+    /// The node's own text and that of its descendants, with `|` between.
     pub text: String,
 }
 
@@ -183,7 +183,7 @@ impl Seen {
         self.all(name).next().is_some()
     }
 
-    /// Empty if the node does not show.
+    /// The text of the node with this name, which is empty if the node does not show.
     pub fn text<'a>(&'a self, name: &'a str) -> &'a str {
         self.all(name).next().map_or("", |node| &node.text)
     }

@@ -16,7 +16,7 @@ const FIXED: [&str; 8] =
     ["stage", "timeline", "TogglePause", "NextMark", "Faster", "ToggleHelp", "TogglePanel", "ToggleIntegrity"];
 const NARROW: UVec2 = UVec2::new(420, 600);
 
-/// Each of at most so many bytes.
+/// Texts that could break a layout, each of at most `bytes` bytes.
 pub fn hostile_texts(bytes: usize) -> Vec<String> {
     let zalgo = format!("Z{}", "\u{301}\u{316}\u{352}".repeat(20));
     let seeds = [

@@ -34,7 +34,7 @@ fn among_marks(seen: &Seen, tick: u64) -> Vec2 {
     point(seen.rect("timeline"), tick, 0.2)
 }
 
-/// As near as whole pixels allow.
+/// Asserts that two ticks are as close as whole pixels allow.
 #[track_caller]
 fn assert_near(tick: u64, wanted: u64) {
     assert!(tick.abs_diff(wanted) <= 3, "tick {tick} is not near {wanted}");

@@ -1,4 +1,4 @@
-//! The user's hands. Each method returns once its input has had its effect.
+//! Simulates the user's input. Each method returns once its input has had its effect.
 
 use std::{
     cell::Cell,
@@ -60,7 +60,7 @@ impl Viewer {
     pub fn new(probe: Probe, folder: Folder) -> Self {
         probe.ask(|_| ());
         let window = output_of("xdotool", &format!("search --sync --onlyvisible --name {}", TITLE.replace(' ', ".")));
-        // There is no window manager to do it.
+        // There is no window manager to give the window the focus.
         output_of("xdotool", &format!("windowfocus --sync {window}"));
         let viewer = Self { probe, folder, window, fences: Cell::new(0) };
         viewer.hover(Vec2::splat(-20.0));
@@ -83,7 +83,7 @@ impl Viewer {
         self.probe.ask(errand)
     }
 
-    /// The next frame.
+    /// What the app shows in the next frame.
     pub fn look(&self) -> Seen {
         self.ask(Seen::take)
     }

@@ -44,6 +44,11 @@ impl Error {
         Self::new(ErrorKind::Config, message)
     }
 
+    #[cfg(feature = "push")]
+    pub(crate) fn remote(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Remote, message)
+    }
+
     /// An error with the message and source `source`, which must hold no secret: see [`root_cause`].
     pub(crate) fn caused_by(kind: ErrorKind, source: impl Into<Box<dyn StdError + Send + Sync>>) -> Self {
         let source = source.into();

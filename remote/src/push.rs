@@ -100,8 +100,7 @@ impl Pusher {
     pub fn new(dir: impl AsRef<Path>, url: &str) -> Result<Self, Error> {
         let dir = dir.as_ref();
         let whole = fs::read_dir(dir).and_then(|_| dir.canonicalize());
-        let whole = whole
-            .map_err(|error| Error::config(format_args!("{}: cannot read this folder: {error}", dir.display())))?;
+        let whole = whole.map_err(|error| Error::unreadable_folder(dir, error))?;
         // A mistyped URL such as `s3:/demos` must not pass for a local folder: pushing there would release every demo
         // to retention. A single letter before the colon is a Windows drive.
         let has_scheme = url
@@ -109,7 +108,12 @@ impl Pusher {
             .is_some_and(|(scheme, _)| scheme.len() > 1 && scheme.trim().chars().all(char::is_alphanumeric));
         let mut location = if has_scheme { Location::parse(url)? } else { Location::Folder(url.into()) };
         if let Location::Folder(path) = &mut location {
-            let unusable = |error| Error::config(format_args!("{}: cannot use this folder: {error}", path.display()));
+            let unusable = |error| {
+                Error::caused_by(ErrorKind::Config, error)
+                    .context("cannot use this folder")
+                    .context(path.display())
+                    .at(&*path)
+            };
             let absolute = std::path::absolute(&path).map_err(unusable)?;
             if absolute
                 .ancestors()
@@ -156,7 +160,9 @@ impl Pusher {
                 Ok(path) => (path.clone(), self.push_unless_settled(&path)),
                 Err((path, error)) => (path, Err(unreadable(error))),
             };
-            let Some((outcome, key)) = placed.unwrap_or_else(|error| Some((PushOutcome::Failed(error), None))) else {
+            let Some((outcome, key)) =
+                placed.unwrap_or_else(|error| Some((PushOutcome::Failed(error.at(&path)), None)))
+            else {
                 continue;
             };
             outages = match &outcome {
@@ -276,11 +282,11 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn unreadable(error: impl fmt::Display) -> Error {
-    Error::new(ErrorKind::Io, error)
+fn unreadable(error: impl std::error::Error + Send + Sync + 'static) -> Error {
+    Error::caused_by(ErrorKind::Io, error)
 }
 
 fn store_failed(error: io::Error) -> Error {
     let kind = if error.kind() == io::ErrorKind::InvalidInput { ErrorKind::Io } else { ErrorKind::Remote };
-    Error::new(kind, format_args!("cannot upload it: {error}"))
+    Error::caused_by(kind, error).context("cannot upload it")
 }

@@ -46,7 +46,7 @@ impl Receipts {
             |demo: &&PathBuf| demo.metadata().is_ok_and(|file| self.version_of(demo, &stamp(&file)).is_none());
         let new: Vec<_> = demos.filter(|demo| !self.seen.contains(demo)).collect();
         let held = self.hold.add(&new.iter().filter(lacks_receipt).collect::<Vec<_>>());
-        held.map_err(|error| Error::new(ErrorKind::Io, format_args!("cannot hold demos for pushing: {error}")))?;
+        held.map_err(|error| Error::caused_by(ErrorKind::Io, error).context("cannot hold demos for pushing"))?;
         self.seen.extend(new);
         Ok(())
     }
@@ -60,7 +60,7 @@ impl Receipts {
         }
         self.seen.insert(demo.into());
         let released = self.hold.remove(demo);
-        released.map_err(|error| Error::new(ErrorKind::Io, format_args!("it is uploaded, and its hold stays: {error}")))
+        released.map_err(|error| Error::caused_by(ErrorKind::Io, error).context("it is uploaded, and its hold stays"))
     }
 
     /// Removes a demo's receipt and holds it again, because the store turned out to have other bytes under its name.

@@ -8,7 +8,6 @@
 //! | check a demo against a hash, evidence or key | [`verify`] |
 //! | take the parts of a long match as one | [`Demo::open`] and [`verify_match`] |
 //! | make an excerpt or a redacted copy that still verifies | [`Edit`] |
-//! | serve a redacted copy of a growing demo without storing it | [`RedactedView`] |
 //! | save what is left of a damaged demo | [`recover`] |
 //! | open or verify in steps, without blocking | [`Opening`] and [`Verification`] |
 //!
@@ -58,6 +57,7 @@ pub use progress::Progress;
 pub use reader::{Entry, Reader};
 pub use record::{Record, from_msgpack};
 pub use recover::{Recovery, recover};
+#[doc(hidden)]
 pub use redact::RedactedView;
 pub use source::{FileSource, Source};
 pub use tickreel_format::{

@@ -8,9 +8,10 @@ use std::{
 };
 
 use bevy::prelude::*;
-use bevy_tickreel::player::{DemoPlayer, Digest, Evidence, Moment, PublicKey, printable};
+use bevy_tickreel::player::{DemoPlayer, Evidence, Moment, PublicKey, printable};
 use clap::{Arg, CommandFactory, FromArgMatches, Parser, error::ErrorKind};
 use tickreel_files::read_small;
+use tickreel_review::Trust;
 
 use crate::url::UrlOpener;
 
@@ -107,19 +108,11 @@ pub struct ViewerArgs {
     pub(crate) at: Option<Moment>,
     pub(crate) speed: Option<f64>,
     pub(crate) paused: bool,
-    pub(crate) trusted: Trusted,
+    pub(crate) trusted: Trust,
     pub(crate) size: Option<UVec2>,
     pub(crate) hide_ui: bool,
     pub(crate) output: Option<Output>,
     options: BTreeMap<&'static str, String>,
-}
-
-/// What to check demos against.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Trusted {
-    pub final_hash: Option<Digest>,
-    pub evidence: Option<Evidence>,
-    pub public_keys: Vec<PublicKey>,
 }
 
 #[derive(Clone, Debug)]
@@ -206,20 +199,14 @@ fn load<T, E: fmt::Display>(flag: &str, path: &Path, parse: fn(Vec<u8>) -> Resul
 }
 
 impl Flags {
-    fn trusted(&self) -> Result<Trusted, String> {
-        Ok(Trusted {
-            final_hash: self
-                .expect
-                .as_deref()
-                .map(str::parse)
-                .transpose()
-                .map_err(|error| format!("--expect: {error}"))?,
+    fn trusted(&self) -> Result<Trust, String> {
+        let hash = self.expect.as_deref().map(str::parse).transpose();
+        let public_key = |path: &PathBuf| Ok((load("--public-key", path, PublicKey::parse)?, path.clone()));
+        Ok(Trust {
+            final_hash: hash.map_err(|error| format!("--expect: {error}"))?,
             evidence: self.evidence.as_deref().map(|path| load("--evidence", path, Evidence::parse)).transpose()?,
-            public_keys: self
-                .public_key
-                .iter()
-                .map(|path| load("--public-key", path, PublicKey::parse))
-                .collect::<Result<_, _>>()?,
+            secret_key: None,
+            public_keys: self.public_key.iter().map(public_key).collect::<Result<_, String>>()?,
         })
     }
 }

@@ -4,9 +4,10 @@ use std::{collections::VecDeque, ops::RangeInclusive};
 
 use bevy::prelude::*;
 use bevy_tickreel::{
-    player::{ChannelFilter, Demo, Encoding, Entry, Mark, printable},
+    player::{ChannelFilter, Demo, Encoding, Entry},
     prelude::*,
 };
+use tickreel_review::{transcript, words};
 
 use crate::{
     job::{Job, Worker, tick_of},
@@ -215,7 +216,7 @@ impl Choice {
     fn wants(&self, entry: &Entry) -> bool {
         match entry {
             Entry::Record(record) => {
-                !record.is_keyframe() && (self.bytes || tickreel_review::transcript::includes_channel(record.channel()))
+                !record.is_keyframe() && (self.bytes || transcript::includes_channel(record.channel()))
             }
             Entry::Mark(mark) => !self.hidden_kinds.iter().any(|kind| kind == mark.kind()),
             _ => true,
@@ -224,16 +225,14 @@ impl Choice {
 
     fn line(&self, place: Place, entry: &Entry) -> Option<Line> {
         let (origin, text) = match entry {
-            Entry::Record(record) if matches!(record.channel().encoding(), Encoding::Json | Encoding::Msgpack) => {
-                let text =
-                    record.activity().map_or_else(|| loosen(&record.readable()), |activity| activity.to_string());
+            Entry::Record(record) => {
+                let text = transcript::text(record);
+                let is_json = matches!(record.channel().encoding(), Encoding::Json | Encoding::Msgpack);
+                let text = if is_json && record.activity().is_none() { loosen(&text) } else { text.into() };
                 (Origin::Channel(record.channel().name().into()), text)
             }
-            Entry::Record(record) => (Origin::Channel(record.channel().name().into()), record.readable()),
-            Entry::Mark(mark) => (Origin::Mark(mark.kind().into()), mark_text(mark)),
-            Entry::Gap(gap) => {
-                (Origin::Gap, format!("Records are lost through tick {}: {}", gap.ticks().end(), gap.cause()))
-            }
+            Entry::Mark(mark) => (Origin::Mark(mark.kind().into()), words::mark_detail(mark)),
+            Entry::Gap(gap) => (Origin::Gap, words::gap(gap)),
             _ => return None,
         };
         let name = if let Origin::Channel(name) | Origin::Mark(name) = &origin { name } else { "gap" };
@@ -241,12 +240,6 @@ impl Choice {
             self.search.is_empty() || [name, &text].iter().any(|text| text.to_lowercase().contains(&self.search));
         found.then(|| Line { place, origin, text: shorten(&text, LINE_CHARS_MAX) })
     }
-}
-
-/// A mark's label and subject, safe to show.
-pub(crate) fn mark_text(mark: &Mark) -> String {
-    let subject = mark.subject().map(|subject| format!(" ({subject})")).unwrap_or_default();
-    printable(format!("{}{subject}", mark.label()).trim_start()).into_owned()
 }
 
 /// JSON without its outer braces and the quotes of plain keys, and with room to wrap. Values keep their quotes, so that

@@ -74,7 +74,7 @@ fn open_file(
             Notice::next_step("Evidence loaded", next)
         }
         Content::PublicKey(key) => {
-            integrity.change_trust(|trusted| trusted.public_keys.push(key));
+            integrity.change_trust(|trusted| trusted.public_keys.push((key, name_of(&path).into())));
             let next = if has_demo { "The badge shows whether it signed the demo." } else { "Now drop a demo here." };
             Notice::next_step("Public key loaded", next)
         }

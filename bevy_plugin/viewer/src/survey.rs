@@ -10,11 +10,12 @@ use bevy_tickreel::{
     player::{Demo, Gap, Mark, Withheld},
 };
 
-use self::tally::{MAP_CHARS_MAX, Tally};
+use self::tally::Tally;
 use crate::{job::Job, schedule::Show, session::Session, text::shorten};
 
 /// How many kinds of mark get a colour and a toggle of their own. Further kinds share the last one.
 const KINDS_MAX: usize = 16;
+const MAP_CHARS_MAX: usize = 40;
 
 pub(crate) struct Kind {
     pub name: String,
@@ -61,8 +62,7 @@ impl Survey {
     /// The map at the playhead, safe to show. The header's stands until the `map` channel gives one.
     pub fn map(&self, playback: &Playback) -> String {
         let Some(player) = playback.player() else { return String::new() };
-        let changes = &self.tally.maps[..self.tally.maps.partition_point(|(tick, _)| *tick <= player.target())];
-        changes.last().map_or_else(|| shorten(player.demo().header().map(), MAP_CHARS_MAX), |(_, map)| map.clone())
+        shorten(self.tally.maps.at(player.demo(), player.target()), MAP_CHARS_MAX)
     }
 
     /// The index in `kinds` of the kind of mark with this name.

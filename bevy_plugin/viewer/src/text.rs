@@ -1,12 +1,13 @@
 //! Prepares text for display.
 
 use bevy_tickreel::player::printable;
+use tickreel_review::words;
 
 /// At most `chars` characters of `text`, with control characters escaped, and an ellipsis if any were cut off.
 pub(crate) fn shorten(text: &str, chars: usize) -> String {
-    match text.char_indices().nth(chars) {
-        Some((end, _)) => format!("{}…", printable(&text[..end])),
-        None => printable(text).into_owned(),
+    match words::split_at_chars(text, chars) {
+        (all, "") => printable(all).into_owned(),
+        (start, _) => format!("{}…", printable(start)),
     }
 }
 

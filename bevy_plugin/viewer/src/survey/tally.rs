@@ -7,8 +7,9 @@ use std::{
 };
 
 use bevy_tickreel::player::{Audience, ChannelFilter, Demo, Entry, Mark, Record};
+use tickreel_review::{MapHistory, transcript};
 
-use crate::{axis::share, job::Worker, text::shorten};
+use crate::{axis::share, job::Worker};
 
 /// Activity is a histogram with this many time slices, however long the demo is.
 const SLICES: usize = 2048;
@@ -16,9 +17,6 @@ const SLICES: usize = 2048;
 const CHANNELS_MAX: usize = 200;
 /// The most non-public marks on the timeline. The demo's index bounds the public ones.
 const PRIVATE_MARKS_MAX: usize = 10_000;
-/// Changes of map. After these, none is shown.
-const MAPS_MAX: usize = 16_384;
-pub(super) const MAP_CHARS_MAX: usize = 40;
 const PUBLISH_EVERY: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]
@@ -39,7 +37,7 @@ pub(crate) struct Tally {
     pub more_channels: bool,
     pub private_marks: Vec<Mark>,
     /// Each change of map, by tick.
-    pub maps: Vec<(u64, String)>,
+    pub maps: MapHistory,
     /// The ticks that the slices span. For a live demo this reaches past the end, to leave room for growth.
     span: Option<RangeInclusive<u64>>,
     /// The ranges of ticks that have been counted, sorted and disjoint.
@@ -105,7 +103,7 @@ impl Tally {
     }
 
     fn count(&mut self, record: &Record, span: &RangeInclusive<u64>, numbers: &mut HashMap<String, usize>) {
-        self.see_map(record);
+        self.maps.see(record);
         let spec = record.channel();
         if !numbers.contains_key(spec.name()) && numbers.len() < CHANNELS_MAX {
             numbers.insert(spec.name().into(), self.channels.len());
@@ -120,28 +118,30 @@ impl Tally {
         // Keyframes are written at fixed intervals, and would make a silent channel look busy.
         if !record.is_keyframe() {
             channel.records += 1;
-            channel.readable |= tickreel_review::transcript::includes_channel(spec);
+            channel.readable |= transcript::includes_channel(spec);
             let slice = (share(span, record.tick()) * SLICES as f64) as usize;
             channel.activity[slice.min(SLICES - 1)] += 1.0 + record.payload().len() as f32;
-        }
-    }
-
-    fn see_map(&mut self, record: &Record) {
-        let Some(map) = record.map_name().map(|name| shorten(name, MAP_CHARS_MAX)) else { return };
-        let place = self.maps.partition_point(|(tick, _)| *tick <= record.tick());
-        if self.maps.len() <= MAPS_MAX && self.maps[..place].last().is_none_or(|(_, last)| *last != map) {
-            let map = if self.maps.len() < MAPS_MAX { map } else { String::new() };
-            self.maps.insert(place, (record.tick(), map));
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use tickreel_suite::game::Match;
+    use tickreel_suite::{awkward::awkward_demos, game::Match};
 
     use super::*;
     use crate::job::run;
+
+    #[test]
+    fn the_playhead_passes_the_maps_that_the_command_and_the_server_list() {
+        for awkward in awkward_demos() {
+            let demo = Demo::from_parts(awkward.sources()).unwrap();
+            let tally = run(|worker| Tally::default().add(&demo, demo.ticks().unwrap(), worker));
+            let mut shown: Vec<_> = demo.ticks().unwrap().map(|tick| tally.maps.at(&demo, tick)).collect();
+            shown.dedup();
+            assert_eq!(shown, awkward.maps, "{}", awkward.about);
+        }
+    }
 
     #[test]
     fn it_counts_every_record_and_goes_on_after_damage() {

@@ -2,6 +2,7 @@
 
 use bevy::prelude::*;
 use bevy_tickreel::{Playback, player::printable};
+use tickreel_review::Tone;
 
 use super::{
     theme::{self, ViewerFonts},
@@ -9,7 +10,7 @@ use super::{
 };
 use crate::{
     action::ViewerAction,
-    integrity::{Integrity, Tone},
+    integrity::Integrity,
     schedule::Show,
     state::{Sheet, ViewerState},
 };

@@ -5,6 +5,7 @@ use bevy_tickreel::{
     player::{Demo, Mark, Timecode},
     prelude::*,
 };
+use tickreel_review::words;
 
 use super::{
     paint::{Strip, strip},
@@ -15,7 +16,6 @@ use super::{
 use crate::{
     axis::{share, tick_at},
     integrity::Integrity,
-    log::mark_text,
     schedule::{Show, ViewerSystems},
     state::ViewerState,
     survey::Survey,
@@ -260,7 +260,7 @@ fn show_tooltip(
 
     let near = at(pointer.x - SNAP)..=at(pointer.x + SNAP);
     let touches = |part: std::ops::RangeInclusive<u64>| part.start() <= near.end() && near.start() <= part.end();
-    let mark = mark.map(|mark| format!("{}: {}", shorten(mark.kind(), 30), shorten(&mark_text(mark), 120)));
+    let mark = mark.map(|mark| format!("{}: {}", shorten(mark.kind(), 30), shorten(&words::mark_detail(mark), 120)));
     let gap = survey.gaps.iter().find(|gap| touches(gap.ticks())).map(|gap| format!("Records lost: {}", gap.cause()));
     let withheld = survey.withheld.iter().find(|part| part.ticks().contains(&tick)).map(|part| {
         format!("Withheld: {}", part.audience().map_or("everything".into(), |audience| shorten(audience.label(), 40)))

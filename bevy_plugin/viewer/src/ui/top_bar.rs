@@ -1,7 +1,5 @@
 //! The bar that says which demo this is.
 
-use std::time::SystemTime;
-
 use bevy::prelude::*;
 use bevy_tickreel::{Playback, player::Demo};
 
@@ -46,9 +44,7 @@ pub(super) fn bundle(fonts: &ViewerFonts, icons: &Icons) -> impl Bundle + use<> 
 
 /// When the demo's first tick ran, such as `2026-03-01 21:40 UTC`.
 pub(crate) fn start_time(demo: &Demo) -> String {
-    let time: SystemTime =
-        demo.ticks().and_then(|ticks| demo.wall_time_of(*ticks.start())).unwrap_or(demo.header().start_time());
-    jiff::Timestamp::try_from(time).map_or(String::new(), |time| time.strftime("%Y-%m-%d %H:%M UTC").to_string())
+    tickreel_review::clock::start_of(demo).strftime("%Y-%m-%d %H:%M UTC").to_string()
 }
 
 fn caption(

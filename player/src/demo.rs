@@ -137,6 +137,15 @@ impl Demo {
         self.0.ticks.clone()
     }
 
+    /// Whether the demo holds the first tick of its recording, which is the moment that the header describes. A later
+    /// clip, part or excerpt does not, and the map and players in its header may be out of date.
+    pub fn holds_recording_start(&self) -> bool {
+        self.segments()
+            .iter()
+            .find(|segment| !segment.is_stub())
+            .is_none_or(|first| first.start_link == self.preamble().root)
+    }
+
     /// Whether a [`Follower`] gave this demo while the match was still being recorded.
     pub fn is_live(&self) -> bool {
         self.0.live

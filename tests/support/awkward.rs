@@ -67,12 +67,36 @@ pub fn awkward_demos() -> Vec<Awkward> {
             ..everything("its server crashed", file(&whole[..whole.len() / 2]), None, "amber")
         },
         Awkward {
+            players: &["Ada"],
+            maps: &["harbour"],
+            seal_reason: Some("clip"),
+            ..everything("it has no keyframes", file(&clip_without_keyframes()), None, "grey")
+        },
+        Awkward {
             players: &["Di"],
             maps: &["harbour"],
             seal_reason: Some("clip"),
             ..everything("its header is out of date", file(&one.memory.bytes("clip.reel")), Some(&one.clip), "green")
         },
     ]
+}
+
+/// A clip of a game without keyframes, which names its map only in the clip's last tick.
+fn clip_without_keyframes() -> Vec<u8> {
+    let memory = Memory::default();
+    let header = Header::new("arena", "dm_box", TickRate::hz(10)).with_player("1", "Ada");
+    let mut recorder =
+        Recorder::builder(header).storage(memory.clone()).blocking(true).file("match.reel").start().unwrap();
+    let [world, map] =
+        [ChannelSpec::bytes("world"), ChannelSpec::text("map")].map(|spec| recorder.channel(spec).unwrap());
+    for tick in 0..TICKS {
+        recorder.advance(tick, |_| {});
+        recorder.record(world, noise(tick, 40));
+    }
+    recorder.record(map, "harbour");
+    let clip = recorder.save_clip("clip.reel", Clip::last(Duration::from_secs(10))).unwrap();
+    recorder.finish().wait().and(clip.wait()).unwrap();
+    memory.bytes("clip.reel")
 }
 
 struct Recorded {

@@ -10,7 +10,7 @@ use super::capped;
 const CHANGES_MAX: usize = 16_384;
 const LISTED_MAX: usize = 1024;
 
-/// The changes of map that a demo's `map` channel gives. Until the first of them, the header's map stands.
+/// The changes of map that a demo's `map` channel gives.
 #[derive(Clone, Debug, Default)]
 pub struct MapHistory {
     /// In order of tick.
@@ -32,14 +32,19 @@ impl MapHistory {
 
     /// The map at `tick`; empty if the demo names none.
     pub fn at<'a>(&'a self, demo: &'a Demo, tick: u64) -> &'a str {
-        self.changes_until(tick).last().map_or(capped(demo.header().map()), |(_, map)| map)
+        match (self.changes_until(tick).last(), self.changes.first()) {
+            (Some((_, map)), _) => map,
+            // In a demo that starts late, the header's map may have been left long ago.
+            (None, Some((_, first))) if !demo.holds_recording_start() => first,
+            (None, _) => capped(demo.header().map()),
+        }
     }
 
     /// Each map once, in order of appearance.
     pub fn all(&self, demo: &Demo) -> Vec<String> {
         let first_tick = demo.ticks().map_or(0, |ticks| *ticks.start());
-        let from_header = self.changes_until(first_tick).is_empty().then(|| self.at(demo, first_tick));
-        let maps = from_header.into_iter().chain(self.changes.iter().map(|(_, map)| map.as_str()));
+        let at_start = self.changes_until(first_tick).is_empty().then(|| self.at(demo, first_tick));
+        let maps = at_start.into_iter().chain(self.changes.iter().map(|(_, map)| map.as_str()));
         let mut seen = HashSet::new();
         maps.filter(|map| !map.is_empty() && seen.insert(*map)).take(LISTED_MAX).map(String::from).collect()
     }

@@ -1,18 +1,24 @@
-//! A demo on an HTTP server: tickreel's own, any that knows ranges, or one that does not.
+//! A demo on an HTTP server. There are three ways to read one:
+//!
+//! - A live demo on tickreel's own server is read in pieces (see [`protocol`]), and the server says when it has ended.
+//! - Any other file is read with `Range` requests. Its size and validator tell when it has changed, and samples of its
+//!   bytes then tell whether it has only grown or was replaced.
+//! - From a server without ranges, the whole file is downloaded.
 
 use std::{
     io::{self, Write},
     ops::Range,
     sync::{Mutex, MutexGuard, PoisonError},
-    time::{Duration, Instant},
+    time::{Duration, Instant, SystemTime},
 };
 
 use bytes::Bytes;
+use headers::{ContentRange, Date, HeaderMapExt, LastModified};
 use reqwest::{Response, StatusCode, Url, header};
 use tempfile::NamedTempFile;
 use tickreel_player::Demo;
 
-use super::request::{PATIENCE, Requester, Setback, body, retrying, text, time_for, too_slow};
+use super::request::{Failure, RETRY_TIME, Requester, body, retrying, text, time_for, too_slow};
 use crate::{
     error::changed,
     protocol::{self, PIECE_BYTES_MAX},
@@ -20,55 +26,57 @@ use crate::{
 
 /// The most that is downloaded from a server without ranges.
 const DOWNLOAD_BYTES_MAX: u64 = 4 << 30;
-/// A spectator sits out a server's restart.
-const LIVE_PATIENCE: Duration = Duration::from_secs(60);
-/// After it, the server holds a running match back for one delay.
+/// How long requests for a live demo are retried, so that a spectator outlasts a restart of the server.
+const LIVE_RETRY_TIME: Duration = Duration::from_secs(60);
+/// How long to wait for bytes that the server holds back. After a restart it delays a running match anew.
 const HELD_BACK_MAX: Duration = Duration::from_secs(15 * 60);
-/// Another server does not say whether a file still grows. It is over after this much silence.
+/// A server that is not tickreel's does not say whether a file still grows. It counts as ended after this long without growth.
 const QUIET_TIME: Duration = Duration::from_secs(10);
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
-const LANDMARK_BYTES: usize = 256;
+const SAMPLE_BYTES: usize = 256;
 
 pub(super) enum Connected {
-    /// With its first bytes.
+    /// The server supports ranges. Holds the file's first bytes too.
     Ranges(Box<HttpFile>, Bytes),
     Downloaded(NamedTempFile),
 }
 
 pub(super) struct HttpFile {
     url: Url,
-    /// Only tickreel's own server gives one.
+    /// The file's [`protocol::ID`], which only tickreel's own server gives.
     id: Option<String>,
-    /// It was live there when it was opened, and so is read by URLs that a cache can keep.
+    /// Whether the demo was live on tickreel's server when it was opened, and so is read in pieces that a CDN can cache.
     in_pieces: bool,
     state: Mutex<State>,
 }
 
 struct State {
-    /// It moves only when a follower asks, so that any other reader sees one file.
+    /// The size that readers see. It grows only in [`HttpFile::wait`], so a reader that does not follow sees a fixed file.
     size: u64,
     version: Version,
     growth: Growth,
-    /// Its first and last known bytes, by which a longer file is told from another one.
-    landmarks: [Option<(u64, Bytes)>; 2],
+    /// The file's first and last known bytes, with their offsets. They tell a file that has grown from a different one.
+    samples: [Option<(u64, Bytes)>; 2],
 }
 
 #[derive(Clone, PartialEq, Eq)]
 struct Version {
     size: u64,
+    /// The `ETag`, or else `Last-Modified`. It is only compared, so it is kept as text and need not be well-formed.
     validator: Option<String>,
 }
 
 #[derive(Clone, Copy)]
 enum Growth {
+    /// Whether tickreel's server says that the demo is live.
     Announced(bool),
-    /// When it was last seen to grow.
+    /// When the file was last seen to grow, on a server that does not say.
     Seen(Option<Instant>),
 }
 
 impl HttpFile {
     pub async fn connect(requester: &Requester, url: &Url, first_bytes: u64) -> io::Result<Connected> {
-        retrying(PATIENCE, || async {
+        retrying(RETRY_TIME, || async {
             let response = requester.get(url.clone(), Some(0..first_bytes)).await?;
             if response.status() == StatusCode::OK {
                 return download(response).await.map(Connected::Downloaded);
@@ -77,8 +85,8 @@ impl HttpFile {
             let (id, in_pieces) = (id.map(String::from), id.is_some() && is_live(&response));
             let growth = if id.is_some() { Growth::Announced(in_pieces) } else { Growth::Seen(last_change(&response)) };
             let (first, version) = take_range(response, 0..first_bytes).await?;
-            let landmark = Some((0, first.slice(..first.len().min(LANDMARK_BYTES)))).filter(|_| !first.is_empty());
-            let state = Mutex::new(State { size: version.size, version, growth, landmarks: [landmark, None] });
+            let sample = Some((0, first.slice(..first.len().min(SAMPLE_BYTES)))).filter(|_| !first.is_empty());
+            let state = Mutex::new(State { size: version.size, version, growth, samples: [sample, None] });
             Ok(Connected::Ranges(Box::new(Self { url: url.clone(), id, in_pieces, state }), first))
         })
         .await
@@ -105,23 +113,23 @@ impl HttpFile {
         url
     }
 
-    /// Exactly these bytes. After a dropped connection it goes on where it was.
+    /// Fetches exactly these bytes. After a dropped connection it resumes where it stopped.
     pub async fn fetch(&self, requester: &Requester, bytes: Range<u64>) -> io::Result<Bytes> {
         let (mut all, start) = (Vec::with_capacity((bytes.end - bytes.start) as usize), Instant::now());
-        let (patience, time_to_wait) =
-            if self.in_pieces { (LIVE_PATIENCE, HELD_BACK_MAX) } else { (PATIENCE, Duration::ZERO) };
+        let (retry_time, time_to_wait) =
+            if self.in_pieces { (LIVE_RETRY_TIME, HELD_BACK_MAX) } else { (RETRY_TIME, Duration::ZERO) };
         while (all.len() as u64) < bytes.end - bytes.start {
             if start.elapsed() > time_to_wait + time_for(all.len() as u64) {
                 return Err(too_slow());
             }
             let rest = bytes.start + all.len() as u64..bytes.end;
-            all.extend_from_slice(&retrying(patience, || self.fetch_some(requester, rest.clone())).await?);
+            all.extend_from_slice(&retrying(retry_time, || self.fetch_some(requester, rest.clone())).await?);
         }
         Ok(all.into())
     }
 
-    /// It gives none only if the server holds them back.
-    async fn fetch_some(&self, requester: &Requester, bytes: Range<u64>) -> Result<Bytes, Setback> {
+    /// Fetches the start of `bytes`. The result is empty only if the server is holding them back.
+    async fn fetch_some(&self, requester: &Requester, bytes: Range<u64>) -> Result<Bytes, Failure> {
         let (some, live) = match self.in_pieces {
             true => self.fetch_piece(requester, bytes.start, Some(bytes.end)).await?,
             false => (self.fetch_range(requester, bytes).await?, false),
@@ -129,14 +137,15 @@ impl HttpFile {
         if some.is_empty() && !live { Err(changed().into()) } else { Ok(some) }
     }
 
-    /// Bytes from `from` on, if there are any, and whether more may follow.
-    async fn fetch_piece(&self, requester: &Requester, from: u64, to: Option<u64>) -> Result<(Bytes, bool), Setback> {
-        let pairs = Vec::from_iter(
-            [("from", from)].into_iter().chain(to.map(|to| ("to", to))).map(|(name, at)| (name, at.to_string())),
-        );
+    /// Fetches a piece: the bytes from `from` on, if there are any, and whether more may follow.
+    async fn fetch_piece(&self, requester: &Requester, from: u64, to: Option<u64>) -> Result<(Bytes, bool), Failure> {
+        let mut pairs = vec![("from", from.to_string())];
+        if let Some(to) = to {
+            pairs.push(("to", to.to_string()));
+        }
         let response = match requester.get(self.url_with(&pairs), None).await {
-            // Where files have no date of birth, a restart hides even the name for one delay.
-            Err(Setback::Final(error)) if error.kind() == io::ErrorKind::NotFound => Err(Setback::Passing(error)),
+            // On file systems without creation times, a restarted server hides running matches for one delay.
+            Err(Failure::Permanent(error)) if error.kind() == io::ErrorKind::NotFound => Err(Failure::Transient(error)),
             response => response,
         }?;
         // A cache that ignores the query would answer with other bytes.
@@ -146,29 +155,29 @@ impl HttpFile {
         let (live, promised) = (is_live(&response), response.content_length());
         let some = body(response, to.map_or(PIECE_BYTES_MAX, |to| to - from), true).await?;
         if some.is_empty() && live {
-            // A cache may repeat this answer at once.
+            // A cache may repeat this empty answer at once, which would make this a busy loop.
             tokio::time::sleep(POLL_INTERVAL).await;
         }
         let is_cut_off = !some.is_empty() && promised != Some(some.len() as u64);
         Ok((some, live || is_cut_off))
     }
 
-    /// Some of these bytes, from the file that was opened or from that file grown longer.
-    async fn fetch_range(&self, requester: &Requester, bytes: Range<u64>) -> Result<Bytes, Setback> {
+    /// Fetches the start of `bytes` by a `Range` request. Fails if the file has changed, other than by growing.
+    async fn fetch_range(&self, requester: &Requester, bytes: Range<u64>) -> Result<Bytes, Failure> {
         let ask = async |bytes: Range<u64>| {
             take_range(requester.get(self.url.clone(), Some(bytes.clone())).await?, bytes).await
         };
         let (some, version) = ask(bytes.clone()).await?;
-        let (known, landmarks) = {
+        let (known, samples) = {
             let state = self.state();
-            (state.version.clone(), state.landmarks.clone())
+            (state.version.clone(), state.samples.clone())
         };
         if version != known {
             if self.id.is_some() || (version.size <= known.size && !self.may_grow()) {
                 return Err(changed().into());
             }
-            for (offset, landmark) in landmarks.into_iter().flatten() {
-                if ask(offset..offset + landmark.len() as u64).await?.0 != landmark {
+            for (offset, sample) in samples.into_iter().flatten() {
+                if ask(offset..offset + sample.len() as u64).await?.0 != sample {
                     return Err(changed().into());
                 }
             }
@@ -178,14 +187,14 @@ impl HttpFile {
             state.growth = Growth::Seen(Some(Instant::now()));
         }
         if !some.is_empty() && end >= state.size {
-            let last = Bytes::copy_from_slice(&some[some.len().saturating_sub(LANDMARK_BYTES)..]);
-            state.landmarks[1] = Some((end - last.len() as u64, last));
+            let last = Bytes::copy_from_slice(&some[some.len().saturating_sub(SAMPLE_BYTES)..]);
+            state.samples[1] = Some((end - last.len() as u64, last));
         }
         state.version = version;
         Ok(some)
     }
 
-    /// Waits a while for bytes after the known end, and hands them to `keep` before they count.
+    /// Waits a while for bytes after the known end. They go to `keep` before the size grows, so that readers find them cached.
     pub async fn wait(&self, requester: &Requester, keep: impl FnOnce(u64, &Bytes)) -> io::Result<()> {
         let from = self.size();
         let attempt = || async {
@@ -202,14 +211,15 @@ impl HttpFile {
             }
             self.fetch_piece(requester, from, None).await.map(|(some, live)| (some, Some(Growth::Announced(live))))
         };
-        let (some, growth) = retrying(LIVE_PATIENCE, attempt).await?;
+        let (some, growth) = retrying(LIVE_RETRY_TIME, attempt).await?;
         keep(from, &some);
         let mut state = self.state();
-        (state.size, state.growth) = (state.size.max(from + some.len() as u64), growth.unwrap_or(state.growth));
+        state.size = state.size.max(from + some.len() as u64);
+        state.growth = growth.unwrap_or(state.growth);
         Ok(())
     }
 
-    /// Without it the demo is read through, so a failure costs only time.
+    /// The server's index of a demo without a seal. Without the index the demo is read through, so a failure costs only time.
     pub async fn index(&self, requester: &Requester) -> Option<Bytes> {
         self.id.as_ref()?;
         requester.get_all(&self.url_with(&[("index", "1".into())]), Demo::INDEX_BYTES_MAX as u64).await.ok()
@@ -220,20 +230,21 @@ fn is_live(response: &Response) -> bool {
     text(response, protocol::STATE) == Some(protocol::LIVE)
 }
 
-/// By the server's own clock.
+/// When the file last changed. Its age is taken from the server's own clock, which may differ from this machine's.
 fn last_change(response: &Response) -> Option<Instant> {
-    let time = |name: header::HeaderName| httpdate::parse_http_date(text(response, name.as_str())?).ok();
-    Instant::now().checked_sub(time(header::DATE)?.duration_since(time(header::LAST_MODIFIED)?).unwrap_or_default())
+    let now = SystemTime::from(response.headers().typed_get::<Date>()?);
+    let modified = SystemTime::from(response.headers().typed_get::<LastModified>()?);
+    Instant::now().checked_sub(now.duration_since(modified).unwrap_or_default())
 }
 
-/// The first of the bytes that were asked for, and none if the file ends before them.
-async fn take_range(response: Response, asked: Range<u64>) -> Result<(Bytes, Version), Setback> {
+/// Reads the answer to a `Range` request: the start of `asked`, or nothing if the file ends before it.
+async fn take_range(response: Response, asked: Range<u64>) -> Result<(Bytes, Version), Failure> {
     let validator = text(&response, header::ETAG.as_str()).or(text(&response, header::LAST_MODIFIED.as_str()));
     let validator = validator.map(String::from);
-    let stated =
-        text(&response, header::CONTENT_RANGE.as_str()).and_then(|range| range.strip_prefix("bytes ")?.split_once('/'));
-    let size = stated.and_then(|(_, size)| size.trim().parse::<u64>().ok()).filter(|size| *size < 1 << 60);
-    let start = stated.and_then(|(range, _)| range.split_once('-')?.0.trim().parse::<u64>().ok());
+    let stated = response.headers().typed_get::<ContentRange>();
+    // The limit leaves room to add to an offset without overflow.
+    let size = stated.as_ref().and_then(ContentRange::bytes_len).filter(|size| *size < 1 << 60);
+    let start = stated.and_then(|stated| stated.bytes_range()).map(|(first, _)| first);
     match (response.status(), size) {
         (StatusCode::RANGE_NOT_SATISFIABLE, _) => {
             Ok((Bytes::new(), Version { size: size.unwrap_or(0).min(asked.start), validator }))
@@ -245,7 +256,7 @@ async fn take_range(response: Response, asked: Range<u64>) -> Result<(Bytes, Ver
     }
 }
 
-async fn download(mut response: Response) -> Result<NamedTempFile, Setback> {
+async fn download(mut response: Response) -> Result<NamedTempFile, Failure> {
     let no_room = |error| io::Error::other(format!("the server knows no ranges, and saving all of it failed: {error}"));
     let (mut file, mut size, start) = (NamedTempFile::new().map_err(no_room)?, 0, Instant::now());
     let promised = response.content_length().unwrap_or(0);
@@ -259,7 +270,7 @@ async fn download(mut response: Response) -> Result<NamedTempFile, Setback> {
             return Err(too_slow().into());
         }
         file.write_all(&piece).map_err(no_room)?;
-        // That is enough for the reader to say that it is no demo.
+        // The first bytes are enough for the reader to say that this is no demo.
         if is_foreign {
             break;
         }

@@ -18,7 +18,7 @@ use super::cache::copy_of;
 use crate::{Token, error::root_cause};
 
 /// How long a failing request is retried.
-pub(super) const PATIENCE: Duration = Duration::from_secs(4);
+pub(super) const RETRY_TIME: Duration = Duration::from_secs(4);
 /// The read timeout. It is longer than the server's long poll for a live demo's next bytes.
 const SILENCE_MAX: Duration = Duration::from_secs(20);
 /// A server that sends slower than this counts as stuck.
@@ -31,20 +31,20 @@ pub(super) struct Requester {
 }
 
 /// Why one attempt has failed.
-pub(super) enum Setback {
+pub(super) enum Failure {
     /// A retry may work.
-    Passing(io::Error),
+    Transient(io::Error),
     /// A retry would fail in the same way.
-    Final(io::Error),
+    Permanent(io::Error),
 }
 
-impl From<io::Error> for Setback {
+impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
-        Self::Final(error)
+        Self::Permanent(error)
     }
 }
 
-impl From<reqwest::Error> for Setback {
+impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
         let error = error.without_url();
         let message = match error.is_connect() {
@@ -53,27 +53,27 @@ impl From<reqwest::Error> for Setback {
             false => format!("the connection has failed: {}", root_cause(&error)),
         };
         if error.is_redirect() {
-            Self::Final(io::Error::other(message))
+            Self::Permanent(io::Error::other(message))
         } else {
-            Self::Passing(io::Error::other(message))
+            Self::Transient(io::Error::other(message))
         }
     }
 }
 
-/// Repeats `attempt` with exponential backoff until it succeeds, fails permanently, or has been failing for `patience`.
-pub(super) async fn retrying<T, F: Future<Output = Result<T, Setback>>>(
-    patience: Duration,
+/// Repeats `attempt` with exponential backoff until it succeeds, fails permanently, or has been failing for `retry_time`.
+pub(super) async fn retrying<T, F: Future<Output = Result<T, Failure>>>(
+    retry_time: Duration,
     attempt: impl Fn() -> F,
 ) -> io::Result<T> {
     let (mut first_failure, mut pause) = (None, Duration::from_millis(50));
     loop {
         match attempt().await {
             Ok(done) => return Ok(done),
-            Err(Setback::Passing(_)) if first_failure.get_or_insert_with(Instant::now).elapsed() < patience => {
+            Err(Failure::Transient(_)) if first_failure.get_or_insert_with(Instant::now).elapsed() < retry_time => {
                 tokio::time::sleep(pause).await;
                 pause = (pause * 2).min(Duration::from_secs(1));
             }
-            Err(Setback::Passing(error) | Setback::Final(error)) => return Err(error),
+            Err(Failure::Transient(error) | Failure::Permanent(error)) => return Err(error),
         }
     }
 }
@@ -93,7 +93,7 @@ impl Requester {
     }
 
     /// Sends one GET. Returns the response, with its body unread, if the status is a success or 416 (range past the end).
-    pub async fn get(&self, url: Url, bytes: Option<Range<u64>>) -> Result<Response, Setback> {
+    pub async fn get(&self, url: Url, bytes: Option<Range<u64>>) -> Result<Response, Failure> {
         let client = self.client.get_or_init(|| {
             let builder = || {
                 reqwest::Client::builder()
@@ -130,16 +130,16 @@ impl Requester {
             StatusCode::UNAUTHORIZED => Err(refusal(io::ErrorKind::PermissionDenied, ": check the token").into()),
             StatusCode::FORBIDDEN => Err(refusal(io::ErrorKind::PermissionDenied, "").into()),
             StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS => {
-                Err(Setback::Passing(refusal(io::ErrorKind::Other, "")))
+                Err(Failure::Transient(refusal(io::ErrorKind::Other, "")))
             }
-            _ if status.is_server_error() => Err(Setback::Passing(refusal(io::ErrorKind::Other, ""))),
+            _ if status.is_server_error() => Err(Failure::Transient(refusal(io::ErrorKind::Other, ""))),
             _ => Err(refusal(io::ErrorKind::Other, "").into()),
         }
     }
 
     /// Fetches a whole body of at most `bytes_max`, with retries.
     pub async fn get_all(&self, url: &Url, bytes_max: u64) -> io::Result<Bytes> {
-        retrying(PATIENCE, || async { body(self.get(url.clone(), None).await?, bytes_max, false).await }).await
+        retrying(RETRY_TIME, || async { body(self.get(url.clone(), None).await?, bytes_max, false).await }).await
     }
 }
 
@@ -148,7 +148,7 @@ pub(super) fn text<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
 }
 
 /// Reads a response's body. With `accept_partial`, a broken connection gives the bytes that came before it broke.
-pub(super) async fn body(mut response: Response, bytes_max: u64, accept_partial: bool) -> Result<Bytes, Setback> {
+pub(super) async fn body(mut response: Response, bytes_max: u64, accept_partial: bool) -> Result<Bytes, Failure> {
     let (mut body, start) = (Vec::new(), Instant::now());
     loop {
         match response.chunk().await {

@@ -1,4 +1,4 @@
-//! A demo at a URL as a source: what to fetch, and when.
+//! A demo at a URL as a [`Source`]: decides which bytes to fetch, and how far to read ahead.
 
 use std::{
     collections::VecDeque,
@@ -26,20 +26,21 @@ use crate::{
     store::{Bucket, Object},
 };
 
-/// Enough for any usual header.
+/// The size of the first request, which is enough for any usual header.
 const HEAD_BYTES: u64 = 16 << 10;
-/// A seal's length is known only from its end, so this share of the file is taken along with that.
+/// A seal's length is known only from its trailer, so one part in this many of the file is fetched with the trailer, in
+/// the hope of getting the whole seal in one request.
 const TAIL_SHARE: u64 = 100;
 const TAIL_BYTES_MAX: u64 = 1 << 20;
 const REQUESTS_AT_ONCE: usize = 6;
-/// Readers that go through one source at once, as a viewer's do.
+/// How many sequential readers of one source get read-ahead at once. A viewer has several.
 const READERS_MAX: usize = 4;
 
 pub(super) struct RemoteSource {
     client: Client,
     location: Location,
     opened: OnceLock<io::Result<Opened>>,
-    /// What each reader has gone through in order, and in how many reads.
+    /// For each recent reader: the range that it has read sequentially, and in how many reads.
     runs: Mutex<VecDeque<(Range<u64>, u32)>>,
 }
 
@@ -50,10 +51,10 @@ enum Opened {
 
 struct Ranges {
     client: Client,
-    /// Its number in the cache.
+    /// The file's number in the cache.
     file: u64,
     origin: Origin,
-    turns: Semaphore,
+    request_permits: Semaphore,
 }
 
 enum Origin {
@@ -88,21 +89,18 @@ impl RemoteSource {
             },
             Location::Bucket { bucket, key } => {
                 let bucket = self.client.bucket(bucket).map_err(io::Error::other)?;
-                let (first, object) = match bucket.read(key, 0..HEAD_BYTES).await {
-                    // An empty object has no range.
-                    Err(error) if error.to_string().contains("InvalidRange") => (Bytes::new(), bucket.look(key).await?),
-                    read => read?,
-                };
+                let (first, object) = bucket.read(key, 0..HEAD_BYTES).await?;
                 (Origin::Bucket { bucket, key: key.clone(), object }, first)
             }
             Location::Folder(_) => return Err(io::ErrorKind::Unsupported.into()),
         };
         let (client, file) = (self.client.clone(), self.client.0.cache.new_file());
         client.0.cache.add(file, 0, &first);
-        Ok(Opened::Ranges(Arc::new(Ranges { client, file, origin, turns: Semaphore::new(REQUESTS_AT_ONCE) })))
+        Ok(Opened::Ranges(Arc::new(Ranges { client, file, origin, request_permits: Semaphore::new(REQUESTS_AT_ONCE) })))
     }
 
-    /// How much to fetch beyond this read. It is no more than its reader has shown that it wants.
+    /// How far to read ahead of this read: nothing until a reader's third sequential read, and then as much as it has read so
+    /// far, up to one piece.
     fn bytes_ahead(&self, read: &Range<u64>) -> u64 {
         let mut runs = self.runs.lock().unwrap_or_else(PoisonError::into_inner);
         let continued =
@@ -122,13 +120,13 @@ impl Ranges {
         }
     }
 
-    /// Starts fetching those of these bytes that nobody has asked for.
+    /// Starts fetching the parts of `bytes` that are neither cached nor being fetched.
     fn request(self: &Arc<Self>, bytes: Range<u64>) -> io::Result<()> {
         let (runtime, end) = (runtime()?, bytes.end.min(self.size()));
         for gap in self.client.0.cache.claim(self.file, bytes.start.min(end)..end) {
             let this = self.clone();
             runtime.spawn(async move {
-                // A task of its own, so that even a panic in it ends the wait of a reader.
+                // In a task of its own, so that a panic becomes an error and does not leave a reader waiting forever.
                 let fetched = tokio::spawn(this.clone().fetch(gap.clone())).await;
                 this.client.0.cache.fill(this.file, gap, fetched.map_err(io::Error::other).flatten());
             });
@@ -137,7 +135,7 @@ impl Ranges {
     }
 
     async fn fetch(self: Arc<Self>, bytes: Range<u64>) -> io::Result<Bytes> {
-        let _turn = self.turns.acquire().await;
+        let _permit = self.request_permits.acquire().await;
         match &self.origin {
             Origin::Http(file) => file.fetch(&self.client.0.requester, bytes).await,
             Origin::Bucket { bucket, key, object } => match bucket.read(key, bytes).await {
@@ -167,12 +165,12 @@ impl Source for RemoteSource {
             offset.checked_add(buffer.len() as u64).filter(|end| *end <= size).ok_or(io::ErrorKind::UnexpectedEof)?;
         let ahead = self.bytes_ahead(&(offset..end));
         if end == size && buffer.len() == Demo::TRAILER_BYTES && !cache.is_claimed(ranges.file, offset) {
-            // A live demo has no seal, and its last segment is needed next.
+            // The reader is looking for the seal. A live demo has none, and its last segment is needed next.
             let tail =
                 if self.may_grow()? { 4 * HEAD_BYTES } else { (size / TAIL_SHARE).clamp(HEAD_BYTES, TAIL_BYTES_MAX) };
             ranges.request(size.saturating_sub(tail)..size)?;
         }
-        // In few large requests, and not in one for each read.
+        // Reads ahead only once half of the last read-ahead is used up, which makes few large requests.
         let ahead = if cache.is_claimed(ranges.file, end + ahead / 2) { 0 } else { ahead };
         let mut done = 0;
         while done < buffer.len() {
@@ -187,7 +185,7 @@ impl Source for RemoteSource {
     }
 
     fn prefetch(&self, bytes: Range<u64>) -> io::Result<bool> {
-        // Whoever knows of bytes to want has opened it. If not, reading is what does that.
+        // Not connected yet, or downloaded in full: report ready, and let `read_at` connect if it must.
         let Some(Ok(Opened::Ranges(ranges))) = self.opened.get() else { return Ok(true) };
         let bytes = bytes.start..bytes.end.min(ranges.size());
         ranges.request(bytes.clone())?;
@@ -207,7 +205,7 @@ impl Source for RemoteSource {
     fn open_part(&self, path: &Path) -> io::Result<Option<PartSource>> {
         let part = self.client.source(self.location.beside(&path.file_name().unwrap_or_default().to_string_lossy()));
         match part.size() {
-            // A bucket that may not be listed, or a URL that is signed for one file, refuses what is not there.
+            // 403 counts as missing: that is the answer of a bucket that may not be listed, or to a URL signed for one file.
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied) => Ok(None),
             size => size.map(|_| Some(part)),
         }

@@ -18,7 +18,7 @@ use tokio::time::timeout;
 use super::{
     blocking,
     feed::{Edge, Feed, Viewer},
-    routes::{Asker, FOR_A_MOMENT, FOR_GOOD, NOT_FOUND, NOT_NOW, Refusal, Site},
+    routes::{Asker, CACHE_FOREVER, CACHE_ONE_SECOND, NOT_FOUND, Refusal, Site, UNAVAILABLE},
 };
 use crate::{
     protocol::{self, PIECE_BYTES_MAX},
@@ -30,7 +30,7 @@ const HOLD_TIME: Duration = Duration::from_secs(10);
 /// An answer is read from the file in pieces of this size, which bounds the memory that one connection takes.
 const READ_BYTES: u64 = 32 << 10;
 /// The `Cache-Control` of an ended demo without a seal, which may be replaced by its recovered copy.
-const FOR_A_MINUTE: &str = "public, max-age=60";
+const CACHE_ONE_MINUTE: &str = "public, max-age=60";
 
 #[derive(Deserialize)]
 pub(super) struct Params {
@@ -69,7 +69,7 @@ pub(super) async fn get(
 type Answer = Result<Response, Refusal>;
 
 fn finish(head: Builder, body: Body) -> Answer {
-    head.body(body).map_err(|_| NOT_NOW)
+    head.body(body).map_err(|_| UNAVAILABLE)
 }
 
 /// One demo, as far as it is released to the viewer who asks.
@@ -106,16 +106,16 @@ impl Served {
         let (caching, version) = match ending {
             None => ("no-cache", self.feed.id(self.viewer).into()),
             Some(ending) => {
-                let caching = if ending.is_sealed { FOR_GOOD } else { FOR_A_MINUTE };
+                let caching = if ending.is_sealed { CACHE_FOREVER } else { CACHE_ONE_MINUTE };
                 (caching, format!("{:016x}-{}", ending.check, self.viewer as u8))
             }
         };
-        let etag: ETag = format!("\"{version}-{size}\"").parse().map_err(|_| NOT_NOW)?;
+        let etag: ETag = format!("\"{version}-{size}\"").parse().map_err(|_| UNAVAILABLE)?;
         if request.typed_get::<IfMatch>().is_some_and(|condition| !condition.precondition_passes(&etag)) {
             return Ok(StatusCode::PRECONDITION_FAILED.into_response());
         }
         let mut head = self.head(size, caching);
-        let headers = head.headers_mut().ok_or(NOT_NOW)?;
+        let headers = head.headers_mut().ok_or(UNAVAILABLE)?;
         headers.typed_insert(etag.clone());
         headers.typed_insert(AcceptRanges::bytes());
         if request.typed_get::<IfNoneMatch>().is_some_and(|condition| !condition.precondition_passes(&etag)) {
@@ -134,13 +134,13 @@ impl Served {
             refusal.headers_mut().typed_insert(ContentRange::unsatisfied_bytes(size));
             return Ok(refusal);
         };
-        headers.typed_insert(ContentRange::bytes(bytes.clone(), size).map_err(|_| NOT_NOW)?);
+        headers.typed_insert(ContentRange::bytes(bytes.clone(), size).map_err(|_| UNAVAILABLE)?);
         self.send(head.status(StatusCode::PARTIAL_CONTENT), *bytes.start()..bytes.end() + 1)
     }
 
     /// Released bytes never change, so a cache may keep even an answer that a later request would find longer.
     fn piece(self, bytes: Range<u64>) -> Answer {
-        let head = self.head(bytes.end, FOR_GOOD).header(protocol::FROM, bytes.start);
+        let head = self.head(bytes.end, CACHE_FOREVER).header(protocol::FROM, bytes.start);
         self.send(head, bytes)
     }
 
@@ -157,12 +157,12 @@ impl Served {
             let end = to.unwrap_or(self.edge.size.min(from + PIECE_BYTES_MAX));
             return self.piece(from..end);
         }
-        let head = self.head(last, FOR_A_MOMENT).header(protocol::FROM, from);
+        let head = self.head(last, CACHE_ONE_SECOND).header(protocol::FROM, from);
         finish(head.status(StatusCode::NO_CONTENT), Body::empty())
     }
 
     async fn index(self) -> Answer {
-        let head = self.head(self.edge.size, FOR_A_MOMENT);
+        let head = self.head(self.edge.size, CACHE_ONE_SECOND);
         finish(head, blocking(move || Ok(self.feed.index(self.viewer))).await?.into())
     }
 }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     listed::Listed,
-    routes::{Asker, FOR_A_MOMENT, NOT_NOW, Refusal, Site},
+    routes::{Asker, CACHE_ONE_SECOND, Refusal, Site, UNAVAILABLE},
     summary::READING_TIME,
 };
 
@@ -36,7 +36,7 @@ pub(super) async fn get(
     Query(params): Query<Params>,
 ) -> Result<impl IntoResponse, Refusal> {
     let deadline = Instant::now() + READING_TIME;
-    let names = site.library.names().await.map_err(|_| NOT_NOW)?;
+    let names = site.library.names().await.map_err(|_| UNAVAILABLE)?;
     let mut demos = Vec::new();
     for (name, stamp) in names.range((params.after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded)) {
         demos.extend(site.summaries.of(&site.library, (name, *stamp), viewer, deadline).await);
@@ -50,6 +50,6 @@ pub(super) async fn get(
         demos: demos.iter().take(PAGE_DEMOS).map(Arc::as_ref).collect(),
         next: (demos.len() > PAGE_DEMOS).then(|| &*demos[PAGE_DEMOS - 1].path),
     };
-    let json = serde_json::to_vec(&page).map_err(|_| NOT_NOW)?;
-    Ok(([(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, FOR_A_MOMENT)], json))
+    let json = serde_json::to_vec(&page).map_err(|_| UNAVAILABLE)?;
+    Ok(([(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, CACHE_ONE_SECOND)], json))
 }

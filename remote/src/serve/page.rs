@@ -19,7 +19,7 @@ use tickreel_review::{Ending, Summary, html::text};
 use super::{
     feed::{Viewer, due_after},
     listed::Listed,
-    routes::{Asker, FOR_A_MOMENT, NOT_NOW, Refusal, Site},
+    routes::{Asker, CACHE_ONE_SECOND, Refusal, Site, UNAVAILABLE},
     summary::READING_TIME,
 };
 
@@ -51,12 +51,12 @@ pub(super) async fn get(
         let scheme = value("x-forwarded-proto").filter(|scheme| *scheme == "https").unwrap_or("http");
         format!("{scheme}://{}", host.map_or(site.address.to_string(), String::from))
     });
-    Ok(([(header::CACHE_CONTROL, FOR_A_MOMENT)], Html(page(&base_url, site.library.delay, &matches).into_string())))
+    Ok(([(header::CACHE_CONTROL, CACHE_ONE_SECOND)], Html(page(&base_url, site.library.delay, &matches).into_string())))
 }
 
 async fn newest_matches(site: &Site, viewer: Viewer) -> Result<Vec<Match>, Refusal> {
     let deadline = Instant::now() + READING_TIME;
-    let names = site.library.names().await.map_err(|_| NOT_NOW)?;
+    let names = site.library.names().await.map_err(|_| UNAVAILABLE)?;
     let entry = |part: &PartSource| names.get_key_value(part.path().to_str()?);
     // The date of a file inside the delay would give away what happens in it, so all such files count as equally new.
     let now = Instant::now() + Duration::from_secs(1);

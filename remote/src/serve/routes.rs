@@ -21,9 +21,9 @@ const ANSWER_TIME: Duration = Duration::from_secs(15);
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
 
 /// The `Cache-Control` of an answer that never changes.
-pub(super) const FOR_GOOD: &str = "public, max-age=31536000, immutable";
+pub(super) const CACHE_FOREVER: &str = "public, max-age=31536000, immutable";
 /// The `Cache-Control` of an answer that may change at any time.
-pub(super) const FOR_A_MOMENT: &str = "public, max-age=1";
+pub(super) const CACHE_ONE_SECOND: &str = "public, max-age=1";
 
 pub(super) struct Site {
     pub library: Arc<Library>,
@@ -40,7 +40,8 @@ pub(super) type Asker = Extension<Viewer>;
 pub(super) struct Refusal(pub StatusCode, pub &'static str);
 
 pub(super) const NOT_FOUND: Refusal = Refusal(StatusCode::NOT_FOUND, "there is no such demo");
-pub(super) const NOT_NOW: Refusal = Refusal(StatusCode::SERVICE_UNAVAILABLE, "that cannot be served now; try again");
+pub(super) const UNAVAILABLE: Refusal =
+    Refusal(StatusCode::SERVICE_UNAVAILABLE, "that cannot be served now; try again");
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
@@ -50,7 +51,7 @@ impl IntoResponse for Refusal {
 
 impl From<io::Error> for Refusal {
     fn from(error: io::Error) -> Self {
-        if error.kind() == io::ErrorKind::NotFound { NOT_FOUND } else { NOT_NOW }
+        if error.kind() == io::ErrorKind::NotFound { NOT_FOUND } else { UNAVAILABLE }
     }
 }
 
@@ -85,7 +86,7 @@ async fn guard(State(site): State<Arc<Site>>, mut request: Request, next: Next) 
             .into_response(),
         Some(viewer) => {
             request.extensions_mut().insert(viewer);
-            timeout(ANSWER_TIME, next.run(request)).await.unwrap_or_else(|_| NOT_NOW.into_response())
+            timeout(ANSWER_TIME, next.run(request)).await.unwrap_or_else(|_| UNAVAILABLE.into_response())
         }
     };
     let headers = response.headers_mut();

@@ -187,3 +187,16 @@ fn among_pages_of_objects_from_many_servers_a_hash_takes_a_few_requests() {
     assert_eq!(fleet.run_via(counting, &format!("find {} --json", fleet.url)).quiet().out.lines().count(), 360);
     assert_eq!(later_pages.load(SeqCst), 1);
 }
+
+/// Against a mock, so it also runs without `.ci/s3`.
+#[test]
+fn an_empty_object_reads_like_an_empty_file_although_s3_refuses_its_ranges() {
+    let server = http::serve(|request| match request.line.starts_with("HEAD") {
+        true => http::answer(200, "ETag: \"0\"\r\nLast-Modified: Sun, 06 Nov 1994 08:49:37 GMT\r\n", b""),
+        false => http::answer(416, "", b"<Error><Code>InvalidRange</Code></Error>"),
+    });
+    let fleet = Fleet { folder: Folder::new(), server, url: "s3://demos/a.reel".into() };
+    fleet.folder.write("a.reel", "");
+    let (local, remote) = (fleet.folder.run("info a.reel"), fleet.run(&format!("info {}", fleet.url)));
+    assert_eq!((remote.code, remote.err.replace("s3://demos/", "")), (local.code, local.err));
+}

@@ -31,6 +31,8 @@ pub(crate) use self::disabled::{UrlOpener, is_url};
 
 #[cfg(not(feature = "urls"))]
 mod disabled {
+    use std::fmt::Display;
+
     use bevy_tickreel::player::PartSource;
 
     const REFUSAL: &str = "this viewer opens only files, since it was built without the `urls` feature";
@@ -44,11 +46,11 @@ mod disabled {
     pub struct UrlOpener {}
 
     impl UrlOpener {
-        pub fn with_token(_: Vec<u8>) -> Result<Self, &'static str> {
+        pub fn with_token(_: Vec<u8>) -> Result<Self, impl Display> {
             Err(REFUSAL)
         }
 
-        pub fn open(&self, _: &str) -> Result<PartSource, &'static str> {
+        pub fn open(&self, _: &str) -> Result<PartSource, impl Display> {
             Err(REFUSAL)
         }
     }

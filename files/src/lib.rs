@@ -1,4 +1,4 @@
-//! Work on files that tickreel's own crates share. It is not a public API and may change in any release.
+//! File operations that tickreel's own crates share. This is not a public API and may change in any release.
 
 mod new_file;
 
@@ -13,14 +13,15 @@ pub use self::new_file::{NewFile, is_temporary, remove_abandoned};
 /// A folder or file that cannot be read, and why.
 pub type Unreadable = (PathBuf, io::Error);
 
-/// Whether a name ends in this extension, in any letter case.
+/// Whether a path ends in this extension, in any letter case.
 pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }
 
-/// The files below `folder` that are wanted, sorted, with an error in the place of what cannot be read.
+/// The wanted files below `folder`, sorted by path, with an error for each file or folder that cannot be read.
 ///
-/// It enters no link, which could lead in a circle, and no hidden folder, such as that of a host's markers.
+/// The walk enters no linked folder, which could form a cycle, and no hidden folder, such as the one with a host's
+/// markers. It does list links to regular files.
 pub fn walk(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<Result<PathBuf, Unreadable>> {
     let (mut found, mut folders) = (Vec::new(), vec![folder.to_path_buf()]);
     while let Some(folder) = folders.pop() {
@@ -29,9 +30,12 @@ pub fn walk(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<Result<Path
                 let entry = entry?;
                 let (path, kind) = (entry.path(), entry.file_type());
                 if kind.as_ref().is_ok_and(|kind| kind.is_dir()) {
-                    folders.extend((!entry.file_name().as_encoded_bytes().starts_with(b".")).then_some(path));
+                    if !entry.file_name().as_encoded_bytes().starts_with(b".") {
+                        folders.push(path);
+                    }
                 } else if is_wanted(&path) {
-                    found.extend(if kind.is_ok_and(|kind| kind.is_file()) { Some(Ok(path)) } else { linked(path) });
+                    let is_file = kind.is_ok_and(|kind| kind.is_file());
+                    found.extend(if is_file { Some(Ok(path)) } else { follow_link(path) });
                 }
             }
             Ok(())
@@ -44,7 +48,8 @@ pub fn walk(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<Result<Path
     found
 }
 
-fn linked(path: PathBuf) -> Option<Result<PathBuf, Unreadable>> {
+/// The walk's result for a link or special file: the path if it leads to a regular file, and nothing for a folder.
+fn follow_link(path: PathBuf) -> Option<Result<PathBuf, Unreadable>> {
     match fs::metadata(&path) {
         Ok(target) if target.is_file() => Some(Ok(path)),
         Ok(target) if target.is_dir() => None,
@@ -54,18 +59,19 @@ fn linked(path: PathBuf) -> Option<Result<PathBuf, Unreadable>> {
     }
 }
 
-/// A file's path in a folder, with slashes on any system; `None` unless it is UTF-8.
+/// A file's path relative to `folder`, with slashes on any system; `None` if it is outside `folder` or not UTF-8.
 pub fn key_in(folder: &Path, file: &Path) -> Option<String> {
     let names: Option<Vec<_>> = file.strip_prefix(folder).ok()?.iter().map(|name| name.to_str()).collect();
     names.map(|names| names.join("/"))
 }
 
-/// Makes the names in a folder outlive a power cut, where the system allows that.
+/// Syncs a folder, so that its file names survive a power cut. It does nothing on systems other than Unix.
 pub fn sync_folder(folder: &Path) -> io::Result<()> {
     if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
 }
 
-/// Reads a key, evidence, token or config file: a byte more than one may have, so that its parser sees that.
+/// Reads a key, evidence, token or config file. It stops one byte past the size limit for such files, so that the
+/// parser can refuse a file that is too large.
 pub fn read_small(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)?.take(tickreel_text::FILE_BYTES_MAX as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)

@@ -1,4 +1,4 @@
-//! Output files that appear whole or not at all, and never replace another.
+//! Output files that appear whole or not at all, and never replace another file.
 
 use std::{
     fs::{self, File},
@@ -11,7 +11,8 @@ use tempfile::TempPath;
 const PREFIX: &str = ".tickreel-";
 const SUFFIX: &str = ".tmp";
 
-/// A file under a temporary name beside its own. Dropping it before [`NewFile::commit`] leaves nothing behind.
+/// A file that is written under a temporary name in its final folder. Dropping it before [`NewFile::commit`] deletes
+/// it.
 #[derive(Debug)]
 pub struct NewFile {
     path: PathBuf,
@@ -21,18 +22,18 @@ pub struct NewFile {
 }
 
 impl NewFile {
-    /// A file with the permissions that any new file gets.
+    /// Starts a file with the permissions that any new file gets.
     pub fn create(path: &Path) -> io::Result<Self> {
         Self::with_mode(path, 0o666)
     }
 
-    /// A file that only its owner can ever read. Off Unix it has its folder's permissions.
+    /// Starts a file that only its owner can ever read. On systems other than Unix it has its folder's permissions.
     pub fn create_private(path: &Path) -> io::Result<Self> {
         Self::with_mode(path, 0o600)
     }
 
     fn with_mode(path: &Path, mode: u32) -> io::Result<Self> {
-        // Only to fail before the work is done: it is `commit` that cannot overwrite.
+        // This check only fails early, before the work is done. What really prevents overwriting is `commit`.
         if path.symlink_metadata().is_ok() {
             return Err(failure("create", io::ErrorKind::AlreadyExists.into()));
         }
@@ -41,33 +42,33 @@ impl NewFile {
             .suffix(SUFFIX)
             .make_in(folder_of(path), |name| create_new(name, mode));
         let (file, temporary) = made.map_err(|error| failure("create", error))?.into_parts();
-        // It tells `remove_abandoned` that this one is in use.
+        // The lock tells `remove_abandoned` that this file is in use.
         let _ = file.try_lock();
         Ok(Self { path: path.into(), file: BufWriter::with_capacity(256 << 10, file), temporary, write_failed: false })
     }
 
-    /// Whether a write has failed, for telling which file an error from a copy is about.
+    /// Whether a write has failed. After an error in a copy, this tells whether the output or the input was at fault.
     pub fn write_failed(&self) -> bool {
         self.write_failed
     }
 
-    /// Syncs the file and gives it its name.
+    /// Syncs the file and gives it its final name.
     pub fn commit(self) -> io::Result<()> {
         let Self { path, file, temporary, .. } = self;
         let commit = || {
             let file = file.into_inner()?;
             file.sync_all()?;
-            // Under its own name, a lock would mean that a recorder has it.
+            // Under the final name, a lock would tell readers that a recorder is still writing the file.
             let _ = file.unlock();
             temporary.persist_noclobber(&path).map_err(io::Error::from)
         };
         commit().map_err(|error| failure("write", error))?;
-        // Not every folder allows this, and the file is whole and in place either way.
+        // Some folders cannot be synced, and the file is whole and in place either way.
         let _ = super::sync_folder(folder_of(&path));
         Ok(())
     }
 
-    fn watch<T>(&mut self, result: io::Result<T>) -> io::Result<T> {
+    fn note_failure<T>(&mut self, result: io::Result<T>) -> io::Result<T> {
         self.write_failed |= result.is_err();
         result
     }
@@ -76,23 +77,24 @@ impl NewFile {
 impl Write for NewFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let result = self.file.write(bytes);
-        self.watch(result)
+        self.note_failure(result)
     }
 
     fn flush(&mut self) -> io::Result<()> {
         let result = self.file.flush();
-        self.watch(result)
+        self.note_failure(result)
     }
 }
 
-/// Whether this is the name of a [`NewFile`] in the making.
+/// Whether `path` has the temporary name of a [`NewFile`].
 pub fn is_temporary(path: &Path) -> bool {
     path.file_name()
         .and_then(|name| name.to_str())
         .is_some_and(|name| name.starts_with(PREFIX) && name.ends_with(SUFFIX))
 }
 
-/// Deletes what killed processes have left of their new files in a folder.
+/// Deletes the temporary files in `folder` that killed processes have left behind, which are those that nobody has
+/// locked.
 pub fn remove_abandoned(folder: &Path) {
     let entries = fs::read_dir(folder).into_iter().flatten().map_while(Result::ok);
     for path in entries.map(|entry| entry.path()).filter(|path| is_temporary(path) && path.is_file()) {

@@ -18,16 +18,17 @@ impl Audience {
         Self((!label.is_empty() && !label.eq_ignore_ascii_case("public")).then(|| label.into()))
     }
 
-    /// Whether everyone may see it.
+    /// Whether this is the public audience.
     pub fn is_public(&self) -> bool {
         self.0.is_none()
     }
 
-    /// Its label, or `public`.
+    /// The audience's label, or `public`.
     pub fn label(&self) -> &str {
         self.0.as_deref().unwrap_or("public")
     }
 
+    /// The label as files store it: empty for the public audience.
     pub(crate) fn stored(&self) -> &[u8] {
         self.0.as_deref().unwrap_or_default().as_bytes()
     }
@@ -49,7 +50,7 @@ impl fmt::Display for Audience {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Encoding {
-    /// Only the game knows.
+    /// Bytes that only the game understands.
     #[default]
     Bytes,
     /// UTF-8 text.
@@ -61,7 +62,7 @@ pub enum Encoding {
 }
 
 impl Encoding {
-    /// `bytes`, `text`, `json` or `msgpack`.
+    /// The encoding's name: `bytes`, `text`, `json` or `msgpack`.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Bytes => "bytes",
@@ -71,6 +72,7 @@ impl Encoding {
         }
     }
 
+    /// Reads an encoding's stored byte. An unknown one counts as [`Encoding::Bytes`], as the format requires.
     pub(crate) fn from_stored(byte: u8) -> Self {
         [Self::Text, Self::Json, Self::Msgpack].into_iter().find(|known| *known as u8 == byte).unwrap_or_default()
     }
@@ -117,7 +119,7 @@ impl ChannelSpec {
         Self::new(name, Encoding::Msgpack)
     }
 
-    /// Sets who may see it.
+    /// Sets who may see the channel.
     #[must_use]
     pub fn with_audience(mut self, audience: impl Into<Audience>) -> Self {
         self.audience = audience.into();
@@ -131,22 +133,22 @@ impl ChannelSpec {
         self
     }
 
-    /// Its name.
+    /// The channel's name.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// How to show its payloads.
+    /// How tools should show the channel's payloads.
     pub fn encoding(&self) -> Encoding {
         self.encoding
     }
 
-    /// Who may see it.
+    /// Who may see the channel.
     pub fn audience(&self) -> &Audience {
         &self.audience
     }
 
-    /// Its schema label, if it has one.
+    /// The channel's schema label, if it has one.
     pub fn schema(&self) -> Option<&str> {
         self.schema.as_deref()
     }

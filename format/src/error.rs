@@ -1,4 +1,4 @@
-//! The error for text that people handle.
+//! The error for hashes, keys and other text that people type or paste.
 
 use std::fmt;
 

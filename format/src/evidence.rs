@@ -6,17 +6,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Digest, ParseError, PublicKey, RecordingId, SecretKey,
-    key::Signature,
+    key::{Signature, has_signed, sign},
     raw::{chain::Hasher, wire::Put},
 };
 
 const VERSION: u64 = 1;
 
-/// The small record to file with a ban. It names a stretch of one recording by its hashes.
+/// The small record to file with a ban. It identifies a stretch of one recording by its hashes.
 ///
-/// It matches the demo that it was made for and any other that holds the same
-/// stretch, so a clip's evidence also verifies against the full match. Keep it
-/// where whoever can edit the demo cannot edit it.
+/// Evidence matches the demo that it was made for and any other demo that holds the same stretch, so a clip's evidence
+/// also verifies against the full match. Store it where whoever can edit the demo cannot edit it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Evidence {
     version: u64,
@@ -33,18 +32,18 @@ pub struct Evidence {
     signature: Option<Signature>,
 }
 
-/// A run of chunks, named by the links at its ends.
+/// A run of chunks, identified by the chain's links at its two ends.
 #[derive(Clone, Debug)]
 pub struct Stretch {
-    /// The link before its first chunk.
+    /// The link before the first chunk.
     pub start_link: Digest,
-    /// The link after its last chunk.
+    /// The link after the last chunk.
     pub end_link: Digest,
-    /// Its ticks, unless it has no chunk.
+    /// The ticks that the chunks cover; `None` if there is no chunk.
     pub ticks: Option<RangeInclusive<u64>>,
 }
 
-/// Makes the evidence for a stretch, and for the sealed file that holds it if there is one.
+/// Makes the evidence for a stretch. `file` is the final hash and path of the sealed demo that holds it, if any.
 pub fn issue_evidence(
     recording_id: RecordingId,
     stretch: Stretch,
@@ -63,12 +62,12 @@ pub fn issue_evidence(
         signer: key.map(SecretKey::public_key),
         signature: None,
     };
-    evidence.signature = key.map(|key| key.sign(&evidence.message()));
+    evidence.signature = key.map(|key| sign(key, &evidence.message()));
     evidence
 }
 
 impl Evidence {
-    /// Reads the content of an evidence file. It checks no signature: verifying a demo against it does.
+    /// Reads the content of an evidence file. This checks no signature; verifying a demo against the evidence does.
     pub fn parse(file: impl AsRef<[u8]>) -> Result<Self, ParseError> {
         #[derive(Deserialize)]
         struct Version {
@@ -76,7 +75,8 @@ impl Evidence {
         }
 
         let mut text = tickreel_text::decode(file.as_ref()).map_err(ParseError::undecodable)?;
-        // It has usually been through a ban list or a ticket. Mending only what is no JSON leaves a path alone.
+        // Evidence has often been pasted through a ban list or a ticket, which adds fences and curly quotes. Repair
+        // only text that is not valid JSON, so that such characters in a valid file's path are left alone.
         if serde_json::from_str::<serde::de::IgnoredAny>(&text).is_err() {
             *text = tickreel_text::paste::mend(&text);
         }
@@ -102,27 +102,27 @@ impl Evidence {
         serde_json::to_string_pretty(self).expect("evidence holds only strings and numbers")
     }
 
-    /// The recording that it belongs to.
+    /// The id of the recording that the evidence belongs to.
     pub fn recording_id(&self) -> RecordingId {
         self.recording_id
     }
 
-    /// The final hash of the demo that it was made for; `None` if no file was sealed.
+    /// The final hash of the demo that the evidence was made for; `None` if no file was sealed.
     pub fn final_hash(&self) -> Option<Digest> {
         self.final_hash
     }
 
-    /// The chain's link before the first chunk that it covers.
+    /// The chain's link before the first chunk that the evidence covers.
     pub fn start_link(&self) -> Digest {
         self.start_link
     }
 
-    /// The chain's link after the last chunk that it covers.
+    /// The chain's link after the last chunk that the evidence covers.
     pub fn end_link(&self) -> Digest {
         self.end_link
     }
 
-    /// The ticks that it covers; `None` for an empty demo.
+    /// The ticks that the evidence covers; `None` for an empty demo.
     pub fn ticks(&self) -> Option<RangeInclusive<u64>> {
         Some(self.first_tick?..=self.last_tick?)
     }
@@ -132,20 +132,24 @@ impl Evidence {
         self.path.as_deref().map(Path::new)
     }
 
-    /// The key that it claims to be signed with.
+    /// The key that the evidence claims to be signed with. [`Evidence::is_signed_by`] checks the claim.
     pub fn signer(&self) -> Option<PublicKey> {
         self.signer
     }
 
-    /// Whether `key` signed it, exactly as it stands.
+    /// Whether `key` signed the evidence, and none of its fields has changed since.
     pub fn is_signed_by(&self, key: &PublicKey) -> bool {
-        self.signer == Some(*key) && self.signature.is_some_and(|signature| key.has_signed(&self.message(), &signature))
+        self.signer == Some(*key)
+            && self.signature.is_some_and(|signature| has_signed(key, &self.message(), &signature))
     }
 
+    /// The hash that the signature covers. An absent field is hashed as the empty string.
     fn message(&self) -> Digest {
         let number = |value: Option<u64>| {
             let mut bytes = Vec::new();
-            value.into_iter().for_each(|value| bytes.put_varint(value));
+            if let Some(value) = value {
+                bytes.put_varint(value);
+            }
             bytes
         };
         Hasher::new("evidence")

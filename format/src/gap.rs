@@ -1,4 +1,4 @@
-//! Notes of what was lost.
+//! Gaps: a demo's notes of records that were lost.
 
 use std::{fmt, ops::RangeInclusive};
 
@@ -13,14 +13,14 @@ use crate::raw::{
 pub enum GapCause {
     /// The game recorded faster than the recorder could encode.
     QueueFull = 1,
-    /// The recorder refused them, for their size for instance.
+    /// The recorder refused the records, for instance because they were too large.
     Refused = 2,
     /// The file was damaged there, and this is a recovered copy.
     Damage = 3,
 }
 
 impl GapCause {
-    /// `queue_full`, `refused` or `damage`.
+    /// The cause's name in JSON: `queue_full`, `refused` or `damage`.
     pub const fn name(self) -> &'static str {
         match self {
             Self::QueueFull => "queue_full",
@@ -55,21 +55,22 @@ impl Gap {
         Self { first_tick: *ticks.start(), last_tick: *ticks.end(), records, cause }
     }
 
-    /// The ticks that it touches.
+    /// The ticks on which records are missing.
     pub fn ticks(&self) -> RangeInclusive<u64> {
         self.first_tick..=self.last_tick
     }
 
-    /// How many records, keyframe parts and marks are missing; `None` if nobody could count them.
+    /// How many records, keyframe parts and marks are missing; `None` for damage, where the number is unknown.
     pub fn records(&self) -> Option<u64> {
         (self.cause != GapCause::Damage).then_some(self.records)
     }
 
-    /// Why they are missing.
+    /// Why the records are missing.
     pub fn cause(&self) -> GapCause {
         self.cause
     }
 
+    /// Extends this gap over a later one, and adds up their lost records.
     #[doc(hidden)]
     pub fn absorb(&mut self, later: &Self) {
         self.last_tick = self.last_tick.max(later.last_tick);
@@ -77,6 +78,7 @@ impl Gap {
     }
 }
 
+/// Appends a list of gaps, with ticks relative to `first_tick`.
 pub(crate) fn put_gaps(out: &mut Vec<u8>, gaps: &[Gap], first_tick: u64) {
     out.put_varint(gaps.len() as u64);
     for gap in gaps {
@@ -87,6 +89,7 @@ pub(crate) fn put_gaps(out: &mut Vec<u8>, gaps: &[Gap], first_tick: u64) {
     }
 }
 
+/// Reads up to `max` gaps, which must lie within `ticks`.
 pub(crate) fn read_gaps(reader: &mut Reader<'_>, ticks: RangeInclusive<u64>, max: usize) -> Result<Vec<Gap>, Fault> {
     let count = reader.count(max, "gaps")?;
     let gap = |_| {

@@ -29,7 +29,7 @@ impl Digest {
         Self(bytes)
     }
 
-    /// Its bytes.
+    /// The hash's 32 bytes.
     pub const fn as_bytes(&self) -> &[u8; 32] {
         &self.0
     }
@@ -48,7 +48,7 @@ impl FromStr for Digest {
 
 hex_form!(Digest);
 
-/// The random name of a recording, shared by its match file, parts and clips.
+/// The random id of a recording, shared by its match file, parts and clips.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RecordingId(pub(crate) [u8; 16]);
 

@@ -1,4 +1,4 @@
-//! What a recording says about itself at its start.
+//! The header: the facts about a recording that every one of its demos starts with.
 
 use std::{collections::BTreeMap, time::SystemTime};
 
@@ -10,6 +10,7 @@ use crate::{
     time::{from_unix_ms, to_unix_ms},
 };
 
+/// The format's limit on how deep the header's MessagePack may nest.
 const DEPTH_MAX: usize = 32;
 
 /// Someone who was in the match when the recording began.
@@ -26,18 +27,18 @@ impl Participant {
         Self { id: id.into(), name: name.into() }
     }
 
-    /// What the game knows them by, such as an account id.
+    /// The game's id for the player, such as an account id.
     pub fn id(&self) -> &str {
         &self.id
     }
 
-    /// The name that they played under.
+    /// The player's name.
     pub fn name(&self) -> &str {
         &self.name
     }
 }
 
-/// The start of every demo of a recording. It is public and never changes.
+/// The facts that every demo of a recording starts with. The header is public and never changes.
 ///
 /// ```
 /// # use tickreel_format::{Header, TickRate};
@@ -51,6 +52,7 @@ pub struct Header {
     stored: Stored,
 }
 
+/// The header's MessagePack map. The field names are its keys.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Stored {
     id: RecordingId,
@@ -106,14 +108,14 @@ impl Header {
         self
     }
 
-    /// Sets a fact of the game's own. Like all the header it is public and cannot be withheld.
+    /// Sets a key and value of the game's own. Like the rest of the header, metadata is public and cannot be withheld.
     #[must_use]
     pub fn with_metadata(mut self, key: &str, value: &str) -> Self {
         self.stored.metadata.insert(key.into(), value.into());
         self
     }
 
-    /// The recording's id. The recorder draws it when it starts; until then it is all zeros.
+    /// The recording's id. The recorder picks it at random when it starts; until then it is all zeros.
     pub fn recording_id(&self) -> RecordingId {
         self.stored.id
     }
@@ -148,12 +150,12 @@ impl Header {
         from_unix_ms(self.stored.start_ms)
     }
 
-    /// Who was there at the start.
+    /// The players who were there when the recording began.
     pub fn players(&self) -> &[Participant] {
         &self.stored.players
     }
 
-    /// The game's own facts.
+    /// The keys and values that the game set with [`Header::with_metadata`].
     pub fn metadata(&self) -> &BTreeMap<String, String> {
         &self.stored.metadata
     }
@@ -163,6 +165,7 @@ impl Header {
         self.stored.signer
     }
 
+    /// Fills in the fields that only the recorder knows.
     pub(crate) fn stamp(&mut self, id: RecordingId, start: SystemTime, signer: Option<PublicKey>) {
         self.stored.id = id;
         self.stored.start_ms = to_unix_ms(start);
@@ -180,9 +183,9 @@ impl Header {
             requires: Vec<String>,
         }
 
-        // serde would take a struct as an array too.
+        // Check the first byte, because serde would also read a struct from an array.
         Fault::unless(matches!(bytes, [0x80..=0x8F | 0xDE | 0xDF, ..]), "the header is not a MessagePack map")?;
-        // Read first and alone, since a required feature may change the other keys.
+        // Read `requires` first and by itself, since a required feature may change the other keys.
         let Needs { requires } = unpack(bytes)?;
         if !requires.is_empty() {
             let names: Vec<String> = requires.iter().take(8).map(|name| name.chars().take(64).collect()).collect();
@@ -192,6 +195,7 @@ impl Header {
     }
 }
 
+/// Decodes exactly one MessagePack value of limited depth.
 fn unpack<T: serde::de::DeserializeOwned>(mut bytes: &[u8]) -> Result<T, Fault> {
     let mut deserializer = rmp_serde::Deserializer::new(&mut bytes);
     deserializer.set_max_depth(DEPTH_MAX + 1);
@@ -203,6 +207,7 @@ fn unpack<T: serde::de::DeserializeOwned>(mut bytes: &[u8]) -> Result<T, Fault> 
     Ok(value)
 }
 
+/// Stores a tick rate as the array `[ticks, seconds]`.
 mod ratio {
     use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 

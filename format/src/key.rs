@@ -1,4 +1,4 @@
-//! The server's secret and its public half.
+//! A server's secret key, and the public key that checks its signatures.
 
 use std::{fmt, io, str::FromStr};
 
@@ -17,7 +17,7 @@ use crate::{
 const SECRET_PREFIX: &str = "tickreel-secret-key:";
 const PUBLIC_PREFIX: &str = "tickreel-public-key:";
 
-/// A server's secret. With it a recorder authenticates every chunk and signs seals and evidence.
+/// A server's secret key. With it a recorder authenticates every chunk, and signs segments, seals and evidence.
 ///
 /// ```
 /// # use tickreel_format::SecretKey;
@@ -34,7 +34,7 @@ pub struct SecretKey {
 }
 
 impl SecretKey {
-    /// Draws a new key from the operating system's random source.
+    /// Makes a new key from the operating system's random source.
     pub fn generate() -> io::Result<Self> {
         random().map(Self::derive)
     }
@@ -51,37 +51,36 @@ impl SecretKey {
         }
     }
 
+    /// Derives separate HMAC and Ed25519 keys from the one secret.
     fn derive(secret: [u8; 32]) -> Self {
         let secret = Zeroizing::new(secret);
         let part = |label: &[u8]| -> Zeroizing<[u8; 32]> {
-            Zeroizing::new(keyed(&secret).chain_update(label).finalize().into_bytes().into())
+            Zeroizing::new(new_hmac(&secret).chain_update(label).finalize().into_bytes().into())
         };
-        let mac = keyed(&part(b"tickreel/1/hmac-key"));
+        let mac = new_hmac(&part(b"tickreel/1/hmac-key"));
         let signing = SigningKey::from_bytes(&part(b"tickreel/1/signing-key"));
         Self { secret, mac, signing }
     }
 
-    /// The content of its key file. **This is the secret itself.**
+    /// The content of the key file. **This is the secret itself.**
     pub fn to_file_text(&self) -> String {
         format!("{SECRET_PREFIX}{}\n", *Zeroizing::new(hex::encode(*self.secret)))
     }
 
-    /// The half to publish.
+    /// The public key, which is safe to publish.
     pub fn public_key(&self) -> PublicKey {
         PublicKey(self.signing.verifying_key().to_bytes())
     }
 
+    /// A chunk's tag: the first 16 bytes of the HMAC of its link.
     pub(crate) fn tag(&self, link: &Digest) -> [u8; 16] {
         let full = self.mac.clone().chain_update(link.0).finalize().into_bytes();
         std::array::from_fn(|i| full[i])
     }
 
+    /// Whether `tag` is this key's tag for `link`, compared in constant time.
     pub(crate) fn has_tagged(&self, link: &Digest, tag: &[u8; 16]) -> bool {
         self.mac.clone().chain_update(link.0).verify_truncated_left(tag).is_ok()
-    }
-
-    pub(crate) fn sign(&self, message: &Digest) -> Signature {
-        Signature(self.signing.sign(&message.0).to_bytes())
     }
 }
 
@@ -91,20 +90,22 @@ impl fmt::Debug for SecretKey {
     }
 }
 
-/// Signs a labelled hash.
+/// Signs a hash that a [`Hasher`](crate::signing::Hasher) has made.
 pub fn sign(key: &SecretKey, message: &Digest) -> Signature {
-    key.sign(message)
+    Signature(key.signing.sign(&message.0).to_bytes())
 }
 
-/// Whether `key` made this signature of a labelled hash.
+/// Whether `signature` is `key`'s signature of `message`.
 pub fn has_signed(key: &PublicKey, message: &Digest, signature: &Signature) -> bool {
-    key.has_signed(message, signature)
+    let signature = ed25519_dalek::Signature::from_bytes(&signature.0);
+    VerifyingKey::from_bytes(&key.0).is_ok_and(|key| key.verify_strict(&message.0, &signature).is_ok())
 }
 
-fn keyed(key: &[u8; 32]) -> Hmac<Sha256> {
+fn new_hmac(key: &[u8; 32]) -> Hmac<Sha256> {
     Hmac::new_from_slice(key).expect("HMAC takes a key of any length")
 }
 
+/// A key file's text in lower case, without comment lines, Markdown fences or white space.
 fn key_line(file: &[u8]) -> Result<Zeroizing<String>, ParseError> {
     let text = tickreel_text::decode(file).map_err(ParseError::undecodable)?;
     let lines = text.split(['\n', '\r']).filter(|line| !line.trim_start().starts_with('#') && !is_fence(line));
@@ -128,14 +129,9 @@ impl PublicKey {
         unhex(line.strip_prefix(PUBLIC_PREFIX).unwrap_or(&line), "public key").map(Self)
     }
 
-    /// The content of its `.pub` file.
+    /// The content of the key's `.pub` file.
     pub fn to_file_text(&self) -> String {
         format!("{PUBLIC_PREFIX}{self}\n")
-    }
-
-    pub(crate) fn has_signed(&self, message: &Digest, signature: &Signature) -> bool {
-        let signature = ed25519_dalek::Signature::from_bytes(&signature.0);
-        VerifyingKey::from_bytes(&self.0).is_ok_and(|key| key.verify_strict(&message.0, &signature).is_ok())
     }
 }
 

@@ -1,4 +1,4 @@
-//! The limits of format version 1 that a game can run into.
+//! The limits of format version 1 that a game can run into. Each constant is a maximum.
 
 const MIB: usize = 1 << 20;
 

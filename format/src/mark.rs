@@ -1,4 +1,4 @@
-//! Moments worth jumping to.
+//! Marks: bookmarks on moments worth jumping to.
 
 use crate::{
     Audience, limits,
@@ -30,14 +30,14 @@ impl Mark {
         Self { tick: 0, kind: kind.into(), label: label.into(), subject: "".into(), audience: Audience::PUBLIC }
     }
 
-    /// Says whom or what it is about, such as a player's id.
+    /// Sets whom or what the mark is about, such as a player's id.
     #[must_use]
     pub fn with_subject(mut self, subject: &str) -> Self {
         self.subject = subject.into();
         self
     }
 
-    /// Sets who may see it. Only public marks are in a demo's index.
+    /// Sets who may see the mark. Only public marks are in a demo's index.
     #[must_use]
     pub fn with_audience(mut self, audience: impl Into<Audience>) -> Self {
         self.audience = audience.into();
@@ -48,33 +48,33 @@ impl Mark {
         Self { tick, ..self }
     }
 
-    /// The tick it was recorded on; 0 before that.
+    /// The tick that the mark was recorded on; 0 for a mark that has not been recorded.
     pub fn tick(&self) -> u64 {
         self.tick
     }
 
-    /// What sort of moment it is.
+    /// The mark's kind, such as `kill` or `ban`.
     pub fn kind(&self) -> &str {
         &self.kind
     }
 
-    /// What happened.
+    /// The text that viewers show for the mark.
     pub fn label(&self) -> &str {
         &self.label
     }
 
-    /// Whom or what it is about.
+    /// Whom or what the mark is about.
     pub fn subject(&self) -> Option<&str> {
         Some(&*self.subject).filter(|subject| !subject.is_empty())
     }
 
-    /// Who may see it.
+    /// Who may see the mark.
     pub fn audience(&self) -> &Audience {
         &self.audience
     }
 }
 
-/// Appends a mark's payload. Its texts must be within their limit.
+/// Appends a mark's payload. Its kind, label and subject must each be within [`limits::MARK_TEXT_BYTES`].
 pub fn put_mark(out: &mut Vec<u8>, mark: &Mark) {
     for text in [&mark.kind, &mark.label, &mark.subject] {
         out.put_bytes(text.as_bytes());

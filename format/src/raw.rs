@@ -1,4 +1,11 @@
 //! The byte level, shared by the recorder and the player. It is not a public API and may change in any release.
+//!
+//! Writing a chunk: the tick thread collects `entries`. The `encoder` splits them by audience, `pack` lays each
+//! audience's out in columns, `transform` and `patcher` make the payloads smaller, and `stream` compresses the result
+//! into a `section` of a `chunk`.
+//!
+//! Reading a chunk: `chunk` parses and hashes it. The `decoder` then decompresses each section, reads its columns with
+//! `unpack`, undoes the transforms, and merges the sections back into the order of recording.
 
 pub mod block;
 pub mod bounds;

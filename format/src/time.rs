@@ -32,7 +32,7 @@ impl TickRate {
     ///
     /// # Panics
     ///
-    /// If `ticks` is zero. For a value from outside, use [`TickRate::new`] or parse it.
+    /// If `ticks` is zero. For a value from a user or a file, use [`TickRate::new`] or parse it.
     pub const fn hz(ticks: u32) -> Self {
         Self { ticks: NonZeroU32::new(ticks).expect("a tick rate is above zero"), seconds: NonZeroU32::MIN }
     }
@@ -42,12 +42,14 @@ impl TickRate {
         Self::reduced(ticks.into(), seconds.into())
     }
 
-    /// One tick every `period`; `None` if that is zero or makes no ratio of 32-bit numbers.
+    /// One tick every `period`; `None` if `period` is zero, or the rate is not a ratio of two 32-bit numbers.
     pub fn from_period(period: Duration) -> Option<Self> {
         Self::reduced(NANOS, period.as_nanos())
     }
 
+    /// The ratio in lowest terms; `None` if a term is zero or over 32 bits.
     fn reduced(ticks: u128, seconds: u128) -> Option<Self> {
+        // Euclid's algorithm for the greatest common divisor.
         let (mut divisor, mut rest) = (ticks, seconds);
         while rest != 0 {
             (divisor, rest) = (rest, divisor % rest);
@@ -56,7 +58,7 @@ impl TickRate {
         Some(Self { ticks: part(ticks)?, seconds: part(seconds)? })
     }
 
-    /// The ratio in lowest terms: so many ticks in so many seconds.
+    /// The rate as `(ticks, seconds)`, in lowest terms.
     pub const fn ratio(self) -> (u32, u32) {
         (self.ticks.get(), self.seconds.get())
     }
@@ -110,12 +112,12 @@ impl FromStr for TickRate {
     }
 }
 
-/// A wall time as stored. Times before 1970 become 1970.
+/// A wall time as files store it: milliseconds since 1970. An earlier time becomes 0.
 pub fn to_unix_ms(time: SystemTime) -> u64 {
     time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_millis().try_into().unwrap_or(u64::MAX))
 }
 
-/// A stored wall time, held inside the year 9999, which every platform and calendar library can show.
+/// Reads a stored wall time. It is clamped to the year 9999, which every platform and calendar library can show.
 pub fn from_unix_ms(ms: u64) -> SystemTime {
     SystemTime::UNIX_EPOCH + Duration::from_millis(ms.min(253_402_000_000_000))
 }

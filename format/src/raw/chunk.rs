@@ -1,4 +1,7 @@
-//! A chunk as stored, and its place on the chain.
+//! A chunk as stored, and its place on the hash chain.
+//!
+//! A chunk's link hashes the previous link, the chunk's fields and each section's digest. It does not hash the
+//! sections' bytes directly, so a copy can replace a section by its digest and keep the same link.
 
 use std::io;
 
@@ -14,13 +17,14 @@ use super::{
 use crate::{
     Audience, Digest, Gap, SecretKey,
     gap::{put_gaps, read_gaps},
-    key::Signature,
+    key::{Signature, has_signed, sign},
     limits,
 };
 
-/// Follows the flags of a segment's first chunk, so that recovery can find it.
+/// The sync marker. It follows the flags of a segment's first chunk, so that recovery can search for the next segment.
 pub const SYNC: &[u8; 8] = b"\xF5tickrl\x9A";
 
+// The bits of a chunk's flags byte.
 const SEGMENT: u8 = 0x01;
 const KEYFRAME: u8 = 0x02;
 const RESET: u8 = 0x04;
@@ -29,12 +33,12 @@ const HAS_GAPS: u8 = 0x10;
 const NAMES_DICTIONARY: u8 = 0x20;
 pub(super) const KEYFRAME_BITS: u8 = KEYFRAME | RESET;
 
-/// Which playback applies a keyframe.
+/// When playback applies a keyframe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum KeyframeKind {
-    /// Only a seek.
+    /// Only when it seeks.
     Plain,
-    /// Linear playback too.
+    /// Also when it plays straight through.
     Reset,
 }
 
@@ -53,47 +57,47 @@ impl KeyframeKind {
     }
 }
 
-/// What only a segment's first chunk says.
+/// The fields that only a segment's first chunk has.
 #[derive(Clone, Copy, Debug)]
 pub struct SegmentStart {
-    /// The link before it.
+    /// The chain's link before the segment.
     pub previous: Digest,
-    /// The server's clock at its first tick.
+    /// The server's clock at the segment's first tick, in milliseconds since 1970.
     pub wall_ms: u64,
-    /// The keyframe that it starts with.
+    /// The kind of keyframe that the segment starts with, if any.
     pub keyframe: Option<KeyframeKind>,
-    /// The hash of the dictionary that the keyframe is stored against.
+    /// The hash of the dictionary that the keyframe is compressed against.
     pub dictionary: Option<Digest>,
 }
 
-/// A chunk's public facts.
+/// The fields at the start of a chunk, which are never withheld.
 #[derive(Clone, Debug)]
 pub struct Fields {
-    /// Present if it starts a segment.
+    /// Present if the chunk starts a segment.
     pub start: Option<SegmentStart>,
-    /// Its first tick.
+    /// The chunk's first tick.
     pub first_tick: u64,
-    /// Its last tick.
+    /// The chunk's last tick.
     pub last_tick: u64,
-    /// The next chunk goes on with the last tick.
+    /// Whether the last tick continues in the next chunk.
     pub continues: bool,
-    /// What was lost on its ticks.
+    /// The records that were lost on the chunk's ticks.
     pub gaps: Vec<Gap>,
 }
 
-/// The end of a chain so far.
+/// The end of a hash chain so far, which the next chunk must follow.
 #[derive(Clone, Copy, Debug)]
 pub struct Tip {
     /// The last link.
     pub link: Digest,
     /// The last tick.
     pub last_tick: u64,
-    /// That tick is not over.
+    /// Whether the last tick continues in the next chunk.
     pub continues: bool,
 }
 
 impl Tip {
-    /// Checks that a chunk or segment which starts like this may come next.
+    /// Checks that the next chunk or segment may start on `first_tick`, with or without a keyframe.
     pub fn admits(&self, first_tick: u64, keyframe: bool) -> Result<(), Fault> {
         let holds =
             if self.continues { first_tick == self.last_tick && !keyframe } else { first_tick > self.last_tick };
@@ -107,16 +111,17 @@ impl Fields {
         self.start?.keyframe
     }
 
-    /// The hash of the dictionary that its keyframe is stored against.
+    /// The hash of the dictionary that the chunk's keyframe is compressed against.
     pub fn dictionary(&self) -> Option<Digest> {
         self.start?.dictionary
     }
 
-    /// The chain's end once this chunk, with this link, is on it.
+    /// The chain's end after this chunk, whose link is `link`.
     pub fn tip(&self, link: Digest) -> Tip {
         Tip { link, last_tick: self.last_tick, continues: self.continues }
     }
 
+    /// Appends the fields. Inside a segment, the first tick is stored relative to `previous_tick`.
     fn put(&self, out: &mut Vec<u8>, previous_tick: u64) {
         let flag = |set: bool, bit: u8| if set { bit } else { 0 };
         out.push(
@@ -130,7 +135,9 @@ impl Fields {
             out.extend_from_slice(SYNC);
             out.extend_from_slice(&start.previous.0);
             out.put_varint(start.wall_ms);
-            out.extend(start.dictionary.iter().flat_map(|hash| hash.0));
+            if let Some(hash) = start.dictionary {
+                out.extend_from_slice(&hash.0);
+            }
         }
         out.put_varint(self.first_tick - if self.start.is_some() { 0 } else { previous_tick });
         out.put_varint(self.last_tick - self.first_tick);
@@ -139,7 +146,7 @@ impl Fields {
         }
     }
 
-    /// Reads the fields, and says which link they follow.
+    /// Reads the fields, and returns them with the chain's link before the chunk.
     fn read(reader: &mut Reader<'_>, tip: Option<&Tip>) -> Result<(Self, Digest), Fault> {
         let flags = reader.u8()?;
         Fault::unless(flags < NAMES_DICTIONARY << 1, "a chunk has unknown flags")?;
@@ -168,18 +175,19 @@ impl Fields {
     }
 }
 
-/// A chunk that has passed its short check. Ranges point into the body that it was read from.
+/// A parsed chunk whose computed link matches its four-byte check. Its ranges point into the body that it was read
+/// from.
 #[derive(Clone, Debug)]
 pub struct Chunk {
-    /// Its public facts.
+    /// The chunk's ticks, flags and gaps.
     pub fields: Fields,
-    /// It stands for a chunk that this copy leaves out.
+    /// Whether this is a stub: a chunk with every section withheld.
     pub stub: bool,
-    /// Its sections, by audience.
+    /// The chunk's sections, sorted by audience.
     pub sections: Vec<Section>,
-    /// The link before it.
+    /// The chain's link before the chunk.
     pub previous: Digest,
-    /// The link after it.
+    /// The chain's link after the chunk.
     pub link: Digest,
     tag: Option<[u8; 16]>,
     signature: Option<Signature>,
@@ -188,7 +196,7 @@ pub struct Chunk {
 impl Chunk {
     /// Reads a chunk or stub block's body and computes its link.
     ///
-    /// A chunk that starts a segment states its previous link, so the caller compares that with `tip`.
+    /// A chunk that starts a segment states its previous link. The caller must compare that with `tip`.
     pub fn parse(kind: BlockKind, body: &[u8], preamble: &Preamble, tip: Option<&Tip>) -> Result<Self, Fault> {
         let stub = kind == BlockKind::Stub;
         Fault::unless(stub || kind == BlockKind::Chunk, "another kind of block stands where a chunk should")?;
@@ -224,7 +232,7 @@ impl Chunk {
         Ok(Self { fields, stub, sections, previous, link, tag, signature })
     }
 
-    /// The chain's end after it.
+    /// The chain's end after this chunk.
     pub fn tip(&self) -> Tip {
         self.fields.tip(self.link)
     }
@@ -234,14 +242,14 @@ impl Chunk {
         self.sections.iter().try_for_each(|section| section.check_bulk(body))
     }
 
-    /// Checks its signature, if it has one, against the header's key. Returns whether it has one.
+    /// Checks the chunk's signature, if it has one, against the header's key. Returns whether it has one.
     pub fn check_signature(&self, preamble: &Preamble) -> Result<bool, Fault> {
         let Some((signature, signer)) = self.signature.zip(preamble.header.signer()) else { return Ok(false) };
-        let holds = signer.has_signed(&segment_message(&preamble.root, &self.link), &signature);
+        let holds = has_signed(&signer, &segment_message(&preamble.root, &self.link), &signature);
         Fault::unless(holds, "a segment is not signed by the key that the header names").map(|()| true)
     }
 
-    /// Whether `key` made its tag.
+    /// Whether `key` made the chunk's HMAC tag.
     pub fn is_tagged_by(&self, key: &SecretKey) -> bool {
         self.tag.is_some_and(|tag| key.has_tagged(&self.link, &tag))
     }
@@ -250,6 +258,7 @@ impl Chunk {
 /// Writes one chunk block, a section at a time.
 pub struct ChunkBuilder {
     block: Vec<u8>,
+    /// Where in `block` the number of sections is.
     count_at: usize,
     link: Hasher,
     root: Digest,
@@ -267,7 +276,7 @@ impl ChunkBuilder {
         Self { block, count_at, link, root: *root, starts_segment: fields.start.is_some() }
     }
 
-    /// Adds a section. Audiences must rise.
+    /// Adds a section. Sections must be added in rising order of audience.
     pub fn section(mut self, audience: &Audience, main: Stored<'_>, bulk: Option<Stored<'_>>) -> io::Result<Self> {
         let digest = put_section(&mut self.block, audience, main, bulk)?;
         self.block[self.count_at] += 1;
@@ -275,21 +284,21 @@ impl ChunkBuilder {
         Ok(self)
     }
 
-    /// The block and its link.
+    /// Tags and signs the chunk if there is a key, and returns its block and its link.
     pub fn finish(self, key: Option<&SecretKey>) -> (Vec<u8>, Digest) {
         let (mut block, link) = (self.block, self.link.finish());
         let tail = block.len();
         if let Some(key) = key {
             block.extend_from_slice(&key.tag(&link));
             if self.starts_segment {
-                block.extend_from_slice(&key.sign(&segment_message(&self.root, &link)).0);
+                block.extend_from_slice(&sign(key, &segment_message(&self.root, &link)).0);
             }
         }
         let check = short_check(&link, &block[tail..]);
         block.extend_from_slice(&check);
         let head = block::head(BlockKind::Chunk, block.len() - HEAD_BYTES);
         block[..HEAD_BYTES].copy_from_slice(&head);
-        // The ring keeps blocks, and counts their length as their cost.
+        // The ring counts a block's length as its memory, so leave no spare capacity.
         block.shrink_to_fit();
         (block, link)
     }
@@ -299,10 +308,12 @@ fn start_link(root: &Digest, previous: &Digest, fields: &[u8]) -> Hasher {
     Hasher::new("link").part(&root.0).part(&previous.0).part(fields)
 }
 
+/// The four bytes at a chunk's end, which detect accidental damage without a seal or a key.
 fn short_check(link: &Digest, tag_and_signature: &[u8]) -> [u8; 4] {
     Hasher::new("check").part(&link.0).part(tag_and_signature).check()
 }
 
+/// The hash that is signed in a segment's first chunk.
 fn segment_message(root: &Digest, link: &Digest) -> Digest {
     Hasher::new("segment").part(&root.0).part(&link.0).finish()
 }

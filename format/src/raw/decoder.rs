@@ -1,4 +1,7 @@
 //! Turns a segment's chunks back into entries, in the order of recording.
+//!
+//! Compression, channel numbers and transforms all carry history from one chunk to the next, so a segment must be
+//! decoded from its first chunk on. Each audience has its own history, called its lane.
 
 mod lane;
 mod order;
@@ -10,9 +13,9 @@ use super::{
     Fault,
     chunk::{Chunk, KeyframeKind},
     dictionary::Dictionary,
-    pack::Home,
+    pack::Location,
     transform::Transformer,
-    unpack::{Allowance, Layout},
+    unpack::{Layout, Quota},
     wire::Reader,
 };
 use crate::{Audience, ChannelSpec, Mark, limits, mark::read_mark};
@@ -20,18 +23,19 @@ use crate::{Audience, ChannelSpec, Mark, limits, mark::read_mark};
 /// A record, keyframe part or mark.
 #[derive(Clone, Debug)]
 pub struct Entry {
-    /// Its tick.
+    /// The entry's tick.
     pub tick: u64,
+    /// The index of the entry's group, or [`MARKS`].
     pub(super) group: u32,
-    /// Where its payload lies, counted from its group's first.
+    /// Where the payload lies, relative to the start of its group's payloads.
     pub(super) payload: Range<u32>,
 }
 
-/// The group of a decoded mark, whose number is where its payload would start.
+/// The `group` of a decoded mark. Such an entry's `payload.start` is its index in [`DecodedChunk::marks`].
 const MARKS: u32 = u32::MAX;
 
 impl Entry {
-    /// Its number among its chunk's marks, if it is one.
+    /// The entry's index in [`DecodedChunk::marks`], if it is a mark.
     #[inline]
     pub fn mark(&self) -> Option<usize> {
         (self.group == MARKS).then_some(self.payload.start as usize)
@@ -43,17 +47,18 @@ impl Entry {
 pub struct Group {
     /// The channel.
     pub channel: ChannelSpec,
-    /// They are keyframe parts.
+    /// Whether the group holds keyframe parts, and not records.
     pub keyframe: bool,
-    /// Which buffer holds their payloads, and from where on.
+    /// The index of the buffer that holds the group's payloads.
     buffer: u32,
+    /// Where the payloads start in that buffer.
     start: u32,
 }
 
 /// A chunk's marks, and its records on the channels that were wanted.
 #[derive(Debug, Default)]
 pub struct DecodedChunk {
-    /// In the order of recording.
+    /// The records, keyframe parts and marks, in the order of recording.
     pub entries: Vec<Entry>,
     /// The marks of all audiences.
     pub marks: Vec<Mark>,
@@ -64,13 +69,13 @@ pub struct DecodedChunk {
 }
 
 impl DecodedChunk {
-    /// The group of one of its entries that is no mark.
+    /// The group of one of the chunk's entries, which must not be a mark.
     #[inline]
     pub fn group(&self, entry: &Entry) -> &Group {
         &self.groups[entry.group as usize]
     }
 
-    /// The payload of one of its entries that is no mark.
+    /// The payload of one of the chunk's entries, which must not be a mark.
     #[inline]
     pub fn payload(&self, entry: &Entry) -> &[u8] {
         let group = self.group(entry);
@@ -81,16 +86,16 @@ impl DecodedChunk {
 /// How a decoder reads bulk streams.
 #[derive(Clone, Copy)]
 pub enum Bulk<'a> {
-    /// Decode them all. The caller has checked their hashes.
+    /// Decode every bulk stream. The caller has checked their hashes.
     Checked,
-    /// Hash and decode them only once a channel in them is wanted. This gives the segment's chunks and their bodies by
-    /// number, to catch up on the history.
+    /// Hash and decode a bulk stream only once a channel in it is wanted. The function returns an earlier chunk of the
+    /// segment and its body by number, since the pieces that were skipped must then be decompressed first.
     Lazy(&'a dyn Fn(usize) -> (&'a Chunk, &'a [u8])),
-    /// No channel is wanted, so pass them over.
+    /// No channel is wanted, so skip the bulk streams.
     Skip,
 }
 
-/// What a reader wants of a chunk. The channels stay the same through a segment, since transforms have a history.
+/// What a reader wants of a chunk. `channels` must stay the same through a segment, since transforms have a history.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     /// Whether a channel's records and keyframe parts are wanted.
@@ -101,29 +106,33 @@ pub struct Request<'a> {
     pub dictionary: Option<&'a Dictionary>,
 }
 
-/// Decodes the chunks of a segment in order. They must have passed their hashes and the segment's rules.
+/// Decodes the chunks of a segment in order. The caller must have checked their hashes and the segment's rules.
 #[derive(Default)]
 pub struct ChunkDecoder {
     lanes: BTreeMap<Audience, Lane>,
-    allowance: Allowance,
+    quota: Quota,
+    /// The number, within the segment, of the chunk that comes next.
     next_chunk: usize,
+    /// The layout of the section that is being decoded.
     layout: Layout,
     transformer: Transformer,
-    /// What becomes of each of the layout's groups.
-    fates: Vec<Fate>,
+    /// What the decoder does with each of the layout's groups.
+    actions: Vec<Action>,
 }
 
+/// What the decoder does with one group of a section.
 #[derive(Clone, Copy)]
-enum Fate {
+enum Action {
+    /// Its channel is filtered out, or it needs a dictionary that is missing.
     Unwanted,
-    /// Marks, which start here in the main stream.
+    /// The group holds marks, whose payloads start at this offset in the main stream.
     Marks(u32),
-    /// It is this group of the decoded chunk.
+    /// The group is kept, at this index in the decoded chunk's groups.
     Kept(u32),
 }
 
 impl ChunkDecoder {
-    /// Decodes the next chunk of a segment, or the first of any.
+    /// Decodes the next chunk of the current segment, or the first chunk of any segment.
     ///
     /// After an error, only a segment's first chunk can follow.
     pub fn decode(&mut self, chunk: &Chunk, body: &[u8], request: Request<'_>) -> Result<DecodedChunk, Fault> {
@@ -134,7 +143,7 @@ impl ChunkDecoder {
         let mut order = Order::new(chunk);
         for (number, section) in chunk.sections.iter().enumerate().filter(|(_, section)| section.content.is_some()) {
             let main = self.decode_payloads(chunk, number, body, request, &mut decoded)?;
-            order.add(&self.layout, &section.audience, |group| !matches!(self.fates[group], Fate::Unwanted));
+            order.add(&self.layout, &section.audience, |group| !matches!(self.actions[group], Action::Unwanted));
             self.add_entries(main, &section.audience, &mut decoded)?;
         }
         self.next_chunk += 1;
@@ -142,16 +151,20 @@ impl ChunkDecoder {
         Ok(decoded)
     }
 
+    /// Forgets all history, for a new segment.
     fn restart(&mut self) {
-        (self.allowance, self.next_chunk) = (Allowance::default(), 0);
-        // Contexts are costly to make, so lanes are kept, but never more than one segment could need.
+        self.quota = Quota::default();
+        self.next_chunk = 0;
+        // zstd contexts are costly to make, so lanes are reused. But a file must not pile up more than a segment can
+        // use.
         if self.lanes.len() > limits::AUDIENCES {
             self.lanes.clear();
         }
         self.lanes.values_mut().for_each(Lane::restart);
     }
 
-    /// Reads a section's layout, adds its wanted groups and their buffers, and says which buffer is its main stream.
+    /// Reads a section's layout, and adds its wanted groups and their buffers to `decoded`. Returns the index of the
+    /// buffer that holds its main stream.
     fn decode_payloads(
         &mut self,
         chunk: &Chunk,
@@ -160,74 +173,78 @@ impl ChunkDecoder {
         request: Request<'_>,
         decoded: &mut DecodedChunk,
     ) -> Result<usize, Fault> {
-        let Self { layout, fates, .. } = self;
+        let Self { layout, actions, .. } = self;
         let section = &chunk.sections[number];
         let lane = self.lanes.entry(section.audience.clone()).or_default();
         let main = lane.load_main(section, body)?;
-        layout.read(&main, &chunk.fields, &section.audience, &mut lane.channels, &mut self.allowance)?;
-        let declared_bulk = section.bulk().map(|piece| piece.decoded_len());
-        Fault::unless(layout.len(Home::Bulk) == declared_bulk, "a bulk stream does not match its payloads' lengths")?;
+        layout.read(&main, &chunk.fields, &section.audience, &mut lane.channels, &mut self.quota)?;
+        let bulk_len = section.bulk().map(|piece| piece.decoded_len());
+        Fault::unless(layout.len(Location::Bulk) == bulk_len, "a bulk stream does not match its payloads' lengths")?;
 
-        fates.clear();
+        // Choose the groups. Each section adds three buffers, in the order of `Location`: main, bulk and patch.
+        actions.clear();
         decoded.groups.reserve(layout.groups.len());
         let mut needed = [false; 3];
         for group in &layout.groups {
-            let reachable = group.home != Home::Patch || request.dictionary.is_some();
-            let start = group.stored.start + if group.home == Home::Main { layout.payloads_at } else { 0 };
-            fates.push(match group.channel.map(|channel| &lane.channels[channel]) {
-                None => Fate::Marks(start as u32),
+            let reachable = group.location != Location::Patch || request.dictionary.is_some();
+            let start = group.stored.start + if group.location == Location::Main { layout.payloads_at } else { 0 };
+            actions.push(match group.channel.map(|channel| &lane.channels[channel]) {
+                None => Action::Marks(start as u32),
                 Some(channel) if reachable && (request.channels)(channel) => {
-                    needed[group.home as usize] = true;
-                    let (buffer, start) = (decoded.buffers.len() as u32 + group.home as u32, start as u32);
+                    needed[group.location as usize] = true;
+                    let (buffer, start) = (decoded.buffers.len() as u32 + group.location as u32, start as u32);
                     decoded.groups.push(Group { channel: channel.clone(), keyframe: group.keyframe, buffer, start });
-                    Fate::Kept(decoded.groups.len() as u32 - 1)
+                    Action::Kept(decoded.groups.len() as u32 - 1)
                 }
-                Some(_) => Fate::Unwanted,
+                Some(_) => Action::Unwanted,
             });
         }
+        // Decompress the bulk stream and the patch, where they are needed.
         let bulk =
-            lane.load_bulk(section, body, request.bulk, needed[Home::Bulk as usize], (self.next_chunk, number))?;
+            lane.load_bulk(section, body, request.bulk, needed[Location::Bulk as usize], (self.next_chunk, number))?;
         let mut patched = Vec::new();
         if let Some((dictionary, named)) = request.dictionary.zip(chunk.fields.dictionary())
-            && needed[Home::Patch as usize]
+            && needed[Location::Patch as usize]
         {
-            let patch = &main[layout.payloads_at + layout.len(Home::Main).unwrap_or(0)..];
-            patched = dictionary.expand(&named, patch, layout.len(Home::Patch).unwrap_or(0))?;
+            let patch = &main[layout.payloads_at + layout.len(Location::Main).unwrap_or(0)..];
+            patched = dictionary.expand(&named, patch, layout.len(Location::Patch).unwrap_or(0))?;
         }
         let main_number = decoded.buffers.len();
         decoded.buffers.reserve(3 + layout.groups.len());
         decoded.buffers.extend([main, bulk, patched]);
 
-        for (group, fate) in layout.groups.iter().zip(fates) {
-            let (Some(plan), Some(channel), Fate::Kept(kept)) = (group.plan, group.channel, fate) else {
+        // Undo the transforms. Each transformed group gets a buffer of its own for its payloads.
+        for (group, action) in layout.groups.iter().zip(actions) {
+            let (Some(plan), Some(channel), Action::Kept(kept)) = (group.plan, group.channel, action) else {
                 continue;
             };
             let Group { buffer, start, .. } = &mut decoded.groups[*kept as usize];
             let stored = &decoded.buffers[*buffer as usize][*start as usize..][..group.stored.len()];
-            let payloads = self.transformer.undo(plan, lane.past(channel), layout.records(group), stored)?;
-            (*buffer, *start) = (decoded.buffers.len() as u32, 0);
+            let payloads = self.transformer.undo(plan, lane.history(channel), layout.records(group), stored)?;
+            *buffer = decoded.buffers.len() as u32;
+            *start = 0;
             decoded.buffers.push(payloads);
         }
         Ok(main_number)
     }
 
-    /// Adds the section's marks and wanted entries, in its own order.
+    /// Adds the section's marks and wanted entries to `decoded`, in the section's own order.
     fn add_entries(&mut self, main: usize, audience: &Audience, decoded: &mut DecodedChunk) -> Result<(), Fault> {
         let DecodedChunk { entries, marks, buffers, .. } = decoded;
-        let cells = &mut self.layout.cells;
-        if main == 0 && self.fates.iter().all(|fate| matches!(fate, Fate::Kept(_))) {
-            // The usual case, in which the groups keep their numbers.
-            std::mem::swap(entries, cells);
+        let stored_entries = &mut self.layout.entries;
+        if main == 0 && self.actions.iter().all(|action| matches!(action, Action::Kept(_))) {
+            // The usual case: this is the first section and every group is kept, so the entries need no renumbering.
+            std::mem::swap(entries, stored_entries);
             return Ok(());
         }
-        for cell in cells {
-            match self.fates[cell.group as usize] {
-                Fate::Kept(group) => entries.push(Entry { group, ..cell.clone() }),
-                Fate::Unwanted => {}
-                Fate::Marks(start) => {
-                    let mut reader = Reader::new(payload(&buffers[main], start, cell));
-                    entries.push(Entry { tick: cell.tick, group: MARKS, payload: marks.len() as u32..0 });
-                    marks.push(read_mark(&mut reader, cell.tick, audience)?);
+        for entry in stored_entries {
+            match self.actions[entry.group as usize] {
+                Action::Kept(group) => entries.push(Entry { group, ..entry.clone() }),
+                Action::Unwanted => {}
+                Action::Marks(start) => {
+                    let mut reader = Reader::new(payload(&buffers[main], start, entry));
+                    entries.push(Entry { tick: entry.tick, group: MARKS, payload: marks.len() as u32..0 });
+                    marks.push(read_mark(&mut reader, entry.tick, audience)?);
                     reader.finish()?;
                 }
             }

@@ -1,4 +1,6 @@
-//! A large keyframe that is stored once, so that later ones need only say how they differ.
+//! A dictionary: a large keyframe that is stored once, so that later ones need only say how they differ.
+//!
+//! This module has the block and its compression. `patcher` decides when to make a dictionary.
 
 use std::{io, sync::OnceLock};
 
@@ -20,16 +22,16 @@ const FRAME_MAGIC: &[u8; 4] = b"\x28\xB5\x2F\xFD";
 /// A dictionary's block.
 #[derive(Debug)]
 pub struct DictionaryBlock {
-    /// What segments name it by.
+    /// The hash by which segments refer to the dictionary.
     pub hash: Digest,
     /// The whole block.
     pub bytes: Vec<u8>,
 }
 
 impl DictionaryBlock {
-    /// The block for `len` bytes of content, which [`compress`] has made `frame` of.
+    /// Makes the block from `frame`, which [`compress`] has made of `len` bytes of content.
     pub fn new(len: usize, frame: &[u8]) -> Self {
-        // It starts as a segment's first chunk does, so that recovery finds both with one search.
+        // The body starts like a segment's first chunk, so that recovery finds both with one search.
         let mut body = [&[0], &SYNC[..]].concat();
         body.put_varint(len as u64);
         body.extend_from_slice(frame);
@@ -44,11 +46,11 @@ impl DictionaryBlock {
         let hash = split.and_then(|(hash, check)| hash.0.starts_with(check).then_some(hash));
         let hash = hash.ok_or_else(|| Fault::new("the keyframes' dictionary fails its check"))?;
         let dictionary = Self { hash, bytes: block::frame(BlockKind::Dictionary, body) };
-        dictionary.frame().map(drop)?;
+        dictionary.frame()?;
         Ok(dictionary)
     }
 
-    /// The content's length, and its frame.
+    /// The content's length, and the zstd frame that holds the content.
     fn frame(&self) -> Result<(usize, &[u8]), Fault> {
         let body = &self.bytes[HEAD_BYTES..self.bytes.len() - CHECK_BYTES];
         let mut reader = Reader::new(body);
@@ -58,26 +60,26 @@ impl DictionaryBlock {
     }
 }
 
-/// A dictionary as a reader holds it. It is decompressed, and any damage is told, only once a keyframe needs it.
+/// A dictionary as a reader holds it. It is decompressed, and any damage is reported, only once a keyframe needs it.
 pub struct Dictionary {
     block: Result<DictionaryBlock, Fault>,
     content: OnceLock<Result<Vec<u8>, Fault>>,
 }
 
 impl Dictionary {
-    /// Takes what [`DictionaryBlock::parse`] gave.
+    /// Wraps the result of [`DictionaryBlock::parse`], error included.
     pub fn new(block: Result<DictionaryBlock, Fault>) -> Self {
         Self { block, content: OnceLock::new() }
     }
 
-    /// Its block, if it is sound and the one with this hash.
+    /// The dictionary's block, if it is intact and has the hash `named`.
     pub fn block(&self, named: &Digest) -> Result<&DictionaryBlock, Fault> {
         let block = self.block.as_ref().map_err(Fault::clone)?;
         Fault::unless(block.hash == *named, "the dictionary before a keyframe is not the one that it names")?;
         Ok(block)
     }
 
-    /// The `len` bytes that `patch` stands for.
+    /// Decompresses `patch` to its `len` bytes, against this dictionary, which must have the hash `named`.
     pub(super) fn expand(&self, named: &Digest, patch: &[u8], len: usize) -> Result<Vec<u8>, Fault> {
         let (content_len, frame) = self.block(named)?.frame()?;
         let content = self.content.get_or_init(|| decompress(frame, &[], content_len));
@@ -89,13 +91,14 @@ fn hash(bytes: &[u8]) -> Digest {
     Hasher::new("dictionary").part(bytes).finish()
 }
 
-/// One whole zstd frame of `input`, which may refer to all of `prefix`.
+/// Compresses `input` into one complete zstd frame, which may refer to any of `prefix`.
 pub fn compress(input: &[u8], prefix: &[u8], level: i32) -> io::Result<Vec<u8>> {
     let mut context = CCtx::try_create().ok_or(io::ErrorKind::OutOfMemory)?;
-    let reach = (input.len() + prefix.len()).next_power_of_two().ilog2().max(10);
-    // The ordinary match tables forget most of a large prefix.
+    // The window must span the prefix and the input. 2^10 is zstd's smallest window.
+    let window_log = (input.len() + prefix.len()).next_power_of_two().ilog2().max(10);
+    // Without long-distance matching, zstd's match tables forget most of a large prefix.
     let long_distance = CParameter::EnableLongDistanceMatching(!prefix.is_empty());
-    for parameter in [CParameter::CompressionLevel(level), CParameter::WindowLog(reach), long_distance] {
+    for parameter in [CParameter::CompressionLevel(level), CParameter::WindowLog(window_log), long_distance] {
         context.set_parameter(parameter).map_err(failure)?;
     }
     context.ref_prefix(prefix).map_err(failure)?;
@@ -104,7 +107,8 @@ pub fn compress(input: &[u8], prefix: &[u8], level: i32) -> io::Result<Vec<u8>> 
     Ok(frame)
 }
 
-/// `len` has been checked against its limit, and bounds the memory whatever window the frame asks for.
+/// Decompresses one frame to exactly `len` bytes. The caller has checked `len` against its limit, and `len` bounds the
+/// memory whatever window the frame asks for.
 fn decompress(frame: &[u8], prefix: &[u8], len: usize) -> Result<Vec<u8>, Fault> {
     let broken = |code| Fault::new(format!("a keyframe cannot be decompressed ({})", get_error_name(code)));
     let is_one = frame.starts_with(FRAME_MAGIC) && find_frame_compressed_size(frame).map_err(broken)? == frame.len();

@@ -1,4 +1,8 @@
-//! Turns collected entries into chunks on a chain.
+//! Turns collected entries into chunks on a hash chain.
+//!
+//! Each audience has a lane: its own compression history and channel numbering, which restart with every segment. Lanes
+//! share nothing, so that an audience can be withheld from a copy and the others still decode. Lane 0 is the public
+//! one.
 
 use std::{collections::BTreeMap, io, sync::Arc};
 
@@ -7,55 +11,56 @@ use super::{
     chunk::{ChunkBuilder, Fields, KeyframeKind, SegmentStart, Tip},
     dictionary::DictionaryBlock,
     entries::{Entries, Slot},
-    pack::{self, Item, Model, Packer, Share},
+    pack::{self, Item, LaneInput, Model, Packer},
     patcher::{self, Patcher},
     preamble::Preamble,
-    stream::Deflater,
+    stream::Compressor,
     transform,
     wire::Reader,
 };
 use crate::{Audience, ChannelSpec, Digest, Gap, Mark, SecretKey, mark::read_mark};
 
-/// The weight of records at which a segment ends, which bounds what a reader holds and a seek replays.
+/// A segment ends at this [`Entries::weight`] of records, which bounds a reader's memory and the work of a seek.
 const SEGMENT_WEIGHT: usize = 8 << 20;
-/// Buffers that a large keyframe has grown past this are given back.
+/// The packer's buffers are freed once a large keyframe has grown them past this size.
 const KEPT_BUFFER_BYTES: usize = 1 << 20;
 
 /// What goes into one chunk. The caller keeps it within the format's limits.
 pub struct ChunkInput<'a> {
-    /// Its first tick.
+    /// The chunk's first tick.
     pub first_tick: u64,
-    /// Its last tick.
+    /// The chunk's last tick.
     pub last_tick: u64,
-    /// The next chunk goes on with the last tick.
+    /// Whether the last tick continues in the next chunk.
     pub continues: bool,
-    /// The server's clock at its first tick.
+    /// The server's clock at the first tick, in milliseconds since 1970.
     pub wall_ms: u64,
-    /// What was lost on its ticks.
+    /// The records that were lost on the chunk's ticks.
     pub gaps: &'a [Gap],
-    /// The keyframe of its first tick, with at least one part.
+    /// The keyframe of the first tick, if any. It has at least one part.
     pub keyframe: Option<(KeyframeKind, &'a Entries)>,
-    /// Its records and marks.
+    /// The chunk's records and marks.
     pub entries: &'a Entries,
 }
 
-/// A chunk ready for any demo of its recording.
+/// An encoded chunk, which can be written to any demo of its recording.
 #[derive(Debug)]
 pub struct EncodedChunk {
-    /// The whole block.
+    /// The chunk's whole block.
     pub block: Vec<u8>,
-    /// Its public facts.
+    /// The chunk's ticks, flags and gaps.
     pub fields: Fields,
-    /// The link after it.
+    /// The chain's link after the chunk.
     pub link: Digest,
-    /// Its public marks, for the index.
+    /// The chunk's public marks, for the index.
     pub marks: Vec<Mark>,
-    /// What its keyframe is stored against.
+    /// The dictionary that the chunk's keyframe is compressed against.
     pub dictionary: Option<Arc<DictionaryBlock>>,
 }
 
 impl EncodedChunk {
-    /// The dictionary block that must go before it in a demo whose last one has the hash `last`, which it updates.
+    /// The dictionary block to write before this chunk, unless the demo has it already. `last` is the hash of the
+    /// demo's last dictionary, and is updated.
     pub fn dictionary_after(&self, last: &mut Option<Digest>) -> Option<&[u8]> {
         let dictionary = self.dictionary.as_ref()?;
         (last.replace(dictionary.hash) != Some(dictionary.hash)).then_some(&dictionary.bytes)
@@ -65,19 +70,20 @@ impl EncodedChunk {
 /// One audience's compression history and channel numbering.
 #[derive(Default)]
 struct Lane {
-    main: Deflater,
-    bulk: Deflater,
+    main: Compressor,
+    bulk: Compressor,
     channel_count: u32,
 }
 
 struct SlotState {
+    /// `None` for a slot of marks.
     channel: Option<ChannelSpec>,
     lane: usize,
     /// The channel's number, once the open segment has declared it.
     number: Option<u32>,
 }
 
-/// The state of one recording's chain.
+/// Encodes one recording's chunks, and keeps the end of its hash chain.
 pub struct ChunkEncoder {
     preamble: Arc<Preamble>,
     key: Option<SecretKey>,
@@ -87,7 +93,7 @@ pub struct ChunkEncoder {
     slots: Vec<SlotState>,
     lanes: Vec<Lane>,
     lane_numbers: BTreeMap<Audience, usize>,
-    /// One for each slot.
+    /// One model for each slot.
     models: Vec<Model>,
     patcher: Patcher,
     packer: Packer,
@@ -96,7 +102,7 @@ pub struct ChunkEncoder {
 }
 
 impl ChunkEncoder {
-    /// Starts a chain. `level` is zstd's, or `None` to store records as they are.
+    /// Starts a chain. `level` is the zstd level, or `None` to store records as they are.
     pub fn new(preamble: Arc<Preamble>, key: Option<SecretKey>, level: Option<i32>) -> Self {
         Self {
             tip: Tip { link: preamble.root, last_tick: 0, continues: false },
@@ -115,7 +121,7 @@ impl ChunkEncoder {
         }
     }
 
-    /// Adds the next slot.
+    /// Adds a slot, which gets the next slot number.
     pub fn declare(&mut self, slot: Slot) {
         let (audience, channel) = match slot {
             Slot::Channel(channel) => (channel.audience().clone(), Some(channel)),
@@ -129,9 +135,11 @@ impl ChunkEncoder {
         self.models.push(Model::default());
     }
 
-    /// The most that a chunk with records and a keyframe of these weights takes, apart from its frame and declarations.
+    /// The most bytes that a chunk takes whose records and keyframe have these weights. It leaves out the chunk's fixed
+    /// fields and its channel declarations.
     pub fn bytes_max(&self, records_weight: usize, keyframe_weight: usize) -> usize {
         let records = if self.level.is_some() { transform::stored_bytes_max(records_weight) } else { records_weight };
+        // The last term allows for zstd growing data that does not compress.
         records + keyframe_weight + (records + keyframe_weight) / 128
     }
 
@@ -140,7 +148,8 @@ impl ChunkEncoder {
         self.patcher.dictionary()
     }
 
-    /// Has the next large keyframe make a new dictionary. That is free in a new file, and keeps it small.
+    /// Makes the next large keyframe a new dictionary. A new file must store a dictionary anyway, and a fresh one gives
+    /// smaller patches.
     pub fn renew_dictionary(&mut self) {
         self.patcher.forget();
     }
@@ -168,8 +177,8 @@ impl ChunkEncoder {
         self.segment_weight += input.entries.weight();
 
         let keyframe = input.keyframe.map(|(kind, _)| kind);
-        let mut shares = self.share_out(input);
-        let dictionary = keyframe.map_or(Ok(None), |kind| self.patch(&mut shares[0], kind))?;
+        let mut inputs = self.split_by_lane(input);
+        let dictionary = keyframe.map_or(Ok(None), |kind| self.patch(&mut inputs[0], kind))?;
         let named = dictionary.as_ref().map(|dictionary| dictionary.hash);
         let start = SegmentStart { previous: self.tip.link, wall_ms: input.wall_ms, keyframe, dictionary: named };
         let fields = Fields {
@@ -179,12 +188,12 @@ impl ChunkEncoder {
             continues: input.continues,
             gaps: input.gaps.to_vec(),
         };
-        // A transform can grow what it is given, and the largest chunks leave no room for that in a segment.
+        // A transform can grow its input, and the largest chunks leave no room for that within a segment's limits.
         let transforms = self.level.is_some() && input.entries.weight() <= SEGMENT_WEIGHT;
         let mut builder = ChunkBuilder::new(&self.preamble.root, &self.tip, &fields);
-        for (audience, &number) in self.lane_numbers.iter().filter(|(_, number)| !shares[**number].items.is_empty()) {
-            let (share, lane, packer) = (&shares[number], &mut self.lanes[number], &mut self.packer);
-            packer.pack(share, input.first_tick, audience.is_public(), transforms.then_some(&mut self.models));
+        for (audience, &number) in self.lane_numbers.iter().filter(|(_, number)| !inputs[**number].items.is_empty()) {
+            let (lane_input, lane, packer) = (&inputs[number], &mut self.lanes[number], &mut self.packer);
+            packer.pack(lane_input, input.first_tick, audience.is_public(), transforms.then_some(&mut self.models));
             let bulk = (!packer.bulk.is_empty()).then(|| lane.bulk.store(&packer.bulk, self.level)).transpose()?;
             builder = builder.section(audience, lane.main.store(&packer.main, self.level)?, bulk)?;
         }
@@ -193,11 +202,11 @@ impl ChunkEncoder {
         if self.packer.capacity() > KEPT_BUFFER_BYTES {
             self.packer = Packer::default();
         }
-        Ok(EncodedChunk { block, fields, link, marks: public_marks(&shares[0].items)?, dictionary })
+        Ok(EncodedChunk { block, fields, link, marks: public_marks(&inputs[0].items)?, dictionary })
     }
 
-    /// Stores a large keyframe's public parts against a dictionary, and says which.
-    fn patch(&mut self, public: &mut Share<'_>, kind: KeyframeKind) -> io::Result<Option<Arc<DictionaryBlock>>> {
+    /// Compresses a large keyframe's public parts against a dictionary, and returns that dictionary.
+    fn patch(&mut self, public: &mut LaneInput<'_>, kind: KeyframeKind) -> io::Result<Option<Arc<DictionaryBlock>>> {
         let parts = public.patchable();
         let is_large = parts.iter().map(|part| part.len()).sum::<usize>() >= patcher::KEYFRAME_BYTES_MIN;
         let Some(level) = self.level.filter(|_| is_large) else { return Ok(None) };
@@ -208,8 +217,10 @@ impl ChunkEncoder {
         Ok(Some(patch.dictionary))
     }
 
+    /// Forgets all history, for a new segment.
     fn restart(&mut self) -> io::Result<()> {
-        (self.segment_chunks, self.segment_weight) = (0, 0);
+        self.segment_chunks = 0;
+        self.segment_weight = 0;
         for (slot, model) in self.slots.iter_mut().zip(&mut self.models) {
             slot.number = None;
             model.restart();
@@ -222,26 +233,28 @@ impl ChunkEncoder {
         Ok(())
     }
 
-    /// Sorts the entries into their audiences' lanes, noting how they interleave.
-    fn share_out<'a>(&mut self, input: &ChunkInput<'a>) -> Vec<Share<'a>> {
-        let mut shares: Vec<Share<'a>> = self.lanes.iter().map(|_| Share::default()).collect();
-        shares[0].items.reserve(input.entries.rows.len());
+    /// Splits the entries by lane. Each gets a place and a rank, from which a reader restores the order across lanes.
+    fn split_by_lane<'a>(&mut self, input: &ChunkInput<'a>) -> Vec<LaneInput<'a>> {
+        let mut inputs: Vec<LaneInput<'a>> = self.lanes.iter().map(|_| LaneInput::default()).collect();
+        inputs[0].items.reserve(input.entries.rows.len());
         let parts = input.keyframe.iter().flat_map(|(_, parts)| parts.iter()).map(|entry| (entry, true));
         let mut last_private = None;
         for ((row, payload), keyframe) in parts.chain(input.entries.iter().map(|entry| (entry, false))) {
             let tick = if keyframe { input.first_tick } else { row.tick };
-            let place = shares[0].items.len() as u32;
+            let place = inputs[0].items.len() as u32;
             let slot = &mut self.slots[row.slot as usize];
-            let share = &mut shares[slot.lane];
+            let lane_input = &mut inputs[slot.lane];
             let code = slot.channel.as_ref().map_or(pack::MARK, |channel| {
+                // A channel gets its number, and is declared, when a segment first uses it.
                 let number = *slot.number.get_or_insert_with(|| {
                     let count = &mut self.lanes[slot.lane].channel_count;
-                    share.declared.push(channel.clone());
+                    lane_input.declared.push(channel.clone());
                     *count += 1;
                     *count - 1
                 });
                 pack::code(number, keyframe)
             });
+            // Among non-public entries with the same place and tick, the rank rises at each change of lane.
             let mut rank = 0;
             if slot.lane != 0 {
                 if let Some((at, lane, last_rank)) = last_private
@@ -251,9 +264,9 @@ impl ChunkEncoder {
                 }
                 last_private = Some(((place, tick), slot.lane, rank));
             }
-            share.items.push(Item { tick, code, slot: row.slot, place, rank, payload });
+            lane_input.items.push(Item { tick, code, slot: row.slot, place, rank, payload });
         }
-        shares
+        inputs
     }
 }
 

@@ -1,11 +1,13 @@
-//! Records as the tick thread collects them: bytes in one buffer, facts in another.
+//! Entries (records, keyframe parts and marks) as the tick thread collects them.
+//!
+//! Payloads go into one buffer and their ticks, slots and lengths into another, so adding an entry only copies.
 
 use crate::{Audience, ChannelSpec};
 
-/// The most that an entry's tick, code, length, place and rank take in a section.
+/// The most bytes that an entry's tick, code, length, place and rank take in a section.
 const ROW_WEIGHT: usize = 24;
 
-/// Where entries go. An encoder numbers slots in the order of their declaration.
+/// What an entry is recorded on. An encoder numbers slots in the order of their declaration.
 #[derive(Clone, Debug)]
 pub enum Slot {
     /// A channel's records and keyframe parts.
@@ -14,23 +16,23 @@ pub enum Slot {
     Marks(Audience),
 }
 
-/// The facts of one entry.
+/// One entry without its payload.
 #[derive(Clone, Copy, Debug)]
 pub struct Row {
-    /// Its tick. Keyframe parts take their chunk's first tick instead.
+    /// The entry's tick. Keyframe parts take their chunk's first tick instead.
     pub tick: u64,
-    /// Its slot.
+    /// The number of the entry's [`Slot`].
     pub slot: u32,
-    /// Its payload's length.
+    /// The payload's length.
     pub len: u32,
 }
 
-/// Entries in call order.
+/// Entries in the order in which the game recorded them.
 #[derive(Clone, Debug, Default)]
 pub struct Entries {
-    /// One for each entry.
+    /// One row for each entry.
     pub rows: Vec<Row>,
-    /// Their payloads, end to end.
+    /// The entries' payloads, concatenated.
     pub bytes: Vec<u8>,
 }
 
@@ -48,13 +50,14 @@ impl Entries {
         self.rows.push(Row { tick, slot, len: (self.bytes.len() - start) as u32 });
     }
 
-    /// A bound on both their memory and their decoded size, declarations aside.
+    /// An upper bound on the entries' size in bytes, both in memory and in a decoded section. It leaves out the
+    /// channels' declarations.
     #[inline]
     pub fn weight(&self) -> usize {
         self.bytes.len() + self.rows.len() * ROW_WEIGHT
     }
 
-    /// Empties it and keeps its buffers.
+    /// Removes all entries, and keeps the buffers for reuse.
     pub fn clear(&mut self) {
         self.rows.clear();
         self.bytes.clear();

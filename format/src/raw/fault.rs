@@ -1,20 +1,20 @@
-//! What is wrong with some bytes.
+//! The error for bytes that break a rule of the format.
 
 use std::borrow::Cow;
 
-/// A broken rule of the format. The caller knows where in the file it is.
+/// A broken rule of the format. The caller adds where in the file it is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
-    /// What is wrong, as a clause.
+    /// What is wrong, as a clause to put into a longer message.
     pub message: Cow<'static, str>,
-    /// The bytes may be right for a later format.
+    /// Whether the bytes may be valid in a later version of the format.
     pub newer: bool,
-    /// The bytes are known to be all that was written, so no crash explains it.
+    /// Whether the bytes are known to be completely written, so that a crash cannot explain the fault.
     pub whole: bool,
 }
 
 impl Fault {
-    /// Damage.
+    /// A fault that means damage, and not a newer format.
     #[cold]
     pub fn new(message: impl Into<Cow<'static, str>>) -> Self {
         Self { message: message.into(), newer: false, whole: false }
@@ -30,7 +30,7 @@ impl Fault {
         if holds { Ok(()) } else { Err(Self::new(message)) }
     }
 
-    /// Fails if a declared amount of `what` is over its limit.
+    /// Returns `amount`, a count of `what` read from a file, or fails if it is over `max`.
     #[inline]
     pub fn within(amount: u64, max: usize, what: &str) -> Result<usize, Self> {
         match usize::try_from(amount) {

@@ -1,4 +1,8 @@
 //! Lays one audience's entries out in columns and groups, ready to compress.
+//!
+//! Like values compress better side by side. So the main stream has all the entries' ticks, then all their codes, and
+//! then the payloads in groups. A code stands for one channel's records, one channel's keyframe parts, or the marks,
+//! and a group is the payloads with one code. Each group is stored in one [`Location`].
 
 use super::{
     transform::{Chooser, Trail, Transformer},
@@ -13,16 +17,20 @@ pub(super) const SAME_LENGTH: u8 = 0x04;
 /// The storage byte's flag for a transformed group.
 pub(super) const TRANSFORMED: u8 = 0x08;
 
-/// A group this large goes to the bulk stream, whose digest then costs it 0.2% before compression.
+/// A group of this size or more goes to the bulk stream. That stream's 32-byte hash then adds at most 0.2% to it.
 const BULK_BYTES: usize = 16 * 1024;
-/// Smaller keyframe groups, such as a roster, stay readable without the dictionary.
+/// A keyframe group under this size, such as a roster, stays out of the patch, and so is readable without the
+/// dictionary.
 const PATCHED_BYTES: usize = 256;
 
-/// Where a group's payloads are: the low bits of its storage byte.
+/// Where a group's payloads are stored. The values are the low bits of the group's storage byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Home {
+pub(super) enum Location {
+    /// In the main stream, after the columns.
     Main = 0,
+    /// In the bulk stream, which a reader can skip.
     Bulk = 1,
+    /// In the patch, which is compressed against the dictionary.
     Patch = 2,
 }
 
@@ -31,6 +39,7 @@ pub(super) fn code(channel: u32, keyframe: bool) -> u32 {
     1 + 2 * channel + u32::from(keyframe)
 }
 
+/// Whether `code` is that of a keyframe part.
 pub(super) fn is_keyframe(code: u32) -> bool {
     code != MARK && code.is_multiple_of(2)
 }
@@ -40,24 +49,25 @@ pub(super) struct Item<'a> {
     pub tick: u64,
     pub code: u32,
     pub slot: u32,
-    /// The public entries before it.
+    /// The number of public entries before this one in the chunk.
     pub place: u32,
-    /// Its order among non-public entries of the same place and tick.
+    /// The entry's order among non-public entries of the same place and tick.
     pub rank: u32,
     pub payload: &'a [u8],
 }
 
-/// One audience's part of a chunk.
+/// One audience's entries for a chunk.
 #[derive(Default)]
-pub(super) struct Share<'a> {
+pub(super) struct LaneInput<'a> {
+    /// The channels that the segment uses for the first time in this chunk.
     pub declared: Vec<ChannelSpec>,
     pub items: Vec<Item<'a>>,
-    /// What stands for its [`patchable`](Self::patchable) payloads.
+    /// The zstd frame that replaces the [`patchable`](Self::patchable) payloads, if a dictionary is used.
     pub patch: Option<Vec<u8>>,
 }
 
-impl<'a> Share<'a> {
-    /// The payloads that a patch would hold, in its order.
+impl<'a> LaneInput<'a> {
+    /// The keyframe payloads that a patch would hold, in the order in which it would hold them.
     pub fn patchable(&self) -> Vec<&'a [u8]> {
         let mut parts: Vec<&Item<'a>> = self.items.iter().take_while(|item| is_keyframe(item.code)).collect();
         parts.sort_by_key(|item| item.code);
@@ -67,63 +77,65 @@ impl<'a> Share<'a> {
     }
 }
 
-/// What is remembered of one channel's records.
+/// What the encoder remembers of one channel's records, to choose and apply its transform.
 #[derive(Default)]
 pub(super) struct Model {
     chooser: Chooser,
-    /// Of the open segment only.
-    trail: Trail,
+    /// The transform's history, which restarts with each segment.
+    history: Trail,
 }
 
 impl Model {
     /// Starts a segment.
     pub fn restart(&mut self) {
-        self.trail = Trail::default();
+        self.history = Trail::default();
         self.chooser.restart();
     }
 }
 
-/// The decoded streams of a section. The buffers are reused.
+/// Builds a section's two streams, before compression. The buffers are reused from section to section.
 #[derive(Default)]
 pub(super) struct Packer {
     pub main: Vec<u8>,
     pub bulk: Vec<u8>,
-    /// The main stream's payloads, until all that goes before them is there.
+    /// The main stream's payloads. They are appended to `main` last, after every group's storage byte and lengths.
     payloads: Vec<u8>,
-    /// Item numbers, by code and then in order.
+    /// Indexes of the items, sorted by code and then in the order of recording.
     grouped: Vec<u32>,
+    /// For each code, where its items end in `grouped`.
     group_ends: Vec<u32>,
     transformer: Transformer,
+    /// One group's payloads concatenated, as the input of a transform.
     joined: Vec<u8>,
 }
 
 impl Packer {
-    /// Fills the streams. Without `models`, one for each slot, nothing is transformed.
-    pub fn pack(&mut self, share: &Share<'_>, first_tick: u64, public: bool, mut models: Option<&mut [Model]>) {
+    /// Fills `main` and `bulk`. `models` has one model for each slot; without it, nothing is transformed.
+    pub fn pack(&mut self, input: &LaneInput<'_>, first_tick: u64, public: bool, mut models: Option<&mut [Model]>) {
         self.main.clear();
         self.bulk.clear();
         self.payloads.clear();
-        self.main.put_varint(share.declared.len() as u64);
-        for channel in &share.declared {
+        self.main.put_varint(input.declared.len() as u64);
+        for channel in &input.declared {
             self.main.put_bytes(channel.name().as_bytes());
             self.main.push(channel.encoding() as u8);
             self.main.put_bytes(channel.schema().unwrap_or_default().as_bytes());
         }
-        self.put_columns(&share.items, first_tick, public);
-        self.group(&share.items);
+        self.put_columns(&input.items, first_tick, public);
+        self.group(&input.items);
         let mut start = 0;
         for code in 0..self.group_ends.len() {
             let end = self.group_ends[code] as usize;
             if start < end {
-                self.put_group(share, start..end, models.as_deref_mut());
+                self.put_group(input, start..end, models.as_deref_mut());
             }
             start = end;
         }
         self.main.extend_from_slice(&self.payloads);
-        self.main.extend_from_slice(share.patch.as_deref().unwrap_or_default());
+        self.main.extend_from_slice(input.patch.as_deref().unwrap_or_default());
     }
 
-    /// The memory that it holds on to, near enough.
+    /// Roughly how many bytes of memory the buffers hold.
     pub fn capacity(&self) -> usize {
         self.main.capacity() + self.bulk.capacity() + self.joined.capacity()
     }
@@ -149,7 +161,7 @@ impl Packer {
         }
     }
 
-    /// A counting sort by code.
+    /// Fills `grouped` and `group_ends` by a counting sort of the items' codes.
     fn group(&mut self, items: &[Item<'_>]) {
         let codes = items.iter().map(|item| item.code as usize + 1).max().unwrap_or(0);
         let next = &mut self.group_ends;
@@ -170,10 +182,11 @@ impl Packer {
         }
     }
 
-    fn put_group(&mut self, share: &Share<'_>, members: std::ops::Range<usize>, models: Option<&mut [Model]>) {
+    /// Writes one group's storage byte and lengths to `main`, and its payloads to the location that suits them.
+    fn put_group(&mut self, input: &LaneInput<'_>, members: std::ops::Range<usize>, models: Option<&mut [Model]>) {
         let Self { main, bulk, payloads, grouped, transformer, joined, .. } = self;
-        let first = &share.items[grouped[members.start] as usize];
-        let items = || grouped[members.clone()].iter().map(|number| &share.items[*number as usize]);
+        let first = &input.items[grouped[members.start] as usize];
+        let items = || grouped[members.clone()].iter().map(|number| &input.items[*number as usize]);
         let len: usize = items().map(|item| item.payload.len()).sum();
         let same_length = members.len() > 1 && items().all(|item| item.payload.len() == first.payload.len());
         let storage_at = main.len();
@@ -185,34 +198,35 @@ impl Packer {
         let join = |out: &mut Vec<u8>| items().for_each(|item| out.extend_from_slice(item.payload));
         let is_record = first.code != MARK && !is_keyframe(first.code);
         let planned = models.filter(|_| is_record).and_then(|models| {
-            let Model { chooser, trail } = &mut models[first.slot as usize];
-            Some((chooser.choose(items().map(|item| (item.tick, item.payload)), len, transformer)?, trail))
+            let Model { chooser, history } = &mut models[first.slot as usize];
+            Some((chooser.choose(items().map(|item| (item.tick, item.payload)), len, transformer)?, history))
         });
-        let home = if let Some((plan, trail)) = planned {
+        let location = if let Some((plan, history)) = planned {
             joined.clear();
             join(joined);
-            // Its size is not known yet, and only a small one is worth moving.
+            // The transformed size is not known yet. Write to the bulk stream, and move the result if it turns out
+            // small, which is the cheap case to copy.
             let start = bulk.len();
             let records = items().map(|item| (item.tick, item.payload.len() as u32));
-            transformer.apply(plan, trail, records, joined, bulk).put(main);
+            transformer.apply(plan, history, records, joined, bulk).put(main);
             main.put_varint((bulk.len() - start) as u64);
             main[storage_at] |= TRANSFORMED;
             if bulk.len() - start >= BULK_BYTES {
-                Home::Bulk
+                Location::Bulk
             } else {
                 payloads.extend_from_slice(&bulk[start..]);
                 bulk.truncate(start);
-                Home::Main
+                Location::Main
             }
-        } else if share.patch.is_some() && is_keyframe(first.code) && len >= PATCHED_BYTES {
-            Home::Patch
+        } else if input.patch.is_some() && is_keyframe(first.code) && len >= PATCHED_BYTES {
+            Location::Patch
         } else if first.code != MARK && len >= BULK_BYTES {
             join(bulk);
-            Home::Bulk
+            Location::Bulk
         } else {
             join(payloads);
-            Home::Main
+            Location::Main
         };
-        main[storage_at] |= home as u8;
+        main[storage_at] |= location as u8;
     }
 }

@@ -20,7 +20,7 @@ use super::{
 use crate::{
     Digest, SecretKey,
     gap::{put_gaps, read_gaps},
-    key::Signature,
+    key::{Signature, has_signed, sign},
     limits,
 };
 
@@ -74,7 +74,7 @@ impl Seal {
     pub fn new(root: &Digest, segments: &[Segment], reason: SealReason, key: Option<&SecretKey>) -> Self {
         let index_digest = put_index(&mut Vec::new(), root, segments);
         let final_hash = final_hash(root, reason, &index_digest);
-        let signature = key.map(|key| key.sign(&signed_message(root, &final_hash)));
+        let signature = key.map(|key| sign(key, &signed_message(root, &final_hash)));
         Self { reason, final_hash, signature, index_digest }
     }
 
@@ -107,7 +107,7 @@ impl Seal {
         if let Some(signer) = preamble.header.signer() {
             Fault::unless(reader.remaining() > 0, "the header names a key, but the seal is not signed")?;
             let signature = signature.insert(Signature(reader.array()?));
-            let holds = signer.has_signed(&signed_message(root, &final_hash), signature);
+            let holds = has_signed(&signer, &signed_message(root, &final_hash), signature);
             Fault::unless(holds, "the seal is not signed by the key that the header names")?;
         }
         reader.finish()?;

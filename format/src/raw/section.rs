@@ -1,4 +1,7 @@
-//! One audience's share of a chunk, as stored.
+//! A section: one audience's entries in a chunk, as stored.
+//!
+//! A section has a main stream and may have a bulk stream for its large payloads. The section's digest covers the bulk
+//! stream only through a second hash, so a reader that wants none of those payloads need not hash them.
 
 use std::{io, ops::Range};
 
@@ -9,45 +12,47 @@ use super::{
 };
 use crate::{Audience, Digest, hash::random};
 
+// The values and bits of a section's form byte.
 const WITHHELD: u8 = 0;
 const PRESENT: u8 = 0x01;
 const COMPRESSED: u8 = 0x02;
 const HAS_BULK: u8 = 0x04;
+/// A non-public section is hashed with a random salt, so that nobody can confirm a guess at a withheld one.
 const SALT_BYTES: usize = 16;
 
 /// A section whose digest has been computed, or read if it is withheld.
 #[derive(Clone, Debug)]
 pub struct Section {
-    /// Who may see it.
+    /// Who may see the section.
     pub audience: Audience,
-    /// What the chain holds of it.
+    /// The section's hash, which goes into the chunk's link.
     pub digest: Digest,
-    /// Its streams, unless it is withheld.
+    /// The section's streams; `None` if it is withheld.
     pub content: Option<Content>,
-    /// Where all of it lies in the chunk's body.
+    /// Where the whole section lies in the chunk's body.
     pub span: Range<usize>,
 }
 
-/// The streams of a section that is present.
+/// The streams of a section that is not withheld.
 #[derive(Clone, Debug)]
 pub struct Content {
-    /// Declarations, columns and small payloads.
+    /// Channel declarations, columns and small payloads.
     pub main: Piece,
-    /// Bulky payloads, and the digest that their stored bytes should have.
+    /// Large payloads, and the hash that their stored bytes should have.
     pub bulk: Option<(Piece, Digest)>,
 }
 
-/// One chunk's share of a stream.
+/// The piece of a segment's stream that one chunk holds.
 #[derive(Clone, Debug)]
 pub struct Piece {
-    /// Where it lies in the chunk's body.
+    /// Where the piece lies in the chunk's body.
     pub stored: Range<usize>,
-    /// Its decoded length, if it is compressed.
+    /// The piece's decoded length, if it is compressed.
     pub inflated_len: Option<usize>,
 }
 
 impl Piece {
-    /// Its length once decoded.
+    /// The piece's length once decoded.
     pub fn decoded_len(&self) -> usize {
         self.inflated_len.unwrap_or(self.stored.len())
     }
@@ -73,6 +78,7 @@ impl Section {
         let (inflated_len, stored_len) = lengths(reader)?;
         let main = Piece { stored: reader.span(stored_len)?, inflated_len };
         let bulk = if form & HAS_BULK != 0 { Some((lengths(reader)?, reader.digest()?)) } else { None };
+        // The digest ends before the stored bulk stream, and covers the bulk stream's hash instead.
         let digest = digest(reader.since(hashed_from));
         let bulk = match bulk {
             Some(((inflated_len, len), digest)) => Some((Piece { stored: reader.span(len)?, inflated_len }, digest)),
@@ -81,7 +87,7 @@ impl Section {
         Ok(Self { audience, digest, content: Some(Content { main, bulk }), span: start..reader.position() })
     }
 
-    /// Its piece of the bulk stream, if it has one.
+    /// The section's piece of the bulk stream, if it has one.
     pub fn bulk(&self) -> Option<&Piece> {
         self.content.as_ref()?.bulk.as_ref().map(|(piece, _)| piece)
     }
@@ -93,7 +99,7 @@ impl Section {
         Fault::unless(holds, "a chunk's bulk stream does not match its hash")
     }
 
-    /// Appends what stands for it in a copy that withholds it.
+    /// Appends the section in its withheld form: the audience and the digest.
     pub fn put_withheld(&self, out: &mut Vec<u8>) {
         out.put_bytes(self.audience.stored());
         out.push(WITHHELD);
@@ -104,9 +110,9 @@ impl Section {
 /// A stream's bytes, ready to store.
 #[derive(Clone, Copy)]
 pub struct Stored<'a> {
-    /// The bytes.
+    /// The bytes to store.
     pub bytes: &'a [u8],
-    /// Their decoded length, if they are compressed.
+    /// The decoded length, if the bytes are compressed.
     pub inflated_len: Option<usize>,
 }
 

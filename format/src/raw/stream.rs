@@ -1,4 +1,4 @@
-//! zstd with history: one frame a segment, flushed at each chunk.
+//! zstd with history: one frame for each stream of a segment, flushed at each chunk.
 //!
 //! Flushing keeps the match tables and entropy tables warm between chunks, where
 //! a frame per chunk would index its history again every second.
@@ -12,30 +12,31 @@ use zstd::zstd_safe::{
 
 use super::{Fault, bounds, section::Stored};
 
-/// 1 MiB of history: a whole segment of most games, and the bulk of a recorder's memory.
+/// A window of 1 MiB. That holds a whole segment of most games, and is most of a recorder's memory.
 const WINDOW_LOG: u32 = 20;
-/// A quarter of what the quick levels take by default, which they clear for every segment. Files grow by 0.1%.
+/// Match tables a quarter of the size that zstd's fast levels use by default, since they are cleared for every segment.
+/// This makes files 0.1% larger.
 const SMALL_TABLES: [CParameter; 2] = [CParameter::HashLog(15), CParameter::ChainLog(14)];
 
 /// Compresses one stream. Its context is made on first use, since most streams are never used.
 #[derive(Default)]
-pub(super) struct Deflater {
+pub(super) struct Compressor {
     context: Option<CCtx<'static>>,
     output: Vec<u8>,
 }
 
-impl Deflater {
-    /// Forgets the history.
+impl Compressor {
+    /// Forgets the compression history, for a new segment.
     pub fn restart(&mut self) -> io::Result<()> {
         // A keyframe may have left a large buffer behind.
         self.output = Vec::new();
-        self.context
-            .iter_mut()
-            .try_for_each(|context| context.reset(ResetDirective::SessionOnly).map(drop))
-            .map_err(failure)
+        if let Some(context) = &mut self.context {
+            context.reset(ResetDirective::SessionOnly).map_err(failure)?;
+        }
+        Ok(())
     }
 
-    /// The bytes to store for `input`: itself if `level` is `None`.
+    /// Compresses `input` as the stream's next piece, or returns it unchanged if `level` is `None`.
     pub fn store<'a>(&'a mut self, input: &'a [u8], level: Option<i32>) -> io::Result<Stored<'a>> {
         let Some(level) = level else { return Ok(Stored { bytes: input, inflated_len: None }) };
         let context = match &mut self.context {
@@ -72,17 +73,18 @@ pub(super) fn failure(code: usize) -> io::Error {
 
 /// Decompresses one stream.
 #[derive(Default)]
-pub(super) struct Inflater {
+pub(super) struct Decompressor {
     context: Option<DCtx<'static>>,
 }
 
-impl Inflater {
-    /// Forgets the history.
+impl Decompressor {
+    /// Forgets the compression history, for a new segment. A context that cannot be reset is dropped, and made anew
+    /// later.
     pub fn restart(&mut self) {
         self.context.take_if(|context| context.reset(ResetDirective::SessionOnly).is_err());
     }
 
-    /// Decodes the stream's next piece. `inflated_len` has been checked against its limit.
+    /// Decodes the stream's next piece. The caller has checked `inflated_len` against its limit.
     pub fn load(&mut self, stored: &[u8], inflated_len: Option<usize>) -> Result<Vec<u8>, Fault> {
         let Some(len) = inflated_len else { return Ok(stored.to_vec()) };
         let broken = |code| Fault::new(format!("its records cannot be decompressed ({})", get_error_name(code)));
@@ -94,7 +96,7 @@ impl Inflater {
                 empty.insert(context)
             }
         };
-        // The spare byte shows a piece that yields more than it declares.
+        // One spare byte of capacity reveals a piece that yields more than it declares.
         let mut output = Vec::with_capacity(len + 1);
         let mut source = InBuffer::around(stored);
         loop {

@@ -1,4 +1,4 @@
-//! Varints and strings. Every length from a file is checked here.
+//! The format's primitives: varints, byte strings and text. Every length from a file is checked here.
 
 use std::ops::Range;
 
@@ -25,6 +25,7 @@ impl Put for Vec<u8> {
     }
 }
 
+/// Calls `emit` with each byte of `value` as a varint.
 #[inline]
 pub(crate) fn varint_bytes(mut value: u64, mut emit: impl FnMut(u8)) {
     while value >= 0x80 {
@@ -58,11 +59,12 @@ impl<'a> Reader<'a> {
         &self.bytes[start..self.at]
     }
 
+    /// Fails if any bytes are unread.
     pub fn finish(&self) -> Result<(), Fault> {
         Fault::unless(self.remaining() == 0, "bytes are left over after its last field")
     }
 
-    /// Steps over `len` bytes and says where they are.
+    /// Skips `len` bytes and returns their range.
     pub fn span(&mut self, len: u64) -> Result<Range<usize>, Fault> {
         let start = self.at;
         Fault::unless(len <= self.remaining() as u64, "a field runs past the end of what holds it")?;
@@ -92,7 +94,8 @@ impl<'a> Reader<'a> {
         if first < 0x80 { Ok(first.into()) } else { self.long_varint(first) }
     }
 
-    /// Reads `count` varints. Those of a column nearly always fit a byte each, which is checked for all at once.
+    /// Reads a column of `count` varints. Nearly always each is a single byte, so a fast path checks that for all at
+    /// once.
     #[inline]
     pub fn varints(&mut self, count: usize, mut visit: impl FnMut(u64)) -> Result<(), Fault> {
         match self.bytes[self.at..].get(..count).filter(|bytes| bytes.is_ascii()) {
@@ -105,6 +108,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Reads the rest of a varint of more than one byte.
     fn long_varint(&mut self, first: u8) -> Result<u64, Fault> {
         let mut value = u64::from(first & 0x7F);
         let mut shift = 7;
@@ -125,7 +129,8 @@ impl<'a> Reader<'a> {
         base.checked_add(self.varint()?).ok_or_else(|| Fault::new("a tick is wider than 64 bits"))
     }
 
-    /// A number of things that each take at least a byte of what follows.
+    /// Reads a count of at most `max` items. Each item takes at least a byte, so the count cannot exceed the bytes
+    /// left.
     pub fn count(&mut self, max: usize, what: &str) -> Result<usize, Fault> {
         let count = Fault::within(self.varint()?, max, what)?;
         Fault::within(count as u64, self.remaining(), what)

@@ -11,10 +11,11 @@ use super::{
 };
 use crate::{Digest, Evidence, SealReason, SecretKey};
 
-/// One demo in the making. The caller writes the preamble's bytes, each chunk's blocks and then the seal.
+/// A demo that is being written. The caller does the writing: the preamble's bytes, each chunk's blocks, then the seal.
 pub struct DemoWriter {
     preamble: Arc<Preamble>,
     segments: Vec<Segment>,
+    /// The hash of the last dictionary in the file.
     dictionary: Option<Digest>,
 }
 
@@ -24,7 +25,8 @@ impl DemoWriter {
         Self { preamble, segments: Vec::new(), dictionary: None }
     }
 
-    /// Notes the next chunk, and gives the blocks to write for it. The first chunk must start a segment.
+    /// Adds the next chunk to the index, and returns the blocks to write: its dictionary if the file lacks that, then
+    /// the chunk. The first chunk must start a segment.
     pub fn push<'a>(&mut self, chunk: &'a EncodedChunk) -> impl Iterator<Item = &'a [u8]> + use<'a> {
         let dictionary = chunk.dictionary_after(&mut self.dictionary);
         if let Some(start) = chunk.fields.start {
@@ -39,7 +41,7 @@ impl DemoWriter {
         dictionary.into_iter().chain([&chunk.block[..]])
     }
 
-    /// The seal's block, and the evidence to hand out once that is safely in the file at `path`.
+    /// The seal's block, and the evidence to hand out once the seal is safely in the file at `path`.
     pub fn seal(self, reason: SealReason, key: Option<&SecretKey>, path: &Path) -> (Vec<u8>, Evidence) {
         let Preamble { header, root, .. } = &*self.preamble;
         let seal = Seal::new(root, &self.segments, reason, key);

@@ -1,4 +1,7 @@
 //! Merges a chunk's sections into the order of recording, and checks that order's rules.
+//!
+//! A public section says nothing of other audiences. So each non-public entry stores its place, which is the number of
+//! public entries before it, and its rank among the non-public entries with the same place and tick.
 
 use super::Entry;
 use crate::{
@@ -6,19 +9,19 @@ use crate::{
     raw::{Fault, chunk::Chunk, unpack::Layout},
 };
 
-/// Where an entry sorts: place, non-public first, tick, rank.
+/// An entry's sort key: its place, whether it is public (non-public sorts first), its tick and its rank.
 type OrderKey = (u32, bool, u64, u32);
 
 struct Placed {
     key: OrderKey,
     keyframe: bool,
-    /// Its number among the wanted entries, section after section.
+    /// The entry's index among the wanted entries of all sections; `None` if it is filtered out.
     wanted: Option<u32>,
 }
 
 pub(super) struct Order<'a> {
     chunk: &'a Chunk,
-    /// Most chunks hold only public entries, which are in order as they stand and need no list.
+    /// Whether the chunk has a non-public section. Most have none, and are then in order already.
     mixed: bool,
     placed: Vec<Placed>,
     public_count: usize,
@@ -31,21 +34,22 @@ impl<'a> Order<'a> {
         Self { chunk, mixed, placed: Vec::new(), public_count: 0, wanted_count: 0 }
     }
 
-    /// Adds the next section. `wanted` says which of its groups give entries.
+    /// Adds the next section. `wanted` says which of its groups, by index, the reader keeps.
     pub fn add(&mut self, layout: &Layout, audience: &Audience, wanted: impl Fn(usize) -> bool) {
         if audience.is_public() {
-            self.public_count = layout.cells.len();
+            self.public_count = layout.entries.len();
         }
+        // Without other audiences or keyframe parts, there is nothing to sort or check.
         if !self.mixed && !layout.groups.iter().any(|group| group.keyframe) {
             return;
         }
-        self.placed.reserve(layout.cells.len());
-        for (number, cell) in layout.cells.iter().enumerate() {
+        self.placed.reserve(layout.entries.len());
+        for (number, entry) in layout.entries.iter().enumerate() {
             let (place, rank) = layout.places.get(number).copied().unwrap_or((number as u32, 0));
-            let wanted = wanted(cell.group as usize).then_some(self.wanted_count);
+            let wanted = wanted(entry.group as usize).then_some(self.wanted_count);
             self.wanted_count += u32::from(wanted.is_some());
-            let keyframe = layout.groups[cell.group as usize].keyframe;
-            self.placed.push(Placed { key: (place, audience.is_public(), cell.tick, rank), keyframe, wanted });
+            let keyframe = layout.groups[entry.group as usize].keyframe;
+            self.placed.push(Placed { key: (place, audience.is_public(), entry.tick, rank), keyframe, wanted });
         }
     }
 
@@ -59,6 +63,7 @@ impl<'a> Order<'a> {
         let in_order = placed.is_sorted_by_key(|entry| entry.key.2)
             && placed.last().is_none_or(|entry| entry.key.0 as usize <= public_count);
         Fault::unless(in_order, "a chunk's records are out of order")?;
+        // Keyframe parts must come first, on the first tick of a chunk that is flagged as a keyframe.
         let flagged = chunk.fields.keyframe().is_some();
         let leads = |entry: &&Placed| flagged && entry.keyframe && entry.key.2 == chunk.fields.first_tick;
         let parts = placed.iter().take_while(leads).count();

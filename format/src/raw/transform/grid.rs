@@ -1,19 +1,22 @@
-//! A group's rows, laid out in whole words so that like lines get like masks.
+//! A group's rows, each padded to whole eight-byte words so that similar rows get similar masks.
+//!
+//! Stored by columns, the rows are first padded to a rectangle and transposed, which puts the same field of every row
+//! side by side.
 
 use super::sparse::{self, Word};
 use crate::raw::Fault;
 
-/// The buffers are reused.
+/// One group's rows. The buffers are reused from group to group.
 #[derive(Default)]
 pub(super) struct Grid {
     /// Each row's length, which is never 0.
     rows: Vec<u32>,
-    /// The words from one row to the next, if it is stored by columns.
+    /// The number of words from one row to the next, if the grid is stored by columns.
     stride: Option<usize>,
-    /// The words in use. The buffers only grow, since groups of all sizes take turns.
+    /// The number of words in use. The buffers never shrink, since groups of all sizes use them in turn.
     count: usize,
     words: Vec<Word>,
-    turned: Vec<Word>,
+    transposed: Vec<Word>,
 }
 
 impl Grid {
@@ -22,6 +25,7 @@ impl Grid {
         self.rows.clear();
         let (mut row_tick, mut row_len, mut count) = (0, 0, 0);
         for (tick, len) in records {
+            // A row ends at a new tick, or once it has its number of records.
             if if row_records == 0 { tick != row_tick } else { count == row_records } {
                 if row_len > 0 {
                     self.rows.push(row_len);
@@ -38,14 +42,15 @@ impl Grid {
         self.rows.iter().map(|len| *len as usize).sum()
     }
 
-    /// Makes room for the rows, by columns if that is wanted and no more than doubles them. Says whether it is.
+    /// Sizes the buffers for the rows. It lays them out for columns if `columns` is set and the padding at most doubles
+    /// their size, and returns whether it did.
     pub fn lay_out(&mut self, columns: bool) -> bool {
         let words = |len: &u32| len.div_ceil(8) as usize;
         let (height, stride) = (self.rows.len().next_multiple_of(8), self.rows.iter().max().map_or(0, words));
         self.stride = Some(stride).filter(|stride| columns && height.saturating_mul(*stride) <= self.len() / 4);
         self.count = self.stride.map_or_else(|| self.rows.iter().map(words).sum(), |stride| height * stride);
         self.words.resize(self.words.len().max(self.count), [0; 8]);
-        self.turned.resize(self.turned.len().max(self.stride.map_or(0, |_| self.count)), [0; 8]);
+        self.transposed.resize(self.transposed.len().max(self.stride.map_or(0, |_| self.count)), [0; 8]);
         self.stride.is_some()
     }
 
@@ -67,43 +72,44 @@ impl Grid {
         })
     }
 
-    /// Appends its masks and values.
+    /// Appends the grid's masks and non-zero values.
     pub fn store(&mut self, out: &mut Vec<u8>) {
         let words = &self.words[..self.count];
-        let Some(stride) = self.stride else { return sparse::squeeze(words, out) };
-        let turned = &mut self.turned[..self.count];
-        transpose(words, stride, turned);
-        sparse::squeeze(turned, out);
+        let Some(stride) = self.stride else { return sparse::compact(words, out) };
+        let transposed = &mut self.transposed[..self.count];
+        transpose(words, stride, transposed);
+        sparse::compact(transposed, out);
     }
 
-    /// Fills it from masks and values.
+    /// Fills the grid from stored masks and values.
     pub fn load(&mut self, stored: &[u8]) -> Result<(), Fault> {
         let words = &mut self.words[..self.count];
         if self.stride.is_none() {
-            return sparse::spread(stored, words);
+            return sparse::expand(stored, words);
         }
-        let turned = &mut self.turned[..self.count];
-        sparse::spread(stored, turned)?;
-        transpose(turned, self.rows.len().div_ceil(8), words);
+        let transposed = &mut self.transposed[..self.count];
+        sparse::expand(stored, transposed)?;
+        transpose(transposed, self.rows.len().div_ceil(8), words);
         Ok(())
     }
 }
 
-/// Transposes the bytes of lines of `width` words, eight by eight.
+/// Transposes a matrix of bytes whose lines have `width` words, in tiles of eight by eight bytes.
 fn transpose(from: &[Word], width: usize, to: &mut [Word]) {
     let Some(height) = from.len().checked_div(8 * width).filter(|height| *height > 0) else { return };
     for (y, lines) in from.chunks_exact(8 * width).enumerate() {
-        for (x, turned) in to.chunks_exact_mut(8 * height).enumerate() {
+        for (x, transposed) in to.chunks_exact_mut(8 * height).enumerate() {
             let tile: [u64; 8] = std::array::from_fn(|line| u64::from_le_bytes(lines[line * width + x]));
             let tile = if tile.iter().fold(0, |any, word| any | word) == 0 { tile } else { transpose_tile(tile) };
             for (line, word) in tile.into_iter().enumerate() {
-                turned[line * height + y] = word.to_le_bytes();
+                transposed[line * height + y] = word.to_le_bytes();
             }
         }
     }
 }
 
-/// Swaps the off-diagonal quarters of every square of two, four and then eight bytes a side.
+/// Transposes a tile of eight by eight bytes. It swaps the off-diagonal quarters of every square of two, four and then
+/// eight bytes a side.
 #[inline(always)]
 fn transpose_tile(mut tile: [u64; 8]) -> [u64; 8] {
     for (step, kept) in [(1, 0x00FF_00FF_00FF_00FF), (2, 0x0000_FFFF_0000_FFFF), (4, 0x0000_0000_FFFF_FFFF)] {

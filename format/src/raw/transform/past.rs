@@ -1,31 +1,31 @@
-//! Predicts a row from the two before it.
+//! Predicts a row from the two before it, and subtracts or adds that prediction.
 
 use std::{mem::swap, ops::Range};
 
 use super::{Plan, Words};
 
-/// Added before a word's bytes are flipped back, it makes each a digit from -128 to 127. So a small negative number has
-/// as many zero bytes as a small positive one.
+/// Adding this to a word and then XORing it out again rewrites the word in balanced base 256: each byte is a digit from
+/// -128 to 127. A small negative number then has as many zero bytes as a small positive one.
 const BALANCE: u32 = 0x8080_8080;
 
-/// From `at` on, a row's bytes correspond to those of the row before that lie `shift` further on.
+/// From position `at` on, a row's byte k corresponds to the previous row's byte k + `shift`.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Jump {
     pub at: usize,
     pub shift: i64,
 }
 
-/// A channel's last row, and the one before it, lined up with it and of the same length.
+/// A channel's last row and the row before that. The two are kept lined up with each other, and have the same length.
 #[derive(Default)]
 pub struct Past {
     pub(super) last: Vec<u8>,
     pub(super) before: Vec<u8>,
-    /// Both are only zeros that stand in for rows.
+    /// Whether there is no earlier row yet, so that `last` and `before` are only zeros.
     is_blank: bool,
 }
 
 impl Past {
-    /// Gets ready for a row of `len` bytes.
+    /// Shifts and resizes both rows to line up with a new row of `len` bytes that has these jumps.
     #[inline]
     pub(super) fn line_up(&mut self, jumps: &[Jump], len: usize, spare: &mut Vec<u8>) {
         self.is_blank = self.last.is_empty();
@@ -35,7 +35,7 @@ impl Past {
         }
     }
 
-    /// Gives the next row's residue.
+    /// Writes the next row's residue (the row minus its prediction) to `residue`, and adds the row to the history.
     #[inline]
     pub(super) fn subtract(&mut self, plan: Plan, row: &[u8], residue: &mut [u8]) {
         step::<false>(plan, row, &self.last, &mut self.before);
@@ -44,7 +44,7 @@ impl Past {
         self.shift();
     }
 
-    /// The next row, from its residue.
+    /// Restores the next row from its residue, and adds the row to the history.
     #[inline]
     pub(super) fn add(&mut self, plan: Plan, residue: &[u8]) -> &[u8] {
         step::<true>(plan, residue, &self.last, &mut self.before);
@@ -52,10 +52,10 @@ impl Past {
         &self.last
     }
 
-    /// Makes the new row, which is in `before`, the last.
+    /// Makes the new row, which is in `before`, the last row.
     #[inline]
     fn shift(&mut self) {
-        // A first row has not changed from anything.
+        // A channel's first row also stands in for the row before it, so that second order predicts no change.
         if self.is_blank {
             self.last.copy_from_slice(&self.before);
         }
@@ -63,7 +63,7 @@ impl Past {
     }
 }
 
-/// Rearranges `old` to correspond to a row of `len` bytes. What lies outside it is zero.
+/// Applies `jumps` to `old`, so that it lines up with a row of `len` bytes. Bytes from outside `old` are zero.
 fn rearrange(old: &mut Vec<u8>, jumps: &[Jump], len: usize, spare: &mut Vec<u8>) {
     if jumps.is_empty() {
         return old.resize(len, 0);
@@ -75,7 +75,7 @@ fn rearrange(old: &mut Vec<u8>, jumps: &[Jump], len: usize, spare: &mut Vec<u8>)
         copy_shifted(old, from.at as i64 + from.shift, &mut spare[from.at..next.at]);
         from = next;
     }
-    // Not swapped, or a small channel would keep a large one's buffer.
+    // Copy instead of swapping, or a small channel would keep a large channel's buffer.
     old.clone_from(spare);
 }
 
@@ -88,9 +88,10 @@ pub(super) fn copy_shifted(source: &[u8], start: i64, target: &mut [u8]) {
     }
 }
 
-/// Overwrites `before` with `input` less its prediction or, with `UNDO`, plus it.
+/// Overwrites `before` with `input` minus its prediction or, with `UNDO`, with `input` plus its prediction.
 #[inline]
 fn step<const UNDO: bool>(plan: Plan, input: &[u8], last: &[u8], before: &mut [u8]) {
+    // The prediction is `last + (last - before)`. For first order, this mask zeroes the second term without a branch.
     let slope = if plan.second_order { u32::MAX } else { 0 };
     let (last, before) = (&last[..input.len()], &mut before[..input.len()]);
     let done = match plan.words {
@@ -104,7 +105,7 @@ fn step<const UNDO: bool>(plan: Plan, input: &[u8], last: &[u8], before: &mut [u
     }
 }
 
-/// Steps the whole words, and returns how many bytes they are.
+/// Does what [`step`] does for the row's whole 32-bit words, and returns how many bytes those are.
 #[inline]
 fn step_words<const UNDO: bool, const BIG: bool>(input: &[u8], last: &[u8], before: &mut [u8], slope: u32) -> usize {
     let load = |bytes: &[u8; 4]| if BIG { u32::from_be_bytes(*bytes) } else { u32::from_le_bytes(*bytes) };

@@ -1,18 +1,24 @@
-//! Finds where a row has moved against the one before, as a snapshot does when entities come and go.
+//! Finds where a row has shifted against the previous row, as a snapshot does when entities come and go.
+//!
+//! The row is scanned in blocks. A block in which bytes change that had been steady has probably shifted. The search
+//! then tries a few likely shifts, and those that a hash table of the previous row suggests, and adds a jump if the
+//! best one matches enough more bytes. Only the encoder searches: the jumps are stored for the decoder.
 
 use std::ops::Range;
 
 use super::past::{Jump, Past, copy_shifted};
 
+/// The bytes in one block of the scan.
 const BLOCK: usize = 32;
-/// A block is searched for once this many of its bytes change that did not change in the row before.
+/// A block is searched for once this many of its bytes change that did not change in the previous row.
 const SURPRISES: u8 = 4;
-/// The bytes that a jump must save. It takes about three itself.
+/// The bytes that a jump must save to be worth storing. It takes about three bytes itself.
 const GAIN: i32 = 4;
-/// Rows of the same length are searched for this many rows after a find, and otherwise once in as many.
+/// A row as long as the previous one has seldom shifted. Such rows are searched for this many rows after a jump, and
+/// from then on only once in this many.
 const QUIET_ROWS: u32 = 16;
 
-/// How long a channel has gone without a jump.
+/// How many rows a channel has gone without a jump.
 #[derive(Default)]
 pub(super) struct Pace {
     quiet_rows: u32,
@@ -20,34 +26,36 @@ pub(super) struct Pace {
 
 #[derive(Default)]
 pub(super) struct Realigner {
-    /// Places in the last row, by a hash of the four bytes there.
-    places: Vec<u32>,
+    /// A hash table from four bytes to their position in the previous row.
+    positions: Vec<u32>,
 }
 
 impl Realigner {
-    /// Adds the jumps for `row`, at most one for each block.
+    /// Adds the jumps for `row` to `jumps`, at most one for each block.
     #[inline]
-    pub fn search(&mut self, row: &[u8], past: &Past, pace: &mut Pace, jumps: &mut Vec<Jump>) {
+    pub fn search(&mut self, row: &[u8], history: &Past, pace: &mut Pace, jumps: &mut Vec<Jump>) {
         let quiet = pace.quiet_rows;
-        let likely = row.len() != past.last.len() || quiet < QUIET_ROWS || quiet.is_multiple_of(QUIET_ROWS);
-        if likely && row.len().min(past.last.len()) >= BLOCK {
-            self.follow(row, past, jumps);
+        let likely = row.len() != history.last.len() || quiet < QUIET_ROWS || quiet.is_multiple_of(QUIET_ROWS);
+        if likely && row.len().min(history.last.len()) >= BLOCK {
+            self.find_jumps(row, history, jumps);
         }
         pace.quiet_rows = if jumps.is_empty() { quiet.wrapping_add(1) } else { 0 };
     }
 
-    fn follow(&mut self, row: &[u8], past: &Past, jumps: &mut Vec<Jump>) {
-        let last = &past.last[..];
+    fn find_jumps(&mut self, row: &[u8], history: &Past, jumps: &mut Vec<Jump>) {
+        let last = &history.last[..];
         let (mut at, mut earliest, mut indexed) = (0, 0, false);
         let (mut shift, mut earlier_shift) = (0, 0);
         while at + BLOCK / 2 <= row.len() {
             let here = at as i64;
-            if surprises(&window(row, here), &window(last, here + shift), &window(&past.before, here + shift))
+            if surprises(&window(row, here), &window(last, here + shift), &window(&history.before, here + shift))
                 >= SURPRISES
             {
+                // Most rows have no shifted block, so build the hash table only once one is found.
                 if !std::mem::replace(&mut indexed, true) {
                     self.index(last);
                 }
+                // The likely shifts are the current one, the one before it, and the one that lines up the rows' ends.
                 let best = self.best_shift(row, last, at, [shift, earlier_shift, last.len() as i64 - row.len() as i64]);
                 let span = at.saturating_sub(BLOCK).max(earliest)..row.len().min(at + 2 * BLOCK);
                 if best != shift
@@ -62,21 +70,23 @@ impl Realigner {
     }
 
     fn index(&mut self, last: &[u8]) {
-        // Nothing of an earlier row is kept, since that may be another audience's and must not show in these bytes.
-        self.places.clear();
-        self.places.resize(last.len().next_power_of_two().min(1 << 16), 0);
+        // Clear the whole table. An earlier row may be another audience's, and must not influence this one's stored
+        // bytes.
+        self.positions.clear();
+        self.positions.resize(last.len().next_power_of_two().min(1 << 16), 0);
         for (number, gram) in last.as_chunks().0.iter().enumerate() {
             let slot = self.slot(*gram);
-            self.places[slot] = 4 * number as u32;
+            self.positions[slot] = 4 * number as u32;
         }
     }
 
     #[inline]
     fn slot(&self, gram: [u8; 4]) -> usize {
-        (u32::from_le_bytes(gram).wrapping_mul(0x9E37_79B1) >> 16) as usize & (self.places.len() - 1)
+        // Multiplicative hashing, with a prime close to 2^32 divided by the golden ratio.
+        (u32::from_le_bytes(gram).wrapping_mul(0x9E37_79B1) >> 16) as usize & (self.positions.len() - 1)
     }
 
-    /// The shift under which most of two blocks from `at` match: the first of `known`, unless another is better.
+    /// The shift under which the most bytes match in the two blocks from `at`. A tie goes to the first of `known`.
     fn best_shift(&self, row: &[u8], last: &[u8], at: usize, known: [i64; 3]) -> i64 {
         let wanted: [u8; 2 * BLOCK] = window(row, at as i64);
         let (mut best, mut tried) = ((0, known[0]), i64::MAX);
@@ -91,16 +101,16 @@ impl Realigner {
         };
         known.into_iter().for_each(&mut consider);
         for (offset, gram) in wanted[..BLOCK + 3].array_windows().enumerate() {
-            let place = self.places[self.slot(*gram)] as usize;
-            if *gram != [0; 4] && last.get(place..place + 4) == Some(gram) {
-                consider(place as i64 - (at + offset) as i64);
+            let position = self.positions[self.slot(*gram)] as usize;
+            if *gram != [0; 4] && last.get(position..position + 4) == Some(gram) {
+                consider(position as i64 - (at + offset) as i64);
             }
         }
         best.1
     }
 }
 
-/// The bytes from `start` on, with zeros for those that there are not.
+/// The `N` bytes from `start` on, with zeros for positions outside `bytes`.
 #[inline]
 fn window<const N: usize>(bytes: &[u8], start: i64) -> [u8; N] {
     let inside = usize::try_from(start).ok().and_then(|start| bytes.get(start..)?.first_chunk());
@@ -111,12 +121,14 @@ fn window<const N: usize>(bytes: &[u8], start: i64) -> [u8; N] {
     })
 }
 
+/// How many bytes of a block have changed in this row, but had not changed in the previous row.
 #[inline]
 fn surprises(row: &[u8; BLOCK], last: &[u8; BLOCK], before: &[u8; BLOCK]) -> u8 {
     (0..BLOCK).map(|at| u8::from((row[at] != last[at]) & (last[at] == before[at]))).sum()
 }
 
-/// Where in `span` to go over from one shift to another, if that gains enough.
+/// The best position in `span` to switch from the shift `from` to the shift `to`; `None` if that saves under [`GAIN`]
+/// bytes.
 fn switch_point(row: &[u8], last: &[u8], span: Range<usize>, from: i64, to: i64) -> Option<usize> {
     let [old, new] = [from, to].map(|shift| window::<{ 3 * BLOCK }>(last, span.start as i64 + shift));
     let (mut gain, mut best) = (0, (GAIN - 1, None));

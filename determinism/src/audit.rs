@@ -1,4 +1,4 @@
-//! Checking that a demo's keyframes lead where its records do.
+//! Checking that seeking to a keyframe gives the same state as playing the records before it.
 
 use tickreel_player::{Demo, DemoPlayer, PlaybackEvent};
 
@@ -8,22 +8,22 @@ use crate::{
     state::{Checksums, checksums_of, differences},
 };
 
-/// A game's viewer, as far as an audit needs it.
+/// A copy of a game's viewer state, for [`audit_keyframes`] to play a demo into.
 pub trait Replica {
-    /// Does with an event what playback does.
+    /// Applies a playback event, as the game's viewer does.
     fn apply(&mut self, event: PlaybackEvent) -> Result<(), GameError>;
 
-    /// Puts in all that playback shows. Write it apart from the keyframe's code, or it will lack what that does; the
-    /// text of `{:?}` is often enough.
+    /// Puts everything that playback shows into `state`. Do not reuse the code that writes keyframes, or the summary
+    /// will lack whatever the keyframes lack. The text of `{:?}` is often enough.
     fn summarise(&mut self, state: &mut StateParts);
 }
 
-/// Plays from each keyframe through the next one's tick, and compares that with a seek to there. It is for any game,
-/// deterministic or not, and gives the number of keyframes that it compared.
+/// Plays from each keyframe through the next keyframe's tick, and compares the result with a seek to that tick. It
+/// works for any game, deterministic or not, and returns the number of keyframes that it compared.
 ///
-/// Each keyframe gets a `new` replica, so that nothing is left over which could hide what the keyframe lacks. A reset
-/// keyframe cannot differ, and one after a gap or skipped ticks is not compared. It fails on the first mismatch, or if there is nothing
-/// to compare.
+/// Each keyframe gets a fresh replica from `new`, so that no leftover state can hide what the keyframe lacks. Reset
+/// keyframes, and keyframes after a gap or skipped ticks, are not compared. The audit fails on the first mismatch, or
+/// if there is nothing to compare.
 pub fn audit_keyframes<R: Replica>(demo: &Demo, mut new: impl FnMut() -> R) -> Result<u64, Error> {
     let Some(first_tick) = demo.ticks().map(|ticks| *ticks.start()) else { return Err(nothing_to_compare()) };
     let (mut earlier, mut compared) = (Run::at(demo, new(), first_tick)?, 0);
@@ -52,11 +52,11 @@ pub fn audit_input_log<G: Simulation>(
     options: &ReplayOptions,
     mut new: impl FnMut() -> G,
 ) -> Result<u64, Error> {
-    struct Followed<G>(InputApplier, G);
-    impl<G: Simulation> Replica for Followed<G> {
+    struct InputReplica<G>(InputApplier, G);
+    impl<G: Simulation> Replica for InputReplica<G> {
         fn apply(&mut self, event: PlaybackEvent) -> Result<(), GameError> {
             match self.0.apply(&event, &mut self.1, false) {
-                // The audit leaves such a stretch out.
+                // Lost inputs are no failure here: the audit does not compare a stretch that has them.
                 Err(_) if matches!(event, PlaybackEvent::Gap(_) | PlaybackEvent::Skipped { .. }) => Ok(()),
                 applied => Ok(applied?),
             }
@@ -67,7 +67,7 @@ pub fn audit_input_log<G: Simulation>(
         }
     }
     let applier = InputApplier::new(demo, options)?;
-    audit_keyframes(demo, || Followed(applier.clone(), new()))
+    audit_keyframes(demo, || InputReplica(applier.clone(), new()))
 }
 
 fn nothing_to_compare() -> Error {
@@ -77,11 +77,12 @@ fn nothing_to_compare() -> Error {
     )
 }
 
+/// One replica, playing from the keyframe at `start`.
 struct Run<R> {
     player: DemoPlayer,
     replica: R,
     start: u64,
-    /// No record has been missing since its start, and it has not been reset again.
+    /// Whether playback has met no gap, skipped ticks or further reset since `start`.
     is_unbroken: bool,
 }
 
@@ -92,13 +93,14 @@ impl<R: Replica> Run<R> {
         run.drain(true).map(|()| run)
     }
 
-    /// Whether the state there follows from the records alone.
+    /// Plays through `tick`, and returns whether the state there follows from the records alone.
     fn play_to(&mut self, tick: u64) -> Result<bool, Error> {
-        // A seek would jump to the keyframe.
+        // Step instead of seeking, since a seek would load the keyframe that is being audited.
         self.player.step(i64::try_from(tick - self.player.target().min(tick)).unwrap_or(i64::MAX));
         self.drain(false).map(|()| self.is_unbroken && self.player.position() == Some(tick))
     }
 
+    /// Applies the player's pending events. While `is_starting`, the reset of the first seek is expected.
     fn drain(&mut self, is_starting: bool) -> Result<(), Error> {
         while let Some(event) = self.player.next_event()? {
             let is_break = matches!(event, PlaybackEvent::Gap(_) | PlaybackEvent::Skipped { .. })

@@ -5,9 +5,11 @@ use std::collections::HashMap;
 use tickreel_player::Record;
 use tickreel_recorder::{ChannelId, ChannelSpec, Encoding, Recorder, RecordingId};
 
+/// What a channel holds. The order is that of [`KINDS`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
-    /// Where a replay can begin: as a keyframe part from that keyframe, and as a record from the seed.
+    /// A place where a replay can begin: from the keyframe if this is a keyframe part, and from the seed if it is a
+    /// record.
     Start,
     Input,
     State,
@@ -15,8 +17,11 @@ pub enum Kind {
     Detail,
     /// The server ran this tick.
     TapeTick,
+    /// The result of a [`Tape::input`](crate::Tape::input) call.
     AnswerValue,
+    /// The result of a [`Tape::input_bytes`](crate::Tape::input_bytes) call.
     AnswerBytes,
+    /// The hashes of a tick's outputs under one name.
     Outputs,
 }
 
@@ -34,7 +39,7 @@ const KINDS: [(Kind, &str, &str, Encoding); 9] = [
     (Kind::Outputs, "tr.sent/1", "tape-out-", Encoding::Bytes),
 ];
 
-/// A record's kind and the rest of its channel's name, if it is one of ours.
+/// A record's kind and its channel's name without the prefix; `None` if it belongs to no input log or tape.
 pub fn classify(record: &Record) -> Option<(Kind, &str)> {
     let schema = record.channel().schema()?;
     let (kind, _, prefix, _) = KINDS.iter().find(|(_, label, ..)| *label == schema)?;
@@ -50,8 +55,8 @@ pub struct Channels {
 }
 
 impl Channels {
-    /// Whether this recorder is another than the last.
-    pub fn meet(&mut self, recorder: &Recorder) -> bool {
+    /// Switches to this recorder's recording, and returns whether that is a different one than before.
+    pub fn switch_to(&mut self, recorder: &Recorder) -> bool {
         let recording = recorder.header().recording_id();
         let is_new = self.recording.replace(recording) != Some(recording);
         if is_new {
@@ -60,7 +65,8 @@ impl Channels {
         is_new
     }
 
-    /// One that cannot be declared is invalid, so that its records leave gaps and notices.
+    /// The id of a channel, which is declared on first use. If it cannot be declared, the id is [`ChannelId::INVALID`],
+    /// so that its records leave gaps and notices.
     pub fn id(&mut self, recorder: &mut Recorder, kind: Kind, name: &str) -> ChannelId {
         let (ids, (_, schema, prefix, encoding)) = (&mut self.ids[kind as usize], KINDS[kind as usize]);
         if let Some(id) = ids.get(name) {

@@ -7,27 +7,27 @@ use tickreel_player::printable;
 /// Whatever a game's own code fails with.
 pub type GameError = Box<dyn std::error::Error + Send + Sync>;
 
-/// What sort of [`Error`] it is.
+/// The category of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The game has not done what it did before.
+    /// The replayed game did something other than the recorded one.
     Diverged,
-    /// A keyframe does not lead to the state that the records before it do.
+    /// A keyframe gives a different state than playing the records before it.
     WrongKeyframe,
     /// Another build of the game recorded the demo.
     BuildMismatch,
-    /// The demo lacks what this needs: a seed, a start, a tape, keyframes, or ticks that are lost or withheld.
+    /// The demo lacks what the call needs: a seed, a start, a tape, keyframes, or ticks that are lost or withheld.
     Missing,
-    /// A demo or a folder cannot be read, or holds what no recording writes.
+    /// A demo or a folder cannot be read, or a demo holds data that no recorder writes.
     Unreadable,
     /// The game could not save its state, or could not use what the demo holds.
     Game,
-    /// Demos of a folder have failed.
+    /// Some demos failed in [`replay_folder`](crate::replay_folder).
     Regressions,
 }
 
-/// What went wrong, and on which tick. It prints the same with `{:?}`, so that `unwrap` in a test reads well.
+/// What went wrong, and on which tick. `{:?}` prints the same as `{}`, so that `unwrap` in a test reads well.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error(Box<Details>);
 
@@ -49,7 +49,7 @@ impl Error {
         Self(Box::new(Details { kind, message, tick: Some(tick), parts: Vec::new() }))
     }
 
-    /// The message goes on with the parts' names.
+    /// An error whose message is `start`, the tick, and the names of the first few `parts` that differ.
     pub(crate) fn in_parts(kind: ErrorKind, start: &str, tick: u64, parts: Vec<String>) -> Self {
         let names: Vec<_> = parts.iter().take(8).map(|part| format!("\"{}\"", printable(part))).collect();
         let more = if parts.len() > names.len() { " and more" } else { "" };
@@ -57,27 +57,28 @@ impl Error {
         Self(Box::new(Details { kind, message, tick: Some(tick), parts }))
     }
 
-    /// The game's own error, unless that is one of ours.
+    /// Wraps an error from the game's code. An [`Error`] that the game only passed on is returned as it is.
     pub(crate) fn of_game(tick: u64, error: GameError) -> Self {
         error.downcast().map_or_else(|error| Self::at(ErrorKind::Game, tick, error), |ours| *ours)
     }
 
+    /// Appends `more` to the message.
     pub(crate) fn and(mut self, more: impl fmt::Display) -> Self {
         self.0.message += &more.to_string();
         self
     }
 
-    /// What sort of error it is.
+    /// The error's category.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
 
-    /// The first tick that it concerns.
+    /// The first tick that the error concerns.
     pub fn tick(&self) -> Option<u64> {
         self.0.tick
     }
 
-    /// The parts of the state that differ, or the name on the tape.
+    /// The names of the state parts that differ, or the name of the tape's input or output.
     pub fn parts(&self) -> &[String] {
         &self.0.parts
     }
@@ -107,11 +108,11 @@ impl fmt::Debug for Error {
 
 impl std::error::Error for Error {}
 
-/// Prints as `1,842`.
+/// A number that prints with thousands separators, as `1,842`.
 pub(crate) struct Count(pub u64);
 
 impl Count {
-    /// `1 tick`, `2 ticks`.
+    /// The number with its noun: `1 tick`, `2 ticks`.
     pub fn of(self, noun: &str) -> String {
         format!("{self} {noun}{}", if self.0 == 1 { "" } else { "s" })
     }

@@ -10,9 +10,10 @@ use tickreel_player::{Demo, PartSource, printable};
 
 use crate::{Error, ErrorKind, GameError, error::Count};
 
-/// Calls `replay` with each match below `folder`, in order of their paths, and gives how many there were.
+/// Calls `replay` with each match below `folder`, in order of their paths, and returns how many there were.
 ///
-/// It goes on after an error or a panic, and then fails with a line for each such demo. A folder without demos fails too.
+/// If `replay` returns an error or panics, the remaining matches still run, and the final error has a line for each
+/// demo that failed. A folder without demos is an error too.
 ///
 /// ```no_run
 /// # use tickreel_determinism::*;
@@ -35,14 +36,18 @@ pub fn replay_folder<T>(
     for path in &paths {
         let run = || {
             let demo = Demo::open(path)?;
-            demo.strays().first().map_or(Ok(()), |stray| Err(stray.to_string()))?;
+            if let Some(stray) = demo.strays().first() {
+                return Err(stray.to_string().into());
+            }
             replay(demo).map(drop)
         };
         let outcome = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
             let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             Err(format!("it panicked: {}", text.unwrap_or("with no message")).into())
         });
-        failures.extend(outcome.err().map(|error| format!("{}: {error}", path.display())));
+        if let Err(error) = outcome {
+            failures.push(format!("{}: {error}", path.display()));
+        }
     }
     let all = Count(paths.len() as u64).of("demo");
     if failures.is_empty() {
@@ -52,7 +57,7 @@ pub fn replay_folder<T>(
     Err(Error::new(ErrorKind::Regressions, format!("{} of {all} failed:\n{}", failures.len(), lines.join("\n"))))
 }
 
-/// The first file that is there of each match.
+/// The path of each match's first existing part.
 fn matches_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let unreadable = |(path, error)| Error::new(ErrorKind::Unreadable, format!("cannot read {path:?}: {error}"));
     let found = files::walk(folder, |path| files::has_extension(path, "reel"))

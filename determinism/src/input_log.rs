@@ -9,7 +9,7 @@ use crate::{
 
 const SEED_KEY: &str = "seed";
 
-/// Puts the seed into a header's metadata, which is public. Give the header its build too.
+/// Puts the seed into a header's metadata, which is public. Also set the header's build, which a replay checks.
 pub fn with_seed(header: Header, seed: u64) -> Header {
     header.with_metadata(SEED_KEY, &seed.to_string())
 }
@@ -21,8 +21,8 @@ pub(crate) fn seed_of(header: &Header) -> Result<u64, Error> {
 
 /// Records each player's input when it changes, with checksums and keyframes of the game.
 ///
-/// Like the recorder, it never fails: a state that does not serialise leaves a gap and a notice. It may be handed one
-/// recorder after another.
+/// Like the recorder, a log never fails: a state that does not serialise leaves a gap and a notice. One log can be used
+/// with one recorder after another.
 #[derive(Debug)]
 pub struct InputLog {
     channels: Channels,
@@ -31,9 +31,9 @@ pub struct InputLog {
     has_detail: bool,
     /// The tick that plays next, counted from the game's start.
     tick: u64,
-    /// As the recording has them.
+    /// The inputs as last recorded, to find which have changed.
     inputs: Inputs,
-    /// The recording has a place for a replay to begin.
+    /// Whether the current recording has a place for a replay to begin: the seed's tick, or a keyframe.
     has_start: bool,
 }
 
@@ -44,7 +44,7 @@ impl Default for InputLog {
 }
 
 impl InputLog {
-    /// For a game that has just started. It is public, with keyframes, and with checksums once a second.
+    /// A log for a game that has just started. By default it is public, has keyframes, and has checksums once a second.
     pub fn new() -> Self {
         Self::from_tick(0)
     }
@@ -54,7 +54,8 @@ impl InputLog {
         Self { channels, checksum_ticks: None, has_keyframes: true, has_detail: false, tick, inputs, has_start: false }
     }
 
-    /// Records checksums after every so many ticks: 1 finds a difference on its very tick, and 0 is never.
+    /// Records checksums every `ticks` ticks. With 1, a difference is found on the tick where it arises; 0 records
+    /// none.
     #[must_use]
     pub fn checksum_every(self, ticks: u64) -> Self {
         Self { checksum_ticks: Some(ticks), ..self }
@@ -73,7 +74,7 @@ impl InputLog {
         Self { has_keyframes: false, ..self }
     }
 
-    /// Sets who may see all of it, such as `staff` in a game with hidden information.
+    /// Sets who may see the log's channels, such as `staff` in a game with hidden information.
     #[must_use]
     pub fn with_audience(mut self, audience: &str) -> Self {
         self.channels.audience = audience.into();
@@ -85,7 +86,8 @@ impl InputLog {
         self.tick
     }
 
-    /// Begins the next tick in the recorder, with a keyframe if one is due, steps the game and records that.
+    /// Begins the next tick in the recorder, with a keyframe if one is due. Then it steps the game, and records the
+    /// step.
     pub fn step(&mut self, recorder: &mut Recorder, game: &mut impl Simulation, inputs: &Inputs) {
         let is_due = recorder.keyframe_due(self.tick) && self.wants_keyframes(recorder);
         let mut keyframe = is_due.then(|| recorder.new_keyframe());
@@ -97,7 +99,8 @@ impl InputLog {
         self.record_step(Some(recorder), game, inputs);
     }
 
-    /// Adds the game's state to a keyframe, for a caller who begins the ticks: through a host, or with parts of its own.
+    /// Adds the game's state to a keyframe. Use this and [`record_step`](Self::record_step) in place of
+    /// [`step`](Self::step) if you begin the ticks yourself, as with a host or with keyframe parts of your own.
     pub fn put_keyframe(&mut self, recorder: &mut Recorder, game: &mut impl Simulation, keyframe: &mut Keyframe) {
         if !self.wants_keyframes(recorder) {
             return;
@@ -115,8 +118,8 @@ impl InputLog {
         self.has_start = true;
     }
 
-    /// Records the step that the game has just made with these inputs, on the tick which the caller has begun. Call it
-    /// after every step, also while there is no recorder, with one step to each of the recorder's ticks.
+    /// Records the step that the game has just made with these inputs, on the tick that the caller has begun. Call it
+    /// after every step, even while there is no recorder. Each of the recorder's ticks must have exactly one step.
     pub fn record_step(&mut self, recorder: Option<&mut Recorder>, game: &mut impl Simulation, inputs: &Inputs) {
         if let Some(recorder) = recorder {
             self.record(recorder, game, inputs);
@@ -124,37 +127,38 @@ impl InputLog {
         self.tick += 1;
     }
 
+    /// Whether to write keyframes. Even a log without them needs one to start a recording in mid-match.
     fn wants_keyframes(&mut self, recorder: &Recorder) -> bool {
-        self.meet(recorder);
+        self.switch_to(recorder);
         self.has_keyframes || (!self.has_start && self.tick > 0)
     }
 
-    fn meet(&mut self, recorder: &Recorder) {
-        if self.channels.meet(recorder) {
-            (self.inputs, self.has_start) = (Inputs::new(), false);
+    /// Starts afresh if `recorder` is making a different recording than before.
+    fn switch_to(&mut self, recorder: &Recorder) {
+        if self.channels.switch_to(recorder) {
+            self.inputs = Inputs::new();
+            self.has_start = false;
         }
     }
 
     fn record(&mut self, recorder: &mut Recorder, game: &mut impl Simulation, inputs: &Inputs) {
-        self.meet(recorder);
+        self.switch_to(recorder);
         let mut record = |recorder: &mut Recorder, kind, name: &str, payload: &[u8]| {
             let channel = self.channels.id(recorder, kind, name);
             recorder.record(channel, payload);
         };
-        // Beside a keyframe too, which would hide a `start` that comes out differently.
+        // Record the start even if this tick has a keyframe. A replay then begins from the seed, so that it notices if
+        // `Simulation::start` gives a different state.
         if self.tick == 0 {
             self.has_start = true;
             record(recorder, Kind::Start, "", &[]);
         }
         if *inputs != self.inputs {
-            let left = self
-                .inputs
-                .iter()
-                .filter(|(player, _)| inputs.get(*player).is_none())
-                .map(|(player, _)| (player, &[][..]));
-            for (player, input) in
-                left.chain(inputs.iter().filter(|(player, input)| self.inputs.get(*player) != Some(input)))
-            {
+            // A player who has left is recorded as an empty input.
+            for (player, _) in self.inputs.iter().filter(|(player, _)| inputs.get(*player).is_none()) {
+                record(recorder, Kind::Input, &player.to_string(), &[]);
+            }
+            for (player, input) in inputs.iter().filter(|(player, input)| self.inputs.get(*player) != Some(input)) {
                 record(recorder, Kind::Input, &player.to_string(), input);
             }
             self.inputs.clone_from(inputs);

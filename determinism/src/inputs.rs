@@ -4,18 +4,18 @@ use std::collections::BTreeMap;
 
 /// Each player's input for one tick, as bytes that are the game's own.
 ///
-/// A player is a seat's number. Use a seat again once it is free, since each takes a channel in the demo.
+/// A player is identified by a seat number. Reuse a seat once it is free, since each seat takes a channel in the demo.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Inputs(BTreeMap<u16, Vec<u8>>);
 
 impl Inputs {
-    /// Nobody is there.
+    /// Inputs with no players.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Sets a player's input, which stands until it is set again. The first is their joining, and an empty one is their
-    /// leaving.
+    /// Sets a player's input, which applies until it is set again. A player joins with their first input, and leaves
+    /// with an empty one.
     pub fn set(&mut self, player: u16, input: impl AsRef<[u8]>) {
         match input.as_ref() {
             [] => self.remove(player),
@@ -23,12 +23,13 @@ impl Inputs {
         }
     }
 
-    /// The player leaves.
+    /// Removes a player who has left.
     pub fn remove(&mut self, player: u16) {
         self.0.remove(&player);
     }
 
-    /// A player's input, which is never empty; `None` if they are not there. A demo may hold any length.
+    /// A player's input; `None` if the player is not there. It is never empty, but from a demo it may have any other
+    /// length.
     pub fn get(&self, player: u16) -> Option<&[u8]> {
         self.0.get(&player).map(Vec::as_slice)
     }

@@ -1,4 +1,4 @@
-//! Replays that run the game again, and finding the first tick on which that goes wrong.
+//! Replays that run the game again, and checks that find the first tick on which a replay differs.
 //!
 //! | To | Use |
 //! |---|---|

@@ -21,17 +21,17 @@ pub struct ReplayOptions {
 }
 
 impl ReplayOptions {
-    /// For this build of the game.
+    /// The default options, for a game whose build is `build`.
     pub fn new(build: &str) -> Self {
         Self { build: Some(build.into()), applies_keyframes: false, tolerates_differences: false }
     }
 
-    /// Replays any build's demo, as a regression test does.
+    /// Replays a demo from any build of the game, as a regression test does.
     pub fn allow_other_build(self) -> Self {
         Self { build: None, ..self }
     }
 
-    /// Counts checksums that differ, and plays on.
+    /// Counts the checksums that differ and plays on, instead of stopping at the first.
     pub fn tolerate_differences(self) -> Self {
         Self { tolerates_differences: true, ..self }
     }
@@ -57,11 +57,11 @@ impl ReplayOptions {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ReplayReport {
-    /// The ticks that it has simulated.
+    /// The number of ticks simulated.
     pub ticks: u64,
-    /// The ticks whose checksums it has compared.
+    /// The number of ticks whose checksums were compared.
     pub compared: u64,
-    /// Those of them that differed.
+    /// The number of compared ticks whose checksums differed.
     pub different: u64,
 }
 
@@ -81,22 +81,24 @@ pub struct InputPlayer<G> {
     failure: Option<Error>,
 }
 
-/// All that it takes to carry on live from a moment of a demo, into a new recording.
+/// Everything needed to play on live from a moment of a demo, into a new recording.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Continuation<G> {
     /// The game at that moment.
     pub game: G,
-    /// What the players were doing.
+    /// The players' inputs at that moment.
     pub inputs: Inputs,
-    /// A log that begins with a keyframe, counts its ticks on, and has the demo's audience.
+    /// A log that begins with a keyframe, continues the demo's tick numbers, and has the demo's audience.
     pub log: InputLog,
-    /// The demo's game, map, tick rate and metadata, with this build. `continues` names the recording and the tick.
+    /// A header with the demo's game, map, tick rate and metadata, and the new build. The metadata key `continues`
+    /// names the old recording and the tick.
     pub header: Header,
 }
 
 impl<G: Simulation> InputPlayer<G> {
-    /// Takes a game in any state. Nothing has been played yet.
+    /// A player that replays `demo` into `game`, which may be in any state. It fails if the demo has no seed, or if the
+    /// options refuse its build.
     pub fn new(demo: Demo, game: G, options: &ReplayOptions) -> Result<Self, Error> {
         let applier = InputApplier::new(&demo, options)?;
         let mut player = DemoPlayer::new(demo);
@@ -110,13 +112,13 @@ impl<G: Simulation> InputPlayer<G> {
         self.catch_up()
     }
 
-    /// Goes to the state after `tick`: it loads the last keyframe and simulates on, unless it is nearly there. Only
-    /// the checksums of that tick itself are compared.
+    /// Goes to the state after `tick`. It loads the last keyframe and simulates on, or just simulates on if `tick` is a
+    /// little ahead. Only the checksums of `tick` itself are compared.
     pub fn seek(&mut self, tick: u64) -> Result<(), Error> {
         if self.failure.take().is_some() {
-            // The old one would play on from where the game has gone wrong.
+            // Replace the player. The old one might play on from the failed state instead of loading a keyframe.
             let mut fresh = DemoPlayer::new(self.player.demo().clone());
-            fresh.set_apply_keyframes(self.applier.options().corrects_drift());
+            fresh.set_apply_keyframes(self.applier.options.corrects_drift());
             fresh.set_speed(self.player.speed());
             if self.player.is_paused() {
                 fresh.pause();
@@ -129,18 +131,18 @@ impl<G: Simulation> InputPlayer<G> {
 
     /// Plays every tick that is left, comparing all checksums, and pauses.
     pub fn play_to_end(&mut self) -> Result<ReplayReport, Error> {
-        // A step would prolong a seek that is under way, which compares nothing.
+        // Finish any seek first. A step would extend that seek, during which no checksums are compared.
         self.catch_up()?;
         self.player.step(i64::MAX);
         self.catch_up().map(|()| self.applier.report())
     }
 
-    /// The player, for pause, speed and steps. Call [`advance`](Self::advance) to act on them.
+    /// The demo player, to pause, step or change the speed. Its commands take effect in [`advance`](Self::advance).
     pub fn player_mut(&mut self) -> &mut DemoPlayer {
         &mut self.player
     }
 
-    /// The game, after [`tick`](Self::tick).
+    /// The game, in its state after [`tick`](Self::tick).
     pub fn game(&self) -> &G {
         &self.game
     }
@@ -150,17 +152,17 @@ impl<G: Simulation> InputPlayer<G> {
         self.applier.tick()
     }
 
-    /// The inputs of that tick.
+    /// The inputs of the tick that was simulated last.
     pub fn inputs(&self) -> &Inputs {
         self.applier.inputs()
     }
 
-    /// The counts so far.
+    /// How many ticks have been simulated and compared so far.
     pub fn report(&self) -> ReplayReport {
         self.applier.report()
     }
 
-    /// Ends the replay, to carry on live as this `build`. It fails if nothing has been played.
+    /// Ends the replay, to play on live as the build `build`. It fails if nothing has been played.
     pub fn continue_live(self, build: &str) -> Result<Continuation<G>, Error> {
         let next = self.tick().and_then(|tick| tick.checked_add(1));
         let next =
@@ -169,10 +171,11 @@ impl<G: Simulation> InputPlayer<G> {
         let header = Header::new(old.game(), old.map(), old.tick_rate()).with_build(build);
         let header = old.metadata().iter().fold(header, |header, (key, value)| header.with_metadata(key, value));
         let header = header.with_metadata("continues", &format!("{} after tick {}", old.recording_id(), next - 1));
-        let log = InputLog::from_tick(next).with_audience(self.applier.audience());
+        let log = InputLog::from_tick(next).with_audience(&self.applier.audience);
         Ok(Continuation { inputs: self.inputs().clone(), game: self.game, log, header })
     }
 
+    /// Applies the player's pending events, and stops at the first failure.
     fn catch_up(&mut self) -> Result<(), Error> {
         while self.failure.is_none() {
             match self.player.next_event() {
@@ -185,7 +188,7 @@ impl<G: Simulation> InputPlayer<G> {
     }
 
     fn apply(&mut self, event: &PlaybackEvent) -> Result<(), Error> {
-        let is_on_the_way = self.player.is_catching_up() && self.player.position() != Some(self.player.target());
-        self.applier.apply(event, &mut self.game, !is_on_the_way)
+        let is_before_target = self.player.is_catching_up() && self.player.position() != Some(self.player.target());
+        self.applier.apply(event, &mut self.game, !is_before_target)
     }
 }

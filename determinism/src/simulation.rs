@@ -2,30 +2,33 @@
 
 use crate::{GameError, Inputs, StateParts};
 
-/// A game that follows from its seed and its inputs alone. The [crate's example](crate) has one.
+/// A game whose state depends only on its seed and its inputs. The [crate's example](crate) has one.
 ///
-/// The methods that only look take `&mut self`, since an ECS needs that to run a query.
+/// Even the methods that only read take `&mut self`, since an ECS needs that to run a query.
 pub trait Simulation {
-    /// Goes to the state before the first tick, forgetting all else.
+    /// Resets the game to its state before the first tick.
     fn start(&mut self, seed: u64);
 
     /// Plays one tick.
     fn step(&mut self, inputs: &Inputs);
 
-    /// Puts in the whole state, for a keyframe.
+    /// Puts the game's whole state into `state`, for a keyframe.
     fn save(&mut self, state: &mut StateParts);
 
-    /// Takes a saved state. [`start`](Self::start) comes first each time, so what never changes need not be saved.
+    /// Restores a saved state. [`start`](Self::start) is called first each time, so what never changes need not be
+    /// saved.
     fn load(&mut self, state: &StateParts) -> Result<(), GameError>;
 
-    /// Puts in what checksums and comparisons cover. Each part has a checksum of its own, and a difference names it.
+    /// Puts into `state` what checksums and comparisons cover. Each part has its own checksum, and a difference names
+    /// it.
     ///
-    /// By default it is what is saved. Replace that if it is slow, or if equal states can be saved as different bytes.
+    /// By default this is what [`save`](Self::save) puts in. Override it if saving is slow, or if equal states can be
+    /// saved as different bytes.
     fn summarise(&mut self, state: &mut StateParts) {
         self.save(state);
     }
 
-    /// The state in a few lines, to show beside a difference. By default there are none.
+    /// Describes the state in a few lines of text, to show beside a difference. By default it is empty.
     fn detail(&mut self) -> String {
         String::new()
     }

@@ -24,14 +24,15 @@ impl StateParts {
         self.part(name).extend_from_slice(bytes.as_ref());
     }
 
-    /// Adds a value as MessagePack with field names. Floats keep every bit, and a `HashMap` has no fixed order.
+    /// Adds a value to a part, as MessagePack with field names. Floats keep every bit. Avoid a `HashMap`, whose order
+    /// varies and so changes the checksum.
     pub fn put_value<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) {
         if let Err(error) = rmp_serde::encode::write_named(self.part(name), value) {
             self.fail(format_args!("the part {name:?} does not serialise: {error}"));
         }
     }
 
-    /// Says that the state cannot be given. A recording notes a gap, and a check fails with this cause.
+    /// Reports that the state cannot be saved. A recording then notes a gap, and a check fails with this cause.
     pub fn fail(&mut self, cause: impl Display) {
         self.failure.get_or_insert_with(|| cause.to_string());
     }
@@ -41,7 +42,7 @@ impl StateParts {
         self.parts.get(name).map(Vec::as_slice)
     }
 
-    /// A part that was put in as one value.
+    /// Decodes a part that was put in with one call of [`put_value`](Self::put_value).
     pub fn value<T: DeserializeOwned>(&self, name: &str) -> Result<T, GameError> {
         let bytes = self.get(name).ok_or_else(|| format!("the keyframe has no part {name:?}"))?;
         from_msgpack(bytes).map_err(|error| format!("the part {name:?} cannot be decoded: {error}").into())
@@ -54,7 +55,7 @@ impl StateParts {
         self.parts.get_mut(name).expect("it has just been inserted")
     }
 
-    /// What `fill` puts in, unless a value did not serialise.
+    /// The state that `fill` puts in, or an error if `fill` failed or a value did not serialise.
     pub(crate) fn of(tick: u64, fill: impl FnOnce(&mut Self)) -> Result<Self, Error> {
         let mut state = Self::default();
         fill(&mut state);
@@ -70,13 +71,13 @@ impl StateParts {
     }
 }
 
-/// The names of the parts that differ, or that only one has.
+/// The names of the parts whose checksums differ, or that only one side has.
 pub(crate) fn differences(one: &Checksums, other: &Checksums) -> Vec<String> {
     let changed = one.iter().filter(|(name, sum)| other.get(*name) != Some(sum)).map(|(name, _)| name);
     changed.chain(other.keys().filter(|name| !one.contains_key(*name))).cloned().collect()
 }
 
-/// The checksums of a summary, which must have a part.
+/// The checksums of a summary. An empty summary is an error, since comparing it could never fail.
 pub(crate) fn checksums_of(tick: u64, summarise: impl FnOnce(&mut StateParts)) -> Result<Checksums, Error> {
     let checksums = StateParts::of(tick, summarise)?.into_checksums();
     if checksums.is_empty() {

@@ -9,10 +9,11 @@ use crate::{
     state::{Checksums, checksums_of, differences},
 };
 
-/// After every step of a game, has a twin load an earlier state and simulate the last ticks again, and compares each.
+/// Checks determinism as a game runs. After every step, a twin (a second instance of the game) loads an earlier state
+/// and simulates the last few ticks again, and each tick's checksums are compared.
 ///
-/// It finds what a step takes from outside, and what a keyframe lacks. It needs no recorder, and costs as many steps as
-/// it has ticks, so it is for tests and development builds.
+/// This finds steps that depend on anything but the inputs, and state that keyframes lack. It needs no recorder. Each
+/// step costs as many extra steps as there are ticks to repeat, so it is for tests and development builds.
 #[derive(Debug)]
 pub struct SyncTest<G> {
     twin: G,
@@ -32,10 +33,11 @@ struct Step {
 }
 
 impl<G: Simulation> SyncTest<G> {
-    /// For a game that has just started with `seed`. The twin is a second one in any state, and does the last `ticks`
-    /// again, at least one.
+    /// A test for a game that has just started with `seed`. `twin` may be in any state, and repeats the last `ticks`
+    /// ticks, at least one.
     ///
-    /// Were the game itself wound back, it would lose what its keyframes lack, and so agree with them.
+    /// The test needs a twin because rolling back the game itself would erase the state that its keyframes lack, and so
+    /// hide the fault.
     pub fn new(twin: G, seed: u64, ticks: usize) -> Self {
         Self { twin, seed, ticks: ticks.max(1), past: VecDeque::new(), tick: 0 }
     }
@@ -53,13 +55,14 @@ impl<G: Simulation> SyncTest<G> {
             self.past.pop_front();
         }
         self.past.push_back(Step { tick, before, inputs: inputs.clone(), checksums, detail: game.detail() });
-        self.again()
+        self.resimulate()
     }
 
-    fn again(&mut self) -> Result<(), Error> {
+    /// Has the twin simulate the remembered steps again, and compares each with the game's.
+    fn resimulate(&mut self) -> Result<(), Error> {
         let (twin, first) = (&mut self.twin, &self.past[0]);
         twin.start(self.seed);
-        // Loading would hide a `start` that comes out differently.
+        // On the first tick, start from the seed: loading would hide a `start` that gives a different state.
         if first.tick > 0 {
             twin.load(&first.before).map_err(|error| Error::of_game(first.tick, error))?;
         }

@@ -1,4 +1,4 @@
-//! A tape of all that a server takes from outside, and of what it sends.
+//! A tape: a record of everything that a server reads from outside, and of what it sends.
 
 mod live;
 mod playing;
@@ -12,8 +12,8 @@ pub use self::report::TapeReport;
 use self::{live::Live, playing::Playing};
 use crate::{Error, ErrorKind, ReplayOptions, channels::Kind};
 
-/// Stands between a server and the world. Live, it records the world's answers; in a replay, it gives them back and
-/// nothing outside is touched.
+/// Records what a server reads from outside (its inputs) and hashes of what it sends (its outputs). In a replay, the
+/// tape returns the recorded inputs and compares the outputs, and nothing outside is touched.
 ///
 /// ```
 /// # use std::time::SystemTime;
@@ -54,44 +54,47 @@ enum Mode {
 }
 
 impl Tape {
-    /// Only passes the calls through.
+    /// A tape that records nothing, and only passes the calls through.
     pub const fn off() -> Self {
         Self(Mode::Off)
     }
 
-    /// Records for the audience `tape`, which a redacted copy leaves out. It is not encrypted: keep passwords and keys
-    /// off it.
+    /// A tape that records for the audience `tape`, which a redacted copy leaves out. It is not encrypted: keep
+    /// passwords and keys off it.
     pub fn live() -> Self {
         Self::live_for("tape")
     }
 
-    /// Records for another audience.
+    /// A tape that records for the given audience.
     pub fn live_for(audience: &str) -> Self {
         Self(Mode::Live(Box::new(Live::new(audience))))
     }
 
-    /// Replays a demo from its start. The first tick's answers are there at once, for what a server asks before it ticks.
+    /// Replays a demo from its start. The first tick's inputs are available at once, for what a server reads before it
+    /// ticks.
     ///
-    /// Of the options, only the build counts. It fails for another build's demo, or one without a tape.
+    /// Of the options, only the build is used. This fails for another build's demo, or a demo without a tape.
     pub fn replay(demo: Demo, options: &ReplayOptions) -> Result<Self, Error> {
         Self::replay_from(demo, 0, options)
     }
 
-    /// Replays from the last keyframe at or before `tick`. To continue from a moment, stop there and take a live tape.
+    /// Replays from the last keyframe at or before `tick`. To play on live from a moment, stop there and switch to a
+    /// live tape.
     pub fn replay_from(demo: Demo, tick: u64, options: &ReplayOptions) -> Result<Self, Error> {
         options.check_build(&demo)?;
         Playing::start(&demo, tick).map(|playing| Self(Mode::Playing(Box::new(playing))))
     }
 
-    /// Whether it is replaying.
+    /// Whether the tape is replaying a demo.
     pub fn is_replaying(&self) -> bool {
         matches!(self.0, Mode::Playing(_))
     }
 
-    /// What `ask` answers. In a replay `ask` is not called, and the answer is the tick's next under this name.
+    /// Calls `ask`, and records and returns its answer. In a replay `ask` is not called, and the answer is the tick's
+    /// next recorded one under `name`.
     ///
-    /// It fails only in a replay, if the server asks for what it did not ask for then. Answers are stored as
-    /// MessagePack, in which `Some(())` and `Some(None)` are `None`: use a `bool` or an enum for those.
+    /// This fails only in a replay, if the server asks for an input that the recorded run did not ask for. Answers are
+    /// stored as MessagePack, in which `Some(())` and `Some(None)` become `None`: use a `bool` or an enum for those.
     #[inline]
     pub fn input<T: Serialize + DeserializeOwned>(&mut self, name: &str, ask: impl FnOnce() -> T) -> Result<T, Error> {
         match &mut self.0 {
@@ -109,7 +112,7 @@ impl Tape {
         }
     }
 
-    /// Likewise for bytes, which it stores as they are.
+    /// Does what [`input`](Self::input) does for raw bytes, which are stored as they are.
     #[inline]
     pub fn input_bytes(&mut self, name: &str, ask: impl FnOnce() -> Vec<u8>) -> Result<Vec<u8>, Error> {
         match &mut self.0 {
@@ -126,8 +129,8 @@ impl Tape {
         }
     }
 
-    /// Has `send` send the bytes, and records their hash. In a replay nothing is sent, and the hash is compared with the
-    /// tick's next under this name.
+    /// Calls `send` with the bytes, and records their hash. In a replay nothing is sent, and the hash is compared with
+    /// the tick's next recorded one under `name`.
     #[inline]
     pub fn output(&mut self, name: &str, bytes: &[u8], send: impl FnOnce(&[u8])) {
         match &mut self.0 {
@@ -138,7 +141,8 @@ impl Tape {
         send(bytes);
     }
 
-    /// Live: records the calls since the last time on the recorder's current tick, or without one forgets them.
+    /// On a live tape, records the calls since the last `end_tick` on the recorder's current tick. Without a recorder
+    /// they are discarded.
     #[inline]
     pub fn end_tick(&mut self, recorder: Option<&mut Recorder>) {
         if let Mode::Live(live) = &mut self.0 {
@@ -146,14 +150,16 @@ impl Tape {
         }
     }
 
-    /// In a replay: ends a tick, and gives the next that the server ran. `None` at the end, and on any other tape.
+    /// In a replay, ends the current tick and returns the next tick that the server ran. It returns `None` at the end
+    /// of the demo, and on a tape that is not replaying.
     ///
-    /// It fails where the demo is damaged, or has lost ticks.
+    /// This fails where the demo is damaged, or has lost ticks.
     pub fn next_tick(&mut self) -> Result<Option<u64>, Error> {
         if let Mode::Playing(playing) = &mut self.0 { playing.next_tick() } else { Ok(None) }
     }
 
-    /// In a replay: the keyframe's parts if the server must restore itself before this tick, as at the start of a clip.
+    /// In a replay, the keyframe parts that the server must restore itself from before this tick, as at the start of a
+    /// clip. Otherwise it is empty.
     pub fn keyframe(&self) -> &[Record] {
         if let Mode::Playing(playing) = &self.0 { playing.keyframe() } else { &[] }
     }

@@ -12,46 +12,55 @@ use crate::{
     state::{Checksums, differences},
 };
 
-/// How many checked ticks of detail a difference shows, and how much of each.
+/// A divergence's message shows the detail of this many checked ticks, with this many lines and characters of each.
 const DETAIL_TICKS: usize = 4;
 const DETAIL_LINES: usize = 12;
 const DETAIL_LINE_CHARS: usize = 200;
-/// For all the players' inputs together.
+/// The limit for all the players' inputs together.
 const INPUT_BYTES_MAX: usize = limits::RECORD_BYTES;
 
-/// The heart of an [`InputPlayer`](crate::InputPlayer), for a caller who has the `DemoPlayer` and the game.
+/// The core of an [`InputPlayer`](crate::InputPlayer), for a caller who owns the `DemoPlayer` and the game.
 #[derive(Clone, Debug)]
 #[doc(hidden)]
 pub struct InputApplier {
     seed: u64,
-    options: ReplayOptions,
+    pub(super) options: ReplayOptions,
     first_keyframe: Option<u64>,
     /// Who may see the log.
-    audience: String,
-    /// From a reset until its tick is over.
+    pub(super) audience: String,
+    /// Where the game will restart from. It is `Some` from a reset until the end of that tick.
     restart: Option<Restart>,
-    /// The game is where the recorded one was.
+    /// Whether the game is following the demo. It is false before the first reset, and after an error.
     is_in_step: bool,
+    run: Run,
+    report: ReplayReport,
+}
+
+/// What has been played since the last reset.
+#[derive(Clone, Debug, Default)]
+struct Run {
     tick: Option<u64>,
     inputs: Inputs,
     input_bytes: usize,
-    /// What the demo has for the tick that is playing.
+    /// The recorded checksums of the tick that is playing.
     checksums: Checksums,
     detail: Option<String>,
-    /// Ticks with the recorded detail and the replayed one.
+    /// The last few checked ticks, each with its recorded and its replayed detail.
     details: VecDeque<(u64, Option<String>, String)>,
+    /// The last tick whose checksums matched.
     last_agreed: Option<u64>,
-    report: ReplayReport,
 }
 
 #[derive(Clone, Debug, Default)]
 struct Restart {
+    /// Whether a `start` record or keyframe part has been seen.
     is_possible: bool,
+    /// The state to load; `None` to start from the seed.
     keyframe: Option<StateParts>,
 }
 
 impl InputApplier {
-    /// It fails if the demo has no seed, or is another build's.
+    /// An applier for `demo`. It fails if the demo has no seed, or if the options refuse its build.
     pub fn new(demo: &Demo, options: &ReplayOptions) -> Result<Self, Error> {
         options.check_build(demo)?;
         Ok(Self {
@@ -61,34 +70,27 @@ impl InputApplier {
             audience: String::new(),
             restart: None,
             is_in_step: false,
-            tick: None,
-            inputs: Inputs::new(),
-            input_bytes: 0,
-            checksums: Checksums::new(),
-            detail: None,
-            details: VecDeque::new(),
-            last_agreed: None,
+            run: Run::default(),
             report: ReplayReport::default(),
         })
     }
 
     /// Takes the player's next event. The game steps on each `TickEnd`, and is checked there if `compare` is true.
     ///
-    /// After an error it does nothing until the next `Reset`.
+    /// After an error the applier ignores all events until the next `Reset`.
     pub fn apply(&mut self, event: &PlaybackEvent, game: &mut impl Simulation, compare: bool) -> Result<(), Error> {
         let lost = |tick: u64| {
             Err(Error::at(ErrorKind::Missing, tick, "inputs are lost or withheld; seek to a later keyframe"))
         };
         let applied = match event {
             PlaybackEvent::Reset { .. } => {
-                (self.restart, self.is_in_step, self.tick) = (Some(Restart::default()), true, None);
-                (self.inputs, self.input_bytes, self.detail, self.last_agreed) = (Inputs::new(), 0, None, None);
-                self.checksums.clear();
-                self.details.clear();
+                self.restart = Some(Restart::default());
+                self.is_in_step = true;
+                self.run = Run::default();
                 Ok(())
             }
             _ if !self.is_in_step => Ok(()),
-            PlaybackEvent::Record(record) => self.take(record),
+            PlaybackEvent::Record(record) => self.apply_record(record),
             PlaybackEvent::TickEnd { tick, .. } => self.end_tick(*tick, game, compare),
             PlaybackEvent::Gap(gap) => lost(*gap.ticks().start()),
             PlaybackEvent::Skipped { first_tick, .. } => lost(*first_tick),
@@ -99,28 +101,20 @@ impl InputApplier {
 
     /// The tick that was simulated last; `None` from a reset until there is one.
     pub fn tick(&self) -> Option<u64> {
-        self.tick
+        self.run.tick
     }
 
-    /// The inputs of that tick.
+    /// The inputs of the tick that was simulated last.
     pub fn inputs(&self) -> &Inputs {
-        &self.inputs
+        &self.run.inputs
     }
 
-    /// The counts so far.
+    /// How many ticks have been simulated and compared so far.
     pub fn report(&self) -> ReplayReport {
         self.report
     }
 
-    pub(super) fn options(&self) -> &ReplayOptions {
-        &self.options
-    }
-
-    pub(super) fn audience(&self) -> &str {
-        &self.audience
-    }
-
-    fn take(&mut self, record: &Record) -> Result<(), Error> {
+    fn apply_record(&mut self, record: &Record) -> Result<(), Error> {
         let Some((kind, name)) = classify(record) else { return Ok(()) };
         let payload = record.payload();
         let broken = || {
@@ -133,6 +127,7 @@ impl InputApplier {
                 if record.is_keyframe() {
                     restart.keyframe.get_or_insert_default();
                 } else if !self.options.corrects_drift() {
+                    // The log starts on this tick. Prefer the seed to the keyframe, which checks `Simulation::start`.
                     restart.keyframe = None;
                 }
             }
@@ -141,17 +136,18 @@ impl InputApplier {
             }
             (Kind::Input, _) => {
                 let player = name.parse().map_err(|_| broken())?;
-                self.input_bytes = self.input_bytes + payload.len() - self.inputs.get(player).map_or(0, <[u8]>::len);
-                if self.input_bytes > INPUT_BYTES_MAX {
+                self.run.input_bytes =
+                    self.run.input_bytes + payload.len() - self.run.inputs.get(player).map_or(0, <[u8]>::len);
+                if self.run.input_bytes > INPUT_BYTES_MAX {
                     return Err(Error::at(ErrorKind::Unreadable, record.tick(), "the inputs have over 16 MiB"));
                 }
-                self.inputs.set(player, payload);
+                self.run.inputs.set(player, payload);
             }
-            (Kind::Checksum, _) if self.checksums.len() >= limits::CHANNELS => return Err(broken()),
+            (Kind::Checksum, _) if self.run.checksums.len() >= limits::CHANNELS => return Err(broken()),
             (Kind::Checksum, _) => {
-                self.checksums.insert(name.into(), u64::from_le_bytes(payload.try_into().map_err(|_| broken())?));
+                self.run.checksums.insert(name.into(), u64::from_le_bytes(payload.try_into().map_err(|_| broken())?));
             }
-            (Kind::Detail, _) => self.detail = Some(String::from_utf8_lossy(payload).into()),
+            (Kind::Detail, _) => self.run.detail = Some(String::from_utf8_lossy(payload).into()),
             _ => {}
         }
         Ok(())
@@ -169,12 +165,15 @@ impl InputApplier {
                 return Err(Error::at(ErrorKind::Missing, tick, cause));
             }
             game.start(self.seed);
-            keyframe.map_or(Ok(()), |state| game.load(&state)).map_err(|error| Error::of_game(tick, error))?;
+            if let Some(state) = keyframe {
+                game.load(&state).map_err(|error| Error::of_game(tick, error))?;
+            }
         }
-        game.step(&self.inputs);
-        (self.tick, self.report.ticks) = (Some(tick), self.report.ticks + 1);
+        game.step(&self.run.inputs);
+        self.run.tick = Some(tick);
+        self.report.ticks += 1;
 
-        let (recorded, detail) = (std::mem::take(&mut self.checksums), self.detail.take());
+        let (recorded, detail) = (std::mem::take(&mut self.run.checksums), self.run.detail.take());
         if !compare || recorded.is_empty() {
             return Ok(());
         }
@@ -184,12 +183,12 @@ impl InputApplier {
         if self.options.tolerates_differences {
             return Ok(());
         }
-        if self.details.len() == DETAIL_TICKS {
-            self.details.pop_front();
+        if self.run.details.len() == DETAIL_TICKS {
+            self.run.details.pop_front();
         }
-        self.details.push_back((tick, detail, game.detail()));
+        self.run.details.push_back((tick, detail, game.detail()));
         if parts.is_empty() {
-            self.last_agreed = Some(tick);
+            self.run.last_agreed = Some(tick);
             return Ok(());
         }
         Err(self.divergence(tick, parts))
@@ -197,7 +196,7 @@ impl InputApplier {
 
     fn divergence(&self, tick: u64, parts: Vec<String>) -> Error {
         let mut error = Error::in_parts(ErrorKind::Diverged, "diverged", tick, parts);
-        match self.last_agreed {
+        match self.run.last_agreed {
             Some(agreed) if agreed + 1 == tick => {}
             Some(agreed) => {
                 error = error.and(format_args!(", or before: it was last checked at tick {}", Count(agreed)))
@@ -205,14 +204,14 @@ impl InputApplier {
             None if tick > 0 => error = error.and(", or before: it is the first tick that was checked"),
             None => {}
         }
-        for (tick, recorded, replayed) in &self.details {
+        for (tick, recorded, replayed) in &self.run.details {
             error = error.and(side_by_side(*tick, recorded.as_deref(), replayed, ["recorded", "replayed"]));
         }
         error
     }
 }
 
-/// A tick's detail as indented lines, once if both sides have the same.
+/// Formats two versions of a tick's detail as indented, labelled lines. Equal versions are shown once, as `both`.
 pub(crate) fn side_by_side(tick: u64, first: Option<&str>, second: &str, labels: [&str; 2]) -> String {
     let sides = match first {
         Some(first) if first == second => vec![("both", first)],

@@ -1,4 +1,5 @@
-//! A tape that records. It holds a tick's calls until the end of the tick, so that they need no recorder at hand.
+//! A tape that records. It buffers a tick's calls until the tick ends, so that the calls need no access to the
+//! recorder.
 
 use std::ops::Range;
 
@@ -7,19 +8,21 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::channels::{Channels, Kind};
 
-/// For a tick's answers, and for its hashes under one name. More leaves a gap, and so a tape that is never ended stops growing.
+/// The limit for a tick's answers, and for its hashes under one name. More leaves a gap. It also stops a tape from
+/// growing without bound if `end_tick` is never called.
 const TICK_BYTES_MAX: usize = limits::KEYFRAME_BYTES;
-/// Hashes go on in another record from this size.
+/// A name's hashes are split into records of this size.
 const RECORD_BYTES: usize = 64 << 10;
 
 #[derive(Debug, Default)]
 pub struct Live {
     channels: Channels,
-    /// Each with the places of its name and its payload in the buffers.
+    /// Each answer's kind, its name's range in `names`, and its payload's range in `payloads`.
     answers: Vec<(Kind, Range<usize>, Range<usize>)>,
     names: String,
     payloads: Vec<u8>,
-    /// A server has a handful of names, and a search through those beats hashing one.
+    /// Each output name with its hashes. A server has a handful of names, so a linear search is quicker than a hash
+    /// map.
     outputs: Vec<(Box<str>, Vec<u8>)>,
     /// Why an answer or an output of this tick is lost, if one is.
     loss: Option<Refusal>,
@@ -32,7 +35,7 @@ impl Live {
         live
     }
 
-    /// `write` appends the answer, and says whether it could.
+    /// Buffers an answer. `write` appends its bytes, and returns whether it succeeded.
     pub fn answer(&mut self, kind: Kind, name: &str, write: impl FnOnce(&mut Vec<u8>) -> bool) {
         let (name_start, start) = (self.names.len(), self.payloads.len());
         if name_start + start + size_of_val(&self.answers[..]) > TICK_BYTES_MAX {
@@ -59,7 +62,7 @@ impl Live {
 
     #[cold]
     fn add_output(&mut self, name: &str, hash: [u8; 8]) {
-        // Names come and go with a server's clients.
+        // Names may come and go with a server's clients, so drop those that this tick has not used.
         if self.outputs.len() >= 64 {
             self.outputs.retain(|(_, hashes)| !hashes.is_empty());
         }
@@ -68,7 +71,7 @@ impl Live {
 
     pub fn end_tick(&mut self, recorder: Option<&mut Recorder>) {
         if let Some(recorder) = recorder {
-            self.channels.meet(recorder);
+            self.channels.switch_to(recorder);
             let mut record = |kind, name: &str, payload: &[u8]| {
                 let channel = self.channels.id(recorder, kind, name);
                 recorder.record(channel, payload);

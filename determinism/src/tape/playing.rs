@@ -12,18 +12,19 @@ use crate::{
     error::Count,
 };
 
-/// A keyframe, and more than a live tape holds in a tick.
+/// The limit for what one tick may hold in memory: room for a keyframe, and more than a live tape records in a tick.
 const TICK_BYTES_MAX: usize = 4 * limits::KEYFRAME_BYTES;
-/// About what a record costs beside its payload.
+/// About how much memory a record takes beside its payload.
 const RECORD_BYTES: usize = 32;
+/// How much of an output that differs is shown in the message.
 const SHOWN_BYTES: usize = 96;
 
 #[derive(Debug)]
 pub struct Playing {
     player: DemoPlayer,
-    /// `None` at the end.
+    /// The tick that is being replayed; `None` at the end of the demo.
     current: Option<TapeTick>,
-    /// The server has been told of the current tick.
+    /// Whether `next_tick` has returned the first tick, which `start` has already read.
     has_begun: bool,
     pub report: TapeReport,
 }
@@ -32,9 +33,9 @@ pub struct Playing {
 struct TapeTick {
     tick: u64,
     keyframe: Vec<Record>,
-    /// Copies, since a record keeps its whole chunk in memory.
+    /// The unread answers for each name. They are copies, since a `Record` keeps its whole chunk in memory.
     answers: BTreeMap<String, VecDeque<(Kind, Vec<u8>)>>,
-    /// For each name: the hashes that are left, and how many have been sent.
+    /// For each name: the recorded hashes that are not yet compared, and how many outputs the replay has sent.
     outputs: BTreeMap<String, (VecDeque<u64>, u64)>,
 }
 
@@ -56,7 +57,7 @@ impl Playing {
         if std::mem::replace(&mut self.has_begun, true)
             && let Some(ended) = self.current.take()
         {
-            self.account_for(ended);
+            self.report_unused(ended);
             self.current = self.read()?;
         }
         self.report.ticks += u64::from(self.current.is_some());
@@ -67,7 +68,7 @@ impl Playing {
         self.current.as_ref().map_or(&[], |current| &current.keyframe)
     }
 
-    /// The tick, and its next answer of this name.
+    /// The current tick, and its next recorded answer under `name`.
     pub fn answer(&mut self, kind: Kind, name: &str) -> Result<(u64, Vec<u8>), Error> {
         let current = self.current.as_mut().ok_or_else(|| Error::new(ErrorKind::Missing, "the tape has ended"))?;
         let next = current.answers.get_mut(name).and_then(VecDeque::pop_front);
@@ -92,8 +93,9 @@ impl Playing {
         self.report.first_difference.get_or_insert_with(|| diverged(current.tick, name, &describe()));
     }
 
-    /// Counts what the server did then and has left undone now.
-    fn account_for(&mut self, ended: TapeTick) {
+    /// Reports the answers and outputs of the ended tick that were recorded, but that the replay did not ask for or
+    /// send.
+    fn report_unused(&mut self, ended: TapeTick) {
         let report = &mut self.report;
         if let Some((name, _)) = ended.answers.iter().find(|(_, answers)| !answers.is_empty()) {
             let cause = "the server does not ask for an answer that it asked for then";
@@ -107,7 +109,7 @@ impl Playing {
         }
     }
 
-    /// The next tick that the server ran.
+    /// Reads the next tick that the server ran.
     fn read(&mut self) -> Result<Option<TapeTick>, Error> {
         let (mut next, mut has_run, mut bytes) = (TapeTick::default(), false, 0);
         loop {
@@ -149,7 +151,7 @@ impl Playing {
         }
     }
 
-    /// As against ticks that the server skipped.
+    /// Whether `tick` is withheld from this copy, as opposed to a tick that the server skipped.
     fn is_withheld(&self, tick: u64) -> bool {
         self.player
             .demo()
@@ -163,7 +165,7 @@ fn diverged(tick: u64, name: &str, cause: &str) -> Error {
     Error::in_parts(ErrorKind::Diverged, "diverged", tick, vec![name.into()]).and(format_args!(": {cause}"))
 }
 
-/// As text if it is, and otherwise in hex.
+/// The start of an output for a message: as text if it is UTF-8, and otherwise in hex.
 fn shown(bytes: &[u8]) -> String {
     let (start, more) = match str::from_utf8(bytes) {
         Ok(text) => {

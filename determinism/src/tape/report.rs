@@ -1,25 +1,26 @@
-//! How a tape's replay has gone.
+//! The result of a tape's replay.
 
 use std::fmt;
 
 use crate::{Error, error::Count};
 
-/// It prints as `55 ticks, 8 outputs compared, 0 different`, and goes on with the first difference if there is one.
+/// What a tape's replay has compared. It prints as `55 ticks, 8 outputs compared, 0 different`, followed by the first
+/// difference if there is one.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct TapeReport {
-    /// The ticks that have been begun.
+    /// The number of ticks that the replay has begun.
     pub ticks: u64,
-    /// The outputs that were sent then, now or both times.
+    /// The number of outputs that were sent in the recorded run, the replay or both.
     pub outputs: u64,
-    /// Those of them that differ, or were sent only once.
+    /// The number of outputs that differ, or were sent in only one of the two runs.
     pub different: u64,
-    /// The first output that differs, or the first answer that was asked for only once.
+    /// The first output that differs, or the first input that only one of the two runs asked for.
     pub first_difference: Option<Error>,
 }
 
 impl TapeReport {
-    /// Itself if the server did just what it did then, and otherwise the first difference.
+    /// Returns the report if the replay did exactly what the recorded run did, and otherwise the first difference.
     pub fn into_result(self) -> Result<Self, Error> {
         self.first_difference.clone().map_or(Ok(self), Err)
     }

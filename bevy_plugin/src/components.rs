@@ -1,4 +1,7 @@
-//! Recording by registration: a game names its types, and the plugins do the rest on both sides.
+//! Recording by registration: a game names its types, and the plugins record them and play them back.
+//!
+//! `register` has the game's calls, `capture` is the server's side, `stage` is the viewer's side, and `wire` is the
+//! payload format between the two.
 
 pub(crate) mod capture;
 mod register;
@@ -8,13 +11,13 @@ mod wire;
 use bevy::prelude::*;
 pub use register::{RecordAppExt, RecordAs};
 
-/// Has the server record this entity: its registered components, its parent and whether it is disabled.
+/// Marks an entity for the server to record: its registered components, its parent and whether it is disabled.
 ///
-/// Taking it off is a despawn to the demo.
+/// Removing the marker is recorded as a despawn.
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct Recorded;
 
-/// On an entity that playback has rebuilt: which of the server's it is. It is the same in every play of the demo.
+/// Identifies the server's entity that playback has rebuilt this one from. The id is the same in every playback.
 ///
 /// It is added after the entity's components and parent, so `On<Add, RecordedId>` is the place to attach a mesh.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,12 +25,12 @@ pub struct Recorded;
 pub struct RecordedId(u64);
 
 impl RecordedId {
-    /// The id that this entity of the server's has in the demo.
+    /// The id that a server's entity has in the demo.
     pub fn of(entity: Entity) -> Self {
         Self(entity.to_bits())
     }
 
-    /// The number that `tickreel cat` shows.
+    /// The id as a number, as `tickreel cat` shows it.
     pub fn get(self) -> u64 {
         self.0
     }
@@ -35,14 +38,14 @@ impl RecordedId {
 
 /// Playback has left out a type that is not registered, or a value that does not fit its type.
 ///
-/// It comes once for each name in a demo, and is logged as a warning.
+/// The event is triggered once for each name in a demo, and is also logged as a warning.
 #[derive(Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct TypeSkipped {
-    /// The name that it was recorded under, made safe to print.
+    /// The name that the type was recorded under, escaped so that it is safe to print.
     pub name: String,
-    /// Why, in words that are safe to print.
+    /// Why it was skipped, in words that are safe to print.
     pub cause: String,
-    /// The tick on which it was first met.
+    /// The tick on which it was first skipped.
     pub tick: u64,
 }

@@ -9,11 +9,12 @@ use crate::{RecordPlugin, Recording};
 
 /// Records through a [`Host`], which names, rotates and prunes the files as the operator has set it up.
 ///
-/// Systems record through [`Recording`] as ever, and reach the host with [`Recording::host_mut`]. It is tended in each
-/// frame, so a paused `Time<Virtual>` is a server that has stopped ticking, and it is shut down on `AppExit`. If the
-/// settings are wrong, that is logged and the game runs on with recording off.
+/// Systems record through [`Recording`] as usual, and reach the host with [`Recording::host_mut`]. The plugin calls
+/// [`Host::tend`] in each frame, so the host treats a paused `Time<Virtual>` as a server that has stopped ticking. The
+/// host is shut down on `AppExit`. If the settings are wrong, that is logged and the game runs on with recording off.
 ///
-/// This adds [`RecordPlugin::default`] unless there is one, so [`RecordPlugin::with_game_ticks`] goes before it.
+/// This adds [`RecordPlugin::default`] unless the app has a `RecordPlugin`, so add [`RecordPlugin::with_game_ticks`]
+/// first.
 ///
 /// ```no_run
 /// use bevy::prelude::*;
@@ -26,7 +27,7 @@ use crate::{RecordPlugin, Recording};
 #[must_use]
 pub struct HostPlugin {
     header: Header,
-    /// `build` has only a shared borrow, and must move a host out.
+    /// In a mutex because `build` has only `&self`, and must move the host out.
     source: Mutex<Option<Source>>,
 }
 
@@ -54,7 +55,7 @@ impl HostPlugin {
     }
 }
 
-/// What the host has to tell: a saved clip, a sealed match file, trouble. It is logged as well.
+/// An event from the host, such as a saved clip, a sealed match file or a problem. It is logged as well.
 #[derive(Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct HostNotice {
@@ -84,13 +85,13 @@ impl Plugin for HostPlugin {
                 host.begin(self.header.clone());
                 *app.world_mut().resource_mut::<Recording>().host_mut() = host;
             }
-            // Not now, since `LogPlugin` may come after this one.
+            // Log at startup and not now, since `LogPlugin` may be added after this plugin.
             Err(error) => _ = app.add_systems(PreStartup, move || error!("recording is off: {error}")),
         }
     }
 }
 
-/// Does the host's chores, which a game that is not ticking needs too, and passes its events on.
+/// Calls [`Host::tend`], which a game that is not ticking needs too, and triggers the host's events.
 pub(crate) fn tend(world: &mut World) {
     world.resource_mut::<Recording>().bypass_change_detection().host_mut().tend();
     while let Some(event) = world.resource_mut::<Recording>().bypass_change_detection().host_mut().next_event() {

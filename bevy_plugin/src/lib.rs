@@ -26,7 +26,7 @@
 //!
 //! # Records of your own
 //!
-//! Beside that or in its place, add [`RecordPlugin`] and record through the [`Recording`] resource:
+//! In addition or instead, add [`RecordPlugin`] and record through the [`Recording`] resource:
 //!
 //! ```no_run
 //! use bevy::prelude::*;
@@ -63,7 +63,7 @@
 //!
 //! A server that runs for months adds `HostPlugin` in place of `RecordPlugin` and `start`, and the rest stays as it is.
 //!
-//! In the viewer, add [`PlaybackPlugin`], observe its events and steer it with [`PlaybackCommand`]s:
+//! In the viewer, add [`PlaybackPlugin`], observe its events and control it with [`PlaybackCommand`]s:
 //!
 //! ```no_run
 //! # use bevy::prelude::*;

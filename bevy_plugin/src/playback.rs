@@ -1,4 +1,4 @@
-//! The viewer's plugin: a demo player as a resource, steered by commands and heard through events.
+//! The viewer's plugin: a demo player as a resource, which takes commands and triggers events.
 
 mod command;
 mod drive;
@@ -40,7 +40,7 @@ impl Default for PlaybackPlugin {
 impl PlaybackPlugin {
     /// Sets how much of a frame playback may take, the game's observers and [`PlaybackTick`] included. Default 4 ms.
     ///
-    /// A frame always plays at least one due tick and ends on a whole one. A longer seek goes on in the next frames.
+    /// A frame always plays at least one due tick, and ends on a whole tick. A longer seek goes on in the next frames.
     #[must_use]
     pub fn with_frame_budget(self, frame_budget: Duration) -> Self {
         Self { frame_budget, ..self }
@@ -60,26 +60,28 @@ impl Plugin for PlaybackPlugin {
             opener: None,
             frame_budget: self.frame_budget,
             build: self.build.clone(),
-            owed: Duration::ZERO,
+            backlog: Duration::ZERO,
             tick: None,
             has_closed: false,
         };
         app.insert_resource(playback)
             .edit_schedule(PlaybackTick, |schedule| {
-                // A seek runs it hundreds of times in a frame, where waking other threads would cost more than it saves.
+                // A seek runs this schedule hundreds of times in a frame, so waking other threads would cost more than
+                // it saves.
                 schedule.set_executor(SingleThreadedExecutor::new());
             })
             .add_systems(Update, drive::drive.in_set(PlaybackSystems));
     }
 }
 
-/// In `Update`: plays what is due. Put systems that queue [`PlaybackCommand`]s before it, and those that draw after it.
+/// The system set in `Update` that plays the ticks that are due. Put systems that queue [`PlaybackCommand`]s before it,
+/// and those that draw after it.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PlaybackSystems;
 
 /// Runs once for each tick of the demo, after its records, at any speed and while seeking. Step the simulation here.
 ///
-/// In it, `Time` is the demo's: its delta is one tick, and its elapsed time is counted from the demo's start.
+/// In this schedule, `Time` is the demo's: its delta is one tick, and its elapsed time counts from the demo's start.
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PlaybackTick;
 
@@ -87,14 +89,14 @@ pub struct PlaybackTick;
 #[derive(Resource)]
 pub struct Playback {
     state: State,
-    /// There while a demo is opening or live.
+    /// The background thread, while a demo is opening or live.
     opener: Option<Opener>,
     frame_budget: Duration,
     build: Option<String>,
-    /// Real time that the player has not been given yet.
-    owed: Duration,
+    /// Real time that has passed, but has not been given to the player yet.
+    backlog: Duration,
     tick: Option<u64>,
-    /// A demo has been closed whose registered types are still in the world.
+    /// Whether a demo has been closed whose registered types are still in the world.
     has_closed: bool,
 }
 
@@ -123,8 +125,8 @@ impl Playback {
         matches!(self.state, State::Opening { .. })
     }
 
-    /// The tick of the latest event: in an observer or [`PlaybackTick`] the one that is playing, and otherwise the one
-    /// that the state is at.
+    /// The tick of the latest event. In an observer or in [`PlaybackTick`] that is the tick that is playing; elsewhere
+    /// it is the tick that the world's state is at.
     pub fn tick(&self) -> Option<u64> {
         self.tick
     }
@@ -144,7 +146,7 @@ impl Playback {
         self.frame_budget
     }
 
-    /// Changes that; see [`PlaybackPlugin::with_frame_budget`].
+    /// Sets how much of a frame playback may take; see [`PlaybackPlugin::with_frame_budget`].
     pub fn set_frame_budget(&mut self, frame_budget: Duration) {
         self.frame_budget = frame_budget;
     }

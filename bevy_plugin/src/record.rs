@@ -47,8 +47,8 @@ pub enum RecordSystems {
     Report,
 }
 
-/// Trouble in a recorder that was given to [`Recording::start`], or a finished file with its evidence. The plugin logs
-/// each one as well.
+/// A notice from a recorder that was given to [`Recording::start`]: a problem, or a finished file with its evidence.
+/// The plugin logs each notice as well.
 #[derive(Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct RecorderNotice {
@@ -56,7 +56,7 @@ pub struct RecorderNotice {
     pub notice: Notice,
 }
 
-/// After `FixedLast`, so that no system of the game's needs ordering against it.
+/// The schedule that captures registered types. It runs after `FixedLast`, so no game system needs ordering against it.
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct EndFixedTick;
 
@@ -64,7 +64,7 @@ impl Plugin for RecordPlugin {
     fn build(&self, app: &mut App) {
         app.init_resource::<Recording>()
             .edit_schedule(RecordKeyframe, |schedule| {
-                // Its systems all borrow the recording, so none could run beside another.
+                // The schedule's systems all borrow the recording mutably, so none could run in parallel anyway.
                 schedule.set_executor(SingleThreadedExecutor::new());
             })
             .add_systems(Last, report.in_set(RecordSystems::Report).after(despawn_unused_registered_systems));
@@ -79,7 +79,7 @@ impl Plugin for RecordPlugin {
 
 fn advance_fixed(world: &mut World) {
     let mut recording = world.resource_mut::<Recording>();
-    // Ticks count from 0 in a recording that starts now.
+    // Switch recorders first, if that is pending, since ticks count from 0 in a new recording.
     recording.close_tick();
     let Some(rate) = recording.recorder().map(Recorder::header).map(|header| header.tick_rate()) else { return };
     let tick = recording.next_fixed_tick();

@@ -1,4 +1,4 @@
-//! The viewer's plugin: a backend whose server is a demo.
+//! The viewer's plugin: a replicon backend that reads a demo in place of a server.
 
 mod client;
 
@@ -12,28 +12,30 @@ use bevy_tickreel::{
 use self::client::Client;
 use crate::stream::{self, CONNECT, MESSAGES, PIECE_SCHEMA, REPLICATION, SCHEMA};
 
-/// In a whole stream no message waits at all.
+/// The most messages that the client may hold back. In a stream without losses it holds back none.
 const WAITING_MAX: usize = 1024;
 
 /// Plays a demo into replicon's client, so that the game's client code shows it as it would a live server.
 ///
 /// The app also needs a [`PlaybackPlugin`], and `RepliconPlugins` with the server's `AuthMethod` and registrations. A
-/// demo of another protocol is refused with a [`PlaybackFailed`]. Do not open one while connected to a server.
+/// demo of another protocol is refused with a [`PlaybackFailed`]. Do not open a demo while connected to a server.
 ///
-/// Server messages and events arrive on their tick, before [`PlaybackTick`], and none in a seek. A seek that starts from
-/// a keyframe is a new connection: it despawns what was replicated, and leaves and enters `ClientState::Connected`.
+/// Server messages and events arrive on their tick, before [`PlaybackTick`], and are not delivered during a seek. A
+/// seek that starts from a keyframe acts as a new connection: it despawns what was replicated, and leaves and re-enters
+/// `ClientState::Connected`.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct RepliconPlaybackPlugin {}
 
+/// Feeds a demo's records to the client.
 #[derive(Resource)]
 struct Feed {
     client: Client,
-    /// The client has all of the stream since a connection began.
+    /// Whether the client has received every message since its connection began.
     is_in_step: bool,
-    /// The start of a long message.
+    /// The pieces so far of a message that was split over several records.
     pieces: Vec<u8>,
-    /// The messages that the client is keeping for a tick that has not come.
+    /// The messages that the client is holding back, because they depend on an update that it has not had.
     waiting: Vec<Bytes>,
 }
 
@@ -44,7 +46,7 @@ impl Plugin for RepliconPlaybackPlugin {
             .add_systems(PostUpdate, discard_sent.in_set(ClientSystems::SendPackets));
     }
 
-    // Replicon makes its systems for messages in `finish`.
+    // Use `cleanup`, because replicon makes its systems for messages only in `finish`.
     fn cleanup(&self, app: &mut App) {
         let client = Client::new(app);
         app.insert_resource(Feed { client, is_in_step: false, pieces: Vec::new(), waiting: Vec::new() });
@@ -68,10 +70,11 @@ fn play(played: On<RecordPlayed>, mut commands: Commands) {
     }
     let (record, catching_up) = (played.record.clone(), played.catching_up);
     commands.queue(move |world: &mut World| {
-        let fed = world.try_resource_scope(|world, mut feed: Mut<Feed>| feed.take(world, &record, catching_up));
+        let fed = world.try_resource_scope(|world, mut feed: Mut<Feed>| feed.apply(world, &record, catching_up));
         match fed.unwrap_or_else(|| Err("the app has not been through `finish` and `cleanup`".into())) {
             Err(cause) => PlaybackCommand::Refuse(cause).apply(world),
-            // One of the game's observers has closed the demo, when `reset` could not have the feed.
+            // One of the game's observers has closed the demo while the feed was out of the world, so `reset` could not
+            // disconnect.
             Ok(()) if world.resource::<Playback>().demo().is_none() => {
                 world.resource_scope(|world, mut feed: Mut<Feed>| feed.client.disconnect(world));
             }
@@ -80,7 +83,7 @@ fn play(played: On<RecordPlayed>, mut commands: Commands) {
     });
 }
 
-/// There is nobody to send to.
+/// Discards what the client sends, since there is no server.
 fn discard_sent(feed: Option<Res<Feed>>, mut messages: ResMut<ClientMessages>) {
     if feed.is_some_and(|feed| feed.client.is_connected()) {
         messages.drain_sent().for_each(drop);
@@ -88,7 +91,7 @@ fn discard_sent(feed: Option<Res<Feed>>, mut messages: ResMut<ClientMessages>) {
 }
 
 impl Feed {
-    fn take(&mut self, world: &mut World, record: &Record, catching_up: bool) -> Result<(), String> {
+    fn apply(&mut self, world: &mut World, record: &Record, catching_up: bool) -> Result<(), String> {
         let (name, schema) = (record.channel().name(), record.channel().schema().unwrap_or_default());
         if schema != SCHEMA && schema != PIECE_SCHEMA {
             return Err(format!("it holds a stream of {schema}, and this viewer has {SCHEMA}"));
@@ -118,10 +121,11 @@ impl Feed {
         if schema == PIECE_SCHEMA {
             return Ok(());
         }
-        // One at a time: given several, the client skips mutations that it takes for outdated.
+        // Deliver one message at a time. Given several, the client skips mutations that it takes for outdated.
         let message = Bytes::from(std::mem::take(&mut self.pieces));
         self.waiting.push(message.clone());
         self.client.receive(world, channel, is_event, message)?;
+        // A message whose buffer is still shared is one that the client is holding back.
         self.waiting.retain(|message| !message.is_unique());
         if self.waiting.len() > WAITING_MAX
             || self.waiting.iter().map(Bytes::len).sum::<usize>() > limits::KEYFRAME_BYTES

@@ -1,8 +1,11 @@
-//! The server's plugin: a spectator that is never sent a packet, and a second one for keyframes.
+//! The server's plugin, which records through two virtual clients.
+//!
+//! The spectator stays connected, and its messages are recorded in place of being sent. The newcomer connects shortly
+//! before each keyframe, only so that replicon sends it a snapshot of the whole world.
 
 mod channels;
 mod history;
-mod seat;
+mod slot;
 
 use bevy::{app::RunFixedMainLoopSystems, prelude::*};
 use bevy_replicon::{
@@ -15,10 +18,10 @@ use bevy_tickreel::{
     recorder::{Recorder, RecordingId},
 };
 
-use self::{channels::Channels, history::History, seat::Seat};
+use self::{channels::Channels, history::History, slot::ClientSlot};
 use crate::stream;
 
-/// Where replicon has the index that acknowledges a mutate message. That is private to it, so a test watches over this.
+/// Where a mutate message has the index that acknowledges it. That layout is private to replicon, so a test checks it.
 const ACK_BYTES: std::ops::Range<usize> = 1..3;
 
 /// Records all that replicon would send to one more client, while there is a recording and the server is running.
@@ -37,9 +40,10 @@ impl RepliconRecordPlugin {
     }
 }
 
-/// Marks the recorder's clients. To replicon they are like any other, so give them no player and no seat.
+/// Marks the recorder's virtual clients. Replicon treats them like any other client, so the game must not give them a
+/// player or count them.
 ///
-/// One is there for as long as the recording, and a second comes for a frame or so before each keyframe. Treat them
+/// One is connected for as long as the recording runs, and a second for a frame or so before each keyframe. Treat them
 /// alike: what a visibility filter shows to one, it must show to the other.
 #[derive(Component, Debug)]
 #[non_exhaustive]
@@ -47,17 +51,18 @@ pub struct VirtualClient;
 
 #[derive(Resource)]
 struct Tap {
-    spectator: Seat,
-    /// A newcomer is sent the whole world, which is what a keyframe needs.
-    newcomer: Seat,
-    /// The recording that the spectator is there for.
+    /// The client whose messages are recorded.
+    spectator: ClientSlot,
+    /// The client that connects briefly to be sent the whole world, which is what a keyframe needs.
+    newcomer: ClientSlot,
+    /// The recording that the spectator was connected for.
     recording: Option<RecordingId>,
-    /// The spectator has connected afresh, and the demo has not been told.
+    /// Whether the spectator has just connected, and the demo has no record of that yet.
     is_new: bool,
     history: History,
-    /// A newcomer has been for the coming keyframe.
+    /// Whether a snapshot for the next keyframe has been requested.
     is_prepared: bool,
-    /// The demo's tick at the latest send.
+    /// The demo's tick when replicon last sent.
     sent_at: u64,
     channels: Channels,
 }
@@ -65,8 +70,8 @@ struct Tap {
 impl Plugin for RepliconRecordPlugin {
     fn build(&self, app: &mut App) {
         let tap = Tap {
-            spectator: Seat::new(app.world_mut()),
-            newcomer: Seat::new(app.world_mut()),
+            spectator: ClientSlot::new(app.world_mut()),
+            newcomer: ClientSlot::new(app.world_mut()),
             recording: None,
             is_new: false,
             history: History::default(),
@@ -76,43 +81,48 @@ impl Plugin for RepliconRecordPlugin {
         };
         app.insert_resource(tap)
             // After the frame's state transitions, and before its first tick.
-            .add_systems(RunFixedMainLoop, attend.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop))
-            // Again, for a recording that has started since.
+            .add_systems(RunFixedMainLoop, connect_spectator.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop))
+            // Run it again, for a recording that has started since then.
             .add_systems(
                 PostUpdate,
-                (attend, outrank_priorities).chain().after(ServerSystems::IncrementTick).before(ServerSystems::Send),
+                (connect_spectator, override_priorities)
+                    .chain()
+                    .after(ServerSystems::IncrementTick)
+                    .before(ServerSystems::Send),
             )
             .add_systems(PostUpdate, collect.after(ServerSystems::Send).before(ServerSystems::SendPackets))
             .add_systems(RecordKeyframe, put_parts);
     }
 }
 
-type Seated<'w, 's> = Query<'w, 's, (), (With<VirtualClient>, With<ConnectedClient>)>;
+type Connected<'w, 's> = Query<'w, 's, (), (With<VirtualClient>, With<ConnectedClient>)>;
 
-fn attend(
+/// Keeps the spectator connected while there is a recording and the server is running.
+fn connect_spectator(
     mut commands: Commands,
     mut tap: ResMut<Tap>,
     mut recording: ResMut<Recording>,
     state: Res<State<ServerState>>,
-    seated: Seated,
+    connected: Connected,
 ) {
     recording.expect_late_records();
     let id = recording.recorder().map(|recorder| recorder.header().recording_id());
     // A new recording must hold nothing of the one before.
     let is_other = std::mem::replace(&mut tap.recording, id) != id;
     if is_other {
-        tap.spectator.leave(&mut commands);
-        tap.newcomer.leave(&mut commands);
+        tap.spectator.disconnect(&mut commands);
+        tap.newcomer.disconnect(&mut commands);
         tap.history.clear();
     }
-    if id.is_some() && (is_other || !seated.contains(tap.spectator.entity())) && *state == ServerState::Running {
-        tap.spectator.take(&mut commands);
+    if id.is_some() && (is_other || !connected.contains(tap.spectator.entity())) && *state == ServerState::Running {
+        tap.spectator.connect(&mut commands);
         tap.is_new = true;
     }
 }
 
-/// A priority saves bandwidth by leaving a client behind, and a keyframe would not be as far behind as the stream.
-fn outrank_priorities(
+/// Gives every entity full priority for the spectator. A lower priority lets a client's values lag, while a keyframe's
+/// snapshot has the current ones, so a seek would differ from playing.
+fn override_priorities(
     tap: Res<Tap>,
     mut clients: Query<&mut PriorityMap>,
     ranked: Query<Entity, (With<ReplicatePriority>, With<Replicated>)>,
@@ -121,7 +131,8 @@ fn outrank_priorities(
     priorities.extend(ranked.iter().map(|entity| (entity, 1.0)));
 }
 
-/// Takes both clients' messages away from the backend.
+/// Takes the virtual clients' messages before the backend can send them, records the spectator's, and schedules
+/// snapshots.
 fn collect(
     mut commands: Commands,
     mut tap: ResMut<Tap>,
@@ -129,7 +140,7 @@ fn collect(
     mut recording: ResMut<Recording>,
     server_tick: Res<ServerTick>,
     protocol: Res<ProtocolHash>,
-    seated: Seated,
+    connected: Connected,
 ) {
     let Tap { spectator, newcomer, is_new, history, is_prepared, sent_at, channels, .. } = &mut *tap;
     let (mut sent, mut snapshot) = (Vec::new(), None);
@@ -141,38 +152,44 @@ fn collect(
         }
         *client != spectator.entity() && *client != newcomer.entity()
     });
-    // What comes before the first tick reaches the demo in its first keyframe.
+    // Messages from before the first tick are not recorded here. They reach the demo in its first keyframe.
     let tick = recording.recorder().and_then(Recorder::tick);
     let mut recorder = recording.recorder_mut().filter(|_| tick.is_some());
     if std::mem::take(is_new) && !history.is_empty() {
         history.clear();
-        recorder.iter_mut().for_each(|recorder| channels.record(recorder, None, &stream::connect_payload(&protocol)));
+        if let Some(recorder) = &mut recorder {
+            channels.record(recorder, None, &stream::connect_payload(&protocol));
+        }
     }
     for (channel, message) in sent {
+        // Acknowledge each mutation at once, as a client without packet loss would.
         if let Some(ack) = message.get(ACK_BYTES).filter(|_| channel == usize::from(ServerChannel::Mutations)) {
             messages.insert_received(spectator.entity(), ClientChannel::MutationAcks, message.slice_ref(ack));
         }
-        recorder.iter_mut().for_each(|recorder| channels.record(recorder, Some(channel), &message));
+        if let Some(recorder) = &mut recorder {
+            channels.record(recorder, Some(channel), &message);
+        }
         history.push(channel, message);
     }
-    if !server_tick.is_changed() || !seated.contains(spectator.entity()) {
+    if !server_tick.is_changed() || !connected.contains(spectator.entity()) {
         return;
     }
 
     let tick = tick.unwrap_or(0);
-    let stride = tick.saturating_sub(std::mem::replace(sent_at, tick)).max(1);
-    if seated.contains(newcomer.entity()) {
+    let ticks_per_send = tick.saturating_sub(std::mem::replace(sent_at, tick)).max(1);
+    if connected.contains(newcomer.entity()) {
         history.start_over(snapshot);
-        return newcomer.leave(&mut commands);
+        return newcomer.disconnect(&mut commands);
     }
-    // The newcomer is served by the next send, and one more is allowed for uneven frames.
-    let is_due = !*is_prepared && recording.is_keyframe_due_within(stride.saturating_mul(3));
+    // Look three sends ahead: the newcomer gets its snapshot in the next send, and the rest allows for uneven frames.
+    let is_due = !*is_prepared && recording.is_keyframe_due_within(ticks_per_send.saturating_mul(3));
     if is_due || history.is_long() {
         *is_prepared |= is_due;
-        newcomer.take(&mut commands);
+        newcomer.connect(&mut commands);
     }
 }
 
+/// Writes a keyframe: a new connection, and the messages that bring an empty client to the spectator's state.
 fn put_parts(mut tap: ResMut<Tap>, protocol: Res<ProtocolHash>, mut parts: KeyframeParts) {
     let Tap { recording, history, is_prepared, channels, .. } = &mut *tap;
     *is_prepared = false;

@@ -2,21 +2,21 @@
 
 use bevy_replicon::{postcard_utils, prelude::*};
 
-/// The payloads are replicon's own, so their label names its version.
+/// The schema label. The payloads are in replicon's own format, so the label names its version.
 pub const SCHEMA: &str = "bevy_replicon/0.44";
-/// For the start of a message that goes on in the channel's next record.
+/// The schema label for a piece of a message that continues in the channel's next record.
 pub const PIECE_SCHEMA: &str = "bevy_replicon/0.44/piece";
 
-/// A record of it says that the client connects afresh, and holds the protocol's hash.
+/// The channel whose records mean that the client connects afresh. Each holds the protocol's hash.
 pub const CONNECT: &str = "replicon-connect";
 /// The names of replicon's first two channels. Each later one carries a type of message or event.
 pub const REPLICATION: [&str; 2] = ["replicon-updates", "replicon-mutations"];
-/// Followed by the channel's number.
+/// The name of every later channel is this prefix and the channel's number.
 pub const MESSAGES: &str = "replicon-messages-";
 
 pub fn connect_payload(protocol: &ProtocolHash) -> Vec<u8> {
     let mut bytes = Vec::new();
-    // A vector takes any number.
+    // Writing to a `Vec` cannot fail.
     let _ = postcard_utils::to_extend_mut(protocol, &mut bytes);
     bytes
 }

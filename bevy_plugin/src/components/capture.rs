@@ -1,4 +1,8 @@
 //! The server's side: once a tick, records what has changed in the registered types.
+//!
+//! Each registered component or resource has a tap, which finds its changes by Bevy's change detection and writes them.
+//! Change detection does not show spawns, removals or events, so observers collect those in [`Noted`] until the next
+//! capture.
 
 mod notes;
 mod parents;
@@ -9,50 +13,40 @@ use bevy::{
     platform::collections::HashSet,
     prelude::*,
 };
-pub(super) use notes::Notes;
+pub(super) use notes::{Noted, Notes};
 use serde::Serialize;
 use tickreel_recorder::{RecordingId, Refusal};
 
 use self::{
-    notes::Noted,
     parents::ParentTap,
     taps::{ComponentTap, EntityTap, Pass, ResourceTap, Tap},
 };
 use super::wire::{self, Writer};
 use crate::{RecordChannel, Recorded, Recording};
 
-/// A server that changes its world and never ticks records once this much has been noted.
+/// Once this much has been noted, it is recorded without waiting for a tick. That bounds the memory of a server that
+/// changes its world but has stopped ticking.
 const BACKLOG_BYTES_MAX: usize = 1 << 20;
 
+/// Moves one type's new messages into [`Noted`], or discards them if there is no recording.
 type MessageTap = Box<dyn FnMut(&World, Option<&mut Noted>) + Send + Sync>;
 
-#[derive(Resource)]
+#[derive(Resource, Default)]
 pub(crate) struct Capture {
-    /// The entities come first, since playback takes nothing for one that it does not know.
+    /// The taps in the order of recording. That for entities is first, since playback ignores values of unknown
+    /// entities.
     taps: Vec<(RecordChannel, Box<dyn Tap>)>,
     message_taps: Vec<MessageTap>,
-    /// The recording that has the world as it was at this tick of Bevy's.
+    /// The recording that was last captured into, and Bevy's change tick at that capture.
     recorded: Option<(RecordingId, Tick)>,
-    /// A tick has begun whose changes are not recorded yet.
-    is_owed: bool,
+    /// Whether a tick has begun whose changes are not recorded yet.
+    is_pending: bool,
     buffer: Vec<u8>,
+    /// The channels that have had a warning about a value that did not serialise.
     warned: HashSet<RecordChannel>,
 }
 
-impl FromWorld for Capture {
-    fn from_world(world: &mut World) -> Self {
-        world.init_resource::<Noted>();
-        Self {
-            taps: Vec::new(),
-            message_taps: Vec::new(),
-            recorded: None,
-            is_owed: false,
-            buffer: Vec::new(),
-            warned: HashSet::new(),
-        }
-    }
-}
-
+/// Adds the built-in taps for entities, parents and `Disabled`, unless they are there already.
 pub(super) fn add_entities(world: &mut World) {
     if !world.resource::<Capture>().taps.is_empty() {
         return;
@@ -71,7 +65,7 @@ pub(super) fn add_component<C: Component + Serialize>(world: &mut World, channel
     });
 }
 
-/// `L` is the event on which an entity may lose what the tap records.
+/// Adds a tap, and an observer that notes when an entity may have lost what the tap records: the event `L` on `C`.
 fn add_entity_tap<L: EntityEvent, C: Component>(
     world: &mut World,
     channel: RecordChannel,
@@ -79,7 +73,7 @@ fn add_entity_tap<L: EntityEvent, C: Component>(
 ) {
     let tap = new(world);
     let number = add_tap(world, channel, tap);
-    // `RemovedComponents` would forget it after two frames, in which there may be no tick.
+    // An observer, because `RemovedComponents` forgets a removal after two frames, in which there may be no tick.
     world.add_observer(move |removed: On<L, C>, mut notes: Notes| notes.removal(number, removed.event_target()));
 }
 
@@ -107,23 +101,24 @@ pub(super) fn add_message<M: Message + Serialize>(world: &mut World, channel: Re
 
 pub(crate) fn begin_tick(world: &mut World) {
     if let Some(mut capture) = world.get_resource_mut::<Capture>() {
-        capture.is_owed = true;
+        capture.is_pending = true;
         world.resource_mut::<Recording>().expect_late_records();
     }
 }
 
 /// Records the changes of the tick that began last, unless that has been done.
 pub(crate) fn end_tick(world: &mut World) {
-    if world.get_resource::<Capture>().is_some_and(|capture| capture.is_owed) {
-        with_parts(world, |capture, world, noted, recording| capture.record_changes(world, noted, recording));
+    if world.get_resource::<Capture>().is_some_and(|capture| capture.is_pending) {
+        with_resources(world, |capture, world, noted, recording| capture.record_changes(world, noted, recording));
     }
 }
 
-/// What happens between two ticks goes on the second, but messages would not last until then.
+/// Runs at the end of each frame. What happens between two ticks is recorded on the second, but Bevy drops messages
+/// after two frames, so they are copied now.
 pub(crate) fn end_frame(world: &mut World, is_ending: bool) {
-    with_parts(world, |capture, world, noted, recording| {
+    with_resources(world, |capture, world, noted, recording| {
         capture.take_messages(world, recording.is_active().then_some(noted));
-        if capture.is_owed || is_ending || noted.bytes() > BACKLOG_BYTES_MAX {
+        if capture.is_pending || is_ending || noted.bytes() > BACKLOG_BYTES_MAX {
             capture.record_changes(world, noted, recording);
         }
     });
@@ -131,10 +126,11 @@ pub(crate) fn end_frame(world: &mut World, is_ending: bool) {
 
 /// Adds the whole state to the keyframe that is being made.
 pub(crate) fn add_keyframe_parts(world: &mut World) {
-    with_parts(world, Capture::put_parts);
+    with_resources(world, Capture::put_parts);
 }
 
-fn with_parts(world: &mut World, work: impl FnOnce(&mut Capture, &mut World, &mut Noted, &mut Recording)) {
+/// Runs `work` with the capture's resources taken out of the world. It does nothing if no type is registered.
+fn with_resources(world: &mut World, work: impl FnOnce(&mut Capture, &mut World, &mut Noted, &mut Recording)) {
     world.try_resource_scope(|world, mut capture: Mut<Capture>| {
         world.resource_scope(|world, mut recording: Mut<Recording>| {
             let mut noted = std::mem::take(&mut *world.resource_mut::<Noted>());
@@ -149,20 +145,20 @@ impl Capture {
         self.message_taps.iter_mut().for_each(|tap| tap(world, noted.as_deref_mut()));
     }
 
-    /// The running recording, and since when it lacks the changes; `None` if it has nothing of the world.
+    /// The running recording's id, and the change tick of the last capture into it, which is `None` before the first.
     fn progress(&self, recording: &Recording) -> Option<(RecordingId, Option<Tick>)> {
         let id = recording.recorder()?.header().recording_id();
         Some((id, self.recorded.filter(|(known, _)| *known == id).map(|(_, since)| since)))
     }
 
     fn record_changes(&mut self, world: &mut World, noted: &mut Noted, recording: &mut Recording) {
-        self.is_owed = false;
+        self.is_pending = false;
         self.take_messages(world, Some(noted));
-        // All this is of a tick before a recording that has none yet.
+        // Before a recording's first tick there is nowhere to record, and its first capture will write the whole state.
         let has_tick = recording.recorder().is_some_and(|recorder| recorder.tick().is_some());
         let Some((id, since)) = self.progress(recording).filter(|_| has_tick) else { return noted.clear() };
         let now = world.increment_change_tick();
-        noted.tidy();
+        noted.sort_and_dedup();
         for ((channel, tap), removed) in self.taps.iter_mut().zip(&noted.removed) {
             let mut emit = |payload: &[u8]| recording.record(*channel, payload);
             let mut out = Writer::new(&mut self.buffer, &mut emit);
@@ -190,7 +186,8 @@ impl Capture {
             let mut emit = |payload: &[u8]| recording.put_part(*channel, payload);
             let mut out = Writer::new(&mut self.buffer, &mut emit);
             tap.state(world, since.is_none(), &mut out);
-            // Later, such a value has left its gap when it changed.
+            // Note a failure only in a recording's first state. After that, the value left its gap on the tick when it
+            // changed.
             if let Some(cause) = out.failure.filter(|_| since.is_none()) {
                 noted.failure(*channel, cause);
             }

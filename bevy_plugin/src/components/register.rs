@@ -1,4 +1,4 @@
-//! The calls that name a game's types.
+//! The calls that register a game's types.
 
 use std::any::{TypeId, type_name};
 
@@ -16,14 +16,14 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
     capture::{self, Capture},
-    stage::{self, Mapping, Role, Stage},
+    stage::{self, Mapping, Role},
     wire,
 };
 use crate::RecordChannel;
 
-/// The name that a type has in demos, and how it is recorded. A bare `"name"` is one for the public.
+/// The name that a type has in demos, and how it is recorded. A plain `"name"` converts into a public one.
 ///
-/// The name is its channel's. Keep it when the Rust type is renamed or moved, and old demos still open.
+/// The name is also the channel's name. Keep it when the Rust type is renamed or moved, and old demos still play.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct RecordAs {
@@ -32,17 +32,17 @@ pub struct RecordAs {
 }
 
 impl RecordAs {
-    /// For the public.
+    /// A public type with this name.
     pub const fn new(name: &'static str) -> Self {
         Self { channel: RecordChannel::msgpack(name), in_seeks: false }
     }
 
-    /// Sets who may see its values, such as `staff`. That an entity exists, and its parent, are always public.
+    /// Sets who may see the type's values, such as `staff`. That an entity exists, and its parent, are always public.
     pub const fn with_audience(self, audience: &'static str) -> Self {
         Self { channel: self.channel.with_audience(audience), ..self }
     }
 
-    /// Has a message or an event delivered on the way to a seek's target too, from the last keyframe on.
+    /// Delivers a message or an event during seeks too, for the ticks from the last keyframe to the seek's target.
     pub const fn also_in_seeks(self) -> Self {
         Self { in_seeks: true, ..self }
     }
@@ -55,26 +55,26 @@ impl From<&'static str> for RecordAs {
 }
 
 /// Registers types to be recorded and played back. Make the same calls in the server and in the viewer, in any order,
-/// before or after the plugins. The [crate's example](crate) is a whole game.
+/// before or after the plugins. The [crate's example](crate) is a complete game.
 ///
-/// A type that holds an `Entity` must say so, or playback leaves it pointing at the wrong one. A component marks the
-/// field with `#[entities]`, and any other type implements `MapEntities` and takes the `mapped` call. A reference to an
-/// entity that is not recorded, or no longer there, plays back as `Entity::PLACEHOLDER`.
+/// A type that holds an `Entity` must say so, or in playback it points at the wrong entity. A component marks the field
+/// with `#[entities]`. Any other type implements `MapEntities`, and is registered with the `record_mapped_*` call. A
+/// reference to an entity that is not recorded, or no longer exists, plays back as `Entity::PLACEHOLDER`.
 ///
 /// # Panics
 ///
-/// If a name is given to two types, or a type is given two names. `entities`, `entity-parents` and `entity-disabled`
-/// are taken, and so is `ChildOf`.
+/// If a name is given to two types, or a type is given two names. The names `entities`, `entity-parents` and
+/// `entity-disabled` are reserved. Registering `ChildOf` panics too, since parents are always recorded.
 pub trait RecordAppExt: Sealed {
     /// Records this component on every [`Recorded`](crate::Recorded) entity, whenever Bevy's change detection sees it
     /// change.
     fn record_component<C: Component + Serialize + DeserializeOwned>(&mut self, name: impl Into<RecordAs>)
     -> &mut Self;
 
-    /// Records this resource. Where the demo has none, the viewer gets back the one that it had of its own.
+    /// Records this resource. Wherever the demo has none, playback restores the value that the viewer had of its own.
     fn record_resource<R: Resource + Serialize + DeserializeOwned>(&mut self, name: impl Into<RecordAs>) -> &mut Self;
 
-    /// Likewise for one that holds entities.
+    /// Does what [`record_resource`](Self::record_resource) does, for a resource that holds entities.
     fn record_mapped_resource<R>(&mut self, name: impl Into<RecordAs>) -> &mut Self
     where
         R: Resource + MapEntities + Serialize + DeserializeOwned;
@@ -82,30 +82,33 @@ pub trait RecordAppExt: Sealed {
     /// Records these messages. Playback writes them on their tick, before [`PlaybackTick`](crate::PlaybackTick).
     fn record_message<M: Message + Serialize + DeserializeOwned>(&mut self, name: impl Into<RecordAs>) -> &mut Self;
 
-    /// Likewise for those that hold entities.
+    /// Does what [`record_message`](Self::record_message) does, for messages that hold entities.
     fn record_mapped_message<M>(&mut self, name: impl Into<RecordAs>) -> &mut Self
     where
         M: Message + MapEntities + Serialize + DeserializeOwned;
 
-    /// Records these events. Playback triggers them on their tick, after its changes and before its despawns.
+    /// Records these events. Playback triggers them on their tick, after that tick's changes and before its despawns.
     fn record_event<E>(&mut self, name: impl Into<RecordAs>) -> &mut Self
     where
         E: for<'a> Event<Trigger<'a> = GlobalTrigger> + Serialize + DeserializeOwned;
 
-    /// Likewise for those that hold entities, as every `EntityEvent` does. One that propagates is recorded once.
+    /// Does what [`record_event`](Self::record_event) does, for events that hold entities, as every `EntityEvent` does.
+    /// An event that propagates is recorded only once.
     fn record_mapped_event<E>(&mut self, name: impl Into<RecordAs>) -> &mut Self
     where
         E: for<'a> Event<Trigger<'a>: RecordedTrigger<E>> + MapEntities + Serialize + DeserializeOwned;
 
-    /// Has playback move a recorded component smoothly, with `blend(previous, next, fraction)`.
+    /// Has playback interpolate a recorded component between ticks, with `blend(previous, next, fraction)`.
     ///
-    /// While a demo plays, the component holds that blend from [`PlaybackSystems`](crate::PlaybackSystems) on. It is
-    /// exact in `PlaybackTick`, while paused and after a seek. To let a teleport jump, return `next`.
+    /// While a demo plays, the component holds the interpolated value from [`PlaybackSystems`](crate::PlaybackSystems)
+    /// on. It holds the exact recorded value in `PlaybackTick`, while paused and after a seek. To keep a teleport from
+    /// sliding, have `blend` return `next`.
     fn interpolate_component<C>(&mut self, blend: fn(&C, &C, f32) -> C) -> &mut Self
     where
         C: Component<Mutability = Mutable> + Clone;
 
-    /// Likewise for `Transform`, in a straight line and by the shorter turn.
+    /// Has playback interpolate `Transform` between ticks: in a straight line, and rotating the shorter way. See
+    /// [`interpolate_component`](Self::interpolate_component).
     fn interpolate_transform(&mut self) -> &mut Self {
         self.interpolate_component::<Transform>(|from, to, fraction| Transform {
             translation: from.translation.lerp(to.translation, fraction),
@@ -200,10 +203,10 @@ fn add_event<E>(app: &mut App, name: RecordAs, map: Option<Mapping<E>>) -> &mut 
 where
     E: for<'a> Event<Trigger<'a>: RecordedTrigger<E>> + Serialize + DeserializeOwned,
 {
-    // Apart from the same type as a component or a message.
+    // Claim `fn(E)` and not `E`, so that the same type can also be registered as a component or a message.
     if let Some(channel) = claim::<fn(E)>(app, name, wire::MESSAGE_SCHEMA, map.is_some()) {
         app.add_observer(move |event: On<E>, mut notes: capture::Notes| {
-            if event.trigger().is_first_stop(event.event()) {
+            if event.trigger().is_at_origin(event.event()) {
                 notes.message(channel, event.event());
             }
         });
@@ -212,16 +215,18 @@ where
     app
 }
 
-/// The names that are taken.
+/// The registered names, each with its type.
 #[derive(Resource, Default)]
 struct Names(HashMap<&'static str, (TypeId, RecordAs)>);
 
-/// The type's channel, or `None` if it has been registered just so before.
+/// Reserves `name` for `T` and returns its channel, or `None` if `T` is already registered in exactly this way.
+/// `is_state` says whether the type needs entities to be recorded.
 fn claim<T: 'static>(app: &mut App, name: RecordAs, schema: &'static str, is_state: bool) -> Option<RecordChannel> {
     let world = app.world_mut();
     world.init_resource::<Capture>();
-    world.init_resource::<Stage>();
-    // With plain messages alone the game's keyframes are its own, and one more part would pass for a whole state.
+    world.init_resource::<capture::Noted>();
+    // A game that registers only plain messages makes its own keyframes. An entity list in them would make playback
+    // take a keyframe that lacks the game's state for a complete one.
     if is_state {
         capture::add_entities(world);
     }
@@ -245,15 +250,15 @@ fn claim<T: 'static>(app: &mut App, name: RecordAs, schema: &'static str, is_sta
     Some(name.channel.with_schema(schema))
 }
 
-/// Keeps [`RecordAppExt`] to `App`, so that it can gain methods.
+/// Prevents other implementations of [`RecordAppExt`], so that it can gain methods.
 pub trait Sealed {}
 
 impl Sealed for App {}
 
 /// The triggers that `#[derive(Event)]` and `#[derive(EntityEvent)]` choose.
 pub trait RecordedTrigger<E>: Default {
-    /// Whether the event has not propagated yet.
-    fn is_first_stop(&self, _event: &E) -> bool {
+    /// Whether the event is at its original target, and has not propagated yet.
+    fn is_at_origin(&self, _event: &E) -> bool {
         true
     }
 }
@@ -263,7 +268,7 @@ impl<E> RecordedTrigger<E> for GlobalTrigger {}
 impl<E> RecordedTrigger<E> for EntityTrigger {}
 
 impl<const AUTO: bool, E: EntityEvent, T: Traversal<E>> RecordedTrigger<E> for PropagateEntityTrigger<AUTO, E, T> {
-    fn is_first_stop(&self, event: &E) -> bool {
+    fn is_at_origin(&self, event: &E) -> bool {
         self.original_event_target == event.event_target()
     }
 }

@@ -1,7 +1,10 @@
-//! The viewer's side: keeps the recorded values as bytes, and shows them as entities at the end of each tick.
+//! The viewer's side: rebuilds the registered types in the world.
 //!
-//! A seek shows only its last tick. So what exists on both sides of it is never despawned, what lives only on the way
-//! is never spawned, and values that are overwritten on the way are never decoded.
+//! Records only update the [`Model`], which holds the recorded values as bytes. At the end of a tick, the stage shows
+//! the model: it decodes the values that have changed, and applies them to the world.
+//!
+//! A seek shows only its last tick. So an entity that exists before and after the seek is never despawned, one that
+//! exists only in between is never spawned, and values that are overwritten in between are never decoded.
 
 mod blend;
 mod hierarchy;
@@ -27,59 +30,54 @@ use self::{
 use super::wire::{self, Decoded};
 use crate::{Playback, RecordChannel, TypeSkipped};
 
-/// The number of the kind that `Disabled` is.
+/// The index of `Disabled` in [`Stage::kinds`].
 const DISABLED: usize = 2;
-/// A demo that names more unknown types gets no more warnings.
+/// The most names that get a warning in one demo.
 const WARNINGS_MAX: usize = 256;
 
-#[derive(Resource)]
+/// Playback's state for the registered types.
+#[derive(Resource, Default)]
 pub(crate) struct Stage {
-    /// Each has the table of the same number in the model. The entities are the first.
+    /// The registered types. Each has the model's table with the same index. The entities are at index 0.
     kinds: Vec<(RecordChannel, Role)>,
+    /// Each channel name's index in `kinds`.
     numbers: HashMap<&'static str, usize>,
     model: Model,
-    /// The local entity for each id.
+    /// The viewer's entity for each recorded id.
     shown: IdMap<Entity>,
     hierarchy: Hierarchy,
     blends: HashMap<TypeId, Box<dyn Blend>>,
-    /// What is shown next does not follow from what was shown last.
+    /// Whether there has been a reset or a seek since the last tick was shown, so that the next must not be
+    /// interpolated.
     has_jumped: bool,
     is_seeking: bool,
     tick: u64,
+    /// The channel names that have had a warning.
     warned: Vec<String>,
+    /// The warnings that are still to be logged and triggered.
     warnings: Vec<TypeSkipped>,
 }
 
-impl Default for Stage {
-    fn default() -> Self {
-        let mut stage = Self {
-            kinds: Vec::new(),
-            numbers: HashMap::new(),
-            model: Model::default(),
-            shown: IdMap::default(),
-            hierarchy: Hierarchy::default(),
-            blends: HashMap::new(),
-            has_jumped: false,
-            is_seeking: false,
-            tick: 0,
-            warned: Vec::new(),
-            warnings: Vec::new(),
-        };
+/// The world's stage, which is created with the built-in kinds on first use.
+fn get_or_init(world: &mut World) -> Mut<'_, Stage> {
+    world.get_resource_or_insert_with(|| {
+        let mut stage = Stage::default();
         stage.add(wire::ENTITIES, Role::Entities);
         stage.add(wire::PARENTS, Role::Parents);
         stage.add(wire::DISABLED, Role::marker::<Disabled>());
         stage
-    }
+    })
 }
 
 pub(super) fn add(world: &mut World, channel: RecordChannel, role: Role) {
-    world.resource_mut::<Stage>().add(channel, role);
+    get_or_init(world).add(channel, role);
 }
 
 pub(super) fn add_blend<C: Component<Mutability = Mutable> + Clone>(world: &mut World, blend: fn(&C, &C, f32) -> C) {
-    world.get_resource_or_init::<Stage>().blends.insert(TypeId::of::<C>(), Box::new(Motions::new(blend)));
+    get_or_init(world).blends.insert(TypeId::of::<C>(), Box::new(Motions::new(blend)));
 }
 
+/// Empties the model. The world stays as it is until the next tick is shown.
 pub(crate) fn reset(world: &mut World) {
     if let Some(mut stage) = world.get_resource_mut::<Stage>() {
         stage.has_jumped = true;
@@ -87,16 +85,17 @@ pub(crate) fn reset(world: &mut World) {
     }
 }
 
-pub(crate) fn take(world: &mut World, record: &Record) {
+/// Applies a record to the model, if it is of a registered type.
+pub(crate) fn apply(world: &mut World, record: &Record) {
     if let Some(mut stage) = world.get_resource_mut::<Stage>() {
-        stage.take(record);
+        stage.apply(record);
     }
 }
 
-/// A tick is over.
+/// Ends a tick. If `is_shown`, it updates the world from the model; otherwise it only delivers messages and events.
 pub(crate) fn end_tick(world: &mut World, is_seeking: bool, is_shown: bool) {
     let Some(stage) = world.get_resource::<Stage>() else { return };
-    // Most ticks of a seek, which is why they must be cheap.
+    // Most ticks of a seek return here, which keeps them cheap.
     if stage.is_seeking && is_seeking && !is_shown && !stage.model.has_messages() {
         return;
     }
@@ -104,20 +103,22 @@ pub(crate) fn end_tick(world: &mut World, is_seeking: bool, is_shown: bool) {
         if is_seeking && !stage.is_seeking {
             stage.forget_messages(world);
         }
-        (stage.is_seeking, stage.has_jumped) = (is_seeking, stage.has_jumped || is_seeking);
+        stage.is_seeking = is_seeking;
+        stage.has_jumped |= is_seeking;
         if is_shown { stage.show(world) } else { stage.deliver(world) }
     });
 }
 
+/// Ends a seek.
 pub(crate) fn arrive(world: &mut World) {
-    // A seek may have been turned to a tick that it had reached and not shown.
+    // Show the model now: the seek's target may have been changed to a tick that it had already played without showing.
     end_tick(world, true, true);
     if let Some(mut stage) = world.get_resource_mut::<Stage>() {
         stage.is_seeking = false;
     }
 }
 
-/// Blends by this fraction of a tick, or for `None` shows the tick itself.
+/// Interpolates by this fraction of a tick, or for `None` shows the tick's exact values.
 pub(crate) fn blend(world: &mut World, fraction: Option<f32>) {
     if world.get_resource::<Stage>().is_some_and(|stage| stage.blends.values().any(|blend| blend.is_moving())) {
         with_stage(world, |stage, world| {
@@ -131,15 +132,17 @@ pub(crate) fn blend(world: &mut World, fraction: Option<f32>) {
     }
 }
 
-/// Takes away all that came from a demo that has been closed.
+/// Removes from the world everything that came from a demo that has been closed.
 pub(crate) fn clear_closed(world: &mut World) {
     with_stage(world, |_, _| {});
 }
 
+/// Runs `work` with the stage taken out of the world. Then it clears a closed demo, and triggers the warnings.
 fn with_stage(world: &mut World, work: impl FnOnce(&mut Stage, &mut World)) {
     let warnings = world.try_resource_scope(|world, mut stage: Mut<Stage>| {
         work(&mut stage, world);
-        // Also by one of the game's observers, while this had the stage.
+        // Check after `work`, since one of the game's observers may have closed the demo while the stage was out of the
+        // world.
         while world.resource_mut::<Playback>().take_closed() {
             stage.has_jumped = true;
             stage.model.reset();
@@ -162,23 +165,23 @@ impl Stage {
         self.model.add_table();
     }
 
-    fn take(&mut self, record: &Record) {
+    fn apply(&mut self, record: &Record) {
         let channel = record.channel();
         let Some(schema) = channel.schema().filter(|schema| schema.starts_with(wire::SCHEMA_FAMILY)) else { return };
         self.tick = record.tick();
-        let taken = match self.numbers.get(channel.name()) {
+        let stored = match self.numbers.get(channel.name()) {
             Some(&number) if self.kinds[number].0.schema() == schema => self.store(number, record.payload()),
             Some(_) => Err("it is registered as another kind of thing than it was recorded as".into()),
             None => Err("no type is registered under this name".into()),
         };
-        if let Err(cause) = taken {
+        if let Err(cause) = stored {
             self.warn(channel.name(), &cause);
         }
     }
 
     fn store(&mut self, number: usize, payload: &[u8]) -> Decoded<()> {
         let model = &mut self.model;
-        model.hear(number);
+        model.mark_played(number);
         match self.kinds[number].1 {
             Role::Entities => wire::read_list(payload, |id, value| match value {
                 Some(_) => model.spawn(id),
@@ -194,7 +197,7 @@ impl Stage {
                 )
             }
             Role::Resource(_) => model.set_resource(number, Some(payload).filter(|payload| !payload.is_empty())),
-            Role::Message(_) => model.post(number, payload),
+            Role::Message(_) => model.add_message(number, payload),
         }
     }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 pub use self::read::{Decoded, read_list, read_value};
 use crate::RecordChannel;
 
-/// What all the schema labels below start with.
+/// The prefix of all the schema labels below.
 pub const SCHEMA_FAMILY: &str = "tickreel.bevy.";
 pub const COMPONENT_SCHEMA: &str = "tickreel.bevy.component/1";
 pub const RESOURCE_SCHEMA: &str = "tickreel.bevy.resource/1";
@@ -18,15 +18,19 @@ pub const ENTITIES: RecordChannel = RecordChannel::msgpack("entities").with_sche
 pub const PARENTS: RecordChannel = RecordChannel::msgpack("entity-parents").with_schema(COMPONENT_SCHEMA);
 pub const DISABLED: RecordChannel = RecordChannel::msgpack("entity-disabled").with_schema(COMPONENT_SCHEMA);
 
-/// A list goes on in another record from this size, far below the recorder's default limit.
+/// A list continues in another record once it has this size, which is far below the recorder's default limit.
 const RECORD_BYTES: usize = 64 << 10;
 
-/// Where an entity hangs: its parent's id, and a number by which siblings are sorted.
+/// An entity's place in the hierarchy: its parent's id, and a rank by which siblings are sorted.
 pub type Place = (u64, u64);
 
 /// Writes lists of values or of removals, each as one record or several.
+///
+/// A list starts with a three-byte MessagePack map or array header, whose count is filled in when the record is
+/// emitted.
 pub struct Writer<'a> {
     buffer: &'a mut Vec<u8>,
+    /// The number of items in the buffer's list.
     count: u16,
     emit: &'a mut dyn FnMut(&[u8]),
     /// Why the first value that could not be written was left out.
@@ -39,7 +43,7 @@ impl<'a> Writer<'a> {
         Self { buffer, count: 0, emit, failure: None }
     }
 
-    /// A record that is one value, or for `None` empty.
+    /// Writes a record that is one value, or an empty record for `None`.
     pub fn whole(&mut self, value: Option<&impl Serialize>) {
         if value.is_none_or(|value| self.append(value, 0)) {
             (self.emit)(self.buffer);
@@ -47,14 +51,15 @@ impl<'a> Writer<'a> {
         self.buffer.clear();
     }
 
-    /// Adds to a map from ids to values. End it with `end_list` before writing anything else.
+    /// Adds an entry to a map from ids to values. Call `end_list` before writing anything else.
     #[inline]
     pub fn set(&mut self, id: u64, value: &impl Serialize) {
         let start = self.begin_item(Marker::Map16, id);
         if !self.append(value, start) {
             return;
         }
-        // The recorder may refuse a value this large, and must not refuse the others with it.
+        // The recorder may refuse a value this large. Emit the earlier values first, so that they are not refused with
+        // it.
         if self.buffer.len() - start > RECORD_BYTES {
             self.emit_up_to(start);
             self.buffer.drain(3..start);
@@ -62,7 +67,7 @@ impl<'a> Writer<'a> {
         self.end_item();
     }
 
-    /// An array of ids.
+    /// Writes an array of ids, which playback removes.
     pub fn remove(&mut self, ids: impl IntoIterator<Item = u64>) {
         for id in ids {
             self.begin_item(Marker::Array16, id);
@@ -76,7 +81,7 @@ impl<'a> Writer<'a> {
         self.buffer.clear();
     }
 
-    /// A list of no values, which tells playback that the channel is there.
+    /// Writes an empty list, which tells playback that the channel is present.
     pub fn empty_list(&mut self) {
         (self.emit)(&[Marker::FixMap(0).to_u8()]);
     }
@@ -88,13 +93,15 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Starts an item with its id, after the list's header if it is the first. Returns where the item starts.
     #[inline]
     fn begin_item(&mut self, list: Marker, id: u64) -> usize {
         if self.buffer.is_empty() {
             self.buffer.extend([list.to_u8(), 0, 0]);
         }
         let start = self.buffer.len();
-        // Always nine bytes, which keeps rows of one width for the recorder's transforms. A vector takes any write.
+        // An id always takes nine bytes, so that rows keep one width for the recorder's transforms. Writing to a `Vec`
+        // cannot fail.
         let _ = encode::write_u64(self.buffer, id);
         start
     }
@@ -107,6 +114,7 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Appends a value. If it does not serialise, this cuts the buffer back to `start` and returns false.
     #[inline]
     fn append(&mut self, value: &impl Serialize, start: usize) -> bool {
         let Err(error) = rmp_serde::encode::write_named(self.buffer, value) else { return true };

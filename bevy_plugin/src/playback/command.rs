@@ -1,4 +1,4 @@
-//! The controls.
+//! The commands that control playback.
 
 use std::{path::PathBuf, time::Duration};
 
@@ -8,21 +8,22 @@ use tickreel_player::{ChannelFilter, Demo, DemoPlayer, Error, Follower, PartSour
 use super::{Opener, State};
 use crate::{DemoGrew, DemoOpened, Playback, PlaybackFailed, StateReset, components::stage};
 
-/// Steers playback: `commands.queue(PlaybackCommand::Seek(1842))`.
+/// Controls playback: `commands.queue(PlaybackCommand::Seek(1842))`.
 ///
-/// Controls that come while a file is opening wait for it. With no demo they do nothing.
+/// Commands such as `Play` and `Seek` wait while a file is opening, and do nothing if there is no demo.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum PlaybackCommand {
     /// Closes the demo and opens this file in the background, with the parts of its match that follow it. It plays from
-    /// its start, at 1x, with all channels. Files that do not chain on are logged, and are the demo's
-    /// [`strays`](Demo::strays). A match that is still being recorded is followed, with a [`DemoGrew`] now and then.
+    /// its start, at 1x, with all channels. Files that are named like parts but do not continue the match are logged,
+    /// and listed in the demo's [`strays`](Demo::strays). A match that is still being recorded is followed, with a
+    /// [`DemoGrew`] each time it grows.
     Open(PathBuf),
-    /// Likewise, with only this file.
+    /// Does what [`Open`](Self::Open) does, but with only this file and not the parts that follow it.
     OpenFile(PathBuf),
-    /// Likewise with any source, such as a URL from `tickreel-remote`.
+    /// Does what [`Open`](Self::Open) does, with any source, such as a URL from `tickreel-remote`.
     OpenSource(PartSource),
-    /// Likewise with a demo that is already open, such as one in memory.
+    /// Closes the demo and plays this one, which is already open, such as a demo in memory.
     Load(Demo),
     /// Closes the demo.
     Close,
@@ -34,11 +35,11 @@ pub enum PlaybackCommand {
     Pause,
     /// Plays if paused, and pauses if playing.
     TogglePause,
-    /// Sets the speed, held between 0.25 and 8.
+    /// Sets the speed, which is clamped to between 0.25 and 8.
     SetSpeed(f64),
     /// Pauses and moves by this many ticks.
     Step(i64),
-    /// Goes to the state after this tick. It replaces a seek that has not arrived.
+    /// Goes to the state after this tick. It replaces a seek that is under way.
     Seek(u64),
     /// Plays a live demo's newest ticks, at 1x.
     GoLive,
@@ -56,7 +57,7 @@ impl Command for PlaybackCommand {
             Self::OpenSource(source) => open(world, source.path().into(), || Follower::new(source)),
             Self::Load(demo) => {
                 close(world);
-                adopt(world, Ok(demo), None, Vec::new());
+                start_playing(world, Ok(demo), None, Vec::new());
             }
             Self::Close => close(world),
             Self::Refuse(cause) => {
@@ -64,13 +65,13 @@ impl Command for PlaybackCommand {
                 close(world);
                 fail(world, Error::payload(printable(&cause), tick), None);
             }
-            control => control.steer(&mut world.resource_mut::<Playback>()),
+            control => control.apply_control(&mut world.resource_mut::<Playback>()),
         }
     }
 }
 
 impl PlaybackCommand {
-    fn steer(self, playback: &mut Playback) {
+    fn apply_control(self, playback: &mut Playback) {
         let player = match &mut playback.state {
             State::Closed => return,
             State::Opening { queued, .. } => return queued.push(self),
@@ -89,7 +90,7 @@ impl PlaybackCommand {
             }
         }
         if player.is_paused() || player.is_catching_up() {
-            playback.owed = Duration::ZERO;
+            playback.backlog = Duration::ZERO;
         }
     }
 }
@@ -97,12 +98,15 @@ impl PlaybackCommand {
 fn open(world: &mut World, path: PathBuf, open: impl FnOnce() -> Result<Follower, Error> + Send + 'static) {
     close(world);
     let mut playback = world.resource_mut::<Playback>();
-    (playback.state, playback.opener) = (State::Opening { path, queued: Vec::new() }, Some(Opener::start(open)));
+    playback.state = State::Opening { path, queued: Vec::new() };
+    playback.opener = Some(Opener::start(open));
 }
 
 fn close(world: &mut World) {
     let mut playback = world.resource_mut::<Playback>();
-    (playback.owed, playback.tick, playback.opener) = (Duration::ZERO, None, None);
+    playback.backlog = Duration::ZERO;
+    playback.tick = None;
+    playback.opener = None;
     if let State::Open(_) = std::mem::replace(&mut playback.state, State::Closed) {
         playback.has_closed = true;
         stage::clear_closed(world);
@@ -110,23 +114,25 @@ fn close(world: &mut World) {
     }
 }
 
-/// Takes the demo from the opening thread once it has one, and each longer one after that.
-pub(super) fn take_news(world: &mut World) {
-    let Some(news) = world.resource::<Playback>().opener.as_ref().and_then(Opener::take) else { return };
+/// Takes the newest demo from the opening thread: first the opened one, and then each longer version of a live one.
+pub(super) fn poll_opener(world: &mut World) {
+    let Some(opened) = world.resource::<Playback>().opener.as_ref().and_then(Opener::take) else { return };
     let playback = world.resource_mut::<Playback>().into_inner();
-    playback.opener.take_if(|_| !news.as_ref().is_ok_and(Demo::is_live));
+    // The thread is needed only while the demo is live.
+    playback.opener.take_if(|_| !opened.as_ref().is_ok_and(Demo::is_live));
     if let State::Open(player) = &mut playback.state {
-        match news.and_then(|demo| player.extend(demo.clone()).map(|()| demo)) {
+        match opened.and_then(|demo| player.extend(demo.clone()).map(|()| demo)) {
             Ok(demo) => world.trigger(DemoGrew { demo }),
             Err(error) => fail(world, error, None),
         }
     } else if let State::Opening { path, queued } = std::mem::replace(&mut playback.state, State::Closed) {
-        adopt(world, news, Some(path), queued);
+        start_playing(world, opened, Some(path), queued);
     }
     world.flush();
 }
 
-fn adopt(world: &mut World, opened: Result<Demo, Error>, path: Option<PathBuf>, queued: Vec<PlaybackCommand>) {
+/// Starts playing a demo that has been opened, and applies the commands that waited for it. Or it reports the error.
+fn start_playing(world: &mut World, opened: Result<Demo, Error>, path: Option<PathBuf>, queued: Vec<PlaybackCommand>) {
     let mut playback = world.resource_mut::<Playback>();
     let of_this_build =
         |demo: Demo| playback.build.as_ref().map_or(Ok(()), |build| demo.require_build(build)).map(|()| demo);
@@ -134,7 +140,7 @@ fn adopt(world: &mut World, opened: Result<Demo, Error>, path: Option<PathBuf>, 
         Ok(demo) => {
             demo.strays().iter().for_each(|stray| warn!("{}", printable(&stray.to_string())));
             playback.state = State::Open(Box::new(DemoPlayer::new(demo.clone())));
-            queued.into_iter().for_each(|control| control.steer(&mut playback));
+            queued.into_iter().for_each(|control| control.apply_control(&mut playback));
             world.trigger(DemoOpened { demo });
         }
         Err(error) => {

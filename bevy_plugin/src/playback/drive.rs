@@ -1,4 +1,4 @@
-//! Pulls the player's events once a frame, under a time budget, and turns them into Bevy's.
+//! Pulls the player's events once a frame, under a time budget, and triggers them as Bevy events.
 
 use std::time::{Duration, Instant};
 
@@ -11,8 +11,8 @@ use crate::{
     components::stage,
 };
 
-/// Time that the budget leaves unplayed is made up later, up to this much. Beyond it playback just runs slow.
-const ARREARS_MAX: Duration = Duration::from_millis(250);
+/// Time that the frame budget leaves unplayed is made up later, up to this much. Beyond it, playback just runs slow.
+const BACKLOG_MAX: Duration = Duration::from_millis(250);
 
 pub(super) fn drive(world: &mut World) {
     let start = Instant::now();
@@ -22,10 +22,10 @@ pub(super) fn drive(world: &mut World) {
     let budget = playback.frame_budget;
     // Time that passed before a demo's first tick was shown, or before a seek arrived, is not playing time.
     if playback.tick.is_some() && is_running(playback) {
-        let owed = &mut world.resource_mut::<Playback>().into_inner().owed;
-        *owed = elapsed.saturating_add(ARREARS_MAX.min(*owed));
+        let backlog = &mut world.resource_mut::<Playback>().into_inner().backlog;
+        *backlog = elapsed.saturating_add(BACKLOG_MAX.min(*backlog));
     }
-    command::take_news(world);
+    command::poll_opener(world);
 
     let (mut tick_start, mut slowest_tick) = (start, Duration::ZERO);
     while let Some(event) = next_event(world.resource_mut::<Playback>().bypass_change_detection()) {
@@ -37,11 +37,13 @@ pub(super) fn drive(world: &mut World) {
         world.flush();
         if ends_tick {
             let now = Instant::now();
-            // The first tick of a seek bears the cost of its segment, which the next ones will not.
+            // Leave out the frame's first tick. In a seek it bears the cost of loading a segment, which later ticks do
+            // not.
             if tick_start != start {
                 slowest_tick = slowest_tick.max(now - tick_start);
             }
             tick_start = now;
+            // Stop if another tick as slow as the slowest would exceed the budget.
             if now - start + slowest_tick >= budget && !is_arriving(world.resource::<Playback>()) {
                 break;
             }
@@ -66,18 +68,19 @@ fn next_event(playback: &mut Playback) -> Option<Result<PlaybackEvent, Error>> {
         if let Some(event) = player.next_event().transpose() {
             return Some(event);
         }
-        if playback.owed.is_zero() || player.status() != PlaybackStatus::Playing {
-            playback.owed = Duration::ZERO;
+        if playback.backlog.is_zero() || player.status() != PlaybackStatus::Playing {
+            playback.backlog = Duration::ZERO;
             return None;
         }
-        // A tick's worth at a time, so that an observer which pauses stops on its own tick.
+        // Advance by one tick's time at most, so that an observer that pauses stops playback on its own tick.
         let tick = player.demo().header().tick_rate().duration_of(1).div_f64(player.speed());
-        let slice = playback.owed.min(tick.max(Duration::from_nanos(1)));
+        let slice = playback.backlog.min(tick.max(Duration::from_nanos(1)));
         player.advance(slice);
-        playback.owed -= slice;
+        playback.backlog -= slice;
     }
 }
 
+/// Applies one of the player's events to the world, and triggers the matching Bevy event.
 pub(crate) fn deliver(world: &mut World, event: PlaybackEvent) {
     let mut playback = world.resource_mut::<Playback>();
     let catching_up = playback.is_catching_up();
@@ -99,7 +102,7 @@ pub(crate) fn deliver(world: &mut World, event: PlaybackEvent) {
         }
         PlaybackEvent::Record(record) => {
             playback.tick = Some(record.tick());
-            stage::take(world, &record);
+            stage::apply(world, &record);
             world.trigger(RecordPlayed { record, catching_up });
         }
         PlaybackEvent::Mark(mark) => {
@@ -107,6 +110,7 @@ pub(crate) fn deliver(world: &mut World, event: PlaybackEvent) {
             world.trigger(MarkPlayed { mark, catching_up });
         }
         PlaybackEvent::TickEnd { tick, .. } => {
+            // Advancing twice makes the delta one tick, and the elapsed time that of the tick's end.
             let mut time = Time::<()>::default();
             for tick in [tick, tick.saturating_add(1)] {
                 time.advance_to(playback.demo().map_or(Duration::ZERO, |demo| demo.time_of(tick)));

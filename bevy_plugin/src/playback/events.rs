@@ -1,4 +1,5 @@
-//! What playback tells the game. Observe these: as buffered messages they could be lost, or be read after a seek.
+//! The events that playback triggers. They are for observers: as buffered messages they could be lost, or read after a
+//! seek.
 
 use std::path::PathBuf;
 
@@ -21,9 +22,10 @@ pub struct DemoGrew {
     pub demo: Demo,
 }
 
-/// Forget all state that came from the demo: it is starting, seeking, at a reset keyframe, or being closed.
+/// The game must forget all state that came from the demo. Playback is starting, seeking, at a reset keyframe, or
+/// closing the demo.
 ///
-/// If it plays on from a keyframe, that keyframe's parts come next as [`RecordPlayed`].
+/// If playback goes on from a keyframe, that keyframe's parts come next as [`RecordPlayed`].
 #[derive(Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct StateReset {
@@ -31,13 +33,13 @@ pub struct StateReset {
     pub tick: Option<u64>,
 }
 
-/// Apply a record or a keyframe part.
+/// A record or a keyframe part for the game to apply.
 #[derive(Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct RecordPlayed {
     /// The record.
     pub record: Record,
-    /// It is on the way to a seek's target: apply it, but without sounds or effects.
+    /// Whether a seek is still on its way to its target. If so, apply the record without sounds or effects.
     pub catching_up: bool,
 }
 
@@ -47,7 +49,7 @@ pub struct RecordPlayed {
 pub struct MarkPlayed {
     /// The mark.
     pub mark: Mark,
-    /// It is on the way to a seek's target.
+    /// Whether a seek is still on its way to its target.
     pub catching_up: bool,
 }
 
@@ -59,31 +61,32 @@ pub struct GapReached {
     pub gap: Gap,
 }
 
-/// These ticks passed at once, without [`PlaybackTick`](crate::PlaybackTick): the game skipped over a minute of them, or
-/// they are withheld or lost.
+/// Playback has jumped over these ticks without running [`PlaybackTick`](crate::PlaybackTick). Either the game skipped
+/// more than a minute of ticks, or they are withheld or lost.
 #[derive(Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct TicksSkipped {
-    /// The first of them.
+    /// The first tick that was skipped.
     pub first_tick: u64,
-    /// The last of them.
+    /// The last tick that was skipped.
     pub last_tick: u64,
 }
 
-/// A seek has arrived.
+/// A seek has reached its target.
 #[derive(Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct Seeked {
-    /// The state is the one after this tick.
+    /// The seek's target. The world has the state after this tick.
     pub tick: u64,
 }
 
-/// The demo's last tick has played. It stays open for seeking.
+/// The demo's last tick has played. The demo stays open for seeking.
 #[derive(Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct Finished;
 
-/// A demo could not be opened, or has stopped at damage. Seeking elsewhere and opening another still work.
+/// A demo could not be opened, or playback has stopped at damage. Seeking elsewhere and opening another demo still
+/// work.
 #[derive(Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct PlaybackFailed {

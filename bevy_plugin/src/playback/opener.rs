@@ -7,7 +7,8 @@ use std::{
 
 use tickreel_player::{Demo, Error, Follower};
 
-/// The newest demo that the frame has not taken. The thread ends once this is dropped.
+/// A slot, shared with the thread, for the newest demo that playback has not taken yet. The thread ends once playback
+/// drops its end.
 #[derive(Default)]
 pub(super) struct Opener(Arc<Mutex<Option<Result<Demo, Error>>>>);
 
@@ -34,9 +35,9 @@ impl Opener {
         }
     }
 
-    fn put(&self, news: Result<Demo, Error>) {
-        // The one before is freed outside the lock.
-        let _before = self.0.lock().unwrap_or_else(PoisonError::into_inner).replace(news);
+    fn put(&self, demo: Result<Demo, Error>) {
+        // Keep the old value until the lock is released, so that freeing a demo does not hold up the frame.
+        let _before = self.0.lock().unwrap_or_else(PoisonError::into_inner).replace(demo);
     }
 
     pub fn take(&self) -> Option<Result<Demo, Error>> {

@@ -1,4 +1,4 @@
-//! Channels that need no setting up.
+//! Channels as constants, which need no declaring.
 
 use tickreel_recorder::{ChannelSpec, Encoding};
 
@@ -43,7 +43,7 @@ impl RecordChannel {
         Self::new(name, Encoding::Msgpack)
     }
 
-    /// Sets who may see it, such as `staff`.
+    /// Sets who may see the channel, such as `staff`.
     #[must_use]
     pub const fn with_audience(self, audience: &'static str) -> Self {
         Self { audience, ..self }
@@ -55,7 +55,7 @@ impl RecordChannel {
         Self { schema, ..self }
     }
 
-    /// Its name.
+    /// The channel's name.
     pub const fn name(self) -> &'static str {
         self.name
     }

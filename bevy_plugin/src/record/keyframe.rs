@@ -9,12 +9,13 @@ use tickreel_recorder::{Keyframe, Recorder};
 
 use crate::{RecordChannel, Recording, components::capture};
 
-/// Runs at the top of a tick when a keyframe is due. Each of its systems adds its share of the state through
-/// [`KeyframeParts`]. Parts play back in the order in which they were added, so chain systems that depend on that.
+/// The schedule that runs at the start of a tick when a keyframe is due. Each of its systems adds its share of the
+/// state through [`KeyframeParts`]. Parts play back in the order in which they were added, so chain systems that depend
+/// on that.
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RecordKeyframe;
 
-/// The keyframe that [`RecordKeyframe`] is making. In any other schedule it takes nothing.
+/// The keyframe that [`RecordKeyframe`] is making. In any other schedule, parts that are put in are ignored.
 #[derive(SystemParam)]
 pub struct KeyframeParts<'w> {
     recording: ResMut<'w, Recording>,
@@ -44,10 +45,10 @@ impl KeyframeParts<'_> {
     }
 }
 
-/// Begins this tick, running [`RecordKeyframe`] first if one is due.
+/// A command that begins this tick, and first runs [`RecordKeyframe`] if a keyframe is due.
 ///
-/// With [`RecordPlugin::with_game_ticks`](crate::RecordPlugin::with_game_ticks), queue it at the top of each tick, from
-/// a system that is ordered before those that change the state.
+/// With [`RecordPlugin::with_game_ticks`](crate::RecordPlugin::with_game_ticks), queue it at the start of each tick,
+/// from a system that is ordered before those that change the state.
 #[derive(Clone, Copy, Debug)]
 pub struct AdvanceRecording(pub u64);
 

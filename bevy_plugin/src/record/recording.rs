@@ -25,32 +25,37 @@ const EXIT_WAIT: Duration = Duration::from_secs(10);
 pub struct Recording {
     pub(super) sink: Sink,
     scope: Scope,
-    /// The clips and stopped files of a recorder that was given to `start`.
+    /// The results of the clips and stopped files of a recorder that was given to `start`.
     files: Vec<Pending<Evidence>>,
-    /// Recordings whose files are still being sealed.
+    /// Finished recordings whose files are still being sealed, with their remaining notices.
     ended: Vec<(LateNotices, Vec<Pending<Evidence>>)>,
+    /// Errors that are still to be reported as notices.
     failures: Vec<Error>,
+    /// The keyframe that `RecordKeyframe` is filling.
     pub(super) keyframe: Option<Keyframe>,
-    /// A plugin records a tick's changes after the game's systems have made them.
+    /// Whether a plugin records each tick's changes later in the frame, after the game's systems have made them.
     has_late_records: bool,
-    /// A tick has begun in this frame.
+    /// Whether a tick has begun in this frame, and may still have changes to record.
     is_tick_open: bool,
-    /// What is to take the recorder's place after this tick.
+    /// A change that waits for the end of this tick: `Some(None)` finishes the recording, and `Some(Some(_))` starts
+    /// another.
     successor: Option<Option<Recorder>>,
 }
 
-/// What ends with a recording.
+/// The state that belongs to one recording, and is reset for the next.
 #[derive(Default)]
 struct Scope {
     recording: Option<RecordingId>,
     channels: HashMap<RecordChannel, ChannelId>,
+    /// How many fixed ticks have begun.
     fixed_ticks: u64,
-    /// The last tick as the game counts.
+    /// The last tick, as the game numbers it.
     tick: Option<u64>,
 }
 
 impl Scope {
-    /// That of the sink's recording. A game can have its host begin another at any time, so each use checks.
+    /// The scope of the sink's current recording. A game can have its host begin another recording at any time, so
+    /// every use checks for that.
     fn of(&mut self, sink: &Sink) -> Option<&mut Self> {
         let recording = Some(sink.recorder()?.header().recording_id());
         if self.recording != recording {
@@ -61,18 +66,20 @@ impl Scope {
 }
 
 impl Recording {
-    /// Records into `recorder` from now on, and [`finish`](Self::finish)es the one before it. A host is shut down, which waits for it.
+    /// Records into `recorder` from now on, and [`finish`](Self::finish)es the previous recorder. If a host is running,
+    /// this shuts it down and waits for it.
     pub fn start(&mut self, recorder: Recorder) {
         self.finish();
         self.sink.host.shut_down();
         self.sink.bare = Some(recorder);
     }
 
-    /// Ends the recording that [`start`](Self::start) began, without waiting; see [`Recorder::finish`]. `None` if
-    /// there is none. A host goes on.
+    /// Ends the recording that [`start`](Self::start) began, without waiting; see [`Recorder::finish`]. It returns
+    /// `None` if there is no such recording, and leaves a host running.
     ///
-    /// Registered types and netcode are recorded after a tick's systems. With those, a system calls
-    /// [`finish_after_tick`](Self::finish_after_tick): this would leave the tick as a gap.
+    /// Registered types and netcode are recorded after a tick's systems have run. With those, call
+    /// [`finish_after_tick`](Self::finish_after_tick) from a system, since `finish` would leave the current tick as a
+    /// gap.
     pub fn finish(&mut self) -> Option<Pending<Evidence>> {
         let (mut recorder, mut files) = (self.sink.bare.take()?, std::mem::take(&mut self.files));
         if std::mem::take(&mut self.is_tick_open) && self.has_late_records {
@@ -91,25 +98,28 @@ impl Recording {
         self.successor = Some(None);
     }
 
-    /// Does what [`start`](Self::start) does at that same moment.
+    /// Does what [`start`](Self::start) does once the current tick is recorded in full: before the next tick, or at the
+    /// end of the frame.
     pub fn start_after_tick(&mut self, recorder: Recorder) {
         self.successor = Some(Some(recorder));
     }
 
-    /// For a plugin that records a tick's changes later in the frame: ending a recording before then leaves a gap.
+    /// Declares that a plugin records each tick's changes later in the frame, so that ending a recording before then
+    /// notes a gap.
     #[doc(hidden)]
     pub fn expect_late_records(&mut self) {
         self.has_late_records = true;
     }
 
-    /// Whether there is a recording. Check it before working out a payload that nobody would keep.
+    /// Whether there is a recording. Check this before computing a payload that would be thrown away.
     pub fn is_active(&self) -> bool {
         self.recorder().is_some()
     }
 
-    /// The host, for evidence, clips, map changes, the roster and its console. Leave its ticks and events to the plugin.
+    /// The host, for evidence, clips, map changes, the roster and its console. Leave advancing it and reading its
+    /// events to the plugin.
     ///
-    /// Without a [`HostPlugin`](crate::HostPlugin) it is one that is off, so the same systems run either way.
+    /// Without a [`HostPlugin`](crate::HostPlugin) this is a host that is off, so the same systems run either way.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -145,8 +155,8 @@ impl Recording {
         }
     }
 
-    /// Saves a clip as [`Recorder::save_clip`] does, and has an exiting app wait for it. `None` if there is no
-    /// recording or the clip is refused. A host names its own files, so ask it for its clips.
+    /// Saves a clip as [`Recorder::save_clip`] does, and makes an exiting app wait for it. It returns `None` if there
+    /// is no recording or the clip is refused. With a host, which names its own files, ask the host for clips instead.
     ///
     /// The evidence, or what went wrong, also comes as a [`RecorderNotice`](crate::RecorderNotice).
     pub fn save_clip(&mut self, path: impl Into<PathBuf>, clip: Clip) -> Option<Pending<Evidence>> {
@@ -155,15 +165,16 @@ impl Recording {
         Some(self.watch(file))
     }
 
-    /// Seals the match file as [`Recorder::stop_file`] does, and has an exiting app wait for it. A host's file goes on.
+    /// Seals the match file as [`Recorder::stop_file`] does, and makes an exiting app wait for it. It does not stop a
+    /// host's file.
     pub fn stop_file(&mut self) -> Option<Pending<Evidence>> {
         let file = self.bare_recorder("stop_file")?.stop_file()?;
         Some(self.watch(file))
     }
 
-    /// Whether a keyframe will be due within so many ticks, for netcode that must prepare one beforehand.
+    /// Whether a keyframe will be due within `ticks` ticks, for netcode that must prepare one beforehand.
     ///
-    /// One can still come without warning, as on a map change or after a gap.
+    /// A keyframe can still be due without warning, as on a map change or after a gap.
     #[doc(hidden)]
     pub fn is_keyframe_due_within(&self, ticks: u64) -> bool {
         let is_current = self.recorder().map(|recorder| recorder.header().recording_id()) == self.scope.recording;
@@ -176,13 +187,14 @@ impl Recording {
         self.sink.recorder()
     }
 
-    /// The recorder, for all else that it can do. Leave advancing it and its notices to the plugin, and save
-    /// clips and stop files through this resource, or an exiting app will not wait for them.
+    /// The recorder, for its other methods. Leave advancing it and reading its notices to the plugin. Save clips and
+    /// stop files through this resource, or an exiting app will not wait for them.
     pub fn recorder_mut(&mut self) -> Option<&mut Recorder> {
         self.sink.recorder_mut()
     }
 
-    /// A game that has moved to a host must not lose a clip in silence.
+    /// The recorder that was given to `start`. If a host is recording instead, this warns, so that a game that has
+    /// moved to a host does not lose a clip silently.
     fn bare_recorder(&mut self, call: &str) -> Option<&mut Recorder> {
         if self.sink.bare.is_none() && self.is_active() {
             warn!("Recording::{call} does nothing while a host keeps the files; use Recording::host_mut");
@@ -190,6 +202,7 @@ impl Recording {
         self.sink.bare.as_mut()
     }
 
+    /// Remembers a file's result, so that an exiting app waits for it.
     fn watch(&mut self, file: Pending<Evidence>) -> Pending<Evidence> {
         self.files.retain(|file| file.result().is_none());
         self.files.push(file.clone());
@@ -226,6 +239,7 @@ impl Recording {
         self.successor.is_some()
     }
 
+    /// Ends the current tick, and finishes or switches the recording if that was waiting for it.
     pub(super) fn close_tick(&mut self) {
         self.is_tick_open = false;
         match self.successor.take() {
@@ -246,7 +260,8 @@ impl Recording {
     pub(super) fn next_notice(&mut self) -> Option<Notice> {
         let mut notice = self.failures.pop().map(Notice::Failed);
         self.ended.retain_mut(|(notices, files)| {
-            // Asked first, since a file's notices come before its result.
+            // Check this before reading the notices. A file's notices come before its result, so none can then be
+            // missed.
             let sealing = files.iter().any(|file| file.result().is_none());
             notice = notice.take().or_else(|| notices.next());
             sealing || notice.is_some()
@@ -275,7 +290,7 @@ impl Recording {
 }
 
 impl Drop for Recording {
-    // Catches an exit that is asked for after the plugin's last system, and a panic.
+    // This covers a panic, and an exit that is requested after the plugin's last system.
     fn drop(&mut self) {
         self.finish_and_wait();
         while self.next_notice().is_some() {}

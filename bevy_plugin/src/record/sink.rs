@@ -1,4 +1,4 @@
-//! Where ticks and records go: to a bare recorder, or else through the host.
+//! Where ticks and records go: to the game's own recorder if there is one, and otherwise to the host.
 
 #[cfg(feature = "host")]
 use tickreel_host::{Config, Host};
@@ -7,8 +7,9 @@ use tickreel_recorder::{ChannelId, Error, Keyframe, Recorder};
 use crate::RecordChannel;
 
 pub(super) struct Sink {
+    /// The recorder that was given to `Recording::start`.
     pub bare: Option<Recorder>,
-    /// Off, unless the plugin has put another here.
+    /// A host that is off, unless `HostPlugin` has replaced it.
     pub host: Host,
 }
 
@@ -31,7 +32,7 @@ impl Sink {
         self.bare.as_mut().or_else(|| self.host.recorder_mut())
     }
 
-    /// A host reports a failure itself.
+    /// Declares a channel. With a host this never fails, since the host reports a failure itself.
     pub fn channel(&mut self, channel: RecordChannel) -> Result<ChannelId, Error> {
         match &mut self.bare {
             Some(recorder) => recorder.channel(channel),
@@ -59,7 +60,7 @@ impl Sink {
     }
 }
 
-/// Without the feature, a host that is always off.
+/// Without the `host` feature, a stand-in for a host that is always off.
 #[cfg(not(feature = "host"))]
 pub(super) struct Host;
 

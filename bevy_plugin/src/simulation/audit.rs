@@ -6,11 +6,11 @@ use tickreel_player::{Demo, PlaybackEvent};
 
 use crate::{PlaybackCommand, PlaybackFailed, playback::deliver};
 
-/// [`tickreel_determinism::audit_keyframes`] for a viewer: plays from each keyframe to the next, and compares what
-/// `summarise` finds with what it finds after a seek to there.
+/// [`tickreel_determinism::audit_keyframes`] for a viewer app. It plays from each keyframe to the next, and compares
+/// what `summarise` finds there with what it finds after a seek to the same tick.
 ///
-/// `new` makes a headless viewer that has a [`PlaybackPlugin`](crate::PlaybackPlugin) and has run once. Only playback's
-/// observers and [`PlaybackTick`](crate::PlaybackTick) run in it.
+/// `new` must make a headless viewer that has a [`PlaybackPlugin`](crate::PlaybackPlugin) and has been updated once.
+/// The audit runs only playback's observers and [`PlaybackTick`](crate::PlaybackTick) in it.
 pub fn audit_keyframes(
     demo: &Demo,
     mut new: impl FnMut() -> App,
@@ -39,11 +39,12 @@ impl<S: Fn(&mut World, &mut StateParts)> Replica for Viewer<'_, S> {
     fn apply(&mut self, event: PlaybackEvent) -> Result<(), GameError> {
         let world = self.app.world_mut();
         if !world.contains_resource::<Failure>() {
-            let is_hole = matches!(event, PlaybackEvent::Gap(_) | PlaybackEvent::Skipped { .. });
+            let is_gap = matches!(event, PlaybackEvent::Gap(_) | PlaybackEvent::Skipped { .. });
             deliver(world, event);
             world.flush();
-            // An input log fails there, and the audit leaves that stretch out.
-            if is_hole {
+            // An input log fails at a gap or skipped ticks. That is no failure of the audit, which does not compare
+            // that stretch.
+            if is_gap {
                 world.remove_resource::<Failure>();
             }
         }

@@ -15,16 +15,17 @@ use crate::{DemoOpened, Playback, PlaybackCommand, RecordKeyframe, Recording};
 #[derive(Debug)]
 pub struct InputLogPlugin {
     seed: u64,
-    /// `build` has only a shared borrow, and must move the log out.
+    /// In a mutex because `build` has only `&self`, and must move the log out.
     log: Mutex<InputLog>,
 }
 
-/// In `FixedUpdate`: runs [`SimulationTick`](super::SimulationTick). Set the [`TickInputs`] before it.
+/// The system set in `FixedUpdate` that runs [`SimulationTick`](super::SimulationTick). Set the [`TickInputs`] before
+/// it.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SimulationSystems;
 
 impl InputLogPlugin {
-    /// With a log that has the settings for checksums, keyframes and the audience.
+    /// A plugin that starts from `seed`. `log` has the settings for checksums, keyframes and the audience.
     pub fn new(seed: u64, log: InputLog) -> Self {
         Self { seed, log: Mutex::new(log) }
     }
@@ -54,7 +55,7 @@ fn put_keyframe(world: &mut World) {
 
 fn step(world: &mut World) {
     let inputs = world.resource::<TickInputs>().0.clone();
-    // With the recording in the world, so that the game's systems can add marks and records of their own.
+    // Step while `Recording` is still in the world, so that the game's systems can add marks and records of their own.
     SimulatedWorld(&mut *world).step(&inputs);
     with_log(world, |log, game, recording| log.record_step(recording.recorder_mut(), game, &inputs));
 }
@@ -70,20 +71,20 @@ fn with_log(world: &mut World, work: impl FnOnce(&mut InputLog, &mut SimulatedWo
 /// Plays input logs into the simulation, before each [`PlaybackTick`](crate::PlaybackTick). The app also needs a
 /// [`PlaybackPlugin`](crate::PlaybackPlugin).
 ///
-/// Another build's demo is refused. A difference, or inputs that are lost, pause it with a
-/// [`PlaybackFailed`](crate::PlaybackFailed), and the world stands still until a seek from a keyframe.
+/// Another build's demo is refused. A checksum that differs, or lost inputs, pause playback with a
+/// [`PlaybackFailed`](crate::PlaybackFailed). The world then stays as it is until a seek from a keyframe.
 #[derive(Debug)]
 pub struct InputReplayPlugin(ReplayOptions);
 
 impl InputReplayPlugin {
-    /// As strict as these options.
+    /// A plugin that replays with these options.
     pub fn new(options: ReplayOptions) -> Self {
         Self(options)
     }
 }
 
 #[derive(Resource)]
-struct Follower(InputApplier);
+struct Replay(InputApplier);
 
 impl Plugin for InputReplayPlugin {
     fn build(&self, app: &mut App) {
@@ -91,19 +92,20 @@ impl Plugin for InputReplayPlugin {
         app.add_observer(move |opened: On<DemoOpened>, mut playback: ResMut<Playback>, mut commands: Commands| {
             playback.apply_keyframes(options.corrects_drift());
             match InputApplier::new(&opened.demo, &options) {
-                Ok(applier) => commands.insert_resource(Follower(applier)),
+                Ok(applier) => commands.insert_resource(Replay(applier)),
                 Err(error) => commands.queue(PlaybackCommand::Refuse(error.to_string())),
             }
         });
     }
 }
 
+/// Passes a playback event to the input replay, if the app has one. `compare` says whether to check checksums.
 pub(crate) fn follow(
     world: &mut World,
     event: &PlaybackEvent,
     compare: bool,
 ) -> Result<(), tickreel_determinism::Error> {
     let apply =
-        |world: &mut World, mut applier: Mut<Follower>| applier.0.apply(event, &mut SimulatedWorld(world), compare);
+        |world: &mut World, mut applier: Mut<Replay>| applier.0.apply(event, &mut SimulatedWorld(world), compare);
     world.try_resource_scope(apply).unwrap_or(Ok(()))
 }

@@ -9,17 +9,17 @@ use bevy::{
 use serde::{Serialize, de::DeserializeOwned};
 use tickreel_determinism::{GameError, Inputs, Simulation, StateParts};
 
-/// Goes to the state before the first tick, from the [`Seed`]. It runs again before each load, so it must also despawn
-/// what an earlier run has left.
+/// The schedule that sets up the state before the first tick, from the [`Seed`]. It runs again before each keyframe is
+/// loaded, so it must also despawn what an earlier run has left.
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SimulationStart;
 
-/// Plays one tick with the [`TickInputs`]. It runs on one thread, and systems that touch the same data still need an
-/// order, or another build may choose another.
+/// The schedule that plays one tick with the [`TickInputs`]. It runs on one thread, but systems that touch the same
+/// data still need an explicit order, or another build may run them in a different one.
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SimulationTick;
 
-/// What the match has started from.
+/// The seed that the match started from.
 #[derive(Resource, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Seed(pub u64);
 
@@ -36,9 +36,9 @@ struct Parts {
     summary: Vec<Save>,
 }
 
-/// Adds a part of the state: one system that gives it, and one that takes it back.
+/// Adds a part of the saved state: `save` is a system that returns it, and `load` is a system that restores it.
 ///
-/// The order of a query is not part of the state, so sort entities by an id of the game's, here and wherever order matters.
+/// A query's order is not part of the state, so sort entities by an id of the game's, here and wherever order matters.
 pub fn add_state_part<T, M, N>(
     app: &mut App,
     name: &'static str,
@@ -55,7 +55,7 @@ pub fn add_state_part<T, M, N>(
     world.get_resource_or_init::<Parts>().state.push((save, load));
 }
 
-/// Adds a part that checksums and comparisons cover. Without any, they cover the state's parts.
+/// Adds a part for checksums and comparisons to cover. If the game adds none, they cover the parts of the saved state.
 pub fn add_summary_part<T: Serialize + 'static, M>(
     app: &mut App,
     name: &'static str,
@@ -83,7 +83,7 @@ fn saver<T: Serialize + 'static, M>(
 pub struct SimulatedWorld<W = World>(pub W);
 
 impl SimulatedWorld {
-    /// A world of its own, with only this plugin's systems and parts.
+    /// A new world with only the systems and state parts that the plugin `game` adds.
     pub fn new(game: impl Plugin) -> Self {
         let mut app = App::new();
         app.add_plugins(game).finish();

@@ -1,7 +1,8 @@
-//! Replicon's client, run by hand.
+//! Runs replicon's client on demand.
 //!
-//! It receives once a frame, in `PreUpdate`, and a demo needs that once for each message. Its systems are private, so
-//! its plugins are made to add them again to schedules of our own.
+//! The client normally receives once a frame, in `PreUpdate`, but a demo needs it to receive once for each message. Its
+//! systems are private. So this module runs replicon's plugins again, and takes the `PreUpdate` schedules that they
+//! fill.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -19,10 +20,12 @@ use bevy_replicon::{
 const BROKEN: &str = "replicon's client has panicked on a demo's message, and the viewer must be started again";
 
 pub struct Client {
+    /// Replicon's systems that apply updates and mutations.
     replication: Schedule,
+    /// Replicon's systems that deliver server messages and events.
     events: Schedule,
     is_connected: bool,
-    /// A panic has dropped replicon's registry, which cannot be made again.
+    /// Whether a panic has dropped replicon's registry, which cannot be rebuilt.
     is_broken: bool,
 }
 
@@ -33,6 +36,7 @@ impl Client {
         scratch.insert_resource(*app.world().resource::<AuthMethod>());
         ClientPlugin.build(&mut scratch);
 
+        // The message systems are built from the real app's registrations, so swap its schedules out meanwhile.
         let schedules = std::mem::take(&mut *app.world_mut().resource_mut::<Schedules>());
         ClientMessagePlugin.finish(app);
         let events = take_pre_update(app);
@@ -50,7 +54,7 @@ impl Client {
         }
         self.despawn_all(world);
         self.is_connected = true;
-        // Also from `Connected`: leaving it is what makes replicon forget its ticks.
+        // Enter the state even from `Connected`, since leaving it is what makes replicon forget its ticks.
         enter(world, ClientState::Connected);
         Ok(())
     }
@@ -68,11 +72,11 @@ impl Client {
         }
         let mut entities: Vec<_> =
             world.query_filtered::<Entity, (With<Remote>, Allow<Disabled>)>().iter(world).collect();
-        // The map also has the stand-ins for entities that were only referred to.
+        // The entity map also has the placeholders for entities that were only referred to.
         entities.extend(world.resource::<ServerEntityMap>().to_server().keys());
         for entity in entities {
             if let Ok(mut entity) = world.get_entity_mut(entity) {
-                // A replicated resource, which Bevy would warn about.
+                // The entity may be a replicated resource, and Bevy warns if one of those is despawned.
                 entity.remove::<IsResource>();
                 entity.despawn();
             }
@@ -85,25 +89,27 @@ impl Client {
         // Replicon trusts its server, and panics on a length or a type's number that is out of range.
         let Err(panic) = catch_unwind(AssertUnwindSafe(|| schedule.run(world))) else { return Ok(()) };
         if is_event {
-            // Those are read with care, so this is one of the game's observers.
+            // Replicon parses messages and events without panicking, so the panic is from one of the game's observers.
             std::panic::resume_unwind(panic);
         }
-        // What it had taken out of the world, as far as other systems need it.
+        // Replicon had taken these resources out of the world when it panicked. Restore those that other systems need.
         world.init_resource::<ClientMessages>();
         world.init_resource::<ServerEntityMap>();
         world.init_resource::<ServerMutateTicks>();
         world.init_resource::<ReplicationStorage>();
         world.init_resource::<Messages<EntityReplicated>>();
         self.despawn_all(world);
-        // With no transition, whose systems need the rest. Replicon does nothing in this state.
+        // Set the state without a transition, whose systems need resources that are gone. Replicon is idle in this
+        // state.
         world.insert_resource(State::new(ClientState::Connecting));
-        (self.is_connected, self.is_broken) = (false, true);
+        self.is_connected = false;
+        self.is_broken = true;
         Err(BROKEN.into())
     }
 }
 
 fn take_pre_update(app: &mut App) -> Schedule {
-    // There is none in a game without server messages.
+    // A game without server messages has no such schedule.
     let mut schedule = app.world_mut().resource_mut::<Schedules>().remove(PreUpdate).unwrap_or_default();
     schedule.set_executor(SingleThreadedExecutor::new());
     schedule
@@ -111,6 +117,6 @@ fn take_pre_update(app: &mut App) -> Schedule {
 
 fn enter(world: &mut World, state: ClientState) {
     world.resource_mut::<NextState<ClientState>>().set(state);
-    // It is not there if a system of that very schedule has closed the demo, and then the next frame does it.
+    // The schedule is missing if one of its own systems has closed the demo. The next frame then makes the transition.
     let _ = world.try_run_schedule(StateTransition);
 }

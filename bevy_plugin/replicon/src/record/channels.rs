@@ -1,4 +1,4 @@
-//! A demo's channel for each of replicon's.
+//! The demo's channel for each of replicon's channels.
 
 use bevy::{platform::collections::HashMap, prelude::*};
 use bevy_tickreel::{
@@ -8,10 +8,12 @@ use bevy_tickreel::{
 
 use crate::stream::{CONNECT, MESSAGES, PIECE_SCHEMA, REPLICATION, SCHEMA};
 
-/// A quarter of the recorder's default limit for a record. A whole world can be one message.
+/// A longer message is split into pieces of this size, since a whole world can be one message. It is a quarter of the
+/// recorder's default limit for a record.
 const PIECE_BYTES: usize = 256 << 10;
 
-/// In each call, `channel` is replicon's number, or `None` for connecting.
+/// Declares the channels on first use. In each call, `channel` is replicon's channel number, or `None` for the channel
+/// that records a new connection.
 pub struct Channels {
     audience: &'static str,
     recording: Option<RecordingId>,
@@ -53,7 +55,7 @@ impl Channels {
             };
             let spec = ChannelSpec::bytes(&channel.map_or(CONNECT.into(), numbered));
             let declared = recorder.channel(spec.with_schema(schema).with_audience(self.audience));
-            // Its records then leave gaps.
+            // Records on an invalid channel leave gaps, so the loss shows in the demo.
             declared.inspect_err(|error| warn!("{error}")).unwrap_or(ChannelId::INVALID)
         })
     }

@@ -1,13 +1,14 @@
-//! The messages that take an empty client to where the spectator is.
+//! The messages that bring an empty client to the spectator's state.
 //!
-//! Replicon makes a snapshot only when it sends, and a keyframe can be asked for at any tick. So a keyframe is the
-//! latest snapshot and all that was sent since. That is next to nothing if the keyframe was foreseen.
+//! Replicon makes a snapshot only when it sends, but a keyframe can be due on any tick. So a keyframe is the latest
+//! snapshot, followed by all that the spectator was sent since (the tail). The tail is next to nothing if the keyframe
+//! was foreseen.
 
 use bevy_replicon::{bytes::Bytes, shared::backend::channels::ServerChannel};
 
 use crate::stream::REPLICATION;
 
-// With more than this after the snapshot, it is time for a new one.
+// A tail that exceeds either of these triggers a new snapshot.
 const TAIL_BYTES_MAX: usize = 8 << 20;
 const TAIL_MESSAGES_MAX: usize = 8192;
 
@@ -18,6 +19,7 @@ pub struct History {
 }
 
 impl History {
+    /// Adds a message to the tail, if it is an update or a mutation. Events are not part of the state.
     pub fn push(&mut self, channel: usize, message: Bytes) {
         if channel < REPLICATION.len() {
             self.tail_bytes += message.len();
@@ -25,10 +27,11 @@ impl History {
         }
     }
 
-    /// An empty world has no snapshot.
+    /// Starts again from a new snapshot, which is `None` if the world is empty.
     pub fn start_over(&mut self, snapshot: Option<Bytes>) {
         let updates = ServerChannel::Updates.into();
-        // The last update only despawns then. Events wait for its tick, so the client must still be told of it.
+        // For an empty world, keep the last update, which only despawns. Events wait for that update's tick, so the
+        // client must still receive it.
         let last_update = || self.messages.iter().rfind(|(channel, _)| *channel == updates).map(|(_, it)| it.clone());
         let first = snapshot.or_else(last_update);
         self.clear();

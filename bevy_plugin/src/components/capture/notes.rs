@@ -1,4 +1,4 @@
-//! What observers see between two captures, and change detection would not show.
+//! What observers see between two captures that change detection would not show: spawns, removals, messages and events.
 
 use std::ops::Range;
 
@@ -15,13 +15,14 @@ use serde::Serialize;
 
 use crate::{RecordChannel, Recorded, Recording};
 
+/// What has been noted since the last capture.
 #[derive(Resource, Default)]
 pub struct Noted {
-    /// Those that gained `Recorded`.
+    /// The entities that gained `Recorded`.
     pub spawned: Vec<Entity>,
-    /// For each tap, the recorded entities that lost its component.
+    /// For each tap, the recorded entities that lost the tap's component.
     pub removed: Vec<Vec<Entity>>,
-    /// Each with its place in `payloads`, or why it has none.
+    /// The messages and events in order, each with its range in `payloads` or why it did not serialise.
     messages: Vec<(RecordChannel, Result<Range<usize>, String>)>,
     payloads: Vec<u8>,
 }
@@ -42,13 +43,13 @@ impl Noted {
         self.messages.iter().map(move |(channel, place)| (*channel, place.as_ref().map(payload)))
     }
 
-    /// Those that lost `Recorded`, which is the first tap's component.
+    /// The entities that lost `Recorded`, which is the first tap's component.
     pub fn despawned(&self) -> &[Entity] {
         self.removed.first().map_or(&[], Vec::as_slice)
     }
 
-    /// Sorts the entities, and leaves each in a list once.
-    pub fn tidy(&mut self) {
+    /// Sorts each list of entities, and removes duplicates from it.
+    pub fn sort_and_dedup(&mut self) {
         for entities in self.removed.iter_mut().chain([&mut self.spawned]) {
             entities.sort_unstable();
             entities.dedup();
@@ -71,12 +72,12 @@ impl Noted {
     }
 }
 
-/// Takes notes while there is a recording.
+/// Lets an observer add to [`Noted`]. It notes nothing while there is no recording.
 #[derive(SystemParam)]
 pub struct Notes<'w, 's> {
     noted: ResMut<'w, Noted>,
     recording: Option<Res<'w, Recording>>,
-    // Not a query, which would overlook entities that a game's own component disables.
+    // Not a query, which would miss entities that a game's own disabling component hides.
     entities: &'w Entities,
     archetypes: &'w Archetypes,
     marker: ComponentIdFor<'s, Recorded>,

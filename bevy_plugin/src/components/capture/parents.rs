@@ -1,7 +1,7 @@
 //! Finding changes to the hierarchy.
 //!
-//! Each child has a rank that rises along its parent's `Children`. So the order is kept, and a child that joins a
-//! thousand siblings costs one entry.
+//! Each child has a rank, which rises along its parent's `Children` but need not be consecutive. That keeps the order
+//! of siblings, and a child that is appended to a thousand siblings costs only one entry.
 
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
 
@@ -13,7 +13,7 @@ use crate::{
 
 pub struct ParentTap {
     parents: QueryState<(Entity, Ref<'static, Children>), With<Recorded>>,
-    /// As the records so far have them.
+    /// Each child's parent and rank, as last recorded.
     places: EntityHashMap<Place>,
 }
 
@@ -23,7 +23,8 @@ impl ParentTap {
     }
 }
 
-/// Gives a new place to each recorded child whose own is missing or out of order.
+/// Gives a new place to each recorded child of `parent` whose place is missing or out of order, and calls `moved` for
+/// it.
 fn rank(places: &mut EntityHashMap<Place>, world: &World, parent: Entity, mut moved: impl FnMut(Entity, Place)) {
     let mut least = 0;
     for child in world.get::<Children>(parent).into_iter().flatten() {
@@ -56,12 +57,15 @@ impl Tap for ParentTap {
         for entity in noted.despawned() {
             self.places.remove(entity);
         }
+        // Remove the places of children that have no parent any more, or whose parent is no longer recorded.
         let children_of_unmarked = noted.despawned().iter().filter_map(|entity| world.get::<Children>(*entity));
-        let mut strays: Vec<_> = children_of_unmarked.flatten().chain(removed).copied().collect();
+        let mut orphans: Vec<_> = children_of_unmarked.flatten().chain(removed).copied().collect();
         let has_no_place = |child: &Entity| parent_of(child).is_none_or(|parent| !pass.is_recorded(parent));
-        strays.retain(|child| has_no_place(child) && self.places.remove(child).is_some());
-        out.remove(strays.iter().map(|child| child.to_bits()));
+        orphans.retain(|child| has_no_place(child) && self.places.remove(child).is_some());
+        out.remove(orphans.iter().map(|child| child.to_bits()));
 
+        // Rank the children of every parent whose list has changed, or that is newly recorded or has a new recorded
+        // child.
         let changed = self.parents.iter(world).filter(|(_, children)| pass.is_changed(children));
         let mut parents: Vec<_> = changed.map(|(parent, _)| parent).collect();
         parents.extend(noted.spawned.iter().flat_map(|entity| parent_of(entity).into_iter().chain([*entity])));

@@ -1,7 +1,8 @@
-//! Finding the changes of one type.
+//! Taps: each finds and writes the changes of one registered type.
 //!
-//! A keyframe is taken between two captures, so the changes that follow it must lead to the same state from the
-//! keyframe as from the capture before it. That is why a removal is written even if its insertion never was.
+//! A keyframe is taken between two captures. The next capture's changes must give the right state both after that
+//! keyframe and after the previous capture. So a removal is written even if its insertion never was, since the keyframe
+//! may hold the value.
 
 use std::marker::PhantomData;
 
@@ -19,19 +20,22 @@ use super::notes::Noted;
 use crate::{Recorded, components::wire::Writer};
 
 pub trait Tap: Send + Sync {
-    /// Writes everything. If that is the first that the recording has of it, the next changes count from here.
+    /// Writes the type's whole state. `is_first` says that the recording has none yet, so later changes count from
+    /// here.
     fn state(&mut self, world: &World, is_first: bool, out: &mut Writer);
 
+    /// Writes what has changed since the last capture.
     fn changes(&mut self, pass: &Pass, out: &mut Writer);
 }
 
-/// One capture.
+/// What a tap needs for one capture.
 pub struct Pass<'a> {
     pub world: &'a World,
+    /// Bevy's change tick at the previous capture.
     pub since: Tick,
     pub now: Tick,
     pub noted: &'a Noted,
-    /// Those that lost the tap's component.
+    /// The entities that lost the tap's component.
     pub removed: &'a [Entity],
 }
 
@@ -46,7 +50,7 @@ impl Pass<'_> {
     }
 }
 
-/// A query that sees disabled entities too, whichever component disables them.
+/// A query that also sees disabled entities, whichever component disables them.
 pub fn unfiltered<D: QueryData, F: QueryFilter>(world: &mut World) -> QueryState<D, F> {
     let filters = world.remove_resource::<DefaultQueryFilters>();
     let query = QueryState::new(world);
@@ -66,14 +70,14 @@ impl EntityTap {
 
 impl Tap for EntityTap {
     fn state(&mut self, world: &World, _: bool, out: &mut Writer) {
-        // A world without entities is a state too.
+        // Write a list even if there are no entities, so that the keyframe always has a part.
         out.empty_list();
         self.0.iter(world).for_each(|entity| out.set(entity.to_bits(), &()));
         out.end_list();
     }
 
     fn changes(&mut self, pass: &Pass, out: &mut Writer) {
-        // One that lost its marker and has it again is in both lists, and so starts afresh.
+        // An entity that lost its marker and gained it again is in both lists, so playback despawns and respawns it.
         out.remove(pass.removed.iter().map(|entity| entity.to_bits()));
         let spawned = pass.noted.spawned.iter().filter(|entity| pass.is_recorded(**entity));
         spawned.for_each(|entity| out.set(entity.to_bits(), &()));
@@ -109,7 +113,8 @@ impl<C: Component, W: Fn(&mut Writer, u64, &C) + Send + Sync> Tap for ComponentT
                 (self.write)(out, entity.to_bits(), &value);
             }
         });
-        // What an entity had before it was marked.
+        // A newly marked entity may have had the component for longer, in which case change detection does not report
+        // it.
         for entity in &pass.noted.spawned {
             if let Ok((_, value)) = self.query.get_manual(pass.world, *entity)
                 && !pass.is_changed(&value)
@@ -122,7 +127,7 @@ impl<C: Component, W: Fn(&mut Writer, u64, &C) + Send + Sync> Tap for ComponentT
 }
 
 pub struct ResourceTap<R> {
-    /// A record or a keyframe may have left playback with one.
+    /// Whether playback may have the resource, from a record or a keyframe, so that its removal must be recorded.
     may_exist: bool,
     resource: PhantomData<R>,
 }

@@ -1,25 +1,29 @@
-//! Interpolation: what the latest tick changed moves there over the length of a tick.
+//! Interpolation: a component that the latest tick changed moves from its old value to its new one over the length of a
+//! tick.
 
 use bevy::{ecs::component::Mutable, prelude::*};
 
+/// The interpolation of one component type.
 pub trait Blend: Send + Sync {
-    /// The tick is about to change this entity's component.
+    /// Remembers the entity's value, just before the tick changes it.
     fn note_start(&mut self, world: &World, entity: Entity);
 
-    /// It has made all its changes.
+    /// Remembers the new values, once the tick has made all its changes.
     fn note_ends(&mut self, world: &World);
 
     fn is_moving(&self) -> bool;
 
+    /// Sets each moving component to its value at this fraction of the tick.
     fn show(&self, world: &mut World, fraction: f32);
 
-    /// Shows the ends and forgets the starts, so that playing on from a pause begins with no step back.
+    /// Sets each moving component to its new value and stops it, so that playing on from a pause does not step back.
     fn settle(&mut self, world: &mut World);
 }
 
 pub struct Motions<C> {
     blend: fn(&C, &C, f32) -> C,
     starts: Vec<(Entity, C)>,
+    /// Each moving entity, with its old and its new value.
     motions: Vec<(Entity, C, C)>,
 }
 
@@ -31,7 +35,8 @@ impl<C> Motions<C> {
 
 impl<C: Component<Mutability = Mutable> + Clone> Blend for Motions<C> {
     fn note_start(&mut self, world: &World, entity: Entity) {
-        // A new one may have a default, as another component's requirement, but it has not come from there.
+        // Skip a new entity, which has no `RecordedId` yet. It may hold a default value that another component
+        // required, and must not move from there.
         if world.get::<crate::RecordedId>(entity).is_some() {
             self.starts.extend(world.get::<C>(entity).map(|start| (entity, start.clone())));
         }

@@ -1,4 +1,4 @@
-//! Hanging played entities under their parents, in order.
+//! Attaches played entities to their parents, in the recorded order.
 
 use bevy::{
     ecs::entity::{EntityHashMap, EntityHashSet},
@@ -7,28 +7,30 @@ use bevy::{
 
 use crate::components::wire::Decoded;
 
-/// Bevy despawns a tree by recursion and never ends a walk up a cycle, and a demo may come from anyone.
+/// The most ancestors that an entity may have. A demo may come from anyone, and Bevy despawns a tree by recursion and
+/// loops for ever on a cycle.
 const DEPTH_MAX: usize = 128;
 
 #[derive(Default)]
 pub struct Hierarchy {
-    /// For the children that playback has attached. Where the game hangs any other entity is its own affair.
+    /// The rank of each child that playback has attached. Playback leaves the parents of all other entities to the
+    /// game.
     ranks: EntityHashMap<u64>,
-    /// Those whose parent has changed on this tick.
+    /// The entities whose parent has changed on this tick.
     pub moved: EntityHashSet,
 }
 
 impl Hierarchy {
     /// Gives each child its parent and rank, or no parent.
     pub fn arrange(&mut self, world: &mut World, places: &[(Entity, Option<(Entity, u64)>)]) -> Decoded<()> {
-        // All let go first, since a parent and its child may be changing places.
+        // Detach all that move before attaching any, since a parent and its child may be swapping places.
         let leaving = places.iter().filter(|(child, place)| {
             self.ranks.remove(child).is_some() && parent_of(world, *child) != place.map(|(parent, _)| parent)
         });
         let leaving: Vec<_> = leaving.map(|(child, _)| *child).collect();
-        for child in order_of_leaving(world, &leaving) {
+        for child in removal_order(world, &leaving) {
             self.moved.insert(child);
-            world.get_entity_mut(child).iter_mut().for_each(|child| _ = child.remove::<ChildOf>());
+            super::roles::remove::<ChildOf>(world, child);
         }
         let (mut result, mut parents) = (Ok(()), Vec::new());
         for (child, (parent, rank)) in places.iter().filter_map(|(child, place)| Some((*child, (*place)?))) {
@@ -36,7 +38,7 @@ impl Hierarchy {
                 continue;
             }
             if parent_of(world, child) != Some(parent) {
-                if !fits(world, child, parent) {
+                if !can_attach(world, child, parent) {
                     result = Err(format!("an entity is its own ancestor, or has over {DEPTH_MAX}"));
                     continue;
                 }
@@ -62,9 +64,10 @@ impl Hierarchy {
     }
 }
 
-/// Bevy looks for a child from the end of its parent's list. So those that leave are put there and go last to first,
-/// or many siblings would take the square of their number.
-pub fn order_of_leaving(world: &mut World, leavers: &[Entity]) -> Vec<Entity> {
+/// The order in which to detach or despawn `leavers`. Bevy searches for a child from the end of its parent's list. So
+/// this moves the leavers to the end of that list and returns them last to first; otherwise removing many siblings
+/// takes quadratic time.
+pub fn removal_order(world: &mut World, leavers: &[Entity]) -> Vec<Entity> {
     let (mut rest, mut order): (EntityHashSet, _) = (leavers.iter().copied().collect(), Vec::new());
     for leaver in leavers {
         if let Some(mut siblings) = parent_of(world, *leaver)
@@ -74,7 +77,9 @@ pub fn order_of_leaving(world: &mut World, leavers: &[Entity]) -> Vec<Entity> {
             siblings.sort_by_cached_key(|sibling| rest.contains(sibling));
             order.extend(siblings.iter().rev().take_while(|sibling| rest.remove(sibling)));
         }
-        order.extend(rest.remove(leaver).then_some(*leaver));
+        if rest.remove(leaver) {
+            order.push(*leaver);
+        }
     }
     order
 }
@@ -83,8 +88,10 @@ fn parent_of(world: &World, child: Entity) -> Option<Entity> {
     world.get::<ChildOf>(child).map(ChildOf::parent)
 }
 
-fn fits(world: &World, child: Entity, parent: Entity) -> bool {
+/// Whether `child` can be attached to `parent` without making a cycle, or a tree deeper than [`DEPTH_MAX`].
+fn can_attach(world: &World, child: Entity, parent: Entity) -> bool {
     let ancestors = std::iter::successors(Some(parent), |entity| parent_of(world, *entity));
+    // `None` if `child` is among the new ancestors.
     let depth = ancestors.take(DEPTH_MAX + 1).try_fold(0, |depth, ancestor| (ancestor != child).then_some(depth + 1));
     let mut generation = vec![child];
     for _ in depth.unwrap_or(usize::MAX)..=DEPTH_MAX {

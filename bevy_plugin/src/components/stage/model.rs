@@ -1,4 +1,7 @@
 //! The recorded world as bytes, with what has changed since it was last shown.
+//!
+//! Each registered type has a table from entity ids to values. Table 0 holds the entities themselves, with empty
+//! values.
 
 use std::collections::BTreeSet;
 
@@ -9,13 +12,13 @@ use bevy::platform::{
 
 use crate::components::wire::Decoded;
 
-// A demo may come from anyone. No world whose keyframe a recorder takes has more bytes than this.
+// Limits, since a demo may come from anyone. No world whose keyframe a recorder accepts has more bytes than this.
 const ENTITIES_MAX: usize = 1 << 20;
 const BYTES_MAX: usize = 512 << 20;
-/// About what a value costs beside its bytes.
+/// About how much memory a value takes beside its bytes.
 const ENTRY_BYTES: usize = 48;
 
-/// With a random seed, since the demo chooses the ids.
+/// A map by entity id. Its hash has a random seed, since a crafted demo could choose ids that collide.
 pub type IdMap<T> = HashMap<u64, T, RandomState>;
 
 /// The id under which a resource's table holds its one value.
@@ -26,18 +29,22 @@ pub struct Model {
     tables: Vec<Table>,
     /// The tick's messages and events in order, each with its table's number.
     messages: Vec<(usize, Vec<u8>)>,
+    /// The memory that values and messages take, which is kept under [`BYTES_MAX`].
     bytes: usize,
 }
 
 #[derive(Default)]
 struct Table {
     values: IdMap<Vec<u8>>,
+    /// The ids whose value has been set or removed since the table was last shown.
     changed: HashSet<u64, RandomState>,
     is_resource: bool,
-    /// Its channel has played since the reset, and so is neither withheld nor filtered out.
-    is_heard: bool,
-    /// The entities that each shown value refers to, and the same as pairs of target and holder.
+    /// Whether the table's channel has played since the reset, which shows that it is neither withheld nor filtered
+    /// out.
+    has_played: bool,
+    /// For each id whose shown value refers to entities (a holder), the ids that it refers to (its targets).
     targets: IdMap<Vec<u64>>,
+    /// The same references as `(target, holder)` pairs, to find the holders of a target.
     holders: BTreeSet<(u64, u64)>,
 }
 
@@ -46,22 +53,23 @@ impl Model {
         self.tables.push(Table::default());
     }
 
+    /// Removes all values, and notes them as changed.
     pub fn reset(&mut self) {
         for table in &mut self.tables {
             table.changed.extend(table.values.drain().map(|(id, _)| id));
-            table.is_heard = false;
+            table.has_played = false;
         }
         self.messages.clear();
         self.bytes = 0;
     }
 
-    pub fn hear(&mut self, number: usize) {
-        self.tables[number].is_heard = true;
+    pub fn mark_played(&mut self, number: usize) {
+        self.tables[number].has_played = true;
     }
 
-    /// Whether the server's entity is known to be without this component.
+    /// Whether the server's entity is known not to have this component.
     pub fn lacks(&self, number: usize, id: u64) -> bool {
-        self.tables[number].is_heard && self.value(number, id).is_none()
+        self.tables[number].has_played && self.value(number, id).is_none()
     }
 
     pub fn exists(&self, id: u64) -> bool {
@@ -81,7 +89,7 @@ impl Model {
                 self.bytes -= ENTRY_BYTES + value.len();
                 table.changed.insert(id);
             }
-            // So that a long seek does not remember all that has come and gone.
+            // An entity that was never shown needs no removal. Forgetting it bounds the memory of a long seek.
             if !is_shown {
                 table.changed.remove(&id);
             }
@@ -91,14 +99,14 @@ impl Model {
     pub fn set(&mut self, number: usize, id: u64, value: Option<&[u8]>) -> Decoded<()> {
         let table = &mut self.tables[number];
         match (table.values.get_mut(&id), value) {
-            // Every tick's case.
+            // The usual case on every tick, which needs no allocation.
             (Some(old), Some(new)) if old.len() == new.len() => old.copy_from_slice(new),
             (None, None) => return Ok(()),
             _ => {
                 self.bytes -= table.values.remove(&id).map_or(0, |old| ENTRY_BYTES + old.len());
                 table.changed.insert(id);
                 if let Some(new) = value {
-                    spend(&mut self.bytes, new)?;
+                    reserve(&mut self.bytes, new)?;
                     table.values.insert(id, new.to_vec());
                 }
             }
@@ -112,8 +120,8 @@ impl Model {
         self.set(number, RESOURCE, value)
     }
 
-    pub fn post(&mut self, number: usize, payload: &[u8]) -> Decoded<()> {
-        spend(&mut self.bytes, payload).map(|()| self.messages.push((number, payload.to_vec())))
+    pub fn add_message(&mut self, number: usize, payload: &[u8]) -> Decoded<()> {
+        reserve(&mut self.bytes, payload).map(|()| self.messages.push((number, payload.to_vec())))
     }
 
     pub fn has_messages(&self) -> bool {
@@ -129,23 +137,24 @@ impl Model {
         self.tables[number].values.get(&id).map(Vec::as_slice)
     }
 
-    /// In an order that is the same in every run.
+    /// Takes a table's changed ids, sorted so that the order is the same in every run.
     pub fn take_changed(&mut self, number: usize) -> Vec<u64> {
         let changed = &mut self.tables[number].changed;
         let mut ids: Vec<_> = changed.drain().collect();
-        // Draining visits every slot, and a seek leaves very many.
+        // Draining visits every slot of the set, and a seek leaves it with very many.
         changed.shrink_to(4 * ids.len());
         ids.sort_unstable();
         ids
     }
 
-    /// Has every value that refers to this entity shown again, since it has come or gone.
+    /// Notes every value that refers to `target` as changed, since that entity has been spawned or despawned.
     pub fn touch_holders_of(&mut self, target: u64) {
         for table in &mut self.tables {
             table.changed.extend(table.holders.range((target, 0)..=(target, u64::MAX)).map(|(_, holder)| *holder));
         }
     }
 
+    /// Stores which entities the shown value of `holder` refers to.
     pub fn set_targets(&mut self, number: usize, holder: u64, targets: &[u64]) {
         let table = &mut self.tables[number];
         if table.targets.get(&holder).map_or(&[][..], Vec::as_slice) == targets {
@@ -161,7 +170,8 @@ impl Model {
     }
 }
 
-fn spend(bytes: &mut usize, value: &[u8]) -> Decoded<()> {
+/// Adds a value's memory to `bytes`, or fails if that would exceed [`BYTES_MAX`].
+fn reserve(bytes: &mut usize, value: &[u8]) -> Decoded<()> {
     let total = *bytes + ENTRY_BYTES + value.len();
     if total > BYTES_MAX {
         return Err(format!("the recorded values take more than {} MiB", BYTES_MAX >> 20));

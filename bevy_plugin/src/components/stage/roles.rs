@@ -1,4 +1,4 @@
-//! Turning the bytes of one type into that type, in the world.
+//! Roles: how the bytes of each registered type are decoded and applied to the world.
 
 use std::any::TypeId;
 
@@ -14,11 +14,12 @@ use crate::components::{
 /// Replaces the server's entities in a value by the viewer's.
 pub type Mapping<T> = fn(&mut T, &mut Scene);
 
+/// What a channel holds, with the functions that apply it to the world.
 pub enum Role {
     Entities,
     Parents,
     Component(ComponentRole),
-    /// Sets the value, or for `None` takes it away.
+    /// Sets the resource, or for `None` removes the demo's value.
     Resource(Box<dyn FnMut(&mut Scene, Option<&[u8]>) -> Decoded<()> + Send + Sync>),
     Message(MessageRole),
 }
@@ -27,12 +28,12 @@ pub enum Role {
 pub struct ComponentRole {
     pub type_id: TypeId,
     pub insert: fn(&mut Scene, Entity, &[u8]) -> Decoded<()>,
-    pub remove: fn(&mut EntityWorldMut),
+    pub remove: fn(&mut World, Entity),
 }
 
 pub struct MessageRole {
     pub deliver: Box<dyn Fn(&mut Scene, &[u8]) -> Decoded<()> + Send + Sync>,
-    /// Drops those that have been delivered and may not have been read.
+    /// Drops the messages that have been delivered, and may not have been read yet.
     pub forget: fn(&mut World),
     pub in_seeks: bool,
 }
@@ -55,11 +56,12 @@ impl Role {
     }
 
     fn of<C: Component>(insert: fn(&mut Scene, Entity, &[u8]) -> Decoded<()>) -> Self {
-        Self::Component(ComponentRole { type_id: TypeId::of::<C>(), insert, remove: |entity| _ = entity.remove::<C>() })
+        Self::Component(ComponentRole { type_id: TypeId::of::<C>(), insert, remove: remove::<C> })
     }
 
     pub fn resource<R: Resource + DeserializeOwned>(map: Mapping<R>) -> Self {
-        // While the demo's is in the world: the one that the viewer had, if any. Its systems may count on one.
+        // `Some` while the demo's value is in the world. It then holds the viewer's own value, if there was one, to
+        // restore later, since the viewer's systems may need the resource.
         let mut own: Option<Option<R>> = None;
         Self::Resource(Box::new(move |scene, bytes| {
             let value = bytes.map(|bytes| scene.decode(bytes, Some(map))).transpose();
@@ -81,7 +83,11 @@ impl Role {
     pub fn message<M: Message + DeserializeOwned>(map: Option<Mapping<M>>, in_seeks: bool) -> Self {
         Self::Message(MessageRole {
             deliver: Box::new(move |scene, bytes| scene.decode(bytes, map).map(|it| _ = scene.world.write_message(it))),
-            forget: |world| world.get_resource_mut::<Messages<M>>().into_iter().for_each(|mut all| all.clear()),
+            forget: |world| {
+                if let Some(mut messages) = world.get_resource_mut::<Messages<M>>() {
+                    messages.clear();
+                }
+            },
             in_seeks,
         })
     }
@@ -103,38 +109,49 @@ impl Role {
     }
 }
 
-/// The world, and the way from the demo's ids to its entities.
+/// Removes a component from an entity, unless the game has despawned that.
+pub fn remove<C: Component>(world: &mut World, entity: Entity) {
+    if let Ok(mut entity) = world.get_entity_mut(entity) {
+        entity.remove::<C>();
+    }
+}
+
+/// The world, with the map from the demo's ids to its entities.
 pub struct Scene<'a> {
     pub(super) world: &'a mut World,
     pub(super) shown: &'a mut IdMap<Entity>,
     pub(super) model: &'a mut Model,
-    /// A message may name an entity that goes on its tick, where a value that stays must not.
-    pub(super) reaches_leavers: bool,
-    /// The ids that have been asked for.
+    /// Whether ids map to entities that are despawned on this tick. A message may refer to one, but a value that stays
+    /// in the world must not.
+    pub(super) maps_despawned: bool,
+    /// The ids that have been mapped, which are the entities that the current value refers to.
     pub(super) targets: Vec<u64>,
 }
 
 impl Scene<'_> {
     fn decode<T: DeserializeOwned>(&mut self, bytes: &[u8], map: Option<Mapping<T>>) -> Decoded<T> {
         let mut value = read_value(bytes)?;
-        map.into_iter().for_each(|map| map(&mut value, self));
+        if let Some(map) = map {
+            map(&mut value, self);
+        }
         Ok(value)
     }
 
     fn insert(&mut self, entity: Entity, value: impl Bundle) {
-        // The game may have despawned it.
+        // The game may have despawned the entity.
         if let Ok(mut entity) = self.world.get_entity_mut(entity) {
             entity.insert(value);
         }
     }
 
+    /// The viewer's entity for a recorded id.
     pub(super) fn entity(&mut self, id: u64) -> Option<Entity> {
         self.targets.push(id);
         if self.model.exists(id) {
-            // Not there yet only for a message in a seek. It is filled in or despawned on arrival.
+            // The entity is missing only for a message during a seek. The seek's end then fills it in or despawns it.
             Some(*self.shown.entry(id).or_insert_with(|| self.world.spawn_empty().id()))
         } else {
-            self.shown.get(&id).copied().filter(|_| self.reaches_leavers)
+            self.shown.get(&id).copied().filter(|_| self.maps_despawned)
         }
     }
 }

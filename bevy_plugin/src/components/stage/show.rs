@@ -1,4 +1,4 @@
-//! Making the world equal the model.
+//! Showing the model: updating the world until it matches.
 
 use bevy::{ecs::component::ComponentInfo, prelude::*};
 
@@ -12,52 +12,56 @@ use crate::components::{
 };
 
 impl Stage {
+    /// Applies the model's changes to the world: spawns, then values, then messages and events, then despawns.
     pub(super) fn show(&mut self, world: &mut World) {
         self.blends.values_mut().for_each(|blend| blend.settle(world));
-        let (mut comers, mut leavers) = (Vec::new(), Vec::new());
+        let (mut spawned, mut despawned) = (Vec::new(), Vec::new());
         for id in self.model.take_changed(0) {
             let entity = self.shown.get(&id).and_then(|entity| world.get_entity(*entity).ok());
             match entity.map(|entity| (entity.id(), entity.contains::<RecordedId>())) {
-                _ if !self.model.exists(id) => leavers.push(id),
+                _ if !self.model.exists(id) => despawned.push(id),
                 Some((_, true)) => continue,
-                Some((entity, false)) => comers.push((id, entity)),
-                None => comers.push((id, world.spawn_empty().id())),
+                Some((entity, false)) => spawned.push((id, entity)),
+                None => spawned.push((id, world.spawn_empty().id())),
             }
             self.model.touch_holders_of(id);
         }
-        self.shown.extend(comers.iter().copied());
+        self.shown.extend(spawned.iter().copied());
 
         self.hierarchy.moved.clear();
         (1..self.kinds.len()).filter(|number| *number != DISABLED).for_each(|number| self.show_kind(world, number));
-        for (id, entity) in comers {
+        for (id, entity) in spawned {
             if let Ok(mut entity) = world.get_entity_mut(entity) {
                 entity.insert(RecordedId(id));
             }
         }
-        // Only now, or the queries in the game's observers would overlook a new entity.
+        // Disable entities only now, or the queries in the game's observers would miss a new entity.
         self.show_kind(world, DISABLED);
         self.deliver(world);
-        // Last, when the children that stay have left them.
-        let leavers: Vec<_> = leavers.iter().filter_map(|id| self.shown.remove(id)).collect();
-        self.despawn(world, &leavers);
+        // Despawn last, once the children that stay have been moved to other parents.
+        let despawned: Vec<_> = despawned.iter().filter_map(|id| self.shown.remove(id)).collect();
+        self.despawn(world, &despawned);
         self.has_jumped = false;
     }
 
-    fn despawn(&mut self, world: &mut World, leavers: &[Entity]) {
-        if leavers.is_empty() {
+    fn despawn(&mut self, world: &mut World, despawned: &[Entity]) {
+        if despawned.is_empty() {
             return;
         }
-        // Bevy follows a chain of linked entities by recursion, and only that of parents is known to be short.
+        // Remove relationships first. Bevy despawns linked entities by recursion, and only chains of parents are known
+        // to be short.
         for (_, role) in self.components(world, |info| info.relationship_accessor().is_some()) {
-            leavers.iter().for_each(|entity| world.get_entity_mut(*entity).iter_mut().for_each(role.remove));
+            for entity in despawned {
+                (role.remove)(world, *entity);
+            }
         }
-        for entity in hierarchy::order_of_leaving(world, leavers) {
+        for entity in hierarchy::removal_order(world, despawned) {
             self.hierarchy.forget(entity);
             let _ = world.try_despawn(entity);
         }
     }
 
-    /// The registered components that are chosen, with their numbers.
+    /// The registered components for which `is_chosen` is true, with their indexes.
     fn components(&self, world: &World, is_chosen: impl Fn(&ComponentInfo) -> bool) -> Vec<(usize, ComponentRole)> {
         let chosen = |(number, (_, role)): (usize, &(_, Role))| match role {
             Role::Component(role) => info_of(world, role).is_some_and(&is_chosen).then_some((number, *role)),
@@ -72,13 +76,14 @@ impl Stage {
         }
     }
 
-    /// Goes on after a value that is wrong, which counts as absent, and gives the first cause.
+    /// Applies one table's changes to the world. A value that cannot be decoded counts as absent; the rest are still
+    /// applied, and the first error is returned.
     fn show_table(&mut self, world: &mut World, number: usize) -> Decoded<()> {
         let changed = self.model.take_changed(number);
         if changed.is_empty() {
             return Ok(());
         }
-        // Inserting a component brings those that it requires, which the server may have taken off again.
+        // Inserting a component also inserts those that it requires, which the server may have removed again.
         let required = match &self.kinds[number].1 {
             Role::Component(role) => info_of(world, role).map(ComponentInfo::required_components),
             _ => None,
@@ -92,7 +97,7 @@ impl Stage {
             _ => None,
         };
         let (shown, model) = (&mut self.shown, &mut self.model);
-        let mut scene = Scene { world, shown, model, reaches_leavers: false, targets: Vec::new() };
+        let mut scene = Scene { world, shown, model, maps_despawned: false, targets: Vec::new() };
         let (mut result, mut places, mut buffer) = (Ok(()), Vec::new(), Vec::new());
         for id in changed {
             let bytes = scene.model.value(number, id).map(|bytes| {
@@ -103,15 +108,17 @@ impl Stage {
             let shown = match (&mut *role, entity) {
                 (Role::Resource(set), _) => set(&mut scene, bytes),
                 (Role::Component(role), Some(entity)) => {
-                    // Under another parent, a transform means something else.
+                    // Do not interpolate across a change of parent, since a transform is relative to its parent.
                     if let Some(blend) = blend.as_mut().filter(|_| !self.hierarchy.moved.contains(&entity)) {
                         blend.note_start(scene.world, entity);
                     }
                     let inserted = bytes.map(|bytes| (role.insert)(&mut scene, entity, bytes)).transpose();
+                    // Remove the required components that the server's entity lacks, and this one if it is absent or
+                    // bad.
                     let lacking =
                         required.iter().filter(|(number, _)| scene.model.lacks(*number, id)).map(|(_, role)| role);
                     for role in lacking.chain(matches!(inserted, Ok(None) | Err(_)).then_some(&*role)) {
-                        scene.world.get_entity_mut(entity).iter_mut().for_each(role.remove);
+                        (role.remove)(scene.world, entity);
                     }
                     inserted.map(drop)
                 }
@@ -127,7 +134,9 @@ impl Stage {
             scene.model.set_targets(number, id, &scene.targets);
             scene.targets.clear();
         }
-        blend.iter_mut().for_each(|blend| blend.note_ends(world));
+        if let Some(blend) = blend {
+            blend.note_ends(world);
+        }
         result.and(self.hierarchy.arrange(world, &places))
     }
 
@@ -136,7 +145,7 @@ impl Stage {
         for (number, payload) in self.model.take_messages() {
             let (channel, Role::Message(role)) = &self.kinds[number] else { continue };
             let (shown, model) = (&mut self.shown, &mut self.model);
-            let mut scene = Scene { world, shown, model, reaches_leavers: true, targets: Vec::new() };
+            let mut scene = Scene { world, shown, model, maps_despawned: true, targets: Vec::new() };
             if (role.in_seeks || !self.is_seeking)
                 && let Err(cause) = (role.deliver)(&mut scene, &payload)
             {
@@ -145,7 +154,7 @@ impl Stage {
         }
     }
 
-    /// A message from before a seek must not be read after it.
+    /// Drops unread messages, since a message from before a seek must not be read after it.
     pub(super) fn forget_messages(&self, world: &mut World) {
         for (_, role) in &self.kinds {
             if let Role::Message(role) = role {

@@ -1,11 +1,11 @@
-//! Reads the lists and values, whatever their bytes.
+//! Reads the lists and values of registered types, from bytes that cannot be trusted.
 
 use rmp::{Marker, decode};
 use serde::de::DeserializeOwned;
 
 pub type Decoded<T> = Result<T, String>;
 
-/// Calls `each` with every id in a list, and with its value unless it is removed.
+/// Calls `each` with every id in a list, and with its value's bytes, or `None` if the list removes the id.
 pub fn read_list(mut bytes: &[u8], mut each: impl FnMut(u64, Option<&[u8]>) -> Decoded<()>) -> Decoded<()> {
     let broken = || "a record is not a list of ids or of ids and values".to_owned();
     let is_map =
@@ -23,12 +23,14 @@ pub fn read_value<T: DeserializeOwned>(bytes: &[u8]) -> Decoded<T> {
     tickreel_player::from_msgpack(bytes).map_err(|error| format!("a value does not fit its type: {error}"))
 }
 
-/// Splits off one value without decoding it. `rmp::decode::MessageLen` would, but it panics on an extension.
+/// Splits one MessagePack value off `bytes` without decoding it. `rmp::decode::MessageLen` could measure the value, but
+/// it panics on an extension type.
 fn take_value<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
-    let (mut rest, mut owed) = (*bytes, 1_u64);
-    while owed > 0 {
+    let (mut rest, mut values_left) = (*bytes, 1_u64);
+    while values_left > 0 {
         let marker = Marker::from_u8(*rest.split_off_first()?);
         let mut length = |width| Some(rest.split_off(..width)?.iter().fold(0, |sum, byte| sum << 8 | u64::from(*byte)));
+        // The bytes of data that follow the marker, and the number of values that are nested in this one.
         let (data, items) = match marker {
             Marker::FixPos(_) | Marker::FixNeg(_) | Marker::Null | Marker::True | Marker::False => (0, 0),
             Marker::U8 | Marker::I8 => (1, 0),
@@ -55,7 +57,7 @@ fn take_value<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
             Marker::Reserved => return None,
         };
         rest = rest.get(usize::try_from(data).ok()?..)?;
-        owed = owed - 1 + items;
+        values_left = values_left - 1 + items;
     }
     bytes.split_off(..bytes.len() - rest.len())
 }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use tickreel_files::Unreadable;
-use tickreel_player::{Demo, Evidence, PartSource, Source, Timecode};
+use tickreel_player::{Demo, Error, Evidence, PartSource, Source, Timecode};
 use tickreel_review::{
     Found, Query,
     clock::{Day, Zone},
@@ -138,6 +138,11 @@ fn try_match(parts: &[PartSource], query: &Query, all: &mut Vec<Found>) -> usize
     let path = parts[0].path();
     let Ok(first) = open::held(&parts[0]).inspect_err(|failure| console::warn(failure)) else { return 1 };
     let demo = Demo::from_parts([first].into_iter().chain(parts[1..].iter().cloned()));
+    let failed_file = demo.as_ref().err().and_then(Error::path);
+    if let Some(unreadable @ 1..) = parts.iter().position(|part| Some(part.path()) == failed_file) {
+        // The parts before an unreadable one are still searched. That one gets its warning when its turn comes.
+        return try_match(&parts[..unreadable], query, all);
+    }
     let Ok(demo) = demo.inspect_err(|error| console::warn_of(path, error)) else { return 1 };
     all.extend(query.try_on(path, &demo, |trouble| console::warn_of(path, trouble)));
     demo.parts().len()
@@ -163,4 +168,22 @@ fn table(all: &[Found], zone: &Zone) -> Vec<String> {
         padded.iter().zip(widths).map(|(text, width)| layout::pad(text, width + 2)).collect::<String>() + path
     };
     rows.iter().map(line).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use tickreel_suite::parts::Parts;
+
+    use super::*;
+
+    #[test]
+    fn the_parts_before_an_unreadable_one_are_searched() {
+        let folder = tempfile::tempdir().unwrap();
+        Parts::plain().save(folder.path());
+        let parts = PartSource::find(folder.path().join("match.reel"));
+        fs::remove_file(parts[2].path()).unwrap();
+        let mut all = Vec::new();
+        assert_eq!(try_match(&parts, &Query::default(), &mut all), 2);
+        assert_eq!(all[0].state(), "sealed, 2 parts");
+    }
 }

@@ -48,15 +48,18 @@ struct Unchecked {
     verdict: &'static str,
     /// The reason, starting with the file's path.
     message: String,
+    /// Whether the trouble is in a later part of the match that the file starts.
+    is_in_later_part: bool,
 }
 
 impl Unchecked {
     fn of(path: &Path, error: &Error) -> Self {
+        let is_in_later_part = error.path().is_some_and(|failed| failed != path);
         if error.kind() != ErrorKind::NewerFormat {
-            return Failure::demo(path, error).into();
+            return Self { is_in_later_part, ..Failure::demo(path, error).into() };
         }
         let message = format!("{}: newer format: update tickreel to check this demo; {error}", path.display());
-        Self { verdict: "newer_format", message }
+        Self { verdict: "newer_format", message, is_in_later_part }
     }
 
     /// Prints the reason. Among several files it is a result like the others, so that a saved list names every file.
@@ -75,7 +78,7 @@ impl Unchecked {
 
 impl From<Failure> for Unchecked {
     fn from(failure: Failure) -> Self {
-        Self { verdict: "unreadable", message: failure.to_string() }
+        Self { verdict: "unreadable", message: failure.to_string(), is_in_later_part: false }
     }
 }
 

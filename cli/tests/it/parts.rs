@@ -59,6 +59,17 @@ fn verify_reports_a_match_once_however_it_is_named() {
 }
 
 #[test]
+fn a_match_with_an_unreadable_part_is_not_checked_however_it_is_named() {
+    let (_, folder) = saved();
+    fs::remove_file(folder.path("match.part2.reel")).unwrap();
+    fs::create_dir(folder.path("match.part2.reel")).unwrap();
+    for args in ["match.reel", "match.part3.reel", "match.reel match.part3.reel"] {
+        let run = folder.run(&format!("verify {args} --json")).exits(2).complains("in match.part2.reel");
+        assert_eq!(run.json()["verdict"], "unreadable");
+    }
+}
+
+#[test]
 fn a_stray_is_named_and_in_a_folder_verified_apart() {
     let folder = Folder::new();
     folder.whole_cut_and_damaged();

@@ -119,6 +119,8 @@ fn check_matches(mut parts: Vec<PartSource>, mut asked: HashSet<PathBuf>, trust:
         let outcome = check_parts(&parts, trust);
         let left: HashSet<&Path> = match &outcome {
             Ok(report) => report.strays().iter().map(|stray| stray.path()).collect(),
+            // The match cannot be checked. Going on after the unreadable part would pass the rest off as whole.
+            Err(unchecked) if unchecked.is_in_later_part => HashSet::new(),
             Err(_) => parts[1..].iter().map(PartSource::path).collect(),
         };
         let (rest, taken): (Vec<_>, Vec<_>) = parts.iter().cloned().partition(|part| left.contains(part.path()));

@@ -110,8 +110,7 @@ pub(crate) struct Cursor {
     /// Whether channels with an activity schema pass whatever the filter says.
     activity: bool,
     /// Whether the cursor serves a player. If so, it keeps a segment's decoded chunks, so that scrubbing inside the
-    /// segment decodes nothing twice, and it
-    /// never waits for its source.
+    /// segment decodes nothing twice, and it never waits for its source.
     for_player: bool,
     /// The segment at which [`fetch_ahead`](Self::fetch_ahead) last prefetched, so that it does so once a segment.
     fetched_after: Option<usize>,

@@ -133,14 +133,13 @@ impl Search {
     /// The next place where a segment may start, after the block at `failed` was refused. That can be the same block,
     /// if it was refused only because the chunks before it are gone.
     fn after_failure(&mut self, input: &mut Input<'_>, failed: u64) -> Result<Option<u64>, Error> {
-        if self.next > failed {
-            match input.block(failed, None) {
-                Ok((_, body)) => match self.bytes_left.checked_sub(body.end - failed) {
-                    Some(left) => self.bytes_left = left,
-                    None => self.next = body.end,
-                },
-                Err(Stop::Error(error)) if error.is_read_failure() => return Err(error),
-                Err(_) => {}
+        // The scanner has just read this block's head, so asking for it again reads nothing and hides no read error.
+        if self.next > failed
+            && let Ok((_, body)) = input.block(failed, None)
+        {
+            match self.bytes_left.checked_sub(body.end - failed) {
+                Some(left) => self.bytes_left = left,
+                None => self.next = body.end,
             }
         }
         let found = input.find(self.next.max(failed) + SYNC_AT, SYNC)?.map(|marker| marker - SYNC_AT);

@@ -11,13 +11,14 @@ use std::{
     },
 };
 
+use tickreel_format::raw::chunk::SYNC;
 use tickreel_player::{
     Checks, Demo, Edit, Error, ErrorKind, Follower, Opening, PartSource, Progress, RedactedView, Source, Verdict,
     Verification, recover, verify, verify_match,
 };
 use tickreel_recorder::ChannelSpec;
 use tickreel_suite::{
-    Memory,
+    CountingSource, Memory,
     game::{self, Match},
     noise,
     parts::Parts,
@@ -124,6 +125,8 @@ fn cases() -> Vec<Files> {
         changed(0, &|bytes| bytes[3000..].fill(0)),
         changed(0, &|bytes| bytes[30] ^= 1),
         changed(0, &|bytes| bytes[3000] ^= 1),
+        // False sync markers, which recovery tries one after the other.
+        changed(0, &|bytes| bytes[3000..3400].chunks_exact_mut(SYNC.len()).for_each(|at| at.copy_from_slice(SYNC))),
         changed(1, &|bytes| bytes[30] ^= 1),
         changed(1, &|bytes| bytes.push(1)),
         changed(2, &|bytes| bytes.clone_from(&whole[0].1)),
@@ -288,6 +291,21 @@ fn a_view_is_what_redact_writes_however_its_original_comes() {
         view.read_at(0, &mut found).unwrap();
         assert!(view.is_sealed() && view.is_current().unwrap() && found == expected);
     }
+}
+
+#[test]
+fn a_view_does_not_take_a_failed_read_for_an_overwritten_original() {
+    let bytes = Match::plain(300).bytes;
+    let (size, original) = (bytes.len() as u64, CountingSource::new(bytes));
+    let mut view = RedactedView::open(original.clone(), size).unwrap();
+    view.scan_to(size).unwrap();
+    original.answer(Some(io::ErrorKind::TimedOut));
+    assert_eq!(view.is_current().unwrap_err().kind(), io::ErrorKind::TimedOut);
+    // This is what a read gives once the original has become shorter.
+    original.answer(Some(io::ErrorKind::UnexpectedEof));
+    assert!(!view.is_current().unwrap());
+    original.answer(None);
+    assert!(view.is_current().unwrap());
 }
 
 #[test]

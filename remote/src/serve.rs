@@ -14,7 +14,7 @@ use std::{
     fmt, fs,
     net::{Ipv4Addr, SocketAddr},
     path::PathBuf,
-    sync::Arc,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
@@ -167,4 +167,9 @@ impl ServerBuilder {
 /// Runs blocking file I/O on Tokio's blocking pool, so that it does not hold up the threads that answer requests.
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> std::io::Result<T> + Send + 'static) -> std::io::Result<T> {
     tokio::task::spawn_blocking(work).await?
+}
+
+/// Locks a mutex even if it is poisoned, so that a panic in one request does not fail all later ones.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

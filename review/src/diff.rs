@@ -5,6 +5,7 @@ use std::{
     hash::{DefaultHasher, Hash, Hasher},
 };
 
+use serde::Serialize;
 use tickreel_player::{ChannelFilter, Demo, Error, Record};
 
 use crate::words;
@@ -23,8 +24,9 @@ pub struct Comparison {
     pub unseen_channels: BTreeSet<String>,
 }
 
-/// In what way two demos first differ.
-#[derive(Clone, Copy, Debug)]
+/// In what way two demos first differ. The variants' names are those of `diff --json`, so they must not change.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Kind {
     /// Both have a record on the channel, with different payloads.
     Payload,
@@ -34,12 +36,6 @@ pub enum Kind {
     OnlyInB,
     /// Both have the tick's records, in a different order.
     Order,
-}
-
-impl Kind {
-    pub(crate) fn name(self) -> &'static str {
-        ["payload", "only_in_a", "only_in_b", "order"][self as usize]
-    }
 }
 
 /// The first place at which two demos differ.

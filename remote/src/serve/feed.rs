@@ -8,7 +8,7 @@ use std::{
     fs, io,
     ops::Range,
     path::PathBuf,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
     time::{Duration, Instant, SystemTime},
 };
 
@@ -19,6 +19,7 @@ use tokio::sync::watch;
 
 use self::schedule::Schedule;
 pub(super) use self::schedule::{Edge, Ending, due_after};
+use super::lock;
 use crate::store::read_from;
 
 /// Who is asking for a demo.
@@ -95,17 +96,13 @@ impl Feed {
         let ids = [id(0), id(1)];
         let state = Mutex::new(State { view, schedule, scanned_size: 0, ended: None, indexes: [None, None] });
         let feed = Self { path, file, delay, ids, edges: watch::Sender::default(), state };
-        feed.take_in(&mut feed.state(), size, may_grow, due, Some(stamp(&found)?))?;
+        feed.take_in(&mut lock(&feed.state), size, may_grow, due, Some(stamp(&found)?))?;
         Ok(feed)
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Reads what the file has gained, and releases what is due.
     pub fn refresh(&self) -> io::Result<Presence> {
-        let mut state = self.state();
+        let mut state = lock(&self.state);
         let may_grow = state.ended.is_none() && self.file.may_grow()?;
         let (size, found) = (self.file.size()?, fs::symlink_metadata(&self.path).and_then(|found| stamp(&found)).ok());
         let is_same_file = match (found, state.ended) {
@@ -178,7 +175,7 @@ impl Feed {
     }
 
     pub fn memory_bytes(&self) -> usize {
-        self.state().view.memory_bytes()
+        lock(&self.state).view.memory_bytes()
     }
 
     /// Reads bytes of the viewer's copy. Every response gets its bytes here, so this checks that they are released.
@@ -186,7 +183,7 @@ impl Feed {
         if bytes.end > self.edge(viewer).size {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
-        let state = self.state();
+        let state = lock(&self.state);
         let mut read = vec![0; (bytes.end - bytes.start) as usize];
         match viewer {
             Viewer::Public => state.view.read_at(bytes.start, &mut read)?,
@@ -199,7 +196,7 @@ impl Feed {
     /// The index of the whole segments that are released.
     pub fn index(&self, viewer: Viewer) -> Bytes {
         let count = self.edge(viewer).segments;
-        let State { view, indexes, .. } = &mut *self.state();
+        let State { view, indexes, .. } = &mut *lock(&self.state);
         if let Some((known, index)) = &indexes[viewer as usize]
             && *known == count
         {

@@ -7,7 +7,7 @@ use std::{
     collections::{BTreeMap, HashMap},
     fs, io,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
@@ -17,6 +17,7 @@ use tokio::{sync::Semaphore, time::sleep};
 use super::{
     blocking,
     feed::{Feed, Presence, Stamp, Viewer, stamp},
+    lock,
 };
 
 /// How often a file that is live or delayed is checked for new bytes.
@@ -53,10 +54,6 @@ struct Slot {
     feed: Arc<tokio::sync::Mutex<Option<Arc<Feed>>>>,
     used: Instant,
     memory_bytes: usize,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Whether a name could be a demo's: no `..`, nothing hidden, and nothing that Windows takes for a drive or a stream.

@@ -1,4 +1,4 @@
-//! What the listing and the page say of one file.
+//! What the listing says of one file, and the page of one match.
 //!
 //! Finding everyone who played takes reading the whole demo. A request has only so much time for that, so a demo can be
 //! listed as partly read, and a later request goes on from where this one stopped.
@@ -9,7 +9,7 @@ use std::{
 };
 
 use serde::{Serialize, Serializer};
-use tickreel_player::{Demo, Participant, RecordingId};
+use tickreel_player::{Demo, ErrorKind, Participant, RecordingId};
 use tickreel_review::{Ending, Summary, Survey, json};
 
 use crate::location::escape_path;
@@ -22,8 +22,9 @@ const STRETCH: Duration = Duration::from_secs(60);
 /// A demo that claims years of ticks gets longer stretches, and not more of them.
 const STRETCHES_MAX: u64 = 256;
 
+#[derive(Clone)]
 pub(super) struct Listed {
-    /// The file's path in the served folder.
+    /// The file's path in the served folder. For a match it is the first part's.
     pub path: String,
     pub summary: Summary,
     /// Whether the summary may lack players and maps, because the demo has not been read to its end yet.
@@ -58,7 +59,10 @@ impl Listed {
         let mut is_partly_read = true;
         while is_partly_read && Instant::now() < deadline {
             let end = next.saturating_add(stretch).min(last);
-            survey.read(demo, next..=end, |_| {});
+            if survey.read(demo, next..=end, |_| {}).is_some_and(|error| error.kind() == ErrorKind::Io) {
+                // A later request tries this stretch again.
+                break;
+            }
             is_partly_read = end < last;
             next = end;
         }
@@ -75,6 +79,15 @@ impl Listed {
             summary.ending = Ending::Live;
         }
         (Self { path, summary, is_partly_read }, reading)
+    }
+
+    /// Extends a match by its next part.
+    pub fn append(&mut self, next: &Self) {
+        self.summary.append(&next.summary);
+        // Each new item is compared with all the known ones, so the lists must not grow with the number of parts.
+        self.summary.maps.truncate(ITEMS_MAX);
+        self.summary.players.truncate(ITEMS_MAX);
+        self.is_partly_read |= next.is_partly_read;
     }
 
     pub fn url(&self) -> String {
@@ -102,7 +115,7 @@ impl Serialize for Listed {
 
 #[cfg(test)]
 mod tests {
-    use tickreel_suite::awkward::awkward_demos;
+    use tickreel_suite::{CountingSource, awkward::awkward_demos};
 
     use super::*;
 
@@ -115,6 +128,28 @@ mod tests {
         let demo = Demo::from_parts(awkward_demos()[0].sources()).unwrap();
         let (listed, _) = Listed::read("a".into(), &demo, false, None, Instant::now());
         assert_eq!((listed.is_partly_read, names(&listed)), (true, vec!["Ada", "Di"]));
+    }
+
+    #[test]
+    fn a_demo_that_fails_to_read_counts_as_partly_read() {
+        let (demos, never) = (awkward_demos(), Instant::now() + Duration::from_secs(3600));
+        let file = CountingSource::new(demos[0].files[0].1.clone());
+        let demo = Demo::from_source(file.clone()).unwrap();
+        file.answer(Some(std::io::ErrorKind::TimedOut));
+        let (listed, reading) = Listed::read("a".into(), &demo, false, None, never);
+        assert!(listed.is_partly_read);
+        file.answer(None);
+        assert_eq!(names(&Listed::read("a".into(), &demo, false, reading, never).0), demos[0].players);
+    }
+
+    #[test]
+    fn a_match_keeps_no_more_players_than_a_file() {
+        let demo = Demo::from_parts(awkward_demos()[0].sources()).unwrap();
+        let (mut all, _) = Listed::read("a".into(), &demo, false, None, Instant::now());
+        let mut next = all.clone();
+        next.summary.players = (0..ITEMS_MAX).map(|id| Participant::new(id.to_string(), "Renamed")).collect();
+        all.append(&next);
+        assert_eq!((all.summary.players.len(), names(&all)[0]), (ITEMS_MAX, "Ada"));
     }
 
     #[test]

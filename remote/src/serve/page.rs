@@ -14,7 +14,7 @@ use axum::{
 };
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use tickreel_player::{PartSource, Timecode};
-use tickreel_review::{Ending, Summary, html::text};
+use tickreel_review::{Ending, html::text};
 
 use super::{
     feed::{Viewer, due_after},
@@ -29,13 +29,6 @@ const NAMES_SHOWN: usize = 12;
 /// Whether a URL has no character that any shell would act on inside double quotes.
 pub(super) fn is_plain(url: &str) -> bool {
     url.len() < 512 && url.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._:/[]".contains(&byte))
-}
-
-/// A match, put together from its parts.
-struct Match {
-    first_part: Arc<Listed>,
-    summary: Summary,
-    is_partly_read: bool,
 }
 
 pub(super) async fn get(
@@ -54,7 +47,7 @@ pub(super) async fn get(
     Ok(([(header::CACHE_CONTROL, CACHE_ONE_SECOND)], Html(page(&base_url, site.library.delay, &matches).into_string())))
 }
 
-async fn newest_matches(site: &Site, viewer: Viewer) -> Result<Vec<Match>, Refusal> {
+async fn newest_matches(site: &Site, viewer: Viewer) -> Result<Vec<Listed>, Refusal> {
     let deadline = Instant::now() + READING_TIME;
     let names = site.library.names().await.map_err(|_| UNAVAILABLE)?;
     let entry = |part: &PartSource| names.get_key_value(part.path().to_str()?);
@@ -64,7 +57,7 @@ async fn newest_matches(site: &Site, viewer: Viewer) -> Result<Vec<Match>, Refus
     let mut groups = PartSource::group(names.keys().map(PartSource::file));
     groups.sort_by_cached_key(|parts| parts.iter().filter_map(entry).map(age).min());
 
-    let mut matches: Vec<Match> = Vec::new();
+    let mut matches: Vec<Listed> = Vec::new();
     for parts in groups {
         let mut previous_number = None;
         for (part, (name, stamp)) in parts.iter().filter_map(|part| Some((part, entry(part)?))) {
@@ -73,15 +66,8 @@ async fn newest_matches(site: &Site, viewer: Viewer) -> Result<Vec<Match>, Refus
             };
             let follows = previous_number.replace(part.number()) == Some(part.number() - 1);
             match matches.last_mut().filter(|last| follows && last.summary.goes_on_in(&listed.summary)) {
-                Some(last) => {
-                    last.summary.append(&listed.summary);
-                    last.is_partly_read |= listed.is_partly_read;
-                }
-                None => matches.push(Match {
-                    summary: listed.summary.clone(),
-                    is_partly_read: listed.is_partly_read,
-                    first_part: listed,
-                }),
+                Some(last) => last.append(&listed),
+                None => matches.push(Arc::unwrap_or_clone(listed)),
             }
         }
         if matches.len() >= MATCHES_MAX {
@@ -91,7 +77,7 @@ async fn newest_matches(site: &Site, viewer: Viewer) -> Result<Vec<Match>, Refus
     Ok(matches)
 }
 
-fn page(base_url: &str, delay: Duration, matches: &[Match]) -> Markup {
+fn page(base_url: &str, delay: Duration, matches: &[Listed]) -> Markup {
     html! {
         (DOCTYPE)
         html lang="en" {
@@ -117,9 +103,10 @@ fn page(base_url: &str, delay: Duration, matches: &[Match]) -> Markup {
     }
 }
 
-fn article(base_url: &str, Match { first_part, summary, is_partly_read }: &Match) -> Markup {
+fn article(base_url: &str, listed: &Listed) -> Markup {
+    let Listed { path, summary, is_partly_read } = listed;
     let maps = summary.maps.join(", ");
-    let title = [&maps, &summary.game].into_iter().find(|text| !text.is_empty()).unwrap_or(&first_part.path);
+    let title = [&maps, &summary.game].into_iter().find(|text| !text.is_empty()).unwrap_or(path);
     // Brackets, as in an IPv6 address, are a pattern to a shell.
     let quote = if base_url.contains('[') { "\"" } else { "" };
     html! {
@@ -140,7 +127,7 @@ fn article(base_url: &str, Match { first_part, summary, is_partly_read }: &Match
                     "(still being read: reload to see all players)"
                 }
             }
-            "\n" pre { "tickreel-view " (quote) (base_url) (first_part.url()) (quote) } "\n"
+            "\n" pre { "tickreel-view " (quote) (base_url) (listed.url()) (quote) } "\n"
         }
     }
 }

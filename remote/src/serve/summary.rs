@@ -4,17 +4,18 @@
 use std::{
     collections::HashMap,
     io,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
-use tickreel_player::{Demo, FileSource};
+use tickreel_player::{Demo, ErrorKind, FileSource, Source};
 
 use super::{
     blocking,
     feed::{Edge, Released, Stamp, Viewer, due_after},
     library::Library,
     listed::{Listed, Reading},
+    lock,
 };
 
 /// How long one request may spend reading demos for their players. A person waits for the page meanwhile.
@@ -42,10 +43,6 @@ struct Cached {
 pub(super) struct Summaries(Mutex<HashMap<(String, Viewer), Cached>>);
 
 impl Summaries {
-    fn cache(&self) -> MutexGuard<'_, HashMap<(String, Viewer), Cached>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// What to list of a file, reading it until `deadline` at the latest. `None` unless it is a demo that the viewer may
     /// know of.
     pub async fn of(
@@ -56,7 +53,7 @@ impl Summaries {
         deadline: Instant,
     ) -> Option<Arc<Listed>> {
         let key = (name.to_owned(), viewer);
-        let cached = self.cache().get(&key).cloned();
+        let cached = lock(&self.0).get(&key).cloned();
         let if_current = |version| {
             let can_read_more = |listed: &Arc<Listed>| listed.is_partly_read && Instant::now() < deadline;
             cached.as_ref().filter(|cached| cached.version == version && !cached.listed.iter().any(can_read_more))
@@ -64,35 +61,46 @@ impl Summaries {
         if let Some(cached) = if_current(Version::Settled(stamp)) {
             return cached.listed.clone();
         }
-        let (version, source): (_, Box<dyn FnOnce() -> _ + Send>) =
-            match settled(library.clone(), name.into()).await.ok()? {
-                Some((stamp, file)) => (Version::Settled(stamp), Box::new(|| Demo::from_source(file))),
-                None => {
-                    let feed = library.feed(name).await.ok()?;
-                    let edge = feed.edge(viewer);
-                    let version = if edge.ending.is_some() { Version::Settled(stamp) } else { Version::Growing(edge) };
-                    (version, Box::new(move || Demo::from_source(Released { feed, viewer, size: edge.size })))
-                }
-            };
+        let (version, source): (_, Arc<dyn Source>) = match settled(library.clone(), name.into()).await.ok()? {
+            Some((stamp, file)) => (Version::Settled(stamp), Arc::new(file)),
+            None => {
+                let feed = library.feed(name).await.ok()?;
+                let edge = feed.edge(viewer);
+                let version = if edge.ending.is_some() { Version::Settled(stamp) } else { Version::Growing(edge) };
+                (version, Arc::new(Released { feed, viewer, size: edge.size }))
+            }
+        };
         if let Some(cached) = if_current(version) {
             return cached.listed.clone();
         }
         let name = name.to_owned();
         let earlier = cached.and_then(|cached| cached.reading);
-        let read = move || {
-            let Ok(demo) = source() else { return Ok(Cached { version, listed: None, reading: None }) };
-            let is_live = matches!(version, Version::Growing(_));
-            let (listed, reading) = Listed::read(name, &demo, is_live, earlier.as_deref().cloned(), deadline);
-            Ok(Cached { version, listed: Some(listed.into()), reading: reading.map(Arc::new) })
-        };
-        let fresh = blocking(read).await.ok()?;
-        let mut cache = self.cache();
+        let fresh = blocking(move || read(name, source, version, earlier, deadline)).await.ok()?;
+        let mut cache = lock(&self.0);
         if cache.len() >= KEPT_MAX {
             cache.clear();
         }
         cache.insert(key, fresh.clone());
         fresh.listed
     }
+}
+
+/// Reads a file for the cache. A failure to read is an error, so that the file is not remembered as no demo.
+fn read(
+    name: String,
+    source: Arc<dyn Source>,
+    version: Version,
+    earlier: Option<Arc<Reading>>,
+    deadline: Instant,
+) -> io::Result<Cached> {
+    let demo = match Demo::from_source(source) {
+        Ok(demo) => demo,
+        Err(error) if error.kind() == ErrorKind::Io => return Err(io::Error::other(error)),
+        Err(_) => return Ok(Cached { version, listed: None, reading: None }),
+    };
+    let is_live = matches!(version, Version::Growing(_));
+    let (listed, reading) = Listed::read(name, &demo, is_live, earlier.as_deref().cloned(), deadline);
+    Ok(Cached { version, listed: Some(listed.into()), reading: reading.map(Arc::new) })
 }
 
 /// Opens the file if it is sealed and past the delay. Such a file can be read directly, without loading a feed.
@@ -106,4 +114,20 @@ async fn settled(library: Arc<Library>, name: String) -> io::Result<Option<(Stam
         Ok((is_sealed && due_after(stamp.1, library.delay) <= Instant::now()).then_some((stamp, file)))
     })
     .await
+}
+
+#[cfg(test)]
+mod tests {
+    use tickreel_suite::CountingSource;
+
+    use super::*;
+
+    #[test]
+    fn a_file_is_remembered_as_no_demo_only_if_it_could_be_read() {
+        let file = CountingSource::new(b"not a demo".to_vec());
+        let read = || read("a".into(), file.clone(), Version::Growing(Edge::default()), None, Instant::now());
+        assert!(read().unwrap().listed.is_none());
+        file.answer(Some(io::ErrorKind::TimedOut));
+        assert!(read().is_err());
+    }
 }

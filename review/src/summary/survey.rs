@@ -5,7 +5,7 @@
 
 use std::{collections::HashSet, ops::RangeInclusive};
 
-use tickreel_player::{ChannelFilter, Demo, Entry, Error, Header, Mark, Participant, Record};
+use tickreel_player::{ChannelFilter, Demo, Entry, Error, ErrorKind, Header, Mark, Participant, Record};
 
 use super::{MapHistory, capped};
 
@@ -23,10 +23,11 @@ pub struct Survey {
 }
 
 impl Survey {
-    /// Reads these ticks of a demo, and shows `see_mark` their marks of every audience. It carries on past damage, and
-    /// returns the first error that it met.
+    /// Reads these ticks of a demo, and shows `see_mark` their marks of every audience. It carries on past damage.
+    ///
+    /// It returns the error that stopped it, such as a failure to read, or else the first damage.
     pub fn read(&mut self, demo: &Demo, ticks: RangeInclusive<u64>, mut see_mark: impl FnMut(&Mark)) -> Option<Error> {
-        let mut first_error = None;
+        let mut trouble = None;
         for entry in
             demo.read().ticks(ticks).channels(ChannelFilter::only(["roster", "map"])).with_activity().past_damage()
         {
@@ -34,10 +35,11 @@ impl Survey {
                 Ok(Entry::Record(record)) => self.see(&record),
                 Ok(Entry::Mark(mark)) => see_mark(&mark),
                 Ok(_) => {}
-                Err(error) => first_error = first_error.or(Some(error)),
+                Err(error) if error.kind() == ErrorKind::Damaged => trouble = trouble.or(Some(error)),
+                Err(error) => return Some(error),
             }
         }
-        first_error
+        trouble
     }
 
     /// Notes the players and the map that a record names. Records that are not public are ignored.

@@ -27,3 +27,7 @@ pub use self::{
     queue::{LineQueue, Priority},
     session::{Client, Session},
 };
+
+/// Enough for the largest keyframe as base64, and for the largest record as text with every byte escaped. It is
+/// defined outside `split`, so that the fuzz target can include that module with a limit that it can reach.
+const LINE_BYTES_MAX: usize = 100 << 20;

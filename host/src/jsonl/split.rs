@@ -2,8 +2,8 @@
 
 use std::io::BufRead;
 
-/// Enough for the largest keyframe as base64, and for the largest record as text with every byte escaped.
-const LINE_BYTES_MAX: usize = 100 << 20;
+use super::LINE_BYTES_MAX;
+
 /// The buffer is shrunk to this size after a huge line.
 const KEPT_BYTES_MAX: usize = 1 << 20;
 

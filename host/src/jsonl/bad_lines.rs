@@ -2,6 +2,8 @@
 
 use std::time::Instant;
 
+use tickreel_text::printable;
+
 use crate::event::QUIET_TIME;
 
 /// Logs the first bad line, and then one a minute with a count.
@@ -16,7 +18,8 @@ pub(super) struct BadLines {
 impl BadLines {
     pub fn add(&mut self, number: u64, cause: &str) {
         self.suppressed += 1;
-        self.last = (number, cause.into());
+        // The cause can quote the line, and so a player's text.
+        self.last = (number, printable(cause).into());
         self.tend();
     }
 

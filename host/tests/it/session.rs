@@ -1,10 +1,16 @@
 //! The JSON Lines session, without the command around it.
 
+use std::{
+    fmt,
+    sync::{LazyLock, Mutex},
+};
+
 use serde_json::Value;
 use tickreel_host::{
-    Host,
+    Config, Host,
     jsonl::{LineQueue, Session},
 };
+use tracing::{Event, Metadata, Subscriber, field::Field, span};
 
 use crate::support::{Site, texts};
 
@@ -16,8 +22,48 @@ not JSON
 {"tick":2,"channel":"world","text":"half of a state","keyframe":true}
 {"tick":2,"channel":"wor"#;
 
+/// What this process has logged. Each test here forces it first, since `tracing` remembers that nobody listened.
+static LOG: LazyLock<Mutex<Vec<String>>> = LazyLock::new(|| {
+    tracing::subscriber::set_global_default(Log).unwrap();
+    Mutex::default()
+});
+
+struct Log;
+
+impl Subscriber for Log {
+    fn enabled(&self, _: &Metadata<'_>) -> bool {
+        true
+    }
+
+    fn event(&self, event: &Event<'_>) {
+        event.record(&mut |_: &Field, value: &dyn fmt::Debug| LOG.lock().unwrap().push(format!("{value:?}")));
+    }
+
+    fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {
+        span::Id::from_u64(1)
+    }
+
+    fn record(&self, _: &span::Id, _: &span::Record<'_>) {}
+
+    fn record_follows_from(&self, _: &span::Id, _: &span::Id) {}
+
+    fn enter(&self, _: &span::Id) {}
+
+    fn exit(&self, _: &span::Id) {}
+}
+
+#[test]
+fn a_bad_line_cannot_forge_a_line_of_the_log() {
+    LazyLock::force(&LOG);
+    let mut session = Session::start(Host::start(Config::off()), None, LineQueue::for_answers());
+    session.feed(b"{\"type\":\"x\\nforged\"}\n");
+    let logged = LOG.lock().unwrap().iter().find(|line| line.contains("forged")).cloned().unwrap();
+    assert!(logged.contains(r"x\nforged"), "{logged}");
+}
+
 #[test]
 fn blocks_of_any_size_give_the_same_answers_and_demo() {
+    LazyLock::force(&LOG);
     for block_bytes in [1, 7, INPUT.len()] {
         let site = Site::new();
         let mut session = Session::start(Host::start(site.config("")), None, LineQueue::for_answers());

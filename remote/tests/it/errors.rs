@@ -2,12 +2,12 @@
 
 use std::{
     error::Error as _,
-    io,
+    fs, io,
     panic::{RefUnwindSafe, UnwindSafe},
     path::Path,
 };
 
-use tickreel_remote::{Client, Error, Pusher, Search, Server};
+use tickreel_remote::{Client, Error, PushOutcome, Pusher, Search, Server};
 use tickreel_suite::http::{self, answer};
 
 use crate::support::token;
@@ -29,6 +29,19 @@ fn an_error_keeps_its_cause_and_path_and_its_traits() {
     for error in [serving.clone(), pushing] {
         assert_eq!((io_kind(&error), error.path()), (io::ErrorKind::NotFound, Some(&*missing)));
     }
+}
+
+#[test]
+fn a_failed_upload_keeps_its_cause_and_names_its_file() {
+    let (folder, destination) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let ledger = folder.path().join("main.ledger");
+    fs::write(&ledger, "a line\n").unwrap();
+    let pusher = Pusher::new(folder.path(), destination.path().to_str().unwrap()).unwrap();
+    destination.close().unwrap();
+    let mut outcomes = Vec::new();
+    pusher.push(|file| outcomes.push(file.outcome().clone())).unwrap();
+    let [PushOutcome::Failed(error)] = &outcomes[..] else { panic!("{outcomes:?}") };
+    assert_eq!((io_kind(error), error.path()), (io::ErrorKind::NotFound, Some(&*ledger)));
 }
 
 #[test]

@@ -72,7 +72,7 @@ impl Setting {
         self.value.to_string()
     }
 
-    /// The setting's value with its type. For arithmetic, the getters of [`Config`] give it in bytes or as a duration.
+    /// The setting's value with its type.
     pub fn typed_value(&self) -> &SettingValue {
         &self.value
     }
@@ -159,66 +159,21 @@ impl Config {
         self.path(Key::Dir)
     }
 
-    /// The server's name in file names and in its ledger's name: the setting `server`.
-    pub fn server(&self) -> &str {
-        self.text(Key::Server)
-    }
-
-    /// Whether match files are written, and not only the ring kept: the setting `record_matches`.
-    pub fn records_matches(&self) -> bool {
-        self.flag(Key::RecordMatches)
-    }
-
-    /// Whether an empty server writes match files too: the setting `record_empty`.
-    pub fn records_empty(&self) -> bool {
-        self.flag(Key::RecordEmpty)
-    }
-
-    /// The size that the folder is pruned to: the setting `budget_mib`.
-    pub fn budget_bytes(&self) -> u64 {
-        self.mebibytes(Key::BudgetMib)
-    }
-
-    /// The age at which demos are deleted, unless that is off: the setting `keep_days`.
-    pub fn keep_time(&self) -> Option<Duration> {
-        self.time_limit(Key::KeepDays, 86_400.0)
-    }
-
-    /// The free space under which no match file is written: the setting `min_free_mib`.
-    pub fn min_free_bytes(&self) -> u64 {
-        self.mebibytes(Key::MinFreeMib)
-    }
-
-    /// How far back a clip reaches by default: the setting `clip_seconds`.
-    pub fn clip_time(&self) -> Duration {
-        self.seconds(Key::ClipSeconds)
-    }
-
-    /// How long an offence's clip goes on after the offence: the setting `post_roll_seconds`.
-    pub fn post_roll_time(&self) -> Duration {
-        self.seconds(Key::PostRollSeconds)
-    }
-
-    /// How long a chunk stays open, which is what a crash loses: the setting `chunk_seconds`.
-    pub fn chunk_time(&self) -> Duration {
-        self.seconds(Key::ChunkSeconds)
-    }
-
-    /// How often a keyframe is due: the setting `keyframe_seconds`.
-    pub fn keyframe_interval(&self) -> Duration {
-        self.seconds(Key::KeyframeSeconds)
-    }
-
     /// The limit on the encoder's queue, and on each file's queue: the setting `queue_mib`.
     pub fn queue_bytes(&self) -> usize {
         self.mebibytes(Key::QueueMib) as usize
+    }
+
+    /// The server's name in file names and in its ledger's name.
+    pub(crate) fn server(&self) -> &str {
+        self.text(Key::Server)
     }
 
     pub(crate) fn secret_key(&self) -> Option<&SecretKey> {
         self.key.as_ref()
     }
 
-    fn flag(&self, key: Key) -> bool {
+    pub(crate) fn flag(&self, key: Key) -> bool {
         matches!(self.settings[key as usize].value, SettingValue::Flag(true))
     }
 
@@ -227,16 +182,16 @@ impl Config {
         if let SettingValue::Number(number) = self.settings[key as usize].value { number } else { 0.0 }
     }
 
-    fn seconds(&self, key: Key) -> Duration {
+    pub(crate) fn seconds(&self, key: Key) -> Duration {
         Duration::from_secs_f64(self.number(key))
     }
 
-    fn mebibytes(&self, key: Key) -> u64 {
+    pub(crate) fn mebibytes(&self, key: Key) -> u64 {
         (self.number(key) * MIB) as u64
     }
 
     /// A time limit whose unit is so many `seconds`; `None` if the limit is off.
-    fn time_limit(&self, key: Key, seconds: f64) -> Option<Duration> {
+    pub(crate) fn time_limit(&self, key: Key, seconds: f64) -> Option<Duration> {
         Some(Duration::from_secs_f64(self.number(key) * seconds)).filter(|limit| !limit.is_zero())
     }
 
@@ -252,11 +207,11 @@ impl Config {
     pub(crate) fn apply(&self, builder: RecorderBuilder) -> RecorderBuilder {
         let bytes = |key: Key, unit: f64| (self.number(key) * unit) as usize;
         // Retention cannot delete the part that is being written, so a part is kept to an eighth of the budget.
-        let part_bytes = self.mebibytes(Key::PartMib).min(self.budget_bytes() / 8);
+        let part_bytes = self.mebibytes(Key::PartMib).min(self.mebibytes(Key::BudgetMib) / 8);
         let builder = builder
-            .chunk_time(self.chunk_time())
+            .chunk_time(self.seconds(Key::ChunkSeconds))
             .chunk_bytes(bytes(Key::ChunkKib, KIB))
-            .keyframe_interval(self.keyframe_interval())
+            .keyframe_interval(self.seconds(Key::KeyframeSeconds))
             .compression(Some(self.number(Key::Compression) as i32).filter(|level| *level > 0))
             .fsync(match self.text(Key::Fsync) {
                 "chunk" => Fsync::Chunk,

@@ -26,6 +26,7 @@ pub(crate) use self::ticks::TICK_MAX;
 use self::{clips::Clips, match_file::MatchFile, people::People, ticks::Ticks};
 use crate::{
     Config, Folder, HostEvent, Trouble,
+    config::Key,
     event::Reporter,
     keeper::Keeper,
     names::{Namer, Subfolder},
@@ -259,7 +260,7 @@ impl Service {
     /// Has the keeper prune before what has been written could matter to the budget or the floor.
     fn watch_room(&mut self) {
         let written = self.recorder.as_ref().map_or(0, |recorder| recorder.stats().written_bytes());
-        let step = (self.config().budget_bytes() / 32).min(self.folder.floor_bytes() / 8);
+        let step = (self.config().mebibytes(Key::BudgetMib) / 32).min(self.folder.floor_bytes() / 8);
         if written.saturating_sub(self.swept_at_bytes) >= step {
             self.swept_at_bytes = written;
             self.keeper.nudge();

@@ -149,7 +149,7 @@ impl Folder {
         Ok(Listing {
             demos: oldest_first(demos),
             ledger_bytes: ledgers.iter().filter_map(|path| path.metadata().ok()).map(|file| file.len()).sum(),
-            budget_bytes: self.config.budget_bytes(),
+            budget_bytes: self.config.mebibytes(Key::BudgetMib),
             hold_percent: self.config.number(Key::HoldPercent),
             free_bytes: fs4::available_space(&self.root).ok(),
         })

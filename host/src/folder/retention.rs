@@ -14,6 +14,7 @@ use std::time::SystemTime;
 use super::{Folder, Listing, StoredDemo, WRITING, listing::starts_as_demo, remove};
 use crate::{
     Error, ErrorKind,
+    config::Key,
     ledger::{self, Entry, Event},
     names::Subfolder,
 };
@@ -97,7 +98,7 @@ impl Folder {
 
     /// The free space under which matches are not written.
     pub(crate) fn floor_bytes(&self) -> u64 {
-        self.config.min_free_bytes().max(FREE_BYTES_MIN)
+        self.config.mebibytes(Key::MinFreeMib).max(FREE_BYTES_MIN)
     }
 
     /// The free space that deleting aims for, and at which a paused server resumes. It is above the floor, so that a
@@ -134,7 +135,7 @@ impl Folder {
         now: SystemTime,
         mut delete: impl FnMut(&StoredDemo, DeletionReason) -> Result<(), Error>,
     ) -> Vec<Deletion> {
-        let keep = self.config.keep_time();
+        let keep = self.config.time_limit(Key::KeepDays, 86_400.0);
         let (mut used, mut free) = (listing.used_bytes(), listing.free_bytes.unwrap_or(u64::MAX));
         let mut deletions = Vec::new();
         for demo in listing.demos.iter().filter(|demo| demo.holds().is_empty() && !demo.is_live()) {

@@ -132,8 +132,8 @@ impl Host {
 impl Service {
     fn request(&mut self, clip: &SavedClip, before: Option<Duration>) {
         let Some(tick) = self.tick() else { return self.conclude(clip, Err(refusal("nothing has been recorded yet"))) };
-        let before = before.unwrap_or(self.config().clip_time());
-        let after = if clip.hold().is_some() { self.config().post_roll_time() } else { Duration::ZERO };
+        let before = before.unwrap_or(self.config().seconds(Key::ClipSeconds));
+        let after = if clip.hold().is_some() { self.config().seconds(Key::PostRollSeconds) } else { Duration::ZERO };
         let (due, stand_in) = (Some(Instant::now() + after), self.match_file.current.clone());
         let mut request =
             Request { clip: clip.clone(), tick, before, after, due, stand_in, retries: 0, state: State::Queued };

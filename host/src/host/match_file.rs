@@ -5,7 +5,7 @@ use std::{path::PathBuf, time::Duration};
 use tickreel_recorder::Error;
 
 use super::{Host, Service, ticks::Delay};
-use crate::{HostEvent, Trouble, keeper::Job, names::Subfolder};
+use crate::{HostEvent, Trouble, config::Key, keeper::Job, names::Subfolder};
 
 /// The wait before looking for room again. It doubles each time that a file fails although there seemed to be some.
 const RETRY_TIME: Duration = Duration::from_secs(1);
@@ -78,7 +78,7 @@ impl Host {
 
 impl Service {
     pub(super) fn wants_match_file(&self) -> bool {
-        self.config().records_matches() && (!self.people.is_empty || self.config().records_empty())
+        self.config().flag(Key::RecordMatches) && (!self.people.is_empty || self.config().flag(Key::RecordEmpty))
     }
 
     /// Starts or stops the file, after a change in whether anyone is there.
@@ -150,7 +150,7 @@ impl Service {
         let Some(recorder) = &self.recorder else { return };
         let (no_room, probe) = self.keeper.findings(|findings| (findings.no_room.take(), findings.probe.take()));
         let (tick, written_ticks) = (recorder.tick(), recorder.stats().written_ticks());
-        if let Some(reason) = no_room.filter(|_| self.config().records_matches()) {
+        if let Some(reason) = no_room.filter(|_| self.config().flag(Key::RecordMatches)) {
             self.pause(reason, tick.filter(|_| self.wants_match_file()));
         }
         let Some(pause) = &self.match_file.pause else { return };

@@ -3,7 +3,7 @@
 use tickreel_recorder::Recorder;
 
 use super::Service;
-use crate::units::size;
+use crate::{config::Key, units::size};
 
 impl Service {
     pub(super) fn status(&self) -> Vec<String> {
@@ -37,7 +37,7 @@ impl Service {
             _ if self.recorder.is_none() => "not begun".into(),
             (Some(pause), _) => format!("PAUSED, the ring only: {}", pause.reason),
             (None, Some(file)) => file.display().to_string(),
-            _ if !self.config().records_matches() => "the ring only, as record_matches is false".into(),
+            _ if !self.config().flag(Key::RecordMatches) => "the ring only, as record_matches is false".into(),
             _ if !self.wants_match_file() => "the ring only, until someone joins".into(),
             _ => "from the next tick on".into(),
         }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use tickreel_recorder::{Keyframe, TickRate};
 
 use super::{Host, Service};
-use crate::Trouble;
+use crate::{Trouble, config::Key};
 
 /// The furthest that a tick may jump ahead, and the highest tick in JSON Lines. After a wild tick, such as -1 cast to
 /// unsigned, the demo's ticks would have no room to go on rising.
@@ -171,7 +171,7 @@ impl Service {
 
     fn tend(&mut self) {
         self.look_around();
-        let chunk_time = self.config().chunk_time();
+        let chunk_time = self.config().seconds(Key::ChunkSeconds);
         let Some(recorder) = &mut self.recorder else { return };
         // A little over a chunk's time, so that a ticking server's chunks still close on whole ticks.
         recorder.flush_if_older(chunk_time + chunk_time / 4);

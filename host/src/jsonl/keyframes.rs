@@ -29,11 +29,11 @@ impl Keyframes {
 
     /// Whether to send a request now. If so, the request counts as sent.
     pub fn take_request(&mut self, host: &Host, feed: &Feed) -> bool {
-        let take_request = !self.is_asked
+        let is_wanted = !self.is_asked
             && feed.open_tick().is_some_and(|tick| host.keyframe_due(tick))
             && self.broke_at.is_none_or(|broke_at| broke_at.elapsed() >= self.interval);
-        self.is_asked |= take_request;
-        take_request
+        self.is_asked |= is_wanted;
+        is_wanted
     }
 
     /// Notes a part that came in time, and says whether to keep it. The other parts of a broken keyframe are dropped,

@@ -13,7 +13,7 @@ use super::{
     split::Splitter,
     typed::{Action, Request, Typed},
 };
-use crate::{Activity, Config, Header, Host, Recorder, SavedClip};
+use crate::{Activity, Header, Host, Recorder, SavedClip, config::Key};
 
 /// The server's end of a [`Session`]. A [`LineQueue`](super::LineQueue) is one that keeps answers until they are taken.
 pub trait Client {
@@ -55,8 +55,9 @@ pub struct Session<C> {
 impl<C: Client> Session<C> {
     /// Answers `ready`. With a `header` it begins a recording, and that header fills in what `header` lines leave out.
     pub fn start(host: Host, header: Option<Header>, client: C) -> Self {
+        let keyframe_interval = host.config().map_or(Duration::ZERO, |config| config.seconds(Key::KeyframeSeconds));
         let mut session = Self {
-            keyframes: Keyframes::new(host.config().map_or(Duration::ZERO, Config::keyframe_interval)),
+            keyframes: Keyframes::new(keyframe_interval),
             sink: PacedHost { host, client },
             defaults: header.clone(),
             splitter: Splitter::default(),
@@ -244,11 +245,9 @@ impl<C: Client> Session<C> {
     fn answer_when_saved(&mut self, clip: SavedClip, request: Request) {
         if self.sink.host.is_enabled() {
             self.clips.push((clip, request));
-        } else {
+        } else if let Some(answer) = Answer::of_clip(&clip, request) {
             // A host that is off has no events, and its clips fail at once.
-            if let Some(answer) = Answer::of_clip(&clip, request) {
-                self.answer(answer);
-            }
+            self.answer(answer);
         }
     }
 

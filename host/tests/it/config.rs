@@ -209,17 +209,15 @@ fn off_touches_nothing_and_asks_for_nothing() {
 
 #[test]
 fn settings_are_typed_and_a_tool_can_override_the_folder_and_the_key() {
-    use std::time::Duration;
-
     use tickreel_host::{Origin, SettingValue};
 
-    let flags = ["--replay-budget-mib=1.5", "--replay-keep-days=2", "--replay-dir=a", "--replay-key-file=missing"];
+    let flags = ["--replay-budget-mib=1.5", "--replay-queue-mib=0.5", "--replay-dir=a", "--replay-key-file=missing"];
     let layers = Config::layers().args(flags);
     assert!(layers.clone().set("enabled", "false").load().is_ok());
     assert!(layers.clone().set("enabled", "false").read_key(true).load().is_err());
     let config = layers.read_key(false).load().unwrap().with_dir("--b ");
 
-    assert_eq!((config.budget_bytes(), config.keep_time()), (3 << 19, Some(Duration::from_hours(48))));
+    assert_eq!(config.queue_bytes(), 512 << 10);
     assert_eq!(config.dir().to_str(), Some("--b "));
     assert_eq!(config.setting("dir").unwrap().origin(), &Origin::Override);
     let budget = config.setting("Budget-MiB").unwrap();

@@ -10,16 +10,21 @@ moved to another crate, which cargo-semver-checks would take for removed.
 
 import json
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
+
+# An object in rustdoc's JSON: a crate, an item, a type or a part of one.
+Json = dict[str, Any]
 
 # Programs cannot name these on stable Rust.
 UNSTABLE_TRAITS = {"Freeze", "StructuralPartialEq", "TrivialClone", "UnsafeUnpin"}
 
 
 class Workspace:
-    def __init__(self, folder):
-        self.crates = {}
-        self.features = set()
+    def __init__(self, folder: Path) -> None:
+        self.crates: dict[str, Json] = {}
+        self.features: set[str] = set()
         for package in json.loads((folder / "metadata.json").read_text())["packages"]:
             libraries = [target["name"] for target in package["targets"] if "lib" in target["kind"]]
             if package["publish"] == [] or package["name"] == "same-features":
@@ -29,28 +34,29 @@ class Workspace:
             self.features |= {f"{package['name']}: feature {name}" for name in package["features"]}
             self.features |= {f"{package['name']}: default {name}" for name in package["features"].get("default", [])}
 
-    def resolve(self, crate, id):
+    def resolve(self, crate: Json, id: int) -> tuple[Json, Json | None]:
         """The crate that defines an item, and the item. The item is None if it is a whole crate or a third party's."""
         if str(id) in crate["index"]:
             return crate, crate["index"][str(id)]
         wanted = crate["paths"][str(id)]
         home = self.crates.get(wanted["path"][0])
         if home and len(wanted["path"]) > 1:
-            for id, summary in home["paths"].items():
-                if (summary["path"], summary["kind"]) == (wanted["path"], wanted["kind"]) and id in home["index"]:
-                    return home, home["index"][id]
+            for home_id, summary in home["paths"].items():
+                if (summary["path"], summary["kind"]) == (wanted["path"], wanted["kind"]) and home_id in home["index"]:
+                    return home, home["index"][home_id]
         return crate, None
 
-    def show(self, crate, value):
-        """A type or a bound as text. The project's types go by their bare names, so that they may move between modules."""
+    def show(self, crate: Json, value: object) -> str:
+        """A type or a bound as text. The project's types go by their bare names, so they may move between modules."""
         if isinstance(value, list):
             return "(" + ", ".join(self.show(crate, each) for each in value) + ")"
         if not isinstance(value, dict):
             return str(value)
         if "id" in value and "path" in value:
             path = crate["paths"].get(str(value["id"]), {"path": value["path"].split("::")})["path"]
+            name: str = path[-1]
             owner = "" if path[0] in self.crates or len(path) == 1 else f"{path[0]}::"
-            return owner + path[-1] + self.show(crate, value["args"] or "")
+            return owner + name + self.show(crate, value["args"] or "")
         parts = []
         for key, part in value.items():
             text = "" if part in (None, False, [], "none") else self.show(crate, part)
@@ -59,13 +65,13 @@ class Workspace:
                 parts.append(text if is_wrapper else key if part is True else f"{key} {text}")
         return " ".join(parts)
 
-    def lines(self, crate, item, path):
+    def lines(self, crate: Json, item: Json, path: str) -> Iterator[str]:
         """What a program can rely on of this item, under this public path, and of everything in it."""
         if item["visibility"] not in ("public", "default") or "doc(hidden)" in str(item["attrs"]):
             return
         ((kind, inner),) = item["inner"].items()
 
-        def members(ids):
+        def members(ids: list[int | None]) -> Iterator[str]:
             for id in ids:
                 if id is not None and str(id) in crate["index"]:
                     member = crate["index"][str(id)]
@@ -82,7 +88,9 @@ class Workspace:
             trait = inner["trait"]
             if trait is None:
                 yield from members(inner["items"])
-            elif not (inner["blanket_impl"] or inner["is_negative"] or trait["path"].split("::")[-1] in UNSTABLE_TRAITS):
+            elif not (
+                inner["blanket_impl"] or inner["is_negative"] or trait["path"].split("::")[-1] in UNSTABLE_TRAITS
+            ):
                 head = f"{path}: impl {self.show(crate, trait)} for {self.show(crate, inner['for'])}"
                 yield f"{head} {self.show(crate, inner['generics'])}"
                 for member in (crate["index"][str(id)] for id in inner["items"]):
@@ -107,15 +115,15 @@ class Workspace:
                 for fields in inner["kind"].values() if isinstance(inner.get("kind"), dict) else []:
                     yield from members(fields["fields"] if isinstance(fields, dict) else fields)
 
-    def api(self):
+    def api(self) -> set[str]:
         lines = set(self.features)
         for name, crate in self.crates.items():
             lines |= set(self.lines(crate, crate["index"][str(crate["root"])], name))
         return lines
 
 
-def exports(crate, module, path=()):
-    """Each name in the public modules: its path, its module, its entry there, and whether another crate defines it."""
+def exports(crate: Json, module: Json, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Json, int, bool]]:
+    """Each name in the public modules: its path, its module, its id there, and whether another crate defines it."""
     for id in module["inner"]["module"]["items"]:
         item = crate["index"][str(id)]
         use = item["inner"].get("use")
@@ -126,14 +134,14 @@ def exports(crate, module, path=()):
                 yield from exports(crate, item, (*path, item["name"]))
 
 
-def remove_moved(old, new):
+def remove_moved(old: Json, new: Json) -> None:
     moved = {path for path, _, _, is_foreign in exports(new, new["index"][str(new["root"])]) if is_foreign}
     for path, module, id, _ in list(exports(old, old["index"][str(old["root"])])):
         if path in moved:
             module["inner"]["module"]["items"].remove(id)
 
 
-def main():
+def main() -> None:
     released, current = (Workspace(Path(folder)) for folder in sys.argv[1:3])
     promised, offered = released.api(), current.api()
     assert released.crates and len(promised) > len(released.features), "the release's API is empty"

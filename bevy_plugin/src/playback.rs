@@ -40,7 +40,7 @@ impl Default for PlaybackPlugin {
 impl PlaybackPlugin {
     /// Sets how much of a frame playback may take, the game's observers and [`PlaybackTick`] included. Default 4 ms.
     ///
-    /// A frame always plays at least one due tick, and ends on a whole tick. A longer seek goes on in the next frames.
+    /// A frame always plays at least one due tick, and ends on a whole tick. A longer seek continues in the next frames.
     #[must_use]
     pub fn with_frame_budget(self, frame_budget: Duration) -> Self {
         Self { frame_budget, ..self }
@@ -152,7 +152,7 @@ impl Playback {
     }
 
     #[cfg(feature = "determinism")]
-    pub(crate) fn apply_keyframes(&mut self, applies_keyframes: bool) {
+    pub(crate) fn set_apply_keyframes(&mut self, applies_keyframes: bool) {
         if let State::Open(player) = &mut self.state {
             player.set_apply_keyframes(applies_keyframes);
         }

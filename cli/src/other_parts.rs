@@ -30,13 +30,13 @@ pub fn warn(path: &Path) -> bool {
 
 /// Names the other parts that hold some of these ticks.
 pub fn warn_of_range(path: &Path, demo: &Demo, asked: &RangeInclusive<u64>) {
-    let holds = |part: PartSource| {
+    let overlap = |part: PartSource| {
         let other = Demo::from_source(part.clone()).ok().filter(|other| other.header() == demo.header())?;
         let ticks = other.ticks()?;
         let shared = *ticks.start().max(asked.start())..=*ticks.end().min(asked.end());
         (!shared.is_empty()).then(|| format!("{} holds {}", words::file_name(part.path()), words::ticks(shared)))
     };
-    let found: Vec<_> = others(path).into_iter().filter_map(holds).collect();
+    let found: Vec<_> = others(path).into_iter().filter_map(overlap).collect();
     for line in words::listed(&found, String::clone, "parts") {
         console::warn_of(path, format_args!("the range reaches into another part: {line}"));
     }

@@ -6,6 +6,9 @@
 //!
 //! Reading a chunk: `chunk` parses and hashes it. The `decoder` then decompresses each section, reads its columns with
 //! `unpack`, undoes the transforms, and merges the sections back into the order of recording.
+//!
+//! Throughout, `root` is the hash of the header. The chain starts from it, and most other hashes include it, so that
+//! they fit only one recording. It is not the root of a Merkle tree.
 
 pub mod block;
 pub mod bounds;

@@ -71,7 +71,7 @@ pub(crate) fn break_before(segments: &[Segment], number: usize) -> Option<Gap> {
     let (before, after) = (&segments[number.checked_sub(1)?], &segments[number]);
     (before.end_link != after.start_link).then(|| {
         let first = before.last_tick.saturating_add((!before.continues).into()).min(after.first_tick);
-        // Without a keyframe, the segment may go on with a tick whose start is lost.
+        // Without a keyframe, the segment may continue with a tick whose start is lost.
         let last = after.first_tick.saturating_sub(after.keyframe.is_some().into()).max(first);
         Gap::new(first..=last, 0, GapCause::Damage)
     })

@@ -240,13 +240,13 @@ impl Demo {
 
     /// Fails unless this demo is `earlier`, unchanged apart from what has been added at its end.
     pub(crate) fn check_extends(&self, earlier: &Self) -> Result<(), Error> {
-        let holds = earlier.segments().last().is_none_or(|last| {
+        let is_extension = earlier.segments().last().is_none_or(|last| {
             let same = self.segments().get(earlier.segments().len() - 1);
             same.is_some_and(|same| {
                 (same.start_link, same.offset) == (last.start_link, last.offset) && same.len >= last.len
             })
         });
-        match holds && self.preamble().root == earlier.preamble().root {
+        match is_extension && self.preamble().root == earlier.preamble().root {
             true => Ok(()),
             false => Err(Error::new(ErrorKind::OutOfRange, "it is not the same demo, grown longer")),
         }

@@ -1,7 +1,7 @@
 //! A source read as blocks, through a buffer.
 //!
 //! Every method can be called again after a failed read, and then asks the source only for what it still lacks. So
-//! work gets on even if the source answers "not ready" to every new request.
+//! the work makes progress even if the source answers "not ready" to every new request.
 
 use std::{ops::Range, sync::Arc};
 
@@ -130,14 +130,15 @@ impl<'a> Input<'a> {
         match block::read_head(&std::array::from_fn(|i| head[i])) {
             Ok((_, len)) if start + len as u64 > self.size => Err(Stop::Unfinished),
             Ok((kind, len)) => Ok((kind, start..start + len as u64)),
-            Err(fault) => Err(self.stop(fault, offset..start, tick)),
+            Err(fault) => Err(self.classify_fault(fault, offset..start, tick)),
         }
     }
 
-    /// Whether a fault in `block` is damage or a crash. A file system can leave zeros where a crash cut a write short.
-    pub fn stop(&mut self, fault: Fault, block: Range<u64>, tick: Option<u64>) -> Stop {
+    /// Decides if a fault in `block` means damage or only a crash. A file system can leave zeros where a crash cut a
+    /// write short.
+    pub fn classify_fault(&mut self, fault: Fault, block: Range<u64>, tick: Option<u64>) -> Stop {
         match self.is_zero_from(block.end - 1) {
-            Ok(true) if !fault.whole => Stop::Unfinished,
+            Ok(true) if !fault.is_fully_written => Stop::Unfinished,
             Ok(_) => Error::fault(fault, tick, block.start).into(),
             Err(error) => error.into(),
         }
@@ -188,7 +189,9 @@ impl<'a> Input<'a> {
         let (kind, body) = self.block(LEAD.len() as u64, None)?;
         let first = Fault::unless(kind == BlockKind::Header, "it does not start with a header");
         let bytes = &self.bytes(0..body.end)?[body.start as usize..];
-        first.and_then(|()| Preamble::parse(bytes)).map_err(|fault| self.stop(fault, LEAD.len() as u64..body.end, None))
+        first
+            .and_then(|()| Preamble::parse(bytes))
+            .map_err(|fault| self.classify_fault(fault, LEAD.len() as u64..body.end, None))
     }
 
     /// The length of the seal's block, if the file ends in a seal's trailer. The header must have been read.

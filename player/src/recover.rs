@@ -59,7 +59,7 @@ impl Recovery {
 
 /// Copies the header and every chunk that can be read and chains to the start of a segment.
 ///
-/// After damage it goes on at the next sound segment, and notes a gap. A damaged
+/// After damage it continues at the next sound segment, and notes a gap. A damaged
 /// dictionary costs the keyframes that were stored against it, each a gap, and no record. It never makes a seal: only a
 /// recorder does. It fails if the header cannot be read.
 pub fn recover(source: &dyn Source, mut output: impl Write) -> Result<Recovery, Error> {
@@ -120,7 +120,7 @@ pub fn recover(source: &dyn Source, mut output: impl Write) -> Result<Recovery, 
     Ok(Recovery { ticks: absent::present_ticks(segments), gaps: absent::gaps(segments), skipped_bytes, sealed, damage })
 }
 
-/// Looks for the sync marker that starts each segment's first chunk, to find where to go on after damage.
+/// Looks for the sync marker that starts each segment's first chunk, to find where to continue after damage.
 struct Search {
     /// Blocks that start before this offset have been tried.
     next: u64,

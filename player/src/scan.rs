@@ -66,7 +66,7 @@ impl Scanner {
 
     fn read_block(&mut self, input: &mut Input<'_>) -> Result<Step, Stop> {
         if let Some((fault, end, tick)) = self.rejected.clone() {
-            return Err(input.stop(fault, self.offset..end, tick));
+            return Err(input.classify_fault(fault, self.offset..end, tick));
         }
         let tick = self.chain.next_tick();
         let (kind, body) = input.block(self.offset, tick)?;
@@ -81,7 +81,7 @@ impl Scanner {
                 // A seal has no tick of its own.
                 let tick = tick.filter(|_| kind != BlockKind::Seal);
                 self.rejected = Some((fault.clone(), block.end, tick));
-                return Err(input.stop(fault, block, tick));
+                return Err(input.classify_fault(fault, block, tick));
             }
         };
         self.offset = block.end;

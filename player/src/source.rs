@@ -21,10 +21,10 @@ const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// Bytes that can be read in any order: a [`FileSource`], a `Vec<u8>`, or your own.
 ///
 /// A source that has to fetch them should implement [`prefetch`](Self::prefetch), so that a
-/// [`DemoPlayer`](crate::DemoPlayer) buffers where other readers wait. A source that cannot wait at all may answer
+/// [`DemoPlayer`](crate::DemoPlayer) can show that it is buffering, and need not block. A source that cannot wait at all may answer
 /// [`io::ErrorKind::WouldBlock`]: the player buffers then too, and other calls fail with
 /// [`ErrorKind::NotReady`](crate::ErrorKind::NotReady). An [`Opening`](crate::Opening), a
-/// [`Verification`](crate::Verification), a [`Reader`](crate::Reader) and a [`Follower`](crate::Follower) go on from
+/// [`Verification`](crate::Verification), a [`Reader`](crate::Reader) and a [`Follower`](crate::Follower) continue from
 /// where they were when they are called again.
 pub trait Source: Send + Sync {
     /// How many bytes there are now.
@@ -54,8 +54,8 @@ pub trait Source: Send + Sync {
         Ok(None)
     }
 
-    /// For a demo without a seal: an index of its first segments as `tickreel serve` gives it, which spares reading
-    /// them.
+    /// For a demo without a seal: an index of its first segments as `tickreel serve` gives it, so that opening
+    /// need not read them.
     fn index(&self) -> Option<Vec<u8>> {
         None
     }

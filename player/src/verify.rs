@@ -36,7 +36,7 @@ pub fn verify(source: &dyn Source, checks: &Checks) -> Result<Report, Error> {
 
 /// Like [`verify`], for the parts of a match, given in order. The report also lists each [part](Report::parts).
 ///
-/// - It goes on past a missing or damaged part. A match that [lacks parts](Report::lacks_parts) after the first one
+/// - It continues past a missing or damaged part. A match that [lacks parts](Report::lacks_parts) after the first one
 ///   given is incomplete. A lone part is not, if the hash or the evidence is that of its own seal.
 /// - A final hash holds if a part has it, and vouches only for that part. Evidence may reach across parts.
 /// - A file that is no part of the first one's match is a [stray](Report::strays), and is not checked.

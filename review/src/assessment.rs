@@ -47,10 +47,14 @@ pub struct Assessment {
     pub tone: Tone,
     /// The verdict in one line: `whole: nothing is missing or damaged`.
     pub headline: String,
-    /// The verdict in a few words: `Whole · matches the evidence`.
-    pub badge: String,
-    /// What is intact, what is missing and what vouches for it; and for a match, its parts and the files left out.
+    /// The verdict in a few words: `Whole`, `Damaged at 1:23`.
+    pub state: String,
+    /// What vouches for the demo, in a few words: `matches the evidence`. `None` if the tone is bad.
+    pub vouching: Option<String>,
+    /// What is intact, what is missing and what vouches for it; and for a match, the files left out and whether its parts chain.
     pub findings: Vec<Finding>,
+    /// Lines that list the parts of a match, to follow the findings. There may be hundreds. A single file has none.
+    pub part_list: Vec<String>,
 }
 
 impl Assessment {
@@ -66,15 +70,18 @@ impl Assessment {
             ("Intact", findings::intact(report)),
             ("Missing", findings::missing(report)),
             ("Vouched for", vouching::lines(report, trust)),
-            ("Parts", parts::lines(report)),
             ("Not checked", report.strays().iter().map(ToString::to_string).collect()),
+            ("Parts", Vec::from_iter(parts::chaining(report))),
         ];
         let findings = topics.into_iter().filter(|(_, lines)| !lines.is_empty());
+        let (state, vouching) = badge::badge(report);
         Self {
             tone,
             headline: headline::headline(report),
-            badge: badge::badge(report),
+            state,
+            vouching,
             findings: findings.map(|(label, lines)| Finding { label, lines }).collect(),
+            part_list: parts::list(report),
         }
     }
 }

@@ -77,9 +77,10 @@ impl Page<'_> {
     fn recheck(&self) -> Markup {
         let hash = self.report.final_hash();
         let filed = self.trust.evidence.as_ref().and_then(|evidence| evidence.final_hash());
-        let holds = |kind| self.report.checks().iter().any(|check| check.kind() == kind && check.failure().is_none());
+        let has_passed =
+            |kind| self.report.checks().iter().any(|check| check.kind() == kind && check.failure().is_none());
         // Only a key that the user trusts tells who signed: anyone can name a signer in a header.
-        let is_signed = holds(CheckKind::Key) || holds(CheckKind::PublicKey);
+        let is_signed = has_passed(CheckKind::Key) || has_passed(CheckKind::PublicKey);
         html! {
             h2 { "Check it yourself" }
             p {
@@ -94,7 +95,7 @@ impl Page<'_> {
                 @if let Some(filed) = filed.filter(|filed| Some(*filed) != hash) {
                     dt { "Evidence hash" }
                     dd.hex { (filed.to_string()) }
-                    @if holds(CheckKind::Evidence) {
+                    @if has_passed(CheckKind::Evidence) {
                         dd { "It differs because the evidence was filed for another file of this recording." }
                     }
                 }

@@ -64,7 +64,7 @@ impl Summary {
         }
     }
 
-    /// Whether the match goes on in the file that `next` sums up, as far as summaries can tell. Only opening the files
+    /// Whether the match continues in the file that `next` sums up, as far as summaries can tell. Only opening the files
     /// as one demo shows whether their hashes chain.
     pub fn goes_on_in(&self, next: &Self) -> bool {
         self.recording_id == next.recording_id

@@ -18,7 +18,7 @@ const WAITING_MAX: usize = 1024;
 /// Plays a demo into replicon's client, so that the game's client code shows it as it would a live server.
 ///
 /// The app also needs a [`PlaybackPlugin`], and `RepliconPlugins` with the server's `AuthMethod` and registrations. A
-/// demo of another protocol is refused with a [`PlaybackFailed`]. Do not open a demo while connected to a server.
+/// demo of a different protocol is refused with a [`PlaybackFailed`]. Do not open a demo while connected to a server.
 ///
 /// Server messages and events arrive on their tick, before [`PlaybackTick`], and are not delivered during a seek. A
 /// seek that starts from a keyframe acts as a new connection: it despawns what was replicated, and leaves and re-enters

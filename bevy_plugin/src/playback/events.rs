@@ -14,7 +14,7 @@ pub struct DemoOpened {
     pub demo: Demo,
 }
 
-/// A [live](Demo::is_live) demo has more ticks, or has ended. Playback goes on without a reset.
+/// A [live](Demo::is_live) demo has more ticks, or has ended. Playback continues without a reset.
 #[derive(Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct DemoGrew {
@@ -25,7 +25,7 @@ pub struct DemoGrew {
 /// The game must forget all state that came from the demo. Playback is starting, seeking, at a reset keyframe, or
 /// closing the demo.
 ///
-/// If playback goes on from a keyframe, that keyframe's parts come next as [`RecordPlayed`].
+/// If playback continues from a keyframe, that keyframe's parts come next as [`RecordPlayed`].
 #[derive(Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct StateReset {

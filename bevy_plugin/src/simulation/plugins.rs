@@ -71,8 +71,9 @@ fn with_log(world: &mut World, work: impl FnOnce(&mut InputLog, &mut SimulatedWo
 /// Plays input logs into the simulation, before each [`PlaybackTick`](crate::PlaybackTick). The app also needs a
 /// [`PlaybackPlugin`](crate::PlaybackPlugin).
 ///
-/// Another build's demo is refused. A checksum that differs, or lost inputs, pause playback with a
-/// [`PlaybackFailed`](crate::PlaybackFailed). The world then stays as it is until a seek from a keyframe.
+/// Unless the [`ReplayOptions`] say otherwise, a demo from a different build is refused, and a checksum that differs or
+/// lost inputs pause playback with a [`PlaybackFailed`](crate::PlaybackFailed). The world then stays as it is until a seek
+/// from a keyframe.
 #[derive(Debug)]
 pub struct InputReplayPlugin(ReplayOptions);
 
@@ -90,7 +91,7 @@ impl Plugin for InputReplayPlugin {
     fn build(&self, app: &mut App) {
         let options = self.0.clone();
         app.add_observer(move |opened: On<DemoOpened>, mut playback: ResMut<Playback>, mut commands: Commands| {
-            playback.apply_keyframes(options.corrects_drift());
+            playback.set_apply_keyframes(options.corrects_drift());
             match InputApplier::new(&opened.demo, &options) {
                 Ok(applier) => commands.insert_resource(Replay(applier)),
                 Err(error) => commands.queue(PlaybackCommand::Refuse(error.to_string())),

@@ -25,9 +25,18 @@ enum Progress {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Finding {
     pub tone: Tone,
-    pub label: String,
+    /// The first half of the label, which is all that a narrow window shows.
+    pub state: String,
+    /// The second half of the label, if it has one.
+    pub remark: Option<String>,
     pub details: Vec<(&'static str, String)>,
     pub damaged_tick: Option<u64>,
+}
+
+impl Finding {
+    pub fn label(&self) -> String {
+        self.remark.as_ref().map_or_else(|| self.state.clone(), |remark| format!("{} · {remark}", self.state))
+    }
 }
 
 #[derive(Resource)]
@@ -71,9 +80,9 @@ fn follow(playback: Res<Playback>, session: Res<Session>, state: Res<ViewerState
     };
     let is_asked = integrity.has_checks() || state.sheet == Some(Sheet::Integrity);
     let reason = match demo.is_live() {
-        true => Some(unknown("Live · checked when it ends".into(), "The match is still being recorded.")),
+        true => Some(unknown("Live", Some("checked when it ends"), "The match is still being recorded.")),
         false => (session.is_remote && !is_asked)
-            .then(|| unknown("Not checked · click to check".into(), "That downloads it.")),
+            .then(|| unknown("Not checked", Some("click to check"), "That downloads it.")),
     };
     integrity.postponed = integrity.stale && reason.is_some();
     if let Some(reason) = reason.filter(|_| integrity.stale) {
@@ -95,10 +104,12 @@ fn follow(playback: Res<Playback>, session: Res<Session>, state: Res<ViewerState
     };
     shown.finding = match progress {
         None => return,
-        Some(Progress::Percent(percent)) => unknown(format!("Checking… {percent}%"), "Every byte is being hashed."),
+        Some(Progress::Percent(percent)) => {
+            unknown(&format!("Checking… {percent}%"), None, "Every byte is being hashed.")
+        }
         Some(Progress::Done(result)) => match *result {
             Ok(report) => describe(demo, &report, &integrity.trusted),
-            Err(error) => unknown("Not checked".into(), &sentence(&error.to_string())),
+            Err(error) => unknown("Not checked", None, &sentence(&error.to_string())),
         },
     };
 }
@@ -113,8 +124,10 @@ fn run(mut verification: Verification, worker: &Worker<Progress>) {
     }
 }
 
-fn unknown(label: String, why: &str) -> Finding {
-    Finding { label, details: vec![("Intact", format!("Not known. {why}"))], ..default() }
+/// The badge for a demo that has no verdict.
+fn unknown(state: &str, remark: Option<&str>, why: &str) -> Finding {
+    let details = vec![("Intact", format!("Not known. {why}"))];
+    Finding { state: state.into(), remark: remark.map(String::from), details, ..default() }
 }
 
 fn describe(demo: &Demo, report: &Report, trust: &Trust) -> Finding {
@@ -123,16 +136,15 @@ fn describe(demo: &Demo, report: &Report, trust: &Trust) -> Finding {
         && (report.final_hash(), report.ticks()) == (demo.final_hash(), demo.ticks());
     if !same && report.damage().is_none() {
         return unknown(
-            "Changed on disk".into(),
+            "Changed on disk",
+            None,
             "The file has changed since it was opened. Drop it here again to check it.",
         );
     }
-    let Assessment { tone, badge, findings, .. } = Assessment::new(report, trust);
+    let Assessment { tone, state, vouching, findings, .. } = Assessment::new(report, trust);
     let mut details = Vec::new();
-    // A match can have hundreds of parts, which would not fit on the sheet. Their last line sums them up.
     for finding in findings {
-        let skipped = if finding.label == "Parts" { finding.lines.len() - 1 } else { 0 };
-        for (nth, line) in finding.lines[skipped..].iter().enumerate() {
+        for (nth, line) in finding.lines.iter().enumerate() {
             details.push((if nth == 0 { finding.label } else { "" }, sentence(line)));
         }
     }
@@ -141,7 +153,7 @@ fn describe(demo: &Demo, report: &Report, trust: &Trust) -> Finding {
     if trust.is_empty() {
         details.push(("To check it", "Drop evidence or a public key on the window.".into()));
     }
-    Finding { tone, label: badge, details, damaged_tick: report.damage().and_then(Error::tick) }
+    Finding { tone, state, remark: vouching, details, damaged_tick: report.damage().and_then(Error::tick) }
 }
 
 #[cfg(test)]
@@ -154,7 +166,7 @@ mod tests {
     fn badge(bytes: &[u8], trust: &Trust) -> (Tone, String) {
         let demo = Demo::from_source(bytes.to_vec()).unwrap();
         let finding = describe(&demo, &verify(&demo, &trust.checks()).unwrap(), trust);
-        (finding.tone, finding.label)
+        (finding.tone, finding.label())
     }
 
     fn trusting(key: &SecretKey) -> Trust {
@@ -206,7 +218,7 @@ mod tests {
         let badge = |parts: &[PartSource], trust: &Trust| {
             let demo = Demo::from_parts(parts.to_vec()).unwrap();
             let finding = describe(&demo, &verify_match(demo.part_sources(), &trust.checks()).unwrap(), trust);
-            (finding.tone, finding.label)
+            (finding.tone, finding.label())
         };
         let (all, hash) = (played.sources(), Trust { final_hash: Some(played.hash(0)), ..default() });
         let (tone, label) = badge(&all, &hash);
@@ -224,6 +236,6 @@ mod tests {
         let (playing, on_disk) = (Match::plain(20), Match::plain(20));
         let trust = Trust { evidence: Some(on_disk.evidence), ..default() };
         let report = verify(&on_disk.bytes, &trust.checks()).unwrap();
-        assert_eq!(describe(&playing.demo(), &report, &trust).label, "Changed on disk");
+        assert_eq!(describe(&playing.demo(), &report, &trust).label(), "Changed on disk");
     }
 }

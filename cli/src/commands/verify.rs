@@ -153,6 +153,7 @@ fn print(path: &Path, report: &Report, trust: &Trust, output: Output) -> Result<
         for finding in assessment.findings {
             field(&mut lines, finding.label, finding.lines);
         }
+        field(&mut lines, "", assessment.part_list);
         // The list of a match's parts has each one's hash already.
         field(&mut lines, "Final hash", report.final_hash().filter(|_| report.parts().len() < 2));
         output.print_lines(lines)?;

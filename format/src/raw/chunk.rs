@@ -99,9 +99,9 @@ pub struct Tip {
 impl Tip {
     /// Checks that the next chunk or segment may start on `first_tick`, with or without a keyframe.
     pub fn admits(&self, first_tick: u64, keyframe: bool) -> Result<(), Fault> {
-        let holds =
+        let is_valid =
             if self.continues { first_tick == self.last_tick && !keyframe } else { first_tick > self.last_tick };
-        Fault::unless(holds, "its ticks do not follow the ticks before it")
+        Fault::unless(is_valid, "its ticks do not follow the ticks before it")
     }
 }
 
@@ -245,8 +245,8 @@ impl Chunk {
     /// Checks the chunk's signature, if it has one, against the header's key. Returns whether it has one.
     pub fn check_signature(&self, preamble: &Preamble) -> Result<bool, Fault> {
         let Some((signature, signer)) = self.signature.zip(preamble.header.signer()) else { return Ok(false) };
-        let holds = has_signed(&signer, &segment_message(&preamble.root, &self.link), &signature);
-        Fault::unless(holds, "a segment is not signed by the key that the header names").map(|()| true)
+        let is_valid = has_signed(&signer, &segment_message(&preamble.root, &self.link), &signature);
+        Fault::unless(is_valid, "a segment is not signed by the key that the header names").map(|()| true)
     }
 
     /// Whether `key` made the chunk's HMAC tag.

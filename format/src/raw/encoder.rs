@@ -162,7 +162,7 @@ impl ChunkEncoder {
 
     /// Encodes the next chunk. It starts a segment if `new_segment` asks for one or the format needs one.
     ///
-    /// After an error the chain cannot go on.
+    /// After an error the chain cannot continue.
     pub fn encode(&mut self, input: &ChunkInput<'_>, new_segment: bool) -> io::Result<EncodedChunk> {
         let new_segment = new_segment
             || input.keyframe.is_some()

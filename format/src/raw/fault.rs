@@ -10,24 +10,24 @@ pub struct Fault {
     /// Whether the bytes may be valid in a later version of the format.
     pub newer: bool,
     /// Whether the bytes are known to be completely written, so that a crash cannot explain the fault.
-    pub whole: bool,
+    pub is_fully_written: bool,
 }
 
 impl Fault {
     /// A fault that means damage, and not a newer format.
     #[cold]
     pub fn new(message: impl Into<Cow<'static, str>>) -> Self {
-        Self { message: message.into(), newer: false, whole: false }
+        Self { message: message.into(), newer: false, is_fully_written: false }
     }
 
     pub(crate) fn newer(message: String) -> Self {
-        Self { message: message.into(), newer: true, whole: true }
+        Self { message: message.into(), newer: true, is_fully_written: true }
     }
 
-    /// Fails with `message` unless the rule `holds`.
+    /// Fails with `message` unless `is_valid`.
     #[inline]
-    pub fn unless(holds: bool, message: &'static str) -> Result<(), Self> {
-        if holds { Ok(()) } else { Err(Self::new(message)) }
+    pub fn unless(is_valid: bool, message: &'static str) -> Result<(), Self> {
+        if is_valid { Ok(()) } else { Err(Self::new(message)) }
     }
 
     /// Returns `amount`, a count of `what` read from a file, or fails if it is over `max`.

@@ -125,10 +125,10 @@ impl Chain {
                 Ok(Accepted::Prelude)
             }
             BlockKind::Break => {
-                let holds = self.linkage == Linkage::Chained
+                let is_valid = self.linkage == Linkage::Chained
                     && self.tip().is_some()
                     && body == block::break_body(&self.preamble.root);
-                Fault::unless(holds, "a break is out of place")?;
+                Fault::unless(is_valid, "a break is out of place")?;
                 self.linkage = Linkage::Broken;
                 Ok(Accepted::Prelude)
             }
@@ -139,8 +139,9 @@ impl Chain {
             _ => {
                 let tip = self.tip().filter(|_| self.linkage == Linkage::Chained);
                 let chunk = Chunk::parse(kind, body, &self.preamble, tip.as_ref())?;
-                // The chunk has passed its hash check, so it was written whole: zeros at its end are not a crash's.
-                let scanned = self.accept_chunk(chunk, body, block).map_err(|fault| Fault { whole: true, ..fault })?;
+                // The chunk has passed its hash check, so it was fully written: zeros at its end are not a crash's.
+                let scanned =
+                    self.accept_chunk(chunk, body, block).map_err(|fault| Fault { is_fully_written: true, ..fault })?;
                 Ok(Accepted::Chunk(Box::new(scanned)))
             }
         }

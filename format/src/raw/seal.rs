@@ -2,7 +2,7 @@
 //!
 //! Each index entry has two halves. The first describes the recording (ticks, links, gaps and a digest of the marks),
 //! and goes into the final hash. The second describes this file (lengths, and what is withheld), and does not. That is
-//! why a cut or redacted copy has another seal block and the same final hash.
+//! why a cut or redacted copy has a different seal block, but the same final hash.
 
 mod marks;
 
@@ -37,7 +37,7 @@ pub enum SealReason {
     Finished = 1,
     /// The demo is a clip.
     Clip = 2,
-    /// The file reached its cap of size or time. A match goes on in its next part.
+    /// The file reached its cap of size or time. A match continues in its next part.
     SizeCap = 3,
     /// The game dropped its recorder without finishing it.
     Dropped = 4,
@@ -94,8 +94,8 @@ impl Seal {
         let root = &preamble.root;
         let split = body.split_last_chunk().and_then(|(rest, trailer)| Some((rest.split_last_chunk::<4>()?, trailer)));
         let ((content, check), trailer) = split.ok_or_else(|| Fault::new("the seal is too short"))?;
-        let holds = block_len(trailer) == Some(HEAD_BYTES + body.len()) && short_check(root, content) == *check;
-        Fault::unless(holds, "the seal fails its check")?;
+        let is_valid = block_len(trailer) == Some(HEAD_BYTES + body.len()) && short_check(root, content) == *check;
+        Fault::unless(is_valid, "the seal fails its check")?;
 
         let mut reader = Reader::new(content);
         let reason = reader.u8()?;
@@ -107,8 +107,8 @@ impl Seal {
         if let Some(signer) = preamble.header.signer() {
             Fault::unless(reader.remaining() > 0, "the header names a key, but the seal is not signed")?;
             let signature = signature.insert(Signature(reader.array()?));
-            let holds = has_signed(&signer, &signed_message(root, &final_hash), signature);
-            Fault::unless(holds, "the seal is not signed by the key that the header names")?;
+            let is_valid = has_signed(&signer, &signed_message(root, &final_hash), signature);
+            Fault::unless(is_valid, "the seal is not signed by the key that the header names")?;
         }
         reader.finish()?;
         Ok((Self { reason, final_hash, signature, index_digest }, segments))
@@ -251,9 +251,9 @@ fn read_absent(reader: &mut Reader<'_>) -> Result<Absent, Fault> {
         1 => {
             let count = reader.count(limits::AUDIENCES, "withheld audiences")?;
             let audiences = (0..count).map(|_| reader.audience()).collect::<Result<Vec<_>, _>>()?;
-            let holds =
+            let is_valid =
                 audiences.first().is_some_and(|first| !first.is_public()) && audiences.is_sorted_by(|a, b| a < b);
-            Fault::unless(holds, "the seal's list of withheld audiences is malformed")
+            Fault::unless(is_valid, "the seal's list of withheld audiences is malformed")
                 .map(|()| Absent::Audiences(audiences))
         }
         2 => Ok(Absent::Everything(Some(Box::new(reader.digest()?)))),
@@ -261,10 +261,12 @@ fn read_absent(reader: &mut Reader<'_>) -> Result<Absent, Fault> {
     }
 }
 
+/// The hash that identifies a sealed demo. `root` is the hash of its header.
 fn final_hash(root: &Digest, reason: SealReason, index_digest: &Digest) -> Digest {
     Hasher::new("final").part(&root.0).part(&[reason as u8]).part(&index_digest.0).finish()
 }
 
+/// What a seal's signature covers. `root`, the hash of the header, ties the signature to one recording.
 fn signed_message(root: &Digest, final_hash: &Digest) -> Digest {
     Hasher::new("seal").part(&root.0).part(&final_hash.0).finish()
 }

@@ -95,8 +95,8 @@ impl Section {
     /// Hashes the bulk stream, which reading the section leaves out.
     pub fn check_bulk(&self, body: &[u8]) -> Result<(), Fault> {
         let bulk = self.content.as_ref().and_then(|content| content.bulk.as_ref());
-        let holds = bulk.is_none_or(|(piece, digest)| bulk_digest(&body[piece.stored.clone()]) == *digest);
-        Fault::unless(holds, "a chunk's bulk stream does not match its hash")
+        let is_valid = bulk.is_none_or(|(piece, digest)| bulk_digest(&body[piece.stored.clone()]) == *digest);
+        Fault::unless(is_valid, "a chunk's bulk stream does not match its hash")
     }
 
     /// Appends the section in its withheld form: the audience and the digest.

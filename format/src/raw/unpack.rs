@@ -98,8 +98,8 @@ impl Layout {
         let named = audience.is_public() && fields.dictionary().is_some();
         Fault::unless(patched == named, "a chunk's patch and its dictionary do not go together")?;
         let left_over = reader.remaining().checked_sub(self.len(Location::Main).unwrap_or(0));
-        let holds = left_over.is_some_and(|len| (len > 0) == patched);
-        Fault::unless(holds, "a section's payloads do not match their lengths")
+        let is_valid = left_over.is_some_and(|len| (len > 0) == patched);
+        Fault::unless(is_valid, "a section's payloads do not match their lengths")
     }
 
     /// The stored bytes in a location; `None` if no group is there.

@@ -64,7 +64,7 @@ enum Stage {
     FindSeal,
     /// There is no seal. The source's own index lists these first segments, which need not be scanned.
     SkipIndexed(Vec<Segment>),
-    /// An unfinished file stays in this stage, so that the scan can go on when the file has grown.
+    /// An unfinished file stays in this stage, so that the scan can continue when the file has grown.
     Scan {
         scanner: Box<Scanner>,
         /// The index of a seal at the file's end that the segments' lengths do not add up to.

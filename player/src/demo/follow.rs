@@ -23,7 +23,7 @@ const NEXT_PART_POLL: Duration = Duration::from_millis(200);
 ///
 /// The demo is [live](Demo::is_live) until the match is sealed, its writer has died, or reading fails. A failure is the
 /// last demo's [`damage`](Demo::damage). A source that is [not ready](ErrorKind::NotReady) is no failure: the next call
-/// goes on from the same place. A match that is over is simply opened.
+/// continues from the same place. A match that is over is simply opened.
 ///
 /// ```no_run
 /// use tickreel_player::Follower;
@@ -75,7 +75,7 @@ impl NewPart {
     }
 
     /// Opens the part. It returns `None`, and starts afresh next time, if the part may grow and has no header yet, or
-    /// no chunk when `needs_chunk`. After "not ready" it goes on from where it was.
+    /// no chunk when `needs_chunk`. After "not ready" it continues from where it was.
     fn open(&mut self, needs_chunk: bool) -> Result<Option<Opened>, Error> {
         self.may_grow.get_or_insert_with(|| self.source.may_grow());
         let opened = self.opener.finish(&mut self.input);

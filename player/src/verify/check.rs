@@ -102,11 +102,11 @@ pub enum CheckFailure {
     Damaged,
     /// The demo has no seal, and so no final hash.
     NoSeal,
-    /// The demo has another final hash.
+    /// The demo has a different final hash.
     OtherHash,
     /// The demo was recorded without a key.
     Unsigned,
-    /// The demo was recorded with another key.
+    /// The demo was recorded with a different key.
     OtherKey,
     /// The key is the one that the header names, but it vouches for no tick that is there.
     NothingVouched,

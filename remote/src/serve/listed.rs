@@ -1,7 +1,7 @@
 //! What the listing says of one file, and the page of one match.
 //!
 //! Finding everyone who played takes reading the whole demo. A request has only so much time for that, so a demo can be
-//! listed as partly read, and a later request goes on from where this one stopped.
+//! listed as partly read, and a later request continues from where this one stopped.
 
 use std::{
     ops::RangeInclusive,
@@ -40,7 +40,7 @@ pub(super) struct Reading {
 }
 
 impl Listed {
-    /// Reads `demo` until `deadline`, going on from an `earlier` reading of the same file. It also returns the reading,
+    /// Reads `demo` until `deadline`, continuing from an `earlier` reading of the same file. It also returns the reading,
     /// if a later request will have a use for it.
     pub fn read(
         path: String,

@@ -16,7 +16,7 @@ use super::{demo, feed::Viewer, library::Library, listing, page, summary::Summar
 use crate::Token;
 
 /// The time allowed for an answer to begin. The first read of a large demo may take longer: the request then gets 503,
-/// and the read goes on for the next request.
+/// and the read continues for the next request.
 const ANSWER_TIME: Duration = Duration::from_secs(15);
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
 

@@ -4,17 +4,17 @@ use tickreel_player::{Check, Error, Report, Verdict};
 
 use super::{Timeline, is_partly_vouched};
 
-/// The state of the demo, then ` · ` and what vouches for it. Bad news stands alone.
-pub fn badge(report: &Report) -> String {
+/// The state of the demo, and what vouches for it. With damage or a failed check there is only the state.
+pub fn badge(report: &Report) -> (String, Option<String>) {
     let timeline = Timeline::of(report);
     let state = match report.verdict() {
         Verdict::Damaged => {
             let tick = report.damage().and_then(Error::tick);
-            return tick.map_or("Damaged".into(), |tick| format!("Damaged at {}", timeline.at(tick)));
+            return (tick.map_or("Damaged".into(), |tick| format!("Damaged at {}", timeline.at(tick))), None);
         }
         Verdict::Failed => {
             let failed = report.checks().iter().filter(|check| check.failure().is_some());
-            return format!("Does not match the {}", names(failed, "or"));
+            return (format!("Does not match the {}", names(failed, "or")), None);
         }
         Verdict::Whole => "Whole",
         Verdict::Unfinished => "Unfinished",
@@ -30,13 +30,12 @@ pub fn badge(report: &Report) -> String {
     if checks.is_empty() {
         checks = "checks between them".into();
     }
-    match longest {
-        Some(ticks) if is_partly_vouched(report) => {
-            format!("{state} · {} matches the {checks}", timeline.times(&ticks, "–"))
-        }
-        _ if is_partly_vouched(report) || report.checks().is_empty() => format!("{state} · not authenticated"),
-        _ => format!("{state} · matches the {checks}"),
-    }
+    let vouching = match longest {
+        Some(ticks) if is_partly_vouched(report) => format!("{} matches the {checks}", timeline.times(&ticks, "–")),
+        _ if is_partly_vouched(report) || report.checks().is_empty() => "not authenticated".into(),
+        _ => format!("matches the {checks}"),
+    };
+    (state.into(), Some(vouching))
 }
 
 /// The names of some checks: `hash, evidence and public key`.

@@ -11,19 +11,23 @@ pub fn is_match(report: &Report) -> bool {
     report.parts().len() > 1 || report.lacks_parts() || !report.strays().is_empty()
 }
 
-/// Each part with its final hash, and then whether the parts chain. A single file gets no lines.
-pub fn lines(report: &Report) -> Vec<String> {
+/// Each part with its final hash. A single file gets no lines.
+pub fn list(report: &Report) -> Vec<String> {
+    let parts = if report.parts().len() > 1 { report.parts() } else { &[] };
     let mut lines = Vec::new();
-    if report.parts().len() < 2 {
-        return lines;
-    }
-    for part in report.parts() {
+    for part in parts {
         lines.push(words::part(part));
         lines.extend(part.final_hash().map(|hash| format!("  {hash}")));
     }
-    let chained = report.parts().iter().all(|part| !part.is_after_break() && part.damage().is_none());
-    lines.push(if chained { "each starts where the one before it ends" } else { "the chain is broken" }.into());
     lines
+}
+
+/// Whether the parts chain; `None` for a single file.
+pub fn chaining(report: &Report) -> Option<String> {
+    let [first, .., last] = report.parts() else { return None };
+    let chained = report.parts().iter().all(|part| !part.is_after_break() && part.damage().is_none());
+    let state = if chained { "each starts where the one before it ends" } else { "the chain is broken" };
+    Some(format!("{} to {}: {state}", first.number(), last.number()))
 }
 
 /// What is missing between and after the parts.

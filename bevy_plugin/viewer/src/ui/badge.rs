@@ -109,12 +109,11 @@ fn show(
         };
         set_shown(&mut node, shown);
     }
-    let label = &*integrity.finding.label;
     for (words, mut text) in &mut texts {
         match words {
             // Cut off in the middle, "matches the evidence" could lose the range that limits it.
-            Words::Label if state.narrow => set_text(&mut text, label.split(" · ").next().unwrap_or(label)),
-            Words::Label | Words::Heading => set_text(&mut text, label),
+            Words::Label if state.narrow => set_text(&mut text, &integrity.finding.state),
+            Words::Label | Words::Heading => set_text(&mut text, &integrity.finding.label()),
             Words::Hash => {
                 let digits = hash.map(|hash| hash.to_string()).unwrap_or_default();
                 let (first, second) = digits.split_at(digits.len() / 2);

@@ -71,7 +71,7 @@ pub(super) fn draw(mut images: ResMut<Assets<Image>>, mut commands: Commands) {
 
 fn rasterise(shape: &Shape) -> Image {
     // A point is inside a convex polygon if it is on the inner side of every edge.
-    let holds = |polygon: &[(f32, f32)], x: f32, y: f32| {
+    let contains = |polygon: &[(f32, f32)], x: f32, y: f32| {
         let mut edges = polygon.iter().zip(polygon.iter().cycle().skip(1));
         edges.all(|(from, to)| (to.0 - from.0) * (y - from.1) >= (to.1 - from.1) * (x - from.0))
     };
@@ -79,7 +79,7 @@ fn rasterise(shape: &Shape) -> Image {
     let mut canvas = Canvas::new(UVec2::splat(SIDE));
     for (x, y) in (0..SIDE).flat_map(|y| (0..SIDE).map(move |x| (x, y))) {
         let inside = |sample: &u32| {
-            shape.iter().any(|polygon| holds(polygon, on_grid(x, sample % SAMPLES), on_grid(y, sample / SAMPLES)))
+            shape.iter().any(|polygon| contains(polygon, on_grid(x, sample % SAMPLES), on_grid(y, sample / SAMPLES)))
         };
         let cover = (0..SAMPLES * SAMPLES).filter(inside).count() as f32 / (SAMPLES * SAMPLES) as f32;
         canvas.fill(x..x + 1, y..y + 1, [255, 255, 255, (cover * 255.0) as u8]);

@@ -90,7 +90,7 @@ pub(super) fn load_fonts(world: &mut World) {
     world.init_resource::<ViewerFonts>();
 }
 
-/// Text on one line. Its height is fixed, so that a tall script's fallback font moves nothing.
+/// Text on one line. Its height is fixed, so that the layout stays put when a taller fallback font is used.
 pub fn line(font: &Handle<Font>, size: f32, colour: Color, text: &str) -> impl Bundle + use<> {
     styled(font, size, colour, text, LineBreak::NoWrap)
 }

@@ -58,7 +58,7 @@ struct Drag {
     pointer: Vec2,
     /// Whether the pointer has gone further than [`SNAP`] since the press.
     moved: bool,
-    /// Whether playback was running, and so goes on after the drag.
+    /// Whether playback was running, and so continues after the drag.
     resume: bool,
     /// The tick at which the playhead is drawn, which playback may not have reached.
     tick: Option<u64>,
@@ -71,7 +71,7 @@ impl Scrub {
         self.0.is_some()
     }
 
-    /// Whether playback goes on after the drag.
+    /// Whether playback continues after the drag.
     pub fn resumes(&self) -> bool {
         self.0.as_ref().is_some_and(|drag| drag.resume)
     }

@@ -68,6 +68,12 @@ pub fn awkward_demos() -> Vec<Awkward> {
         },
         Awkward {
             players: &["Ada"],
+            maps: &["dm_box", "dunes"],
+            seal_reason: Some("clip"),
+            ..everything("it crosses the first change of map", file(&one.memory.bytes("early.reel")), None, "grey")
+        },
+        Awkward {
+            players: &["Ada"],
             maps: &["harbour"],
             seal_reason: Some("clip"),
             ..everything("it has no keyframes", file(&clip_without_keyframes()), None, "grey")
@@ -132,6 +138,7 @@ impl Recorded {
             });
             recorder.record(world, noise(tick, 40));
             match tick {
+                600 => _ = recorder.save_clip("early.reel", Clip::last(Duration::from_secs(20))).unwrap(),
                 150 => recorder.record(chat, r#"{"id":"2","name":"Bo","text":"hi"}"#),
                 160 => recorder.record(private, r#"{"id":"5","name":"Ed","text":"psst"}"#),
                 550 => recorder.record(map, "dunes"),

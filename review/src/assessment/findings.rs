@@ -36,10 +36,10 @@ pub fn missing(report: &Report) -> Vec<String> {
     lines
 }
 
-/// A gap with its time: `records are lost at 0:10 (tick 100), 2 in all: ...`.
+/// A gap with its time: `records are lost at 0:10 (tick 100): ... (2 records)`.
 pub fn gap(gap: &Gap, timeline: &Timeline) -> String {
-    let count = gap.records().map(|records| format!(", {records} in all")).unwrap_or_default();
-    format!("records are lost at {}{count}: {}", timeline.span(&gap.ticks()), gap.cause())
+    let count = gap.records().map(|records| format!(" ({})", words::count(records, "record"))).unwrap_or_default();
+    format!("records are lost at {}: {}{count}", timeline.span(&gap.ticks()), gap.cause())
 }
 
 /// Why a sealed file may end before its match did.

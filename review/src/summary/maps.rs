@@ -34,8 +34,7 @@ impl MapHistory {
     pub fn at<'a>(&'a self, demo: &'a Demo, tick: u64) -> &'a str {
         match (self.changes_until(tick).last(), self.changes.first()) {
             (Some((_, map)), _) => map,
-            // In a demo that starts late, the header's map may have been left long ago.
-            (None, Some((_, first))) if !demo.holds_recording_start() => first,
+            (None, Some((named_at, first))) if may_have_left_header_map(demo, *named_at) => first,
             (None, _) => capped(demo.header().map()),
         }
     }
@@ -52,4 +51,11 @@ impl MapHistory {
     fn changes_until(&self, tick: u64) -> &[(u64, String)] {
         &self.changes[..self.changes.partition_point(|(changed, _)| *changed <= tick)]
     }
+}
+
+/// Whether the header's map may have been left before the demo starts, given the first tick that names a map.
+///
+/// A game repeats the map in each keyframe once it has changed, so a keyframe before that tick shows that it had not.
+fn may_have_left_header_map(demo: &Demo, named_at: u64) -> bool {
+    !demo.holds_recording_start() && demo.keyframe_ticks().next().is_none_or(|keyframe| keyframe >= named_at)
 }

@@ -15,7 +15,8 @@ pub fn acts_on_terminal(c: char) -> bool {
 /// assert_eq!(printable("gg\n\x1b[2J 好"), r"gg\n\u{1b}[2J 好");
 /// ```
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.chars().any(acts_on_terminal) {
+    // Most text is printable ASCII, which is quicker to check byte by byte.
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || !text.chars().any(acts_on_terminal) {
         return text.into();
     }
     let mut escaped = String::with_capacity(text.len() + 8);

@@ -9,6 +9,8 @@ use tickreel_player::{ChannelFilter, Demo, Entry, Error, ErrorKind, Header, Mark
 
 use super::{MapHistory, capped};
 
+/// The channels that the conventions know by name. They know the others by their schema labels.
+const CHANNELS: [&str; 2] = ["roster", "map"];
 /// This bounds what a hostile demo can make a reader hold.
 const PLAYERS_MAX: usize = 16_384;
 
@@ -28,9 +30,7 @@ impl Survey {
     /// It returns the error that stopped it, such as a failure to read, or else the first damage.
     pub fn read(&mut self, demo: &Demo, ticks: RangeInclusive<u64>, mut see_mark: impl FnMut(&Mark)) -> Option<Error> {
         let mut trouble = None;
-        for entry in
-            demo.read().ticks(ticks).channels(ChannelFilter::only(["roster", "map"])).with_activity().past_damage()
-        {
+        for entry in demo.read().ticks(ticks).channels(ChannelFilter::only(CHANNELS)).with_activity().past_damage() {
             match entry {
                 Ok(Entry::Record(record)) => self.see(&record),
                 Ok(Entry::Mark(mark)) => see_mark(&mark),
@@ -44,7 +44,8 @@ impl Survey {
 
     /// Notes the players and the map that a record names. Records that are not public are ignored.
     pub fn see(&mut self, record: &Record) {
-        if !record.channel().audience().is_public() {
+        let channel = record.channel();
+        if !channel.audience().is_public() || (channel.schema().is_none() && !CHANNELS.contains(&channel.name())) {
             return;
         }
         self.maps.see(record);

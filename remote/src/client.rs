@@ -5,6 +5,7 @@ mod http;
 mod listing;
 mod request;
 mod source;
+mod staff;
 
 use std::{
     collections::HashMap,
@@ -39,6 +40,9 @@ impl Client {
     }
 
     /// A client that sends this staff token to every HTTP server that it is asked to read from.
+    ///
+    /// It takes the same URLs as the public, and reads them through the server's staff path if there is one. If the token
+    /// is lost on the way, as in a redirect to another host, reading fails and does not give the public's copy.
     pub fn with_token(token: Token) -> Self {
         Self(Arc::new(Shared { requester: Requester::with_token(token), ..Shared::default() }))
     }

@@ -12,3 +12,8 @@ pub(crate) const LIVE: &str = "live";
 pub(crate) const PIECE_BYTES_MAX: u64 = 4 << 20;
 /// The header that repeats the request's `from`, so that a client can detect a cache that ignores the query.
 pub(crate) const FROM: &str = "tickreel-from";
+/// The prefix under which staff have the same routes as the public. Nothing below it is served without the token.
+pub(crate) const STAFF_PATH: &str = "/staff";
+/// The header that says for whom an answer was made: [`STAFF`], or else the public.
+pub(crate) const ACCESS: &str = "tickreel-access";
+pub(crate) const STAFF: &str = "staff";

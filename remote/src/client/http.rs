@@ -18,7 +18,7 @@ use reqwest::{Response, StatusCode, Url, header};
 use tempfile::NamedTempFile;
 use tickreel_player::Demo;
 
-use super::request::{Failure, RETRY_TIME, Requester, body, retrying, text, time_for, too_slow};
+use super::request::{Failure, RETRY_TIME, Requester, Target, body, retrying, text, time_for, too_slow};
 use crate::{
     error::changed,
     protocol::{self, PIECE_BYTES_MAX},
@@ -42,7 +42,7 @@ pub(super) enum Connected {
 }
 
 pub(super) struct HttpFile {
-    url: Url,
+    target: Target,
     /// The file's [`protocol::ID`], which only tickreel's own server gives.
     id: Option<String>,
     /// Whether the demo was live on tickreel's server when it was opened, and so is read in pieces that a CDN can cache.
@@ -77,7 +77,7 @@ enum Growth {
 impl HttpFile {
     pub async fn connect(requester: &Requester, url: &Url, first_bytes: u64) -> io::Result<Connected> {
         retrying(RETRY_TIME, || async {
-            let response = requester.get(url.clone(), Some(0..first_bytes)).await?;
+            let (target, response) = requester.get_first(url, Some(0..first_bytes)).await?;
             if response.status() == StatusCode::OK {
                 return download(response).await.map(Connected::Downloaded);
             }
@@ -87,7 +87,7 @@ impl HttpFile {
             let (first, version) = take_range(response, 0..first_bytes).await?;
             let sample = Some((0, first.slice(..first.len().min(SAMPLE_BYTES)))).filter(|_| !first.is_empty());
             let state = Mutex::new(State { size: version.size, version, growth, samples: [sample, None] });
-            Ok(Connected::Ranges(Box::new(Self { url: url.clone(), id, in_pieces, state }), first))
+            Ok(Connected::Ranges(Box::new(Self { target, id, in_pieces, state }), first))
         })
         .await
     }
@@ -107,10 +107,9 @@ impl HttpFile {
         }
     }
 
-    fn url_with(&self, pairs: &[(&str, String)]) -> Url {
-        let mut url = self.url.clone();
-        url.query_pairs_mut().extend_pairs(self.id.iter().map(|id| ("id", id))).extend_pairs(pairs);
-        url
+    fn target_with(&self, pairs: &[(&str, String)]) -> Target {
+        let id = self.id.as_deref().map(|id| ("id", id));
+        self.target.with_query(id.into_iter().chain(pairs.iter().map(|(name, value)| (*name, value.as_str()))))
     }
 
     /// Fetches exactly these bytes. After a dropped connection it resumes where it stopped.
@@ -143,7 +142,7 @@ impl HttpFile {
         if let Some(to) = to {
             pairs.push(("to", to.to_string()));
         }
-        let response = match requester.get(self.url_with(&pairs), None).await {
+        let response = match requester.get(&self.target_with(&pairs), None).await {
             // On file systems without creation times, a restarted server hides running matches for one delay.
             Err(Failure::Permanent(error)) if error.kind() == io::ErrorKind::NotFound => Err(Failure::Transient(error)),
             response => response,
@@ -164,9 +163,8 @@ impl HttpFile {
 
     /// Fetches the start of `bytes` by a `Range` request. Fails if the file has changed, other than by growing.
     async fn fetch_range(&self, requester: &Requester, bytes: Range<u64>) -> Result<Bytes, Failure> {
-        let ask = async |bytes: Range<u64>| {
-            take_range(requester.get(self.url.clone(), Some(bytes.clone())).await?, bytes).await
-        };
+        let ask =
+            async |bytes: Range<u64>| take_range(requester.get(&self.target, Some(bytes.clone())).await?, bytes).await;
         let (some, version) = ask(bytes.clone()).await?;
         let (known, samples) = {
             let state = self.state();
@@ -222,7 +220,9 @@ impl HttpFile {
     /// The server's index of a demo without a seal. Without the index the demo is read through, so a failure costs only time.
     pub async fn index(&self, requester: &Requester) -> Option<Bytes> {
         self.id.as_ref()?;
-        requester.get_all(&self.url_with(&[("index", "1".into())]), Demo::INDEX_BYTES_MAX as u64).await.ok()
+        let target = self.target_with(&[("index", "1".into())]);
+        let fetch = || async { body(requester.get(&target, None).await?, Demo::INDEX_BYTES_MAX as u64, false).await };
+        retrying(RETRY_TIME, fetch).await.ok()
     }
 }
 

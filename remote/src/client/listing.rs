@@ -8,7 +8,10 @@ use tickreel_files::has_extension;
 use tickreel_format::{Digest, RecordingId};
 use tickreel_player::PartSource;
 
-use super::Client;
+use super::{
+    Client,
+    request::{RETRY_TIME, body, retrying},
+};
 use crate::{
     Error, ErrorKind, layout,
     location::{Location, escape_path},
@@ -73,7 +76,11 @@ impl Client {
         loop {
             let mut page = url.clone();
             page.query_pairs_mut().extend_pairs(after.iter().map(|after| ("after", after)));
-            let page = self.0.requester.get_all(&page, PAGE_BYTES_MAX).await?;
+            let fetch = || async {
+                let (_, response) = self.0.requester.get_first(&page, None).await?;
+                body(response, PAGE_BYTES_MAX, false).await
+            };
+            let page = retrying(RETRY_TIME, fetch).await?;
             let page: Page = serde_json::from_slice(&page).map_err(|_| io::Error::other("it is no tickreel server"))?;
             let is_last = page.demos.is_empty() || page.next.is_none();
             all.extend(page.demos.into_iter().filter(|demo| is_key(&demo.path)));

@@ -14,8 +14,8 @@ use reqwest::{
     header::{self, HeaderMap},
 };
 
-use super::cache::copy_of;
-use crate::{Token, error::root_cause};
+use super::{cache::copy_of, staff};
+use crate::{Token, error::root_cause, protocol};
 
 /// How long a failing request is retried.
 pub(super) const RETRY_TIME: Duration = Duration::from_secs(4);
@@ -28,6 +28,23 @@ const BYTES_PER_SECOND_MIN: u64 = 8 << 10;
 pub(super) struct Requester {
     token: Option<Token>,
     client: OnceLock<io::Result<reqwest::Client>>,
+}
+
+/// Where the requests for one demo or listing go.
+#[derive(Clone)]
+pub(super) struct Target {
+    url: Url,
+    /// Whether the URL is under the staff path, where every answer must say that it is for staff.
+    is_staff_path: bool,
+}
+
+impl Target {
+    /// The same target with these pairs added to its query.
+    pub fn with_query<'a>(&self, pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        let mut target = self.clone();
+        target.url.query_pairs_mut().extend_pairs(pairs);
+        target
+    }
 }
 
 /// Why one attempt has failed.
@@ -92,12 +109,36 @@ impl Requester {
         Self { token: Some(token), ..Self::default() }
     }
 
+    /// Sends the first GET for `url`, as [`get`](Self::get) does, and finds out where the later ones must go.
+    ///
+    /// With a token, that is the staff path. The token goes to `url` itself only if the server has no such path, since a
+    /// cache could keep the staff's answer under the public's URL.
+    pub async fn get_first(&self, url: &Url, bytes: Option<Range<u64>>) -> Result<(Target, Response), Failure> {
+        let staff_urls = if self.token.is_some() { staff::candidates(url) } else { Vec::new() };
+        for url in staff_urls {
+            let target = Target { url, is_staff_path: true };
+            let response = self.send(&target, bytes.clone()).await?;
+            // An outage does not show that the path is missing.
+            if text(&response, protocol::ACCESS).is_some() || is_transient(response.status()) {
+                return self.check(&target, response).map(|response| (target, response));
+            }
+        }
+        let target = Target { url: url.clone(), is_staff_path: false };
+        self.get(&target, bytes).await.map(|response| (target, response))
+    }
+
     /// Sends one GET. Returns the response, with its body unread, if the status is a success or 416 (range past the end).
-    pub async fn get(&self, url: Url, bytes: Option<Range<u64>>) -> Result<Response, Failure> {
+    pub async fn get(&self, target: &Target, bytes: Option<Range<u64>>) -> Result<Response, Failure> {
+        self.check(target, self.send(target, bytes).await?)
+    }
+
+    async fn send(&self, target: &Target, bytes: Option<Range<u64>>) -> Result<Response, Failure> {
         let client = self.client.get_or_init(|| {
             let builder = || {
                 reqwest::Client::builder()
                     .user_agent(concat!("tickreel/", env!("CARGO_PKG_VERSION")))
+                    // After a redirect, `Referer` would give a signed URL to the next server.
+                    .referer(false)
                     .connect_timeout(SILENCE_MAX / 2)
                     .read_timeout(SILENCE_MAX)
             };
@@ -105,6 +146,13 @@ impl Requester {
             let built = builder().build().or_else(|_| builder().tls_certs_only([]).build());
             built.map_err(|error| io::Error::other(root_cause(&error)))
         });
+        let mut url = target.url.clone();
+        if target.is_staff_path {
+            // A cache that ignores `no-store` then keeps the answer under a URL that nobody else can ask for.
+            let mut nonce = [0; 16];
+            getrandom::fill(&mut nonce).map_err(|error| io::Error::other(error.to_string()))?;
+            url.query_pairs_mut().append_pair("nonce", &format!("{:032x}", u128::from_le_bytes(nonce)));
+        }
         let mut request = client.as_ref().map_err(copy_of)?.get(url).header(header::ACCEPT_ENCODING, "identity");
         if let Some(bytes) = bytes {
             let mut headers = HeaderMap::new();
@@ -114,33 +162,42 @@ impl Requester {
         if let Some(token) = &self.token {
             request = request.bearer_auth(token.text());
         }
-        let response = request.send().await?;
+        Ok(request.send().await?)
+    }
+
+    /// Turns a refusal into an error, and also an answer for the public when the request had the token.
+    fn check(&self, target: &Target, response: Response) -> Result<Response, Failure> {
         let status = response.status();
+        let is_unconfirmed = target.is_staff_path && status.is_success() && text(&response, protocol::ACCESS).is_none();
+        let is_token_lost = self.token.is_some() && (is_unconfirmed || staff::is_for_public(&response));
         let refusal = |kind, hint: &str| io::Error::new(kind, format!("the server answers {status}{hint}"));
         match status {
             _ if text(&response, header::CONTENT_ENCODING.as_str()).is_some_and(|coding| coding != "identity") => {
                 Err(io::Error::other("the server compresses what it sends, although it was asked not to").into())
             }
+            _ if is_transient(status) => Err(Failure::Transient(refusal(io::ErrorKind::Other, ""))),
+            StatusCode::UNAUTHORIZED => {
+                let hint = ": check the token, and that no redirect or proxy drops it";
+                Err(refusal(io::ErrorKind::PermissionDenied, hint).into())
+            }
+            _ if is_token_lost => Err(io::Error::other(
+                "the answer is the public's and not the staff's: a redirect, proxy or cache has dropped the token",
+            )
+            .into()),
             StatusCode::OK
             | StatusCode::NO_CONTENT
             | StatusCode::PARTIAL_CONTENT
             | StatusCode::RANGE_NOT_SATISFIABLE => Ok(response),
             StatusCode::NOT_FOUND => Err(refusal(io::ErrorKind::NotFound, "").into()),
             StatusCode::GONE => Err(crate::error::changed().into()),
-            StatusCode::UNAUTHORIZED => Err(refusal(io::ErrorKind::PermissionDenied, ": check the token").into()),
             StatusCode::FORBIDDEN => Err(refusal(io::ErrorKind::PermissionDenied, "").into()),
-            StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS => {
-                Err(Failure::Transient(refusal(io::ErrorKind::Other, "")))
-            }
-            _ if status.is_server_error() => Err(Failure::Transient(refusal(io::ErrorKind::Other, ""))),
             _ => Err(refusal(io::ErrorKind::Other, "").into()),
         }
     }
+}
 
-    /// Fetches a whole body of at most `bytes_max`, with retries.
-    pub async fn get_all(&self, url: &Url, bytes_max: u64) -> io::Result<Bytes> {
-        retrying(RETRY_TIME, || async { body(self.get(url.clone(), None).await?, bytes_max, false).await }).await
-    }
+fn is_transient(status: StatusCode) -> bool {
+    status.is_server_error() || matches!(status, StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS)
 }
 
 pub(super) fn text<'a>(response: &'a Response, name: &str) -> Option<&'a str> {

@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 use tickreel_player::{Demo, ErrorKind, Participant, RecordingId};
 use tickreel_review::{Ending, Summary, Survey, json};
 
@@ -93,6 +93,11 @@ impl Listed {
     pub fn url(&self) -> String {
         format!("/demos/{}", escape_path(&self.path))
     }
+
+    /// The demo's entry in the JSON listing, with `prefix` in front of its URL.
+    pub fn entry(&self, prefix: &str) -> impl Serialize {
+        json::listed(&self.path, format!("{prefix}{}", self.url()), &self.summary, self.is_partly_read)
+    }
 }
 
 fn shortened(summary: Summary) -> Summary {
@@ -104,12 +109,6 @@ fn shortened(summary: Summary) -> Summary {
         maps: summary.maps.iter().take(ITEMS_MAX).map(|map| short(map)).collect(),
         players: players.take(ITEMS_MAX).collect(),
         ..summary
-    }
-}
-
-impl Serialize for Listed {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        json::listed(&self.path, self.url(), &self.summary, self.is_partly_read).serialize(serializer)
     }
 }
 

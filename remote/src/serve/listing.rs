@@ -5,16 +5,16 @@ use std::{ops::Bound, sync::Arc, time::Instant};
 use axum::{
     Extension,
     extract::{Query, State},
-    http::header,
+    http::{Uri, header},
     response::IntoResponse,
 };
 use serde::{Deserialize, Serialize};
 
 use super::{
-    listed::Listed,
-    routes::{Asker, CACHE_ONE_SECOND, Refusal, Site, UNAVAILABLE},
+    routes::{Asker, CACHE_ONE_SECOND, Refusal, Site, UNAVAILABLE, is_staff_path},
     summary::READING_TIME,
 };
+use crate::protocol;
 
 const PAGE_DEMOS: usize = 500;
 
@@ -24,9 +24,9 @@ pub(super) struct Params {
 }
 
 #[derive(Serialize)]
-struct Page<'a> {
+struct Page<'a, Entry> {
     delay_seconds: f64,
-    demos: Vec<&'a Listed>,
+    demos: Vec<Entry>,
     next: Option<&'a str>,
 }
 
@@ -34,6 +34,7 @@ pub(super) async fn get(
     State(site): State<Arc<Site>>,
     Extension(viewer): Asker,
     Query(params): Query<Params>,
+    uri: Uri,
 ) -> Result<impl IntoResponse, Refusal> {
     let deadline = Instant::now() + READING_TIME;
     let names = site.library.names().await.map_err(|_| UNAVAILABLE)?;
@@ -45,9 +46,10 @@ pub(super) async fn get(
             break;
         }
     }
+    let prefix = if is_staff_path(&uri) { protocol::STAFF_PATH } else { "" };
     let page = Page {
         delay_seconds: site.library.delay.as_secs_f64(),
-        demos: demos.iter().take(PAGE_DEMOS).map(Arc::as_ref).collect(),
+        demos: demos.iter().take(PAGE_DEMOS).map(|demo| demo.entry(prefix)).collect(),
         next: (demos.len() > PAGE_DEMOS).then(|| &*demos[PAGE_DEMOS - 1].path),
     };
     let json = serde_json::to_vec(&page).map_err(|_| UNAVAILABLE)?;

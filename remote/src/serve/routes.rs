@@ -5,7 +5,7 @@ use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 use axum::{
     Extension, Router,
     extract::{Request, State},
-    http::{HeaderMap, HeaderValue, StatusCode, header},
+    http::{HeaderMap, HeaderValue, StatusCode, Uri, header},
     middleware::{self, Next},
     response::{IntoResponse, Response},
     routing::get,
@@ -13,7 +13,7 @@ use axum::{
 use tokio::{sync::watch, time::timeout};
 
 use super::{demo, feed::Viewer, library::Library, listing, page, summary::Summaries};
-use crate::Token;
+use crate::{Token, protocol};
 
 /// The time allowed for an answer to begin. The first read of a large demo may take longer: the request then gets 503,
 /// and the read continues for the next request.
@@ -57,14 +57,22 @@ impl From<io::Error> for Refusal {
 
 pub(super) fn router(site: Site) -> Router {
     let site = Arc::new(site);
-    Router::new()
-        .route("/", get(page::get))
-        .route("/demos", get(listing::get))
-        .route("/demos/", get(listing::get))
-        .route("/demos/{*name}", get(demo::get))
+    let routes_under = |prefix: &str| {
+        Router::new()
+            .route(&format!("{prefix}/"), get(page::get))
+            .route(&format!("{prefix}/demos"), get(listing::get))
+            .route(&format!("{prefix}/demos/"), get(listing::get))
+            .route(&format!("{prefix}/demos/{{*name}}"), get(demo::get))
+    };
+    routes_under("")
+        .merge(routes_under(protocol::STAFF_PATH))
         .fallback(async || NOT_FOUND)
         .layer(middleware::from_fn_with_state(site.clone(), guard))
         .with_state(site)
+}
+
+pub(super) fn is_staff_path(uri: &Uri) -> bool {
+    uri.path().strip_prefix(protocol::STAFF_PATH).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// Who is asking, or `None` for a wrong token. That is refused, or staff would take a delayed and redacted demo for the
@@ -81,9 +89,12 @@ fn viewer(site: &Site, headers: &HeaderMap) -> Option<Viewer> {
 
 async fn guard(State(site): State<Arc<Site>>, mut request: Request, next: Next) -> Response {
     let viewer = viewer(&site, request.headers());
+    let viewer = viewer.filter(|viewer| *viewer == Viewer::Staff || !is_staff_path(request.uri()));
     let mut response = match viewer {
-        None => ([(header::WWW_AUTHENTICATE, "Bearer")], Refusal(StatusCode::UNAUTHORIZED, "the token is wrong"))
-            .into_response(),
+        None => {
+            ([(header::WWW_AUTHENTICATE, "Bearer")], Refusal(StatusCode::UNAUTHORIZED, "the token is wrong or missing"))
+                .into_response()
+        }
         Some(viewer) => {
             request.extensions_mut().insert(viewer);
             timeout(ANSWER_TIME, next.run(request)).await.unwrap_or_else(|_| UNAVAILABLE.into_response())
@@ -93,6 +104,9 @@ async fn guard(State(site): State<Arc<Site>>, mut request: Request, next: Next) 
     if viewer != Some(Viewer::Public) || !headers.contains_key(header::CACHE_CONTROL) {
         headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("private, no-store"));
     }
+    let access = if viewer == Some(Viewer::Staff) { protocol::STAFF } else { "public" };
+    headers.insert(protocol::ACCESS, HeaderValue::from_static(access));
+    headers.insert(header::REFERRER_POLICY, HeaderValue::from_static("no-referrer"));
     headers.insert(header::VARY, HeaderValue::from_static("Authorization"));
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     headers.insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY));

@@ -6,4 +6,5 @@ mod errors;
 mod push;
 mod seals;
 mod serve;
+mod staff;
 mod support;

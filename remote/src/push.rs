@@ -144,7 +144,8 @@ impl Pusher {
     /// Goes through the folder once, and tells `report` of each file. A file that an earlier call has dealt with for good
     /// is passed over while it stays as it is.
     ///
-    /// Once three files in a row could not reach the store, this fails and leaves the rest for the next call.
+    /// Once three files in a row could not reach the store, this fails and leaves the rest for the next call. Files
+    /// that a working store refuses, such as those whose objects are archived, do not stop the others.
     pub fn push(&self, mut report: impl FnMut(&Pushed)) -> Result<(), Error> {
         let rank = |path: &Path| EXTENSIONS.iter().position(|extension| files::has_extension(path, extension));
         let mut found = files::walk(&self.dir, |path| rank(path).is_some());
@@ -170,6 +171,11 @@ impl Pusher {
                 _ if key.is_some() => 0,
                 _ => outages,
             };
+            // A store that refuses some objects, such as archived ones, may well take the rest. If it still gives a
+            // listing, then it is up and the credentials are good.
+            if outages == OUTAGES_MAX && is_refusal(&outcome) && self.store.has(layout::INDEX).is_ok() {
+                outages = 0;
+            }
             report(&Pushed {
                 path,
                 url: key.map(|key| self.store.location_of(&key).name().display().to_string()),
@@ -284,6 +290,15 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 fn unreadable(error: impl std::error::Error + Send + Sync + 'static) -> Error {
     Error::caused_by(ErrorKind::Io, error)
+}
+
+/// Whether the store has answered, and would give the same answer again.
+fn is_refusal(outcome: &PushOutcome) -> bool {
+    use io::ErrorKind::{FileTooLarge, InvalidData, InvalidFilename, NotADirectory, PermissionDenied};
+
+    let PushOutcome::Failed(error) = outcome else { return false };
+    let kind = std::error::Error::source(error).and_then(|cause| cause.downcast_ref()).map(io::Error::kind);
+    matches!(kind, Some(PermissionDenied | InvalidData | InvalidFilename | NotADirectory | FileTooLarge))
 }
 
 fn store_failed(error: io::Error) -> Error {

@@ -3,6 +3,7 @@
 mod agreement;
 mod page;
 mod s3;
+mod s3_mock;
 
 use std::{
     fs,
@@ -11,7 +12,7 @@ use std::{
     process::{Child, Command},
 };
 
-use tickreel_suite::{growing::backdate, parts::Parts, wait_until};
+use tickreel_suite::{growing::backdate, http, parts::Parts, wait_until};
 
 use crate::support::{Folder, Run, long_match};
 
@@ -115,5 +116,8 @@ fn push_watches_a_folder_and_find_reads_the_copy() {
     folder.run("push in s3:/demos").exits(2).complains("s3://");
     assert!(!folder.path("in/copy").exists() && !folder.path("s3:").exists());
     let mut without_credentials = folder.command("push in s3://bucket");
-    Run::from(without_credentials.env_clear().output().unwrap()).exits(2).complains("AWS_ACCESS_KEY_ID");
+    // Should the refusal ever fail, the search for credentials stays on loopback.
+    let metadata = http::serve(|_| http::answer(403, "", b""));
+    without_credentials.env_clear().env("AWS_METADATA_ENDPOINT", format!("http://{metadata}"));
+    Run::from(without_credentials.output().unwrap()).exits(2).complains("AWS_ACCESS_KEY_ID");
 }

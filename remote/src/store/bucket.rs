@@ -1,27 +1,23 @@
 //! S3, through `object_store`.
 
+mod credentials;
+mod failure;
+mod listing;
+mod transport;
+
 use std::{env, io, ops::Range, time::Duration};
 
 use bytes::Bytes;
 use futures_util::TryStreamExt;
 use object_store::{
     BackoffConfig, ClientOptions, GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt, RetryConfig,
-    aws::{AmazonS3, AmazonS3Builder},
+    aws::{AmazonS3, AmazonS3Builder, Checksum},
     path::Path,
 };
 
-use super::{LISTED_MAX, Object};
+use self::failure::{element, failure};
+use super::Object;
 use crate::{Error, error::root_cause};
-
-/// Each of these says where credentials come from. Without one, `object_store` would contact the cloud's instance
-/// metadata address, which the user has not asked for.
-const CREDENTIAL_VARIABLES: [&str; 4] = [
-    "AWS_ACCESS_KEY_ID",
-    "AWS_WEB_IDENTITY_TOKEN_FILE",
-    "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
-    "AWS_CONTAINER_CREDENTIALS_FULL_URI",
-];
-const CAUSE_CHARS_MAX: usize = 300;
 
 #[derive(Clone)]
 pub(crate) struct Bucket {
@@ -37,18 +33,13 @@ fn variable(name: &str) -> Option<String> {
     env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
+fn is_set_to(name: &str, value: &str) -> bool {
+    variable(name).is_some_and(|own| own.eq_ignore_ascii_case(value))
+}
+
 impl Bucket {
     pub fn from_env(name: &str) -> Result<Self, Error> {
-        let is = |name: &str, value: &str| variable(name).is_some_and(|own| own.eq_ignore_ascii_case(value));
-        if !CREDENTIAL_VARIABLES.into_iter().any(|name| variable(name).is_some())
-            && !is("AWS_SKIP_SIGNATURE", "true")
-            && !is("AWS_EC2_METADATA_DISABLED", "false")
-        {
-            return Err(Error::config(
-                "there are no credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_SKIP_SIGNATURE=true \
-                 for a public bucket, or AWS_EC2_METADATA_DISABLED=false for an EC2 instance's role",
-            ));
-        }
+        credentials::check()?;
         let endpoint = variable("AWS_ENDPOINT_URL_S3").or(variable("AWS_ENDPOINT_URL")).or(variable("AWS_ENDPOINT"));
         let is_http = |url: &String| reqwest::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
         if endpoint.as_ref().is_some_and(|url| !is_http(url)) {
@@ -57,11 +48,17 @@ impl Bucket {
         let options = ClientOptions::new()
             .with_allow_http(endpoint.is_some_and(|url| url.to_ascii_lowercase().starts_with("http:")))
             .with_connect_timeout(Duration::from_secs(10))
-            .with_timeout(Duration::from_secs(120));
+            // The transport limits the time, by each request's size.
+            .with_timeout_disabled();
         let backoff =
             BackoffConfig { init_backoff: Duration::from_millis(250), max_backoff: Duration::from_secs(2), base: 3.0 };
         let retry = RetryConfig { backoff, max_retries: 6, retry_timeout: Duration::from_secs(30) };
-        let mut builder = AmazonS3Builder::new().with_client_options(options.clone());
+        let mut builder =
+            AmazonS3Builder::new().with_client_options(options.clone()).with_http_connector(transport::Connector);
+        // A bucket with Object Lock refuses uploads without a checksum.
+        if !is_set_to("AWS_REQUEST_CHECKSUM_CALCULATION", "when_required") {
+            builder = builder.with_checksum_algorithm(Checksum::SHA256);
+        }
         // Not `AmazonS3Builder::from_env`: a file of variables that was saved on Windows leaves a carriage return on each
         // value, and signing would panic on that.
         for name in
@@ -89,7 +86,14 @@ impl Bucket {
     }
 
     pub async fn look(&self, key: &str) -> io::Result<Object> {
-        self.s3.head(&path(key)?).await.map(|meta| object(&meta)).map_err(failure)
+        match self.s3.head(&path(key)?).await.map_err(failure) {
+            // The answer to a HEAD has no body, so it takes a GET to learn S3's reason.
+            Err(error) if matches!(error.kind(), io::ErrorKind::PermissionDenied | io::ErrorKind::InvalidData) => {
+                let refused = self.s3.get_range(&path(key)?, 0..1).await.err().map(failure);
+                Err(refused.filter(|refused| refused.kind() == error.kind()).unwrap_or(error))
+            }
+            answer => answer.map(|meta| object(&meta)),
+        }
     }
 
     /// The part of `bytes` that the object has, and the object's size and version at the time of the read.
@@ -97,7 +101,7 @@ impl Bucket {
         let options = GetOptions { range: Some(bytes.clone().into()), ..GetOptions::default() };
         let answer = match self.s3.get_opts(&path(key)?, options).await {
             // S3 refuses every range of an empty object.
-            Err(error) if bytes.start == 0 && s3_code(&root_cause(&error)) == Some("InvalidRange") => {
+            Err(error) if bytes.start == 0 && element(&root_cause(&error), "Code") == Some("InvalidRange") => {
                 return Ok((Bytes::new(), self.look(key).await?));
             }
             answer => answer.map_err(failure)?,
@@ -111,21 +115,6 @@ impl Bucket {
             true => Ok((body.into(), object)),
             false => Err(io::Error::other("S3 sent other bytes than were asked for")),
         }
-    }
-
-    pub async fn has(&self, folder: &str) -> io::Result<bool> {
-        Ok(self.s3.list(Some(&path(folder)?)).try_next().await.map_err(failure)?.is_some())
-    }
-
-    pub async fn list(&self, folder: &str) -> io::Result<Vec<(String, u64)>> {
-        let (mut listing, mut all) = (self.s3.list(Some(&path(folder)?)), Vec::new());
-        while let Some(meta) = listing.try_next().await.map_err(failure)? {
-            if all.len() == LISTED_MAX {
-                return Err(io::Error::other("it holds over a million objects: name a folder in it, or a hash"));
-            }
-            all.push((meta.location.into(), meta.size));
-        }
-        Ok(all)
     }
 }
 
@@ -168,37 +157,11 @@ impl Bucket {
 }
 
 fn path(key: &str) -> io::Result<Path> {
-    Path::parse(key).map_err(|_| io::Error::new(io::ErrorKind::InvalidInput, "its name cannot be an S3 key"))
+    // `Path` drops a leading slash, and would then name another object.
+    let path = Path::parse(key).ok().filter(|_| !key.starts_with('/'));
+    path.ok_or_else(|| io::Error::new(io::ErrorKind::InvalidInput, "its name cannot be an S3 key"))
 }
 
 fn object(meta: &ObjectMeta) -> Object {
     Object { size: meta.size, version: meta.e_tag.clone().unwrap_or_else(|| meta.last_modified.to_string()) }
-}
-
-/// The error code in the XML body of S3's answer. `object_store` keeps the type that holds the status and body private,
-/// so the body can be had only as part of the cause's text.
-fn s3_code(cause: &str) -> Option<&str> {
-    let (_, rest) = cause.split_once("<Code>")?;
-    Some(rest.split_once('<')?.0)
-}
-
-fn failure(error: object_store::Error) -> io::Error {
-    use io::ErrorKind::{AlreadyExists, NotFound, Other, PermissionDenied};
-    use object_store::Error as Store;
-
-    let cause = root_cause(&error);
-    // Only the code is kept of an error's body, which can quote the signed request with its session token.
-    let code = s3_code(&cause);
-    let cause: String =
-        code.unwrap_or(cause.split('<').next().unwrap_or_default()).chars().take(CAUSE_CHARS_MAX).collect();
-    let (kind, message) = match error {
-        Store::NotFound { .. } if code == Some("NoSuchBucket") => (Other, "there is no such bucket".into()),
-        Store::NotFound { .. } => (NotFound, "the bucket has no such object".into()),
-        Store::AlreadyExists { .. } | Store::Precondition { .. } => (AlreadyExists, "it is there already".into()),
-        Store::PermissionDenied { .. } | Store::Unauthenticated { .. } => {
-            (PermissionDenied, format!("S3 refuses these credentials ({})", cause.trim_end_matches([' ', ':'])))
-        }
-        _ => (Other, format!("S3 failed: {cause}")),
-    };
-    io::Error::new(kind, message)
 }

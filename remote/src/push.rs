@@ -155,6 +155,7 @@ impl Pusher {
         if found.iter().all(Result::is_ok) {
             lock(&self.receipts).keep_only(&all);
         }
+        self.store.start_pass();
         let mut outages = 0;
         for found in found {
             let (path, placed) = match found {
@@ -284,7 +285,7 @@ fn short_hash(bytes: &[u8]) -> String {
     Hasher::new("push").part(bytes).finish().to_string()[..16].into()
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -35,7 +35,7 @@ impl Store {
                 let prefix = if key.is_empty() { String::new() } else { format!("{key}/") };
                 Ok(Self::Bucket { bucket: Bucket::from_env(bucket)?, prefix })
             }
-            Location::Folder(path) => Ok(Self::Folder(Folder(path.clone()))),
+            Location::Folder(path) => Ok(Self::Folder(Folder::new(path.clone()))),
             Location::Http(_) => {
                 Err(Error::config("it must be an s3:// or file:// URL; AWS_ENDPOINT_URL names an S3 server"))
             }
@@ -47,7 +47,7 @@ impl Store {
             Self::Bucket { bucket, prefix } => {
                 Location::Bucket { bucket: bucket.name.clone(), key: format!("{prefix}{key}") }
             }
-            Self::Folder(folder) => Location::Folder(folder.0.join(key)),
+            Self::Folder(folder) => Location::Folder(folder.root.join(key)),
         }
     }
 
@@ -68,7 +68,7 @@ impl Store {
     pub fn has(&self, folder: &str) -> io::Result<bool> {
         match self {
             Self::Bucket { bucket, prefix } => block_on(bucket.has(&format!("{prefix}{folder}"))),
-            Self::Folder(own) => own.0.join(folder).try_exists(),
+            Self::Folder(own) => own.root.join(folder).try_exists(),
         }
     }
 
@@ -89,6 +89,13 @@ impl Store {
             Self::Folder(folder) => folder.look(key),
         };
         found.map(Some).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(None) } else { Err(error) })
+    }
+
+    /// Starts a pass of uploads, in which each folder that is written to is cleared of abandoned files once.
+    pub fn start_pass(&self) {
+        if let Self::Folder(folder) = self {
+            folder.start_pass();
+        }
     }
 
     /// Creates an object atomically. Fails with `AlreadyExists` if the key is taken.

@@ -8,46 +8,66 @@ use tickreel_player::FileSource;
 
 use super::read_from;
 
-pub(crate) struct Folder(pub PathBuf);
+pub(crate) struct Folder {
+    pub root: PathBuf,
+    /// The folders that this pass has cleared of abandoned temporary files. That takes listing the folder, and all of
+    /// a host's demos go into one, so doing it for each file would be quadratic.
+    #[cfg(feature = "push")]
+    cleared: std::sync::Mutex<std::collections::HashSet<PathBuf>>,
+}
 
 impl Folder {
+    pub fn new(root: PathBuf) -> Self {
+        Self {
+            root,
+            #[cfg(feature = "push")]
+            cleared: Default::default(),
+        }
+    }
+
     pub fn list(&self, folder: &str) -> io::Result<Vec<(String, u64)>> {
         // A missing store is an error, whereas a missing folder inside it is just empty.
-        self.0.metadata()?;
-        if !self.0.join(folder).try_exists()? {
+        self.root.metadata()?;
+        if !self.root.join(folder).try_exists()? {
             return Ok(Vec::new());
         }
         let mut all = Vec::new();
-        for found in files::walk(&self.0.join(folder), |path| !files::is_temporary(path)) {
+        for found in files::walk(&self.root.join(folder), |path| !files::is_temporary(path)) {
             let path = found.map_err(|(_, error)| error)?;
-            all.extend(files::key_in(&self.0, &path).zip(Some(path.metadata()?.len())));
+            all.extend(files::key_in(&self.root, &path).zip(Some(path.metadata()?.len())));
         }
         Ok(all)
     }
 
     pub fn read(&self, key: &str, bytes: Range<u64>) -> io::Result<Bytes> {
-        read_from(&FileSource::open(self.0.join(key)).map_err(io::Error::other)?, bytes).map(Bytes::from)
+        read_from(&FileSource::open(self.root.join(key)).map_err(io::Error::other)?, bytes).map(Bytes::from)
     }
 }
 
 #[cfg(feature = "push")]
 impl Folder {
+    pub fn start_pass(&self) {
+        crate::push::lock(&self.cleared).clear();
+    }
+
     pub fn look(&self, key: &str) -> io::Result<super::Object> {
-        let found = self.0.join(key).metadata()?;
+        let found = self.root.join(key).metadata()?;
         Ok(super::Object { size: found.len(), version: crate::push::stamp(&found) })
     }
 
     pub fn create(&self, key: &str, content: &dyn tickreel_player::Source, size: u64) -> io::Result<()> {
         use std::io::Write;
 
-        let path = self.0.join(key);
-        let folder = path.parent().unwrap_or(&self.0);
+        let path = self.root.join(key);
+        let folder = path.parent().unwrap_or(&self.root);
         std::fs::create_dir_all(folder)?;
-        files::remove_abandoned(folder);
+        if crate::push::lock(&self.cleared).insert(folder.into()) {
+            files::remove_abandoned(folder);
+        }
         let mut file = files::NewFile::create(&path)?;
         super::pieces(0..size, 1 << 20).try_for_each(|piece| file.write_all(&read_from(content, piece)?))?;
         file.commit()?;
         // The original may be deleted next, so the new folders must outlive a power cut too.
-        folder.ancestors().skip(1).take_while(|above| above.starts_with(&self.0)).try_for_each(files::sync_folder)
+        folder.ancestors().skip(1).take_while(|above| above.starts_with(&self.root)).try_for_each(files::sync_folder)
     }
 }

@@ -145,3 +145,23 @@ fn the_golden_bucket_is_searched_and_pushed_to_as_it_was_made() {
     assert!(push(&dir, &to).iter().all(|(_, outcome)| *outcome == PushOutcome::Present));
     assert_eq!(files::walk(&to, |_| true).len(), 5);
 }
+
+#[test]
+fn a_destination_folder_is_searched_for_abandoned_files_once_a_pass_and_not_once_a_demo() {
+    let (dir, to, played) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap(), Match::plain(20));
+    let add = |name: &str| fs::write(dir.path().join(name), &played.bytes).unwrap();
+    let abandoned = to.path().join(format!("{}/.tickreel-x.tmp", played.evidence.recording_id()));
+    let pusher = Pusher::new(dir.path(), to.path().to_str().unwrap()).unwrap();
+    add("a.reel");
+    add("b.reel");
+    let mut was_there = Vec::new();
+    let note_and_abandon = |_: &_| {
+        was_there.push(abandoned.exists());
+        fs::write(&abandoned, "half").unwrap();
+    };
+    pusher.push(note_and_abandon).unwrap();
+    assert_eq!(was_there, [false, true]);
+    add("c.reel");
+    pusher.push(|_| {}).unwrap();
+    assert!(!abandoned.exists());
+}

@@ -121,3 +121,33 @@ fn push_watches_a_folder_and_find_reads_the_copy() {
     without_credentials.env_clear().env("AWS_METADATA_ENDPOINT", format!("http://{metadata}"));
     Run::from(without_credentials.output().unwrap()).exits(2).complains("AWS_ACCESS_KEY_ID");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn sealed_demos_inside_the_delay_are_not_polled() {
+    const DEMOS: usize = 100;
+    let (folder, demo) = (Folder::new(), tickreel_suite::game::Match::plain(20).bytes);
+    (0..DEMOS).for_each(|number| folder.write(&format!("{number}.reel"), &demo));
+    let (server, address) = serve(&folder, ". --delay 3600");
+    let process = std::path::PathBuf::from(format!("/proc/{}", server.0.id()));
+    let reads = || {
+        let counters = fs::read_to_string(process.join("io")).unwrap();
+        counters.lines().find_map(|line| line.strip_prefix("syscr: ")).unwrap().parse::<usize>().unwrap()
+    };
+    // The server opens a new demo when it next lists the folder, and it polls ten times between two listings.
+    let wait_for_a_listing = |name: &str| {
+        folder.write(name, &demo);
+        wait_until("the new demo is open", || {
+            let open = fs::read_dir(process.join("fd")).unwrap().flatten();
+            open.filter_map(|entry| fs::read_link(entry.path()).ok()).any(|path| path.ends_with(name))
+        });
+    };
+    wait_for_a_listing("a.reel");
+    // A listing waits until every demo is loaded.
+    assert_eq!(http::get(address, "/demos", &[]).status(), 200);
+    let before = reads();
+    wait_for_a_listing("b.reel");
+    wait_for_a_listing("c.reel");
+    let made = reads() - before;
+    assert!(made < 2 * DEMOS, "{made} reads");
+}

@@ -3,6 +3,7 @@
 //! Staff get the file itself, as soon as it is scanned. The public gets a redacted view of it, after the delay.
 
 mod schedule;
+mod stamp;
 
 use std::{
     fs, io,
@@ -17,8 +18,11 @@ use tickreel_format::signing::Hasher;
 use tickreel_player::{ErrorKind, FileSource, RedactedView, Source};
 use tokio::sync::watch;
 
-use self::schedule::Schedule;
-pub(super) use self::schedule::{Edge, Ending, due_after};
+use self::{schedule::Schedule, stamp::Identity};
+pub(super) use self::{
+    schedule::{Edge, Ending, due_after},
+    stamp::Stamp,
+};
 use super::lock;
 use crate::store::read_from;
 
@@ -27,13 +31,6 @@ use crate::store::read_from;
 pub(super) enum Viewer {
     Public,
     Staff,
-}
-
-/// A file's size and date, by which a change to the file is noticed.
-pub(super) type Stamp = (u64, SystemTime);
-
-pub(super) fn stamp(file: &fs::Metadata) -> io::Result<Stamp> {
-    Ok((file.len(), file.modified()?))
 }
 
 /// What has become of the file that a feed was loaded from.
@@ -47,6 +44,7 @@ pub(super) enum Presence {
 pub(super) struct Feed {
     path: PathBuf,
     file: Arc<FileSource>,
+    identity: Identity,
     delay: Duration,
     /// The id that each viewer sees in URLs. This and the edges are indexed by [`Viewer`].
     ids: [String; 2],
@@ -59,8 +57,8 @@ struct State {
     schedule: Schedule,
     /// The file's size when it was last scanned.
     scanned_size: u64,
-    /// The file's stamp when the demo ended, and how it ended; `None` while it is live.
-    ended: Option<(Stamp, Ending)>,
+    /// The file's stamp when the demo ended, unless it was deleted by then, and how it ended; `None` while it is live.
+    ended: Option<(Option<Stamp>, Ending)>,
     /// The index that each viewer got last, with its number of segments.
     indexes: [Option<(usize, Bytes)>; 2],
 }
@@ -75,11 +73,18 @@ impl State {
 impl Feed {
     /// Scans all that the file has. A file without a sound header is not found.
     pub fn load(path: PathBuf, delay: Duration) -> io::Result<Self> {
+        let identity = Stamp::of(&fs::metadata(&path)?)?.identity;
         let file = Arc::new(FileSource::open(&path).map_err(io::Error::other)?);
         let (may_grow, size) = (file.may_grow()?, file.size()?);
         // The date is taken after the size, so no byte is younger than it. Nothing tells when the earlier bytes came.
         let found = fs::metadata(&path)?;
-        let (modified, due) = (found.modified()?, due_after(found.modified()?, delay));
+        let stamp = Stamp::of(&found)?;
+        if stamp.identity != identity {
+            return Err(io::Error::other("it was replaced while it was being opened"));
+        }
+        // Windows and network shares may not update a file's date until its writer closes it.
+        let modified = stamp.modified;
+        let due = if may_grow { Instant::now() + delay } else { due_after(modified, delay) };
         let view = RedactedView::open(file.clone(), size).map_err(|error| match error.kind() {
             ErrorKind::Io | ErrorKind::NotReady => io::Error::other(error),
             _ => io::ErrorKind::NotFound.into(),
@@ -95,8 +100,8 @@ impl Feed {
         };
         let ids = [id(0), id(1)];
         let state = Mutex::new(State { view, schedule, scanned_size: 0, ended: None, indexes: [None, None] });
-        let feed = Self { path, file, delay, ids, edges: watch::Sender::default(), state };
-        feed.take_in(&mut lock(&feed.state), size, may_grow, due, Some(stamp(&found)?))?;
+        let feed = Self { path, file, identity, delay, ids, edges: watch::Sender::default(), state };
+        feed.take_in(&mut lock(&feed.state), size, may_grow, due, Some(stamp))?;
         Ok(feed)
     }
 
@@ -104,12 +109,18 @@ impl Feed {
     pub fn refresh(&self) -> io::Result<Presence> {
         let mut state = lock(&self.state);
         let may_grow = state.ended.is_none() && self.file.may_grow()?;
-        let (size, found) = (self.file.size()?, fs::symlink_metadata(&self.path).and_then(|found| stamp(&found)).ok());
+        let (size, found) =
+            (self.file.size()?, fs::symlink_metadata(&self.path).and_then(|found| Stamp::of(&found)).ok());
         let is_same_file = match (found, state.ended) {
             (None, _) => true,
-            (Some(found), Some((last, _))) => found == last,
+            (Some(found), _) if found.identity != self.identity => false,
+            (Some(found), Some((last, _))) if self.is_settled() => last == Some(found),
+            // A new hard link or mode changes the stamp too. Loading the file anew for that would stall its spectators.
+            (Some(found), Some((last, _))) => {
+                last.is_some_and(|last| last.size == found.size && last.modified == found.modified)
+            }
             // The open file may have grown meanwhile, so the size at its path must lie between two of its own.
-            (Some((found_size, _)), None) => (size..=self.file.size()?).contains(&found_size),
+            (Some(found), None) => (size..=self.file.size()?).contains(&found.size),
         };
         if !is_same_file || !state.view.is_current()? {
             return Ok(Presence::Replaced);
@@ -141,8 +152,8 @@ impl Feed {
                 state.view.close();
                 let fingerprint = state.view.fingerprint();
                 let check = u64::from_le_bytes(std::array::from_fn(|i| fingerprint.as_bytes()[i]));
-                let date = found.map_or(SystemTime::UNIX_EPOCH, |(_, date)| date);
-                state.ended = Some(((size, date), Ending { is_sealed: state.view.is_sealed(), check }));
+                let stamp = found.map(|found| found.with_size(size));
+                state.ended = Some((stamp, Ending { is_sealed: state.view.is_sealed(), check }));
             }
             if state.edge() != known {
                 state.schedule.add(due, state.edge());
@@ -153,6 +164,19 @@ impl Feed {
         let edges = [state.schedule.release(Instant::now()), Edge { size: staff_size, ..state.edge() }];
         self.edges.send_if_modified(|known| std::mem::replace(known, edges) != edges);
         Ok(())
+    }
+
+    /// Releases what is due without touching the disk, and returns when more will be due.
+    pub fn release(&self) -> Option<Instant> {
+        let mut state = lock(&self.state);
+        let edge = state.schedule.release(Instant::now());
+        self.edges.send_if_modified(|edges| std::mem::replace(&mut edges[Viewer::Public as usize], edge) != edge);
+        state.schedule.next_due()
+    }
+
+    /// Whether the file will gain nothing more, although the public may still be waiting for some of it.
+    pub fn has_ended(&self) -> bool {
+        self.edge(Viewer::Staff).ending.is_some()
     }
 
     pub fn id(&self, viewer: Viewer) -> &str {

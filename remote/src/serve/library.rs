@@ -1,26 +1,30 @@
 //! The demos in the served folder: which names may be served, and the cache of their open [`Feed`]s.
 //!
-//! A feed is *followed*, that is polled in the background, until it has *settled*: its demo has ended and all of it is
+//! A feed is *followed*, that is kept up to date in the background, until it has *settled*: its demo has ended and all of it is
 //! released. Settled feeds are kept in a least-recently-used cache.
 
 use std::{
     collections::{BTreeMap, HashMap},
     fs, io,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, Weak},
     time::{Duration, Instant},
 };
 
 use tickreel_files as files;
-use tokio::{sync::Semaphore, time::sleep};
+use tickreel_player::{FileSource, Source};
+use tokio::{
+    sync::Semaphore,
+    time::{sleep, sleep_until},
+};
 
 use super::{
     blocking,
-    feed::{Feed, Presence, Stamp, Viewer, stamp},
+    feed::{Feed, Presence, Stamp, Viewer},
     lock,
 };
 
-/// How often a file that is live or delayed is checked for new bytes.
+/// How often a live file is checked for new bytes.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// How often the folder is listed in the background.
 const WALK_INTERVAL: Duration = Duration::from_secs(1);
@@ -77,7 +81,7 @@ impl Library {
         let found =
             (is_servable(name) && path.canonicalize().is_ok_and(|real| real == path)).then(|| fs::metadata(&path));
         let found = found.and_then(Result::ok).filter(fs::Metadata::is_file).ok_or(io::ErrorKind::NotFound)?;
-        Ok((path, stamp(&found)?))
+        Ok((path, Stamp::of(&found)?))
     }
 
     /// The followed feed with this name and ID, if there is one. This does not touch the disk.
@@ -93,7 +97,7 @@ impl Library {
 
     async fn find_or_load(self: Arc<Self>, name: String) -> io::Result<Arc<Feed>> {
         let (this, its_name) = (self.clone(), name.clone());
-        let (path, (size, _)) = blocking(move || this.resolve(&its_name)).await?;
+        let (path, stamp) = blocking(move || this.resolve(&its_name)).await?;
         let slot = {
             let mut slots = lock(&self.slots);
             let new = || Slot { feed: Arc::default(), used: Instant::now(), memory_bytes: 0 };
@@ -104,11 +108,14 @@ impl Library {
         let mut slot = slot.lock().await;
         if let Some(feed) = slot.take() {
             let known = feed.clone();
-            if blocking(move || known.refresh()).await.is_ok_and(|presence| presence == Presence::There) {
-                return Ok(slot.insert(feed).clone());
+            match blocking(move || known.refresh()).await {
+                Ok(Presence::There) => return Ok(slot.insert(feed).clone()),
+                // The old file is served no longer, even if the new one is no demo.
+                Ok(Presence::Replaced) => self.unfollow(&name, &Arc::downgrade(&feed)),
+                Ok(Presence::Deleted) | Err(_) => {}
             }
         }
-        let _permit = if size > SMALL_BYTES { self.large_loads.acquire().await.ok() } else { None };
+        let _permit = if stamp.size > SMALL_BYTES { self.large_loads.acquire().await.ok() } else { None };
         let delay = self.delay;
         let loaded = blocking(move || Feed::load(path, delay).map(|feed| (feed.memory_bytes(), Arc::new(feed)))).await;
         if let Ok((memory_bytes, feed)) = &loaded {
@@ -151,15 +158,15 @@ impl Library {
         }
     }
 
+    /// Polls a feed while its demo is live, and then releases the rest as it falls due.
     async fn follow(self: Arc<Self>, name: String, feed: Arc<Feed>) {
-        let is_current =
-            |followed: &HashMap<_, Arc<Feed>>| followed.get(&name).is_some_and(|own| Arc::ptr_eq(own, &feed));
+        let own = Arc::downgrade(&feed);
         let mut has_warned = false;
-        while !feed.is_settled() && is_current(&lock(&self.followed)) {
+        while !feed.has_ended() && self.still_followed(&name, &own).is_some() {
             sleep(POLL_INTERVAL).await;
             let polled = feed.clone();
             match blocking(move || polled.refresh()).await {
-                Ok(Presence::Replaced) => break,
+                Ok(Presence::Replaced) => return self.unfollow(&name, &own),
                 Err(error) if !has_warned => {
                     has_warned = true;
                     tracing::warn!(target: "tickreel", "{name}: cannot read it: {error}");
@@ -167,14 +174,31 @@ impl Library {
                 _ => {}
             }
         }
-        if feed.is_settled() {
-            let settled = feed.clone();
-            self.note_memory(&name, blocking(move || Ok(settled.memory_bytes())).await.unwrap_or(0));
-            sleep(LINGER).await;
+        // The next sleep can last the whole delay, and must not keep a replaced file open.
+        drop(feed);
+        while let Some(feed) = self.still_followed(&name, &own) {
+            match blocking(move || Ok((feed.release(), feed.memory_bytes()))).await {
+                Ok((Some(due), _)) => sleep_until(due.into()).await,
+                Ok((None, memory_bytes)) => {
+                    self.note_memory(&name, memory_bytes);
+                    sleep(LINGER).await;
+                    break;
+                }
+                Err(_) => break,
+            }
         }
+        self.unfollow(&name, &own);
+    }
+
+    fn still_followed(&self, name: &str, feed: &Weak<Feed>) -> Option<Arc<Feed>> {
+        lock(&self.followed).get(name).filter(|own| Arc::as_ptr(own) == feed.as_ptr()).cloned()
+    }
+
+    /// Stops following a feed, unless another one has taken its name.
+    fn unfollow(&self, name: &str, feed: &Weak<Feed>) {
         let mut followed = lock(&self.followed);
-        if is_current(&followed) {
-            followed.remove(&name);
+        if followed.get(name).is_some_and(|own| Arc::as_ptr(own) == feed.as_ptr()) {
+            followed.remove(name);
         }
         drop(followed);
         self.evict();
@@ -193,17 +217,32 @@ impl Library {
         Ok(walk.insert((names, Instant::now() + rest)).0.clone())
     }
 
+    /// Whether a new or changed file may be a running match that is not followed yet, or may have replaced a demo that
+    /// is no longer polled.
+    fn needs_a_look(&self, name: &str, stamp: &Stamp) -> bool {
+        if let Some(feed) = lock(&self.followed).get(name) {
+            return feed.has_ended();
+        }
+        let is_recent = stamp.modified.elapsed().unwrap_or_default() < self.delay + RECENT;
+        // The date of a file that is still open may be stale.
+        let is_open = || FileSource::open(self.root.join(name)).is_ok_and(|file| file.may_grow().unwrap_or(false));
+        !self.delay.is_zero() && (is_recent || is_open())
+    }
+
     /// Starts following each running match before anyone asks for it, so that the delay counts from when each chunk really
     /// arrived. Also closes deleted files, whose disk space is not freed while they are open.
     pub async fn discover(self: Arc<Self>) {
         let mut before = Names::default();
         loop {
             let names = self.names().await.unwrap_or_else(|_| before.clone());
-            for (name, stamp) in names.iter().filter(|(name, stamp)| before.get(*name) != Some(stamp)) {
-                let is_recent = stamp.1.elapsed().unwrap_or_default() < self.delay + RECENT;
-                if is_recent && !self.delay.is_zero() && !lock(&self.followed).contains_key(name) {
-                    tokio::spawn(self.clone().find_or_load(name.clone()));
-                }
+            let (this, known, now) = (self.clone(), before.clone(), names.clone());
+            let due_for_a_look = blocking(move || {
+                let changed = now.iter().filter(|(name, stamp)| known.get(*name) != Some(stamp));
+                let wanted = changed.filter(|(name, stamp)| this.needs_a_look(name, stamp));
+                Ok(Vec::from_iter(wanted.map(|(name, _)| name.clone())))
+            });
+            for name in due_for_a_look.await.unwrap_or_default() {
+                tokio::spawn(self.clone().find_or_load(name));
             }
             lock(&self.slots).retain(|name, slot| names.contains_key(name) || slot.used.elapsed() < LINGER);
             before = names;
@@ -216,7 +255,7 @@ fn names_in(root: &Path) -> io::Result<BTreeMap<String, Stamp>> {
     fs::read_dir(root)?;
     let stamped = |path: PathBuf| {
         let found = path.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
-        files::key_in(root, &path).filter(|name| is_servable(name)).zip(stamp(&found).ok())
+        files::key_in(root, &path).filter(|name| is_servable(name)).zip(Stamp::of(&found).ok())
     };
     Ok(files::walk(root, |path| files::has_extension(path, "reel")).into_iter().flatten().filter_map(stamped).collect())
 }

@@ -17,7 +17,7 @@ use tickreel_player::{PartSource, Timecode};
 use tickreel_review::{Ending, html::text};
 
 use super::{
-    feed::{Viewer, due_after},
+    feed::{Stamp, Viewer, due_after},
     listed::Listed,
     routes::{Asker, CACHE_ONE_SECOND, Refusal, Site, UNAVAILABLE},
     summary::READING_TIME,
@@ -53,7 +53,9 @@ async fn newest_matches(site: &Site, viewer: Viewer) -> Result<Vec<Listed>, Refu
     let entry = |part: &PartSource| names.get_key_value(part.path().to_str()?);
     // The date of a file inside the delay would give away what happens in it, so all such files count as equally new.
     let now = Instant::now() + Duration::from_secs(1);
-    let age = |(_, (_, date)): (_, &(_, _))| (due_after(*date, site.library.delay) <= now).then_some(Reverse(*date));
+    let age = |(_, stamp): (_, &Stamp)| {
+        (due_after(stamp.modified, site.library.delay) <= now).then_some(Reverse(stamp.modified))
+    };
     let mut groups = PartSource::group(names.keys().map(PartSource::file));
     groups.sort_by_cached_key(|parts| parts.iter().filter_map(entry).map(age).min());
 

@@ -109,9 +109,12 @@ async fn settled(library: Arc<Library>, name: String) -> io::Result<Option<(Stam
         let (path, _) = library.resolve(&name)?;
         let file = FileSource::open(path).map_err(io::Error::other)?;
         let is_sealed = file.ends_in_seal()?;
+        // The date of a file that is still open may be stale.
+        let is_date_final = library.delay.is_zero() || !file.may_grow()?;
         // The date is read after the seal, which may have been written only just now.
         let (_, stamp) = library.resolve(&name)?;
-        Ok((is_sealed && due_after(stamp.1, library.delay) <= Instant::now()).then_some((stamp, file)))
+        Ok((is_sealed && is_date_final && due_after(stamp.modified, library.delay) <= Instant::now())
+            .then_some((stamp, file)))
     })
     .await
 }

@@ -42,14 +42,14 @@ fn nothing_tells_the_public_of_what_is_inside_the_delay_not_even_after_a_restart
     backdate(&site.path("a.reel"));
     site.start();
     let first = site.get("/demos/a.reel", &[]);
-    assert!(first.body == old && first.header("tickreel-state") == "live");
-    let before = public_knowledge(&site, first.header("tickreel-id"), old.len());
+    assert!(first.status() == 200 && old.starts_with(&first.body) && first.header("tickreel-state") == "live");
+    let before = public_knowledge(&site, first.header("tickreel-id"), first.body.len());
 
     file.grow_to(100);
     fs::write(site.path("ban.reel"), Match::plain(20).bytes).unwrap();
     fs::write(site.path("a.part2.reel"), &played.bytes).unwrap();
     assert!(site.get("/demos/a.reel", &[STAFF]).body == played.bytes && site.listed(&[STAFF]).len() == 3);
-    assert!(public_knowledge(&site, first.header("tickreel-id"), old.len()) == before);
+    assert!(public_knowledge(&site, first.header("tickreel-id"), first.body.len()) == before);
 
     site.start();
     let again = site.get("/demos/a.reel", &[]);
@@ -95,9 +95,10 @@ fn delayed_spectators_get_every_part_and_the_ending_and_never_early() {
 fn a_spectator_who_is_behind_waits_out_a_restart() {
     let (mut site, played) = (Site::new(Duration::from_millis(500)), Match::plain(30_000));
     let mut file = GrowingFile::create(&site.path("a.reel"), &played.bytes);
-    let local = Demo::from_source(redacted(file.grow_to(80))).unwrap();
-    backdate(&site.path("a.reel"));
+    let public = redacted(file.grow_to(80));
+    let local = Demo::from_source(public.clone()).unwrap();
     site.start();
+    wait_until("it is released", || site.get("/demos/a.reel", &[]).body == public);
     let follower = Follower::new(site.open("a.reel")).unwrap();
     site.stop();
     file.grow_to(90);
@@ -117,4 +118,28 @@ fn a_crash_ends_it_for_spectators_after_its_last_chunk() {
     wait_until("it has ended", || follower.wait() && !follower.demo().is_live());
     assert_eq!((follower.demo().ticks(), follower.demo().damage()), (left.ticks(), None));
     assert!(site.listed(&[])[0]["live"] == false && site.listed(&[])[0]["final_hash"].is_null());
+}
+
+#[test]
+fn the_date_of_a_file_that_is_still_open_releases_nothing_but_its_header() {
+    for percent in [60, 100] {
+        let (mut site, played) = (Site::new(HOUR), Match::plain(1000));
+        let mut file = GrowingFile::create(&site.path("a.reel"), &played.bytes);
+        file.grow_to(percent);
+        backdate(&site.path("a.reel"));
+        site.start();
+        let listed = site.listed(&[]);
+        assert!(listed[0]["last_tick"].is_null() && listed[0]["final_hash"].is_null(), "{listed:?}");
+        assert_eq!(Demo::from_source(site.get("/demos/a.reel", &[]).body).unwrap().ticks(), None);
+    }
+}
+
+#[test]
+fn an_ended_demo_that_is_replaced_inside_the_delay_is_served_no_longer() {
+    let site = Site::started(HOUR);
+    fs::write(site.path("a.reel"), Match::plain(20).bytes).unwrap();
+    let piece = format!("/demos/a.reel?id={}&from=0", site.get("/demos/a.reel", &[STAFF]).header("tickreel-id"));
+    site.write("new", b"no demo");
+    fs::rename(site.path("new"), site.path("a.reel")).unwrap();
+    wait_until("it is gone", || site.get(&piece, &[STAFF]).status() == 404);
 }

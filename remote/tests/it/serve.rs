@@ -276,3 +276,23 @@ fn shutting_down_answers_those_who_wait() {
     let last = Message::read(&mut stream).unwrap();
     assert_eq!((last.status(), last.header("tickreel-state")), (204, "live"));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_is_replaced_with_the_same_size_and_date_is_noticed() {
+    // Without their seals, two demos can be cut to one size.
+    let demos = [(); 3].map(|()| Match::plain(1000));
+    let size = demos[0].bytes.len() / 2;
+    let site = Site::started(Duration::ZERO);
+    let date = std::time::SystemTime::now() - crate::support::HOUR;
+    // The second demo is renamed over the first, and the third is written over the second.
+    for (played, name) in demos.iter().zip(["a.reel", "new", "a.reel"]) {
+        let mut file = fs::File::create(site.path(name)).unwrap();
+        file.write_all(&played.bytes[..size]).unwrap();
+        file.set_modified(date).unwrap();
+        fs::rename(site.path(name), site.path("a.reel")).unwrap();
+        assert!(site.get("/demos/a.reel", &[STAFF]).body == played.bytes[..size]);
+        let recording = played.evidence.recording_id().to_string();
+        wait_until("the listing has it", || site.listed(&[])[0]["recording_id"] == recording);
+    }
+}

@@ -45,6 +45,10 @@ impl Schedule {
         }
         self.released
     }
+
+    pub fn next_due(&self) -> Option<Instant> {
+        self.waiting.front().map(|(due, _)| *due)
+    }
 }
 
 /// When the public may have bytes that, going by their file's date, were written at `written`.

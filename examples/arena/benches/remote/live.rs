@@ -15,7 +15,7 @@ use std::{
 use arena::Error;
 use bevy_tickreel::player::{Demo, Edit, Follower, Source};
 use tickreel_remote::Client;
-use tickreel_suite::{growing::backdate, http::Message};
+use tickreel_suite::{growing::backdate, http::Message, wait_until};
 
 pub const DELAY: Duration = Duration::from_secs(10);
 /// The match has run for most of an hour when they join, and goes on for so many chunks.
@@ -52,6 +52,12 @@ pub fn run(path: &Path, spectators: usize) -> Result<(), Error> {
         BufReader::new(server.stdout.take().ok_or("no output")?).lines().next().ok_or("no address")??.parse()?;
     let id =
         tickreel_suite::http::get(address, "/demos/live.reel", &["Range: bytes=0-0"]).header("tickreel-id").to_owned();
+    // A server that starts during a match holds all of it back for one delay. The spectators join after that.
+    let last_byte = format!("Range: bytes={0}-{0}", public_ends[0] - 1);
+    thread::sleep(DELAY);
+    wait_until("the match so far is released", || {
+        tickreel_suite::http::get(address, "/demos/live.reel", &[&last_byte]).status() == 206
+    });
 
     let (start, mut written) = (Instant::now(), Vec::new());
     let arrivals = thread::scope(|scope| {

@@ -63,6 +63,9 @@ SEEDS = {
         JOINT.join([b'\0\0\0\0bytes 0-16383/40000\n\1"a"\n\2Fri, 15 Jan 2027 08:00:00 GMT\n\3Fri, 15 Jan 2027 08:00:01 GMT'] * 2),
         b'L\0\0{"demos":[{"path":"a/b.reel","recording_id":"%s"}],"next":"a"}' % (b"ab" * 16),
     ],
+    "folder_names": [
+        path.name.encode() for folder in ("v1/host", "retention") for path in (GOLDEN.parent / folder).rglob("*")
+    ],
     "host_files": [path.read_bytes() for path in GOLDEN.glob("host/ledgers/*")]
     + [b'dir = "a"\nserver = "eu-1"\nbudget_mib = 1.5\nkeep_days = "off"\nfsync = "seal"\nenabled = true\ncompression = 3\n'],
 }

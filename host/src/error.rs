@@ -65,6 +65,12 @@ impl Error {
         Self { source: Some(Arc::new(AssertUnwindSafe(source.into()))), ..self }
     }
 
+    /// Whether the cause is that a disk or a quota has no bytes or inodes left.
+    pub(crate) fn is_disk_full(&self) -> bool {
+        let cause = self.source.as_ref().and_then(|source| source.0.downcast_ref::<io::Error>());
+        cause.is_some_and(|cause| matches!(cause.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded))
+    }
+
     /// What sort of error this is.
     pub fn kind(&self) -> ErrorKind {
         self.kind

@@ -1,33 +1,53 @@
 //! The folder that one or more servers record into.
 
+mod choice;
+mod deletion;
+mod disk;
 mod holds;
 mod listing;
+mod order;
 mod retention;
+mod sweep;
+mod unfreed;
 mod writing;
 
 use std::{
     fs::{self, File, TryLockError},
     io,
     path::{Path, PathBuf},
+    sync::{Arc, Mutex},
     thread,
     time::{Duration, Instant},
 };
 
 pub(crate) use tickreel_files::sync_folder;
 
-pub(crate) use self::writing::FolderStorage;
+pub(crate) use self::{
+    disk::{Disks, SystemDisks},
+    sweep::{SETTLE_POLL, Sweeper, Swept},
+    writing::FolderStorage,
+};
 pub use self::{
     holds::Hold,
     listing::{Listing, StoredDemo},
     retention::{Deletion, DeletionReason},
 };
-use crate::{Config, Error, ledger::Ledger, names::Subfolder};
+use crate::{
+    Config, Error,
+    ledger::{History, Ledger},
+    names::Subfolder,
+};
 
 const HOLDS: &str = "holds";
 const WRITING: &str = ".writing";
 const LOCK: &str = ".lock";
 /// A server that was stopped while it held the lock must not hang the others for good.
 const LOCK_WAIT: Duration = Duration::from_secs(10);
+const LOCK_POLL: Duration = Duration::from_millis(5);
+/// Long work keeps the lock for about this long at a time, which is a small part of `LOCK_WAIT`.
+const BATCH_TIME: Duration = Duration::from_millis(250);
+/// How long the lock is then left free. Those who wait for it poll, and would miss a shorter gap.
+const BATCH_GAP: Duration = LOCK_POLL.saturating_mul(3);
 
 /// A host's files, for tools: list, hold, release and prune. Every call is safe while servers are recording there.
 ///
@@ -36,6 +56,8 @@ const LOCK_WAIT: Duration = Duration::from_secs(10);
 pub struct Folder {
     root: PathBuf,
     config: Config,
+    /// What has been read of the ledgers, so that each listing reads only their new lines.
+    history: Arc<Mutex<History>>,
 }
 
 impl Folder {
@@ -43,7 +65,7 @@ impl Folder {
     pub fn new(config: &Config) -> Self {
         // A game may change its working directory later.
         let root = std::path::absolute(config.dir()).unwrap_or_else(|_| config.dir().into());
-        Self { root, config: config.clone() }
+        Self { root, config: config.clone(), history: Arc::default() }
     }
 
     /// The folder's absolute path.
@@ -68,13 +90,14 @@ impl Folder {
         self.config.secret_key().is_none() && self.ledger().is_signed()
     }
 
-    /// Creates the subfolders that are missing. This is done early, while the disk may still have room for them.
+    /// Creates the subfolders and the lock's file if they are missing. This is done early, while the disk may still have room for them.
     pub(crate) fn prepare(&self) -> Result<(), Error> {
         for name in Subfolder::ALL.map(Subfolder::name).into_iter().chain([HOLDS, WRITING, crate::ledger::FOLDER]) {
             let path = self.root.join(name);
             fs::create_dir_all(&path).map_err(Error::io("create it", &path))?;
         }
-        Ok(())
+        let lock = self.root.join(LOCK);
+        open_lock(&lock).map(drop).map_err(Error::io("create it", &lock))
     }
 
     /// The host's folder that has this demo or ledger. Its settings are the defaults, so it must not be pruned.
@@ -86,7 +109,7 @@ impl Folder {
             .into_iter()
             .chain([crate::ledger::FOLDER])
             .any(|name| name == subfolder);
-        is_known.then(|| Self { root: root.into(), config: Config::default() })
+        is_known.then(|| Self { root: root.into(), config: Config::default(), history: Arc::default() })
     }
 
     /// Locks the folder: until the result is dropped, no other process adds a hold, deletes a demo or appends to a
@@ -94,13 +117,11 @@ impl Folder {
     pub(crate) fn lock(&self) -> Result<File, Error> {
         let (path, start) = (self.root.join(LOCK), Instant::now());
         let lock = || {
-            let file = File::options().create(true).truncate(false).write(true).open(&path)?;
+            let file = open_lock(&path)?;
             loop {
                 match file.try_lock() {
                     Ok(()) => return Ok(file),
-                    Err(TryLockError::WouldBlock) if start.elapsed() < LOCK_WAIT => {
-                        thread::sleep(Duration::from_millis(5))
-                    }
+                    Err(TryLockError::WouldBlock) if start.elapsed() < LOCK_WAIT => thread::sleep(LOCK_POLL),
                     Err(TryLockError::WouldBlock) => return Err(io::Error::other("another process keeps it locked")),
                     Err(TryLockError::Error(error)) => return Err(error),
                 }
@@ -108,6 +129,10 @@ impl Folder {
         };
         lock().map_err(Error::io("lock it", &path))
     }
+}
+
+fn open_lock(path: &Path) -> io::Result<File> {
+    File::options().create(true).truncate(false).write(true).open(path)
 }
 
 /// The entries of a folder whose names are text; none if it does not exist.

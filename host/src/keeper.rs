@@ -3,19 +3,19 @@
 use std::{
     fs::{self, File},
     io::{self, Write},
+    ops::ControlFlow,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, PoisonError},
     time::{Duration, Instant, SystemTime},
 };
 
-use crossbeam_channel::{Receiver, Sender, bounded, select};
+use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded, select};
 use tickreel_recorder::{Evidence, Storage, Threads};
 
 use crate::{
     Deletion, Error, ErrorKind, Folder, HostEvent, Listing, SavedClip, StoredDemo, Trouble,
     event::Reporter,
-    folder::{FolderStorage, sync_folder},
-    ledger::Entry,
+    folder::{FolderStorage, SETTLE_POLL, Sweeper, Swept, SystemDisks, sync_folder},
     names::{self, Subfolder},
     units::size,
 };
@@ -76,7 +76,8 @@ impl Keeper {
             reporter: reporter.clone(),
             findings: findings.clone(),
             started: (SystemTime::now(), Instant::now()),
-            deferred: Vec::new(),
+            wants_probe: false,
+            waiting: Vec::new(),
             has_warned: false,
         };
         threads.spawn("tickreel-keep", move || work.run(&jobs.1, &nudges.1))?;
@@ -110,8 +111,10 @@ struct Work {
     reporter: Reporter,
     findings: Arc<Mutex<Findings>>,
     started: (SystemTime, Instant),
-    /// Ledger lines that wait for room.
-    deferred: Vec<Entry>,
+    /// Whether the next sweep is to end in a probe.
+    wants_probe: bool,
+    /// The flushes to answer after the next sweep.
+    waiting: Vec<Sender<()>>,
     has_warned: bool,
 }
 
@@ -122,35 +125,49 @@ impl Work {
                 "this server's ledger is signed, and it has no key_file now: from here on no key vouches for it";
             self.reporter.alarm(Trouble::Folder, warning);
         }
-        let mut wants_probe = false;
-        let mut waiting: Vec<Sender<()>> = Vec::new();
+        let mut sweeper = Sweeper::new(&self.folder, SystemDisks);
         loop {
-            self.sweep(std::mem::take(&mut wants_probe));
-            waiting.drain(..).for_each(|done| _ = done.send(()));
-            let first = select! {
-                recv(jobs) -> job => match job {
-                    Ok(job) => Some(job),
-                    Err(_) => return,
+            let waiting = std::mem::take(&mut self.waiting);
+            let interval = self.sweep(&mut sweeper, jobs);
+            waiting.into_iter().for_each(|done| _ = done.send(()));
+            // A probe or a flush that came during the sweep needs a sweep of its own.
+            let is_due = self.wants_probe || !self.waiting.is_empty();
+            select! {
+                recv(jobs) -> job => if let Ok(job) = job {
+                    self.work_on(job);
                 },
-                recv(nudges) -> _ => None,
-                default(SWEEP_INTERVAL) => None,
-            };
-            for job in first.into_iter().chain(jobs.try_iter()) {
-                match job {
-                    Job::Probe => wants_probe = true,
-                    Job::Flush(done) => waiting.push(done),
-                    Job::File(clip, evidence) => self.file(clip, *evidence),
-                    Job::Hold(name, demo) => self.answer(self.hold(name, &[demo])),
-                    Job::HoldMatch { name, first_part, last_only } => {
-                        match self.hold_match(name, &first_part, last_only) {
-                            // Nobody asked for this one, and a wave of bans on a full disk would repeat it.
-                            Err(error) if last_only => self.reporter.trouble(Trouble::Folder, error),
-                            result => self.answer(result),
-                        }
-                    }
-                    Job::Release(name) => self.answer(self.folder.release(&name).map(|_| HostEvent::Released { name })),
-                }
+                recv(nudges) -> _ => {},
+                default(if is_due { Duration::ZERO } else { interval }) => {},
             }
+            if self.work_through(jobs).is_break() {
+                return;
+            }
+        }
+    }
+
+    /// Does the jobs that are queued. Breaks if the host is gone.
+    fn work_through(&mut self, jobs: &Receiver<Job>) -> ControlFlow<()> {
+        loop {
+            match jobs.try_recv() {
+                Ok(job) => self.work_on(job),
+                Err(TryRecvError::Empty) => return ControlFlow::Continue(()),
+                Err(TryRecvError::Disconnected) => return ControlFlow::Break(()),
+            }
+        }
+    }
+
+    fn work_on(&mut self, job: Job) {
+        match job {
+            Job::Probe => self.wants_probe = true,
+            Job::Flush(done) => self.waiting.push(done),
+            Job::File(clip, evidence) => self.file(clip, *evidence),
+            Job::Hold(name, demo) => self.answer(self.hold(name, &[demo])),
+            Job::HoldMatch { name, first_part, last_only } => match self.hold_match(name, &first_part, last_only) {
+                // Nobody asked for this one, and a wave of bans on a full disk would repeat it.
+                Err(error) if last_only => self.reporter.trouble(Trouble::Folder, error),
+                result => self.answer(result),
+            },
+            Job::Release(name) => self.answer(self.folder.release(&name).map(|_| HostEvent::Released { name })),
         }
     }
 
@@ -190,19 +207,34 @@ impl Work {
         }
     }
 
-    fn sweep(&mut self, wants_probe: bool) {
+    /// Prunes the folder, doing jobs meanwhile if that takes long. Returns how long the next sweep can wait.
+    fn sweep(&mut self, sweeper: &mut Sweeper, jobs: &Receiver<Job>) -> Duration {
+        let wants_probe = std::mem::take(&mut self.wants_probe);
         let now = steady_now(self.started.0, self.started.1.elapsed(), SystemTime::now());
         // Deleting may be what makes room for the ledger's lines, so each is tried before and after.
         let _ = self.folder.prepare().and_then(|()| self.folder.log_closed_demos());
-        let swept = self.folder.sweep(now, &mut self.deferred);
-        let noted = self.folder.log_closed_demos().and_then(|()| self.folder.append_deferred(&mut self.deferred));
-        let (deletions, listing) = swept.map_err(|error| self.reporter.trouble(Trouble::Folder, error)).ok().unzip();
-        for deletion in deletions.iter().flatten() {
+        let swept = sweeper.sweep(now, || self.work_through(jobs));
+        let noted = sweeper.append_deferred().and(self.folder.log_closed_demos());
+        let (deletions, stopped_at, is_settling, listing) = match swept {
+            Ok(Swept { deletions, stopped_at, is_settling, listing }) => {
+                (deletions, stopped_at, is_settling, Some(listing))
+            }
+            Err(error) => {
+                self.reporter.trouble(Trouble::Folder, error);
+                (Vec::new(), None, false, None)
+            }
+        };
+        for deletion in deletions.iter().chain(stopped_at.iter().filter(|_| !is_settling)) {
             let (path, reason) = (deletion.demo().path(), deletion.reason().name());
             match deletion.error() {
                 Some(error) => self.reporter.trouble(Trouble::Folder, error),
                 None => tracing::info!(target: "tickreel", "{} is deleted ({reason})", path.display()),
             }
+        }
+        if let count @ 1.. = sweeper.unstored_lines() {
+            let risk = "if the server stops now, those demos will count as vanished";
+            self.reporter
+                .trouble(Trouble::Folder, format_args!("there is no room to note {count} deletion(s); {risk}"));
         }
         let warning = listing.as_ref().map(Listing::hold_warning);
         if let Some(warning) =
@@ -211,16 +243,17 @@ impl Work {
             warning.into_iter().for_each(|warning| self.reporter.alarm(Trouble::Holds, warning));
         }
         let lack = |least: u64| listing.as_ref().and_then(|listing| lack_of_room(listing, least));
-        let no_room = lack(self.folder.floor_bytes());
+        let no_room = lack(self.folder.floor_bytes()).map(|lack| match stopped_at.as_ref().and_then(Deletion::error) {
+            Some(obstacle) => format!("{lack}, and {obstacle}"),
+            None => lack,
+        });
         if let Some(cause) = &no_room {
             // Someone has been told that it is saved.
             let is_new_clip = |demo: &&StoredDemo| {
                 demo.path().starts_with(Subfolder::Clips.name())
                     && demo.modified().elapsed().is_ok_and(|age| age < SWEEP_INTERVAL)
             };
-            for clip in
-                deletions.iter().flatten().filter(|it| it.error().is_none()).map(Deletion::demo).filter(is_new_clip)
-            {
+            for clip in deletions.iter().filter(|it| it.error().is_none()).map(Deletion::demo).filter(is_new_clip) {
                 self.reporter.trouble(
                     Trouble::Loss,
                     format_args!("the new clip {} is deleted again: {cause}", clip.path().display()),
@@ -238,6 +271,7 @@ impl Work {
         let old = std::mem::replace(&mut findings.listing, listing.map(Arc::new));
         // A large listing is freed outside the lock.
         drop((findings, old));
+        if is_settling { SETTLE_POLL } else { SWEEP_INTERVAL }
     }
 }
 

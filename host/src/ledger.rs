@@ -1,6 +1,7 @@
 //! A server's ledger: a line for each demo that it finished or deleted, each chained to the one before.
 
 mod check;
+mod history;
 mod line;
 
 use std::{
@@ -12,8 +13,11 @@ use std::{
 use tickreel_recorder::SecretKey;
 
 pub use self::check::{LedgerReport, verify_ledger};
-pub(crate) use self::line::{Entry, Event};
 use self::line::{LINE_BYTES_MAX, Line};
+pub(crate) use self::{
+    history::{Closing, History, is_believable},
+    line::{Entry, Event},
+};
 use crate::{
     Error, Folder,
     folder::{entries, sync_folder},
@@ -79,9 +83,9 @@ impl<'a> Ledger<'a> {
     /// Appends a line, and then runs the `action` that the line describes. If either fails, the ledger is left as it
     /// was.
     pub fn append_if(&self, entry: &Entry, action: impl FnOnce() -> Result<(), Error>) -> Result<(), NotAppended> {
-        let failed = |error: io::Error| NotAppended {
-            is_full: matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded),
-            error: Error::io("append to it", &self.path)(error),
+        let failed = |error: io::Error| {
+            let error = Error::io("append to it", &self.path)(error);
+            NotAppended { is_full: error.is_disk_full(), error }
         };
         let folder = self.path.parent().unwrap_or(&self.path);
         fs::create_dir_all(folder).map_err(failed)?;

@@ -3,13 +3,14 @@
 
 use std::{fmt::Write, time::SystemTime};
 
-use jiff::Timestamp;
+use jiff::{Timestamp, civil::DateTime, tz::Offset};
 use tickreel_format::{RecordingId, signing::Hasher};
 
 const SLUG_BYTES_MAX: usize = 48;
 const HOLD_BYTES_MAX: usize = 96;
 /// The pattern that a demo's name starts with, where 0 stands for any digit.
 const DATE_SHAPE: &[u8] = b"0000-00-00_000000Z_";
+const DATE_FORMAT: &str = "%Y-%m-%d_%H%M%SZ";
 const ID_DIGITS: usize = 10;
 
 /// Which of a host's three subfolders a demo is in.
@@ -22,6 +23,10 @@ pub(crate) enum Subfolder {
 
 impl Subfolder {
     pub const ALL: [Self; 3] = [Self::Matches, Self::Clips, Self::Evidence];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|subfolder| subfolder.name() == name)
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -46,7 +51,7 @@ impl Namer {
     pub fn next(&mut self, time: SystemTime, label: &str, recording: RecordingId) -> String {
         self.count += 1;
         let time = Timestamp::try_from(time.max(SystemTime::UNIX_EPOCH)).unwrap_or(Timestamp::MAX);
-        let (date, id) = (time.strftime("%Y-%m-%d_%H%M%SZ"), recording.to_string());
+        let (date, id) = (time.strftime(DATE_FORMAT), recording.to_string());
         format!("{date}_{}_{}_{}-{}.reel", self.server, slug(label), &id[..ID_DIGITS], self.count)
     }
 }
@@ -70,7 +75,19 @@ pub(crate) struct Parsed<'a> {
     /// The name without its part number and extension, which all parts of one match share.
     pub stem: &'a str,
     pub server: &'a str,
+    /// The start of the recording's random id, which all demos of one recording share.
+    pub id: &'a str,
+    /// Rises with each match or clip that one run of a server makes.
+    pub count: u64,
     pub part: u32,
+}
+
+impl Parsed<'_> {
+    /// What the server's clock said when the match or clip began; `None` if the name has no such date.
+    pub fn began(&self) -> Option<SystemTime> {
+        let date = DateTime::strptime(DATE_FORMAT, self.stem.get(..DATE_SHAPE.len() - 1)?).ok()?;
+        SystemTime::try_from(Offset::UTC.to_timestamp(date).ok()?).ok()
+    }
 }
 
 /// Parses a demo's file name; `None` unless a [`Namer`] could have made it. Such a name holds no path separator, so it
@@ -94,7 +111,7 @@ pub(crate) fn parse(name: &str) -> Option<Parsed<'_>> {
             && id.len() == ID_DIGITS
             && id.bytes().all(|byte| byte.is_ascii_hexdigit())
             && is_number(count);
-    fits.then_some(Parsed { stem, server, part })
+    fits.then_some(Parsed { stem, server, id, count: count.parse().unwrap_or(u64::MAX), part })
 }
 
 /// A hold's name as it is stored: in lower case, with other bytes than ASCII letters, digits and `-_#%~`

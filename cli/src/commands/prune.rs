@@ -90,7 +90,7 @@ fn deletion_lines(deletions: &[Deletion], dry_run: bool) -> Vec<String> {
         let why = match deletion.reason() {
             DeletionReason::Age => "it is older than keep_days",
             DeletionReason::Budget => "the folder is over budget_mib",
-            DeletionReason::FreeSpace => "free space is near or under min_free_mib",
+            DeletionReason::FreeSpace => "free space is near or under min_free_mib, or inodes are running out",
             other => other.name(),
         };
         format!("{verb} {} ({}): {why}", deletion.demo().path().display(), size(deletion.demo().bytes()))

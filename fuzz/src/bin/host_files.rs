@@ -6,7 +6,7 @@ use std::{fs, sync::LazyLock};
 
 use libfuzzer_sys::fuzz_target;
 use tempfile::TempDir;
-use tickreel_host::{Config, verify_ledger};
+use tickreel_host::{Config, Folder, verify_ledger};
 
 static FOLDER: LazyLock<TempDir> = LazyLock::new(|| tempfile::tempdir().unwrap());
 
@@ -18,4 +18,5 @@ fuzz_target!(|file: &[u8]| {
         assert!(config.settings().iter().all(|setting| !setting.value().is_empty()));
     }
     drop(verify_ledger(&path, &[], None));
+    drop(Folder::new(&Config::layers().set("dir", FOLDER.path()).load().unwrap()).list());
 });

@@ -5,12 +5,13 @@ use std::{
     fs::File,
     io::{self, Read},
     path::{Path, PathBuf},
+    sync::PoisonError,
     time::SystemTime,
 };
 
 use tickreel_player::Demo;
 
-use super::{Folder, entries};
+use super::{Disks, Folder, SystemDisks, disk::freeable_bytes, entries, order::oldest_first};
 use crate::{
     Error,
     config::Key,
@@ -27,9 +28,11 @@ pub struct StoredDemo {
     pub(super) bytes: u64,
     /// The size of the evidence file beside the demo.
     pub(super) evidence_bytes: u64,
-    modified: SystemTime,
-    holds: Vec<String>,
-    live: bool,
+    /// What deleting the demo should free; `None` if it has another hard link.
+    pub(super) freeable_bytes: Option<u64>,
+    pub(super) modified: SystemTime,
+    pub(super) holds: Vec<String>,
+    pub(super) live: bool,
 }
 
 impl StoredDemo {
@@ -44,6 +47,8 @@ impl StoredDemo {
     }
 
     /// When the demo was last written to, which is what its age counts from.
+    ///
+    /// This is the file's date unless the ledger or the demo's name contradicts that, as in a copied folder.
     pub fn modified(&self) -> SystemTime {
         self.modified
     }
@@ -70,7 +75,7 @@ pub struct Listing {
     ledger_bytes: u64,
     budget_bytes: u64,
     hold_percent: f64,
-    pub(super) free_bytes: Option<u64>,
+    free_bytes: Option<u64>,
 }
 
 impl Listing {
@@ -94,7 +99,8 @@ impl Listing {
         self.budget_bytes
     }
 
-    /// The free space on the folder's disk, if the system tells.
+    /// The free space on the folder's disk, if the system tells. If `matches` is on another disk, it is the lesser of the
+    /// two.
     pub fn free_bytes(&self) -> Option<u64> {
         self.free_bytes
     }
@@ -106,6 +112,11 @@ impl Listing {
             let (held, budget) = (size(held), size(self.budget_bytes));
             format!("holds take {held}, which fills their {percent}% of the budget of {budget}; release some or raise budget_mib")
         })
+    }
+
+    /// The demos that are neither held nor being written, oldest first.
+    pub(super) fn deletable(&self) -> impl Iterator<Item = &StoredDemo> {
+        self.demos.iter().filter(|demo| demo.holds.is_empty() && !demo.live)
     }
 
     /// Whether held demos and ledgers, which retention never deletes, fill the whole budget.
@@ -131,6 +142,7 @@ impl Folder {
                     name,
                     bytes: file.len(),
                     evidence_bytes: evidence.and_then(Result::ok).map_or(0, |file| file.len()),
+                    freeable_bytes: freeable_bytes(&file),
                     modified: file.modified().map_err(Error::io("read its date", &entry.path()))?,
                     holds: Vec::new(),
                     live: false,
@@ -139,38 +151,24 @@ impl Folder {
         }
         // Markers and holds are read after the demos. A demo's marker and its first hold are made before the demo, so a
         // listed demo cannot be taken for closed or unheld by mistake.
-        let open: HashSet<String> = self.markers()?.into_iter().filter(|name| self.is_live(name)).collect();
+        let marked: HashSet<String> = self.markers()?.into_iter().collect();
         let mut holds = self.holds_by_demo()?;
         for demo in &mut demos {
             demo.holds = holds.remove(&demo.name).unwrap_or_default();
-            demo.live = open.contains(&demo.name);
+            demo.live = marked.contains(&demo.name) && self.is_live(&demo.name);
         }
         let ledgers = ledger::all_in(&self.root.join(ledger::FOLDER))?;
+        let (mut history, now) = (self.history.lock().unwrap_or_else(PoisonError::into_inner), SystemTime::now());
+        history.update(&ledgers, now);
+        let rooms = [&self.root, &self.subfolder(Subfolder::Matches)].map(|folder| SystemDisks.room(folder));
         Ok(Listing {
-            demos: oldest_first(demos),
+            demos: oldest_first(demos, &history, &marked, now),
             ledger_bytes: ledgers.iter().filter_map(|path| path.metadata().ok()).map(|file| file.len()).sum(),
             budget_bytes: self.config.mebibytes(Key::BudgetMib),
             hold_percent: self.config.number(Key::HoldPercent),
-            free_bytes: fs4::available_space(&self.root).ok(),
+            free_bytes: rooms.iter().flatten().map(|room| room.available_bytes).min(),
         })
     }
-}
-
-/// Sorts demos by when they were last written, with open ones last. Each part of a match has its own writer, so a part
-/// can be closed before the one that it follows; it is still sorted after that one.
-fn oldest_first(mut demos: Vec<StoredDemo>) -> Vec<StoredDemo> {
-    demos.sort_by_cached_key(|demo| names::parse(&demo.name).map(|name| (name.stem.to_owned(), name.part)));
-    let mut dated: Vec<((bool, SystemTime), StoredDemo)> = Vec::with_capacity(demos.len());
-    for demo in demos {
-        let is_same_match = |earlier: &StoredDemo| {
-            names::parse(&earlier.name).map(|name| name.stem) == names::parse(&demo.name).map(|name| name.stem)
-        };
-        let earlier = dated.last().filter(|(_, earlier)| is_same_match(earlier)).map(|(date, _)| *date);
-        let own = (demo.live, demo.modified);
-        dated.push((earlier.map_or(own, |earlier| own.max(earlier)), demo));
-    }
-    dated.sort_by_key(|(date, _)| *date);
-    dated.into_iter().map(|(_, demo)| demo).collect()
 }
 
 /// Whether a file starts as a demo does, as far as it goes, or with the zeros that a power cut can leave.

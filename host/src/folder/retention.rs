@@ -1,28 +1,12 @@
-//! Retention: which demos are deleted, and deleting them.
-//!
-//! A sweep locks the folder, lists it, and goes through the demos oldest first. It passes over those that are held or
-//! being written, and files that do not start as a demo does. Any other demo is deleted if it is older than
-//! `keep_days`, if the folder is over `budget_mib`, or if the disk's free space is under a target a quarter above
-//! `min_free_mib`. After each deletion, the used and the free bytes are estimated and not measured again.
-//!
-//! Each deletion gets a line in the ledger, so that `verify` can tell pruning from tampering. The line is written
-//! before the file is deleted. On a full disk there is no room for it, so the file goes first and the line is deferred:
-//! kept in memory, and appended once there is room.
+//! Retention as tools see it: pruning a folder, and what became of each demo.
 
-use std::time::SystemTime;
+use std::{ops::ControlFlow, thread, time::SystemTime};
 
-use super::{Folder, Listing, StoredDemo, WRITING, listing::starts_as_demo, remove};
-use crate::{
-    Error, ErrorKind,
-    config::Key,
-    ledger::{self, Entry, Event},
-    names::Subfolder,
-};
+use super::{Folder, SETTLE_POLL, StoredDemo, Sweeper, SystemDisks};
+use crate::{Error, ErrorKind, config::Key, ledger};
 
 /// This much is kept free even if `min_free_mib` is 0: for the ledger, and to notice a full disk before writes fail.
 const FREE_BYTES_MIN: u64 = 256 << 10;
-/// How many ledger lines may be deferred. Past this, nothing more is deleted until they are written.
-const DEFERRED_LINES_MAX: usize = 10_000;
 
 /// Why a demo is deleted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,11 +16,13 @@ pub enum DeletionReason {
     Age,
     /// The folder is over `budget_mib`.
     Budget,
-    /// The disk is near or under `min_free_mib`.
+    /// The disk is near or under `min_free_mib`, or nearly out of inodes.
     FreeSpace,
 }
 
 impl DeletionReason {
+    pub(super) const ALL: [Self; 3] = [Self::Age, Self::Budget, Self::FreeSpace];
+
     /// `age`, `budget` or `free_space`.
     pub const fn name(self) -> &'static str {
         match self {
@@ -56,6 +42,10 @@ pub struct Deletion {
 }
 
 impl Deletion {
+    pub(super) fn new(demo: &StoredDemo, reason: DeletionReason, error: Option<Error>) -> Self {
+        Self { demo: demo.clone(), reason, error }
+    }
+
     /// The demo, as it was listed before the deletion.
     pub fn demo(&self) -> &StoredDemo {
         &self.demo
@@ -66,7 +56,7 @@ impl Deletion {
         self.reason
     }
 
-    /// Why the demo is still there, if deleting it failed.
+    /// Why the demo is still there, if deleting it failed or would have made no room.
     pub fn error(&self) -> Option<&Error> {
         self.error.as_ref()
     }
@@ -75,14 +65,19 @@ impl Deletion {
 impl Folder {
     /// What [`prune`](Self::prune) would delete now, oldest first. It changes nothing.
     pub fn prune_dry_run(&self) -> Result<Vec<Deletion>, Error> {
-        Ok(self.choose(&self.list()?, SystemTime::now(), |_, _| Ok(())))
+        let swept = Sweeper::new(self, SystemDisks).dry_run(SystemTime::now())?;
+        Ok(swept.deletions.into_iter().chain(swept.stopped_at).collect())
     }
 
     /// Deletes the oldest demos that are neither held nor being written, until the age, the budget and the free space
     /// are as configured, and notes each in the server's ledger. A running host does this by itself.
+    ///
+    /// If deleting makes no room, as with a hard-linked backup or a snapshot, this stops. The last result is then the
+    /// demo that was next, with an [error](Deletion::error) that says why it stays. Finding that out can take 10 seconds.
     pub fn prune(&self) -> Result<Vec<Deletion>, Error> {
+        let mut sweeper = Sweeper::new(self, SystemDisks);
         if self.prune_dry_run()?.is_empty() {
-            return Ok(Vec::new());
+            return sweeper.append_deferred().map(|()| Vec::new());
         }
         // Without a key, the deletions' lines would be unsigned. If any server's ledger is signed, its demos would then
         // count as vanished, whichever ledger those lines went into.
@@ -91,9 +86,23 @@ impl Folder {
             let cause = "a ledger in the folder is signed, so deleting needs its key_file";
             return Err(Error::new(ErrorKind::Config, cause).with_path(&self.root));
         }
-        let mut deferred = Vec::new();
-        let (deletions, _) = self.sweep(SystemTime::now(), &mut deferred)?;
-        self.append_deferred(&mut deferred).map(|()| deletions)
+        let mut deletions: Vec<Deletion> = Vec::new();
+        loop {
+            let swept = sweeper.sweep(SystemTime::now(), || ControlFlow::Continue(()))?;
+            // This sweep has tried the failed ones again.
+            deletions.retain(|deletion| deletion.error.is_none());
+            deletions.extend(swept.deletions);
+            if !swept.is_settling {
+                sweeper.append_deferred().map_err(|error| {
+                    let count = deletions.iter().filter(|deletion| deletion.error.is_none()).count();
+                    let message = format!("{count} demo(s) were deleted, and not all are in the ledger yet: {error}");
+                    Error::new(error.kind(), message).with_path(error.path().unwrap_or(&self.root)).with_source(error)
+                })?;
+                deletions.extend(swept.stopped_at);
+                return Ok(deletions);
+            }
+            thread::sleep(SETTLE_POLL);
+        }
     }
 
     /// The free space under which matches are not written.
@@ -105,85 +114,5 @@ impl Folder {
     /// server's own writing does not keep pausing it.
     pub(crate) fn target_free_bytes(&self) -> u64 {
         self.floor_bytes() + self.floor_bytes() / 4
-    }
-
-    /// Prunes, and lists what is left. Ledger lines for which there is no room yet are added to `deferred`.
-    pub(crate) fn sweep(&self, now: SystemTime, deferred: &mut Vec<Entry>) -> Result<(Vec<Deletion>, Listing), Error> {
-        let _lock = self.lock()?;
-        let listing = self.list()?;
-        let deletions = self.choose(&listing, now, |demo, reason| self.delete(demo, reason, deferred));
-        Ok(if deletions.is_empty() { (deletions, listing) } else { (deletions, self.list()?) })
-    }
-
-    /// Appends the ledger lines that were deferred for lack of room.
-    pub(crate) fn append_deferred(&self, deferred: &mut Vec<Entry>) -> Result<(), Error> {
-        if deferred.is_empty() {
-            return Ok(());
-        }
-        let _lock = self.lock()?;
-        while let Some(entry) = deferred.last() {
-            self.ledger().append(entry)?;
-            deferred.pop();
-        }
-        Ok(())
-    }
-
-    /// Picks the demos that must go, oldest first, and calls `delete` on each.
-    fn choose(
-        &self,
-        listing: &Listing,
-        now: SystemTime,
-        mut delete: impl FnMut(&StoredDemo, DeletionReason) -> Result<(), Error>,
-    ) -> Vec<Deletion> {
-        let keep = self.config.time_limit(Key::KeepDays, 86_400.0);
-        let (mut used, mut free) = (listing.used_bytes(), listing.free_bytes.unwrap_or(u64::MAX));
-        let mut deletions = Vec::new();
-        for demo in listing.demos.iter().filter(|demo| demo.holds().is_empty() && !demo.is_live()) {
-            let reason = if now.duration_since(demo.modified()).ok().zip(keep).is_some_and(|(age, keep)| age > keep) {
-                DeletionReason::Age
-            } else if used > listing.budget_bytes() {
-                DeletionReason::Budget
-            } else if free < self.target_free_bytes() {
-                DeletionReason::FreeSpace
-            } else {
-                continue;
-            };
-            let path = self.root.join(demo.path());
-            let error = match starts_as_demo(&path) {
-                Ok(false) => continue,
-                Ok(true) => delete(demo, reason).err(),
-                Err(error) => Some(Error::io("read it", &path)(error)),
-            };
-            if error.is_none() {
-                // The deletion's ledger line takes some of the space that the deletion frees.
-                let freed = demo.bytes() as i64 - Entry::LINE_BYTES;
-                used = used.saturating_add_signed(-freed);
-                free = free.saturating_add_signed(freed);
-            }
-            deletions.push(Deletion { demo: demo.clone(), reason, error });
-        }
-        deletions
-    }
-
-    fn delete(&self, demo: &StoredDemo, reason: DeletionReason, deferred: &mut Vec<Entry>) -> Result<(), Error> {
-        let path = self.root.join(demo.path());
-        let entry = Entry {
-            reason: Some(reason.name().into()),
-            ..Entry::new(Event::Deleted, demo.subfolder, &demo.name, demo.bytes)
-        };
-        // The ledger line is written first, so that a crash cannot make a deletion look like tampering. Only a full
-        // disk reverses that order.
-        let ledger = self.ledger();
-        match ledger.append_if(&entry, || remove(&path)) {
-            Err(failure) if failure.is_full && deferred.len() < DEFERRED_LINES_MAX => {
-                remove(&path)?;
-                deferred.push(entry);
-            }
-            appended => appended.map_err(|failure| failure.error)?,
-        }
-        if demo.subfolder == Subfolder::Evidence {
-            remove(&path.with_extension("json"))?;
-        }
-        remove(&self.root.join(WRITING).join(&demo.name))
     }
 }

@@ -39,7 +39,7 @@ pub(crate) struct Entry {
 
 impl Entry {
     /// The most bytes that a signed line takes.
-    pub const LINE_BYTES: i64 = 800;
+    pub const LINE_BYTES: u64 = 800;
 
     pub fn new(event: Event, subfolder: Subfolder, name: &str, bytes: u64) -> Self {
         let time = format!("{:.0}", Timestamp::try_from(SystemTime::now()).unwrap_or_default());
@@ -99,9 +99,8 @@ impl Line {
         }
         let line: Self = serde_json::from_slice(text).map_err(invalid)?;
         let place = line.entry.file.split_once('/');
-        if !place.is_some_and(|(subfolder, name)| {
-            Subfolder::ALL.map(Subfolder::name).contains(&subfolder) && names::parse(name).is_some()
-        }) {
+        if !place.is_some_and(|(subfolder, name)| Subfolder::named(subfolder).is_some() && names::parse(name).is_some())
+        {
             return Err("it names a file that no host makes".into());
         }
         let is_signed_right = match (&line.signer, &line.signature) {

@@ -181,3 +181,45 @@ fn holds_that_fill_their_share_warn_once_and_those_that_fill_the_budget_pause() 
     server.console("replay release all");
     server.until(true, |event| matches!(event, HostEvent::Resumed));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_hard_linked_backup_stops_deleting_for_room_and_the_host_says_so() {
+    let site = Site::new();
+    let demos = five_matches(&site);
+    for (number, demo) in demos[..4].iter().enumerate() {
+        fs::hard_link(demo, site.path(format!("backup-{number}"))).unwrap();
+    }
+    let folder = site.folder("min-free-mib=1000000000");
+    for deletions in [folder.prune_dry_run().unwrap(), folder.prune().unwrap()] {
+        let [stop] = &deletions[..] else { panic!("{deletions:?}") };
+        assert!(stop.error().unwrap().to_string().contains("hard links"));
+    }
+    let mut server = site.server("min-free-mib=1000000000");
+    server.until(true, is_trouble(Trouble::Paused));
+    assert!(server.console("replay status").contains("hard links"));
+    assert!(troubles(server.stop()).contains(&Trouble::Folder));
+    assert!(demos.iter().all(|demo| demo.exists()));
+    site.folder("keep-days=9").prune().unwrap();
+    assert!(!demos[0].exists(), "age does not depend on freeing space");
+}
+
+#[test]
+fn a_host_takes_a_hold_in_the_middle_of_a_long_sweep() {
+    let site = Site::new();
+    fs::create_dir_all(site.path("matches")).unwrap();
+    let name = |number: u32| format!("matches/2020-01-01_000000Z_main_m_0123456789-{number}.reel");
+    for path in (1..=1000).map(|number| site.path(name(number))) {
+        fs::write(&path, "").unwrap();
+        age(&path, 10);
+    }
+    // The sweep cannot delete before this lock is dropped, so the hold is asked for while it runs.
+    let lock = File::create(site.path(".lock")).unwrap();
+    lock.lock().unwrap();
+    let mut host = tickreel_host::Host::start(site.config("keep-days=1 key-file="));
+    host.console(&format!("replay hold appeal {}", name(1000)));
+    lock.unlock().unwrap();
+    wait_until("the hold is answered", || host.next_event().is_some());
+    host.shut_down();
+    assert!(site.path(name(1000)).exists() && !site.path(name(1)).exists());
+}

@@ -11,7 +11,7 @@ use tickreel_player::PartSource;
 
 /// The `*.reel` files below `folder`, sorted, with an error in the place of whatever cannot be read.
 pub fn walk(folder: &Path) -> Vec<Result<PathBuf, Unreadable>> {
-    files::walk(folder, |path| files::has_extension(path, "reel"))
+    files::walk_with_host_links(folder, |path| files::has_extension(path, "reel"))
 }
 
 /// Each match's parts, under the path of its first part.

@@ -10,6 +10,9 @@ use std::{
 
 pub use self::new_file::{NewFile, is_temporary, remove_abandoned};
 
+/// The subfolders in which a host keeps demos and ledgers.
+pub const HOST_SUBFOLDERS: [&str; 4] = ["matches", "clips", "evidence", "ledgers"];
+
 /// A folder or file that cannot be read, and why.
 pub type Unreadable = (PathBuf, io::Error);
 
@@ -23,15 +26,33 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
 /// The walk enters no linked folder, which could form a cycle, and no hidden folder, such as the one with a host's
 /// markers. It does list links to regular files.
 pub fn walk(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<Result<PathBuf, Unreadable>> {
-    let (mut found, mut folders) = (Vec::new(), vec![folder.to_path_buf()]);
-    while let Some(folder) = folders.pop() {
+    walk_entering(folder, &[], is_wanted)
+}
+
+/// As [`walk`], with the files in a host's subfolders also where those are links, as to a larger disk.
+///
+/// A host records and deletes through such a link, so whatever archives or checks its files must follow it. Only the
+/// files directly in the linked folder are listed, so there can be no cycle. A link that leads nowhere is an error.
+pub fn walk_with_host_links(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<Result<PathBuf, Unreadable>> {
+    walk_entering(folder, &HOST_SUBFOLDERS, is_wanted)
+}
+
+/// Walks `root`, and enters the links that have one of the names in `links`.
+fn walk_entering(root: &Path, links: &[&str], is_wanted: impl Fn(&Path) -> bool) -> Vec<Result<PathBuf, Unreadable>> {
+    let (mut found, mut folders, mut targets) = (Vec::new(), vec![(root.to_path_buf(), false)], Vec::new());
+    while let Some((folder, is_link)) = folders.pop() {
         let listed = fs::read_dir(&folder).and_then(|entries| {
             for entry in entries {
                 let entry = entry?;
-                let (path, kind) = (entry.path(), entry.file_type());
+                let (path, name, kind) = (entry.path(), entry.file_name(), entry.file_type());
                 if kind.as_ref().is_ok_and(|kind| kind.is_dir()) {
-                    if !entry.file_name().as_encoded_bytes().starts_with(b".") {
-                        folders.push(path);
+                    if !is_link && !name.as_encoded_bytes().starts_with(b".") {
+                        folders.push((path, false));
+                    }
+                } else if kind.as_ref().is_ok_and(|kind| kind.is_symlink()) && links.iter().any(|link| name == *link) {
+                    if !is_link && !path.is_file() {
+                        targets.extend(target_inside(root, &path));
+                        folders.push((path, true));
                     }
                 } else if is_wanted(&path) {
                     let is_file = kind.is_ok_and(|kind| kind.is_file());
@@ -42,10 +63,17 @@ pub fn walk(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<Result<Path
         });
         found.extend(listed.err().map(|cause| Err((folder, cause))));
     }
+    // A file that was reached both directly and through a link keeps the path by which its host knows it.
+    found.retain(|found| !found.as_ref().is_ok_and(|path| targets.iter().any(|target| path.parent() == Some(target))));
     found.sort_by_cached_key(|found| match found {
         Ok(path) | Err((path, _)) => path.clone(),
     });
     found
+}
+
+/// The path by which a walk of `root` reaches a link's target, if that is inside `root`.
+fn target_inside(root: &Path, link: &Path) -> Option<PathBuf> {
+    Some(root.join(link.canonicalize().ok()?.strip_prefix(root.canonicalize().ok()?).ok()?))
 }
 
 /// The walk's result for a link or special file: the path if it leads to a regular file, and nothing for a folder.

@@ -20,6 +20,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use tickreel_files::HOST_SUBFOLDERS;
 pub(crate) use tickreel_files::sync_folder;
 
 pub(crate) use self::{
@@ -102,14 +103,17 @@ impl Folder {
 
     /// The host's folder that has this demo or ledger. Its settings are the defaults, so it must not be pruned.
     pub(crate) fn around(file: &Path) -> Option<Self> {
-        let file = file.canonicalize().ok()?;
-        let (subfolder, root) = (file.parent()?.file_name()?, file.parent()?.parent()?);
-        let is_known = Subfolder::ALL
-            .map(Subfolder::name)
-            .into_iter()
-            .chain([crate::ledger::FOLDER])
-            .any(|name| name == subfolder);
-        is_known.then(|| Self { root: root.into(), config: Config::default(), history: Arc::default() })
+        let root_above = |file: PathBuf| {
+            let subfolder = file.parent()?;
+            let is_known = HOST_SUBFOLDERS.into_iter().any(|name| subfolder.ends_with(name));
+            subfolder.parent().filter(|_| is_known)?.canonicalize().ok()
+        };
+        // The path as given leads to the host's folder if the subfolder is a link to another disk, and the resolved
+        // path does if the link is from outside. Only the folder that a host runs in has the lock's file.
+        let roots = [Some(file.canonicalize().ok()?), std::path::absolute(file).ok()].map(|file| root_above(file?));
+        let used = roots.iter().flatten().find(|root| root.join(LOCK).exists());
+        let root = used.or(roots.iter().flatten().next())?.clone();
+        Some(Self { root, config: Config::default(), history: Arc::default() })
     }
 
     /// Locks the folder: until the result is dropped, no other process adds a hold, deletes a demo or appends to a

@@ -132,7 +132,7 @@ impl Pusher {
     ///
     /// This sends nothing, and may be called from another thread while [`push`](Self::push) waits for the store.
     pub fn hold(&self) -> Result<(), Error> {
-        let demos = files::walk(&self.dir, |path| files::has_extension(path, "reel"));
+        let demos = files::walk_with_host_links(&self.dir, |path| files::has_extension(path, "reel"));
         lock(&self.receipts).hold(demos.into_iter().flatten())
     }
 
@@ -148,7 +148,7 @@ impl Pusher {
     /// that a working store refuses, such as those whose objects are archived, do not stop the others.
     pub fn push(&self, mut report: impl FnMut(&Pushed)) -> Result<(), Error> {
         let rank = |path: &Path| EXTENSIONS.iter().position(|extension| files::has_extension(path, extension));
-        let mut found = files::walk(&self.dir, |path| rank(path).is_some());
+        let mut found = files::walk_with_host_links(&self.dir, |path| rank(path).is_some());
         found.sort_by_key(|found| found.as_deref().ok().and_then(rank));
         let all: HashSet<_> = found.iter().flatten().cloned().collect();
         lock(&self.settled).retain(|path, _| all.contains(path));

@@ -20,6 +20,7 @@ mod info;
 mod keys;
 mod ledger;
 mod limits;
+mod linked_folders;
 mod live;
 mod parts;
 mod recover;

@@ -13,7 +13,7 @@ use super::{
     Entry, Event, all_in,
     line::{LINE_BYTES_MAX, Line},
 };
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Folder};
 
 /// What [`verify_ledger`] found.
 #[derive(Clone, Debug, Default)]
@@ -120,9 +120,10 @@ pub fn verify_ledger(
         return Err(Error::new(ErrorKind::Io, message).with_path(path));
     }
 
-    let path = path.canonicalize().map_err(Error::io("read it", path))?;
-    let ledgers = path.parent().unwrap_or(&path);
-    let root = ledgers.parent().unwrap_or(ledgers);
+    let real = path.canonicalize().map_err(Error::io("read it", path))?;
+    let ledgers = real.parent().unwrap_or(&real);
+    let host = Folder::around(path);
+    let root = host.as_ref().map_or(ledgers.parent().unwrap_or(ledgers), Folder::path);
     let mut mismatched = BTreeMap::new();
     for (file, entry) in demos {
         match is_as_noted(&root.join(&file), &entry) {

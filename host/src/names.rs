@@ -114,13 +114,21 @@ pub(crate) fn parse(name: &str) -> Option<Parsed<'_>> {
     fits.then_some(Parsed { stem, server, id, count: count.parse().unwrap_or(u64::MAX), part })
 }
 
-/// A hold's name as it is stored: in lower case, with other bytes than ASCII letters, digits and `-_#%~`
-/// percent-encoded. A long name is cut and ends in a hash, so that it stays apart from others. A stored name maps to
-/// itself.
+/// A hold's name as it is stored: in lower case, with other bytes than ASCII letters, digits and `-_#~`
+/// percent-encoded. A long name is cut and ends in a hash, so that it stays apart from others.
 pub(crate) fn hold_name(name: &str) -> String {
+    encode_hold_name(name, b"-_#~")
+}
+
+/// As [`hold_name`], with `%` left as it is. Version 0.1.0 stores names so, and a stored name maps to itself.
+fn verbatim_hold_name(name: &str) -> String {
+    encode_hold_name(name, b"-_#~%")
+}
+
+fn encode_hold_name(name: &str, kept: &[u8]) -> String {
     let (name, mut stored) = (name.trim().to_lowercase(), String::new());
     for byte in name.bytes() {
-        if byte.is_ascii_alphanumeric() || b"-_#%~".contains(&byte) {
+        if byte.is_ascii_alphanumeric() || kept.contains(&byte) {
             stored.push(byte.into());
         } else {
             let _ = write!(stored, "%{byte:02x}");
@@ -133,8 +141,23 @@ pub(crate) fn hold_name(name: &str) -> String {
     if stored.is_empty() { "unnamed".into() } else { stored }
 }
 
-/// A stored hold's name as a person would write it, which [`hold_name`] turns back into the stored one.
+/// The stored names that `name` stands for: the one that [`hold_name`] gives, and maybe its verbatim form.
+///
+/// The verbatim form counts unless it is the encoding of another printable name, so `ban%201` never means `ban 1`.
+pub(crate) fn stored_hold_names(name: &str) -> impl Iterator<Item = String> {
+    let (own, verbatim) = (hold_name(name), verbatim_hold_name(name));
+    let is_taken = verbatim == own || decode_hold_name(&verbatim).is_some_and(|other| hold_name(&other) == verbatim);
+    [own].into_iter().chain((!is_taken).then_some(verbatim))
+}
+
+/// A stored hold's name as a person would write it, so that it is among that name's [`stored_hold_names`].
 pub(crate) fn shown_hold_name(stored: &str) -> String {
+    let leads_back = |shown: &String| stored_hold_names(shown).any(|name| name == stored);
+    decode_hold_name(stored).filter(leads_back).unwrap_or_else(|| stored.into())
+}
+
+/// `None` unless the name is printable text.
+fn decode_hold_name(stored: &str) -> Option<String> {
     let (mut bytes, mut rest) = (Vec::new(), stored.as_bytes());
     while let [first, after @ ..] = rest {
         let escape = after
@@ -144,8 +167,7 @@ pub(crate) fn shown_hold_name(stored: &str) -> String {
         bytes.push(escape.unwrap_or(*first));
         rest = &after[if escape.is_some() { 2 } else { 0 }..];
     }
-    let is_fit = |shown: &String| hold_name(shown) == stored && tickreel_player::printable(shown) == **shown;
-    String::from_utf8(bytes).ok().filter(is_fit).unwrap_or_else(|| stored.into())
+    String::from_utf8(bytes).ok().filter(|decoded| tickreel_player::printable(decoded) == **decoded)
 }
 
 #[cfg(test)]
@@ -198,11 +220,12 @@ mod tests {
     fn hold_names_stay_apart_and_read_back() {
         let (long_a, long_b) = ("封".repeat(50) + "a", "封".repeat(50) + "b");
         let names: Vec<&str> =
-            LABELS.into_iter().chain(["ban 1", "ban/1", "ban-1", "100%", &long_a, &long_b]).collect();
+            LABELS.into_iter().chain(["ban 1", "ban/1", "ban-1", "ban%201", "100%", &long_a, &long_b]).collect();
         let stored: Vec<String> = names.iter().map(|name| hold_name(name)).collect();
         for (number, name) in stored.iter().enumerate() {
             assert!(!stored[..number].contains(name) && name.len() <= HOLD_BYTES_MAX, "{name}");
-            assert_eq!((&hold_name(name), &hold_name(&shown_hold_name(name))), (name, name));
+            let meant: Vec<_> = stored_hold_names(&shown_hold_name(name)).collect();
+            assert!(stored.iter().all(|other| meant.contains(other) == (other == name)), "{name}");
         }
         assert_eq!(shown_hold_name(&hold_name(" Бан #7 ")), "бан #7");
     }

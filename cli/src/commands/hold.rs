@@ -9,6 +9,7 @@ use tickreel_host::Folder;
 use crate::{
     console,
     failure::{Exit, Failure},
+    open::Scope,
     settings::{self, Key, SettingsArgs},
 };
 
@@ -20,6 +21,8 @@ pub struct HoldArgs {
     /// Demos in the host's folder, by path or by file name
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    scope: Scope,
 }
 
 #[derive(clap::Args)]
@@ -44,15 +47,21 @@ struct Report<'a> {
     demos: Vec<String>,
 }
 
-pub fn hold(HoldArgs { hold: args, files }: &HoldArgs) -> Result<Exit, Failure> {
+pub fn hold(HoldArgs { hold: args, files, scope }: &HoldArgs) -> Result<Exit, Failure> {
     // `hold *.reel` would name the hold after the first demo, and leave that one unprotected.
     if Path::new(&args.name).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("reel")) {
         return Err(Failure::usage(format_args!("{} is a demo; give the hold's name first", args.name)));
     }
     let folder = args.open()?;
-    let demos = folder.hold(&args.name, files).map_err(Failure::usage)?;
+    let held = if scope.one_file { folder.hold(&args.name, files) } else { folder.hold_matches(&args.name, files) };
+    let demos = held.map_err(Failure::usage)?;
     args.print(&demos, "is held by")?;
-    if let Some(warning) = folder.list().ok().and_then(|listing| listing.hold_warning()) {
+    let Ok(listing) = folder.list() else { return Ok(Exit::Success) };
+    let open = listing.demos().iter().filter(|demo| demo.is_live() && !scope.one_file).map(|demo| demo.path());
+    for path in open.filter(|path| path.starts_with("matches") && demos.contains(path)) {
+        console::warn_of(&path, "the match is still running; hold it again once it has ended, for its later parts");
+    }
+    if let Some(warning) = listing.hold_warning() {
         console::warn(warning);
     }
     Ok(Exit::Success)

@@ -91,3 +91,18 @@ fn a_missing_folder_is_an_error_and_is_not_made() {
     }
     assert_eq!(folder.names().len(), 0);
 }
+
+#[test]
+fn a_hold_takes_all_parts_of_a_match_unless_one_file_is_asked_for() {
+    let folder = Folder::new();
+    let next_map = [json!({"type": "map", "map": "n"}), keyframe(30)];
+    folder.host("--map m --replay-part-minutes 0.01", lines((0..30).map(keyframe).chain(next_map)));
+    let demos: Vec<_> = folder.shelf("matches").iter().map(|demo| demo["replays/".len()..].to_owned()).collect();
+    let parts: Vec<_> = demos.iter().filter(|demo| demo.contains("_m_")).collect();
+    assert!(parts.len() > 2 && parts.len() < demos.len(), "{demos:?}");
+    let held = |args: String| folder.run(&format!("hold {args} --json")).quiet().json()["demos"].clone();
+    assert_eq!(held(format!("a {}", parts[1])), json!(parts));
+    assert_eq!(held(format!("b {} {}", parts[0], parts[2])), json!(parts));
+    assert_eq!(held(format!("c {} --one-file", parts[1])), json!([parts[1]]));
+    assert_eq!(folder.run("release a --json").json()["demos"].as_array().unwrap().len(), parts.len());
+}

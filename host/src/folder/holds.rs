@@ -48,7 +48,7 @@ impl Hold {
     pub fn add(&self, demos: &[impl AsRef<Path>]) -> Result<(), Error> {
         let mut by_root: HashMap<PathBuf, (Folder, Vec<String>)> = HashMap::new();
         for (folder, demo) in demos.iter().filter_map(|demo| locate(demo.as_ref())) {
-            if !folder.hold_file(&self.name, &demo).exists() {
+            if !folder.hold_file(&names::hold_name(&self.name), &demo).exists() {
                 by_root.entry(folder.root.clone()).or_insert((folder, Vec::new())).1.push(demo);
             }
         }
@@ -68,9 +68,9 @@ impl Hold {
     /// Takes this hold off one demo, if it is on it. Other holds on the demo stay.
     pub fn remove(&self, demo: impl AsRef<Path>) -> Result<(), Error> {
         let Some((folder, demo)) = locate(demo.as_ref()) else { return Ok(()) };
-        let file = folder.hold_file(&self.name, &demo);
+        let files = names::stored_hold_names(&self.name).map(|stored| folder.hold_file(&stored, &demo));
         // A read-only disk refuses even to delete what is not there.
-        if file.exists() { remove(&file) } else { Ok(()) }
+        files.filter(|file| file.exists()).try_for_each(|file| remove(&file))
     }
 }
 
@@ -85,14 +85,50 @@ impl Folder {
     /// Protects demos from deletion until the hold is [released](Self::release), and gives their paths in the folder.
     ///
     /// `name` is any text, such as a ban's id; letter case does not matter, and a hold can be added to. A demo is named
-    /// by its path or its file name. If one is not in the folder, none is held.
+    /// by its path or its file name. If one is not in the folder, none is held. Only the named files are held; see
+    /// [`hold_matches`](Self::hold_matches) for a match in parts.
     pub fn hold(&self, name: &str, demos: &[impl AsRef<Path>]) -> Result<Vec<PathBuf>, Error> {
-        let find_all = || demos.iter().map(|demo| self.find(demo.as_ref())).collect::<Result<Vec<_>, _>>();
+        self.hold_found(name, || self.find_all(demos))
+    }
+
+    /// As [`hold`](Self::hold), for every part of each demo's match that is in the folder now, earlier ones too.
+    ///
+    /// Parts that a running match begins later are not held.
+    pub fn hold_matches(&self, name: &str, demos: &[impl AsRef<Path>]) -> Result<Vec<PathBuf>, Error> {
+        self.hold_found(name, || {
+            let named = self.find_all(demos)?;
+            let mut parts: HashMap<String, Vec<(u32, Subfolder, String)>> = HashMap::new();
+            for subfolder in Subfolder::ALL {
+                for (file, entry) in entries(&self.subfolder(subfolder))? {
+                    let is_file = entry.file_type().is_ok_and(|kind| kind.is_file());
+                    if let Some(parsed) = names::parse(&file).filter(|_| is_file) {
+                        parts.entry(parsed.stem.into()).or_default().push((parsed.part, subfolder, file.clone()));
+                    }
+                }
+            }
+            let mut found = Vec::new();
+            for mut parts in named.iter().filter_map(|(_, demo)| parts.remove(names::parse(demo)?.stem)) {
+                parts.sort_by_key(|(number, ..)| *number);
+                found.extend(parts.into_iter().map(|(_, subfolder, file)| (subfolder, file)));
+            }
+            Ok(found)
+        })
+    }
+
+    fn find_all(&self, demos: &[impl AsRef<Path>]) -> Result<Vec<(Subfolder, String)>, Error> {
+        demos.iter().map(|demo| self.find(demo.as_ref())).collect()
+    }
+
+    fn hold_found(
+        &self,
+        name: &str,
+        find: impl Fn() -> Result<Vec<(Subfolder, String)>, Error>,
+    ) -> Result<Vec<PathBuf>, Error> {
         // Checked before locking too, so that a missing folder gives "not one of the demos" and not an error about the
         // lock.
-        find_all()?;
+        find()?;
         let _lock = self.lock()?;
-        let found = find_all()?;
+        let found = find()?;
         for (_, demo) in &found {
             self.put_hold(name, demo).map_err(Error::io("add a hold to it", &self.root.join(HOLDS)))?;
         }
@@ -101,26 +137,28 @@ impl Folder {
 
     /// Ends a hold, and gives the file names of the demos that it protected. Other holds on them stay.
     pub fn release(&self, name: &str) -> Result<Vec<String>, Error> {
-        let (stored, folder) = (names::hold_name(name), self.root.join(HOLDS));
-        let all = self.all_holds()?;
-        let demos: Vec<String> = all.iter().filter(|(_, hold)| *hold == stored).map(|(demo, _)| demo.clone()).collect();
-        if demos.is_empty() {
+        let folder = self.root.join(HOLDS);
+        let (mut holds, forms) = (self.all_holds()?, names::stored_hold_names(name).collect::<Vec<_>>());
+        holds.retain(|(_, stored)| forms.contains(stored));
+        if holds.is_empty() {
             let message = format!("there is no hold \"{name}\" in {}", self.root.display());
             return Err(Error::new(ErrorKind::NotFound, message).with_path(&self.root));
         }
-        demos.iter().try_for_each(|demo| remove(&folder.join(format!("{demo}@{stored}"))))?;
+        holds.iter().try_for_each(|(demo, stored)| remove(&self.hold_file(stored, demo)))?;
+        let mut demos: Vec<String> = holds.into_iter().map(|(demo, _)| demo).collect();
+        demos.dedup();
         sync_folder(&folder).map_err(Error::io("sync it", &folder)).map(|()| demos)
     }
 
-    /// The file that stands for the hold `name` on a demo.
-    fn hold_file(&self, name: &str, demo: &str) -> PathBuf {
-        self.root.join(HOLDS).join(format!("{demo}@{}", names::hold_name(name)))
+    /// The file that stands for a hold on a demo, given the hold's stored name.
+    fn hold_file(&self, stored: &str, demo: &str) -> PathBuf {
+        self.root.join(HOLDS).join(format!("{demo}@{stored}"))
     }
 
     /// Creates a hold's file. The caller must have the folder's lock, unless the demo does not exist yet.
     pub(super) fn put_hold(&self, name: &str, demo: &str) -> io::Result<PathBuf> {
         let folder = self.root.join(HOLDS);
-        let path = self.hold_file(name, demo);
+        let path = self.hold_file(&names::hold_name(name), demo);
         fs::create_dir_all(&folder)?;
         File::options().create(true).append(true).open(&path)?;
         sync_folder(&folder).map(|()| path)
@@ -128,13 +166,17 @@ impl Folder {
 
     pub(super) fn drop_holds_on(&self, demo: &str) -> Result<(), Error> {
         let mut holds = self.all_holds()?.into_iter().filter(|(held, _)| held == demo);
-        holds.try_for_each(|(_, hold)| remove(&self.root.join(HOLDS).join(format!("{demo}@{hold}"))))
+        holds.try_for_each(|(_, hold)| remove(&self.hold_file(&hold, demo)))
     }
 
     pub(super) fn holds_by_demo(&self) -> Result<HashMap<String, Vec<String>>, Error> {
         let mut by_demo: HashMap<String, Vec<String>> = HashMap::new();
         for (demo, hold) in self.all_holds()? {
-            by_demo.entry(demo).or_default().push(names::shown_hold_name(&hold));
+            let (holds, shown) = (by_demo.entry(demo).or_default(), names::shown_hold_name(&hold));
+            // A name with a `%` can be stored in two forms.
+            if !holds.contains(&shown) {
+                holds.push(shown);
+            }
         }
         Ok(by_demo)
     }

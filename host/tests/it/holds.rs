@@ -52,3 +52,31 @@ fn a_ledger_at_rest_is_committed_to_its_end() {
     assert!(bytes > 0);
     assert_eq!(committed_ledger_bytes(site.ledger("main")), Ok(bytes));
 }
+
+#[test]
+fn a_percent_sign_makes_another_name() {
+    let site = recorded();
+    let (folder, demos) = (site.folder(""), site.demos("matches"));
+    folder.hold("ban 1", &demos).unwrap();
+    assert!(folder.release("ban%201").is_err());
+    folder.hold("ban%201", &demos).unwrap();
+    assert_eq!(holds(&site), ["ban 1", "ban%201"]);
+    Hold::new("ban%201").remove(&demos[0]).unwrap();
+    assert_eq!(holds(&site), ["ban 1"]);
+}
+
+#[test]
+fn a_hold_that_is_stored_with_a_bare_percent_sign_is_listed_and_released() {
+    let site = recorded();
+    let (folder, demo) = (site.folder(""), site.demos("matches").remove(0));
+    for (stored, name) in [("100%", "100%"), ("100%%20sure", "100% sure"), ("a%41", "a%41"), ("a%0ab", "a%0ab")] {
+        let file = site.path(format!("holds/{}@{stored}", demo.file_name().unwrap().display()));
+        std::fs::write(&file, "").unwrap();
+        folder.hold(name, &[&demo]).unwrap();
+        assert_eq!(holds(&site), [name]);
+        assert_eq!(folder.release(name).unwrap().len(), 1);
+        std::fs::write(&file, "").unwrap();
+        Hold::new(name).remove(&demo).unwrap();
+        assert!(holds(&site).is_empty());
+    }
+}

@@ -5,6 +5,7 @@
 //!
 //! A block is cut into lines (`split`), a line into fields (`fields`), and the fields are read as a record, mark or
 //! tick (`parse`) or as one of the host's own types (`typed`). `feed` then makes the calls on the recorder.
+//! When a session skips a line, `loss` says what the demo lacks because of it.
 //!
 //! tickreel's own crates share this module. It is not a public API and may change in any release.
 
@@ -15,6 +16,7 @@ mod feed;
 mod fields;
 mod import;
 mod keyframes;
+mod loss;
 mod parse;
 mod queue;
 mod session;

@@ -19,13 +19,22 @@ pub struct Offence {
     pub(crate) subject: String,
     pub(crate) reason: String,
     pub(crate) before: Option<Duration>,
+    /// Whether the mark with the hold and the subject is for `staff` too.
+    pub(crate) is_private: bool,
 }
 
 impl Offence {
     /// An offence of any `kind`, such as `report`, which becomes the kind of its mark. `hold` names the hold on its
     /// clip: give the id of the punishment record.
     pub fn new(kind: &str, hold: &str) -> Self {
-        Self { kind: kind.into(), hold: hold.into(), subject: String::new(), reason: String::new(), before: None }
+        Self {
+            kind: kind.into(),
+            hold: hold.into(),
+            subject: String::new(),
+            reason: String::new(),
+            before: None,
+            is_private: false,
+        }
     }
 
     /// An offence of the kind `ban`, whose clip is held under the name `hold`.

@@ -22,6 +22,8 @@ pub enum Refusal {
     Late,
     /// The recording ended in the middle of a tick, before the records of that tick were made.
     EndedEarly,
+    /// The record came from another program, such as in JSON Lines, and was not valid.
+    InvalidInput,
 }
 
 impl fmt::Display for Refusal {
@@ -33,6 +35,7 @@ impl fmt::Display for Refusal {
             Self::Audience => "the audience is over the limits",
             Self::Late => "the tick had already begun",
             Self::EndedEarly => "the recording ended before its last tick was complete",
+            Self::InvalidInput => "the input was not valid",
         })
     }
 }

@@ -4,6 +4,7 @@
 
 mod decode;
 pub mod json;
+pub mod loose_json;
 pub mod paste;
 mod terminal;
 

@@ -3,6 +3,7 @@
 mod bad_lines;
 mod keyframes;
 mod lines;
+mod losses;
 mod python;
 mod streams;
 
@@ -48,6 +49,15 @@ impl Folder {
             (demo.header().start_time(), demo.ticks().map(|ticks| *ticks.end()))
         });
         demos
+    }
+
+    /// The lines of the only match, which must have gaps, and those gaps.
+    #[track_caller]
+    fn only_match_and_gaps(&self) -> (Vec<Value>, Vec<Value>) {
+        let [demo] = &self.shelf("matches")[..] else { panic!("{:?}", self.shelf("matches")) };
+        self.run(&format!("verify {demo}")).exits(3).prints("it has gaps");
+        let lines = parse_lines(&self.run(&format!("cat {demo} --json")).exits(0).out);
+        lines.into_iter().partition(|line| line["type"] != "gap")
     }
 
     /// The lines of the only match, which must be whole.

@@ -113,7 +113,7 @@ impl Host {
     pub fn save_evidence(&mut self, offence: Offence) -> SavedClip {
         let fit = |text: &'_ str| text[..text.floor_char_boundary(limits::MARK_TEXT_BYTES)].to_owned();
         let mark = |label: &str| Mark::new(&fit(&offence.kind), &fit(label)).with_subject(&fit(&offence.subject));
-        self.mark(&mark(&offence.hold));
+        self.mark(&mark(&offence.hold).with_audience(if offence.is_private { "staff" } else { "public" }));
         if !offence.reason.is_empty() {
             self.mark(&mark(&offence.reason).with_audience("staff"));
         }

@@ -50,6 +50,11 @@ pub(super) enum Answer {
         line: u64,
         message: String,
     },
+    Warning {
+        request: Request,
+        line: u64,
+        message: String,
+    },
     Dropped {
         lines: u64,
     },
@@ -84,7 +89,7 @@ impl Answer {
 
     pub fn priority(&self) -> Priority {
         match self {
-            Self::Error { request: None, .. } => Priority::BadLine,
+            Self::Error { request: None, .. } | Self::Warning { .. } => Priority::BadLine,
             Self::Reply { .. } | Self::Error { .. } => Priority::Reply,
             Self::Keyframe => Priority::KeyframeRequest,
             Self::Evidence { .. } | Self::ClipFailed { .. } => Priority::Evidence,

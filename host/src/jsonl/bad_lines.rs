@@ -1,4 +1,4 @@
-//! Logs skipped lines without flooding the log.
+//! Logs bad lines without flooding the log.
 
 use std::time::Instant;
 
@@ -7,8 +7,9 @@ use tickreel_text::printable;
 use crate::event::QUIET_TIME;
 
 /// Logs the first bad line, and then one a minute with a count.
-#[derive(Default)]
 pub(super) struct BadLines {
+    /// What was done with these lines, such as "skipped".
+    fate: &'static str,
     logged_at: Option<Instant>,
     suppressed: u64,
     /// The number of the last bad line, and what is wrong with it.
@@ -16,6 +17,10 @@ pub(super) struct BadLines {
 }
 
 impl BadLines {
+    pub fn new(fate: &'static str) -> Self {
+        Self { fate, logged_at: None, suppressed: 0, last: (0, String::new()) }
+    }
+
     pub fn add(&mut self, number: u64, cause: &str) {
         self.suppressed += 1;
         // The cause can quote the line, and so a player's text.
@@ -30,14 +35,15 @@ impl BadLines {
     }
 
     pub fn flush(&mut self) {
-        let (number, cause) = &self.last;
-        match std::mem::take(&mut self.suppressed) {
+        let Self { fate, last: (number, cause), .. } = &*self;
+        match self.suppressed {
             0 => return,
-            1 => tracing::warn!(target: "tickreel", "line {number} is skipped: {cause}"),
+            1 => tracing::warn!(target: "tickreel", "line {number} is {fate}: {cause}"),
             count => {
-                tracing::warn!(target: "tickreel", "{count} more lines are skipped; the last is line {number}: {cause}")
+                tracing::warn!(target: "tickreel", "{count} more lines are {fate}; the last is line {number}: {cause}")
             }
         }
+        self.suppressed = 0;
         self.logged_at = Some(Instant::now());
     }
 }

@@ -1,16 +1,19 @@
 //! Turns records, keyframe parts, marks and ticks into calls on a recorder.
 //!
 //! The recorder answers bad input with a gap, as a live game needs. Here a line is checked in full before any of it is
-//! recorded, so that the lines around a bad one make a demo without gaps.
+//! recorded, so that the caller can name the fault: an import stops at it, and a session notes a gap.
 //!
 //! The recorder takes a keyframe only as a tick begins, and the input gives a keyframe as several lines. So a tick that
 //! is named by a `tick` line or a keyframe part is held back, and collects parts. It begins on the recorder once one of
 //! its records or marks comes, or another tick is named.
 
-use tickreel_recorder::{Keyframe, Recorder, limits};
+use std::mem;
+
+use tickreel_recorder::{Keyframe, Recorder, Refusal, limits};
 
 use super::{
     channels::Channels,
+    loss::Loss,
     parse::{Line, RecordLine},
     sink::Sink,
 };
@@ -31,6 +34,7 @@ struct NextTick {
     keyframe: Option<Keyframe>,
     parts: usize,
     bytes: usize,
+    is_reset: bool,
 }
 
 impl Feed {
@@ -48,7 +52,7 @@ impl Feed {
             Line::Blank | Line::Other(..) => {}
             Line::Record(part) if part.keyframe => self.keyframe_part(sink, number, part)?,
             Line::Record(record) => self.record(sink, number, record)?,
-            Line::Mark(tick, mark) => {
+            Line::Mark { tick, mark, .. } => {
                 self.check_order::<S>(*tick)?;
                 self.channels.admit(mark.audience())?;
                 self.begin(sink, *tick);
@@ -64,6 +68,17 @@ impl Feed {
             }
         }
         Ok(())
+    }
+
+    /// Notes a gap: on the lost line's own tick if that can come next, and otherwise on the current tick.
+    pub fn note_loss<S: Sink>(&mut self, sink: &mut S, loss: Loss) {
+        // A bad line must not restart the counter.
+        if let Some(tick) = loss.tick.filter(|tick| !self.is_past(*tick) && self.check_order::<S>(*tick).is_ok()) {
+            self.begin(sink, tick);
+        }
+        if let Some(recorder) = sink.recorder() {
+            recorder.note_lost_record(Refusal::InvalidInput);
+        }
     }
 
     /// Makes `tick` the sink's current one.
@@ -120,13 +135,13 @@ impl Feed {
             return Err(format!("the keyframe is over the limit of {} parts", limits::KEYFRAME_PARTS));
         }
         let channel = self.channels.id(sink, part, number)?;
-        let started = self.take_next(sink, tick).keyframe;
+        let NextTick { keyframe: started, is_reset, .. } = self.take_next(sink, tick);
         let mut keyframe = started.or_else(|| sink.recorder().map(Recorder::new_keyframe)).unwrap_or_default();
         keyframe.put(channel, part.payload);
         if part.reset {
             keyframe.set_reset();
         }
-        self.next = Some(NextTick { tick, keyframe: Some(keyframe), parts, bytes });
+        self.next = Some(NextTick { tick, keyframe: Some(keyframe), parts, bytes, is_reset: is_reset || part.reset });
         Ok(())
     }
 
@@ -155,7 +170,7 @@ impl Feed {
         if self.next.as_ref().is_some_and(|next| next.tick != tick) {
             self.begin_held_tick(sink);
         }
-        self.next.take().unwrap_or(NextTick { tick, keyframe: None, parts: 0, bytes: 0 })
+        self.next.take().unwrap_or(NextTick { tick, keyframe: None, parts: 0, bytes: 0, is_reset: false })
     }
 
     /// The first tick that could still get a keyframe; `None` while one is being given.
@@ -166,8 +181,12 @@ impl Feed {
         }
     }
 
-    /// Forgets the parts of the keyframe that is being given, and says which tick it was for.
-    pub fn drop_keyframe(&mut self) -> Option<u64> {
+    /// Forgets the parts of the keyframe that is being given, and says which tick it was for. A reset keyframe holds
+    /// what the records lack, so dropping one is a gap.
+    pub fn drop_keyframe(&mut self, sink: &mut impl Sink) -> Option<u64> {
+        if self.next.as_mut().is_some_and(|next| mem::take(&mut next.is_reset)) {
+            self.note_loss(sink, Loss::UNKNOWN);
+        }
         let next = self.next.as_mut()?;
         next.parts = 0;
         next.bytes = 0;

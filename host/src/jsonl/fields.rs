@@ -114,13 +114,23 @@ impl<'a> Fields<'a> {
 
     /// Fails if a field is repeated or is not one of these. A misspelt `audience` would otherwise publish a secret.
     pub fn allow_only(&self, allowed: &[Field], what: &str) -> Result<(), String> {
+        self.unknown_among(allowed, what)?.map_or(Ok(()), Err)
+    }
+
+    /// The complaint about a field that is not one of these, if there is such a field. Fails if a field is repeated.
+    pub fn unknown_among(&self, allowed: &[Field], what: &str) -> Result<Option<String>, String> {
         if let Some(field) = self.repeated {
             return Err(format!("the field {field} is given twice"));
         }
         let misplaced = FIELDS.iter().find(|(field, _)| self.raw(*field).is_some() && !allowed.contains(field));
-        let Some(name) = self.unknown.as_deref().or(misplaced.map(|(_, name)| *name)) else { return Ok(()) };
+        let Some(name) = self.unknown.as_deref().or(misplaced.map(|(_, name)| *name)) else { return Ok(None) };
         let allowed: Vec<_> = allowed.iter().map(|field| FIELDS[*field as usize].1).collect();
-        Err(format!("unknown field \"{name}\"; {what} can have {}", allowed.join(", ")))
+        Ok(Some(format!("unknown field \"{name}\"; {what} can have {}", allowed.join(", "))))
+    }
+
+    /// The line's `type`, as it was written if it is no string; `None` for a record.
+    pub fn type_name(&self) -> Option<Cow<'a, str>> {
+        self.raw(Field::Type).map(|raw| self.string(Field::Type).ok().flatten().unwrap_or(raw.into()))
     }
 
     /// A field's exact JSON text. Null counts as absent, except as a `json` payload.
@@ -154,6 +164,11 @@ impl<'a> Fields<'a> {
 
 pub(super) fn missing(field: Field) -> String {
     format!("the field {field} is missing")
+}
+
+/// Adds the complaint about an unknown field to a line's error, since a misspelt field is often the missing one.
+pub(super) fn with_unknown(cause: String, unknown: Option<&str>) -> String {
+    unknown.map(|unknown| format!("{cause}; {unknown}")).unwrap_or(cause)
 }
 
 /// Fails if `text` is too long. `what` names the text in the message.

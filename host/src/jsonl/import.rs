@@ -35,6 +35,7 @@ impl Import {
         self.splitter.feed(bytes, |number, line| {
             match parse(line?, &mut self.payload)? {
                 Line::Other(name, _) => skip(&mut self.skipped_types, number, name, &mut warn),
+                Line::Mark { unknown: Some(cause), .. } => return Err(cause),
                 line => self.feed.take(recorder, number, &line)?,
             }
             Ok(())

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::{feed::Feed, parse::RecordLine};
+use super::{feed::Feed, parse::RecordLine, sink::Sink};
 use crate::Host;
 
 pub(super) struct Keyframes {
@@ -63,12 +63,12 @@ impl Keyframes {
     }
 
     /// Notes that a line which is, or may be, a keyframe part was skipped, and drops that keyframe.
-    pub fn note_skipped_part(&mut self, host: &mut Host, feed: &mut Feed) {
-        self.broken = Some(feed.drop_keyframe().or(self.broken.flatten()));
+    pub fn note_skipped_part(&mut self, sink: &mut impl Sink, feed: &mut Feed) {
+        self.broken = Some(feed.drop_keyframe(sink).or(self.broken.flatten()));
         self.is_asked = false;
         self.broke_at = Some(Instant::now());
         // The lost keyframe may have been a reset, and a needless reset does no harm.
-        if let Some(recorder) = host.recorder_mut() {
+        if let Some(recorder) = sink.recorder() {
             recorder.request_reset();
         }
     }

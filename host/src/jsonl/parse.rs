@@ -5,12 +5,15 @@ use std::borrow::Cow;
 use base64::{Engine, alphabet, engine};
 use tickreel_recorder::{Encoding, Mark, limits};
 
-use super::fields::{Field, Fields, check_length, excerpt, missing};
+use super::fields::{Field, Fields, check_length, excerpt, missing, with_unknown};
 
 const BASE64: engine::GeneralPurpose = engine::GeneralPurpose::new(
     &alphabet::STANDARD,
     engine::GeneralPurposeConfig::new().with_decode_padding_mode(engine::DecodePaddingMode::Indifferent),
 );
+
+/// The audience of a line that has an unknown field and is recorded all the same.
+pub(super) const STAFF: &str = "staff";
 
 const RECORD_FIELDS: &[Field] = &[
     Field::Tick,
@@ -30,7 +33,12 @@ const MARK_FIELDS: &[Field] = &[Field::Type, Field::Tick, Field::Kind, Field::La
 pub(super) enum Line<'a> {
     Blank,
     Record(RecordLine<'a>),
-    Mark(u64, Mark),
+    Mark {
+        tick: u64,
+        mark: Mark,
+        /// The complaint about an unknown field. That field may mean "private", so the mark is then for `staff`.
+        unknown: Option<String>,
+    },
     Tick(u64),
     /// A line of any other type: the type's name, shortened and in lower case, and the line's fields.
     Other(String, Box<Fields<'a>>),
@@ -61,13 +69,14 @@ pub(super) fn parse<'a>(line: &'a [u8], buffer: &'a mut Vec<u8>) -> Result<Line<
         return Ok(Line::Blank);
     }
     let fields = Fields::parse(line)?;
-    let Some(raw_type) = fields.raw(Field::Type) else { return record(&fields, buffer).map(Line::Record) };
-    let name = fields.string(Field::Type).ok().flatten().unwrap_or(raw_type.into());
+    let Some(name) = fields.type_name() else { return record(&fields, buffer).map(Line::Record) };
     if name.eq_ignore_ascii_case("tick") {
         fields.allow_only(&[Field::Type, Field::Tick], "a tick line")?;
         fields.tick().map(Line::Tick)
     } else if name.eq_ignore_ascii_case("mark") {
-        mark(&fields)
+        let unknown = fields.unknown_among(MARK_FIELDS, "a mark")?;
+        let (tick, mark) = mark(&fields).map_err(|cause| with_unknown(cause, unknown.as_deref()))?;
+        Ok(Line::Mark { tick, mark: if unknown.is_some() { mark.with_audience(STAFF) } else { mark }, unknown })
     } else {
         Ok(Line::Other(excerpt(&name).to_ascii_lowercase(), Box::new(fields)))
     }
@@ -119,8 +128,7 @@ fn encoding(name: &str) -> Result<Encoding, String> {
         .ok_or_else(|| format!("unknown encoding \"{}\"; give bytes, text, json or msgpack", excerpt(name)))
 }
 
-fn mark(fields: &Fields<'_>) -> Result<Line<'static>, String> {
-    fields.allow_only(MARK_FIELDS, "a mark")?;
+fn mark(fields: &Fields<'_>) -> Result<(u64, Mark), String> {
     let text = |field| {
         let text = fields.string(field)?;
         let what = format_args!("the mark's {field}");
@@ -130,5 +138,5 @@ fn mark(fields: &Fields<'_>) -> Result<Line<'static>, String> {
     let mark = Mark::new(&kind, &text(Field::Label)?.unwrap_or_default())
         .with_subject(&text(Field::Subject)?.unwrap_or_default())
         .with_audience(&*fields.string(Field::Audience)?.unwrap_or_default());
-    Ok(Line::Mark(fields.tick()?, mark))
+    Ok((fields.tick()?, mark))
 }

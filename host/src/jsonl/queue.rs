@@ -13,7 +13,7 @@ const KEYFRAME_REQUESTS_MAX: usize = 16;
 /// How much a line matters. A full queue drops lines in this order, and the oldest of a priority first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Priority {
-    /// The error for a skipped line that carried no `request`.
+    /// The error for a skipped line that carried no `request`, or the warning for a line that was kept.
     BadLine,
     /// A console reply, or an error that the server waits for.
     Reply,

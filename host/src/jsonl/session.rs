@@ -2,18 +2,21 @@
 
 use std::{convert::Infallible, mem, time::Duration};
 
+use tickreel_text::loose_json;
+
 use super::{
     Priority,
     answer::Answer,
     bad_lines::BadLines,
     feed::Feed,
     keyframes::{Keyframes, may_be_part},
-    parse::{Line, RecordLine, parse},
+    loss::Loss,
+    parse::{Line, RecordLine, STAFF, parse},
     sink::PacedHost,
     split::Splitter,
     typed::{Action, Request, Typed},
 };
-use crate::{Activity, Header, Host, Recorder, SavedClip, config::Key};
+use crate::{Header, Host, Recorder, SavedClip, config::Key};
 
 /// The server's end of a [`Session`]. A [`LineQueue`](super::LineQueue) is one that keeps answers until they are taken.
 pub trait Client {
@@ -25,7 +28,8 @@ pub trait Client {
     fn pace(&mut self, _recorder: &Recorder) {}
 }
 
-/// A [`Host`] that is driven by JSON Lines. A bad line is answered with an error and skipped.
+/// A [`Host`] that is driven by JSON Lines. A bad line that cannot be repaired is answered with an error and skipped,
+/// and the demo notes a gap in its place.
 ///
 /// ```
 /// use tickreel_host::{Config, Host, jsonl::{LineQueue, Session}};
@@ -47,7 +51,8 @@ pub struct Session<C> {
     keyframes: Keyframes,
     /// The clips that are being saved, each with its line's `request`. The host bounds their number.
     clips: Vec<(SavedClip, Request)>,
-    bad_lines: BadLines,
+    skipped_lines: BadLines,
+    kept_lines: BadLines,
     /// Reused for payloads that have to be decoded.
     payload: Vec<u8>,
 }
@@ -63,7 +68,8 @@ impl<C: Client> Session<C> {
             splitter: Splitter::default(),
             feed: Feed::default(),
             clips: Vec::new(),
-            bad_lines: BadLines::default(),
+            skipped_lines: BadLines::new("skipped"),
+            kept_lines: BadLines::new("kept despite a fault"),
             payload: Vec::new(),
         };
         session.answer(Answer::Ready { enabled: session.sink.host.is_enabled() });
@@ -96,24 +102,65 @@ impl<C: Client> Session<C> {
 
     /// Acts on one line, or reports what is wrong with it.
     fn line(&mut self, number: u64, text: Result<&[u8], String>) {
-        let (mut payload, mut request) = (mem::take(&mut self.payload), None);
-        let mended = text.as_ref().ok().and_then(|text| mend(text));
-        let text = mended.as_ref().map_or(text, |mended| Ok(mended.as_bytes()));
-        let outcome = match text.clone().and_then(|text| parse(text, &mut payload)) {
-            Ok(line) => self.take(number, &line, &mut request),
-            Err(cause) => {
-                if text.map_or(true, may_be_part) {
-                    self.keyframes.note_skipped_part(&mut self.sink.host, &mut self.feed);
-                }
-                Err(cause)
-            }
-        };
-        self.payload = payload;
-        if let Err(message) = outcome {
-            self.bad_lines.add(number, &message);
-            self.answer(Answer::Error { request, line: number, message });
+        let mut payload = mem::take(&mut self.payload);
+        match text.map(|text| (text, parse(text, &mut payload))) {
+            Ok((text, Ok(line))) => self.take_or_skip(number, text, &line),
+            // A player must not escape the record through a name, a message or a move that the server cannot encode.
+            Ok((text, Err(cause))) => match loose_json::mend(text) {
+                Some(mended) => self.mended_line(number, mended.as_bytes(), cause),
+                None => self.skip_unreadable(number, Some(text), cause),
+            },
+            Err(cause) => self.skip_unreadable(number, None, cause),
         }
+        self.payload = payload;
         self.ask_for_keyframe();
+    }
+
+    /// Acts on the repaired text of a line that had the fault `cause`.
+    fn mended_line(&mut self, number: u64, text: &[u8], cause: String) {
+        match parse(text, &mut Vec::new()) {
+            Ok(line) => {
+                self.warn(number, None, format!("it was repaired: {cause}"));
+                self.take_or_skip(number, text, &line);
+            }
+            Err(_) => self.skip_unreadable(number, Some(text), cause),
+        }
+    }
+
+    fn take_or_skip(&mut self, number: u64, text: &[u8], line: &Line<'_>) {
+        let mut request = None;
+        if let Err(cause) = self.take(number, line, &mut request) {
+            self.skip(number, Some(text), request, cause);
+        }
+    }
+
+    /// Skips a line that cannot be parsed. It has no `text` if it was too long to keep.
+    fn skip_unreadable(&mut self, number: u64, text: Option<&[u8]>, cause: String) {
+        if text.is_none_or(may_be_part) {
+            self.keyframes.note_skipped_part(&mut self.sink, &mut self.feed);
+        }
+        self.skip(number, text, None, cause);
+    }
+
+    /// Reports a skipped line to the demo, the log and the server.
+    fn skip(&mut self, number: u64, text: Option<&[u8]>, request: Request, message: String) {
+        if let Some(loss) = text.map_or(Some(Loss::UNKNOWN), Loss::of).filter(|_| self.sink.host.is_recording()) {
+            self.feed.note_loss(&mut self.sink, loss);
+        }
+        self.skipped_lines.add(number, &message);
+        self.answer(Answer::Error { request, line: number, message });
+    }
+
+    /// Reports a fault that does not cost the line its effect.
+    fn warn(&mut self, number: u64, request: Request, message: String) {
+        self.kept_lines.add(number, &message);
+        self.answer(Answer::Warning { request, line: number, message });
+    }
+
+    fn warn_of_unknown_field(&mut self, number: u64, request: &Request, unknown: Option<&str>) {
+        if let Some(unknown) = unknown {
+            self.warn(number, request.clone(), format!("its text is recorded for {STAFF} only: {unknown}"));
+        }
     }
 
     /// Runs the host's periodic work and passes its events on. Call it after each block of input, and a few times a
@@ -121,13 +168,14 @@ impl<C: Client> Session<C> {
     pub fn tend(&mut self) {
         self.sink.ready().tend();
         self.pass_events_on();
-        self.bad_lines.tend();
+        self.skipped_lines.tend();
+        self.kept_lines.tend();
         self.ask_for_keyframe();
     }
 
     /// Says that input was lost, as after a read error. A keyframe that is being given may lack parts, so it is dropped.
     pub fn note_lost_input(&mut self) {
-        self.feed.drop_keyframe();
+        self.feed.drop_keyframe(&mut self.sink);
     }
 
     /// Shuts the host down and gives the last answers. A line without its line feed counts as lost input.
@@ -136,7 +184,8 @@ impl<C: Client> Session<C> {
             self.note_lost_input();
         }
         self.feed.begin_held_tick(&mut self.sink);
-        self.bad_lines.flush();
+        self.skipped_lines.flush();
+        self.kept_lines.flush();
         self.sink.ready().shut_down();
         self.pass_events_on();
     }
@@ -148,11 +197,15 @@ impl<C: Client> Session<C> {
                 *request = fields.request()?;
                 let typed = Typed::parse(name, fields, self.defaults.as_ref())?;
                 self.keyframes.note_other_line();
+                self.warn_of_unknown_field(number, request, typed.unknown.as_deref());
                 self.act(number, typed, request)
             }
             _ if !self.sink.host.is_recording() => self.not_recording(),
             Line::Record(part) if part.keyframe => self.keyframe_part(number, line, part),
             _ => {
+                if let Line::Mark { unknown, .. } = line {
+                    self.warn_of_unknown_field(number, request, unknown.as_deref());
+                }
                 self.keyframes.note_other_line();
                 self.feed.take(&mut self.sink, number, line)
             }
@@ -165,10 +218,13 @@ impl<C: Client> Session<C> {
             return self.feed.take(&mut self.sink, number, line);
         }
         if !self.keyframes.note_part(part) {
+            if part.reset {
+                self.feed.note_loss(&mut self.sink, Loss::UNKNOWN);
+            }
             return self.feed.take(&mut self.sink, number, &Line::Tick(part.tick));
         }
         let taken = self.feed.take(&mut self.sink, number, line);
-        taken.inspect_err(|_| self.keyframes.note_skipped_part(&mut self.sink.host, &mut self.feed))
+        taken.inspect_err(|_| self.keyframes.note_skipped_part(&mut self.sink, &mut self.feed))
     }
 
     /// The outcome of a line that needs a recording when there is none. A host that is off ignores such lines.
@@ -177,7 +233,7 @@ impl<C: Client> Session<C> {
         if self.sink.host.is_enabled() { Err(cause.into()) } else { Ok(()) }
     }
 
-    fn act(&mut self, number: u64, Typed { tick, action }: Typed, request: &mut Request) -> Result<(), String> {
+    fn act(&mut self, number: u64, Typed { tick, action, .. }: Typed, request: &mut Request) -> Result<(), String> {
         match (&action, tick) {
             (Action::Header(_), _) => {}
             (Action::Clip { .. } | Action::Ban(_) | Action::Console(_), _) if !self.sink.host.is_recording() => {}
@@ -202,16 +258,7 @@ impl<C: Client> Session<C> {
             Action::Join { id, name } => host.join(&id, &name),
             Action::Leave { id, reason } => host.leave(&id, &reason),
             Action::Empty(is_empty) => host.set_empty(is_empty),
-            Action::Log { kind, text, id, cancelled, audience } => {
-                let mut activity = kind.as_deref().map_or(Activity::chat(&text), |kind| Activity::event(kind, &text));
-                if let Some(id) = &id {
-                    activity = activity.by(id);
-                }
-                if let Some(audience) = audience.as_deref() {
-                    activity = activity.with_audience(audience);
-                }
-                host.log(if cancelled { activity.cancelled() } else { activity });
-            }
+            Action::Log(log) => host.log(log.activity()),
             Action::Clip { label, time } => {
                 let clip = host.save_clip(&label, time);
                 self.answer_when_saved(clip, request.take());
@@ -272,12 +319,4 @@ impl<C: Client> Session<C> {
     fn answer(&mut self, answer: Answer) {
         self.sink.client.answer(answer.priority(), answer.to_line());
     }
-}
-
-/// Repairs a mark or typed line that is not UTF-8, with replacement characters: a player's name must not cost a ban its
-/// evidence. `None` for valid UTF-8, and for a record, whose payload is never changed.
-fn mend(line: &[u8]) -> Option<String> {
-    str::from_utf8(line).err()?;
-    let mended = String::from_utf8_lossy(line).into_owned();
-    matches!(parse(mended.as_bytes(), &mut Vec::new()), Ok(Line::Other(..) | Line::Mark(..))).then_some(mended)
 }

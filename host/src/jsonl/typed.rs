@@ -6,8 +6,11 @@ use serde::{Deserialize, Deserializer, de::Visitor};
 use serde_json::value::RawValue;
 use tickreel_recorder::{Header, TickRate, limits};
 
-use super::fields::{Field, Fields, check_length, excerpt, missing};
-use crate::Offence;
+use super::{
+    fields::{Field, Fields, check_length, excerpt, missing, with_unknown},
+    parse::STAFF,
+};
+use crate::{Activity, Offence};
 
 const REQUEST_BYTES_MAX: usize = 256;
 /// The limit for text that is kept in memory or repeated in answers: a map, a label, a hold's name, a console line.
@@ -24,88 +27,119 @@ pub(super) type Request = Option<Box<RawValue>>;
 pub(super) struct Typed {
     pub tick: Option<u64>,
     pub action: Action,
+    /// The complaint about an unknown field, because of which the action is recorded for `staff`.
+    pub unknown: Option<String>,
 }
 
 pub(super) enum Action {
     Header(Box<Header>),
     Map(String),
-    Join {
-        id: String,
-        name: String,
-    },
-    Leave {
-        id: String,
-        reason: String,
-    },
+    Join { id: String, name: String },
+    Leave { id: String, reason: String },
     Empty(bool),
-    /// A line of chat or, if it has a kind, an event.
-    Log {
-        kind: Option<String>,
-        text: String,
-        id: Option<String>,
-        cancelled: bool,
-        audience: Option<String>,
-    },
-    Clip {
-        label: String,
-        time: Option<Duration>,
-    },
+    Log(Log),
+    Clip { label: String, time: Option<Duration> },
     Ban(Offence),
     Console(String),
+}
+
+/// A line of chat or, if it has a kind, an event.
+pub(super) struct Log {
+    kind: Option<String>,
+    text: String,
+    id: Option<String>,
+    cancelled: bool,
+    audience: Option<String>,
 }
 
 impl Typed {
     /// Reads a line of the type `name`. A header takes the game, map and tick rate that it leaves out from `defaults`.
     pub fn parse(name: &str, fields: &Fields<'_>, defaults: Option<&Header>) -> Result<Self, String> {
-        use Field::*;
-        let allow = |own: &[Field]| {
-            fields.allow_only(&[&[Type, Tick, Request], own].concat(), &format!("a line of the type \"{name}\""))
+        let allowed = [&[Field::Type, Field::Tick, Field::Request], own_fields(name)?].concat();
+        let unknown = fields.unknown_among(&allowed, &format!("a line of the type \"{name}\""))?;
+        let action = Action::parse(name, fields, defaults).map_err(|cause| with_unknown(cause, unknown.as_deref()))?;
+        let action = match (action, &unknown) {
+            (action, None) => action,
+            // The unknown field may mean "private".
+            (Action::Log(log), Some(_)) => Action::Log(Log { audience: Some(STAFF.into()), ..log }),
+            (Action::Ban(offence), Some(_)) => Action::Ban(Offence { is_private: true, ..offence }),
+            (_, Some(unknown)) => return Err(unknown.clone()),
         };
+        Ok(Self { tick: fields.raw(Field::Tick).map(|_| fields.tick()).transpose()?, action, unknown })
+    }
+}
+
+/// The fields of a line of the type `name`, apart from those that every type has.
+fn own_fields(name: &str) -> Result<&'static [Field], String> {
+    use Field::*;
+    Ok(match name {
+        "header" => &[Game, Map, Build, Server, TickRate, Players, Metadata],
+        "map" => &[Map],
+        "join" => &[Id, Name],
+        "leave" => &[Id, Reason],
+        "empty" => &[Empty],
+        "chat" => &[Text, Id, Cancelled, Audience],
+        "event" => &[Kind, Text, Id, Cancelled, Audience],
+        "clip" => &[Label, Seconds],
+        "ban" => &[Hold, Subject, Reason, Kind, Seconds],
+        "console" => &[Text],
+        _ => return Err(unknown_type(name)),
+    })
+}
+
+fn unknown_type(name: &str) -> String {
+    let known = "tick, mark, header, map, join, leave, empty, chat, event, clip, ban and console";
+    format!("unknown type \"{name}\"; there are {known}")
+}
+
+impl Action {
+    fn parse(name: &str, fields: &Fields<'_>, defaults: Option<&Header>) -> Result<Self, String> {
         let text = |field| fields.text(field).map(Option::unwrap_or_default);
         let needed = |field| fields.text(field)?.ok_or_else(|| missing(field));
-        let log = |kind, text| {
-            let (id, cancelled) = (fields.text(Id)?, fields.flag(Cancelled)?);
-            let audience = fields.text(Audience)?.map(|label| limited(Audience, label, limits::AUDIENCE_BYTES));
-            Ok::<_, String>(Action::Log { kind, text, id, cancelled, audience: audience.transpose()? })
-        };
-        let action = match name {
-            "header" => {
-                allow(&[Game, Map, Build, Server, TickRate, Players, Metadata])?;
-                Action::Header(Box::new(header(fields, defaults)?))
-            }
-            "map" => allow(&[Map]).and_then(|()| limited(Map, needed(Map)?, NAME_BYTES_MAX)).map(Action::Map)?,
-            "join" => {
-                allow(&[Id, Name])?;
-                Action::Join { id: needed(Id)?, name: needed(Name)? }
-            }
-            "leave" => {
-                allow(&[Id, Reason])?;
-                Action::Leave { id: needed(Id)?, reason: text(Reason)? }
-            }
-            "empty" => {
-                allow(&[Empty])?;
-                Action::Empty(fields.raw(Empty).is_none() || fields.flag(Empty)?)
-            }
-            "chat" => allow(&[Text, Id, Cancelled, Audience]).and_then(|()| log(None, needed(Text)?))?,
-            "event" => {
-                allow(&[Kind, Text, Id, Cancelled, Audience])?;
-                log(Some(needed(Kind)?), text(Text)?)?
-            }
+        let short = |field| limited(field, needed(field)?, NAME_BYTES_MAX);
+        Ok(match name {
+            "header" => Self::Header(Box::new(header(fields, defaults)?)),
+            "map" => Self::Map(short(Field::Map)?),
+            "join" => Self::Join { id: needed(Field::Id)?, name: needed(Field::Name)? },
+            "leave" => Self::Leave { id: needed(Field::Id)?, reason: text(Field::Reason)? },
+            "empty" => Self::Empty(fields.raw(Field::Empty).is_none() || fields.flag(Field::Empty)?),
+            "chat" => Self::Log(Log::parse(fields, None, needed(Field::Text)?)?),
+            "event" => Self::Log(Log::parse(fields, Some(needed(Field::Kind)?), text(Field::Text)?)?),
             "clip" => {
-                allow(&[Label, Seconds])?;
-                let label = fields.text(Label)?.unwrap_or("clip".into());
-                Action::Clip { label: limited(Label, label, NAME_BYTES_MAX)?, time: seconds(fields)? }
+                let label = fields.text(Field::Label)?.unwrap_or("clip".into());
+                Self::Clip { label: limited(Field::Label, label, NAME_BYTES_MAX)?, time: seconds(fields)? }
             }
-            "ban" => allow(&[Hold, Subject, Reason, Kind, Seconds]).and_then(|()| offence(fields)).map(Action::Ban)?,
-            "console" => {
-                allow(&[Text]).and_then(|()| limited(Text, needed(Text)?, NAME_BYTES_MAX)).map(Action::Console)?
-            }
-            _ => {
-                let known = "tick, mark, header, map, join, leave, empty, chat, event, clip, ban and console";
-                return Err(format!("unknown type \"{name}\"; there are {known}"));
-            }
+            "ban" => Self::Ban(offence(fields)?),
+            "console" => Self::Console(short(Field::Text)?),
+            _ => return Err(unknown_type(name)),
+        })
+    }
+}
+
+impl Log {
+    fn parse(fields: &Fields<'_>, kind: Option<String>, text: String) -> Result<Self, String> {
+        let audience = fields.text(Field::Audience)?;
+        Ok(Self {
+            kind,
+            text,
+            id: fields.text(Field::Id)?,
+            cancelled: fields.flag(Field::Cancelled)?,
+            audience: audience.map(|label| limited(Field::Audience, label, limits::AUDIENCE_BYTES)).transpose()?,
+        })
+    }
+
+    pub fn activity(&self) -> Activity<'_> {
+        let mut activity = match &self.kind {
+            Some(kind) => Activity::event(kind, &self.text),
+            None => Activity::chat(&self.text),
         };
-        Ok(Self { tick: fields.raw(Tick).map(|_| fields.tick()).transpose()?, action })
+        if let Some(id) = &self.id {
+            activity = activity.by(id);
+        }
+        if let Some(audience) = self.audience.as_deref() {
+            activity = activity.with_audience(audience);
+        }
+        if self.cancelled { activity.cancelled() } else { activity }
     }
 }
 

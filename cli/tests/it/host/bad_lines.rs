@@ -10,10 +10,10 @@ fn each_is_named_and_the_lines_around_it_are_recorded() {
     let long = |start: &str, bytes: usize| format!("{start}{}\"}}", "x".repeat(bytes)).into_bytes();
     let cases: [(&[u8], &str); 17] = [
         (b"hello", "not a JSON object"),
-        (b"{\"tick\":1,\"channel\":\"a\",\"text\":\"\xff\"}", "invalid UTF-8"),
+        (b"{\"tick\":1,\"channel\":\"a\",\"text\":\xff}", "invalid UTF-8"),
         (&long(r#"{"tick":1,"channel":"a","text":""#, 101 << 20), "longer than the limit"),
         (br#"{"type":"bann"}"#, "unknown type \"bann\""),
-        (br#"{"type":"chat","text":"secret","audiense":"staff"}"#, "unknown field \"audiense\""),
+        (br#"{"tick":5,"channel":"a","text":"secret","audiense":"staff"}"#, "unknown field \"audiense\""),
         (br#"{"type":"ban","tick":900}"#, "\"hold\" is missing"),
         (br#"{"type":"ban","hold":"b","seconds":1e99}"#, "from 0 to 86400"),
         (br#"{"type":"clip","seconds":-1}"#, "from 0 to 86400"),
@@ -38,7 +38,7 @@ fn each_is_named_and_the_lines_around_it_are_recorded() {
         assert!(error["line"] == 2 * number && error["message"].as_str().unwrap().contains(cause), "{error}");
     }
     assert_eq!(run.err.matches("skipped").count(), 2);
-    assert_eq!(folder.only_match(), (0..=17).map(step).collect::<Vec<_>>());
+    assert_eq!(folder.only_match_and_gaps().0, (0..=17).map(step).collect::<Vec<_>>());
 }
 
 #[test]
@@ -58,7 +58,7 @@ fn a_ban_survives_a_past_tick_and_a_name_that_is_not_utf8_and_a_wild_tick_is_ski
     let run = folder.host("", [chat(9), ban, chat(u64::MAX), chat(10)].concat());
     assert_eq!(run.answers("evidence")[0]["request"], 7);
     assert_eq!(run.answers("error").iter().map(|error| &error["line"]).collect::<Vec<_>>(), [3]);
-    let lines = folder.only_match();
+    let (lines, _) = folder.only_match_and_gaps();
     assert!(lines.iter().any(|line| line["label"] == "caf\u{fffd}" && line["tick"] == 9), "{lines:?}");
     assert_eq!(lines.iter().filter(|line| line["text"] == "hi").map(|line| &line["tick"]).collect::<Vec<_>>(), [9, 10]);
 }

@@ -1,8 +1,11 @@
 //! The record that is filed with a ban.
 
-use std::{ops::RangeInclusive, path::Path};
+use std::{fmt, ops::RangeInclusive, path::Path};
 
-use serde::{Deserialize, Serialize};
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{self, Unexpected, Visitor},
+};
 
 use crate::{
     Digest, ParseError, PublicKey, RecordingId, SecretKey,
@@ -18,12 +21,15 @@ const VERSION: u64 = 1;
 /// also verifies against the full match. Store it where whoever can edit the demo cannot edit it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Evidence {
+    #[serde(deserialize_with = "whole")]
     version: u64,
     recording_id: RecordingId,
     final_hash: Option<Digest>,
     start_link: Digest,
     end_link: Digest,
+    #[serde(default, deserialize_with = "optional_whole")]
     first_tick: Option<u64>,
+    #[serde(default, deserialize_with = "optional_whole")]
     last_tick: Option<u64>,
     path: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -71,6 +77,7 @@ impl Evidence {
     pub fn parse(file: impl AsRef<[u8]>) -> Result<Self, ParseError> {
         #[derive(Deserialize)]
         struct Version {
+            #[serde(deserialize_with = "whole")]
             version: u64,
         }
 
@@ -164,4 +171,46 @@ impl Evidence {
             .part(self.signer.as_ref().map_or(&[], |key| &key.0))
             .finish()
     }
+}
+
+/// Reads a whole number that may be written as `7.0`. Evidence passes through the game's own JSON library on its way
+/// to a ban list, and some of those have only floats.
+fn whole<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
+    /// Above this, a float no longer tells neighbouring whole numbers apart.
+    const EXACT_MAX: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+
+    struct Whole;
+
+    impl Visitor<'_> for Whole {
+        type Value = u64;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a whole number")
+        }
+
+        fn visit_u64<E>(self, number: u64) -> Result<u64, E> {
+            Ok(number)
+        }
+
+        fn visit_i64<E: de::Error>(self, number: i64) -> Result<u64, E> {
+            number.try_into().map_err(|_| E::invalid_value(Unexpected::Signed(number), &self))
+        }
+
+        fn visit_f64<E: de::Error>(self, number: f64) -> Result<u64, E> {
+            if number.fract() != 0.0 || !(0.0..=EXACT_MAX).contains(&number) {
+                return Err(E::invalid_value(Unexpected::Float(number), &self));
+            }
+            Ok(number as u64)
+        }
+    }
+
+    deserializer.deserialize_u64(Whole)
+}
+
+fn optional_whole<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(transparent)]
+    struct Number(#[serde(deserialize_with = "whole")] u64);
+
+    Ok(Option::deserialize(deserializer)?.map(|Number(number)| number))
 }

@@ -10,6 +10,9 @@ use std::{
 use crate::ParseError;
 
 const NANOS: u128 = 1_000_000_000;
+/// How far a parsed rate may be from a decimal that is too long to be taken exactly, as a share of it. Such a decimal
+/// has ten digits or more, so this covers the rounding of its last one. It comes to under 0.1 ms a day.
+const RATE_TOLERANCE: f64 = 1e-9;
 
 /// Ticks per second, as a ratio, so that a 15 ms tick is exact.
 ///
@@ -58,6 +61,25 @@ impl TickRate {
         Some(Self { ticks: part(ticks)?, seconds: part(seconds)? })
     }
 
+    /// A simple ratio within [`RATE_TOLERANCE`] of `hz`; `None` if there is none with 32-bit terms.
+    fn near(hz: f64) -> Option<Self> {
+        // The convergents of the continued fraction, each closer than the one before. Their terms grow at least as
+        // fast as the Fibonacci numbers, so an overflow ends the loop within 50 rounds.
+        let (mut before, mut last) = ((0_u32, 1_u32), (1_u32, 0_u32));
+        let mut rest = Some(hz).filter(|hz| hz.is_finite() && *hz > 0.0)?;
+        loop {
+            let whole = u32::try_from(rest as u64).ok()?;
+            let term = |last: u32, before: u32| last.checked_mul(whole)?.checked_add(before);
+            let (ticks, seconds) = (term(last.0, before.0)?, term(last.1, before.1)?);
+            if (f64::from(ticks) / f64::from(seconds) - hz).abs() <= hz * RATE_TOLERANCE {
+                return Self::new(ticks, seconds);
+            }
+            before = last;
+            last = (ticks, seconds);
+            rest = rest.fract().recip();
+        }
+    }
+
     /// The rate as `(ticks, seconds)`, in lowest terms.
     pub const fn ratio(self) -> (u32, u32) {
         (self.ticks.get(), self.seconds.get())
@@ -94,7 +116,8 @@ impl fmt::Display for TickRate {
 impl FromStr for TickRate {
     type Err = ParseError;
 
-    /// Reads `64`, `59.94` or `200/3`.
+    /// Reads `64`, `59.94` or `200/3`. A decimal that is no ratio of 32-bit numbers is taken for a rounded one, so
+    /// `66.66666666666667` is `200/3`.
     fn from_str(text: &str) -> Result<Self, ParseError> {
         let number = |digits: &str| digits.trim().parse::<u64>().ok().map(u128::from);
         let ratio = match (text.split_once('/'), text.trim().split_once('.')) {
@@ -104,7 +127,8 @@ impl FromStr for TickRate {
             }
             (None, _) => number(text).map(|ticks| (ticks, 1)),
         };
-        ratio.and_then(|(ticks, seconds)| Self::reduced(ticks, seconds)).ok_or_else(|| {
+        let exact = ratio.and_then(|(ticks, seconds)| Self::reduced(ticks, seconds));
+        exact.or_else(|| Self::near(text.trim().parse().ok()?)).ok_or_else(|| {
             ParseError::new(format!(
                 "{text:?} is not a tick rate: give ticks per second above 0, like 64, 59.94 or 200/3"
             ))

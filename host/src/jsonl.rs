@@ -22,6 +22,7 @@ mod queue;
 mod session;
 mod sink;
 mod split;
+mod tick_clock;
 mod typed;
 
 pub use self::{

@@ -2,8 +2,10 @@
 
 use std::fmt::{self, Display};
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de::Error};
+use serde_json::value::RawValue;
 use tickreel_format::{ChannelSpec, Encoding};
+use tickreel_text::loose_json;
 
 use crate::{Record, printable};
 
@@ -49,9 +51,23 @@ enum Action {
 /// schema is ignored whatever its type.
 #[derive(Deserialize)]
 struct Author {
-    id: Option<String>,
+    id: Option<Id>,
     name: Option<String>,
     cancelled: Option<bool>,
+}
+
+/// A player's id, which may be written as a number. `7.0` is the same player as `7` and `"7"`.
+struct Id(String);
+
+impl<'de> Deserialize<'de> for Id {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let raw = <&RawValue>::deserialize(deserializer)?.get();
+        if raw.starts_with('"') {
+            return serde_json::from_str(raw).map(Self).map_err(D::Error::custom);
+        }
+        let number = loose_json::whole_number(raw).ok_or_else(|| D::Error::custom("an id is a string or whole"))?;
+        Ok(Self(number.to_string()))
+    }
 }
 
 #[derive(Deserialize)]
@@ -77,7 +93,11 @@ impl Record {
     pub fn activity(&self) -> Option<Activity> {
         let schema = Schema::of(self.channel()).filter(|_| !self.is_keyframe())?;
         match self.channel().encoding() {
-            Encoding::Json => Activity::parse(schema, self.text()?),
+            Encoding::Json => {
+                let as_written = self.text().and_then(|json| Activity::parse(schema, json));
+                // A player must not be able to hide a line behind a character that the server wrote badly.
+                as_written.or_else(|| Activity::parse(schema, &loose_json::mend(self.payload())?))
+            }
             _ => Activity::parse(schema, &self.msgpack_as_json()?),
         }
     }
@@ -96,6 +116,7 @@ impl Activity {
         // serde would take an array for the fields in order.
         let json = Some(json).filter(|json| json.trim_start().starts_with('{'))?;
         let Author { id, name, cancelled } = serde_json::from_str(json).ok()?;
+        let id = id.map(|Id(id)| id);
         let action = match schema {
             Schema::Roster => {
                 let RosterFields { event, reason } = serde_json::from_str(json).ok()?;

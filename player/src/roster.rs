@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use tickreel_format::{Encoding, Participant};
+use tickreel_text::loose_json;
 
 use crate::{Record, activity::Schema};
 
@@ -23,12 +24,23 @@ impl Record {
             return None;
         }
         let converted = self.msgpack_as_json();
-        let json = if channel.encoding() == Encoding::Json { self.text() } else { converted.as_deref() }?;
+        let json = if channel.encoding() == Encoding::Json { self.payload() } else { converted.as_deref()?.as_bytes() };
         let mut players = Vec::new();
-        // Invalid JSON ends the search, and the players found before it count. The parser bounds the depth.
-        let _ = Search(&mut players).deserialize(&mut serde_json::Deserializer::from_str(json));
-        (!players.is_empty() || matches!(json.trim(), "[]" | "{}")).then_some(players)
+        // One player's broken name must not hide the others.
+        if !search(json, &mut players)
+            && let Some(mended) = loose_json::mend(json)
+        {
+            players.clear();
+            search(mended.as_bytes(), &mut players);
+        }
+        (!players.is_empty() || matches!(json.trim_ascii(), b"[]" | b"{}")).then_some(players)
     }
+}
+
+/// Adds the players in `json`, up to where it stops being valid, and says whether it was valid. The parser bounds the
+/// depth.
+fn search(json: &[u8], players: &mut Vec<Participant>) -> bool {
+    Search(players).deserialize(&mut serde_json::Deserializer::from_slice(json)).is_ok()
 }
 
 fn capped(text: &str) -> String {

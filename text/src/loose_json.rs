@@ -2,6 +2,16 @@
 
 use std::fmt::Write;
 
+/// The value of a JSON number that is whole, however it is written: `7`, `7.0` or `7e+0`. Languages with only one
+/// number type write all of these. The digits are read exactly, and not through a float.
+pub fn whole_number(raw: &str) -> Option<i128> {
+    let (mantissa, exponent) = raw.split_once(['e', 'E']).unwrap_or((raw, "0"));
+    let (whole, places) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let places = places.trim_end_matches('0');
+    let zeros = exponent.parse::<u32>().ok()?.checked_sub(places.len().try_into().ok()?)?;
+    [whole, places].concat().parse::<i128>().ok()?.checked_mul(10_i128.checked_pow(zeros)?)
+}
+
 /// Repairs what a player can put into JSON through a lax encoder; `None` if there is nothing of the kind.
 ///
 /// - Bytes that are not UTF-8, and an escaped half of a surrogate pair, become U+FFFD.

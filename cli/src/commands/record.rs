@@ -3,9 +3,11 @@
 use std::{
     io::Write,
     path::{Path, PathBuf},
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
+use jiff::Timestamp;
+use tickreel_format::raw::from_unix_ms;
 use tickreel_host::jsonl::Import;
 use tickreel_recorder::{Evidence, Fsync, Header, Notice, Recorder, SecretKey, TickRate, limits};
 use tickreel_text::json;
@@ -39,6 +41,9 @@ pub struct Args {
     /// The map's name, for the header
     #[arg(long, value_name = "M")]
     map: Option<String>,
+    /// When the first tick ran, for importing an earlier match, like 2026-03-01T21:40:05+01:00
+    #[arg(long, value_name = "TIME", value_parser = start_time)]
+    start_time: Option<SystemTime>,
     /// Sign with this secret key, from `tickreel keygen`
     #[arg(long, value_name = "FILE")]
     key: Option<PathBuf>,
@@ -60,6 +65,12 @@ fn compression(text: &str) -> Result<Compression, &'static str> {
     text.parse().map(|level| Compression(Some(level))).map_err(|_| "give a level from 1 to 19, or off")
 }
 
+fn start_time(text: &str) -> Result<SystemTime, &'static str> {
+    let wanted = "give a date, a time and an offset, like 2026-03-01T21:40:05+01:00 or 2026-03-01T20:40Z";
+    let time: Timestamp = text.trim().parse().or(Err(wanted))?;
+    time.as_millisecond().try_into().map(from_unix_ms).or(Err("a demo cannot hold a time before 1970"))
+}
+
 /// Why recording stopped before the input ended.
 enum Stop {
     Signal,
@@ -75,7 +86,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let input = Input::open(args.input.as_deref())?;
     let (name, is_file) = (input.name().to_owned(), input.is_file());
     let mut stream = input.start_with_progress()?;
-    let mut recorder = start_recorder(args, key, is_file)?;
+    let mut recorder = start_recorder(args, &import, key, is_file)?;
     let stop = pump(&mut stream, &mut import, &mut recorder).err();
     let line = import.line_number();
     import.finish(&mut recorder, console::warn);
@@ -98,7 +109,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     print_evidence(&args.out, &evidence).map(|()| exit)
 }
 
-fn start_recorder(args: &Args, key: Option<SecretKey>, from_file: bool) -> Result<Recorder, Failure> {
+fn start_recorder(args: &Args, import: &Import, key: Option<SecretKey>, from_file: bool) -> Result<Recorder, Failure> {
     let (game, map) = (args.game.as_deref().unwrap_or_default(), args.map.as_deref().unwrap_or_default());
     let mut builder = Recorder::builder(Header::new(game, map, args.tick_rate))
         .file(&args.out)
@@ -109,6 +120,9 @@ fn start_recorder(args: &Args, key: Option<SecretKey>, from_file: bool) -> Resul
         // After a power cut, an input file can be converted again and a live match cannot, so only a live one is synced
         // as it goes.
         .fsync(if from_file { Fsync::Seal } else { Fsync::default() });
+    if let Some(start) = args.start_time {
+        builder = builder.clock(import.clock(start, args.tick_rate));
+    }
     if let Some(key) = key {
         builder = builder.key(key);
     }

@@ -44,7 +44,7 @@ fn bad_ticks() {
 #[test]
 fn bad_payloads() {
     refuses(r#"{"tick":7,"channel":"chat"}"#, "no payload field");
-    refuses(r#"{"tick":7,"channel":"chat","text":"a","json":null}"#, "more than one payload field");
+    refuses(r#"{"tick":7,"channel":"chat","text":"a","json":1}"#, "more than one payload field");
     refuses(r#"{"tick":7,"channel":"chat","text":7}"#, "\"text\" must be a string");
     refuses(r#"{"tick":7,"channel":"chat","base64":"a!"}"#, "not standard base64");
     refuses(r#"{"tick":7,"channel":"chat","base64":"","encoding":"cbor"}"#, "unknown encoding");

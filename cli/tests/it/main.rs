@@ -23,6 +23,7 @@ mod limits;
 mod linked_folders;
 mod live;
 mod parts;
+mod producers;
 mod recover;
 #[cfg(feature = "remote")]
 mod remote;

@@ -109,7 +109,7 @@ impl Host {
         let Some(service) = &mut self.service else { return };
         let name = activity.id.and_then(|id| service.people.roster.get(fit(id)).cloned());
         let mut named = activity;
-        named.name = name.as_deref();
+        named.name = named.name.or(name.as_deref());
         service.record_json(named.channel(), &named);
     }
 }

@@ -7,7 +7,7 @@ use serde::{
     de::{MapAccess, Visitor},
 };
 use serde_json::value::RawValue;
-use tickreel_text::paste;
+use tickreel_text::{loose_json, paste};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Field {
@@ -41,10 +41,12 @@ pub(super) enum Field {
     Cancelled,
     Seconds,
     Hold,
+    Event,
+    Account,
 }
 
 /// Each field with its name, in the order of [`Field`].
-const FIELDS: [(Field, &str); 30] = [
+const FIELDS: [(Field, &str); 32] = [
     (Field::Tick, "tick"),
     (Field::Channel, "channel"),
     (Field::Base64, "base64"),
@@ -75,6 +77,8 @@ const FIELDS: [(Field, &str); 30] = [
     (Field::Cancelled, "cancelled"),
     (Field::Seconds, "seconds"),
     (Field::Hold, "hold"),
+    (Field::Event, "event"),
+    (Field::Account, "account"),
 ];
 
 impl fmt::Display for Field {
@@ -133,9 +137,14 @@ impl<'a> Fields<'a> {
         self.raw(Field::Type).map(|raw| self.string(Field::Type).ok().flatten().unwrap_or(raw.into()))
     }
 
-    /// A field's exact JSON text. Null counts as absent, except as a `json` payload.
+    /// A field's exact JSON text. Null counts as absent.
     pub fn raw(&self, field: Field) -> Option<&'a str> {
-        self.values[field as usize].filter(|raw| field == Field::Json || *raw != "null")
+        self.values[field as usize].filter(|raw| *raw != "null")
+    }
+
+    /// Whether the field is there, and is null.
+    pub fn is_null(&self, field: Field) -> bool {
+        self.values[field as usize] == Some("null")
     }
 
     pub fn string(&self, field: Field) -> Result<Option<Cow<'a, str>>, String> {
@@ -155,11 +164,19 @@ impl<'a> Fields<'a> {
 
     pub fn tick(&self) -> Result<u64, String> {
         let raw = self.raw(Field::Tick).ok_or_else(|| missing(Field::Tick))?;
-        // Languages with only one number type write 12 as 12.0.
-        raw.strip_suffix(".0").unwrap_or(raw).parse().map_err(|_| {
+        raw.parse().ok().or_else(|| loose_json::whole_number(raw)?.try_into().ok()).ok_or_else(|| {
             format!("\"tick\" is {}, and must be a whole number from 0 to {}, without quotes", excerpt(raw), u64::MAX)
         })
     }
+}
+
+pub(super) fn is_number(raw: &str) -> bool {
+    raw.starts_with(|first: char| first == '-' || first.is_ascii_digit())
+}
+
+/// The id that a JSON number stands for; `None` for any other value. `7.0` is the same id as `7`.
+pub(super) fn number_as_id(raw: &str) -> Option<String> {
+    is_number(raw).then(|| loose_json::whole_number(raw).map_or_else(|| raw.into(), |number| number.to_string()))
 }
 
 pub(super) fn missing(field: Field) -> String {
@@ -221,6 +238,7 @@ impl<'de> Visitor<'de> for FieldsVisitor {
                         fields.repeated.get_or_insert(*field);
                     }
                 }
+                None if value.get() == "null" => {}
                 None => _ = fields.unknown.get_or_insert_with(|| excerpt(&name)),
             }
         }

@@ -1,14 +1,16 @@
 //! Fills one demo from JSON Lines, and stops at the first bad line.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, time::SystemTime};
 
-use tickreel_recorder::Recorder;
+use tickreel_recorder::{Recorder, TickRate};
 
 use super::{
     channels::Channels,
     feed::Feed,
     parse::{Line, parse},
+    sink::ClockedRecorder,
     split::Splitter,
+    tick_clock::TickClock,
 };
 
 /// How many different skipped types get a warning, so that hostile input cannot fill the log or the memory.
@@ -18,6 +20,7 @@ const SKIPPED_TYPES_MAX: usize = 16;
 pub struct Import {
     splitter: Splitter,
     feed: Feed,
+    clock: TickClock,
     skipped_types: HashSet<String>,
     /// Reused for payloads that have to be decoded.
     payload: Vec<u8>,
@@ -27,16 +30,29 @@ impl Import {
     /// Takes the values of `--audience`, such as `team-chat=staff`. The error names the value at fault.
     pub fn new(audiences: &[String]) -> Result<Self, String> {
         let feed = Feed::new(Channels::new(audiences)?);
-        Ok(Self { splitter: Splitter::default(), feed, skipped_types: HashSet::new(), payload: Vec::new() })
+        Ok(Self {
+            splitter: Splitter::default(),
+            feed,
+            clock: TickClock::default(),
+            skipped_types: HashSet::new(),
+            payload: Vec::new(),
+        })
+    }
+
+    /// A [clock](tickreel_recorder::RecorderBuilder::clock) for the recorder that this import feeds. It shows `start` on
+    /// the input's first tick, and goes on with the ticks.
+    pub fn clock(&self, start: SystemTime, rate: TickRate) -> impl Fn() -> SystemTime + Send + Sync + use<> {
+        self.clock.reader(start, rate)
     }
 
     /// Records each line that ends in `bytes`. At a bad line it records none of that line, and says what is wrong.
     pub fn feed(&mut self, recorder: &mut Recorder, bytes: &[u8], mut warn: impl FnMut(String)) -> Result<(), String> {
+        let mut sink = ClockedRecorder { recorder, clock: &mut self.clock };
         self.splitter.feed(bytes, |number, line| {
             match parse(line?, &mut self.payload)? {
                 Line::Other(name, _) => skip(&mut self.skipped_types, number, name, &mut warn),
                 Line::Mark { unknown: Some(cause), .. } => return Err(cause),
-                line => self.feed.take(recorder, number, &line)?,
+                line => self.feed.take(&mut sink, number, &line)?,
             }
             Ok(())
         })
@@ -54,7 +70,7 @@ impl Import {
 
     /// Gives the recorder the last tick. Call it before finishing the recorder.
     pub fn finish(mut self, recorder: &mut Recorder, mut warn: impl FnMut(String)) {
-        self.feed.begin_held_tick(recorder);
+        self.feed.begin_held_tick(&mut ClockedRecorder { recorder, clock: &mut self.clock });
         for name in self.feed.channels().never_seen() {
             warn(format!("--audience names the channel \"{name}\", which never appeared in the input"));
         }

@@ -5,12 +5,12 @@ use std::borrow::Cow;
 use base64::{Engine, alphabet, engine};
 use tickreel_recorder::{Encoding, Mark, limits};
 
-use super::fields::{Field, Fields, check_length, excerpt, missing, with_unknown};
+use super::fields::{Field, Fields, check_length, excerpt, is_number, missing, number_as_id, with_unknown};
 
-const BASE64: engine::GeneralPurpose = engine::GeneralPurpose::new(
-    &alphabet::STANDARD,
-    engine::GeneralPurposeConfig::new().with_decode_padding_mode(engine::DecodePaddingMode::Indifferent),
-);
+const ANY_PADDING: engine::GeneralPurposeConfig =
+    engine::GeneralPurposeConfig::new().with_decode_padding_mode(engine::DecodePaddingMode::Indifferent);
+const BASE64: engine::GeneralPurpose = engine::GeneralPurpose::new(&alphabet::STANDARD, ANY_PADDING);
+const BASE64_URL_SAFE: engine::GeneralPurpose = engine::GeneralPurpose::new(&alphabet::URL_SAFE, ANY_PADDING);
 
 /// The audience of a line that has an unknown field and is recorded all the same.
 pub(super) const STAFF: &str = "staff";
@@ -110,12 +110,17 @@ fn payload<'a>(fields: &Fields<'a>, buffer: &'a mut Vec<u8>) -> Result<(Encoding
         }
         (None, Some(json), None) => Ok((Encoding::Json, json.as_bytes())),
         (None, None, Some(base64)) => {
-            buffer.clear();
-            BASE64.decode_vec(&*base64, buffer).map_err(|error| {
-                format!("\"base64\" is not standard base64: {}", error.to_string().trim_end_matches('.'))
+            let mut decode = |engine: &engine::GeneralPurpose| {
+                buffer.clear();
+                engine.decode_vec(&*base64, buffer)
+            };
+            decode(&BASE64).or_else(|error| decode(&BASE64_URL_SAFE).or(Err(error))).map_err(|error| {
+                format!("\"base64\" is not standard base64, nor URL-safe: {}", error.to_string().trim_end_matches('.'))
             })?;
             Ok((Encoding::Bytes, buffer))
         }
+        // Beside another payload, null is only a field that the writer left unset.
+        (None, None, None) if fields.is_null(Field::Json) => Ok((Encoding::Json, b"null")),
         (None, None, None) => Err("no payload field: give exactly one of \"text\", \"json\" and \"base64\"".into()),
         _ => Err("more than one payload field: give exactly one of \"text\", \"json\" and \"base64\"".into()),
     }
@@ -130,7 +135,11 @@ fn encoding(name: &str) -> Result<Encoding, String> {
 
 fn mark(fields: &Fields<'_>) -> Result<(u64, Mark), String> {
     let text = |field| {
-        let text = fields.string(field)?;
+        let text = match fields.raw(field) {
+            Some(raw) if is_number(raw) && field == Field::Subject => number_as_id(raw).map(Cow::from),
+            Some(raw) if is_number(raw) => Some(raw.into()),
+            _ => fields.string(field)?,
+        };
         let what = format_args!("the mark's {field}");
         check_length(what, text.as_deref().unwrap_or_default(), limits::MARK_TEXT_BYTES).map(|()| text)
     };

@@ -2,7 +2,7 @@
 
 use tickreel_recorder::{ChannelId, ChannelSpec, Keyframe, Recorder};
 
-use super::Client;
+use super::{Client, tick_clock::TickClock};
 use crate::Host;
 
 pub(super) trait Sink {
@@ -21,15 +21,22 @@ pub(super) trait Sink {
     }
 }
 
-impl Sink for Recorder {
+/// A recorder, and the clock that follows its ticks.
+pub(super) struct ClockedRecorder<'a> {
+    pub recorder: &'a mut Recorder,
+    pub clock: &'a mut TickClock,
+}
+
+impl Sink for ClockedRecorder<'_> {
     const TAKES_RESTARTS: bool = false;
 
     fn recorder(&mut self) -> Option<&mut Recorder> {
-        Some(self)
+        Some(self.recorder)
     }
 
     fn advance_with(&mut self, tick: u64, keyframe: Option<Keyframe>) {
-        self.advance_with(tick, keyframe);
+        self.clock.reach(tick);
+        self.recorder.advance_with(tick, keyframe);
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use tickreel_recorder::{Header, TickRate, limits};
 
 use super::{
-    fields::{Field, Fields, check_length, excerpt, missing, with_unknown},
+    fields::{Field, Fields, check_length, excerpt, is_number, missing, number_as_id, with_unknown},
     parse::STAFF,
 };
 use crate::{Activity, Offence};
@@ -48,6 +48,7 @@ pub(super) struct Log {
     kind: Option<String>,
     text: String,
     id: Option<String>,
+    name: Option<String>,
     cancelled: bool,
     audience: Option<String>,
 }
@@ -75,11 +76,11 @@ fn own_fields(name: &str) -> Result<&'static [Field], String> {
     Ok(match name {
         "header" => &[Game, Map, Build, Server, TickRate, Players, Metadata],
         "map" => &[Map],
-        "join" => &[Id, Name],
-        "leave" => &[Id, Reason],
+        "join" => &[Id, Account, Name, Event],
+        "leave" => &[Id, Account, Name, Reason, Event],
         "empty" => &[Empty],
-        "chat" => &[Text, Id, Cancelled, Audience],
-        "event" => &[Kind, Text, Id, Cancelled, Audience],
+        "chat" => &[Text, Id, Account, Name, Cancelled, Audience],
+        "event" => &[Kind, Event, Text, Id, Account, Name, Cancelled, Audience],
         "clip" => &[Label, Seconds],
         "ban" => &[Hold, Subject, Reason, Kind, Seconds],
         "console" => &[Text],
@@ -97,14 +98,18 @@ impl Action {
         let text = |field| fields.text(field).map(Option::unwrap_or_default);
         let needed = |field| fields.text(field)?.ok_or_else(|| missing(field));
         let short = |field| limited(field, needed(field)?, NAME_BYTES_MAX);
+        let member = || match fields.text(Field::Event)? {
+            Some(event) if !event.eq_ignore_ascii_case(name) => Err(format!("\"event\" can only be \"{name}\" here")),
+            _ => fields.player()?.ok_or_else(|| missing(Field::Id)),
+        };
         Ok(match name {
             "header" => Self::Header(Box::new(header(fields, defaults)?)),
             "map" => Self::Map(short(Field::Map)?),
-            "join" => Self::Join { id: needed(Field::Id)?, name: needed(Field::Name)? },
-            "leave" => Self::Leave { id: needed(Field::Id)?, reason: text(Field::Reason)? },
+            "join" => Self::Join { id: member()?, name: needed(Field::Name)? },
+            "leave" => Self::Leave { id: member()?, reason: text(Field::Reason)? },
             "empty" => Self::Empty(fields.raw(Field::Empty).is_none() || fields.flag(Field::Empty)?),
             "chat" => Self::Log(Log::parse(fields, None, needed(Field::Text)?)?),
-            "event" => Self::Log(Log::parse(fields, Some(needed(Field::Kind)?), text(Field::Text)?)?),
+            "event" => Self::Log(Log::parse(fields, Some(fields.event_kind()?), text(Field::Text)?)?),
             "clip" => {
                 let label = fields.text(Field::Label)?.unwrap_or("clip".into());
                 Self::Clip { label: limited(Field::Label, label, NAME_BYTES_MAX)?, time: seconds(fields)? }
@@ -122,7 +127,8 @@ impl Log {
         Ok(Self {
             kind,
             text,
-            id: fields.text(Field::Id)?,
+            id: fields.player()?,
+            name: fields.text(Field::Name)?,
             cancelled: fields.flag(Field::Cancelled)?,
             audience: audience.map(|label| limited(Field::Audience, label, limits::AUDIENCE_BYTES)).transpose()?,
         })
@@ -133,6 +139,7 @@ impl Log {
             Some(kind) => Activity::event(kind, &self.text),
             None => Activity::chat(&self.text),
         };
+        activity.name = self.name.as_deref();
         if let Some(id) = &self.id {
             activity = activity.by(id);
         }
@@ -156,10 +163,28 @@ impl Fields<'_> {
     fn text(&self, field: Field) -> Result<Option<String>, String> {
         self.raw(field).map(|raw| text(raw).ok_or_else(|| format!("{field} must be a string"))).transpose()
     }
+
+    fn id(&self, field: Field) -> Result<Option<String>, String> {
+        self.raw(field).and_then(number_as_id).map_or_else(|| self.text(field), |id| Ok(Some(id)))
+    }
+
+    /// The id of the player that the line is about: as in a roster, the `account` or else the `id`.
+    fn player(&self) -> Result<Option<String>, String> {
+        Ok(self.id(Field::Account)?.or(self.id(Field::Id)?))
+    }
+
+    /// The line's `kind`, which the conventions call `event`. It fails if the two differ, or the line has neither.
+    fn event_kind(&self) -> Result<String, String> {
+        match (self.text(Field::Kind)?, self.text(Field::Event)?) {
+            (Some(kind), Some(event)) if kind != event => Err("\"kind\" and \"event\" differ; give only one".into()),
+            (kind, event) => kind.or(event).ok_or_else(|| missing(Field::Kind)),
+        }
+    }
 }
 
-fn is_number(raw: &str) -> bool {
-    raw.starts_with(|first: char| first == '-' || first.is_ascii_digit())
+/// Reads an id, which is a JSON string or number.
+fn id(raw: &str) -> Option<String> {
+    number_as_id(raw).or_else(|| text(raw))
 }
 
 /// Reads a JSON string, or a number as it is written. Half a surrogate pair becomes a replacement character: servers
@@ -200,10 +225,10 @@ fn seconds(fields: &Fields<'_>) -> Result<Option<Duration>, String> {
 }
 
 fn offence(fields: &Fields<'_>) -> Result<Offence, String> {
-    let hold = fields.text(Field::Hold)?.filter(|name| !name.is_empty()).ok_or_else(|| missing(Field::Hold))?;
+    let hold = fields.id(Field::Hold)?.filter(|name| !name.is_empty()).ok_or_else(|| missing(Field::Hold))?;
     let kind = fields.text(Field::Kind)?.unwrap_or("ban".into());
     let offence = Offence::new(&kind, &limited(Field::Hold, hold, NAME_BYTES_MAX)?)
-        .with_subject(&fields.text(Field::Subject)?.unwrap_or_default())
+        .with_subject(&fields.id(Field::Subject)?.unwrap_or_default())
         .with_reason(&fields.text(Field::Reason)?.unwrap_or_default());
     Ok(match seconds(fields)? {
         Some(time) => offence.with_last(time),
@@ -216,7 +241,8 @@ fn header(fields: &Fields<'_>, defaults: Option<&Header>) -> Result<Header, Stri
     #[serde(deny_unknown_fields)]
     struct Player<'a> {
         #[serde(borrow)]
-        id: &'a RawValue,
+        id: Option<&'a RawValue>,
+        account: Option<&'a RawValue>,
         name: &'a RawValue,
     }
 
@@ -237,15 +263,29 @@ fn header(fields: &Fields<'_>, defaults: Option<&Header>) -> Result<Header, Stri
         .with_server(&or(Field::Server, None)?);
 
     let wanted = r#""players" must be a list like [{"id":"7","name":"Ada"}]"#;
-    let players: Vec<Player> = serde_json::from_str(fields.raw(Field::Players).unwrap_or("[]")).or(Err(wanted))?;
+    let players: Vec<Player> = collection(fields, Field::Players).ok_or(wanted)?;
     for player in players {
-        header = header.with_player(&text(player.id.get()).ok_or(wanted)?, &text(player.name.get()).ok_or(wanted)?);
+        let id = player.account.or(player.id).and_then(|raw| id(raw.get())).ok_or(wanted)?;
+        header = header.with_player(&id, &text(player.name.get()).ok_or(wanted)?);
     }
     let wanted = r#""metadata" must be an object of strings, like {"mode":"ranked"}"#;
-    let metadata: BTreeMap<String, &RawValue> =
-        serde_json::from_str(fields.raw(Field::Metadata).unwrap_or("{}")).or(Err(wanted))?;
+    let metadata: BTreeMap<String, &RawValue> = collection(fields, Field::Metadata).ok_or(wanted)?;
     for (name, value) in metadata {
-        header = header.with_metadata(&name, &text(value.get()).ok_or(wanted)?);
+        match value.get() {
+            "null" => {}
+            flag @ ("true" | "false") => header = header.with_metadata(&name, flag),
+            raw => header = header.with_metadata(&name, &text(raw).ok_or(wanted)?),
+        }
     }
     Ok(header)
+}
+
+/// Reads a list or an object, which is empty if it is absent; `None` if it has the wrong shape. Lua has one type for
+/// both, so an empty one may come with either kind of bracket.
+fn collection<'a, T: Deserialize<'a> + Default>(fields: &Fields<'a>, field: Field) -> Option<T> {
+    let is_empty = |raw: &str| raw.strip_prefix(['[', '{']).is_some_and(|rest| matches!(rest.trim_start(), "]" | "}"));
+    match fields.raw(field) {
+        Some(raw) if !is_empty(raw) => serde_json::from_str(raw).ok(),
+        _ => Some(T::default()),
+    }
 }

@@ -22,7 +22,7 @@ fn each_is_named_and_the_lines_around_it_are_recorded() {
         (br#"{"type":"empty","tick":-1}"#, "whole number"),
         (br#"{"type":"header","tick_rate":0}"#, "not a tick rate"),
         (br#"{"type":"header","players":["Ada"]}"#, "must be a list like"),
-        (br#"{"type":"header","metadata":[]}"#, "must be an object"),
+        (br#"{"type":"header","metadata":[1]}"#, "must be an object"),
         (&long(r#"{"type":"header","build":""#, 1 << 20), "over the limit of 512 KiB"),
         (&long(r#"{"type":"map","map":""#, 1025), "over the limit of 1024"),
         (&long(r#"{"type":"clip","request":""#, 256), "up to 256 bytes"),

@@ -2,6 +2,7 @@
 
 mod file;
 mod flags;
+mod kubernetes;
 mod layers;
 mod table;
 

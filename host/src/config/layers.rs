@@ -10,7 +10,7 @@ use std::{
 use tickreel_recorder::SecretKey;
 
 use super::{
-    Config, Origin, Setting, file, flags,
+    Config, Origin, Setting, file, flags, kubernetes,
     table::{Key, SPECS, holds_secret, nearest, plain},
 };
 use crate::{Error, ErrorKind};
@@ -65,12 +65,14 @@ impl ConfigLayers {
         Self { file: Some((path.into(), false)), ..self }
     }
 
-    /// Takes those of these variables whose names start with `TICKREEL_`. An empty one counts as not set.
+    /// Takes those of these variables whose names start with `TICKREEL_`. An empty one counts as not set. Those
+    /// that Kubernetes makes for a Service, such as `TICKREEL_SERVICE_HOST`, are passed over.
     pub fn env(mut self, variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>) -> Self {
         for (variable, value) in variables {
             let (variable, value) = (variable.into().to_string_lossy().into_owned(), value.into());
             if let Some(name) =
                 variable.to_ascii_uppercase().strip_prefix(VARIABLE_PREFIX).filter(|_| !value.is_empty())
+                && !kubernetes::is_service_variable(name, &value)
             {
                 self.variables.push(RawSetting {
                     name: name.into(),

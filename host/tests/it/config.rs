@@ -226,3 +226,25 @@ fn settings_are_typed_and_a_tool_can_override_the_folder_and_the_key() {
         assert_eq!(serde_json::to_string(setting.typed_value()).unwrap(), setting.value());
     }
 }
+
+#[test]
+fn the_variables_of_a_kubernetes_service_are_passed_over() {
+    for service in ["TICKREEL", "TICKREEL_SERVE", "TICKREEL_DIR", "TICKREEL_EU_1"] {
+        let variables = [
+            ("SERVICE_HOST", "127.0.0.1"),
+            ("SERVICE_PORT", "80"),
+            ("SERVICE_PORT_HTTP_ALT", "80"),
+            ("PORT", "tcp://127.0.0.1:80"),
+            ("PORT", "udp://[::1]:80"),
+            ("PORT_80_TCP", "tcp://127.0.0.1:80"),
+            ("PORT_80_TCP_PROTO", "tcp"),
+            ("PORT_80_UDP_PORT", "80"),
+            ("PORT_80_SCTP_ADDR", "127.0.0.1"),
+        ];
+        let layers = Config::layers().env(variables.map(|(name, value)| (format!("{service}_{name}"), value)));
+        assert_eq!(layers.env([("TICKREEL_DIR", "demos")]).load().unwrap().dir(), Path::new("demos"));
+    }
+    for name in ["TICKREEL_PORT", "TICKREEL_PORT_MIB", "TICKREEL_SERVICE", "TICKREEL_PORT_80_MIB"] {
+        assert_refused(Config::layers().env([(name, "80")]), &[name, "there is no setting"]);
+    }
+}

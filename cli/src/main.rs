@@ -12,6 +12,7 @@ mod open;
 mod other_parts;
 mod progress;
 mod range;
+mod renamed_parts;
 mod settings;
 mod signal;
 mod small_file;

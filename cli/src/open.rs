@@ -56,6 +56,9 @@ impl Scope {
         if !self.one_file && demo.strays().is_empty() && demo.seal_reason() == Some(SealReason::SizeCap) {
             console::warn_of(path, "the match goes on in a part that is not here");
         }
+        if !self.one_file && demo.seal_reason() == Some(SealReason::SizeCap) {
+            crate::renamed_parts::warn(path, demo.header());
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The flags that name what the user trusts, which `verify` and `report` share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use tickreel_player::{Digest, Evidence, PublicKey, SecretKey};
 use tickreel_review::Trust;
@@ -18,8 +18,8 @@ pub struct TrustArgs {
     /// The demo must have been recorded with this secret key
     #[arg(long, value_name = "FILE")]
     pub key: Option<PathBuf>,
-    /// The demo must be signed with this key; repeat it to accept any of several
-    #[arg(long, value_name = "FILE")]
+    /// The demo must be signed with this key, given as its file or its text; repeat it to accept any of several
+    #[arg(long, value_name = "KEY")]
     public_key: Vec<PathBuf>,
 }
 
@@ -28,14 +28,30 @@ impl TrustArgs {
     pub fn read(&self) -> Result<Trust, Failure> {
         let evidence = |path| small_file::read("--evidence", path, Evidence::parse);
         let secret_key = |path| small_file::read("--key", path, SecretKey::parse);
-        let public_key = |path: &PathBuf| Ok((small_file::read("--public-key", path, PublicKey::parse)?, path.clone()));
         Ok(Trust {
             final_hash: parse_hash("--expect", self.expect.as_deref())?,
             evidence: self.evidence.as_deref().map(evidence).transpose()?,
             secret_key: self.key.as_deref().map(secret_key).transpose()?,
-            public_keys: self.public_key.iter().map(public_key).collect::<Result<_, Failure>>()?,
+            public_keys: self.public_key.iter().map(|given| public_key(given)).collect::<Result<_, _>>()?,
         })
     }
+}
+
+/// Reads a public key from its file, or else from `given` itself, and returns it with the file's path.
+///
+/// For a key's text the path is empty, so that nothing repeats it: 64 hex digits may be a secret key's.
+fn public_key(given: &Path) -> Result<(PublicKey, PathBuf), Failure> {
+    let text = given.to_string_lossy();
+    if !given.exists() {
+        match text.parse() {
+            Ok(key) => return Ok((key, PathBuf::new())),
+            Err(error) if text.to_ascii_lowercase().contains("tickreel-public-key:") => {
+                return Err(Failure::usage(format_args!("--public-key: {error}")));
+            }
+            Err(_) => {}
+        }
+    }
+    Ok((small_file::read("--public-key", given, PublicKey::parse)?, given.into()))
 }
 
 /// Parses a flag's hash. clap must not do that: its error repeats the value, and 64 hex digits may be a secret key.

@@ -19,6 +19,20 @@ use crate::{Error, ErrorKind, Source, source};
 /// The least that a scan reads at once, so that small blocks do not cost a read each.
 const READ_AHEAD_BYTES: usize = 256 * 1024;
 
+/// What a demo gets packed in for a download: each kind's name, and its signature's offset and bytes.
+const ARCHIVES: [(&str, usize, &[u8]); 8] = [
+    ("zip", 0, b"PK\x03\x04"),
+    ("gzip", 0, b"\x1f\x8b"),
+    ("bzip2", 0, b"BZh"),
+    ("7z", 0, b"7z\xbc\xaf\x27\x1c"),
+    ("RAR", 0, b"Rar!\x1a\x07"),
+    ("xz", 0, b"\xfd7zXZ\0"),
+    ("zstd", 0, b"\x28\xb5\x2f\xfd"),
+    ("tar", 257, b"ustar"),
+];
+/// Where the furthest of those signatures ends.
+const SIGNATURE_BYTES: u64 = 262;
+
 /// Why reading ended before a seal.
 #[derive(Debug)]
 pub(crate) enum Stop {
@@ -184,7 +198,7 @@ impl<'a> Input<'a> {
             if alike > 0 && self.is_zero_from(alike as u64)? {
                 return Err(Stop::Unfinished);
             }
-            return Err(foreign(&lead).into());
+            return Err(foreign(self.bytes(0..self.size.min(SIGNATURE_BYTES))?).into());
         }
         let (kind, body) = self.block(LEAD.len() as u64, None)?;
         let first = Fault::unless(kind == BlockKind::Header, "it does not start with a header");
@@ -219,11 +233,18 @@ impl<'a> Input<'a> {
 
 /// The error for a file whose first bytes are not those of this format.
 fn foreign(lead: &[u8]) -> Error {
-    if let Some(&[low, high]) = lead.strip_prefix(MAGIC) {
+    if let Some(&[low, high, ..]) = lead.strip_prefix(MAGIC) {
         let version = u16::from_le_bytes([low, high]);
         return Error::new(
             ErrorKind::NewerFormat,
             format!("it is format version {version}, and this tickreel reads version 1"),
+        );
+    }
+    let has = |offset: usize, signature: &[u8]| lead.get(offset..).is_some_and(|rest| rest.starts_with(signature));
+    if let Some((kind, ..)) = ARCHIVES.iter().find(|(_, offset, signature)| has(*offset, signature)) {
+        return Error::new(
+            ErrorKind::NotADemo,
+            format!("it is not a tickreel demo but an archive ({kind}): unpack it first"),
         );
     }
     let cause = match lead {

@@ -13,7 +13,8 @@ pub struct Trust {
     pub evidence: Option<Evidence>,
     /// The key that the server records with.
     pub secret_key: Option<SecretKey>,
-    /// Public keys, any of which may have signed, each with the name of its file.
+    /// Public keys, any of which may have signed, each with the name of its file. That is empty for a key that was given
+    /// as text.
     pub public_keys: Vec<(PublicKey, PathBuf)>,
 }
 

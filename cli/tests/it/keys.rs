@@ -76,3 +76,23 @@ fn a_misplaced_secret_is_never_repeated() {
         assert!(!(run.out + &run.err).contains(&digits[..12]), "{args}");
     }
 }
+
+#[test]
+fn a_public_key_may_be_given_as_its_text() {
+    let folder = Folder::new();
+    folder.run("keygen key").quiet();
+    folder.record("a.reel --key key", long_match()).quiet();
+    let [public, secret] = ["key.pub", "key"].map(|name| String::from_utf8(folder.read(name)).unwrap());
+    let [public_digits, secret_digits] = [&public, &secret].map(|text| text.trim().rsplit(':').next().unwrap());
+    for text in [&public, public_digits, &public.to_uppercase()] {
+        folder.run(&format!("verify a.reel --public-key {text}")).quiet().prints("by the public key: 0:00");
+    }
+    folder.run(&format!("verify a.reel --public-key {}", &public[..70])).exits(2).complains("has 64 hex digits");
+
+    let report = |page: &str, key: &str, code| {
+        let run = folder.run(&format!("report a.reel -o {page} --public-key {key}")).exits(code);
+        run.out + &run.err + &String::from_utf8(folder.read(page)).unwrap()
+    };
+    assert!(report("a.html", &public, 0).contains(&format!("--public-key {public_digits}")));
+    assert!(!report("b.html", secret_digits, 1).contains(&secret_digits[..12]));
+}

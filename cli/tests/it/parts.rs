@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 use tickreel_suite::parts::Parts;
 
-use crate::support::Folder;
+use crate::support::{Folder, Run};
 
 fn saved() -> (Parts, Folder) {
     let (played, folder) = (Parts::plain(), Folder::new());
@@ -90,4 +90,42 @@ fn commands_on_one_file_say_where_the_rest_is() {
     assert!(String::from_utf8(folder.read("c")).unwrap().contains("verify match.reel --one-file"));
     let last = &played.files.last().unwrap().0;
     folder.run("cut match.reel --from 2999 -o d").exits(2).complains(&format!("{last} holds tick 2999"));
+}
+
+#[test]
+fn a_part_that_a_download_renamed_is_named_as_the_cause() {
+    for (old, new, named, other) in [
+        ("match.part2.reel", "match.part2 (1).reel", "match.reel", "match.part2 (1).reel"),
+        ("match.part2.reel", "match(2).part2.reel", "match.reel", "match(2).part2.reel"),
+        ("match.part2.reel", "MATCH.PART2.REEL", "match.reel", "MATCH.PART2.REEL"),
+        ("match.reel", "match (1).reel", "match (1).reel", "match.part2.reel"),
+    ] {
+        let (_, folder) = saved();
+        fs::rename(folder.path(old), folder.path(new)).unwrap();
+        for (command, code) in [("cat", 0), ("info", 0), ("verify", 3)] {
+            let run = Run::from(folder.command(command).arg(named).output().unwrap()).exits(code);
+            run.complains(&format!("more of this match is in {other}")).complains("a name was changed");
+        }
+    }
+}
+
+#[test]
+fn a_second_download_or_another_recording_is_no_renamed_part() {
+    let (_, folder) = saved();
+    fs::copy(folder.path("match.reel"), folder.path("match (1).reel")).unwrap();
+    fs::remove_file(folder.path("match.part2.reel")).unwrap();
+    folder.record("match.part2(1).reel", "").quiet();
+    assert_eq!(folder.run("verify match.reel").exits(3).err, "");
+}
+
+#[test]
+fn an_archive_is_to_be_unpacked_first() {
+    let tar = [&b"match.reel"[..], &[0; 247], b"ustar\x0000"].concat();
+    let folder = Folder::new();
+    for start in [&b"PK\x03\x04"[..], b"\x1f\x8b\x08", b"7z\xbc\xaf\x27\x1c", b"\x28\xb5\x2f\xfd", &tar] {
+        folder.write("download", [start, b"and the rest"].concat());
+        for command in ["cat", "info", "verify"] {
+            folder.run(&format!("{command} download")).exits(2).complains("unpack it first");
+        }
+    }
 }

@@ -66,7 +66,7 @@ fn line(check: &Check, report: &Report, trust: &Trust) -> String {
         (Some(failure), _) => return format!("not by the {kind}: {failure}"),
         (None, _) => {}
     }
-    let file = trust.signer_file(report).filter(|_| kind == CheckKind::PublicKey);
+    let file = trust.signer_file(report).filter(|file| kind == CheckKind::PublicKey && !file.as_os_str().is_empty());
     let who = file.map_or(kind.to_string(), |file| format!("{kind} in {}", file.display()));
     let what = match check.vouched_ticks() {
         [] if report.parts().len() > 1 => "only a share of one tick".into(),

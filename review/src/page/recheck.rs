@@ -1,6 +1,6 @@
 //! The command with which the page's reader checks the demo again.
 
-use tickreel_player::{Report, SealReason, printable};
+use tickreel_player::{Header, Report, SealReason, printable};
 
 use crate::Trust;
 
@@ -35,6 +35,10 @@ pub fn command(files: &FileNames, trust: &Trust, report: &Report) -> String {
         command += &format!(" --evidence {}", shell_word(evidence, "EVIDENCE_FILE"));
     }
     let mut keys: Vec<_> = match trust.signer_file(report) {
+        // The key was given as text. It is the demo's own signer, so it is no secret that was pasted by mistake.
+        Some(signer) if signer.as_os_str().is_empty() => {
+            report.header().and_then(Header::signer).iter().map(ToString::to_string).collect()
+        }
         Some(signer) => vec![signer.display().to_string()],
         None => trust.public_keys.iter().map(|(_, file)| file.display().to_string()).collect(),
     };

@@ -144,5 +144,9 @@ fn check_matches(mut parts: Vec<PartSource>, mut asked: HashSet<PathBuf>, trust:
 fn check_parts(parts: &[PartSource], trust: &Trust) -> Result<Report, Unchecked> {
     let path = parts[0].path();
     let (parts, _progress) = tracked(open::held(&parts[0])?, &parts[1..], Some("verifying"));
-    verify_match(&parts, &trust.checks()).map_err(|error| Unchecked::of(path, &error))
+    let report = verify_match(&parts, &trust.checks()).map_err(|error| Unchecked::of(path, &error))?;
+    if let Some(header) = report.header().filter(|_| report.lacks_parts() || report.starts_late()) {
+        crate::renamed_parts::warn(path, header);
+    }
+    Ok(report)
 }

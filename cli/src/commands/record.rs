@@ -7,7 +7,6 @@ use std::{
 };
 
 use jiff::Timestamp;
-use tickreel_format::raw::from_unix_ms;
 use tickreel_host::jsonl::Import;
 use tickreel_recorder::{Evidence, Fsync, Header, Notice, Recorder, SecretKey, TickRate, limits};
 use tickreel_text::json;
@@ -68,7 +67,8 @@ fn compression(text: &str) -> Result<Compression, &'static str> {
 fn start_time(text: &str) -> Result<SystemTime, &'static str> {
     let wanted = "give a date, a time and an offset, like 2026-03-01T21:40:05+01:00 or 2026-03-01T20:40Z";
     let time: Timestamp = text.trim().parse().or(Err(wanted))?;
-    time.as_millisecond().try_into().map(from_unix_ms).or(Err("a demo cannot hold a time before 1970"))
+    let unix_ms = time.as_millisecond().try_into().or(Err("a demo cannot hold a time before 1970"))?;
+    Ok(SystemTime::UNIX_EPOCH + Duration::from_millis(unix_ms))
 }
 
 /// Why recording stopped before the input ended.

@@ -12,8 +12,9 @@ fuzz_target!(|name: &str| {
         return;
     }
     let root = tempfile::tempdir().unwrap();
-    for folder in ["", "matches", "holds"].map(|folder| root.path().join(folder)) {
-        fs::create_dir_all(&folder).unwrap();
+    let folders = ["", "matches", "holds"].map(|folder| root.path().join(folder));
+    folders.iter().try_for_each(fs::create_dir_all).unwrap();
+    for folder in folders {
         // The file system refuses some names.
         drop(fs::write(folder.join(name), ""));
     }

@@ -16,6 +16,6 @@ fuzz_target!(|input: &[u8]| {
     assert!(names::parse(text).is_none() || !text.contains(['/', '\\', '\0']));
     let stored = names::hold_name(text);
     assert!(!stored.contains(['/', '\\', '.', '\0']));
-    assert_eq!([names::hold_name(&stored), names::hold_name(&names::shown_hold_name(&stored))], [&*stored; 2]);
+    assert!(names::stored_hold_names(&names::shown_hold_name(&stored)).any(|name| name == stored));
     drop(names::shown_hold_name(text));
 });

@@ -19,6 +19,9 @@ use super::{
 };
 use crate::host::TICK_MAX;
 
+/// How many ticks ahead of the current one a skipped line may put its gap: about a second at the usual rates.
+const LOSS_AHEAD_MAX: u64 = 64;
+
 /// Feeds one recording. All ticks here are as the input counts them.
 #[derive(Default)]
 pub(super) struct Feed {
@@ -72,8 +75,11 @@ impl Feed {
 
     /// Notes a gap: on the lost line's own tick if that can come next, and otherwise on the current tick.
     pub fn note_loss<S: Sink>(&mut self, sink: &mut S, loss: Loss) {
-        // A bad line must not restart the counter.
-        if let Some(tick) = loss.tick.filter(|tick| !self.is_past(*tick) && self.check_order::<S>(*tick).is_ok()) {
+        // A bad line's tick may be wrong too. If it were far ahead, the next good line would count as a restart.
+        let is_near = |tick: &u64| {
+            self.current().and_then(|now| tick.checked_sub(now)).is_some_and(|ahead| ahead <= LOSS_AHEAD_MAX)
+        };
+        if let Some(tick) = loss.tick.filter(|tick| is_near(tick) && self.check_order::<S>(*tick).is_ok()) {
             self.begin(sink, tick);
         }
         if let Some(recorder) = sink.recorder() {

@@ -5,11 +5,13 @@ use std::{
         Arc,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
-    time::SystemTime,
+    time::{Duration, SystemTime},
 };
 
-use tickreel_format::raw::{from_unix_ms, to_unix_ms};
 use tickreel_recorder::TickRate;
+
+/// Ten thousand years, which every platform's clock can add to a date of today.
+const PASSED_MAX: Duration = Duration::from_secs(10_000 * 366 * 86_400);
 
 #[derive(Default)]
 pub(super) struct TickClock {
@@ -28,8 +30,9 @@ impl TickClock {
     pub fn reader(&self, start: SystemTime, rate: TickRate) -> impl Fn() -> SystemTime + Send + Sync + use<> {
         let ticks_passed = self.ticks_passed.clone();
         move || {
-            let passed_ms = rate.duration_of(ticks_passed.load(Relaxed)).as_millis().try_into().unwrap_or(u64::MAX);
-            from_unix_ms(to_unix_ms(start).saturating_add(passed_ms))
+            // A tick can be beyond any calendar. Readers show such a time as the year 9999.
+            let passed = rate.duration_of(ticks_passed.load(Relaxed)).min(PASSED_MAX);
+            start.checked_add(passed).unwrap_or(start)
         }
     }
 }

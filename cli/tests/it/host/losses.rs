@@ -48,6 +48,7 @@ fn a_skipped_line_leaves_a_gap_on_its_tick_or_else_on_the_current_one() {
         (r#"{"tick":4,"channel":"aim","base64":"!","keyframe":false}"#, 4),
         (r#"{"tick":4,"channel":"moves","text":"x","audience":"red"}"#, 4),
         (r#"{"tick":4,"channel":"aim","text":"cut sho"#, 0),
+        (r#"{"tick":1700000000,"channel":"aim","text":"x","private":true}"#, 0),
         (r#"{"tick":-4,"channel":"aim","text":"x"}"#, 0),
         (r#"{"tick":4,"channel":"world","base64":"!","keyframe":true,"reset":true}"#, 0),
         (r#"{"type":"mark","tick":4}"#, 4),

@@ -86,6 +86,9 @@ class Workspace:
                 yield from self.lines(home, target, path if inner["is_glob"] else f"{path}::{inner['name']}")
         elif kind == "impl":
             trait = inner["trait"]
+            # A public trait lists its impls for private types too, which no program can name.
+            if "resolved_path" in inner["for"] and is_private(crate, inner["for"]["resolved_path"]["id"]):
+                return
             if trait is None:
                 yield from members(inner["items"])
             elif not (
@@ -120,6 +123,13 @@ class Workspace:
         for name, crate in self.crates.items():
             lines |= set(self.lines(crate, crate["index"][str(crate["root"])], name))
         return lines
+
+
+def is_private(crate: Json, id: int) -> bool:
+    """Whether a type is the crate's own and not public. One that is declared inside a function has no item."""
+    if str(id) in crate["index"]:
+        return bool(crate["index"][str(id)]["visibility"] != "public")
+    return bool(crate["paths"].get(str(id), {"crate_id": 0})["crate_id"] == 0)
 
 
 def exports(crate: Json, module: Json, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Json, int, bool]]:

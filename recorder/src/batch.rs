@@ -3,7 +3,7 @@
 
 use std::{
     path::PathBuf,
-    time::{Instant, SystemTime},
+    time::{Duration, SystemTime},
 };
 
 use tickreel_format::{
@@ -75,8 +75,8 @@ pub(crate) struct Batch {
     pub refused: Option<Gap>,
     /// The encoder runs these after it has encoded the chunk.
     pub commands: Vec<Command>,
-    /// When the encoder should poll for the next batch without being woken.
-    pub next_poll: Option<Instant>,
+    /// The steady time at which the encoder should poll for the next batch without being woken.
+    pub next_poll: Option<Duration>,
 }
 
 impl Batch {

@@ -5,14 +5,20 @@ use std::{
     ops::RangeInclusive,
     path::PathBuf,
     sync::Arc,
-    time::{Duration, SystemTime},
+    time::{Duration, Instant, SystemTime},
 };
 
 use tickreel_format::{Header, SecretKey, limits, raw::preamble::Preamble};
 
 use crate::{
-    Disk, Error, Recorder, Storage, Threads, encoder::Encoder, handover::handover, output::Output, pending::pending,
-    shared::Shared, writer,
+    Disk, Error, Pump, Recorder, Storage, Threads,
+    encoder::Encoder,
+    handover::handover,
+    mode::{AtomicTime, Mode},
+    pending::pending,
+    queue::Taken,
+    shared::{OpenFileGuard, Shared},
+    writer::Writer,
 };
 
 const KIB: usize = 1 << 10;
@@ -23,8 +29,6 @@ const SEGMENT_TIME: Duration = Duration::from_secs(15);
 /// The most ticks in a chunk. Playback skips a longer stretch without records at once, and every tick that the game ran
 /// must be played.
 const CHUNK_TICKS_MAX: u64 = 1 << 16;
-/// How much game time a file's storage may spend on one write before the game gets a notice.
-const STALL_TIME: Duration = Duration::from_secs(5);
 
 /// How often a file is synced, which makes it safe against a power cut. A killed process loses about one chunk with any
 /// of these, and evidence always waits for a sync.
@@ -42,13 +46,24 @@ pub enum Fsync {
 
 pub(crate) type Clock = Box<dyn Fn() -> SystemTime + Send + Sync>;
 
-/// The settings in the units that the threads use.
+/// What happens when a queue is full.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum WhenFull {
+    /// Records are dropped, or the file ends.
+    GiveUp,
+    /// The sender waits for room.
+    Wait,
+    /// The queue grows past its limit. A blocking recorder without threads does this, since nothing could make room
+    /// while it waits.
+    Grow,
+}
+
+/// The settings in the units that the encoder and the writers use.
 pub(crate) struct Settings {
     pub chunk_ticks: u64,
     pub chunk_bytes: usize,
     pub segment_ticks: u64,
     pub keyframe_ticks: u64,
-    pub stall_ticks: u64,
     pub ring_ticks: u64,
     /// Zero if the ring is off.
     pub ring_bytes: usize,
@@ -59,7 +74,7 @@ pub(crate) struct Settings {
     pub queue_bytes: usize,
     pub compression: Option<i32>,
     pub fsync: Fsync,
-    pub blocking: bool,
+    pub when_full: WhenFull,
 }
 
 /// Sets a [`Recorder`] up. Times are game time: ticks at the header's rate.
@@ -200,6 +215,9 @@ impl RecorderBuilder {
 
     /// Makes the tick wait for a full queue instead of dropping records: for converters, tests and anything else that
     /// runs faster than real time. A live server must not use it.
+    ///
+    /// A recorder [without threads](Self::start_without_threads) cannot wait. It drops nothing either, and its queues
+    /// grow without limit until the pump is run and the storage takes the bytes.
     pub fn blocking(self, blocking: bool) -> Self {
         Self { blocking, ..self }
     }
@@ -215,28 +233,49 @@ impl RecorderBuilder {
     /// This is the only call that waits for the storage. To start in mid-game, give no file here and use
     /// [`Recorder::start_file`].
     pub fn start(self) -> Result<Recorder, Error> {
-        let settings = self.settings()?;
+        let threads = self.threads.clone();
+        let (recorder, mut encoder) =
+            self.build(Mode::Threads { threads: threads.clone(), started: Instant::now() })?;
+        let spawned = threads.spawn("tickreel-encode", move || while !matches!(encoder.take_batch(), Taken::Closed) {});
+        spawned.map_err(|error| Error::io("start a thread", error))?;
+        Ok(recorder)
+    }
+
+    /// Starts a recorder that has no threads, for a browser or a deterministic test. Its encoding and writing happen in
+    /// [`Pump::run`], and give the same demos as with threads.
+    ///
+    /// Such a recorder never waits, and reads no clock except the one given to [`clock`](Self::clock), which is the
+    /// system's by default. Steady time is what the pump was last told.
+    ///
+    /// If there is a [`file`](Self::file), this makes it and writes its header, or leaves that to the pump if the
+    /// storage gives [`WouldBlock`](std::io::ErrorKind::WouldBlock).
+    pub fn start_without_threads(self) -> Result<(Recorder, Pump), Error> {
+        let (recorder, encoder) = self.build(Mode::Pumped { told: AtomicTime::default() })?;
+        Ok((recorder, Pump::new(encoder)))
+    }
+
+    fn build(self, mode: Mode) -> Result<(Recorder, Encoder), Error> {
+        let settings = self.settings(&mode)?;
         let signer = self.key.as_ref().map(SecretKey::public_key);
         let preamble = Preamble::new(self.header, (self.clock)(), signer).map_err(|error| match error.kind() {
             std::io::ErrorKind::InvalidInput => Error::invalid(error.to_string()).with_source(error),
             _ => Error::io("make a header", error),
         })?;
-        let shared = Arc::new(Shared::new(settings, preamble, self.key, self.storage, self.threads));
-        let (mut outputs, mut match_file) = (Vec::new(), None);
+        let shared = Arc::new(Shared::new(settings, preamble, self.key, self.storage, mode));
+        let (handover, batches) = handover(&shared);
+        let mut encoder = Encoder::new(shared.clone(), batches);
+        let mut match_file = None;
         if let Some(path) = self.file {
-            let file = writer::create(&shared, &path)?;
-            let (result, pending) = pending();
-            outputs.push(Output::first(&shared, path, file, result));
+            let (result, pending) = pending(&shared.mode);
+            let (mut writer, handle) = Writer::new(&shared, path, result, OpenFileGuard::new(&shared), true);
+            writer.write_header()?;
+            encoder.add_first_file(writer, handle);
             match_file = Some(pending);
         }
-        let (handover, batches) = handover(&shared.settings);
-        let encoder = Encoder::new(shared.clone(), outputs);
-        let spawned = shared.threads.spawn("tickreel-encode", move || encoder.run(batches));
-        spawned.map_err(|error| Error::io("start a thread", error))?;
-        Ok(Recorder::new(shared, handover, self.clock, match_file))
+        Ok((Recorder::new(shared, handover, self.clock, match_file), encoder))
     }
 
-    fn settings(&self) -> Result<Settings, Error> {
+    fn settings(&self, mode: &Mode) -> Result<Settings, Error> {
         let ticks = |time: Duration| self.header.tick_rate().ticks_in(time).max(1);
         let nanosecond = Duration::from_nanos(1);
         Ok(Settings {
@@ -245,7 +284,6 @@ impl RecorderBuilder {
             chunk_bytes: within("chunk_bytes", self.chunk_bytes, KIB..=8 * MIB)?,
             segment_ticks: ticks(SEGMENT_TIME),
             keyframe_ticks: ticks(self.keyframe_interval),
-            stall_ticks: ticks(STALL_TIME),
             ring_ticks: ticks(self.ring_time),
             ring_bytes: if self.ring_time.is_zero() { 0 } else { self.ring_bytes },
             record_bytes_max: within("record_bytes_max", self.record_bytes_max, 0..=limits::RECORD_BYTES)?,
@@ -255,7 +293,11 @@ impl RecorderBuilder {
             queue_bytes: within("queue_bytes", self.queue_bytes, KIB..=usize::MAX)?,
             compression: self.compression.map(|level| within("compression", level, 1..=19)).transpose()?,
             fsync: self.fsync,
-            blocking: self.blocking,
+            when_full: match (self.blocking, mode) {
+                (false, _) => WhenFull::GiveUp,
+                (true, Mode::Threads { .. }) => WhenFull::Wait,
+                (true, Mode::Pumped { .. }) => WhenFull::Grow,
+            },
         })
     }
 }

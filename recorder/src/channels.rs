@@ -1,29 +1,25 @@
 //! The tick thread's list of channels and audiences.
 
-use std::{
-    collections::HashMap,
-    sync::atomic::{AtomicU32, Ordering},
-};
+use std::collections::HashMap;
 
 use tickreel_format::{Audience, ChannelSpec, limits, raw::entries::Slot};
 
-use crate::Error;
+use crate::{Error, mode::RecorderId};
 
 /// A channel of one [`Recorder`](crate::Recorder). Any other recorder refuses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ChannelId {
-    pub(crate) recorder: u32,
+    pub(crate) recorder: RecorderId,
     pub(crate) slot: u32,
 }
 
 impl ChannelId {
     /// A stand-in for a channel that could not be declared. Every recorder refuses it, with a notice and a gap.
-    pub const INVALID: Self = Self { recorder: 0, slot: 0 };
+    pub const INVALID: Self = Self { recorder: RecorderId::NONE, slot: 0 };
 }
 
 pub(crate) struct Channels {
-    /// The number that tells this recorder's channels from another's. No recorder has 0.
-    pub recorder: u32,
+    pub recorder: RecorderId,
     slot_count: u32,
     by_spec: HashMap<ChannelSpec, u32>,
     audience_by_name: HashMap<Box<str>, Audience>,
@@ -33,11 +29,10 @@ pub(crate) struct Channels {
 
 impl Channels {
     /// Each method that declares a slot also pushes it to `declared`, from where it reaches the encoder.
-    pub fn new(declared: &mut Vec<Slot>) -> Self {
-        static RECORDERS: AtomicU32 = AtomicU32::new(1);
+    pub fn new(recorder: RecorderId, declared: &mut Vec<Slot>) -> Self {
         declared.push(Slot::Marks(Audience::PUBLIC));
         Self {
-            recorder: RECORDERS.fetch_add(1, Ordering::Relaxed),
+            recorder,
             slot_count: 1,
             by_spec: HashMap::new(),
             audience_by_name: HashMap::new(),

@@ -1,4 +1,4 @@
-//! The encoder's thread: it compresses and hashes chunks, keeps the ring and fills the files' queues. It never touches
+//! The encoder: it compresses and hashes chunks, keeps the ring and fills the files' queues. It never touches
 //! a file, so a hung disk cannot stop it unless the recorder is blocking.
 
 use std::{
@@ -22,15 +22,20 @@ use crate::{
     memory_clip::MemoryClip,
     output::{NextChunk, Output},
     pending::Resolver,
+    queue::Taken,
     ring::Ring,
     shared::Shared,
+    writer::{Writer, WriterHandle},
 };
 
 pub(crate) struct Encoder {
-    shared: Arc<Shared>,
+    pub shared: Arc<Shared>,
+    batches: EncoderEnd,
     chain: ChunkEncoder,
     ring: Ring,
     outputs: Vec<Output>,
+    /// The writers of new files, until the pump takes them. Always empty if the recorder has threads.
+    new_writers: Vec<Writer>,
     /// The receipts that were asked for, each with the tick that must be over first.
     receipts: Vec<(u64, Resolver<Evidence>)>,
     memory_clips: Vec<MemoryClip>,
@@ -40,12 +45,14 @@ pub(crate) struct Encoder {
 }
 
 impl Encoder {
-    pub fn new(shared: Arc<Shared>, outputs: Vec<Output>) -> Self {
+    pub fn new(shared: Arc<Shared>, batches: EncoderEnd) -> Self {
         let chain = ChunkEncoder::new(shared.preamble.clone(), shared.key.clone(), shared.settings.compression);
         Self {
+            batches,
             chain,
             ring: Ring::new(&shared.settings),
-            outputs,
+            outputs: Vec::new(),
+            new_writers: Vec::new(),
             receipts: Vec::new(),
             memory_clips: Vec::new(),
             segment_first_tick: 0,
@@ -54,19 +61,44 @@ impl Encoder {
         }
     }
 
-    pub fn run(mut self, mut batches: EncoderEnd) {
-        let failure = std::iter::from_fn(|| batches.take(|batch| self.take(batch))).find_map(Result::err);
-        if let Some(error) = failure {
+    /// Adds the match file that the recorder starts with.
+    pub fn add_first_file(&mut self, writer: Writer, handle: WriterHandle) {
+        self.add_file(Output::first(&self.shared, handle), writer);
+    }
+
+    fn add_file(&mut self, output: Output, writer: Writer) {
+        self.outputs.push(output);
+        if let Some(unstarted) = writer.start() {
+            self.new_writers.push(unstarted);
+        }
+    }
+
+    pub fn take_new_writers(&mut self) -> Vec<Writer> {
+        std::mem::take(&mut self.new_writers)
+    }
+
+    /// Encodes the next batch, for which it waits if the recorder has threads. After [`Taken::Closed`] the recording is
+    /// over, and the encoder must be dropped.
+    pub fn take_batch(&mut self) -> Taken<()> {
+        let mut batch = match self.batches.take() {
+            Taken::Item(batch) => batch,
+            Taken::Empty => return Taken::Empty,
+            Taken::Closed => return Taken::Closed,
+        };
+        if let Err(error) = self.encode(&mut batch) {
             let error = Error::io("encode a chunk, so recording has stopped", error);
             for output in &mut self.outputs {
                 output.fail(error.clone());
             }
             self.shared.notify(Notice::Failed(error));
+            return Taken::Closed;
         }
+        self.batches.recycle(batch);
+        Taken::Item(())
     }
 
-    fn take(&mut self, batch: &mut Batch) -> io::Result<()> {
-        self.shared.threads.note_progress();
+    fn encode(&mut self, batch: &mut Batch) -> io::Result<()> {
+        self.shared.mode.note_progress();
         for slot in batch.declared.drain(..) {
             self.overhead_bytes += match &slot {
                 Slot::Channel(spec) => spec.name().len() + spec.schema().map_or(0, str::len) + 8,
@@ -104,16 +136,15 @@ impl Encoder {
         let mut new_segment = span.first_tick - self.segment_first_tick >= self.shared.settings.segment_ticks
             || self.ring.wants_segment(batch.commands.iter().any(|command| matches!(command, Command::Open(_))));
         // Files that this chunk would overfill end before it. A next part must start on a new segment.
-        let files = self.outputs.len();
-        for number in 0..files {
-            if self.outputs[number].must_end_before(&next) {
-                let next_part = self.outputs[number].end_and_continue();
-                self.outputs.extend(next_part);
-            }
-        }
-        if self.outputs.len() > files {
-            new_segment = true;
+        let next_parts: Vec<_> = self
+            .outputs
+            .iter_mut()
+            .filter_map(|output| if output.must_end_before(&next) { output.end_and_continue() } else { None })
+            .collect();
+        for (output, writer) in next_parts {
+            self.add_file(output, writer);
             self.chain.renew_dictionary();
+            new_segment = true;
         }
         let input = ChunkInput {
             first_tick: span.first_tick,
@@ -140,7 +171,8 @@ impl Encoder {
                 if !playable {
                     self.shared.notify(Notice::NoKeyframe { path: request.path.clone() });
                 }
-                self.outputs.push(Output::from_ring(&self.shared, request, &backlog));
+                let (output, writer) = Output::from_ring(&self.shared, request, &backlog);
+                self.add_file(output, writer);
             }
             Command::Stop(tick) => self.outputs.iter_mut().for_each(|output| output.stop_after(tick)),
             Command::EndClips(tick) => self.outputs.iter_mut().for_each(|output| output.end_clip(tick)),
@@ -199,7 +231,6 @@ impl Encoder {
             if over_through.is_some_and(|tick| output.ends_by(tick)) {
                 output.complete();
             }
-            output.check_for_stall(span);
         }
         self.outputs.retain(|output| !output.is_done());
         self.ring.evict();

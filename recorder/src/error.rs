@@ -21,7 +21,7 @@ pub enum ErrorKind {
     Overflow,
     /// Too many files are being written at once.
     Busy,
-    /// One of the recorder's threads has died.
+    /// One of the recorder's threads has died, or its pump was dropped.
     Stopped,
 }
 

@@ -7,17 +7,18 @@
 //! If the queue is full, the chunk's records and keyframe are dropped. Its declarations and commands stay in the batch,
 //! and its ticks and record count are added to one [`Lost`] note. That note goes with the next batch that fits, and the
 //! encoder turns it into a chunk with a gap, so the hash chain still covers every tick. The recording's last batch is
-//! always accepted. A blocking recorder waits for room and drops nothing.
+//! always accepted. A blocking recorder drops nothing: it waits for room or, without threads, lets the queue grow.
 
-use std::time::Instant;
+use std::{sync::Arc, time::Duration};
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 use tickreel_format::raw::entries::Entries;
 
 use crate::{
     batch::{Batch, Lost, Span},
-    builder::Settings,
-    queue::{Consumer, Producer, queue},
+    builder::WhenFull,
+    queue::{Consumer, Producer, Taken, queue},
+    shared::Shared,
     wake::{PollSchedule, Sleeper, Waker, wake_channel},
 };
 
@@ -28,54 +29,49 @@ const BATCH_BYTES: usize = size_of::<Batch>();
 
 /// The tick thread's end of the queue.
 pub(crate) struct Handover {
+    shared: Arc<Shared>,
     queue: Producer<Box<Batch>>,
     waker: Waker,
     polls: PollSchedule,
     spare_batches: Receiver<Box<Batch>>,
     spare_keyframes: Receiver<Entries>,
-    bytes_max: usize,
-    blocking: bool,
     /// The chunks that were dropped since the last one was sent.
     lost: Option<Lost>,
 }
 
 /// The encoder's end of the queue.
 pub(crate) struct EncoderEnd {
+    shared: Arc<Shared>,
     queue: Consumer<Box<Batch>>,
     sleeper: Sleeper,
-    next_poll: Option<Instant>,
+    next_poll: Option<Duration>,
     spare_batches: Sender<Box<Batch>>,
     spare_keyframes: Sender<Entries>,
-    chunk_bytes: usize,
 }
 
-pub(crate) fn handover(settings: &Settings) -> (Handover, EncoderEnd) {
-    let (producer, consumer) = queue(Some(SLOTS));
+pub(crate) fn handover(shared: &Arc<Shared>) -> (Handover, EncoderEnd) {
+    let (producer, consumer) = queue((shared.settings.when_full != WhenFull::Grow).then_some(SLOTS));
     let (batch_sender, spare_batches) = bounded(4);
     let (keyframe_sender, spare_keyframes) = bounded(1);
     let (waker, sleeper) = wake_channel();
     let handover = Handover {
+        shared: shared.clone(),
         queue: producer,
         waker,
-        polls: PollSchedule::new(Instant::now()),
+        polls: PollSchedule::default(),
         spare_batches,
         spare_keyframes,
-        bytes_max: settings.queue_bytes,
-        blocking: settings.blocking,
         lost: None,
     };
-    let chunk_bytes = settings.chunk_bytes;
-    (
-        handover,
-        EncoderEnd {
-            queue: consumer,
-            sleeper,
-            next_poll: None,
-            spare_batches: batch_sender,
-            spare_keyframes: keyframe_sender,
-            chunk_bytes,
-        },
-    )
+    let encoder_end = EncoderEnd {
+        shared: shared.clone(),
+        queue: consumer,
+        sleeper,
+        next_poll: None,
+        spare_batches: batch_sender,
+        spare_keyframes: keyframe_sender,
+    };
+    (handover, encoder_end)
 }
 
 impl Handover {
@@ -98,16 +94,17 @@ impl Handover {
     fn has_room(&self, queue: &Producer<Box<Batch>>) -> bool {
         let divisor = if self.lost.is_some() { 2 } else { 1 };
         // One slot is kept free for the recording's last batch.
-        queue.bytes() <= self.bytes_max / divisor && queue.len() < (SLOTS - 1) / divisor
+        queue.bytes() <= self.shared.settings.queue_bytes / divisor && queue.len() < (SLOTS - 1) / divisor
     }
 
     /// Sends `batch` and leaves an empty one in its place. If its chunk is dropped, returns the number of entries that
     /// were lost. `last` says that the recording ends with this batch.
-    pub fn send(&mut self, batch: &mut Box<Batch>, now: Instant, last: bool) -> Option<u64> {
-        if self.blocking {
+    pub fn send(&mut self, batch: &mut Box<Batch>, now: Duration, last: bool) -> Option<u64> {
+        let when_full = self.shared.settings.when_full;
+        if when_full == WhenFull::Wait {
             self.queue.wait_until(|queue| self.has_room(queue));
         }
-        if last || self.has_room(&self.queue) {
+        if last || when_full == WhenFull::Grow || self.has_room(&self.queue) {
             batch.lost = self.lost.take();
             let bytes = batch.weight() + BATCH_BYTES;
             let (poll_at, next_poll) = self.polls.next(now);
@@ -115,11 +112,13 @@ impl Handover {
             // The batch may wait for the encoder's next poll, unless a caller may be waiting for one of its commands,
             // or the queue is over half full: a batch left waiting must never be the reason why the next one is
             // dropped.
-            let can_wait = !last && batch.commands.is_empty() && self.queue.bytes() + bytes <= self.bytes_max / 2;
+            let can_wait = !last
+                && batch.commands.is_empty()
+                && self.queue.bytes() + bytes <= self.shared.settings.queue_bytes / 2;
             let full = std::mem::replace(batch, self.spare_batches.try_recv().unwrap_or_default());
             let sent = self.queue.send(full, bytes);
             // The clock is read after sending: a poll that is still in the future then cannot miss the batch.
-            if !(can_wait && poll_at.is_some_and(|poll_at| Instant::now() < poll_at)) {
+            if !(can_wait && poll_at.is_some_and(|poll_at| self.shared.mode.now() < poll_at)) {
                 self.waker.wake();
             }
             *batch = sent.err()?;
@@ -148,22 +147,24 @@ impl Handover {
 }
 
 impl EncoderEnd {
-    /// Waits for the next batch and calls `work` on it. `None` once the recorder is gone.
-    pub fn take<E>(&mut self, work: impl FnOnce(&mut Batch) -> Result<(), E>) -> Option<Result<(), E>> {
-        self.sleeper.sleep_until(self.next_poll, || self.queue.has_item());
-        let (next_poll, result) =
-            self.queue.take(|mut batch| (batch.next_poll, work(&mut batch).map(|()| self.recycle(batch))))?;
-        self.next_poll = next_poll;
-        Some(result)
+    /// Takes the next batch. With threads it waits for one. Give the batch to [`recycle`](Self::recycle) afterwards.
+    pub fn take(&mut self) -> Taken<Box<Batch>> {
+        let mode = &self.shared.mode;
+        if mode.has_threads() {
+            self.sleeper.sleep_until(mode, self.next_poll, || self.queue.has_item());
+        }
+        self.queue.take(mode.has_threads())
     }
 
     /// Gives a batch's buffers back to the tick thread. Surplus and oversized buffers are freed here, off the tick.
-    fn recycle(&self, mut batch: Box<Batch>) {
+    pub fn recycle(&mut self, mut batch: Box<Batch>) {
+        self.next_poll = batch.next_poll;
         if let Some(parts) = batch.clear_chunk() {
             let _ = self.spare_keyframes.try_send(parts);
         }
-        if batch.entries.bytes.capacity() <= (4 * self.chunk_bytes).max(1 << 20) {
+        if batch.entries.bytes.capacity() <= (4 * self.shared.settings.chunk_bytes).max(1 << 20) {
             let _ = self.spare_batches.try_send(batch);
         }
+        self.queue.release();
     }
 }

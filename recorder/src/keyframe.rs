@@ -5,7 +5,7 @@ use std::time::Instant;
 use serde::Serialize;
 use tickreel_format::{limits, raw::entries::Entries};
 
-use crate::{ChannelId, Refusal};
+use crate::{ChannelId, Refusal, mode::RecorderId};
 
 /// The game's whole state **before** any record of a tick, as parts on channels.
 ///
@@ -17,9 +17,9 @@ pub struct Keyframe {
     pub(crate) reset: bool,
     /// How many parts were put, including refused ones.
     pub(crate) offered: u64,
-    /// When the game began to make the keyframe, as far as can be told.
+    /// When the game began to make the keyframe, as far as can be told. `None` for a recorder without threads.
     pub(crate) began: Option<Instant>,
-    recorder: Option<u32>,
+    recorder: Option<RecorderId>,
     refusal: Option<Refusal>,
 }
 
@@ -32,7 +32,7 @@ impl Keyframe {
     /// Adds a part.
     pub fn put(&mut self, channel: ChannelId, state: impl AsRef<[u8]>) {
         let state = state.as_ref();
-        self.began.get_or_insert_with(Instant::now);
+        self.start_timing(channel);
         self.offered += 1;
         if *self.recorder.get_or_insert(channel.recorder) != channel.recorder {
             self.refusal = Some(Refusal::ForeignChannel);
@@ -47,7 +47,7 @@ impl Keyframe {
 
     /// Adds a part as MessagePack with field names.
     pub fn put_value<T: Serialize + ?Sized>(&mut self, channel: ChannelId, state: &T) {
-        self.began.get_or_insert_with(Instant::now);
+        self.start_timing(channel);
         match rmp_serde::to_vec_named(state) {
             Ok(bytes) => self.put(channel, bytes),
             Err(_) => self.note_lost_part(Refusal::NotSerializable),
@@ -72,8 +72,14 @@ impl Keyframe {
         self.offered == 0
     }
 
+    fn start_timing(&mut self, channel: ChannelId) {
+        if channel.recorder.has_threads() {
+            self.began.get_or_insert_with(Instant::now);
+        }
+    }
+
     /// Why a recorder with this id and size limit must refuse the keyframe; `None` if it can take it.
-    pub(crate) fn refusal(&self, recorder: u32, bytes_max: usize) -> Option<Refusal> {
+    pub(crate) fn refusal(&self, recorder: RecorderId, bytes_max: usize) -> Option<Refusal> {
         let foreign = (self.recorder != Some(recorder)).then_some(Refusal::ForeignChannel);
         self.refusal.or(foreign).or((self.parts.bytes.len() > bytes_max).then_some(Refusal::TooLarge))
     }

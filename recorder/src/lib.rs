@@ -29,6 +29,7 @@
 //!
 //! The tick thread only copies bytes. One thread per recorder compresses and
 //! hashes them and keeps the ring, and each open file has a thread of its own.
+//! Where there are no threads, a [`Pump`] does the same work when it is called.
 
 mod batch;
 mod builder;
@@ -39,18 +40,22 @@ mod error;
 mod handover;
 mod keyframe;
 mod memory_clip;
+mod mode;
 mod notice;
 mod output;
 mod pending;
+mod pump;
 mod queue;
 mod recorder;
 mod ring;
 mod schedule;
 mod shared;
+mod stall;
 mod stats;
 mod storage;
 mod threads;
 mod wake;
+mod watched_file;
 mod writer;
 
 pub use builder::{Fsync, RecorderBuilder};
@@ -60,6 +65,7 @@ pub use error::{Error, ErrorKind};
 pub use keyframe::Keyframe;
 pub use notice::{LateNotices, Notice, Refusal};
 pub use pending::Pending;
+pub use pump::Pump;
 pub use recorder::Recorder;
 pub use stats::Stats;
 pub use storage::{Disk, Storage, StorageFile};

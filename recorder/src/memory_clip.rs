@@ -1,5 +1,4 @@
-//! A clip that goes to memory and not to a file. Making one only copies encoded chunks, so the encoder's thread does
-//! it.
+//! A clip that goes to memory and not to a file. Making one only copies encoded chunks, so the encoder does it.
 
 use std::{path::Path, sync::Arc};
 

@@ -90,7 +90,7 @@ pub enum Notice {
         /// The file that lacks a first keyframe.
         path: PathBuf,
     },
-    /// A file's storage has done nothing for five seconds of game time. Nothing is lost yet.
+    /// One call to a file's storage has taken five seconds of real time. Nothing is lost yet.
     #[non_exhaustive]
     FileStalled {
         /// The file whose storage has stalled.

@@ -10,19 +10,18 @@ use std::{
 };
 
 use tickreel_format::{
-    Digest, Evidence, SealReason,
+    Digest, SealReason,
     raw::{bounds, dictionary::DictionaryBlock, encoder::EncodedChunk, index::IndexLoad},
 };
 
 use crate::{
-    Error, ErrorKind, Notice, Pending, StorageFile,
-    batch::{OpenFile, Span},
-    builder::Settings,
-    pending::Resolver,
+    Error, ErrorKind, Pending,
+    batch::OpenFile,
+    builder::{Settings, WhenFull},
     queue::Producer,
     ring,
-    shared::{OpenFileGuard, Shared},
-    writer::{FileState, Job, Writer},
+    shared::Shared,
+    writer::{FileState, Job, Writer, WriterHandle},
 };
 
 /// How many parts of a match can be open at once. A part that is smaller than its queue never overflows the queue, so
@@ -76,30 +75,21 @@ pub(crate) struct Output {
     /// The bytes between the file's last two keyframes.
     keyframe_spacing: u64,
     asked_for_keyframe: bool,
-    stall: Stall,
-}
-
-/// Detects a writer that finishes no job.
-#[derive(Default)]
-struct Stall {
-    jobs_sent: u64,
-    /// While the writer is behind: how many jobs it had done at its last progress, and the ticks since then.
-    behind: Option<(u64, u64)>,
 }
 
 impl Output {
     /// The match file that the recorder starts with.
-    pub fn first(shared: &Arc<Shared>, path: PathBuf, file: Box<dyn StorageFile>, result: Resolver<Evidence>) -> Self {
-        let part = Some(Part::first(&path));
-        let writer = Writer::new(shared, path, result, OpenFileGuard::new(shared), true);
-        Self::start(shared, writer.with_file(file), part)
+    pub fn first(shared: &Arc<Shared>, handle: WriterHandle) -> Self {
+        let part = Some(Part::first(&handle.file.path));
+        Self::new(shared, handle, part)
     }
 
-    /// A clip, or a match file that starts later.
-    pub fn from_ring(shared: &Arc<Shared>, request: OpenFile, backlog: &[Arc<EncodedChunk>]) -> Self {
+    /// A clip, or a match file that starts later. Its writer is still to be started.
+    pub fn from_ring(shared: &Arc<Shared>, request: OpenFile, backlog: &[Arc<EncodedChunk>]) -> (Self, Writer) {
         let OpenFile { path, clip_end, result, open_guard, .. } = request;
         let part = clip_end.is_none().then(|| Part::first(&path));
-        let mut output = Self::start(shared, Writer::new(shared, path, result, open_guard, part.is_some()), part);
+        let (writer, handle) = Writer::new(shared, path, result, open_guard, part.is_some());
+        let mut output = Self::new(shared, handle, part);
         output.last_tick = clip_end;
         // The backlog from the ring comes all at once, and must not count as the storage being behind.
         let mut dictionary = None;
@@ -114,11 +104,11 @@ impl Output {
                 output.fail(Error::new(ErrorKind::Overflow, "the ring holds more marks than one demo's index can"));
             }
         }
-        output
+        (output, writer)
     }
 
-    fn start(shared: &Arc<Shared>, writer: Writer, part: Option<Part>) -> Self {
-        let (file, queue) = writer.spawn();
+    fn new(shared: &Arc<Shared>, handle: WriterHandle, part: Option<Part>) -> Self {
+        let WriterHandle { file, queue } = handle;
         let bytes = shared.preamble.bytes.len() as u64;
         Self {
             shared: shared.clone(),
@@ -134,14 +124,13 @@ impl Output {
             keyframe_at: bytes,
             keyframe_spacing: 0,
             asked_for_keyframe: false,
-            stall: Stall::default(),
         }
     }
 
     /// Whether the file must end before the chunk `next`. Near the cap, this also asks the game for a keyframe, so that
     /// the next part can start on one.
     pub fn must_end_before(&mut self, next: &NextChunk<'_>) -> bool {
-        if self.queue.is_none() || self.stall.jobs_sent == 0 {
+        if self.queue.is_none() || self.start.is_none() {
             return false;
         }
         if !self.index.has_room_for(next.marks.0, next.marks.1) {
@@ -180,8 +169,9 @@ impl Output {
         false
     }
 
-    /// Seals a full file. For a match, returns the next part, which must start on a new segment.
-    pub fn end_and_continue(&mut self) -> Option<Self> {
+    /// Seals a full file. For a match, returns the next part, which must start on a new segment, and its writer,
+    /// which is still to be started.
+    pub fn end_and_continue(&mut self) -> Option<(Self, Writer)> {
         let Some(Part { first_path, number, mut earlier }) = self.part.clone() else {
             self.seal(SealReason::SizeCap);
             return None;
@@ -189,28 +179,33 @@ impl Output {
         earlier.retain(|part| !part.is_done());
         earlier.push(self.file.done.clone());
         if earlier.len() >= OPEN_PARTS_MAX {
-            if !self.shared.settings.blocking {
-                let message = format!("the storage is {OPEN_PARTS_MAX} parts behind, so the file ends here");
-                self.fail(Error::new(ErrorKind::Overflow, message));
-                return None;
+            match self.shared.settings.when_full {
+                WhenFull::GiveUp => {
+                    let message = format!("the storage is {OPEN_PARTS_MAX} parts behind, so the file ends here");
+                    self.fail(Error::new(ErrorKind::Overflow, message));
+                    return None;
+                }
+                // If that part fails, the error goes to the result that all parts share.
+                WhenFull::Wait => drop(earlier[0].wait()),
+                WhenFull::Grow => {}
             }
-            // If that part fails, the error goes to the result that all parts share.
-            let _ = earlier[0].wait();
         }
         self.send(Job::Seal { reason: SealReason::SizeCap, last_part: false }, 0);
         self.queue = None;
         let part = Part { first_path, number: number + 1, earlier };
-        let writer = Writer::after(&self.shared, part_path(&part.first_path, part.number), &self.file);
-        Some(Self { last_tick: self.last_tick, ..Self::start(&self.shared, writer, Some(part)) })
+        let (writer, handle) = Writer::after(&self.shared, part_path(&part.first_path, part.number), &self.file);
+        Some((Self { last_tick: self.last_tick, ..Self::new(&self.shared, handle, Some(part)) }, writer))
     }
 
     pub fn push(&mut self, chunk: &Arc<EncodedChunk>) {
         let Some(queue) = &self.queue else { return };
-        if self.shared.settings.blocking {
-            queue.wait_until(|queue| queue.bytes() <= self.queue_bytes_max);
-        } else if queue.bytes() > self.queue_bytes_max {
-            let message = format!("the storage is {} bytes behind, so the file ends here", queue.bytes());
-            return self.fail(Error::new(ErrorKind::Overflow, message).at_tick(Some(chunk.fields.first_tick)));
+        match self.shared.settings.when_full {
+            WhenFull::GiveUp if queue.bytes() > self.queue_bytes_max => {
+                let message = format!("the storage is {} bytes behind, so the file ends here", queue.bytes());
+                return self.fail(Error::new(ErrorKind::Overflow, message).at_tick(Some(chunk.fields.first_tick)));
+            }
+            WhenFull::Wait => queue.wait_until(|queue| queue.bytes() <= self.queue_bytes_max),
+            WhenFull::GiveUp | WhenFull::Grow => {}
         }
         if chunk.fields.keyframe().is_some() {
             self.keyframe_spacing = self.bytes - self.keyframe_at;
@@ -228,7 +223,6 @@ impl Output {
     fn send(&mut self, job: Job, bytes: usize) {
         // If the writer is gone, it has already reported why.
         self.queue.take_if(|queue| queue.send(job, bytes).is_err());
-        self.stall.jobs_sent += 1;
     }
 
     /// The link and tick that the file starts at, if it is a match file that still takes chunks.
@@ -267,25 +261,6 @@ impl Output {
         if self.queue.take().is_some() {
             self.file.fail(&self.shared, error);
         }
-    }
-
-    /// Gives one notice when the writer has finished no job for the stall time. Call it after each chunk.
-    pub fn check_for_stall(&mut self, span: Span) {
-        let done = self.file.jobs_done.load(SeqCst);
-        let limit = self.shared.settings.stall_ticks;
-        // Ticks that the game skipped took no time.
-        let passed = (span.last_tick - span.first_tick).saturating_add(1).min(self.shared.settings.chunk_ticks);
-        let passed = passed - u64::from(span.next_tick == Some(span.last_tick));
-        self.stall.behind = match self.stall.behind {
-            _ if done >= self.stall.jobs_sent || self.shared.settings.blocking || self.is_done() => None,
-            Some((seen, ticks)) if seen == done => {
-                if (ticks..ticks + passed).contains(&(limit - 1)) {
-                    self.shared.notify(Notice::FileStalled { path: self.file.path.clone() });
-                }
-                Some((seen, ticks + passed))
-            }
-            _ => Some((done, 0)),
-        };
     }
 
     pub fn is_done(&self) -> bool {

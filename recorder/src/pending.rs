@@ -1,11 +1,11 @@
-//! Results that another thread will give.
+//! Results that the encoder or a writer will give.
 
 use std::{
     sync::{Arc, Condvar, Mutex, OnceLock, PoisonError},
     time::{Duration, Instant},
 };
 
-use crate::{Error, ErrorKind, Threads};
+use crate::{Error, ErrorKind, Threads, mode::Mode};
 
 #[derive(Debug)]
 struct Slot<T> {
@@ -13,6 +13,8 @@ struct Slot<T> {
     result: OnceLock<Result<T, Error>>,
     lock: Mutex<()>,
     filled: Condvar,
+    /// False for a recorder without threads, where nothing could give the result while its caller waits.
+    can_wait: bool,
 }
 
 /// A result that is on its way, such as a clip's evidence. Dropping it cancels nothing.
@@ -33,14 +35,26 @@ impl<T: Clone> Pending<T> {
     ///
     /// A clip, receipt or stopped file ends only once its last tick is over. To wait for one on the thread that ticks, first
     /// advance past that tick or finish the recorder.
+    ///
+    /// With a recorder [without threads](crate::RecorderBuilder::start_without_threads) this never waits. Until the
+    /// pump has made the result, it gives an error of the kind [`Invalid`](ErrorKind::Invalid), and can be called again.
     pub fn wait(&self) -> Result<T, Error> {
+        if !self.slot.can_wait {
+            let not_yet =
+                || Error::invalid("the result is not there yet: a recorder without threads needs its pump run");
+            return self.result().unwrap_or_else(|| Err(not_yet()));
+        }
         let result = self.slot.result.wait().clone();
         self.join_threads(Duration::MAX);
         result
     }
 
     /// Waits for the result as [`Pending::wait`] does, but gives `None` if there is none once `timeout` has passed.
+    /// With a recorder without threads, it is the same as [`Pending::result`].
     pub fn wait_timeout(&self, timeout: Duration) -> Option<Result<T, Error>> {
+        if !self.slot.can_wait {
+            return self.result();
+        }
         let start = Instant::now();
         let guard = self.slot.lock.lock().unwrap_or_else(PoisonError::into_inner);
         drop(self.slot.filled.wait_timeout_while(guard, timeout, |()| !self.is_done()));
@@ -54,8 +68,8 @@ impl<T: Clone> Pending<T> {
     }
 
     /// Makes waiting for the result join these threads too.
-    pub(crate) fn joining(self, threads: Threads) -> Self {
-        Self { threads: Some(threads), ..self }
+    pub(crate) fn joining(self, threads: Option<Threads>) -> Self {
+        Self { threads, ..self }
     }
 
     pub(crate) fn is_done(&self) -> bool {
@@ -92,7 +106,12 @@ impl<T> Resolver<T> {
     }
 }
 
-pub(crate) fn pending<T>() -> (Resolver<T>, Pending<T>) {
-    let slot = Arc::new(Slot { result: OnceLock::new(), lock: Mutex::new(()), filled: Condvar::new() });
+pub(crate) fn pending<T>(mode: &Mode) -> (Resolver<T>, Pending<T>) {
+    let slot = Arc::new(Slot {
+        result: OnceLock::new(),
+        lock: Mutex::new(()),
+        filled: Condvar::new(),
+        can_wait: mode.has_threads(),
+    });
     (Resolver(Arc::new(Guard(slot.clone()))), Pending { slot, threads: None })
 }

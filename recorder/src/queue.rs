@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicUsize, Ordering::SeqCst},
 };
 
-use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
+use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded, unbounded};
 
 /// The sending end. It enforces no byte limit: its owner checks the bytes, and drops or waits.
 pub(crate) struct Producer<T> {
@@ -19,6 +19,17 @@ pub(crate) struct Consumer<T> {
     items: Receiver<(T, usize)>,
     bytes: Arc<AtomicUsize>,
     released: Sender<()>,
+    /// The bytes of the item that was taken last, until they are released.
+    held_bytes: usize,
+}
+
+/// What a queue has for its consumer.
+pub(crate) enum Taken<T> {
+    Item(T),
+    /// There is no item now.
+    Empty,
+    /// There is no item, and the producer is gone.
+    Closed,
 }
 
 /// Makes a queue. With `slots`, sending never allocates, and the owner must keep the number of items under that.
@@ -26,7 +37,10 @@ pub(crate) fn queue<T>(slots: Option<usize>) -> (Producer<T>, Consumer<T>) {
     let (sender, receiver) = slots.map_or_else(unbounded, bounded);
     let (release, released) = bounded(1);
     let bytes = Arc::new(AtomicUsize::new(0));
-    (Producer { items: sender, bytes: bytes.clone(), released }, Consumer { items: receiver, bytes, released: release })
+    (
+        Producer { items: sender, bytes: bytes.clone(), released },
+        Consumer { items: receiver, bytes, released: release, held_bytes: 0 },
+    )
 }
 
 impl<T> Producer<T> {
@@ -60,14 +74,28 @@ impl<T> Consumer<T> {
         !self.items.is_empty()
     }
 
-    /// Waits for an item and calls `work` on it. The item's bytes count as queued until `work` returns. `None` once the
-    /// producer is gone.
-    pub fn take<R>(&self, work: impl FnOnce(T) -> R) -> Option<R> {
-        let (item, bytes) = self.items.recv().ok()?;
-        let result = work(item);
-        self.bytes.fetch_sub(bytes, SeqCst);
-        // A full channel means that a wake-up is already waiting.
-        let _ = self.released.try_send(());
-        Some(result)
+    /// Takes the next item. With `wait` it waits for one, and never gives [`Taken::Empty`].
+    ///
+    /// The item's bytes count as queued while it is worked on: until this is called again.
+    pub fn take(&mut self, wait: bool) -> Taken<T> {
+        self.release();
+        let received = if wait { self.items.recv().map_err(TryRecvError::from) } else { self.items.try_recv() };
+        match received {
+            Ok((item, bytes)) => {
+                self.held_bytes = bytes;
+                Taken::Item(item)
+            }
+            Err(TryRecvError::Empty) => Taken::Empty,
+            Err(TryRecvError::Disconnected) => Taken::Closed,
+        }
+    }
+
+    /// Stops counting the item that was taken last as queued.
+    pub fn release(&mut self) {
+        if self.held_bytes > 0 {
+            self.bytes.fetch_sub(std::mem::take(&mut self.held_bytes), SeqCst);
+            // A full channel means that a wake-up is already waiting.
+            let _ = self.released.try_send(());
+        }
     }
 }

@@ -6,7 +6,7 @@ mod ticks;
 use std::{
     fmt,
     sync::{Arc, atomic::Ordering::SeqCst},
-    time::{Duration, Instant, SystemTime},
+    time::{Duration, SystemTime},
 };
 
 use serde::Serialize;
@@ -21,6 +21,7 @@ use crate::{
     builder::Clock,
     channels::Channels,
     handover::Handover,
+    mode::RecorderId,
     notice::TickNotices,
     schedule::KeyframeSchedule,
     shared::Shared,
@@ -67,7 +68,7 @@ pub struct Recorder {
 struct Opened {
     tick: u64,
     wall_time: SystemTime,
-    instant: Instant,
+    steady_time: Duration,
     /// Whether the chunk starts in the middle of a tick, whose beginning is in the chunk before.
     mid_tick: bool,
 }
@@ -88,7 +89,7 @@ impl Recorder {
         Self {
             handover,
             clock,
-            channels: Channels::new(&mut batch.declared),
+            channels: Channels::new(RecorderId::new(&shared.mode), &mut batch.declared),
             schedule: KeyframeSchedule::new(&shared.settings),
             batch,
             opened: None,
@@ -189,15 +190,16 @@ impl Recorder {
         }
     }
 
-    /// Flushes if the open chunk has been open for `age` by the wall clock. Chunks close by game time, so a server
+    /// Flushes if the open chunk has been open for `age` of real time. Chunks close by game time, so a server
     /// that may stop ticking calls this now and then to bound what a crash loses.
     pub fn flush_if_older(&mut self, age: Duration) {
-        if self.opened.is_some_and(|opened| opened.instant.elapsed() >= age) {
+        if self.opened.is_some_and(|opened| self.shared.mode.now().saturating_sub(opened.steady_time) >= age) {
             self.flush();
         }
     }
 
     /// The next thing that the game should know of. Call it until it gives `None`, once a tick or once a second.
+    /// Go on calling it while the game is not ticking, to hear of a storage that has stalled.
     pub fn next_notice(&mut self) -> Option<Notice> {
         self.notices.pop().or_else(|| self.shared.next_notice())
     }
@@ -245,7 +247,7 @@ impl Recorder {
     /// Begins tick 0 for a game that records without ever calling `advance`.
     fn begin_at_zero(&mut self) {
         if self.opened.is_none() {
-            self.open_chunk(0, Instant::now());
+            self.open_chunk(0, self.shared.mode.now());
         }
     }
 
@@ -258,9 +260,9 @@ impl Recorder {
         self.stats.records_lost += count;
     }
 
-    fn open_chunk(&mut self, tick: u64, instant: Instant) {
+    fn open_chunk(&mut self, tick: u64, steady_time: Duration) {
         let mid_tick = self.opened.is_some() && tick == self.tick;
-        self.opened = Some(Opened { tick, wall_time: (self.clock)(), instant, mid_tick });
+        self.opened = Some(Opened { tick, wall_time: (self.clock)(), steady_time, mid_tick });
         self.cuts.retain(|cut| *cut >= tick);
         let end = tick.saturating_add(self.shared.settings.chunk_ticks - 1);
         self.chunk_end = self.cuts.iter().fold(end, |end, cut| end.min(*cut));
@@ -275,7 +277,8 @@ impl Recorder {
             wall_time: opened.wall_time,
         };
         self.batch.span = self.opened.map(span);
-        let (first_tick, now) = (self.opened.map_or(0, |opened| opened.tick), Instant::now());
+        let first_tick = self.opened.map_or(0, |opened| opened.tick);
+        let now = self.shared.mode.now();
         self.schedule.chunk_closed(self.batch.entries.weight());
         if let Some(count) = self.handover.send(&mut self.batch, now, next_tick.is_none()).filter(|count| *count > 0) {
             self.notices.add(Notice::RecordsDropped { count, tick: first_tick });

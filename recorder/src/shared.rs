@@ -1,4 +1,4 @@
-//! What a recorder's threads have in common. The tick thread takes no lock on any of it.
+//! What a recorder's threads have in common. The tick thread never waits for any of it.
 
 use std::sync::{
     Arc,
@@ -8,7 +8,7 @@ use std::sync::{
 use crossbeam_channel::{Receiver, Sender, bounded};
 use tickreel_format::{SecretKey, raw::preamble::Preamble};
 
-use crate::{Notice, Storage, Threads, builder::Settings};
+use crate::{Notice, Storage, builder::Settings, mode::Mode, stall::StallWatch};
 
 const NOTICES_MAX: usize = 256;
 
@@ -17,7 +17,8 @@ pub(crate) struct Shared {
     pub preamble: Arc<Preamble>,
     pub key: Option<SecretKey>,
     pub storage: Box<dyn Storage>,
-    pub threads: Threads,
+    pub mode: Mode,
+    pub stalls: StallWatch,
     /// Set by the encoder when a file is near its cap and should end on a keyframe.
     pub wants_keyframe: AtomicBool,
     pub counters: Counters,
@@ -44,14 +45,15 @@ impl Shared {
         preamble: Preamble,
         key: Option<SecretKey>,
         storage: Box<dyn Storage>,
-        threads: Threads,
+        mode: Mode,
     ) -> Self {
         Self {
             settings,
             preamble: Arc::new(preamble),
             key,
             storage,
-            threads,
+            mode,
+            stalls: StallWatch::default(),
             wants_keyframe: AtomicBool::new(false),
             counters: Counters::default(),
             notices: bounded(NOTICES_MAX),
@@ -65,7 +67,16 @@ impl Shared {
         }
     }
 
+    /// Gives a notice for each storage call that has become a stall.
+    pub fn report_stalls(&self) {
+        self.stalls.check(&self.mode, |path| self.notify(Notice::FileStalled { path: path.into() }));
+    }
+
     pub fn next_notice(&self) -> Option<Notice> {
+        // Without threads the pump checks, after it has tried each call again.
+        if self.mode.has_threads() {
+            self.report_stalls();
+        }
         self.notices.1.try_recv().ok().or_else(|| {
             let missed = self.missed_notices.load(SeqCst) > 0;
             missed.then(|| Notice::Missed { count: self.missed_notices.swap(0, SeqCst) })
@@ -73,7 +84,7 @@ impl Shared {
     }
 }
 
-/// Counts a file as open, from the request for it until its thread ends.
+/// Counts a file as open, from the request for it until its writer is dropped.
 pub(crate) struct OpenFileGuard(Arc<Shared>);
 
 impl OpenFileGuard {

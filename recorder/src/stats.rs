@@ -51,7 +51,7 @@ impl Stats {
 
     /// How long the game took to make the last keyframe: the callback of [`advance`](crate::Recorder::advance), or the
     /// time since [`new_keyframe`](crate::Recorder::new_keyframe). For a keyframe that was made in another way, or that
-    /// follows one which was left empty, the time counts from its first part.
+    /// follows one which was left empty, the time counts from its first part. Zero for a recorder without threads.
     pub fn keyframe_time(&self) -> Duration {
         self.keyframe_time
     }

@@ -4,32 +4,32 @@
 //! thread wakes the encoder only for a chunk that is off that pace or cannot wait. An encoder that polls and finds
 //! nothing sleeps until it is woken, so an idle recorder uses no CPU.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
+
+use crate::mode::Mode;
 
 /// The longest that a chunk waits for the encoder's poll. A crash loses this much on top of the open chunk.
 const DELAY_MAX: Duration = Duration::from_millis(100);
 
-/// Predicts when the next chunk will be sent, from the intervals between the last ones.
+/// Predicts when the next chunk will be sent, from the intervals between the last ones. Times are the
+/// recorder's [steady time](Mode::now).
+#[derive(Default)]
 pub(crate) struct PollSchedule {
-    last_sent: Instant,
+    last_sent: Duration,
     last_interval: Duration,
-    poll_at: Instant,
+    poll_at: Duration,
 }
 
 impl PollSchedule {
-    pub fn new(now: Instant) -> Self {
-        Self { last_sent: now, last_interval: Duration::ZERO, poll_at: now }
-    }
-
     /// Notes a chunk that is sent at `now`. Returns the time of the poll that will find this chunk, if that is soon
     /// enough, and the time at which to poll for the next chunk.
-    pub fn next(&mut self, now: Instant) -> (Option<Instant>, Instant) {
-        let interval = now.duration_since(self.last_sent);
+    pub fn next(&mut self, now: Duration) -> (Option<Duration>, Duration) {
+        let interval = now.saturating_sub(self.last_sent);
         // The delay is also limited to a third of the interval. Otherwise a caller who waits for each chunk would be
         // held to the pace that its own waiting set.
-        let found_at = Some(self.poll_at).filter(|poll_at| poll_at.duration_since(now) <= DELAY_MAX.min(interval / 3));
+        let found_at = Some(self.poll_at).filter(|poll_at| poll_at.saturating_sub(now) <= DELAY_MAX.min(interval / 3));
         // A keyframe cuts one chunk short, and the next is of the usual length again.
         let pace = interval.max(self.last_interval);
         // Poll a little after the chunk is expected, so that one which is slightly late is still found.
@@ -56,10 +56,10 @@ impl Waker {
 
 impl Sleeper {
     /// Sleeps until `ready` holds or the [`Waker`] is dropped. It checks `ready` at `poll_at` and at each wake-up.
-    pub fn sleep_until(&self, mut poll_at: Option<Instant>, ready: impl Fn() -> bool) {
+    pub fn sleep_until(&self, mode: &Mode, mut poll_at: Option<Duration>, ready: impl Fn() -> bool) {
         while !ready() {
             let woken = match poll_at {
-                Some(poll_at) => self.0.recv_deadline(poll_at),
+                Some(poll_at) => self.0.recv_timeout(poll_at.saturating_sub(mode.now())),
                 None => self.0.recv().map_err(RecvTimeoutError::from),
             };
             match woken {
@@ -78,8 +78,8 @@ mod tests {
     /// For chunks that come at these intervals, the milliseconds that each waits; `None` where the encoder must be
     /// woken.
     fn delays(intervals: &[u64]) -> Vec<Option<u128>> {
-        let mut now = Instant::now();
-        let mut schedule = PollSchedule::new(now);
+        let mut now = Duration::ZERO;
+        let mut schedule = PollSchedule::default();
         let delay = |interval: &u64| {
             now += Duration::from_millis(*interval);
             schedule.next(now).0.filter(|poll_at| *poll_at > now).map(|poll_at| (poll_at - now).as_millis())

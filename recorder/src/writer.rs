@@ -1,12 +1,15 @@
-//! The thread that writes one file. A slow or hung disk holds up only such a thread.
+//! Writes one file. A slow or hung disk holds up only that file's writer.
+//!
+//! A writer is a state machine that makes one storage call in each state. On a thread of its own it waits wherever it
+//! must, and runs until the file is closed. Under a [`Pump`](crate::Pump) it returns instead, and goes on in a later run.
 
 use std::{
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::{
         Arc,
-        atomic::{AtomicBool, AtomicU64, Ordering::SeqCst},
+        atomic::{AtomicBool, Ordering::SeqCst},
     },
-    thread,
+    task::{Poll, ready},
 };
 
 use tickreel_format::{
@@ -15,10 +18,11 @@ use tickreel_format::{
 };
 
 use crate::{
-    Error, ErrorKind, Fsync, Notice, Pending, StorageFile,
+    Error, ErrorKind, Fsync, Notice, Pending,
     pending::{Resolver, pending},
-    queue::{Consumer, Producer, queue},
+    queue::{Consumer, Producer, Taken, queue},
     shared::{OpenFileGuard, Shared},
+    watched_file::WatchedFile,
 };
 
 pub(crate) enum Job {
@@ -29,7 +33,6 @@ pub(crate) enum Job {
 /// What the encoder and the writer both know of a file.
 pub(crate) struct FileState {
     pub path: PathBuf,
-    pub jobs_done: AtomicU64,
     /// Resolved when this file and the parts before it have been sealed or have failed.
     pub done: Pending<()>,
     /// Resolves `done`.
@@ -52,30 +55,59 @@ impl FileState {
     }
 }
 
+/// What a writer does next.
+enum State {
+    Create,
+    AppendHeader,
+    TakeJob,
+    /// Appends the dictionary that the chunk needs and the file lacks.
+    AppendDictionary(Arc<EncodedChunk>),
+    AppendChunk(Arc<EncodedChunk>),
+    SyncChunk {
+        first_tick: u64,
+    },
+    AppendSeal(Vec<u8>, Ending),
+    SyncSeal(Ending),
+    /// Waits for the match's earlier parts, since the match's result must not come before they are synced.
+    AwaitEarlierParts(Ending),
+    /// Keeps what was written, after the encoder has closed the queue without asking for a seal.
+    SyncUnsealed,
+    Closed,
+}
+
+/// What is handed out once a seal is synced.
+#[derive(Clone)]
+struct Ending {
+    evidence: Box<Evidence>,
+    last_part: bool,
+}
+
+/// Why a writer has returned.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Progress {
+    /// It waits for a job, or for an earlier part.
+    Waiting,
+    /// A storage call would block.
+    Blocked,
+    Closed,
+}
+
+/// The encoder's end of a writer.
+pub(crate) struct WriterHandle {
+    pub file: Arc<FileState>,
+    pub queue: Producer<Job>,
+}
+
 pub(crate) struct Writer {
     shared: Arc<Shared>,
-    state: Arc<FileState>,
-    file: Option<Box<dyn StorageFile>>,
+    state: State,
+    report: Arc<FileState>,
+    file: WatchedFile,
+    demo: DemoWriter,
+    jobs: Consumer<Job>,
     previous_part: Option<Pending<()>>,
     is_match: bool,
     _open_guard: OpenFileGuard,
-}
-
-/// Makes a file and writes its header.
-pub(crate) fn create(shared: &Shared, path: &Path) -> Result<Box<dyn StorageFile>, Error> {
-    let mut file = shared.storage.create(path).map_err(|error| Error::io("create it", error).in_file(path))?;
-    append(shared, &mut *file, &shared.preamble.bytes).map_err(|error| error.in_file(path))?;
-    Ok(file)
-}
-
-fn append(shared: &Shared, file: &mut dyn StorageFile, bytes: &[u8]) -> Result<(), Error> {
-    file.append(bytes).map_err(|error| Error::io("write to it", error))?;
-    shared.counters.written_bytes.fetch_add(bytes.len() as u64, SeqCst);
-    Ok(())
-}
-
-fn sync(file: &mut dyn StorageFile) -> Result<(), Error> {
-    file.sync().map_err(|error| Error::io("sync it", error))
 }
 
 impl Writer {
@@ -85,77 +117,153 @@ impl Writer {
         result: Resolver<Evidence>,
         open_guard: OpenFileGuard,
         is_match: bool,
-    ) -> Self {
-        let (finish, done) = pending();
-        let state =
-            FileState { path, jobs_done: AtomicU64::new(0), done, finish, result, ended: AtomicBool::new(false) };
-        Self {
+    ) -> (Self, WriterHandle) {
+        let (finish, done) = pending(&shared.mode);
+        let (queue, jobs) = queue(None);
+        let report = Arc::new(FileState { path, done, finish, result, ended: AtomicBool::new(false) });
+        let writer = Self {
             shared: shared.clone(),
-            state: Arc::new(state),
-            file: None,
+            state: State::Create,
+            report: report.clone(),
+            file: WatchedFile::new(shared, &report.path),
+            demo: DemoWriter::new(shared.preamble.clone()),
+            jobs,
             previous_part: None,
             is_match,
             _open_guard: open_guard,
-        }
+        };
+        (writer, WriterHandle { file: report, queue })
     }
 
     /// The writer for the part that follows `previous`.
-    pub fn after(shared: &Arc<Shared>, path: PathBuf, previous: &FileState) -> Self {
-        let mut writer = Self::new(shared, path, previous.result.clone(), OpenFileGuard::new(shared), true);
+    pub fn after(shared: &Arc<Shared>, path: PathBuf, previous: &FileState) -> (Self, WriterHandle) {
+        let (mut writer, handle) = Self::new(shared, path, previous.result.clone(), OpenFileGuard::new(shared), true);
         writer.previous_part = Some(previous.done.clone());
-        writer
+        (writer, handle)
     }
 
-    /// Makes the writer use a file that has already been created and given its header.
-    pub fn with_file(mut self, file: Box<dyn StorageFile>) -> Self {
-        self.file = Some(file);
-        self
+    /// Creates the file and writes its header on the caller's thread, unless a call would block.
+    pub fn write_header(&mut self) -> Result<(), Error> {
+        while matches!(self.state, State::Create | State::AppendHeader) {
+            match self.step().map_err(|error| error.in_file(&self.report.path))? {
+                Poll::Ready(next) => self.state = next,
+                Poll::Pending => break,
+            }
+        }
+        Ok(())
     }
 
-    pub fn spawn(mut self) -> (Arc<FileState>, Producer<Job>) {
-        let (producer, consumer) = queue(None);
-        let (shared, state) = (self.shared.clone(), self.state.clone());
-        let spawned = shared.threads.spawn("tickreel-write", move || {
-            if let Err(error) = self.run(&consumer) {
-                self.state.fail(&self.shared, error);
+    /// Runs the writer on a thread of its own. If the recorder has no threads, gives the writer back for the pump.
+    pub fn start(mut self) -> Option<Self> {
+        let shared = self.shared.clone();
+        let Some(threads) = shared.mode.threads() else { return Some(self) };
+        // If the thread cannot be started, `spawn` drops the closure. So that the real cause is what the file fails
+        // with, the writer is handed to the thread only afterwards.
+        let (sender, receiver) = crossbeam_channel::bounded::<Self>(1);
+        let spawned = threads.spawn("tickreel-write", move || {
+            if let Ok(mut writer) = receiver.recv() {
+                writer.run();
             }
         });
-        if let Err(error) = spawned {
-            state.fail(&shared, Error::io("start a thread for it", error));
+        match spawned {
+            Ok(()) => drop(sender.send(self)),
+            Err(error) => self.fail(Error::io("start a thread for it", error)),
         }
-        (state, producer)
+        None
     }
 
-    fn run(&mut self, jobs: &Consumer<Job>) -> Result<(), Error> {
-        let mut file = self.file.take().map_or_else(|| create(&self.shared, &self.state.path), Ok)?;
-        let mut demo = DemoWriter::new(self.shared.preamble.clone());
+    /// Does all that can be done now. With threads, that is everything until the file is closed.
+    pub fn run(&mut self) -> Progress {
         loop {
-            let seal = jobs.take(|job| match job {
-                Job::Chunk(chunk) => self.write(&mut *file, &mut demo, &chunk).map(|()| None),
-                Job::Seal { reason, last_part } => Ok(Some((reason, last_part))),
-            });
-            self.shared.threads.note_progress();
-            match seal.transpose()? {
-                Some(None) => self.state.jobs_done.fetch_add(1, SeqCst),
-                Some(Some((reason, last_part))) => return self.seal(&mut *file, demo, reason, last_part),
-                // The encoder closed the queue without asking for a seal. Keep what was written so far.
-                None => return sync(&mut *file).and(Err(stopped())),
-            };
+            match self.step() {
+                Poll::Ready(Ok(next)) => self.state = next,
+                Poll::Ready(Err(error)) => self.fail(error),
+                Poll::Pending => {
+                    return match self.state {
+                        State::Closed => Progress::Closed,
+                        State::TakeJob | State::AwaitEarlierParts(_) => Progress::Waiting,
+                        _ => Progress::Blocked,
+                    };
+                }
+            }
         }
     }
 
-    fn write(&self, file: &mut dyn StorageFile, demo: &mut DemoWriter, chunk: &EncodedChunk) -> Result<(), Error> {
-        let at_tick = |error: Error| error.at_tick(Some(chunk.fields.first_tick));
-        demo.push(chunk).try_for_each(|block| append(&self.shared, file, block)).map_err(at_tick)?;
+    /// Does the work of the current state, and gives the next state.
+    fn step(&mut self) -> Poll<Result<State, Error>> {
+        let at_tick = |tick: u64| move |error: Error| error.at_tick(Some(tick));
+        Poll::Ready(Ok(match &self.state {
+            State::Create => {
+                ready!(self.file.create())?;
+                State::AppendHeader
+            }
+            State::AppendHeader => {
+                ready!(self.file.append(&self.shared.preamble.bytes))?;
+                State::TakeJob
+            }
+            State::TakeJob => ready!(self.take_job()),
+            State::AppendDictionary(chunk) => {
+                let bytes = chunk.dictionary.as_ref().map_or(&[][..], |dictionary| &dictionary.bytes);
+                ready!(self.file.append(bytes)).map_err(at_tick(chunk.fields.first_tick))?;
+                State::AppendChunk(chunk.clone())
+            }
+            State::AppendChunk(chunk) => {
+                ready!(self.file.append(&chunk.block)).map_err(at_tick(chunk.fields.first_tick))?;
+                self.after_chunk(&chunk.fields)
+            }
+            State::SyncChunk { first_tick } => {
+                ready!(self.file.sync()).map_err(at_tick(*first_tick))?;
+                State::TakeJob
+            }
+            State::AppendSeal(block, ending) => {
+                ready!(self.file.append(block))?;
+                State::SyncSeal(ending.clone())
+            }
+            State::SyncSeal(ending) => {
+                ready!(self.file.sync())?;
+                State::AwaitEarlierParts(ending.clone())
+            }
+            State::AwaitEarlierParts(ending) => {
+                ready!(self.await_earlier_parts());
+                self.hand_out(ending.clone());
+                State::Closed
+            }
+            State::SyncUnsealed => {
+                ready!(self.file.sync())?;
+                return Poll::Ready(Err(self.stopped()));
+            }
+            State::Closed => return Poll::Pending,
+        }))
+    }
+
+    fn take_job(&mut self) -> Poll<State> {
+        self.shared.mode.note_progress();
+        Poll::Ready(match self.jobs.take(self.shared.mode.has_threads()) {
+            Taken::Item(Job::Chunk(chunk)) => {
+                let has_dictionary_block = self.demo.push(&chunk).count() > 1;
+                if has_dictionary_block { State::AppendDictionary(chunk) } else { State::AppendChunk(chunk) }
+            }
+            Taken::Item(Job::Seal { reason, last_part }) => {
+                let demo = std::mem::replace(&mut self.demo, DemoWriter::new(self.shared.preamble.clone()));
+                let (block, evidence) = demo.seal(reason, self.shared.key.as_ref(), &self.report.path);
+                State::AppendSeal(block, Ending { evidence: Box::new(evidence), last_part })
+            }
+            Taken::Empty => return Poll::Pending,
+            Taken::Closed => State::SyncUnsealed,
+        })
+    }
+
+    /// Counts a chunk that has been appended, and gives the state that follows it.
+    fn after_chunk(&self, fields: &Fields) -> State {
         if self.is_match {
-            self.count_ticks(&chunk.fields);
+            self.count_ticks(fields);
         }
-        let due = match self.shared.settings.fsync {
+        let is_sync_due = match self.shared.settings.fsync {
             Fsync::Chunk => true,
-            Fsync::Segment => chunk.fields.start.is_some(),
+            Fsync::Segment => fields.start.is_some(),
             Fsync::Seal => false,
         };
-        if due { sync(file).map_err(at_tick) } else { Ok(()) }
+        if is_sync_due { State::SyncChunk { first_tick: fields.first_tick } } else { State::TakeJob }
     }
 
     fn count_ticks(&self, fields: &Fields) {
@@ -169,39 +277,40 @@ impl Writer {
         counters.has_written_tick.store(true, SeqCst);
     }
 
-    fn seal(
-        &self,
-        file: &mut dyn StorageFile,
-        demo: DemoWriter,
-        reason: SealReason,
-        last_part: bool,
-    ) -> Result<(), Error> {
-        let (block, evidence) = demo.seal(reason, self.shared.key.as_ref(), &self.state.path);
-        append(&self.shared, file, &block)?;
-        sync(file)?;
-        if let Some(previous) = &self.previous_part {
-            // The match's result must not come before its earlier parts are synced. If one failed, that error is the
-            // shared result already.
-            let _ = previous.wait();
+    fn await_earlier_parts(&self) -> Poll<()> {
+        let Some(previous) = &self.previous_part else { return Poll::Ready(()) };
+        // Without threads this returns at once. If the earlier part failed, that error is the shared result already.
+        let _ = previous.wait();
+        if previous.is_done() { Poll::Ready(()) } else { Poll::Pending }
+    }
+
+    fn hand_out(&self, ending: Ending) {
+        self.report.ended.store(true, SeqCst);
+        self.shared.notify(Notice::FileFinished(ending.evidence.clone()));
+        if ending.last_part {
+            self.report.result.resolve(Ok(*ending.evidence));
         }
-        self.state.ended.store(true, SeqCst);
-        self.shared.notify(Notice::FileFinished(Box::new(evidence.clone())));
-        if last_part {
-            self.state.result.resolve(Ok(evidence));
-        }
-        self.state.finish.resolve(Ok(()));
-        Ok(())
+        self.report.finish.resolve(Ok(()));
+    }
+
+    fn fail(&mut self, error: Error) {
+        self.state = State::Closed;
+        self.file.close();
+        self.report.fail(&self.shared, error);
+    }
+
+    fn stopped(&self) -> Error {
+        let cause =
+            if self.shared.mode.has_threads() { "a thread of the recorder died" } else { "the pump has stopped" };
+        Error::new(ErrorKind::Stopped, format!("{cause}, so the file ends here"))
     }
 }
 
 impl Drop for Writer {
+    /// Reports a file whose thread has panicked, or whose pump was dropped.
     fn drop(&mut self) {
-        if thread::panicking() {
-            self.state.fail(&self.shared, stopped());
+        if !matches!(self.state, State::Closed) {
+            self.fail(self.stopped());
         }
     }
-}
-
-fn stopped() -> Error {
-    Error::new(ErrorKind::Stopped, "a thread of the recorder died, so the file ends here")
 }

@@ -46,8 +46,7 @@ fn every_call_fails_in_turn() {
             };
             assert_eq!((error.path(), error.io_kind()), (Some(broken.as_ref()), Some(io::ErrorKind::StorageFull)));
             assert_eq!(memory.calls(broken), nth + 1, "a failed file is left alone");
-            let about_it = late.filter(|notice| notice.to_string().contains(broken));
-            let about_it: Vec<_> = about_it.filter(|notice| !matches!(notice, Notice::FileStalled { .. })).collect();
+            let about_it: Vec<_> = late.filter(|notice| notice.to_string().contains(broken)).collect();
             assert!(matches!(about_it[..], [Notice::Failed(_)]), "{about_it:?}");
             assert!(game.records.starts_with(&readable(&memory.bytes(broken)).0));
             assert!(nth == 0 || verdict(&memory.bytes(broken)) != Verdict::Damaged);
@@ -79,9 +78,7 @@ fn a_disk_that_hangs_for_good() {
             wait_for_encoder(&game.recorder);
         }
         let told = notices(&mut game.recorder);
-        assert!(
-            matches!(&told[..], [.., Notice::FileStalled { .. }, Notice::Failed(e)] if e.kind() == ErrorKind::Overflow)
-        );
+        assert!(matches!(&told[..], [.., Notice::Failed(e)] if e.kind() == ErrorKind::Overflow));
         assert_eq!((game.recorder.stats().records_lost(), game.recorder.stats().failed_files()), (0, 1));
 
         let clip = game.recorder.save_clip("elsewhere.reel", Clip::last(secs(30))).unwrap();

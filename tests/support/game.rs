@@ -78,7 +78,11 @@ pub struct Game {
 impl Game {
     /// Starts it.
     pub fn new(builder: RecorderBuilder) -> Self {
-        let mut recorder = builder.start().unwrap();
+        Self::with_recorder(builder.start().unwrap())
+    }
+
+    /// Starts it on a recorder that is running.
+    pub fn with_recorder(mut recorder: Recorder) -> Self {
         let spec = |name| ChannelSpec::bytes(name).with_audience(if name == "whisper" { "staff" } else { "public" });
         let channels = CHANNELS.map(|name| recorder.channel(spec(name)).unwrap());
         let (truth, records, state) = Default::default();

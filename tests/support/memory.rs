@@ -18,6 +18,8 @@ pub enum Fault {
     Fail,
     /// It does not return until [`Memory::wake`].
     Hang,
+    /// It does nothing, and gives [`io::ErrorKind::WouldBlock`].
+    WouldBlock,
     /// It panics.
     Panic,
 }
@@ -77,6 +79,7 @@ impl Memory {
         let key = (path.into(), std::mem::replace(count, *count + 1));
         match disk.faults.get(&key) {
             Some(Fault::Fail) => return Err(io::ErrorKind::StorageFull.into()),
+            Some(Fault::WouldBlock) => return Err(io::ErrorKind::WouldBlock.into()),
             Some(Fault::Hang) => drop(self.0.1.wait_while(disk, |disk| !disk.awake)),
             Some(Fault::Panic) => {
                 drop(disk);
@@ -105,7 +108,11 @@ struct Handle(Memory, PathBuf);
 impl StorageFile for Handle {
     fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
         let result = self.0.call(&self.1);
-        let taken = if result.is_ok() { bytes.len() } else { bytes.len() / 2 };
+        let taken = match &result {
+            Ok(()) => bytes.len(),
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => 0,
+            Err(_) => bytes.len() / 2,
+        };
         self.0.disk().files.get_mut(&self.1).unwrap().bytes.extend_from_slice(&bytes[..taken]);
         result
     }

@@ -47,7 +47,7 @@ impl Recorder {
     pub fn clip_in_memory(&mut self, time: Duration) -> Result<Pending<Arc<Vec<u8>>>, Error> {
         let now = self.tick().ok_or_else(|| Error::invalid("there is nothing to clip before the first tick"))?;
         let from_tick = now.saturating_sub(self.header().tick_rate().ticks_in(time));
-        let (result, pending) = pending();
+        let (result, pending) = pending(&self.shared.mode);
         self.batch.commands.push(Command::ClipInMemory(MemoryClip { from_tick, last_tick: now, result }));
         self.cut_after(now);
         Ok(pending)
@@ -71,7 +71,7 @@ impl Recorder {
         let now = self
             .tick()
             .ok_or_else(|| Error::invalid("there is nothing to give a receipt for before the first tick"))?;
-        let (result, pending) = pending();
+        let (result, pending) = pending(&self.shared.mode);
         self.batch.commands.push(Command::Receipt(now, result));
         self.cut_after(now);
         Ok(pending)
@@ -124,7 +124,7 @@ impl Recorder {
     /// tries again.
     #[must_use = "wait for it before the process exits, or the demo may be left unsealed"]
     pub fn finish(mut self) -> Pending<Evidence> {
-        self.end(SealReason::Finished).joining(self.shared.threads.clone())
+        self.end(SealReason::Finished).joining(self.shared.mode.threads().cloned())
     }
 
     fn end(&mut self, reason: SealReason) -> Pending<Evidence> {
@@ -135,7 +135,7 @@ impl Recorder {
         let (resolver, result) = match self.match_file.take() {
             Some(file) => (None, file),
             None => {
-                let (resolver, result) = pending();
+                let (resolver, result) = pending(&self.shared.mode);
                 (Some(resolver), result)
             }
         };
@@ -152,7 +152,7 @@ impl Recorder {
             let error = Error::new(ErrorKind::Busy, format!("{OPEN_FILES_MAX} files are already being written"));
             return Err(error.in_file(&path));
         }
-        let (result, pending) = pending();
+        let (result, pending) = pending(&self.shared.mode);
         let open_guard = OpenFileGuard::new(&self.shared);
         self.batch.commands.push(Command::Open(OpenFile { path, from_tick, clip_end, result, open_guard }));
         self.cut_after(self.tick);

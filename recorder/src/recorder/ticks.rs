@@ -44,7 +44,10 @@ impl Recorder {
         // time.
         match self.unused_keyframe.take() {
             Some(parts) => Keyframe::reusing(parts, None),
-            None => Keyframe::reusing(self.handover.spare_keyframe().unwrap_or_default(), Some(Instant::now())),
+            None => {
+                let began = self.shared.mode.has_threads().then(Instant::now);
+                Keyframe::reusing(self.handover.spare_keyframe().unwrap_or_default(), began)
+            }
         }
     }
 
@@ -126,7 +129,7 @@ impl Recorder {
         }
         let refused = self.batch.refused.and_then(|gap| gap.records());
         self.batch.refused = refused.map(|count| Gap::new(tick..=tick, count, GapCause::Refused));
-        self.open_chunk(tick, Instant::now());
+        self.open_chunk(tick, self.shared.mode.now());
     }
 
     /// Handles a tick that is not ahead of the current one. A keyframe that comes with it is too late.

@@ -145,7 +145,9 @@ impl Ending {
             Self::Damaged => "no seal can be read",
             Self::Sealed(SealReason::Finished) => "sealed when the recording finished",
             Self::Sealed(SealReason::Clip) => "sealed as a clip",
-            Self::Sealed(SealReason::SizeCap) => "sealed at its size cap; the match goes on in the next part",
+            Self::Sealed(SealReason::SizeCap) => {
+                "sealed at a limit of size or time; the match goes on in the next part"
+            }
             Self::Sealed(SealReason::Dropped) => "sealed when the game dropped its recorder",
             Self::Sealed(_) => "sealed",
         }

@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, ops::RangeInclusive, path::Path};
 
-use tickreel_player::{Audience, Gap, Mark, Part, Withheld};
+use tickreel_player::{Audience, Gap, Mark, Part, SealReason, Withheld};
 
 /// How many items of a list are spelt out. JSON output has them all.
 const LISTED_MAX: usize = 8;
@@ -73,10 +73,12 @@ pub fn file_name(path: &Path) -> impl Display {
     path.file_name().unwrap_or(path.as_os_str()).display()
 }
 
-/// One file of a match: `match.part2.reel: ticks 7 to 9, sealed (size_cap)`.
+/// One file of a match: `match.part2.reel: ticks 7 to 9, sealed (size or time limit)`.
 pub fn part(part: &Part) -> String {
     let state = match (part.damage(), part.seal_reason()) {
         (Some(_), _) => "damaged".into(),
+        // The format has one reason for both limits, and its name mentions only the size.
+        (None, Some(SealReason::SizeCap)) => "sealed (size or time limit)".into(),
         (None, Some(reason)) => format!("sealed ({})", reason.name()),
         (None, None) => "no seal".into(),
     };

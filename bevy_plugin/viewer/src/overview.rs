@@ -96,7 +96,7 @@ fn facts(demo: &Demo) -> Vec<(String, String)> {
     let ending = match demo.seal_reason() {
         _ if demo.is_live() => "Still running",
         Some(SealReason::Clip) => "Sealed as a clip",
-        Some(SealReason::SizeCap) => "Sealed at its size cap",
+        Some(SealReason::SizeCap) => "Sealed at a size or time limit",
         Some(SealReason::Dropped) => "Sealed as the game stopped",
         Some(_) => "Sealed",
         None => "No seal",

@@ -129,3 +129,15 @@ fn an_archive_is_to_be_unpacked_first() {
         }
     }
 }
+
+#[test]
+fn a_part_that_ended_by_time_is_not_said_to_be_too_large() {
+    let folder = Folder::new();
+    let builder = folder.recorder("match.reel").file_time_max(Some(std::time::Duration::from_secs(10)));
+    crate::wall_clock::record(builder, "2026-03-01T20:00:00Z", 250, |tick| tick * 100);
+    fs::remove_file(folder.path("match.part3.reel")).unwrap();
+    folder.run("verify match.reel").exits(3).prints("the last one here ended at a limit of size or time");
+    folder.run("verify match.reel --one-file").exits(0).prints("it ended at a limit of size or time");
+    folder.run("info match.reel --one-file").exits(0).prints("sealed at a limit of size or time");
+    folder.run("info match.reel").exits(0).prints("ticks 0 to 99, sealed (size or time limit)");
+}

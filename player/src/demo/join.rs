@@ -34,7 +34,7 @@ impl Demo {
     /// Opens the parts of a match, given in order, as one demo that reads, plays and seeks across all of them.
     ///
     /// The demo ends before the first file that does not chain on. That file and the rest are its
-    /// [`strays`](Self::strays). If its [`seal_reason`](Self::seal_reason) is the size cap, the match continued in a part
+    /// [`strays`](Self::strays). If its [`seal_reason`](Self::seal_reason) is `SizeCap`, the match continued in a part
     /// that it does not have.
     ///
     /// It fails if a part that a seal announces cannot be read. An [`Opening`] does the same work in steps.

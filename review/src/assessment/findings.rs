@@ -47,7 +47,7 @@ fn early_end(report: &Report) -> Option<&'static str> {
     match report.seal_reason()? {
         SealReason::Clip => Some("it is a clip, which the server saved from a longer match"),
         SealReason::SizeCap if parts::is_match(report) => None,
-        SealReason::SizeCap => Some("it reached its size limit, and the match goes on in the next part"),
+        SealReason::SizeCap => Some("it ended at a limit of size or time, and the match goes on in the next part"),
         SealReason::Dropped => Some("the game stopped recording without saying that the match was over"),
         _ => None,
     }

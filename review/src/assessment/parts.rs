@@ -49,7 +49,7 @@ pub fn missing(report: &Report) -> Vec<String> {
     }
     let last = report.parts().last().map_or(0, Part::number);
     if let Some(next) = report.missing_parts().last().filter(|next| *next.start() > last) {
-        lines.push(format!("{} and any after it: the last one here reached its size limit", numbers(next)));
+        lines.push(format!("{} and any after it: the last one here ended at a limit of size or time", numbers(next)));
     }
     lines
 }

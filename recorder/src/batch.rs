@@ -1,10 +1,7 @@
 //! What the tick thread hands to the encoder: one chunk, with the declarations and commands that came while it was
 //! open.
 
-use std::{
-    path::PathBuf,
-    time::{Duration, SystemTime},
-};
+use std::{path::PathBuf, time::Duration};
 
 use tickreel_format::{
     Evidence, Gap, SealReason,
@@ -24,7 +21,8 @@ pub(crate) struct Span {
     /// The next chunk's first tick, which equals `last_tick` if that tick continues there. `None` at the recording's
     /// end.
     pub next_tick: Option<u64>,
-    pub wall_time: SystemTime,
+    /// When the first tick began, in milliseconds since 1970.
+    pub wall_ms: u64,
 }
 
 /// Chunks that did not fit into the queue. They go on the chain as one chunk with a gap note.
@@ -67,6 +65,9 @@ pub(crate) struct Batch {
     pub declared: Vec<Slot>,
     /// `None` if the recording ends without a tick.
     pub span: Option<Span>,
+    /// Whether the chunk must start a segment, so that its wall time is stored. If the chunk is dropped, the next one
+    /// must.
+    pub stores_time: bool,
     pub keyframe: Option<(KeyframeKind, Entries)>,
     pub entries: Entries,
     /// The number and the bytes of the public marks among the entries. A file's index must have room for them.

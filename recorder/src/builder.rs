@@ -142,7 +142,8 @@ impl RecorderBuilder {
     }
 
     /// Takes wall times from somewhere other than the system's clock, as a converter of old matches would. The clock is
-    /// called at the start and as each chunk begins, on the tick thread.
+    /// called on the tick thread: at the start, as each chunk begins, at least once in a second of game time, and after
+    /// a pause.
     pub fn clock(self, clock: impl Fn() -> SystemTime + Send + Sync + 'static) -> Self {
         Self { clock: Box::new(clock), ..self }
     }

@@ -11,7 +11,7 @@ use tickreel_format::{
     raw::{
         encoder::{ChunkEncoder, ChunkInput},
         entries::Slot,
-        issue_evidence, to_unix_ms,
+        issue_evidence,
     },
 };
 
@@ -134,6 +134,7 @@ impl Encoder {
             keyframe: batch.keyframe.is_some(),
         };
         let mut new_segment = span.first_tick - self.segment_first_tick >= self.shared.settings.segment_ticks
+            || batch.stores_time
             || self.ring.wants_segment(batch.commands.iter().any(|command| matches!(command, Command::Open(_))));
         // Files that this chunk would overfill end before it. A next part must start on a new segment.
         let next_parts: Vec<_> = self
@@ -150,7 +151,7 @@ impl Encoder {
             first_tick: span.first_tick,
             last_tick: span.last_tick,
             continues: span.next_tick == Some(span.last_tick),
-            wall_ms: to_unix_ms(span.wall_time),
+            wall_ms: span.wall_ms,
             gaps: gap.as_slice(),
             keyframe: batch.keyframe.as_ref().map(|(kind, parts)| (*kind, parts)),
             entries: &batch.entries,

@@ -151,7 +151,7 @@ impl EncoderEnd {
     pub fn take(&mut self) -> Taken<Box<Batch>> {
         let mode = &self.shared.mode;
         if mode.has_threads() {
-            self.sleeper.sleep_until(mode, self.next_poll, || self.queue.has_item());
+            self.sleeper.sleep_until(&self.shared, self.next_poll, || self.queue.has_item());
         }
         self.queue.take(mode.has_threads())
     }
@@ -159,6 +159,7 @@ impl EncoderEnd {
     /// Gives a batch's buffers back to the tick thread. Surplus and oversized buffers are freed here, off the tick.
     pub fn recycle(&mut self, mut batch: Box<Batch>) {
         self.next_poll = batch.next_poll;
+        batch.stores_time = false;
         if let Some(parts) = batch.clear_chunk() {
             let _ = self.spare_keyframes.try_send(parts);
         }

@@ -55,6 +55,7 @@ mod stats;
 mod storage;
 mod threads;
 mod wake;
+mod wall_clock;
 mod watched_file;
 mod writer;
 

@@ -69,6 +69,7 @@ impl Pump {
         if let Mode::Pumped { told } = &self.shared.mode {
             told.set(told.get().max(now.saturating_sub(*self.origin.get_or_insert(now))));
         }
+        self.shared.pauses.look(self.shared.mode.now());
         self.run_writers(|_| true);
         // Each batch is written before the next is encoded, or a long wait between two runs would overflow the files'
         // queues on a healthy storage.

@@ -6,7 +6,7 @@ mod ticks;
 use std::{
     fmt,
     sync::{Arc, atomic::Ordering::SeqCst},
-    time::{Duration, SystemTime},
+    time::Duration,
 };
 
 use serde::Serialize;
@@ -25,6 +25,7 @@ use crate::{
     notice::TickNotices,
     schedule::KeyframeSchedule,
     shared::Shared,
+    wall_clock::WallClock,
 };
 
 /// Records one match. See the [crate's example](crate).
@@ -40,7 +41,7 @@ use crate::{
 pub struct Recorder {
     shared: Arc<Shared>,
     handover: Handover,
-    clock: Clock,
+    clock: WallClock,
     channels: Channels,
     schedule: KeyframeSchedule,
     /// The open chunk.
@@ -67,7 +68,7 @@ pub struct Recorder {
 #[derive(Clone, Copy)]
 struct Opened {
     tick: u64,
-    wall_time: SystemTime,
+    wall_ms: u64,
     steady_time: Duration,
     /// Whether the chunk starts in the middle of a tick, whose beginning is in the chunk before.
     mid_tick: bool,
@@ -88,7 +89,7 @@ impl Recorder {
         let mut batch = Box::<Batch>::default();
         Self {
             handover,
-            clock,
+            clock: WallClock::new(clock, shared.preamble.header.tick_rate()),
             channels: Channels::new(RecorderId::new(&shared.mode), &mut batch.declared),
             schedule: KeyframeSchedule::new(&shared.settings),
             batch,
@@ -247,7 +248,7 @@ impl Recorder {
     /// Begins tick 0 for a game that records without ever calling `advance`.
     fn begin_at_zero(&mut self) {
         if self.opened.is_none() {
-            self.open_chunk(0, self.shared.mode.now());
+            self.open_first_chunk(0);
         }
     }
 
@@ -260,9 +261,23 @@ impl Recorder {
         self.stats.records_lost += count;
     }
 
+    fn open_first_chunk(&mut self, tick: u64) {
+        self.clock.start(tick);
+        self.note_clock_reading();
+        self.open_chunk(tick, self.shared.mode.now());
+    }
+
+    fn note_clock_reading(&self) {
+        if self.shared.pauses.note_reading(self.shared.mode.now()) {
+            self.handover.wake_encoder();
+        }
+    }
+
+    /// Opens a chunk. Unless that is in the middle of a tick, the wall clock has just been read for `tick`.
     fn open_chunk(&mut self, tick: u64, steady_time: Duration) {
         let mid_tick = self.opened.is_some() && tick == self.tick;
-        self.opened = Some(Opened { tick, wall_time: (self.clock)(), steady_time, mid_tick });
+        let wall_ms = if mid_tick { self.clock.estimate_ms(tick) } else { self.clock.last_ms() };
+        self.opened = Some(Opened { tick, wall_ms, steady_time, mid_tick });
         self.cuts.retain(|cut| *cut >= tick);
         let end = tick.saturating_add(self.shared.settings.chunk_ticks - 1);
         self.chunk_end = self.cuts.iter().fold(end, |end, cut| end.min(*cut));
@@ -270,12 +285,8 @@ impl Recorder {
 
     /// Hands the open chunk over and opens one at `next_tick`, unless the recording ends here.
     fn close_chunk(&mut self, next_tick: Option<u64>) {
-        let span = |opened: Opened| Span {
-            first_tick: opened.tick,
-            last_tick: self.tick,
-            next_tick,
-            wall_time: opened.wall_time,
-        };
+        let span =
+            |opened: Opened| Span { first_tick: opened.tick, last_tick: self.tick, next_tick, wall_ms: opened.wall_ms };
         self.batch.span = self.opened.map(span);
         let first_tick = self.opened.map_or(0, |opened| opened.tick);
         let now = self.shared.mode.now();

@@ -8,7 +8,7 @@ use std::sync::{
 use crossbeam_channel::{Receiver, Sender, bounded};
 use tickreel_format::{SecretKey, raw::preamble::Preamble};
 
-use crate::{Notice, Storage, builder::Settings, mode::Mode, stall::StallWatch};
+use crate::{Notice, Storage, builder::Settings, mode::Mode, stall::StallWatch, wall_clock::PauseWatch};
 
 const NOTICES_MAX: usize = 256;
 
@@ -19,6 +19,7 @@ pub(crate) struct Shared {
     pub storage: Box<dyn Storage>,
     pub mode: Mode,
     pub stalls: StallWatch,
+    pub pauses: PauseWatch,
     /// Set by the encoder when a file is near its cap and should end on a keyframe.
     pub wants_keyframe: AtomicBool,
     pub counters: Counters,
@@ -54,6 +55,7 @@ impl Shared {
             storage,
             mode,
             stalls: StallWatch::default(),
+            pauses: PauseWatch::default(),
             wants_keyframe: AtomicBool::new(false),
             counters: Counters::default(),
             notices: bounded(NOTICES_MAX),

@@ -2,19 +2,19 @@
 //!
 //! Chunks come at a steady pace, so each batch tells the encoder when to poll the queue for the next one. The tick
 //! thread wakes the encoder only for a chunk that is off that pace or cannot wait. An encoder that polls and finds
-//! nothing sleeps until it is woken, so an idle recorder uses no CPU.
+//! nothing wakes once more to note a pause, and then sleeps until it is woken, so an idle recorder uses no CPU.
 
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
 
-use crate::mode::Mode;
+use crate::shared::Shared;
 
 /// The longest that a chunk waits for the encoder's poll. A crash loses this much on top of the open chunk.
 const DELAY_MAX: Duration = Duration::from_millis(100);
 
 /// Predicts when the next chunk will be sent, from the intervals between the last ones. Times are the
-/// recorder's [steady time](Mode::now).
+/// recorder's [steady time](crate::mode::Mode::now).
 #[derive(Default)]
 pub(crate) struct PollSchedule {
     last_sent: Duration,
@@ -55,17 +55,22 @@ impl Waker {
 }
 
 impl Sleeper {
-    /// Sleeps until `ready` holds or the [`Waker`] is dropped. It checks `ready` at `poll_at` and at each wake-up.
-    pub fn sleep_until(&self, mode: &Mode, mut poll_at: Option<Duration>, ready: impl Fn() -> bool) {
-        while !ready() {
-            let woken = match poll_at {
-                Some(poll_at) => self.0.recv_timeout(poll_at.saturating_sub(mode.now())),
+    /// Sleeps until `ready` holds or the [`Waker`] is dropped. It checks `ready` at `poll_at` and at each wake-up, and
+    /// meanwhile watches for a pause of the game.
+    pub fn sleep_until(&self, shared: &Shared, mut poll_at: Option<Duration>, ready: impl Fn() -> bool) {
+        loop {
+            // The clock is read first: a poll that is over by then has been made by the check that follows.
+            let now = shared.mode.now();
+            if ready() {
+                return;
+            }
+            poll_at = poll_at.filter(|poll_at| *poll_at > now);
+            let woken = match [poll_at, shared.pauses.look(now)].into_iter().flatten().min() {
+                Some(wake_at) => self.0.recv_timeout(wake_at - now),
                 None => self.0.recv().map_err(RecvTimeoutError::from),
             };
-            match woken {
-                Ok(()) => {}
-                Err(RecvTimeoutError::Timeout) => poll_at = None,
-                Err(RecvTimeoutError::Disconnected) => return,
+            if woken == Err(RecvTimeoutError::Disconnected) {
+                return;
             }
         }
     }

@@ -2,6 +2,7 @@
 
 mod cheating;
 mod clips;
+mod clock_times;
 mod controls;
 mod crafted;
 mod dictionary;

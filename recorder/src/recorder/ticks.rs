@@ -71,13 +71,13 @@ impl Recorder {
             .as_ref()
             .and_then(|keyframe| keyframe.refusal(self.channels.recorder, self.shared.settings.keyframe_bytes_max));
         let took = keyframe.as_ref().and_then(|keyframe| keyframe.began).map(|began| began.elapsed());
+        let chunk_is_complete = next > self.chunk_end
+            || self.batch.entries.weight() >= self.shared.settings.chunk_bytes
+            || (keyframe.is_some() && refusal.is_none());
         if self.opened.is_none() {
             self.begin(next);
-        } else if next > self.chunk_end
-            || self.batch.entries.weight() >= self.shared.settings.chunk_bytes
-            || (keyframe.is_some() && refusal.is_none())
-        {
-            self.close_chunk(Some(next));
+        } else if chunk_is_complete || self.clock.is_due(next) || self.shared.pauses.is_overdue() {
+            self.check_clock(next, chunk_is_complete);
         }
         self.tick = next;
         if let Some(keyframe) = keyframe {
@@ -129,7 +129,18 @@ impl Recorder {
         }
         let refused = self.batch.refused.and_then(|gap| gap.records());
         self.batch.refused = refused.map(|count| Gap::new(tick..=tick, count, GapCause::Refused));
-        self.open_chunk(tick, self.shared.mode.now());
+        self.open_first_chunk(tick);
+    }
+
+    /// Reads the wall clock as `next` begins. Closes the chunk if it is complete, or if the time must be stored.
+    #[cold]
+    fn check_clock(&mut self, next: u64, chunk_is_complete: bool) {
+        let stores_time = self.clock.check(next);
+        self.note_clock_reading();
+        if chunk_is_complete || stores_time {
+            self.close_chunk(Some(next));
+            self.batch.stores_time |= stores_time;
+        }
     }
 
     /// Handles a tick that is not ahead of the current one. A keyframe that comes with it is too late.
@@ -151,6 +162,7 @@ impl Recorder {
         if let Some(reason) = refusal {
             return self.refuse_keyframe(&keyframe, reason);
         }
+        self.clock.note_segment();
         self.stats.add_keyframe(keyframe.parts.bytes.len(), took);
         let reset = self.schedule.take_reset() || keyframe.reset;
         self.batch.keyframe = Some((if reset { KeyframeKind::Reset } else { KeyframeKind::Plain }, keyframe.parts));

@@ -11,6 +11,10 @@ use std::{
 /// Each file is made and written on a thread of its own, so any call may block or fail without harm to the match. Only
 /// the file given to [`RecorderBuilder::file`](crate::RecorderBuilder::file) is made on the thread that starts the
 /// recorder.
+///
+/// A recorder [without threads](crate::RecorderBuilder::start_without_threads) makes every later call from its pump.
+/// There, a call of this trait or of [`StorageFile`] may do nothing and give [`io::ErrorKind::WouldBlock`]. That is no
+/// error, and the call is made again in the pump's next run.
 pub trait Storage: Send + Sync + 'static {
     /// Makes a new, empty file. If there is one at `path`, it must fail with [`io::ErrorKind::AlreadyExists`].
     fn create(&self, path: &Path) -> io::Result<Box<dyn StorageFile>>;

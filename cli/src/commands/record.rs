@@ -91,7 +91,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let line = import.line_number();
     import.finish(&mut recorder, console::warn);
     print_notices(&mut recorder);
-    let sealed = recorder.finish().wait();
+    let sealed = finish(recorder);
     drop(stream);
 
     let exit = match &stop {
@@ -148,6 +148,18 @@ fn pump(stream: &mut Stream, import: &mut Import, recorder: &mut Recorder) -> Re
         if !recorder.has_file() {
             return Err(Stop::OutputFailed);
         }
+    }
+}
+
+/// Seals the demo, and says so if the disk stalls meanwhile.
+fn finish(recorder: Recorder) -> Result<Evidence, tickreel_recorder::Error> {
+    let mut notices = recorder.late_notices();
+    let sealing = recorder.finish();
+    loop {
+        if let Some(result) = sealing.wait_timeout(Duration::from_secs(1)) {
+            return result;
+        }
+        notices.by_ref().filter(|notice| matches!(notice, Notice::FileStalled { .. })).for_each(console::warn);
     }
 }
 

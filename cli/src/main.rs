@@ -10,6 +10,7 @@ mod layout;
 mod log;
 mod open;
 mod other_parts;
+mod output;
 mod progress;
 mod range;
 mod renamed_parts;

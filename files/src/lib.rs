@@ -1,6 +1,9 @@
 //! File operations that tickreel's own crates share. This is not a public API and may change in any release.
 
+mod access;
+mod lock;
 mod new_file;
+mod sync;
 
 use std::{
     fs::{self, File},
@@ -8,7 +11,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub use self::new_file::{NewFile, is_temporary, remove_abandoned};
+pub use self::{
+    access::Access,
+    lock::{WriterLock, has_writer, is_contended, lock_file_of},
+    new_file::{NewFile, is_temporary, remove_abandoned},
+    sync::{sync_file, sync_folder},
+};
 
 /// The subfolders in which a host keeps demos and ledgers.
 pub const HOST_SUBFOLDERS: [&str; 4] = ["matches", "clips", "evidence", "ledgers"];
@@ -93,9 +101,9 @@ pub fn key_in(folder: &Path, file: &Path) -> Option<String> {
     names.map(|names| names.join("/"))
 }
 
-/// Syncs a folder, so that its file names survive a power cut. It does nothing on systems other than Unix.
-pub fn sync_folder(folder: &Path) -> io::Result<()> {
-    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+/// The folder that a file is in, also for a bare file name.
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// Reads a key, evidence, token or config file. It stops one byte past the size limit for such files, so that the

@@ -4,47 +4,77 @@ use std::{
     fs::{self, File},
     io::{self, BufWriter, Write},
     path::{Path, PathBuf},
+    time::Duration,
 };
 
-use tempfile::TempPath;
+use tempfile::{NamedTempFile, TempPath};
+
+use crate::{Access, folder_of, sync_file, sync_folder};
 
 const PREFIX: &str = ".tickreel-";
 const SUFFIX: &str = ".tmp";
+/// A name is reserved only for the time of one rename, so an empty file of this age is left from a killed process.
+const RESERVATION_TIME: Duration = Duration::from_secs(60);
 
 /// A file that is written under a temporary name in its final folder. Dropping it before [`NewFile::commit`] deletes
 /// it.
+///
+/// A file system that has neither hard links nor rename flags cannot rename a file without replacing another. There the
+/// name is first reserved by an empty file, which stays if the process is killed at that moment.
 #[derive(Debug)]
 pub struct NewFile {
     path: PathBuf,
     file: BufWriter<File>,
     temporary: TempPath,
+    access: Access,
+    /// Whether an abandoned reservation may be replaced.
+    resumes: bool,
     write_failed: bool,
 }
 
 impl NewFile {
-    /// Starts a file with the permissions that any new file gets.
-    pub fn create(path: &Path) -> io::Result<Self> {
-        Self::with_mode(path, 0o666)
+    /// Starts a file that nobody beyond `access` can ever read, not even under its temporary name.
+    pub fn create(path: &Path, access: Access) -> io::Result<Self> {
+        Self::start(path, access, false)
     }
 
-    /// Starts a file that only its owner can ever read. On systems other than Unix it has its folder's permissions.
-    pub fn create_private(path: &Path) -> io::Result<Self> {
-        Self::with_mode(path, 0o600)
+    /// As [`create`](Self::create), for a folder in which no file is meant to be empty. An empty file at `path` that is
+    /// a minute old is taken for the reservation of a killed process, and is replaced.
+    pub fn create_or_resume(path: &Path, access: Access) -> io::Result<Self> {
+        Self::start(path, access, is_abandoned_reservation(path))
     }
 
-    fn with_mode(path: &Path, mode: u32) -> io::Result<Self> {
+    fn start(path: &Path, access: Access, resumes: bool) -> io::Result<Self> {
         // This check only fails early, before the work is done. What really prevents overwriting is `commit`.
-        if path.symlink_metadata().is_ok() {
+        if !resumes && path.symlink_metadata().is_ok() {
             return Err(failure("create", io::ErrorKind::AlreadyExists.into()));
         }
-        let made = tempfile::Builder::new()
-            .prefix(PREFIX)
-            .suffix(SUFFIX)
-            .make_in(folder_of(path), |name| create_new(name, mode));
-        let (file, temporary) = made.map_err(|error| failure("create", error))?.into_parts();
+        let create = || {
+            // The system chooses a new file's group. If that calls for less access, changing the permissions would be
+            // too late for someone who has opened the file already.
+            let first = temporary_beside(path, access)?;
+            let narrowed = access.in_group_of(&first.as_file().metadata()?);
+            if narrowed == access { Ok(first) } else { temporary_beside(path, narrowed) }
+        };
+        let (file, temporary) = create().map_err(|error| failure("create", error))?.into_parts();
         // The lock tells `remove_abandoned` that this file is in use.
         let _ = file.try_lock();
-        Ok(Self { path: path.into(), file: BufWriter::with_capacity(256 << 10, file), temporary, write_failed: false })
+        let file = BufWriter::with_capacity(256 << 10, file);
+        Ok(Self { path: path.into(), file, temporary, access, resumes, write_failed: false })
+    }
+
+    /// Gives the file the permissions of any new file, once it has turned out to hold nothing private. If they cannot
+    /// be changed, it keeps the narrower ones.
+    pub fn make_public(&mut self) {
+        self.access = Access::USUAL;
+        // Creating a file is the only way to learn the umask without changing it for the whole process.
+        let usual = temporary_beside(&self.path, Access::USUAL).and_then(|usual| usual.as_file().metadata());
+        let _ = usual.and_then(|usual| self.file.get_ref().set_permissions(usual.permissions()));
+    }
+
+    /// Whether the file system has ignored the access that was asked for, so that more people can read the file.
+    pub fn is_exposed(&self) -> bool {
+        self.file.get_ref().metadata().is_ok_and(|file| self.access.is_exceeded_by(&file))
     }
 
     /// Whether a write has failed. After an error in a copy, this tells whether the output or the input was at fault.
@@ -54,18 +84,27 @@ impl NewFile {
 
     /// Syncs the file and gives it its final name.
     pub fn commit(self) -> io::Result<()> {
-        let Self { path, file, temporary, .. } = self;
+        let Self { path, file, temporary, resumes, .. } = self;
         let commit = || {
             let file = file.into_inner()?;
-            file.sync_all()?;
+            sync_file(&file)?;
             // Under the final name, a lock would tell readers that a recorder is still writing the file.
             let _ = file.unlock();
-            temporary.persist_noclobber(&path).map_err(io::Error::from)
+            // Some shares cannot rename a file that is open.
+            drop(file);
+            if resumes && is_abandoned_reservation(&path) {
+                return Ok(temporary.persist(&path)?);
+            }
+            match temporary.persist_noclobber(&path) {
+                // File systems refuse links with many different codes, and the other way is safe after any error.
+                Err(refused) if refused.error.kind() != io::ErrorKind::AlreadyExists => {
+                    reserve_and_rename(refused.path, &path)
+                }
+                renamed => Ok(renamed?),
+            }
         };
         commit().map_err(|error| failure("write", error))?;
-        // Some folders cannot be synced, and the file is whole and in place either way.
-        let _ = super::sync_folder(folder_of(&path));
-        Ok(())
+        sync_folder(folder_of(&path)).map_err(|error| failure("sync", error))
     }
 
     fn note_failure<T>(&mut self, result: io::Result<T>) -> io::Result<T> {
@@ -84,6 +123,28 @@ impl Write for NewFile {
         let result = self.file.flush();
         self.note_failure(result)
     }
+}
+
+fn temporary_beside(path: &Path, access: Access) -> io::Result<NamedTempFile> {
+    tempfile::Builder::new().prefix(PREFIX).suffix(SUFFIX).make_in(folder_of(path), |name| access.create_new(name))
+}
+
+/// Creating the empty file fails if the name is taken, so that file is the only one that the rename can replace.
+fn reserve_and_rename(temporary: TempPath, path: &Path) -> io::Result<()> {
+    drop(File::create_new(path)?);
+    temporary.persist(path).map_err(|failed| {
+        // A share may have carried out the rename, and lost only its answer.
+        if path.metadata().is_ok_and(|file| file.len() == 0) {
+            let _ = fs::remove_file(path);
+        }
+        failed.error
+    })
+}
+
+fn is_abandoned_reservation(path: &Path) -> bool {
+    let Ok(file) = path.symlink_metadata() else { return false };
+    let age = file.modified().ok().and_then(|modified| modified.elapsed().ok());
+    file.is_file() && file.len() == 0 && age.is_some_and(|age| age >= RESERVATION_TIME)
 }
 
 /// Whether `path` has the temporary name of a [`NewFile`].
@@ -111,17 +172,45 @@ fn failure(doing: &str, error: io::Error) -> io::Error {
     }
 }
 
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
+#[cfg(test)]
+mod tests {
+    use std::time::SystemTime;
 
-#[cfg(unix)]
-fn create_new(path: &Path, mode: u32) -> io::Result<File> {
-    use std::os::unix::fs::OpenOptionsExt;
-    File::options().write(true).create_new(true).mode(mode).open(path)
-}
+    use super::*;
 
-#[cfg(not(unix))]
-fn create_new(path: &Path, _mode: u32) -> io::Result<File> {
-    File::create_new(path)
+    #[test]
+    fn without_links_a_file_gets_a_free_name_and_never_a_taken_one() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a");
+        let rename = |text: &str| {
+            let mut temporary = temporary_beside(&path, Access::USUAL).unwrap();
+            temporary.write_all(text.as_bytes()).unwrap();
+            reserve_and_rename(temporary.into_temp_path(), &path).map_err(|error| error.kind())
+        };
+        assert_eq!([rename("first"), rename("second")], [Ok(()), Err(io::ErrorKind::AlreadyExists)]);
+        assert_eq!(fs::read_to_string(&path).unwrap(), "first");
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    }
+
+    #[test]
+    fn only_an_old_and_empty_file_is_resumed() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a");
+        let leave = |text: &str, age: Duration| {
+            fs::write(&path, text).unwrap();
+            File::options().write(true).open(&path).unwrap().set_modified(SystemTime::now() - age).unwrap();
+        };
+        let resume = || NewFile::create_or_resume(&path, Access::USUAL);
+        leave("", Duration::ZERO);
+        assert!(resume().is_err());
+        leave("data", 2 * RESERVATION_TIME);
+        assert!(resume().is_err());
+        leave("", 2 * RESERVATION_TIME);
+        assert!(NewFile::create(&path, Access::USUAL).is_err());
+
+        let [mut first, second] = [resume().unwrap(), resume().unwrap()];
+        first.write_all(b"first").and_then(|()| first.commit()).unwrap();
+        assert_eq!(second.commit().unwrap_err().kind(), io::ErrorKind::AlreadyExists);
+        assert_eq!(fs::read_to_string(&path).unwrap(), "first");
+    }
 }

@@ -12,7 +12,7 @@ mod unfreed;
 mod writing;
 
 use std::{
-    fs::{self, File, TryLockError},
+    fs::{self, File},
     io,
     path::{Path, PathBuf},
     sync::{Arc, Mutex},
@@ -20,8 +20,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tickreel_files::HOST_SUBFOLDERS;
 pub(crate) use tickreel_files::sync_folder;
+use tickreel_files::{HOST_SUBFOLDERS, is_contended};
 
 pub(crate) use self::{
     disk::{Disks, SystemDisks},
@@ -125,9 +125,9 @@ impl Folder {
             loop {
                 match file.try_lock() {
                     Ok(()) => return Ok(file),
-                    Err(TryLockError::WouldBlock) if start.elapsed() < LOCK_WAIT => thread::sleep(LOCK_POLL),
-                    Err(TryLockError::WouldBlock) => return Err(io::Error::other("another process keeps it locked")),
-                    Err(TryLockError::Error(error)) => return Err(error),
+                    Err(error) if !is_contended(&error) => return Err(error.into()),
+                    Err(_) if start.elapsed() < LOCK_WAIT => thread::sleep(LOCK_POLL),
+                    Err(_) => return Err(io::Error::other("another process keeps it locked")),
                 }
             }
         };

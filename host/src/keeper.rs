@@ -292,7 +292,7 @@ fn steady_now(start: SystemTime, passed: Duration, clock: SystemTime) -> SystemT
 
 fn write_new(path: &Path, text: &str) -> io::Result<()> {
     let mut file = File::create_new(path)?;
-    let written = file.write_all(text.as_bytes()).and_then(|()| file.sync_data());
+    let written = file.write_all(text.as_bytes()).and_then(|()| tickreel_files::sync_file(&file));
     written.inspect_err(|_| _ = fs::remove_file(path))?;
     path.parent().map_or(Ok(()), sync_folder)
 }

@@ -10,6 +10,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use tickreel_files::sync_file;
 use tickreel_recorder::SecretKey;
 
 pub use self::check::{LedgerReport, verify_ledger};
@@ -97,7 +98,7 @@ impl<'a> Ledger<'a> {
             file.set_len(tail.end)?;
             file.seek(SeekFrom::Start(tail.end))?;
             file.write_all(format!("{}{line}\n", if tail.lacks_line_break { "\n" } else { "" }).as_bytes())?;
-            file.sync_data()?;
+            sync_file(&file)?;
             if tail.end == 0 { sync_folder(folder) } else { Ok(()) }
         };
         let done =

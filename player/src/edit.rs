@@ -7,7 +7,7 @@ use std::{
     path::Path,
 };
 
-use tickreel_files::NewFile;
+use tickreel_files::{Access, NewFile};
 use tickreel_format::{
     Audience, Digest,
     raw::{
@@ -103,11 +103,18 @@ impl Edit {
     }
 
     /// Writes the copy to a new file, which appears whole and synced or not at all, and never replaces another.
+    ///
+    /// On Unix, a copy that still holds a non-public audience is no more readable than the demo's file. If the demo was
+    /// not opened by its path, only the copy's owner can read it.
     pub fn save(&self, demo: &Demo, path: impl AsRef<Path>) -> Result<Edited, Error> {
         let path = path.as_ref();
         let failed = |error| Error::io("save the copy", error).in_file(path);
-        let mut file = NewFile::create(path).map_err(failed)?;
+        let access = demo.parts().first().map_or(Access::OWNER, |part| Access::of_copy(part.path(), path));
+        let mut file = NewFile::create(path, access).map_err(failed)?;
         let edited = self.write_to(demo, &mut file, path)?;
+        if edited.kept.is_empty() {
+            file.make_public();
+        }
         file.commit().map_err(failed).map(|()| edited)
     }
 

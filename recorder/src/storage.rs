@@ -6,6 +6,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use tickreel_files::{WriterLock, sync_file, sync_folder};
+
 /// Makes the files that a recorder writes. [`Disk`] is the default.
 ///
 /// Each file is made and written on a thread of its own, so any call may block or fail without harm to the match. Only
@@ -29,7 +31,7 @@ pub trait StorageFile: Send {
     fn sync(&mut self) -> io::Result<()>;
 }
 
-/// The file system. It makes missing folders.
+/// The file system. It makes missing folders. Where a file system does not support syncing, `sync` does nothing.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Disk;
 
@@ -46,18 +48,16 @@ impl Storage for Disk {
         if let [folder, _, ..] = &unsynced_folders[..] {
             fs::create_dir_all(folder)?;
         }
-        let file = File::create_new(path)?;
-        // The lock tells readers that the file is still being written. On Windows a lock would shut readers out, and
-        // they detect the open handle instead.
-        if !cfg!(windows) {
-            let _ = file.try_lock();
-        }
-        Ok(Box::new(DiskFile { file, unsynced_folders }))
+        let file = File::create_new(&path)?;
+        let _lock = WriterLock::take(&file, &path);
+        Ok(Box::new(DiskFile { file, _lock, unsynced_folders }))
     }
 }
 
 struct DiskFile {
     file: File,
+    /// Tells readers that the file is still being written. It comes after `file`, so that it is dropped later.
+    _lock: WriterLock,
     /// The folders that gained an entry when this file was made. Its name is durable only once they are synced.
     unsynced_folders: Vec<PathBuf>,
 }
@@ -68,8 +68,7 @@ impl StorageFile for DiskFile {
     }
 
     fn sync(&mut self) -> io::Result<()> {
-        self.file.sync_data()?;
-        // Only Unix can open a folder to sync it.
-        self.unsynced_folders.drain(..).filter(|_| cfg!(unix)).try_for_each(|folder| File::open(folder)?.sync_all())
+        sync_file(&self.file)?;
+        self.unsynced_folders.drain(..).try_for_each(|folder| sync_folder(&folder))
     }
 }

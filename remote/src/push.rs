@@ -244,17 +244,18 @@ impl Pusher {
         let recording = demo.as_ref().map(|demo| demo.header().recording_id());
         let (folder, key) = self.place(path, &recording.map_or("unknown".into(), |id| id.to_string()))?;
         let checked = lock(&self.receipts).version_of(path, stamp);
-        let (outcome, version) = put(&self.store, &key, &file, size, checked.as_deref()).inspect_err(|error| {
-            if error.kind() == ErrorKind::Conflict {
-                lock(&self.receipts).reopen(path);
-            }
-        })?;
+        let (outcome, version) =
+            put(&self.store, &key, &file, size, Some(path), checked.as_deref()).inspect_err(|error| {
+                if error.kind() == ErrorKind::Conflict {
+                    lock(&self.receipts).reopen(path);
+                }
+            })?;
         // Small pointer objects let a reader find the demo's folder by its final hash or its recording's id.
         let by_hash = demo.and_then(|demo| demo.final_hash()).map(layout::by_hash);
         for index in by_hash.into_iter().chain(recording.map(layout::by_recording)) {
             let pointer = format!("{index}/{}", short_hash(folder.as_bytes()));
             if checked.is_none() || self.store.look(&pointer).map_err(store_failed)?.is_none() {
-                put(&self.store, &pointer, &folder.clone().into_bytes(), folder.len() as u64, None)?;
+                put(&self.store, &pointer, &folder.clone().into_bytes(), folder.len() as u64, None, None)?;
             }
         }
         lock(&self.receipts).close(path, stamp, &version).map(|()| (outcome, Some(key)))
@@ -265,7 +266,8 @@ impl Pusher {
         let bytes = files::read_small(path).map_err(unreadable)?;
         let Ok(evidence) = Evidence::parse(&bytes) else { return Ok(None) };
         let (_, key) = self.place(path, &evidence.recording_id())?;
-        put(&self.store, &key, &bytes, bytes.len() as u64, None).map(|(outcome, _)| Some((outcome, Some(key))))
+        put(&self.store, &key, &bytes, bytes.len() as u64, Some(path), None)
+            .map(|(outcome, _)| Some((outcome, Some(key))))
     }
 }
 

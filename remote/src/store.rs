@@ -99,10 +99,18 @@ impl Store {
     }
 
     /// Creates an object atomically. Fails with `AlreadyExists` if the key is taken.
-    pub fn create(&self, key: &str, content: &dyn tickreel_player::Source, size: u64) -> io::Result<()> {
+    ///
+    /// In a folder, the object is no more readable than the file `original`, if it is a copy of one.
+    pub fn create(
+        &self,
+        key: &str,
+        content: &dyn tickreel_player::Source,
+        size: u64,
+        original: Option<&std::path::Path>,
+    ) -> io::Result<()> {
         match self {
             Self::Bucket { bucket, prefix } => block_on(bucket.create(&format!("{prefix}{key}"), content, size)),
-            Self::Folder(folder) => folder.create(key, content, size),
+            Self::Folder(folder) => folder.create(key, content, size, original),
         }
     }
 }

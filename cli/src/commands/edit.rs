@@ -2,7 +2,6 @@
 
 use std::{ops::RangeInclusive, path::PathBuf};
 
-use tickreel_files::NewFile;
 use tickreel_player::{Audience, Demo, Edit, Edited, Timecode};
 use tickreel_review::words;
 
@@ -10,7 +9,7 @@ use crate::{
     console,
     failure::{Exit, Failure},
     layout::field,
-    open, other_parts,
+    open, other_parts, output,
     range::Range,
 };
 
@@ -102,7 +101,7 @@ impl Files {
         plan: impl FnOnce(&Demo) -> Result<Edit, Failure>,
     ) -> Result<(Demo, Edited), Failure> {
         let file = open::file(&self.file)?;
-        let mut copy = NewFile::create(&self.out).map_err(Failure::at(&self.out))?;
+        let mut copy = output::copy_of(file.path(), &self.out)?;
         other_parts::warn(&self.file);
         let (file, _progress) = open::tracked_file(file, doing);
         let demo = open::demo(file)?.ok_or_else(|| Failure::file(&self.file, "it holds nothing to copy"))?;
@@ -110,7 +109,10 @@ impl Files {
             true => Failure::file(&self.out, error),
             false => Failure::demo(&self.file, &error),
         })?;
-        copy.commit().map_err(Failure::at(&self.out)).map(|()| (demo, edited))
+        if edited.kept_audiences().next().is_none() {
+            copy.make_public();
+        }
+        output::commit(copy, &self.out).map(|()| (demo, edited))
     }
 
     fn summary(&self, demo: &Demo, edited: &Edited) -> Vec<String> {

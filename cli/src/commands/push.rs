@@ -2,19 +2,21 @@
 
 use std::{
     collections::HashMap,
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::Arc,
     thread,
     time::{Duration, Instant},
 };
 
 use serde::Serialize;
+use tickreel_files::Access;
 use tickreel_remote::{ErrorKind, PushOutcome, Pushed, Pusher};
 use tickreel_review::words;
 
 use crate::{
     console,
     failure::{Exit, Failure},
+    output,
     signal::Signal,
 };
 
@@ -57,12 +59,21 @@ struct Reporter {
     reported: HashMap<PathBuf, PushOutcome>,
     uploaded: u64,
     present: u64,
+    /// Whether the warning about a destination that ignores permissions has been given.
+    has_warned: bool,
     exit: Exit,
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let pusher = Pusher::new(&args.dir, &args.url).map_err(Failure::usage)?;
-    let reporter = Reporter { json: args.json, reported: HashMap::new(), uploaded: 0, present: 0, exit: Exit::Success };
+    let reporter = Reporter {
+        json: args.json,
+        reported: HashMap::new(),
+        uploaded: 0,
+        present: 0,
+        has_warned: false,
+        exit: Exit::Success,
+    };
     let hold = format!("in a host's folder, what is not uploaded stays held as {}", pusher.hold_name());
     if args.watch {
         console::note(format_args!("pushing {} to {}; {hold}", args.dir.display(), args.url));
@@ -97,8 +108,16 @@ fn once(args: &Args, pusher: &Pusher, mut reporter: Reporter) -> Result<Exit, Fa
     Ok(reporter.exit)
 }
 
-fn size(path: &std::path::Path) -> u64 {
+fn size(path: &Path) -> u64 {
     path.metadata().map_or(0, |found| found.len())
+}
+
+/// Whether `copy` is a local file that is more readable than its original.
+fn is_exposed(original: &Path, copy: &Path) -> bool {
+    let is_exposed =
+        copy.metadata().is_ok_and(|file| file.is_file() && Access::of_copy(original, copy).is_exceeded_by(&file));
+    // Retention may have deleted the original since it was uploaded, which leaves nothing to compare with.
+    is_exposed && original.exists()
 }
 
 /// Holds and pushes until a signal comes. The threads are not waited for: an upload that is cut off is made again by
@@ -154,6 +173,12 @@ impl Reporter {
             PushOutcome::Failed(error) => ("failed", None, Some(error)),
             _ => ("not_a_demo", Some(format!("{path} is no demo, and is left out")), None),
         };
+        if let Some(copy) = url.map(Path::new).filter(|_| *outcome == PushOutcome::Uploaded && !self.has_warned)
+            && is_exposed(file.path(), copy)
+        {
+            output::warn_of_exposure(copy);
+            self.has_warned = true;
+        }
         self.uploaded += u64::from(*outcome == PushOutcome::Uploaded);
         self.present += u64::from(*outcome == PushOutcome::Present);
         if let Some(error) = error {

@@ -11,7 +11,7 @@ use crate::{
     failure::{Exit, Failure},
     layout::field,
     open::{self, warn_if_cut_in_header},
-    other_parts,
+    other_parts, output,
 };
 
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let file = open::file(&args.file)?;
-    let mut copy = NewFile::create(&args.out).map_err(Failure::at(&args.out))?;
+    let mut copy = output::copy_of(file.path(), &args.out)?;
     other_parts::warn(&args.file);
     let (file, progress) = open::tracked_file(file, "recovering");
     let recovery = match recover(&file, &mut copy) {
@@ -38,7 +38,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
             None
         }
     };
-    copy.commit().map_err(Failure::at(&args.out))?;
+    output::commit(copy, &args.out)?;
     drop(progress);
 
     let mut lines = Vec::new();

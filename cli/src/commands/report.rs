@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use tickreel_files::NewFile;
 use tickreel_player::{Demo, ErrorKind, Verdict, verify};
 use tickreel_review::{
     Assessment,
@@ -14,7 +13,7 @@ use super::verify::exit;
 use crate::{
     console,
     failure::{Exit, Failure},
-    open, other_parts,
+    open, other_parts, output,
     trust::TrustArgs,
 };
 
@@ -40,7 +39,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         *file = bare_name(file).into();
     }
     let file = open::file(&args.file)?;
-    let mut out = NewFile::create(&args.output).map_err(Failure::at(&args.output))?;
+    let mut out = output::copy_of(file.path(), &args.output)?;
     let has_other_parts = other_parts::warn(&args.file);
     let (file, progress) = open::tracked_file(file, "reading");
     let report = verify(&file, &trust.checks()).map_err(|error| Failure::demo(&args.file, &error))?;
@@ -63,7 +62,10 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         true => Failure::file(&args.output, format_args!("cannot write it: {error}")),
         false => Failure::file(&args.file, error),
     })?;
-    out.commit().map_err(Failure::at(&args.output))?;
+    if args.audience.is_empty() {
+        out.make_public();
+    }
+    output::commit(out, &args.output)?;
     drop(progress);
 
     for label in audiences.unseen() {

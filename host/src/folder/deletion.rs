@@ -6,6 +6,7 @@
 
 use std::{fs::File, thread, time::Instant};
 
+use tickreel_files::lock_file_of;
 use tickreel_format::{SecretKey, signing::Hasher};
 
 use super::{BATCH_GAP, BATCH_TIME, DeletionReason, Disks, Folder, StoredDemo, WRITING, entries, remove, sync_folder};
@@ -101,6 +102,7 @@ impl Deleter {
         if demo.subfolder == Subfolder::Evidence {
             remove(&path.with_extension("json"))?;
         }
+        remove(&lock_file_of(&path))?;
         remove(&folder.root.join(WRITING).join(&demo.name)).map(|()| measured)
     }
 

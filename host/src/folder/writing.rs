@@ -16,6 +16,7 @@ use std::{
     time::Duration,
 };
 
+use tickreel_files::lock_file_of;
 use tickreel_player::{Demo, FileSource, Source};
 use tickreel_recorder::{SecretKey, Storage, StorageFile};
 
@@ -228,6 +229,7 @@ impl Folder {
                 entry => self.ledger().append(&entry)?,
             }
         }
+        remove(&lock_file_of(&self.subfolder(subfolder).join(name)))?;
         remove(&marker)
     }
 

@@ -8,6 +8,7 @@ use std::{
     time::Duration,
 };
 
+use tickreel_files::has_writer;
 use tickreel_format::raw::seal;
 
 use crate::{Error, PartSource, Source};
@@ -23,7 +24,6 @@ const QUIET_TIME: Duration = Duration::from_secs(5);
 #[derive(Debug)]
 pub struct FileSource {
     file: Mutex<File>,
-    #[cfg(windows)]
     path: PathBuf,
 }
 
@@ -48,36 +48,11 @@ impl FileSource {
             // Opening a pipe could wait for ever, and a demo is not read in order.
             _ => Err(io::Error::other("it is a pipe or a device; save it to a file first")),
         };
-        Ok(Self {
-            file: Mutex::new(file?),
-            #[cfg(windows)]
-            path: path.into(),
-        })
+        Ok(Self { file: Mutex::new(file?), path: path.into() })
     }
 
     fn file(&self) -> MutexGuard<'_, File> {
         self.file.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// A recorder keeps its file locked, and the system drops the lock however the process ends.
-    #[cfg(not(windows))]
-    fn has_writer(&self) -> bool {
-        let file = self.file();
-        let locked = file.try_lock_shared();
-        if locked.is_ok() {
-            let _ = file.unlock();
-        }
-        matches!(locked, Err(fs::TryLockError::WouldBlock))
-    }
-
-    /// On Windows a lock would shut readers out, so this asks for a handle that cannot be shared with a writer.
-    #[cfg(windows)]
-    fn has_writer(&self) -> bool {
-        use std::os::windows::fs::OpenOptionsExt;
-        const SHARE_READ_AND_DELETE: u32 = 0x1 | 0x4;
-        const SHARING_VIOLATION: i32 = 32;
-        let opened = File::options().read(true).share_mode(SHARE_READ_AND_DELETE).open(&self.path);
-        opened.is_err_and(|error| error.raw_os_error() == Some(SHARING_VIOLATION))
     }
 }
 
@@ -97,7 +72,7 @@ impl Source for FileSource {
         let age = found.modified()?.elapsed().unwrap_or_else(|ahead| ahead.duration());
         // An empty file is not tested for a lock: the recorder takes its lock before the first byte, and the test
         // could make that fail.
-        Ok(age < QUIET_TIME || (found.len() > 0 && self.has_writer()))
+        Ok(age < QUIET_TIME || (found.len() > 0 && has_writer(&self.file(), &self.path)))
     }
 
     fn open_part(&self, path: &Path) -> io::Result<Option<PartSource>> {

@@ -40,7 +40,7 @@ pub(super) fn push(store: &Store, path: &Path) -> Result<Option<Placed>, Error> 
         }
         // Only the last piece is compared, since its last line's hash covers all lines before it.
         if number + 1 == uploaded.len() {
-            put(store, key, &read_from(&file, done..done + len).map_err(unreadable)?, *len, None)?;
+            put(store, key, &read_from(&file, done..done + len).map_err(unreadable)?, *len, Some(path), None)?;
         }
         done += len;
     }
@@ -49,7 +49,7 @@ pub(super) fn push(store: &Store, path: &Path) -> Result<Option<Placed>, Error> 
         if piece.is_empty() {
             return Ok(Some((outcome, Some(folder))));
         }
-        (outcome, _) = put(store, &key_at(done), &piece, piece.len() as u64, None)?;
+        (outcome, _) = put(store, &key_at(done), &piece, piece.len() as u64, Some(path), None)?;
         done += piece.len() as u64;
     }
 }

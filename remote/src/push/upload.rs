@@ -1,6 +1,6 @@
 //! Gets one object into a store, and makes sure that it is the right one.
 
-use std::{io, thread, time::Duration};
+use std::{io, path::Path, thread, time::Duration};
 
 use tickreel_player::Source;
 
@@ -15,18 +15,20 @@ const COMPARED_BYTES: u64 = 8 << 20;
 const COLLISION_PAUSES_MS: [u64; 4] = [100, 300, 1000, 3000];
 
 /// Creates the object unless it exists, compares it with `content`, and returns the outcome and the object's version.
-/// The comparison is skipped if the object has the version `checked`, which was compared before.
+/// The comparison is skipped if the object has the version `checked`, which was compared before. `original` is the
+/// file that the content comes from, if any.
 pub(super) fn put(
     store: &Store,
     key: &str,
     content: &dyn Source,
     size: u64,
+    original: Option<&Path>,
     checked: Option<&str>,
 ) -> Result<(PushOutcome, String), Error> {
     let (mut outcome, mut found) = (PushOutcome::Present, store.look(key).map_err(store_failed)?);
     let mut pauses = COLLISION_PAUSES_MS.into_iter().map(Duration::from_millis);
     while found.is_none() {
-        let collision = match store.create(key, content, size) {
+        let collision = match store.create(key, content, size, original) {
             Ok(()) => None,
             // Another pusher was quicker, or a response was lost and the retry found the object from the first try.
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Some(error),

@@ -1,4 +1,7 @@
 //! A folder as a store.
+//!
+//! No object is empty. An empty file is a name that a pusher has reserved on a file system without hard links, and counts
+//! as absent.
 
 use std::{io, ops::Range, path::PathBuf};
 
@@ -34,7 +37,7 @@ impl Folder {
         let mut all = Vec::new();
         for found in files::walk(&self.root.join(folder), |path| !files::is_temporary(path)) {
             let path = found.map_err(|(_, error)| error)?;
-            all.extend(files::key_in(&self.root, &path).zip(Some(path.metadata()?.len())));
+            all.extend(files::key_in(&self.root, &path).zip(Some(path.metadata()?.len()).filter(|size| *size > 0)));
         }
         Ok(all)
     }
@@ -52,10 +55,19 @@ impl Folder {
 
     pub fn look(&self, key: &str) -> io::Result<super::Object> {
         let found = self.root.join(key).metadata()?;
+        if found.is_file() && found.len() == 0 {
+            return Err(io::ErrorKind::NotFound.into());
+        }
         Ok(super::Object { size: found.len(), version: crate::push::stamp(&found) })
     }
 
-    pub fn create(&self, key: &str, content: &dyn tickreel_player::Source, size: u64) -> io::Result<()> {
+    pub fn create(
+        &self,
+        key: &str,
+        content: &dyn tickreel_player::Source,
+        size: u64,
+        original: Option<&std::path::Path>,
+    ) -> io::Result<()> {
         use std::io::Write;
 
         let path = self.root.join(key);
@@ -64,7 +76,8 @@ impl Folder {
         if crate::push::lock(&self.cleared).insert(folder.into()) {
             files::remove_abandoned(folder);
         }
-        let mut file = files::NewFile::create(&path)?;
+        let access = original.map_or(files::Access::USUAL, |original| files::Access::of_copy(original, &path));
+        let mut file = files::NewFile::create_or_resume(&path, access)?;
         super::pieces(0..size, 1 << 20).try_for_each(|piece| file.write_all(&read_from(content, piece)?))?;
         file.commit()?;
         // The original may be deleted next, so the new folders must outlive a power cut too.

@@ -1,9 +1,13 @@
 //! Decides, for one demo after another and oldest first, whether it must be deleted.
 //!
 //! A demo goes if it is older than `keep_days`, if the folder is over `budget_mib`, or if its disk is short of room. The
-//! last reason holds only for as long as deleting really makes room.
+//! last reason holds only for as long as deleting really makes room. Subfolders can be on different disks, so
+//! each disk is judged by itself.
 
-use std::time::{Duration, SystemTime};
+use std::{
+    collections::BTreeMap,
+    time::{Duration, SystemTime},
+};
 
 use super::{
     DeletionReason, Disks, Folder, Listing, StoredDemo,
@@ -24,6 +28,11 @@ pub(super) enum Obstacle {
 }
 
 impl Obstacle {
+    /// Whether the file system may only be slow to show the room.
+    pub fn is_settling(&self, clock: SystemTime) -> bool {
+        matches!(self, Self::Unfreed(unfreed) if unfreed.is_settling(clock))
+    }
+
     pub fn error(&self, folder: &Folder) -> Error {
         let cause = match self {
             Self::HardLinks => "they have other hard links, as in a backup, so deleting them frees nothing".into(),
@@ -47,12 +56,13 @@ pub(super) struct Chooser<'a> {
     /// The subfolders whose disks are short of room. None is added during a sweep, since a newer demo would then be
     /// deleted before those that were passed over.
     short: Vec<(Subfolder, Room)>,
-    /// Whether hard links keep most of the space. The other demos are then the newest, which no backup has yet, so they
-    /// must not go in their place.
-    is_mostly_linked: bool,
-    pub unfreed: Option<Unfreed>,
-    /// The first demo that was kept although its disk is short of room, and why.
-    obstacle: Option<(StoredDemo, Obstacle)>,
+    /// The disks on which hard links keep most of the space. Their other demos are the newest, which no backup has yet,
+    /// so those must not go in their place.
+    mostly_linked: Vec<u64>,
+    /// What is unfreed, at most once for each disk.
+    pub unfreed: Vec<Unfreed>,
+    /// For each disk, the first demo that was kept although the disk is short of room, and why.
+    obstacles: BTreeMap<u64, (StoredDemo, Obstacle)>,
 }
 
 impl<'a> Chooser<'a> {
@@ -60,20 +70,21 @@ impl<'a> Chooser<'a> {
         let measure = |subfolder| Some((subfolder, disks.room(&folder.subfolder(subfolder))?));
         let short: Vec<_> =
             Subfolder::ALL.into_iter().filter_map(measure).filter(|(_, room)| is_short(folder, room)).collect();
-        let bytes = |is_linked: bool| -> u64 {
-            let on_short_disks = listing.deletable().filter(|demo| room_of(&short, demo.subfolder).is_some());
-            on_short_disks.filter(|demo| demo.freeable_bytes.is_none() == is_linked).map(StoredDemo::bytes).sum()
+        let bytes = |device: u64, is_linked: bool| -> u64 {
+            let on_disk = listing.deletable().filter(|demo| is_on(&short, demo.subfolder, device));
+            on_disk.filter(|demo| demo.freeable_bytes.is_none() == is_linked).map(StoredDemo::bytes).sum()
         };
+        let devices = short.iter().map(|(_, room)| room.device);
         Self {
             folder,
             keep: folder.config.time_limit(Key::KeepDays, 86_400.0),
             now,
             used_bytes: listing.used_bytes(),
             budget_bytes: listing.budget_bytes(),
-            is_mostly_linked: bytes(true) > bytes(false),
+            mostly_linked: devices.filter(|device| bytes(*device, true) > bytes(*device, false)).collect(),
             short,
-            unfreed: None,
-            obstacle: None,
+            unfreed: Vec::new(),
+            obstacles: BTreeMap::new(),
         }
     }
 
@@ -86,15 +97,19 @@ impl<'a> Chooser<'a> {
             return Some(DeletionReason::Budget);
         }
         let room = room_of(&self.short, demo.subfolder)?;
-        if let Some(unfreed) = self.unfreed.filter(|unfreed| self.must_wait_for(unfreed, room, clock)) {
-            self.obstacle = Some((demo.clone(), Obstacle::Unfreed(unfreed)));
-            self.short.clear();
-        } else if self.is_mostly_linked || demo.freeable_bytes.is_none() {
-            self.obstacle.get_or_insert_with(|| (demo.clone(), Obstacle::HardLinks));
+        if let Some(unfreed) = self.unfreed_on(room.device).filter(|unfreed| self.must_wait_for(unfreed, room, clock)) {
+            self.obstacles.insert(room.device, (demo.clone(), Obstacle::Unfreed(unfreed)));
+            self.short.retain(|(_, other)| other.device != room.device);
+        } else if self.mostly_linked.contains(&room.device) || demo.freeable_bytes.is_none() {
+            self.obstacles.entry(room.device).or_insert_with(|| (demo.clone(), Obstacle::HardLinks));
         } else {
             return Some(DeletionReason::FreeSpace);
         }
         None
+    }
+
+    fn unfreed_on(&self, device: u64) -> Option<Unfreed> {
+        self.unfreed.iter().copied().find(|unfreed| is_on(&self.short, unfreed.subfolder, device))
     }
 
     fn must_wait_for(&self, unfreed: &Unfreed, room: Room, clock: SystemTime) -> bool {
@@ -107,10 +122,11 @@ impl<'a> Chooser<'a> {
         let measure =
             |(subfolder, _): &(Subfolder, _)| Some((*subfolder, disks.room(&self.folder.subfolder(*subfolder))?));
         self.short = self.short.iter().filter_map(measure).filter(|(_, room)| is_short(self.folder, room)).collect();
-        self.unfreed = self.unfreed.and_then(|unfreed| {
+        let review = |unfreed: &Unfreed| {
             let room = disks.room(&self.folder.subfolder(unfreed.subfolder)).filter(|room| is_short(self.folder, room));
             unfreed.reviewed(room?.free_bytes, clock)
-        });
+        };
+        self.unfreed = self.unfreed.iter().filter_map(review).collect();
     }
 
     /// What counts against the budget, less the demos that are gone.
@@ -127,9 +143,11 @@ impl<'a> Chooser<'a> {
     pub fn count_measured(&mut self, demo: &StoredDemo, (before, after): (u64, u64), clock: SystemTime) {
         // A file that takes no space, or has another hard link, says nothing about the other demos.
         let Some(bytes) = demo.freeable_bytes.filter(|bytes| *bytes > 0) else { return };
-        if room_of(&self.short, demo.subfolder).is_some() {
-            self.unfreed = (!has_come_back(bytes, before, after))
-                .then(|| Unfreed::after(self.unfreed, demo.subfolder, bytes, after, clock));
+        let Some(room) = room_of(&self.short, demo.subfolder) else { return };
+        let earlier = self.unfreed_on(room.device);
+        self.unfreed.retain(|unfreed| !is_on(&self.short, unfreed.subfolder, room.device));
+        if !has_come_back(bytes, before, after) {
+            self.unfreed.push(Unfreed::after(earlier, demo.subfolder, bytes, after, clock));
         }
     }
 
@@ -143,13 +161,19 @@ impl<'a> Chooser<'a> {
         self.short.retain(|(_, room)| is_short(self.folder, room));
     }
 
-    /// What kept the sweep from making room, and the demo that it kept.
-    pub fn into_obstacle(self) -> Option<(StoredDemo, Obstacle)> {
+    /// What kept the sweep from making room, and the demo that it kept. Of several disks, it gives one whose space may
+    /// still show, since that calls for another sweep soon.
+    pub fn into_obstacle(self, clock: SystemTime) -> Option<(StoredDemo, Obstacle)> {
         // A few linked demos are no obstacle if deleting others has made the room.
-        self.obstacle.filter(|(demo, obstacle)| {
+        let remaining = self.obstacles.into_values().filter(|(demo, obstacle)| {
             matches!(obstacle, Obstacle::Unfreed(_)) || room_of(&self.short, demo.subfolder).is_some()
-        })
+        });
+        remaining.max_by_key(|(_, obstacle)| obstacle.is_settling(clock))
     }
+}
+
+fn is_on(rooms: &[(Subfolder, Room)], subfolder: Subfolder, device: u64) -> bool {
+    room_of(rooms, subfolder).is_some_and(|room| room.device == device)
 }
 
 fn room_of(rooms: &[(Subfolder, Room)], subfolder: Subfolder) -> Option<Room> {

@@ -10,7 +10,7 @@ use crate::{
 /// What is free on one disk.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Room {
-    /// Tells disks apart. It is always 0 on systems other than Unix.
+    /// Tells disks apart.
     pub device: u64,
     /// The bytes that a server may write.
     pub available_bytes: u64,
@@ -55,9 +55,12 @@ fn device_and_inodes(folder: &Path) -> Option<(u64, u64, u64)> {
     Some((folder.metadata().ok()?.dev(), disk.f_favail, disk.f_files))
 }
 
+/// The drive or share that the folder's real path starts with stands for its device.
 #[cfg(not(unix))]
-fn device_and_inodes(_folder: &Path) -> Option<(u64, u64, u64)> {
-    Some((0, 0, 0))
+fn device_and_inodes(folder: &Path) -> Option<(u64, u64, u64)> {
+    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+    let real = folder.canonicalize().unwrap_or_else(|_| folder.into());
+    Some((BuildHasherDefault::<DefaultHasher>::new().hash_one(real.components().next()), 0, 0))
 }
 
 /// The bytes that deleting a file should free, which a compressing file system makes fewer than its size. `None` if the

@@ -15,15 +15,13 @@ use std::{
 };
 
 use super::{
-    BATCH_GAP, BATCH_TIME, Deletion, DeletionReason, Disks, Folder, Listing, StoredDemo,
-    choice::{Chooser, Obstacle},
-    deletion::Deleter,
-    listing::starts_as_demo,
-    unfreed::Unfreed,
+    BATCH_GAP, BATCH_TIME, Deletion, DeletionReason, Disks, Folder, Listing, StoredDemo, choice::Chooser,
+    deletion::Deleter, listing::starts_as_demo, unfreed::Unfreed,
 };
 use crate::Error;
 
-/// A batch also ends at this many demos, so that holds are read again even on a quick disk.
+/// A batch also ends at this many demos, so that holds are read again even on a quick disk. With more holds than this, it
+/// takes as many demos as there are holds, or reading them for each batch would make a sweep quadratic.
 const BATCH_DEMOS: usize = 256;
 /// How soon to sweep again while freed space may still be about to show.
 pub(crate) const SETTLE_POLL: Duration = Duration::from_millis(500);
@@ -33,8 +31,8 @@ pub(crate) struct Sweeper {
     deleter: Deleter,
     /// The time by which waits for freed space are measured.
     clock: Box<dyn Fn() -> SystemTime + Send>,
-    /// What is unfreed, if its file could not be made.
-    unstored: Option<Unfreed>,
+    /// What is unfreed, if its files could not be made.
+    unstored: Vec<Unfreed>,
 }
 
 pub(crate) struct Swept {
@@ -50,7 +48,7 @@ pub(crate) struct Swept {
 impl Sweeper {
     pub fn new(folder: &Folder, disks: impl Disks + Send + 'static) -> Self {
         let deleter = Deleter { folder: folder.clone(), disks: Box::new(disks), unstored: Vec::new() };
-        Self { deleter, clock: Box::new(SystemTime::now), unstored: None }
+        Self { deleter, clock: Box::new(SystemTime::now), unstored: Vec::new() }
     }
 
     /// What a sweep would do if each deletion freed its space. It changes nothing.
@@ -88,8 +86,8 @@ impl Sweeper {
         let listing = folder.list()?;
         let mut chooser = Chooser::new(&folder, &*self.deleter.disks, &listing, now);
         // The lock is not needed for an idle sweep, unless there is stored state to bring up to date.
-        let mut is_due =
-            self.unfreed()?.is_some() || listing.deletable().any(|demo| chooser.reason(demo, (self.clock)()).is_some());
+        let mut is_due = !self.unfreed()?.is_empty()
+            || listing.deletable().any(|demo| chooser.reason(demo, (self.clock)()).is_some());
         let mut deletions = Vec::new();
         let mut queue = listing.deletable();
         while is_due {
@@ -137,21 +135,21 @@ impl Sweeper {
         };
         let holds = self.deleter.folder.holds_by_demo()?;
         let stored = self.unfreed()?;
-        chooser.unfreed = stored;
+        chooser.unfreed.clone_from(&stored);
         chooser.measure(&*self.deleter.disks, (self.clock)());
         let (start, mut tried, mut has_more) = (Instant::now(), 0, false);
         for demo in queue.filter(|demo| !holds.contains_key(&demo.name)) {
             let Some(reason) = chooser.reason(demo, (self.clock)()) else { continue };
             deletions.extend(self.delete(chooser, demo, reason, lock.is_some()));
             tried += 1;
-            has_more = lock.is_none() || tried == BATCH_DEMOS || start.elapsed() >= BATCH_TIME;
+            has_more = lock.is_none() || tried == BATCH_DEMOS.max(holds.len()) || start.elapsed() >= BATCH_TIME;
             if has_more {
                 break;
             }
         }
-        if chooser.unfreed != stored || self.unstored.is_some() {
-            let is_stored = lock.is_some() && Unfreed::store(chooser.unfreed, &self.deleter.folder.root).is_ok();
-            self.unstored = chooser.unfreed.filter(|_| !is_stored);
+        if chooser.unfreed != stored || !self.unstored.is_empty() {
+            let is_stored = lock.is_some() && Unfreed::store(&chooser.unfreed, &self.deleter.folder.root).is_ok();
+            self.unstored = if is_stored { Vec::new() } else { chooser.unfreed.clone() };
         }
         Ok(has_more)
     }
@@ -185,14 +183,14 @@ impl Sweeper {
         Some(Deletion::new(demo, reason, deleted.err()))
     }
 
-    fn unfreed(&self) -> Result<Option<Unfreed>, Error> {
-        Ok(self.unstored.or(Unfreed::load(&self.deleter.folder.root)?))
+    fn unfreed(&self) -> Result<Vec<Unfreed>, Error> {
+        if self.unstored.is_empty() { Unfreed::load(&self.deleter.folder.root) } else { Ok(self.unstored.clone()) }
     }
 
     fn outcome(&self, chooser: Chooser<'_>, deletions: Vec<Deletion>, listing: Listing) -> Swept {
-        let obstacle = chooser.into_obstacle();
-        let is_settling =
-            matches!(&obstacle, Some((_, Obstacle::Unfreed(unfreed))) if unfreed.is_settling((self.clock)()));
+        let clock = (self.clock)();
+        let obstacle = chooser.into_obstacle(clock);
+        let is_settling = obstacle.as_ref().is_some_and(|(_, obstacle)| obstacle.is_settling(clock));
         let stopped_at = obstacle.map(|(demo, obstacle)| {
             Deletion::new(&demo, DeletionReason::FreeSpace, Some(obstacle.error(&self.deleter.folder)))
         });

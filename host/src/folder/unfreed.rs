@@ -1,9 +1,10 @@
 //! Space that deleted demos should have freed and have not, because a snapshot or a reader still has them.
 //!
-//! It is stored in the name of an empty file in the host's folder, which needs no room. So a restart, another server or
-//! the next `prune` does not lose more demos to learn the same.
+//! For each disk, it is stored in the name of an empty file in the host's folder, which needs no room. So a restart,
+//! another server or the next `prune` does not lose more demos to learn the same.
 
 use std::{
+    cmp::Reverse,
     fs::File,
     path::Path,
     time::{Duration, SystemTime, UNIX_EPOCH},
@@ -79,20 +80,25 @@ impl Unfreed {
         Duration::from_secs(unix_seconds(now).abs_diff(self.deleted_at))
     }
 
-    pub fn load(root: &Path) -> Result<Option<Self>, Error> {
-        Ok(entries(root)?.iter().filter_map(|(name, _)| Self::parse(name)).max_by_key(|found| found.deleted_at))
+    /// What is stored in the folder, newest first.
+    pub fn load(root: &Path) -> Result<Vec<Self>, Error> {
+        let mut all: Vec<_> = entries(root)?.iter().filter_map(|(name, _)| Self::parse(name)).collect();
+        all.sort_by_key(|unfreed| Reverse(unfreed.deleted_at));
+        Ok(all)
     }
 
     /// Replaces what is stored in the folder.
-    pub fn store(unfreed: Option<Self>, root: &Path) -> Result<(), Error> {
-        // The old file goes first, since the new one may need its inode.
+    pub fn store(all: &[Self], root: &Path) -> Result<(), Error> {
+        // The old files go first, since the new ones may need their inodes.
         for (_, entry) in entries(root)?.iter().filter(|(name, _)| Self::parse(name).is_some()) {
             remove(&entry.path())?;
         }
-        let Some(Self { subfolder, demos, bytes, free_bytes, trials, deleted_at }) = unfreed else { return Ok(()) };
-        let path =
-            root.join(format!("{PREFIX}{}@{demos}@{bytes}@{free_bytes}@{trials}@{deleted_at}", subfolder.name()));
-        File::create(&path).map(drop).map_err(Error::io("create it", &path))
+        for Self { subfolder, demos, bytes, free_bytes, trials, deleted_at } in all {
+            let path =
+                root.join(format!("{PREFIX}{}@{demos}@{bytes}@{free_bytes}@{trials}@{deleted_at}", subfolder.name()));
+            File::create(&path).map_err(Error::io("create it", &path))?;
+        }
+        Ok(())
     }
 
     fn parse(name: &str) -> Option<Self> {

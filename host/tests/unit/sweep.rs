@@ -168,7 +168,7 @@ fn deleting_that_frees_nothing_stops_across_restarts_until_the_space_comes_back(
         site.state().has_snapshot = false;
         assert!(site.sweep_after(MINUTE).stopped_at.is_none());
         assert_eq!(site.gone().len(), needed);
-        assert_eq!(super::Unfreed::load(site.temp.path()), Ok(None));
+        assert_eq!(super::Unfreed::load(site.temp.path()), Ok(Vec::new()));
     }
 }
 
@@ -212,6 +212,80 @@ fn demos_on_a_disk_with_room_do_not_go_for_another_disk() {
     let site = Site::new(3, 4096, 50 * MIB);
     site.state().has_roomy_matches = true;
     assert!(site.sweep_after(MINUTE).deletions.is_empty());
+}
+
+/// A folder whose `matches` and `clips` are on disks of their own, each with ten demos of 1 MiB that alternate in age.
+#[derive(Clone)]
+struct TwoDisks {
+    site: Site,
+    clips: Vec<PathBuf>,
+    /// How far the disks of `matches` and of `clips` are under their target.
+    short_bytes: [u64; 2],
+}
+
+impl Disks for TwoDisks {
+    fn room(&self, folder: &Path) -> Option<Room> {
+        let disk = usize::from(folder.ends_with("clips"));
+        // Only the disk of `matches` can have a snapshot.
+        let freed = if disk == 0 && self.site.state().has_snapshot { 0 } else { self.gone()[disk] as u64 };
+        let free_bytes = TARGET_BYTES - self.short_bytes[disk] + freed * MIB;
+        Some(Room { device: disk as u64, available_bytes: free_bytes, free_bytes, free_inodes: 0, total_inodes: 0 })
+    }
+}
+
+impl TwoDisks {
+    fn new(short_bytes: [u64; 2]) -> Self {
+        let mut site = Site::new(20, MIB, 0);
+        for (number, demo) in site.demos.iter_mut().enumerate() {
+            let subfolder = ["matches", "clips"][number % 2];
+            let name = format!("{subfolder}/2026-01-01_0000{number:02}Z_main_m_0123456789-{number}.reel");
+            let moved = site.temp.path().join(name);
+            fs::rename(&demo, &moved).unwrap();
+            *demo = moved;
+        }
+        let clips = site.demos.extract_if(.., |demo| demo.parent().unwrap().ends_with("clips")).collect();
+        Self { site, clips, short_bytes }
+    }
+
+    fn sweep(&self) -> Swept {
+        let mut sweeper = Sweeper::new(&self.site.folder(), self.clone());
+        sweeper.sweep(SystemTime::now(), || ControlFlow::Continue(())).unwrap()
+    }
+
+    /// How many matches and how many clips are gone.
+    fn gone(&self) -> [usize; 2] {
+        [self.site.gone().len(), self.clips.iter().filter(|clip| !clip.exists()).count()]
+    }
+}
+
+#[test]
+fn each_disk_loses_only_what_its_own_shortfall_needs() {
+    for needed in [[3, 0], [0, 3], [2, 7], [7, 2]] {
+        let disks = TwoDisks::new(needed.map(|demos| demos as u64 * MIB));
+        assert!(disks.sweep().stopped_at.is_none());
+        assert_eq!(disks.gone(), needed);
+    }
+}
+
+#[test]
+fn a_snapshot_on_one_disk_stops_deleting_there_and_only_there() {
+    let disks = TwoDisks::new([9 * MIB, 8 * MIB]);
+    disks.site.state().has_snapshot = true;
+    for _restart in 0..2 {
+        assert!(disks.sweep().stopped_at.unwrap().demo().path().starts_with("matches"));
+        assert_eq!(disks.gone(), [4, 8]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_hard_linked_backup_of_one_disk_stops_deleting_there_and_only_there() {
+    let disks = TwoDisks::new([2 * MIB, 2 * MIB]);
+    for (number, demo) in disks.site.demos[..8].iter().enumerate() {
+        fs::hard_link(demo, disks.site.temp.path().join(format!("backup-{number}"))).unwrap();
+    }
+    assert!(disks.sweep().stopped_at.unwrap().demo().path().starts_with("matches"));
+    assert_eq!(disks.gone(), [0, 2]);
 }
 
 #[cfg(unix)]

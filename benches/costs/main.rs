@@ -1,7 +1,8 @@
-//! What recording, checking and seeking cost: `cargo bench --bench costs [-- tick|seek|edit|memory|scale]`.
+//! What recording, checking and seeking cost: `cargo bench --bench costs [-- tick|seek|edit|memory|scale|folder]`.
 
 mod command;
 mod edit;
+mod folder;
 mod memory;
 mod scale;
 mod seek;
@@ -16,8 +17,14 @@ fn main() -> Outcome {
     if wanted == [tick::TRACED] {
         return tick::run_traced();
     }
-    let parts: [(&str, fn() -> Outcome); 5] =
-        [("tick", tick::run), ("seek", seek::run), ("edit", edit::run), ("memory", memory::run), ("scale", scale::run)];
+    let parts: [(&str, fn() -> Outcome); 6] = [
+        ("tick", tick::run),
+        ("seek", seek::run),
+        ("edit", edit::run),
+        ("memory", memory::run),
+        ("scale", scale::run),
+        ("folder", folder::run),
+    ];
     for (name, run) in parts {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
             run()?;

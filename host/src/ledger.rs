@@ -13,7 +13,7 @@ use std::{
 use tickreel_files::sync_file;
 use tickreel_recorder::SecretKey;
 
-pub use self::check::{LedgerReport, verify_ledger};
+pub use self::check::{LedgerReport, verify_ledger, verify_ledgers};
 use self::line::{LINE_BYTES_MAX, Line};
 pub(crate) use self::{
     history::{Closing, History, is_believable},

@@ -48,7 +48,7 @@ pub use error::{Error, ErrorKind};
 pub use event::{HostEvent, Trouble};
 pub use folder::{Deletion, DeletionReason, Folder, Hold, Listing, StoredDemo};
 pub use host::{Host, HostBuilder};
-pub use ledger::{LedgerReport, committed_ledger_bytes, verify_ledger};
+pub use ledger::{LedgerReport, committed_ledger_bytes, verify_ledger, verify_ledgers};
 pub use saved::{Offence, SavedClip};
 pub use tickreel_recorder::{
     Audience, ChannelId, ChannelSpec, Clip, Digest, Evidence, Header, Keyframe, Mark, PublicKey, Recorder, TickRate,

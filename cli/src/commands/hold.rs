@@ -1,6 +1,9 @@
 //! `tickreel hold` and `tickreel release`
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
 
 use clap::builder::NonEmptyStringValueParser;
 use serde::Serialize;
@@ -69,10 +72,13 @@ pub fn hold(HoldArgs { hold: args, files, scope }: &HoldArgs) -> Result<Exit, Fa
 
 pub fn release(args: &ReleaseArgs) -> Result<Exit, Failure> {
     let folder = args.open()?;
-    let paths: Vec<_> = folder.list().map_err(Failure::usage)?.demos().iter().map(|demo| demo.path()).collect();
+    let listing = folder.list().map_err(Failure::usage)?;
+    let paths = listing.demos().iter().map(|demo| demo.path());
+    let mut by_name: HashMap<_, _> =
+        paths.filter_map(|path| Some((path.file_name()?.to_str()?.to_owned(), path))).collect();
     let names = folder.release(&args.name).map_err(Failure::usage)?;
     // A demo that was removed by hand has only its name left.
-    let path = |name: String| paths.iter().find(|path| path.ends_with(&name)).cloned().unwrap_or(name.into());
+    let path = |name: String| by_name.remove(&name).unwrap_or(name.into());
     args.print(&names.into_iter().map(path).collect::<Vec<_>>(), "is no longer held by")?;
     Ok(Exit::Success)
 }

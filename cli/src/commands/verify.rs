@@ -127,9 +127,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
             Err(unchecked) => unchecked.print(&path, output)?,
         });
     }
-    for path in &ledgers {
-        exits.push(ledger::run(path, &trust, output)?);
-    }
+    exits.extend(ledger::run(&ledgers, &trust, output)?);
     if output == Output::List {
         console::print_lines(&[summary(&exits, noun)])?;
     }

@@ -50,3 +50,21 @@ fn a_folder_with_a_signed_ledger_is_not_pruned_without_a_key_under_any_name() {
     let run = folder.host("", "");
     assert!(run.answers("trouble")[0]["message"].as_str().unwrap().contains("it has no key_file now"), "{}", run.out);
 }
+
+#[test]
+fn each_of_several_ledgers_gets_its_own_verdict_and_deletions_count_only_in_their_folder() {
+    let (pruned, demos) = three_matches();
+    let copy = crate::support::Folder::new();
+    for subfolder in ["ledgers", "matches"] {
+        fs::create_dir(copy.path(subfolder)).unwrap();
+    }
+    copy.write("ledgers/server-main.ledger", pruned.read(LEDGER));
+    demos[1..].iter().for_each(|demo| copy.write(demo, pruned.read(&format!("replays/{demo}"))));
+    pruned.run("prune --replay-keep-days 2.5 --replay-min-free-mib 0 --replay-key-file key --replay-server b").exits(0);
+
+    let both = format!("verify {LEDGER} absent.ledger {} --json", copy.path("ledgers/server-main.ledger").display());
+    let reports = crate::host::parse_lines(&pruned.run(&both).exits(1).out);
+    let verdicts: Vec<_> = reports.iter().map(|report| &report["verdict"]).collect();
+    assert_eq!(verdicts, ["whole", "unreadable", "failed"]);
+    assert_eq!(reports[2]["vanished"], json!([demos[0]]));
+}

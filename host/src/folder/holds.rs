@@ -59,10 +59,7 @@ impl Hold {
     fn add_in(&self, folder: &Folder, demos: &[String]) -> Result<(), Error> {
         let _lock = folder.lock()?;
         // Retention may have deleted a demo before the lock was taken.
-        for demo in demos.iter().filter(|demo| folder.subfolder_of(demo).is_some()) {
-            folder.put_hold(&self.name, demo).map_err(Error::io("add a hold to it", &folder.root.join(HOLDS)))?;
-        }
-        Ok(())
+        folder.put_holds(&self.name, demos.iter().filter(|demo| folder.subfolder_of(demo).is_some()))
     }
 
     /// Takes this hold off one demo, if it is on it. Other holds on the demo stay.
@@ -129,9 +126,7 @@ impl Folder {
         find()?;
         let _lock = self.lock()?;
         let found = find()?;
-        for (_, demo) in &found {
-            self.put_hold(name, demo).map_err(Error::io("add a hold to it", &self.root.join(HOLDS)))?;
-        }
+        self.put_holds(name, found.iter().map(|(_, demo)| demo))?;
         Ok(found.into_iter().map(|(subfolder, demo)| Path::new(subfolder.name()).join(demo)).collect())
     }
 
@@ -155,13 +150,31 @@ impl Folder {
         self.root.join(HOLDS).join(format!("{demo}@{stored}"))
     }
 
-    /// Creates a hold's file. The caller must have the folder's lock, unless the demo does not exist yet.
+    /// Creates the file of a hold on a demo that does not exist yet, which needs no lock.
     pub(super) fn put_hold(&self, name: &str, demo: &str) -> io::Result<PathBuf> {
         let folder = self.root.join(HOLDS);
-        let path = self.hold_file(&names::hold_name(name), demo);
         fs::create_dir_all(&folder)?;
-        File::options().create(true).append(true).open(&path)?;
+        let path = self.create_hold_file(name, demo)?;
         sync_folder(&folder).map(|()| path)
+    }
+
+    /// Creates a hold's files. The caller must have the folder's lock. They are synced together, since a sync for each
+    /// of thousands would keep the lock for longer than servers wait for it.
+    fn put_holds<'a>(&self, name: &str, demos: impl Iterator<Item = &'a String>) -> Result<(), Error> {
+        let folder = self.root.join(HOLDS);
+        let put = || {
+            fs::create_dir_all(&folder)?;
+            for demo in demos {
+                self.create_hold_file(name, demo)?;
+            }
+            sync_folder(&folder)
+        };
+        put().map_err(Error::io("add a hold to it", &folder))
+    }
+
+    fn create_hold_file(&self, name: &str, demo: &str) -> io::Result<PathBuf> {
+        let path = self.hold_file(&names::hold_name(name), demo);
+        File::options().create(true).append(true).open(&path).map(|_| path)
     }
 
     pub(super) fn drop_holds_on(&self, demo: &str) -> Result<(), Error> {

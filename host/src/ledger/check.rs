@@ -1,7 +1,7 @@
 //! Checks a ledger's chain, and that the demos in it are still there.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashMap, HashSet},
     fs::File,
     io::{self, BufRead, BufReader, Read},
     path::{Path, PathBuf},
@@ -88,10 +88,38 @@ pub fn verify_ledger(
     trusted: &[PublicKey],
     expect: Option<Digest>,
 ) -> Result<LedgerReport, Error> {
-    let path = path.as_ref();
+    verify_ledgers(&[path], trusted, expect).remove(0)
+}
+
+/// As [`verify_ledger`] for each of `paths`, with the results in the same order.
+///
+/// Any server may have deleted another's demo, so checking one ledger can take reading all in its folder. This reads
+/// them once for all of `paths`.
+pub fn verify_ledgers(
+    paths: &[impl AsRef<Path>],
+    trusted: &[PublicKey],
+    expect: Option<Digest>,
+) -> Vec<Result<LedgerReport, Error>> {
+    let checked: Vec<_> = paths.iter().map(|path| check(path.as_ref(), trusted, expect)).collect();
+    // Deletions are read only now, so that they include what a running server deleted during the checks.
+    let mut deletions: HashMap<PathBuf, Result<HashSet<PathBuf>, Error>> = HashMap::new();
+    let without_deleted = |checked: Result<(LedgerReport, PathBuf), Error>| {
+        let (mut report, ledgers) = checked?;
+        if !report.vanished.is_empty() || !report.changed.is_empty() {
+            let deleted = deletions.entry(ledgers).or_insert_with_key(|ledgers| deleted_demos(ledgers, trusted));
+            let deleted = deleted.as_ref().map_err(Error::clone)?;
+            report.vanished.retain(|demo| !deleted.contains(demo));
+            report.changed.retain(|demo| !deleted.contains(demo));
+        }
+        Ok(report)
+    };
+    checked.into_iter().map(without_deleted).collect()
+}
+
+/// Checks a ledger without regard to what other ledgers note as deleted. It also gives the folder that has those.
+fn check(path: &Path, trusted: &[PublicKey], expect: Option<Digest>) -> Result<(LedgerReport, PathBuf), Error> {
     let mut report = LedgerReport { has_expected: expect.map(|_| false), ..LedgerReport::default() };
     let (mut last, mut demos) = (None, BTreeMap::new());
-    let is_trusted = |line: &Line| trusted.is_empty() || line.is_signed_by_one_of(trusted);
     for_each_line(path, |number, line| {
         let fault = line.as_ref().map_or_else(
             |cause| Some(cause.as_str()),
@@ -105,12 +133,12 @@ pub fn verify_ledger(
         report.lines += 1;
         report.last_hash = Some(line.hash);
         report.has_expected = report.has_expected.map(|found| found || expect == Some(line.hash));
-        if !is_trusted(&line) {
+        if !is_trusted(&line, trusted) {
             report.untrusted_line.get_or_insert(number);
         }
         if line.entry.event != Event::Deleted {
             demos.insert(line.entry.file.clone(), line.entry.clone());
-        } else if is_trusted(&line) {
+        } else if is_trusted(&line, trusted) {
             demos.remove(&line.entry.file);
         }
         last = Some(line);
@@ -124,26 +152,32 @@ pub fn verify_ledger(
     let ledgers = real.parent().unwrap_or(&real);
     let host = Folder::around(path);
     let root = host.as_ref().map_or(ledgers.parent().unwrap_or(ledgers), Folder::path);
-    let mut mismatched = BTreeMap::new();
     for (file, entry) in demos {
         match is_as_noted(&root.join(&file), &entry) {
             Ok(true) => report.present += 1,
-            found => drop(mismatched.insert(file, found.is_err_and(|error| error.kind() == io::ErrorKind::NotFound))),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => report.vanished.push(file.into()),
+            _ => report.changed.push(file.into()),
         }
     }
-    // Any server may have deleted a demo. The ledgers are read only now, so that they include what a running server
-    // deleted during this check.
-    for other in if mismatched.is_empty() { Vec::new() } else { all_in(ledgers)? } {
-        for_each_line(&other, |_, line| {
-            if let Some(line) = line.ok().filter(|line| line.entry.event == Event::Deleted && is_trusted(line)) {
-                mismatched.remove(&line.entry.file);
+    Ok((report, ledgers.into()))
+}
+
+/// The demos that a trusted line of any ledger in the folder `ledgers` notes as deleted.
+fn deleted_demos(ledgers: &Path, trusted: &[PublicKey]) -> Result<HashSet<PathBuf>, Error> {
+    let mut deleted = HashSet::new();
+    for ledger in all_in(ledgers)? {
+        for_each_line(&ledger, |_, line| {
+            if let Some(line) = line.ok().filter(|line| line.entry.event == Event::Deleted && is_trusted(line, trusted))
+            {
+                deleted.insert(line.entry.file.into());
             }
         })?;
     }
-    for (file, is_gone) in mismatched {
-        if is_gone { &mut report.vanished } else { &mut report.changed }.push(file.into());
-    }
-    Ok(report)
+    Ok(deleted)
+}
+
+fn is_trusted(line: &Line, trusted: &[PublicKey]) -> bool {
+    trusted.is_empty() || line.is_signed_by_one_of(trusted)
 }
 
 fn is_as_noted(path: &Path, entry: &Entry) -> io::Result<bool> {

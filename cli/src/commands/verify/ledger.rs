@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use tickreel_host::{LedgerReport, verify_ledger};
+use tickreel_host::{LedgerReport, verify_ledgers};
 use tickreel_player::Digest;
 use tickreel_review::{Trust, words};
 
@@ -26,12 +26,17 @@ pub fn all_in(folder: &Path) -> Vec<PathBuf> {
     ledgers
 }
 
-/// Verifies a ledger and prints the result.
-pub fn run(path: &Path, trust: &Trust, output: Output) -> Result<Exit, Failure> {
-    let checked = match trust.evidence {
-        Some(_) => Err(Failure::file(path, "--evidence is for demos, and this is a ledger")),
-        None => verify_ledger(path, &trust.signers(), trust.final_hash).map_err(Failure::usage),
-    };
+/// Verifies ledgers and prints each one's result.
+pub fn run(paths: &[PathBuf], trust: &Trust, output: Output) -> Result<Vec<Exit>, Failure> {
+    if trust.evidence.is_some() {
+        let refusal = |path| Failure::file(path, "--evidence is for demos, and this is a ledger");
+        return paths.iter().map(|path| print(path, Err(refusal(path)), trust, output)).collect();
+    }
+    let results = paths.iter().zip(verify_ledgers(paths, &trust.signers(), trust.final_hash));
+    results.map(|(path, checked)| print(path, checked.map_err(Failure::usage), trust, output)).collect()
+}
+
+fn print(path: &Path, checked: Result<LedgerReport, Failure>, trust: &Trust, output: Output) -> Result<Exit, Failure> {
     let report = match checked {
         Ok(report) => report,
         Err(failure) => return Unchecked::from(failure).print(path, output),

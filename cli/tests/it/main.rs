@@ -23,6 +23,8 @@ mod limits;
 mod linked_folders;
 mod live;
 mod parts;
+#[cfg(unix)]
+mod permissions;
 mod producers;
 mod recover;
 #[cfg(feature = "remote")]
@@ -30,6 +32,8 @@ mod remote;
 mod report;
 mod round_trip;
 mod settings;
+#[cfg(target_os = "linux")]
+mod shares;
 mod support;
 mod traces;
 mod verify_words;

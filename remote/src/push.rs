@@ -228,9 +228,12 @@ impl Pusher {
 
     fn push_demo(&self, path: &Path, stamp: &str) -> Result<Placed, Error> {
         let file = std::sync::Arc::new(FileSource::open(path).map_err(unreadable)?);
-        if !file.ends_in_seal().map_err(unreadable)? && file.may_grow().map_err(unreadable)? {
+        // On SMB, a demo that version 0.1.0 is writing cannot be read at all, and is live like any other.
+        let is_sealed = file.ends_in_seal();
+        if !matches!(is_sealed, Ok(true)) && file.may_grow().map_err(unreadable)? {
             return Ok((PushOutcome::Live, None));
         }
+        is_sealed.map_err(unreadable)?;
         let size = file.size().map_err(unreadable)?;
         let start = read_from(&file, 0..size.min(Demo::MAGIC_BYTES as u64)).map_err(unreadable)?;
         if start.len() < Demo::MAGIC_BYTES || !Demo::could_start_with(&start) {

@@ -64,7 +64,13 @@ impl Source for FileSource {
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         let mut file = self.file();
         file.seek(SeekFrom::Start(offset))?;
-        file.read_exact(buffer)
+        file.read_exact(buffer).map_err(|error| match error.kind() {
+            kind @ io::ErrorKind::PermissionDenied if has_writer(&file, &self.path) => io::Error::new(
+                kind,
+                "its writer has locked it, which on this share shuts readers out until it is closed",
+            ),
+            _ => error,
+        })
     }
 
     fn may_grow(&self) -> io::Result<bool> {

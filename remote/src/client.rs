@@ -1,9 +1,12 @@
 //! Opens and lists demos by URL.
 
+mod answer;
 mod cache;
 mod http;
 mod listing;
+mod plain;
 mod request;
+mod served;
 mod source;
 mod staff;
 

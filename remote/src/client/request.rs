@@ -14,11 +14,15 @@ use reqwest::{
     header::{self, HeaderMap},
 };
 
-use super::{cache::copy_of, staff};
+use super::{answer::is_short_lived, cache::copy_of, staff};
 use crate::{Token, error::root_cause, protocol};
 
 /// How long a failing request is retried.
 pub(super) const RETRY_TIME: Duration = Duration::from_secs(4);
+/// How long requests for a live demo are retried, so that a spectator outlasts a restart of the server.
+pub(super) const LIVE_RETRY_TIME: Duration = Duration::from_secs(60);
+/// The pause before a request for a live demo's next bytes, where the server may answer without waiting for them.
+pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(250);
 /// The read timeout. It is longer than the server's long poll for a live demo's next bytes.
 const SILENCE_MAX: Duration = Duration::from_secs(20);
 /// A server that sends slower than this counts as stuck.
@@ -44,6 +48,13 @@ impl Target {
         let mut target = self.clone();
         target.url.query_pairs_mut().extend_pairs(pairs);
         target
+    }
+
+    /// The same target under a random URL, for which no cache has an answer, and which nobody else can ask for.
+    fn with_nonce(&self) -> io::Result<Self> {
+        let mut nonce = [0; 16];
+        getrandom::fill(&mut nonce).map_err(|error| io::Error::other(error.to_string()))?;
+        Ok(self.with_query([("nonce", format!("{:032x}", u128::from_le_bytes(nonce)).as_str())]))
     }
 }
 
@@ -113,6 +124,8 @@ impl Requester {
     ///
     /// With a token, that is the staff path. The token goes to `url` itself only if the server has no such path, since a
     /// cache could keep the staff's answer under the public's URL.
+    ///
+    /// An answer that [may be out of date](is_short_lived) is asked for again, past any cache.
     pub async fn get_first(&self, url: &Url, bytes: Option<Range<u64>>) -> Result<(Target, Response), Failure> {
         let staff_urls = if self.token.is_some() { staff::candidates(url) } else { Vec::new() };
         for url in staff_urls {
@@ -124,7 +137,18 @@ impl Requester {
             }
         }
         let target = Target { url: url.clone(), is_staff_path: false };
-        self.get(&target, bytes).await.map(|response| (target, response))
+        let mut response = self.send(&target, bytes.clone()).await?;
+        if is_short_lived(&response) {
+            if let (StatusCode::PARTIAL_CONTENT, Some(bytes)) = (response.status(), &bytes) {
+                // The body is read only so that the connection can be used again.
+                let _ = body(response, bytes.end - bytes.start, false).await;
+            } else {
+                // It may be a whole demo, which would keep arriving.
+                drop(response);
+            }
+            response = self.send(&target.with_nonce()?, bytes).await?;
+        }
+        self.check(&target, response).map(|response| (target, response))
     }
 
     /// Sends one GET. Returns the response, with its body unread, if the status is a success or 416 (range past the end).
@@ -146,13 +170,8 @@ impl Requester {
             let built = builder().build().or_else(|_| builder().tls_certs_only([]).build());
             built.map_err(|error| io::Error::other(root_cause(&error)))
         });
-        let mut url = target.url.clone();
-        if target.is_staff_path {
-            // A cache that ignores `no-store` then keeps the answer under a URL that nobody else can ask for.
-            let mut nonce = [0; 16];
-            getrandom::fill(&mut nonce).map_err(|error| io::Error::other(error.to_string()))?;
-            url.query_pairs_mut().append_pair("nonce", &format!("{:032x}", u128::from_le_bytes(nonce)));
-        }
+        // A cache that ignores `no-store` then keeps the staff's answer where the public cannot get it.
+        let url = if target.is_staff_path { target.with_nonce()?.url } else { target.url.clone() };
         let mut request = client.as_ref().map_err(copy_of)?.get(url).header(header::ACCEPT_ENCODING, "identity");
         if let Some(bytes) = bytes {
             let mut headers = HeaderMap::new();
@@ -172,10 +191,11 @@ impl Requester {
         let is_token_lost = self.token.is_some() && (is_unconfirmed || staff::is_for_public(&response));
         let refusal = |kind, hint: &str| io::Error::new(kind, format!("the server answers {status}{hint}"));
         match status {
-            _ if text(&response, header::CONTENT_ENCODING.as_str()).is_some_and(|coding| coding != "identity") => {
-                Err(io::Error::other("the server compresses what it sends, although it was asked not to").into())
-            }
             _ if is_transient(status) => Err(Failure::Transient(refusal(io::ErrorKind::Other, ""))),
+            _ if status.is_success() && is_compressed(&response) => Err(io::Error::other(
+                "the server, or a cache on the way, compresses what it sends although it was asked not to",
+            )
+            .into()),
             StatusCode::UNAUTHORIZED => {
                 let hint = ": check the token, and that no redirect or proxy drops it";
                 Err(refusal(io::ErrorKind::PermissionDenied, hint).into())
@@ -194,6 +214,11 @@ impl Requester {
             _ => Err(refusal(io::ErrorKind::Other, "").into()),
         }
     }
+}
+
+fn is_compressed(response: &Response) -> bool {
+    let mut codings = response.headers().get_all(header::CONTENT_ENCODING).iter();
+    codings.any(|coding| !coding.is_empty() && !coding.as_bytes().eq_ignore_ascii_case(b"identity"))
 }
 
 fn is_transient(status: StatusCode) -> bool {

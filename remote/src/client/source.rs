@@ -46,7 +46,7 @@ pub(super) struct RemoteSource {
 
 enum Opened {
     Ranges(Arc<Ranges>),
-    Downloaded { file: FileSource, _name: NamedTempFile },
+    Downloaded { file: FileSource, _name: NamedTempFile, may_grow: bool },
 }
 
 struct Ranges {
@@ -80,10 +80,11 @@ impl RemoteSource {
         let (origin, first) = match &self.location {
             Location::Http(url) => match HttpFile::connect(&self.client.0.requester, url, HEAD_BYTES).await? {
                 Connected::Ranges(file, first) => (Origin::Http(file), first),
-                Connected::Downloaded(name) => {
+                Connected::Downloaded { copy, may_grow } => {
                     return Ok(Opened::Downloaded {
-                        file: FileSource::open(&name).map_err(io::Error::other)?,
-                        _name: name,
+                        file: FileSource::open(&copy).map_err(io::Error::other)?,
+                        _name: copy,
+                        may_grow,
                     });
                 }
             },
@@ -193,10 +194,18 @@ impl Source for RemoteSource {
     }
 
     fn may_grow(&self) -> io::Result<bool> {
+        if let Opened::Downloaded { may_grow, .. } = self.opened()? {
+            return Ok(*may_grow);
+        }
         Ok(self.http()?.is_some_and(|(_, file)| file.may_grow()))
     }
 
     fn wait(&self) -> io::Result<()> {
+        if let Opened::Downloaded { may_grow: true, .. } = self.opened()? {
+            return Err(io::Error::other(
+                "it may still be growing, but the server or a cache on the way does not answer range requests",
+            ));
+        }
         let Some((ranges, file)) = self.http()? else { return Ok(()) };
         let shared = &self.client.0;
         block_on(file.wait(&shared.requester, |offset, bytes| shared.cache.add(ranges.file, offset, bytes)))

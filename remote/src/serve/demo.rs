@@ -110,6 +110,7 @@ impl Served {
                 (caching, format!("{:016x}-{}", ending.check, self.viewer as u8))
             }
         };
+        // Clients read the size from the tag, where a cache cannot change it.
         let etag: ETag = format!("\"{version}-{size}\"").parse().map_err(|_| UNAVAILABLE)?;
         if request.typed_get::<IfMatch>().is_some_and(|condition| !condition.precondition_passes(&etag)) {
             return Ok(StatusCode::PRECONDITION_FAILED.into_response());

@@ -1,8 +1,11 @@
 //! The server, the client and the pusher, on loopback and in folders.
 
+mod caches;
 mod client;
 mod delay;
 mod errors;
+#[cfg(unix)]
+mod nginx;
 mod push;
 mod seals;
 mod serve;

@@ -12,33 +12,16 @@ use tickreel_remote::{Client, Search};
 use tickreel_suite::{
     game::Match,
     growing::GrowingFile,
-    http::{self, Message, answer, answer_range},
+    http::{self, answer, answer_range},
     wait_until,
 };
 
-use crate::support::{HOUR, STAFF, Site, token};
+use crate::support::{HOUR, STAFF, Site, encoded, forward, target, token};
 
 fn site_with_demo() -> Site {
     let site = Site::started(Duration::ZERO);
     site.write("a.reel", &Match::plain(300).bytes);
     site
-}
-
-fn target(request: &Message) -> &str {
-    request.line.split(' ').nth(1).unwrap()
-}
-
-/// Asks `server` for `target`, with those of the request's headers that `names` lists.
-fn forward(server: SocketAddr, target: &str, request: &Message, names: &[&str]) -> Message {
-    let kept = request.headers.iter().filter(|(name, _)| names.contains(&name.as_str()));
-    let lines: Vec<_> = kept.map(|(name, value)| format!("{name}: {value}")).collect();
-    http::get(server, target, &lines.iter().map(String::as_str).collect::<Vec<_>>())
-}
-
-fn encoded(response: &Message) -> Vec<u8> {
-    let own = response.headers.iter().filter(|(name, _)| !["content-length", "connection"].contains(&name.as_str()));
-    let headers: String = own.map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-    answer(response.status(), &headers, &response.body)
 }
 
 /// Stands in for a server from before the staff path, which has neither those routes nor the header.

@@ -41,15 +41,11 @@ impl TrustArgs {
 ///
 /// For a key's text the path is empty, so that nothing repeats it: 64 hex digits may be a secret key's.
 fn public_key(given: &Path) -> Result<(PublicKey, PathBuf), Failure> {
-    let text = given.to_string_lossy();
-    if !given.exists() {
-        match text.parse() {
-            Ok(key) => return Ok((key, PathBuf::new())),
-            Err(error) if text.to_ascii_lowercase().contains("tickreel-public-key:") => {
-                return Err(Failure::usage(format_args!("--public-key: {error}")));
-            }
-            Err(_) => {}
-        }
+    if !given.exists()
+        && let Some(key) = Trust::public_key_in_text(given)
+    {
+        let key = key.map_err(|error| Failure::usage(format_args!("--public-key: {error}")))?;
+        return Ok((key, PathBuf::new()));
     }
     Ok((small_file::read("--public-key", given, PublicKey::parse)?, given.into()))
 }

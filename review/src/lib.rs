@@ -8,6 +8,7 @@
 //! | What was said and done? | [`transcript`], [`grep`], and the [`page`] for an appeal |
 //! | Is this the demo that I am looking for? | [`Query`] |
 //! | Where do two demos differ? | [`diff`] |
+//! | Has a download renamed one of its parts? | [`renamed_parts`] |
 //! | Which tick was 21:40? | [`clock`] |
 //!
 //! It opens no file, starts no thread, reads no clock and writes to no terminal, so it also runs in a browser. The text
@@ -24,6 +25,7 @@ pub mod html;
 pub mod json;
 pub mod page;
 mod query;
+pub mod renamed_parts;
 mod summary;
 pub mod transcript;
 mod trust;

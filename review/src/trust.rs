@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use tickreel_player::{Checks, Digest, Evidence, PublicKey, Report, SecretKey};
+use tickreel_player::{Checks, Digest, Evidence, ParseError, PublicKey, Report, SecretKey};
 
 /// The hash, evidence and keys that the user has from a source they trust.
 #[derive(Clone, Debug, Default)]
@@ -19,6 +19,15 @@ pub struct Trust {
 }
 
 impl Trust {
+    /// Reads an option's value that names no file as the text of a public key. `None` if it is not meant as one.
+    ///
+    /// Nothing may repeat the value, since 64 hex digits may be a secret key's.
+    pub fn public_key_in_text(value: &Path) -> Option<Result<PublicKey, ParseError>> {
+        let text = value.to_string_lossy();
+        let key: Result<PublicKey, _> = text.parse();
+        (key.is_ok() || text.to_ascii_lowercase().contains("tickreel-public-key:")).then_some(key)
+    }
+
     /// Whether there is nothing to check against.
     pub fn is_empty(&self) -> bool {
         self.final_hash.is_none() && self.evidence.is_none() && self.secret_key.is_none() && self.public_keys.is_empty()

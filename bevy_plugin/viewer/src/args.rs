@@ -43,8 +43,8 @@ struct Flags {
     /// Check it against this evidence
     #[arg(long, value_name = "FILE")]
     evidence: Option<PathBuf>,
-    /// Check that it is signed with this key; repeat it to accept any of several
-    #[arg(long, value_name = "FILE")]
+    /// Check that it is signed with this key, given as its file or its text; repeat it to accept any of several
+    #[arg(long, value_name = "KEY")]
     public_key: Vec<PathBuf>,
     /// The window's size in pixels, such as 1920x1080
     #[arg(long, value_name = "WxH", value_parser = size)]
@@ -198,15 +198,24 @@ fn load<T, E: fmt::Display>(flag: &str, path: &Path, parse: fn(Vec<u8>) -> Resul
     parse(bytes).map_err(|error| format!("{flag} {}: {error}", path.display()))
 }
 
+/// Reads a public key from its file, or else from `given` itself. The path that comes with a key's text is empty.
+fn public_key(given: &Path) -> Result<(PublicKey, PathBuf), String> {
+    if !given.exists()
+        && let Some(key) = Trust::public_key_in_text(given)
+    {
+        return Ok((key.map_err(|error| format!("--public-key: {error}"))?, PathBuf::new()));
+    }
+    Ok((load("--public-key", given, PublicKey::parse)?, given.into()))
+}
+
 impl Flags {
     fn trusted(&self) -> Result<Trust, String> {
         let hash = self.expect.as_deref().map(str::parse).transpose();
-        let public_key = |path: &PathBuf| Ok((load("--public-key", path, PublicKey::parse)?, path.clone()));
         Ok(Trust {
             final_hash: hash.map_err(|error| format!("--expect: {error}"))?,
             evidence: self.evidence.as_deref().map(|path| load("--evidence", path, Evidence::parse)).transpose()?,
             secret_key: None,
-            public_keys: self.public_key.iter().map(public_key).collect::<Result<_, String>>()?,
+            public_keys: self.public_key.iter().map(|given| public_key(given)).collect::<Result<_, String>>()?,
         })
     }
 }
@@ -229,6 +238,13 @@ mod tests {
     }
 
     #[test]
+    fn a_public_key_may_be_given_as_its_text() {
+        let key = bevy_tickreel::player::SecretKey::generate().unwrap().public_key();
+        let args = parse(&format!("v --public-key {}", key.to_file_text().trim())).unwrap();
+        assert_eq!(args.trusted.public_keys, [(key, PathBuf::new())]);
+    }
+
+    #[test]
     fn bad_flags_are_named() {
         for (line, cause) in [
             ("v --speed 9", "0.25 to 8"),
@@ -237,6 +253,8 @@ mod tests {
             ("v --screenshot a.png", "FILE"),
             ("v a.reel --to 5", "--frames"),
             ("v --expect abcd", "shortened"),
+            ("v --public-key no-such-file", "--public-key: cannot read"),
+            ("v --public-key tickreel-public-key:abcd", "public key"),
             ("v --evidence no-such-file", "--evidence: cannot read"),
         ] {
             let error = parse(line).unwrap_err().to_string();

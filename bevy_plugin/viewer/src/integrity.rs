@@ -1,5 +1,7 @@
 //! Verifies the open demo in the background, and keeps what the badge is to show.
 
+use std::path::{Path, PathBuf};
+
 use bevy::prelude::*;
 use bevy_tickreel::{
     player::{Demo, Error, Report, Verification},
@@ -10,6 +12,7 @@ use tickreel_review::{Assessment, Tone, Trust};
 use crate::{
     args::ViewerArgs,
     job::{Job, Worker},
+    renamed_parts,
     schedule::Show,
     session::Session,
     state::{Sheet, ViewerState},
@@ -18,7 +21,8 @@ use crate::{
 
 enum Progress {
     Percent(u64),
-    Done(Box<Result<Report, Error>>),
+    /// The result, and a hint if a download has renamed parts of the match.
+    Done(Box<Result<Report, Error>>, Option<String>),
 }
 
 /// The badge, and the lines behind it.
@@ -97,7 +101,8 @@ fn follow(playback: Res<Playback>, session: Res<Session>, state: Res<ViewerState
             [] => Verification::of_file(demo.clone(), &integrity.trusted.checks()),
             parts => Verification::of_match(parts.to_vec(), &integrity.trusted.checks()),
         };
-        integrity.job = Some(Job::spawn(move |worker| run(verification, worker)));
+        let file: Option<PathBuf> = session.path.clone().filter(|_| !session.is_remote && !session.one_file);
+        integrity.job = Some(Job::spawn(move |worker| run(verification, file.as_deref(), worker)));
         Some(Progress::Percent(0))
     } else {
         Job::poll(&mut integrity.job)
@@ -107,17 +112,23 @@ fn follow(playback: Res<Playback>, session: Res<Session>, state: Res<ViewerState
         Some(Progress::Percent(percent)) => {
             unknown(&format!("Checking… {percent}%"), None, "Every byte is being hashed.")
         }
-        Some(Progress::Done(result)) => match *result {
-            Ok(report) => describe(demo, &report, &integrity.trusted),
+        Some(Progress::Done(result, renamed)) => match *result {
+            Ok(report) => {
+                let mut finding = describe(demo, &report, &integrity.trusted);
+                finding.details.extend(renamed.map(|hint| ("Renamed", sentence(&hint))));
+                finding
+            }
             Err(error) => unknown("Not checked", None, &sentence(&error.to_string())),
         },
     };
 }
 
-fn run(mut verification: Verification, worker: &Worker<Progress>) {
+/// Verifies the demo. `file` is where it was opened, if its other parts should lie beside it.
+fn run(mut verification: Verification, file: Option<&Path>, worker: &Worker<Progress>) {
     while !worker.is_cancelled() {
         if let Some(result) = verification.step().transpose() {
-            return worker.publish(Progress::Done(Box::new(result)));
+            let renamed = file.zip(result.as_ref().ok()).and_then(|(file, report)| renamed_parts::hint(file, report));
+            return worker.publish(Progress::Done(Box::new(result), renamed));
         }
         let progress = verification.progress();
         worker.publish(Progress::Percent(progress.done_bytes().saturating_mul(100) / progress.total_bytes().max(1)));

@@ -29,6 +29,7 @@
 mod args;
 mod axis;
 mod job;
+mod renamed_parts;
 mod schedule;
 mod text;
 mod url;

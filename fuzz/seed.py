@@ -53,7 +53,8 @@ SEEDS = {
     "times": b"64 59.94 200/3 1:30 1:02:03.5 90s 21:40 21:40:05Z 2027-01-15T08:00+01:00 2027-01-15".split(),
     "components": [b"\x82\x01\x81\xa1x\xca\0\0\0\0\x02\x92\xc4\1a\xd4\1\2", b"\x92\x01\xcd\1\0"],
     "names": [path.name.encode() for path in GOLDEN.glob("host/**/*") if path.is_file()]
-    + b"https://example.org/demos/ s3://demos/a.reel file:///srv 0123456789abcdef ban%201".split(),
+    + b"https://example.org/demos/ s3://demos/a.reel file:///srv 0123456789abcdef ban%201".split()
+    + [b"A.part2 (1).reel", b"PORT_80_TCP_ADDR", b"SERVE_SERVICE_HOST", b"PORT=tcp://10.0.0.1:80"],
     "replays": [
         JOINT.join([b"\0\1", b"\2\0", b"\2\1a", b"\1\0", b"\1\4\x68", b"\1\1a", b"\0\1", b"\2\5checksum", b"\2\7text"]),
         JOINT.join([b"\0\1", b"\2\x08", b"\2\x09\x91\1", b"\2\x0ahi", b"\2\x0bchecksum"] * 2),
@@ -61,8 +62,16 @@ SEEDS = {
     "answers": [JOINT.join([bytes([0, how, short])] * 8) for how in (0, 2, 6) for short in (0, 1)]
     + [
         JOINT.join([b'\0\0\0\0bytes 0-16383/40000\n\1"a"\n\2Fri, 15 Jan 2027 08:00:00 GMT\n\3Fri, 15 Jan 2027 08:00:01 GMT'] * 2),
+        JOINT.join([b'\1\6\0\1W/"0123456789abcdef-40000"\n\x0861'] + [b"\1\6\0"] * 6),
         b'L\0\0{"demos":[{"path":"a/b.reel","recording_id":"%s"}],"next":"a"}' % (b"ab" * 16),
     ],
+    "s3_xml": [
+        b'<?xml version="1.0" encoding="UTF-8"?><ListBucketResult xmlns="http://s3.amazonaws.com/doc/2006-03-01/">'
+        b"<NextContinuationToken>1/a=</NextContinuationToken><Contents><Key>a//b&amp;c.reel</Key><Size>7</Size></Contents>"
+        b"<Contents><Key>folder/</Key><Size>0</Size></Contents></ListBucketResult>",
+        b"status code: 403: <Error><Code>AccessDenied</Code><Message>&quot;hunter2&quot; is wrong</Message></Error>",
+    ],
+    "loose_json": [b'{"a":[NaN,-inf,1.#IND],"b":"\\ud83d \\ud83d\\ude00 \xe9\t"}', b"7.0", b"-1.25e+2"],
     "folder_names": [
         path.name.encode() for folder in ("v1/host", "retention") for path in (GOLDEN.parent / folder).rglob("*")
     ],

@@ -19,7 +19,7 @@ use tickreel_player::Source;
 use tickreel_remote::{Client, Search};
 
 const STATUSES: [u16; 4] = [206, 200, 416, 204];
-const HEADERS: [&str; 8] = [
+const HEADERS: [&str; 9] = [
     "content-range",
     "etag",
     "last-modified",
@@ -28,6 +28,7 @@ const HEADERS: [&str; 8] = [
     "tickreel-id",
     "tickreel-state",
     "tickreel-from",
+    "age",
 ];
 
 /// Longer than the client's first request.
@@ -85,7 +86,8 @@ fn answer(request: &str) -> Vec<u8> {
     values[7] = Some(start.to_string());
     for line in lines.split(|byte| *byte == b'\n') {
         let [which, value @ ..] = line else { continue };
-        values[usize::from(which % 8)] = Some(String::from_utf8_lossy(value).replace(char::is_control, ""));
+        values[usize::from(*which) % HEADERS.len()] =
+            Some(String::from_utf8_lossy(value).replace(char::is_control, ""));
     }
     let header = |(name, value): (&&str, Option<String>)| Some(format!("{name}: {}\r\n", value?));
     reply(status, &HEADERS.iter().zip(values).filter_map(header).collect::<String>(), body)

@@ -4,6 +4,7 @@ mod credentials;
 mod failure;
 mod listing;
 mod transport;
+mod xml;
 
 use std::{env, io, ops::Range, time::Duration};
 
@@ -15,7 +16,7 @@ use object_store::{
     path::Path,
 };
 
-use self::failure::{element, failure};
+use self::{failure::failure, xml::element};
 use super::Object;
 use crate::{Error, error::root_cause};
 

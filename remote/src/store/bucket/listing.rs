@@ -1,31 +1,19 @@
 //! Lists a bucket. `object_store` fails a whole page over one key that it cannot address, such as one with `//`, so it
-//! only makes the requests, and the pages are read here.
+//! only makes the requests, and this crate reads the pages.
 
 use std::io;
 
 use object_store::list::{PaginatedListOptions, PaginatedListStore};
-use serde::Deserialize;
 
-use super::{Bucket, failure, path, transport::RawListing};
+use super::{
+    Bucket, failure, path,
+    transport::RawListing,
+    xml::{self, Page},
+};
 use crate::store::LISTED_MAX;
 
 /// S3 gives up to 1,000 keys a page, and may give fewer or none. This ends a listing of endless empty pages.
 const PAGES_MAX: usize = LISTED_MAX / 100;
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Page {
-    #[serde(default)]
-    contents: Vec<Entry>,
-    next_continuation_token: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Entry {
-    key: String,
-    size: u64,
-}
 
 impl Bucket {
     pub async fn has(&self, folder: &str) -> io::Result<bool> {
@@ -46,10 +34,8 @@ impl Bucket {
         let (mut all, mut page_token) = (Vec::new(), None);
         for _ in 0..PAGES_MAX {
             let page = self.page(prefix.as_deref(), page_token).await?;
-            // A key that ends in a slash is the marker that a web console makes for a folder.
-            let objects = page.contents.into_iter().filter(|entry| !entry.key.ends_with('/'));
-            all.extend(objects.map(|entry| (entry.key, entry.size)));
-            page_token = page.next_continuation_token.filter(|token| !token.is_empty());
+            all.extend(page.objects);
+            page_token = page.next_token;
             if page_token.is_none() || all.len() >= count {
                 return Ok(all);
             }
@@ -62,6 +48,6 @@ impl Bucket {
         options.extensions.insert(RawListing::default());
         let mut answer = self.s3.list_paginated(prefix, options).await.map_err(failure)?;
         let RawListing(body) = answer.result.extensions.remove().unwrap_or_default();
-        quick_xml::de::from_reader(&body[..]).map_err(|_| io::Error::other("S3's answer is not a listing"))
+        xml::page(&body)
     }
 }

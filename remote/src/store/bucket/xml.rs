@@ -1,0 +1,63 @@
+//! Reads the XML of S3's answers: a page of a listing, and the reason for a refusal.
+
+use std::io;
+
+use serde::Deserialize;
+
+const REASON_CHARS_MAX: usize = 500;
+/// A longer word could be the session token of a role, which is in no variable. Those have several hundred characters.
+const WORD_BYTES_MAX: usize = 200;
+
+/// One page of a listing.
+pub(super) struct Page {
+    /// Each object's key and size.
+    pub objects: Vec<(String, u64)>,
+    /// The token that asks for the next page, unless this is the last.
+    pub next_token: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct ListBucketResult {
+    #[serde(default)]
+    contents: Vec<Entry>,
+    next_continuation_token: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Entry {
+    key: String,
+    size: u64,
+}
+
+pub(super) fn page(body: &[u8]) -> io::Result<Page> {
+    let listing: ListBucketResult =
+        quick_xml::de::from_reader(body).map_err(|_| io::Error::other("S3's answer is not a listing"))?;
+    // A key that ends in a slash is the marker that a web console makes for a folder.
+    let objects = listing.contents.into_iter().filter(|entry| !entry.key.ends_with('/'));
+    Ok(Page {
+        objects: objects.map(|entry| (entry.key, entry.size)).collect(),
+        next_token: listing.next_continuation_token.filter(|token| !token.is_empty()),
+    })
+}
+
+/// The text of an element in `cause`, an error message that quotes S3's answer.
+pub(super) fn element<'a>(cause: &'a str, name: &str) -> Option<&'a str> {
+    let (_, rest) = cause.split_once(&format!("<{name}>"))?;
+    Some(rest.split_once('<')?.0)
+}
+
+/// S3's code and message, without any word that holds one of the `secrets`. The rest of the body is left out, since it
+/// can quote the signed request with its session token.
+pub(super) fn reason(cause: &str, secrets: &[String]) -> String {
+    let code = element(cause, "Code").unwrap_or(cause.split('<').next().unwrap_or_default());
+    let mut reason = code.trim_end_matches([' ', ':']).to_owned();
+    if let Some(message) = element(cause, "Message").filter(|message| !message.is_empty()) {
+        reason = format!("{reason}: {}", quick_xml::escape::unescape(message).unwrap_or(message.into()));
+    }
+    let is_secret = |word: &str| word.len() > WORD_BYTES_MAX || secrets.iter().any(|secret| word.contains(secret));
+    let words = reason.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    let words: Vec<_> = words.map(|word| if is_secret(word) { "..." } else { word }).take(REASON_CHARS_MAX).collect();
+    words.join(" ").chars().take(REASON_CHARS_MAX).collect()
+}

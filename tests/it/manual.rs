@@ -39,6 +39,10 @@ fn every_link_leads_to_a_file_and_its_heading() {
     for (path, page) in pages() {
         let prose = page.split("```").step_by(2);
         for link in prose.flat_map(|text| text.split("](").skip(1)).map(|rest| rest.split(')').next().unwrap()) {
+            // The tests use no network, so a link to another site cannot be followed.
+            if link.starts_with("https://") {
+                continue;
+            }
             let (file, heading) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
             let has_heading = |text: String| text.lines().any(|line| line.starts_with('#') && anchor(line) == heading);

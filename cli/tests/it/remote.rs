@@ -101,8 +101,11 @@ fn push_watches_a_folder_and_find_reads_the_copy() {
     let evidence = folder.record("in/a.reel", long_match());
     folder.write("ban.json", &evidence.out);
     let find = || folder.run(&format!("find {url} --evidence ban.json --json"));
-    wait_until("it is pushed", || !find().out.is_empty());
-    assert_eq!(find().json()["final_hash"], evidence.json()["final_hash"]);
+    // Until its last index entry is written, a demo that one search has found may be missing from the next.
+    wait_until("it is pushed", || {
+        let found = find();
+        !found.out.is_empty() && found.json()["final_hash"] == evidence.json()["final_hash"]
+    });
     #[cfg(unix)]
     assert_eq!(_pusher.terminate(), Some(0));
 

@@ -1,5 +1,6 @@
-//! What recording, checking and seeking cost: `cargo bench --bench costs [-- tick|seek|edit|memory|scale|folder]`.
+//! What recording, checking and seeking cost: `cargo bench --bench costs [-- tick|seek|edit|memory|channels|scale|folder]`.
 
+mod channels;
 mod command;
 mod edit;
 mod folder;
@@ -17,11 +18,17 @@ fn main() -> Outcome {
     if wanted == [tick::TRACED] {
         return tick::run_traced();
     }
-    let parts: [(&str, fn() -> Outcome); 6] = [
+    if let [part, count] = &wanted[..]
+        && part == channels::RECORD
+    {
+        return channels::record(count.parse()?);
+    }
+    let parts: [(&str, fn() -> Outcome); 7] = [
         ("tick", tick::run),
         ("seek", seek::run),
         ("edit", edit::run),
         ("memory", memory::run),
+        ("channels", channels::run),
         ("scale", scale::run),
         ("folder", folder::run),
     ];

@@ -12,9 +12,9 @@ pub const SCHEMA_BYTES: usize = 255;
 pub const AUDIENCE_BYTES: usize = 64;
 /// Bytes in each of a mark's kind, label and subject.
 pub const MARK_TEXT_BYTES: usize = 1024;
-/// Channels in a recording.
+/// Channels in one segment, and so in one keyframe. A recording can have any number.
 pub const CHANNELS: usize = 16_384;
-/// Audiences in a recording, the public one included.
+/// Audiences in one segment, and so in one keyframe, the public one included. A recording can have any number.
 pub const AUDIENCES: usize = 32;
 /// Bytes in one record.
 pub const RECORD_BYTES: usize = 16 * MIB;

@@ -7,7 +7,7 @@ use tickreel_format::{
     Evidence, Gap, SealReason,
     raw::{
         chunk::KeyframeKind,
-        entries::{Entries, Slot},
+        entries::{Declarations, Entries},
     },
 };
 
@@ -61,8 +61,8 @@ pub(crate) enum Command {
 pub(crate) struct Batch {
     /// Chunks that were dropped before this one. The encoder writes their gap first.
     pub lost: Option<Lost>,
-    /// The channels and audiences that are new since the last batch that was sent.
-    pub declared: Vec<Slot>,
+    /// The channels and audiences that the encoder must know for this chunk.
+    pub declared: Declarations,
     /// `None` if the recording ends without a tick.
     pub span: Option<Span>,
     /// Whether the chunk must start a segment, so that its wall time is stored. If the chunk is dropped, the next one

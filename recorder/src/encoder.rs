@@ -10,7 +10,6 @@ use tickreel_format::{
     Digest, Evidence, Gap, GapCause, SealReason,
     raw::{
         encoder::{ChunkEncoder, ChunkInput},
-        entries::Slot,
         issue_evidence,
     },
 };
@@ -40,8 +39,6 @@ pub(crate) struct Encoder {
     receipts: Vec<(u64, Resolver<Evidence>)>,
     memory_clips: Vec<MemoryClip>,
     segment_first_tick: u64,
-    /// The most bytes that a chunk could need for declarations and for its sections' frames.
-    overhead_bytes: usize,
 }
 
 impl Encoder {
@@ -56,7 +53,6 @@ impl Encoder {
             receipts: Vec::new(),
             memory_clips: Vec::new(),
             segment_first_tick: 0,
-            overhead_bytes: 256,
             shared,
         }
     }
@@ -99,13 +95,7 @@ impl Encoder {
 
     fn encode(&mut self, batch: &mut Batch) -> io::Result<()> {
         self.shared.mode.note_progress();
-        for slot in batch.declared.drain(..) {
-            self.overhead_bytes += match &slot {
-                Slot::Channel(spec) => spec.name().len() + spec.schema().map_or(0, str::len) + 8,
-                Slot::Marks(_) => 192,
-            };
-            self.chain.declare(slot);
-        }
+        self.chain.declare(&mut batch.declared);
         if let Some(lost) = batch.lost {
             let gap = Gap::new(lost.span.first_tick..=lost.span.last_tick, lost.records, GapCause::QueueFull);
             self.add_chunk(lost.span, &Batch::default(), (lost.records > 0).then_some(gap))?;
@@ -127,8 +117,7 @@ impl Encoder {
         let records_weight = batch.entries.weight();
         let next = NextChunk {
             first_tick: span.first_tick,
-            bytes_max: (self.chain.bytes_max(records_weight, batch.weight() - records_weight) + self.overhead_bytes)
-                as u64,
+            bytes_max: self.chain.bytes_max(records_weight, batch.weight() - records_weight) as u64,
             dictionary: self.chain.dictionary().filter(|_| batch.keyframe.is_some()),
             marks: batch.marks,
             keyframe: batch.keyframe.is_some(),

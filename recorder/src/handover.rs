@@ -106,7 +106,7 @@ impl Handover {
         }
         if last || when_full == WhenFull::Grow || self.has_room(&self.queue) {
             batch.lost = self.lost.take();
-            let bytes = batch.weight() + BATCH_BYTES;
+            let bytes = batch.weight() + batch.declared.weight() + BATCH_BYTES;
             let (poll_at, next_poll) = self.polls.next(now);
             batch.next_poll = Some(next_poll);
             // The batch may wait for the encoder's next poll, unless a caller may be waiting for one of its commands,

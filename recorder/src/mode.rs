@@ -66,6 +66,8 @@ pub(crate) struct RecorderId(u32);
 impl RecorderId {
     /// The id that no recorder has.
     pub const NONE: Self = Self(0);
+    /// An id that no channel has, not even an invalid one.
+    pub const UNMATCHED: Self = Self(1);
 
     pub fn new(mode: &Mode) -> Self {
         static NEXT: AtomicU32 = AtomicU32::new(2);

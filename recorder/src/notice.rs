@@ -16,7 +16,7 @@ pub enum Refusal {
     ForeignChannel,
     /// The value's `Serialize` failed.
     NotSerializable,
-    /// The mark's audience is one too many, or has too long a label.
+    /// The mark's audience has too long a label.
     Audience,
     /// A keyframe was given for a tick that had already begun.
     Late,
@@ -24,6 +24,8 @@ pub enum Refusal {
     EndedEarly,
     /// The record came from another program, such as in JSON Lines, and was not valid.
     InvalidInput,
+    /// More channels or audiences are in use at once than a segment can hold: see [`limits`](crate::limits).
+    TooManyInUse,
 }
 
 impl fmt::Display for Refusal {
@@ -32,10 +34,11 @@ impl fmt::Display for Refusal {
             Self::TooLarge => "over the size limit",
             Self::ForeignChannel => "the channel is not one of this recorder's",
             Self::NotSerializable => "the value failed to serialise",
-            Self::Audience => "the audience is over the limits",
+            Self::Audience => "the audience's label is too long",
             Self::Late => "the tick had already begun",
             Self::EndedEarly => "the recording ended before its last tick was complete",
             Self::InvalidInput => "the input was not valid",
+            Self::TooManyInUse => "too many channels or audiences are in use at once",
         })
     }
 }

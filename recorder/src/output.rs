@@ -216,7 +216,7 @@ impl Output {
         self.bytes += (dictionary_len + chunk.block.len()) as u64;
         // A dictionary does not count towards the spacing, since it does not come with every keyframe.
         self.keyframe_at += dictionary_len as u64;
-        self.index = self.index.with(&chunk.fields, &chunk.marks);
+        self.index = self.index.with(&chunk.fields, &chunk.marks).with_withheld(chunk.withheld_bytes);
         self.send(Job::Chunk(chunk.clone()), ring::cost(chunk) + dictionary_len);
     }
 

@@ -1,6 +1,7 @@
 //! The tick thread's side: it copies bytes, and never compresses, hashes, touches a file or waits.
 
 mod files;
+mod room;
 mod ticks;
 
 use std::{
@@ -19,7 +20,7 @@ use crate::{
     ChannelId, Error, LateNotices, Notice, Pending, RecorderBuilder, Refusal, Stats,
     batch::{Batch, Span},
     builder::Clock,
-    channels::Channels,
+    channels::{Channels, Lifetime},
     handover::Handover,
     mode::RecorderId,
     notice::TickNotices,
@@ -56,6 +57,8 @@ pub struct Recorder {
     chunk_end: u64,
     /// Ticks on which a chunk must end, because a file starts or ends there.
     cuts: Vec<u64>,
+    /// The tick by which the chunks that were closed early to make room are paid for, at the sustained spacing.
+    early_close_due: u64,
     /// The buffers of a keyframe that the game left empty.
     unused_keyframe: Option<Entries>,
     scratch: Vec<u8>,
@@ -90,7 +93,7 @@ impl Recorder {
         Self {
             handover,
             clock: WallClock::new(clock, shared.preamble.header.tick_rate()),
-            channels: Channels::new(RecorderId::new(&shared.mode), &mut batch.declared),
+            channels: Channels::new(RecorderId::new(&shared.mode), &mut batch),
             schedule: KeyframeSchedule::new(&shared.settings),
             batch,
             opened: None,
@@ -98,6 +101,7 @@ impl Recorder {
             tick_shift: Some(0),
             chunk_end: 0,
             cuts: Vec::new(),
+            early_close_due: 0,
             unused_keyframe: None,
             scratch: Vec::new(),
             match_file,
@@ -116,17 +120,20 @@ impl Recorder {
     /// Declares a channel, at any time. The same spec gives the same id again, and a bare name is a public channel of
     /// bytes.
     ///
-    /// This fails if the spec is over one of the [`limits`], or if the name is in use with another audience.
+    /// A recording can have any number of channels and audiences: the [`limits`] on them bind only those that are in
+    /// use at once. The recorder keeps each spec for as long as it lives, so that the id stays valid.
+    ///
+    /// This fails if a name or label is too long, or if the name was declared with another audience.
     pub fn channel(&mut self, spec: impl Into<ChannelSpec>) -> Result<ChannelId, Error> {
-        self.channels.channel(spec.into(), &mut self.batch.declared)
+        self.channels.channel(spec.into(), Lifetime::Recorder, &mut self.batch)
     }
 
     /// Records a payload on the current tick. What is recorded before the first tick goes on the first tick.
     #[inline]
     pub fn record(&mut self, channel: ChannelId, payload: impl AsRef<[u8]>) {
         let payload = payload.as_ref();
-        if channel.recorder != self.channels.recorder {
-            self.note_lost_record(Refusal::ForeignChannel);
+        if channel.recorder != self.channels.unchecked {
+            self.record_checked(channel, payload);
         } else if payload.len() > self.shared.settings.record_bytes_max {
             self.note_lost_record(Refusal::TooLarge);
         } else {
@@ -154,8 +161,9 @@ impl Recorder {
         if texts.iter().any(|text| text.len() > limits::MARK_TEXT_BYTES) {
             return self.note_lost_record(Refusal::TooLarge);
         }
-        let Ok(slot) = self.channels.mark_slot(mark.audience(), &mut self.batch.declared) else {
-            return self.note_lost_record(Refusal::Audience);
+        let slot = match self.mark_slot(mark.audience()) {
+            Ok(slot) => slot,
+            Err(reason) => return self.note_lost_record(reason),
         };
         let Batch { entries, marks, .. } = &mut *self.batch;
         let start = entries.bytes.len();
@@ -296,6 +304,7 @@ impl Recorder {
             self.stats.records_lost += count;
             self.schedule.request(0, true);
         }
+        self.channels.chunk_closed(&mut self.batch.declared);
         if let Some(tick) = next_tick {
             self.open_chunk(tick, now);
         }

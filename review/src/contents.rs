@@ -9,13 +9,18 @@ use crate::{Summary, Survey};
 /// The format bounds only public marks, so no more than this many are kept in memory.
 const MARKS_KEPT_MAX: usize = 4096;
 
+/// The format bounds only a segment's channels, so no more than this many are told apart.
+const CHANNELS_KEPT_MAX: usize = limits::CHANNELS;
+
 /// A demo's summary, channels and marks.
 #[derive(Debug)]
 pub struct Contents {
     /// Who played, where and when.
     pub summary: Summary,
-    /// The channels, largest first.
+    /// The first 16,384 channels to appear, largest first.
     pub channels: Vec<(ChannelSpec, Usage)>,
+    /// What any further channels hold together.
+    pub other_channels: Usage,
     /// The first few thousand marks, of every audience.
     pub first_marks: Vec<Mark>,
     /// How many marks there are.
@@ -34,8 +39,9 @@ pub struct Usage {
 }
 
 impl Contents {
-    /// Reads all of a demo. `None` if it has more channels than a recorder can make, and so is damaged.
-    pub fn read(demo: &Demo) -> Option<Self> {
+    /// Reads all of a demo.
+    pub fn read(demo: &Demo) -> Self {
+        let mut other_channels = Usage::default();
         let mut channels: HashMap<ChannelSpec, Usage> = HashMap::new();
         let mut survey = Survey::default();
         let mut first_marks = Vec::new();
@@ -48,12 +54,13 @@ impl Contents {
                 Ok(Entry::Record(record)) if error.is_some() => survey.see(&record),
                 Ok(Entry::Record(record)) => {
                     survey.see(&record);
-                    let usage = channels.entry(record.channel().clone()).or_default();
+                    let usage = if channels.len() < CHANNELS_KEPT_MAX {
+                        channels.entry(record.channel().clone()).or_default()
+                    } else {
+                        channels.get_mut(record.channel()).unwrap_or(&mut other_channels)
+                    };
                     usage.records += 1;
                     usage.bytes += record.payload().len() as u64;
-                    if channels.len() > limits::CHANNELS {
-                        return None;
-                    }
                 }
                 Ok(Entry::Mark(mark)) if error.is_none() => {
                     mark_count += 1;
@@ -70,6 +77,6 @@ impl Contents {
             b_usage.bytes.cmp(&a_usage.bytes).then(by_name)
         });
         let error = error.or_else(|| demo.damage().cloned());
-        Some(Self { summary: Summary::new(demo, &survey), channels, first_marks, mark_count, error })
+        Self { summary: Summary::new(demo, &survey), channels, other_channels, first_marks, mark_count, error }
     }
 }

@@ -1,5 +1,6 @@
 //! The recorder and the player, tested together.
 
+mod channels;
 mod cheating;
 mod clips;
 mod clock_times;

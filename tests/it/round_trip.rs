@@ -141,7 +141,6 @@ fn the_recorder_at_all_its_limits_at_once_writes_a_demo_that_opens() {
         ChannelSpec::bytes(&format!("{number:01024}")).with_schema(&"s".repeat(255)).with_audience(audience.as_str())
     };
     let ids: Vec<_> = (0..limits::CHANNELS).map(|number| recorder.channel(spec(number)).unwrap()).collect();
-    assert_eq!(recorder.channel("one more").unwrap_err().kind(), ErrorKind::Invalid);
     let zeros = vec![0; limits::RECORD_BYTES];
     recorder.advance(0, |keyframe| {
         ids.iter().for_each(|id| keyframe.put(*id, &zeros[..limits::KEYFRAME_BYTES / limits::CHANNELS]));

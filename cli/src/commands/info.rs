@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use indicatif::HumanCount;
-use tickreel_player::{Demo, Header, Timecode, limits, printable};
+use tickreel_player::{Demo, Header, Timecode, printable};
 use tickreel_review::{Contents, Summary, json, words};
 use unicode_width::UnicodeWidthStr;
 
@@ -34,11 +34,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let (demo, progress) = args.scope.open(&args.file, Some("reading"))?;
-    let too_many_channels = || {
-        let cause = format!("the demo is damaged: it has more than {} channels", limits::CHANNELS);
-        Failure::new(Exit::Rejected, format_args!("{}: {cause}", args.file.display()))
-    };
-    let contents = demo.as_ref().map(|demo| Contents::read(demo).ok_or_else(too_many_channels)).transpose()?;
+    let contents = demo.as_ref().map(Contents::read);
     drop(progress);
     let read = demo.as_ref().zip(contents.as_ref());
     if args.json {
@@ -126,5 +122,10 @@ fn channels(lines: &mut Vec<String>, contents: &Contents) {
         lines.push(
             row(channel.name(), &records, &bytes, channel.encoding().name(), channel.audience().label()) + &schema,
         );
+    }
+    let others = contents.other_channels;
+    if others.records > 0 {
+        let [records, bytes] = [others.records, others.bytes].map(HumanCount);
+        lines.push(format!("and further channels, with {records} records and {bytes} payload bytes in all"));
     }
 }

@@ -87,7 +87,6 @@ fn oversized_things() {
 fn a_bad_argument_makes_no_file() {
     let folder = Folder::new();
     folder.write("junk", "junk");
-    let many: String = (0..32).map(|number| format!(" --audience c{number}=a{number}")).collect();
     for (args, cause) in [
         ("--tick-rate 0", "not a tick rate"),
         ("--tick-rate 64 --input absent", "absent: cannot open"),
@@ -96,7 +95,7 @@ fn a_bad_argument_makes_no_file() {
         ("--tick-rate 64 --audience chat", "like team-chat=staff"),
         ("--tick-rate 64 --audience chat=", "like team-chat=staff"),
         ("--tick-rate 64 --audience chat=a --audience chat=b", "cannot change"),
-        (&format!("--tick-rate 64{many}"), "32 audiences"),
+        (&format!("--tick-rate 64 --audience chat={}", "a".repeat(65)), "over the limit of 64"),
     ] {
         folder.run(&format!("record a.reel {args}")).exits(2).complains(cause);
         assert_eq!(folder.names(), ["junk"]);

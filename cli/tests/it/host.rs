@@ -1,6 +1,7 @@
 //! `tickreel host`, and what its tests share.
 
 mod bad_lines;
+mod channels;
 mod keyframes;
 mod lines;
 mod losses;

@@ -14,16 +14,28 @@ fn fits_exactly(count: usize, line: impl Fn(usize) -> String, cause: &str) {
 }
 
 #[test]
-fn four_times_4096_channels_fit() {
-    let line = |number| format!("{{\"tick\":{},\"channel\":\"канал {number}\",\"text\":\"x\"}}\n", number / 5000);
-    fits_exactly(4 * 4096, line, "channels are over the limit");
+fn any_number_of_channels_and_audiences_fit() {
+    let record = |number| format!("{{\"tick\":{},\"channel\":\"канал {number}\",\"text\":\"x\"}}\n", number / 18_000);
+    let mark =
+        |number| format!("{{\"type\":\"mark\",\"tick\":1,\"kind\":\"k\",\"label\":\"\",\"audience\":\"{number}\"}}\n");
+    let input: String = (0..20_000).map(record).chain((0..3000).map(mark)).collect();
+    let folder = Folder::new();
+    folder.record("a.reel", &input).exits(0).quiet();
+    assert!(folder.lines_of("a.reel") == input);
+
+    let others = 20_000 - limits::CHANNELS;
+    folder.run("info a.reel").exits(0).prints("further channels, with 3,616 records");
+    let info = folder.run("info a.reel --json").exits(0).json();
+    assert_eq!(info["channels"].as_array().unwrap().len(), limits::CHANNELS);
+    assert_eq!(info["other_channels"], serde_json::json!({"records": others, "bytes": others}));
 }
 
 #[test]
-fn marks_count_towards_the_audiences() {
-    let line =
-        |number| format!("{{\"type\":\"mark\",\"tick\":1,\"kind\":\"k\",\"label\":\"\",\"audience\":\"{number}\"}}\n");
-    fits_exactly(limits::AUDIENCES - 1, line, "32 audiences");
+fn a_keyframe_holds_its_most_channels_and_audiences() {
+    let line = |number| format!("{{\"tick\":1,\"channel\":\"{number}\",\"text\":\"\",\"keyframe\":true}}\n");
+    fits_exactly(limits::CHANNELS, line, "limit of 16384 channels");
+    let private = |number| line(number).replace('}', &format!(",\"audience\":\"{number}\"}}"));
+    fits_exactly(limits::AUDIENCES - 1, private, "limit of 32 audiences");
 }
 
 #[test]

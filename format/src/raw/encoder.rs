@@ -4,26 +4,35 @@
 //! share nothing, so that an audience can be withheld from a copy and the others still decode. Lane 0 is the public
 //! one.
 
-use std::{collections::BTreeMap, io, sync::Arc};
+mod slots;
 
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    io,
+    sync::Arc,
+};
+
+use self::slots::Slots;
 use super::{
     Stretch, bounds,
     chunk::{ChunkBuilder, Fields, KeyframeKind, SegmentStart, Tip},
     dictionary::DictionaryBlock,
-    entries::{Entries, Slot},
-    pack::{self, Item, LaneInput, Model, Packer},
+    entries::{Declarations, Entries, Slot},
+    pack::{self, Item, LaneInput, Packer},
     patcher::{self, Patcher},
     preamble::Preamble,
     stream::Compressor,
     transform,
     wire::Reader,
 };
-use crate::{Audience, ChannelSpec, Digest, Gap, Mark, SecretKey, mark::read_mark};
+use crate::{Audience, Digest, Gap, Mark, SecretKey, limits, mark::read_mark};
 
 /// A segment ends at this [`Entries::weight`] of records, which bounds a reader's memory and the work of a seek.
 const SEGMENT_WEIGHT: usize = 8 << 20;
 /// The packer's buffers are freed once a large keyframe has grown them past this size.
 const KEPT_BUFFER_BYTES: usize = 1 << 20;
+/// The most bytes that a chunk takes beside its sections.
+const FIELDS_BYTES: usize = 256;
 
 /// What goes into one chunk. The caller keeps it within the format's limits.
 pub struct ChunkInput<'a> {
@@ -54,6 +63,8 @@ pub struct EncodedChunk {
     pub link: Digest,
     /// The chunk's public marks, for the index.
     pub marks: Vec<Mark>,
+    /// The bytes that the chunk adds to the seal of a redacted copy, which lists each segment's withheld audiences.
+    pub withheld_bytes: usize,
     /// The dictionary that the chunk's keyframe is compressed against.
     pub dictionary: Option<Arc<DictionaryBlock>>,
 }
@@ -75,14 +86,6 @@ struct Lane {
     channel_count: u32,
 }
 
-struct SlotState {
-    /// `None` for a slot of marks.
-    channel: Option<ChannelSpec>,
-    lane: usize,
-    /// The channel's number, once the open segment has declared it.
-    number: Option<u32>,
-}
-
 /// Encodes one recording's chunks, and keeps the end of its hash chain.
 pub struct ChunkEncoder {
     preamble: Arc<Preamble>,
@@ -90,11 +93,11 @@ pub struct ChunkEncoder {
     level: Option<i32>,
     tip: Tip,
     first_tick: Option<u64>,
-    slots: Vec<SlotState>,
+    slots: Slots,
+    /// The open segment's lanes, and then spare ones from the segment before.
     lanes: Vec<Lane>,
+    /// The lane of each audience in the open segment.
     lane_numbers: BTreeMap<Audience, usize>,
-    /// One model for each slot.
-    models: Vec<Model>,
     patcher: Patcher,
     packer: Packer,
     segment_chunks: usize,
@@ -110,10 +113,9 @@ impl ChunkEncoder {
             key,
             level,
             first_tick: None,
-            slots: Vec::new(),
+            slots: Slots::default(),
             lanes: vec![Lane::default()],
             lane_numbers: BTreeMap::from([(Audience::PUBLIC, 0)]),
-            models: Vec::new(),
             patcher: Patcher::default(),
             packer: Packer::default(),
             segment_chunks: 0,
@@ -121,26 +123,16 @@ impl ChunkEncoder {
         }
     }
 
-    /// Adds a slot, which gets the next slot number.
-    pub fn declare(&mut self, slot: Slot) {
-        let (audience, channel) = match slot {
-            Slot::Channel(channel) => (channel.audience().clone(), Some(channel)),
-            Slot::Marks(audience) => (audience, None),
-        };
-        let lane = *self.lane_numbers.entry(audience).or_insert_with(|| {
-            self.lanes.push(Lane::default());
-            self.lanes.len() - 1
-        });
-        self.slots.push(SlotState { channel, lane, number: None });
-        self.models.push(Model::default());
+    /// Takes the next chunk's declarations, and leaves their list empty.
+    pub fn declare(&mut self, declared: &mut Declarations) {
+        self.slots.declare(declared);
     }
 
-    /// The most bytes that a chunk takes whose records and keyframe have these weights. It leaves out the chunk's fixed
-    /// fields and its channel declarations.
+    /// The most bytes that the next chunk takes, if its records and keyframe have these weights.
     pub fn bytes_max(&self, records_weight: usize, keyframe_weight: usize) -> usize {
         let records = if self.level.is_some() { transform::stored_bytes_max(records_weight) } else { records_weight };
         // The last term allows for zstd growing data that does not compress.
-        records + keyframe_weight + (records + keyframe_weight) / 128
+        FIELDS_BYTES + self.slots.overhead_bytes + records + keyframe_weight + (records + keyframe_weight) / 128
     }
 
     /// The dictionary that the next keyframe may name.
@@ -168,7 +160,8 @@ impl ChunkEncoder {
             || input.keyframe.is_some()
             || self.first_tick.is_none()
             || self.segment_chunks == bounds::SEGMENT_CHUNKS
-            || self.segment_weight + input.entries.weight() > SEGMENT_WEIGHT;
+            || self.segment_weight + input.entries.weight() > SEGMENT_WEIGHT
+            || !self.has_room_for_new_slots();
         if new_segment {
             self.restart()?;
         }
@@ -177,7 +170,10 @@ impl ChunkEncoder {
         self.segment_weight += input.entries.weight();
 
         let keyframe = input.keyframe.map(|(kind, _)| kind);
+        let earlier_lanes = self.lane_numbers.len();
         let mut inputs = self.split_by_lane(input);
+        let new_audiences = self.lane_numbers.iter().filter(|(_, lane)| **lane >= earlier_lanes);
+        let withheld_bytes = new_audiences.map(|(audience, _)| 1 + audience.label().len()).sum();
         let dictionary = keyframe.map_or(Ok(None), |kind| self.patch(&mut inputs[0], kind))?;
         let named = dictionary.as_ref().map(|dictionary| dictionary.hash);
         let start = SegmentStart { previous: self.tip.link, wall_ms: input.wall_ms, keyframe, dictionary: named };
@@ -193,7 +189,12 @@ impl ChunkEncoder {
         let mut builder = ChunkBuilder::new(&self.preamble.root, &self.tip, &fields);
         for (audience, &number) in self.lane_numbers.iter().filter(|(_, number)| !inputs[**number].items.is_empty()) {
             let (lane_input, lane, packer) = (&inputs[number], &mut self.lanes[number], &mut self.packer);
-            packer.pack(lane_input, input.first_tick, audience.is_public(), transforms.then_some(&mut self.models));
+            packer.pack(
+                lane_input,
+                input.first_tick,
+                audience.is_public(),
+                transforms.then_some(&mut self.slots.models),
+            );
             let bulk = (!packer.bulk.is_empty()).then(|| lane.bulk.store(&packer.bulk, self.level)).transpose()?;
             builder = builder.section(audience, lane.main.store(&packer.main, self.level)?, bulk)?;
         }
@@ -202,7 +203,20 @@ impl ChunkEncoder {
         if self.packer.capacity() > KEPT_BUFFER_BYTES {
             self.packer = Packer::default();
         }
-        Ok(EncodedChunk { block, fields, link, marks: public_marks(&inputs[0].items)?, dictionary })
+        Ok(EncodedChunk { block, fields, link, marks: public_marks(&inputs[0].items)?, withheld_bytes, dictionary })
+    }
+
+    /// Whether the open segment has room for the channels and audiences that the next chunk adds to it.
+    fn has_room_for_new_slots(&self) -> bool {
+        let mut channel_count: usize = self.lanes.iter().map(|lane| lane.channel_count as usize).sum();
+        let mut new_audiences = BTreeSet::new();
+        for slot in self.slots.new_to_segment() {
+            channel_count += usize::from(matches!(slot, Slot::Channel(_)));
+            if !self.lane_numbers.contains_key(slot.audience()) {
+                new_audiences.insert(slot.audience());
+            }
+        }
+        channel_count <= limits::CHANNELS && self.lane_numbers.len() + new_audiences.len() <= limits::AUDIENCES
     }
 
     /// Compresses a large keyframe's public parts against a dictionary, and returns that dictionary.
@@ -221,10 +235,10 @@ impl ChunkEncoder {
     fn restart(&mut self) -> io::Result<()> {
         self.segment_chunks = 0;
         self.segment_weight = 0;
-        for (slot, model) in self.slots.iter_mut().zip(&mut self.models) {
-            slot.number = None;
-            model.restart();
-        }
+        self.slots.restart();
+        // zstd contexts are large and costly to make, so as many are kept as the ending segment used.
+        self.lanes.truncate(self.lane_numbers.len());
+        self.lane_numbers.retain(|audience, _| audience.is_public());
         for lane in &mut self.lanes {
             lane.channel_count = 0;
             lane.main.restart()?;
@@ -242,29 +256,43 @@ impl ChunkEncoder {
         for ((row, payload), keyframe) in parts.chain(input.entries.iter().map(|entry| (entry, false))) {
             let tick = if keyframe { input.first_tick } else { row.tick };
             let place = inputs[0].items.len() as u32;
-            let slot = &mut self.slots[row.slot as usize];
-            let lane_input = &mut inputs[slot.lane];
-            let code = slot.channel.as_ref().map_or(pack::MARK, |channel| {
-                // A channel gets its number, and is declared, when a segment first uses it.
-                let number = *slot.number.get_or_insert_with(|| {
-                    let count = &mut self.lanes[slot.lane].channel_count;
-                    lane_input.declared.push(channel.clone());
-                    *count += 1;
-                    *count - 1
-                });
-                pack::code(number, keyframe)
+            let index = self.slots.index(row.slot);
+            let state = &mut self.slots.states[index];
+            // An audience gets its lane when a segment first uses it.
+            let lane = *state.lane.get_or_insert_with(|| {
+                let next_lane = self.lane_numbers.len();
+                let lane = *self.lane_numbers.entry(state.slot.audience().clone()).or_insert(next_lane);
+                if lane == self.lanes.len() {
+                    self.lanes.push(Lane::default());
+                    inputs.push(LaneInput::default());
+                }
+                lane
             });
+            let lane_input = &mut inputs[lane];
+            let code = match &state.slot {
+                Slot::Marks(_) => pack::MARK,
+                Slot::Channel(channel) => {
+                    // A channel gets its number, and is declared, when a segment first uses it.
+                    let number = *state.number.get_or_insert_with(|| {
+                        let count = &mut self.lanes[lane].channel_count;
+                        lane_input.declared.push(channel.clone());
+                        *count += 1;
+                        *count - 1
+                    });
+                    pack::code(number, keyframe)
+                }
+            };
             // Among non-public entries with the same place and tick, the rank rises at each change of lane.
             let mut rank = 0;
-            if slot.lane != 0 {
-                if let Some((at, lane, last_rank)) = last_private
+            if lane != 0 {
+                if let Some((at, last_lane, last_rank)) = last_private
                     && at == (place, tick)
                 {
-                    rank = last_rank + u32::from(lane != slot.lane);
+                    rank = last_rank + u32::from(last_lane != lane);
                 }
-                last_private = Some(((place, tick), slot.lane, rank));
+                last_private = Some(((place, tick), lane, rank));
             }
-            lane_input.items.push(Item { tick, code, slot: row.slot, place, rank, payload });
+            lane_input.items.push(Item { tick, code, model: index as u32, place, rank, payload });
         }
         inputs
     }

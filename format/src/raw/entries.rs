@@ -7,13 +7,45 @@ use crate::{Audience, ChannelSpec};
 /// The most bytes that an entry's tick, code, length, place and rank take in a section.
 const ROW_WEIGHT: usize = 24;
 
-/// What an entry is recorded on. An encoder numbers slots in the order of their declaration.
-#[derive(Clone, Debug)]
+/// What an entry is recorded on.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Slot {
     /// A channel's records and keyframe parts.
     Channel(ChannelSpec),
     /// An audience's marks.
     Marks(Audience),
+}
+
+impl Slot {
+    /// Who may see the slot's entries.
+    pub fn audience(&self) -> &Audience {
+        match self {
+            Self::Channel(spec) => spec.audience(),
+            Self::Marks(audience) => audience,
+        }
+    }
+}
+
+/// The slots that an encoder must know before it encodes a chunk.
+#[derive(Debug, Default)]
+pub struct Declarations {
+    /// Each slot with its number. A number that was declared before now stands for this slot.
+    pub slots: Vec<(u32, Slot)>,
+    /// Whether `slots` has all that the chunk uses, as it then must for every later chunk. The encoder can then forget
+    /// idle slots. Until then, all the slots that were declared must together fit one segment.
+    pub is_complete: bool,
+}
+
+impl Declarations {
+    /// An upper bound on the bytes that these declarations add to a queued chunk's memory. It is 0 for those that are
+    /// made only once, since the recorder keeps their names anyway.
+    pub fn weight(&self) -> usize {
+        let weight = |(_, slot): &(u32, Slot)| match slot {
+            Slot::Channel(spec) => size_of::<(u32, Slot)>() + spec.name().len() + spec.schema().map_or(0, str::len),
+            Slot::Marks(audience) => size_of::<(u32, Slot)>() + audience.label().len(),
+        };
+        if self.is_complete { self.slots.iter().map(weight).sum() } else { 0 }
+    }
 }
 
 /// One entry without its payload.

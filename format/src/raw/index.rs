@@ -199,6 +199,8 @@ pub struct IndexLoad {
     gaps: usize,
     /// The bytes of the marks' texts, counting every repeat.
     text_bytes: usize,
+    /// The bytes that the seal of a redacted copy needs on top, to list each segment's withheld audiences.
+    withheld_bytes: usize,
 }
 
 impl IndexLoad {
@@ -211,7 +213,14 @@ impl IndexLoad {
             marks: self.marks + marks.len(),
             gaps: self.gaps + fields.gaps.len(),
             text_bytes: self.text_bytes + marks.iter().map(text).sum::<usize>(),
+            ..self
         }
+    }
+
+    /// The load once room is kept for `bytes` more of withheld audiences, so that a full demo can still be redacted.
+    #[must_use]
+    pub fn with_withheld(self, bytes: usize) -> Self {
+        Self { withheld_bytes: self.withheld_bytes + bytes, ..self }
     }
 
     /// A bound on the bytes of the recorder's seal.
@@ -226,8 +235,9 @@ impl IndexLoad {
             marks: self.marks + marks,
             gaps: self.gaps + bounds::CHUNK_GAPS,
             text_bytes: self.text_bytes + mark_bytes,
+            withheld_bytes: self.withheld_bytes + limits::AUDIENCES * (1 + limits::AUDIENCE_BYTES),
         };
-        after.seal_bytes() <= bounds::SEAL_BYTES && after.check().is_ok()
+        after.seal_bytes() + after.withheld_bytes <= bounds::SEAL_BYTES && after.check().is_ok()
     }
 
     /// Fails if the index is too large for any seal. This bounds the memory for scanning a demo without a seal.

@@ -48,7 +48,8 @@ pub(super) fn is_keyframe(code: u32) -> bool {
 pub(super) struct Item<'a> {
     pub tick: u64,
     pub code: u32,
-    pub slot: u32,
+    /// The index of the [`Model`] for the entry's slot.
+    pub model: u32,
     /// The number of public entries before this one in the chunk.
     pub place: u32,
     /// The entry's order among non-public entries of the same place and tick.
@@ -198,7 +199,7 @@ impl Packer {
         let join = |out: &mut Vec<u8>| items().for_each(|item| out.extend_from_slice(item.payload));
         let is_record = first.code != MARK && !is_keyframe(first.code);
         let planned = models.filter(|_| is_record).and_then(|models| {
-            let Model { chooser, history } = &mut models[first.slot as usize];
+            let Model { chooser, history } = &mut models[first.model as usize];
             Some((chooser.choose(items().map(|item| (item.tick, item.payload)), len, transformer)?, history))
         });
         let location = if let Some((plan, history)) = planned {

@@ -12,7 +12,8 @@ use std::mem;
 use tickreel_recorder::{Keyframe, Recorder, Refusal, limits};
 
 use super::{
-    channels::Channels,
+    channels::{Channels, KeyframeChannels},
+    fields::check_length,
     loss::Loss,
     parse::{Line, RecordLine},
     sink::Sink,
@@ -37,6 +38,7 @@ struct NextTick {
     keyframe: Option<Keyframe>,
     parts: usize,
     bytes: usize,
+    channels: KeyframeChannels,
     is_reset: bool,
 }
 
@@ -49,15 +51,21 @@ impl Feed {
         &self.channels
     }
 
+    /// A warning about the line that was last taken.
+    pub fn take_warning(&mut self) -> Option<String> {
+        self.channels.take_warning()
+    }
+
     /// Records one line, or says what is wrong with it and records none of it. Other types are up to the caller.
     pub fn take<S: Sink>(&mut self, sink: &mut S, number: u64, line: &Line<'_>) -> Result<(), String> {
+        self.channels.forget_idle(sink, number, self.next.as_ref().and_then(|next| next.channels.first_line()));
         match line {
             Line::Blank | Line::Other(..) => {}
             Line::Record(part) if part.keyframe => self.keyframe_part(sink, number, part)?,
             Line::Record(record) => self.record(sink, number, record)?,
             Line::Mark { tick, mark, .. } => {
                 self.check_order::<S>(*tick)?;
-                self.channels.admit(mark.audience())?;
+                check_length("the audience's label", mark.audience().label(), limits::AUDIENCE_BYTES)?;
                 self.begin(sink, *tick);
                 if let Some(recorder) = sink.recorder() {
                     recorder.mark(mark);
@@ -141,13 +149,17 @@ impl Feed {
             return Err(format!("the keyframe is over the limit of {} parts", limits::KEYFRAME_PARTS));
         }
         let channel = self.channels.id(sink, part, number)?;
-        let NextTick { keyframe: started, is_reset, .. } = self.take_next(sink, tick);
+        let audience = self.channels.audience(&part.channel);
+        so_far.map_or(Ok(()), |next| next.channels.check_room(channel, &audience))?;
+        let NextTick { keyframe: started, is_reset, mut channels, .. } = self.take_next(sink, tick);
+        channels.add(channel, audience, number);
         let mut keyframe = started.or_else(|| sink.recorder().map(Recorder::new_keyframe)).unwrap_or_default();
         keyframe.put(channel, part.payload);
         if part.reset {
             keyframe.set_reset();
         }
-        self.next = Some(NextTick { tick, keyframe: Some(keyframe), parts, bytes, is_reset: is_reset || part.reset });
+        self.next =
+            Some(NextTick { tick, keyframe: Some(keyframe), parts, bytes, channels, is_reset: is_reset || part.reset });
         Ok(())
     }
 
@@ -176,7 +188,14 @@ impl Feed {
         if self.next.as_ref().is_some_and(|next| next.tick != tick) {
             self.begin_held_tick(sink);
         }
-        self.next.take().unwrap_or(NextTick { tick, keyframe: None, parts: 0, bytes: 0, is_reset: false })
+        self.next.take().unwrap_or(NextTick {
+            tick,
+            keyframe: None,
+            parts: 0,
+            bytes: 0,
+            channels: KeyframeChannels::default(),
+            is_reset: false,
+        })
     }
 
     /// The first tick that could still get a keyframe; `None` while one is being given.
@@ -196,6 +215,7 @@ impl Feed {
         let next = self.next.as_mut()?;
         next.parts = 0;
         next.bytes = 0;
+        next.channels = KeyframeChannels::default();
         next.keyframe.take().map(|_| next.tick)
     }
 }

@@ -54,6 +54,9 @@ impl Import {
                 Line::Mark { unknown: Some(cause), .. } => return Err(cause),
                 line => self.feed.take(&mut sink, number, &line)?,
             }
+            if let Some(warning) = self.feed.take_warning() {
+                warn(format!("line {number}: {warning}"));
+            }
             Ok(())
         })
     }

@@ -132,6 +132,9 @@ impl<C: Client> Session<C> {
         if let Err(cause) = self.take(number, line, &mut request) {
             self.skip(number, Some(text), request, cause);
         }
+        if let Some(warning) = self.feed.take_warning() {
+            self.warn(number, None, warning);
+        }
     }
 
     /// Skips a line that cannot be parsed. It has no `text` if it was too long to keep.

@@ -15,9 +15,9 @@ pub(super) trait Sink {
     fn advance_with(&mut self, tick: u64, keyframe: Option<Keyframe>);
 
     /// Declares a channel on the recorder itself, which says what is wrong with a bad one. A host would only note the
-    /// channel's records as lost.
+    /// channel's records as lost. The id is valid until it is released.
     fn channel(&mut self, spec: ChannelSpec) -> Result<ChannelId, String> {
-        self.recorder().ok_or("nothing is being recorded")?.channel(spec).map_err(|error| error.to_string())
+        self.recorder().ok_or("nothing is being recorded")?.temporary_channel(spec).map_err(|error| error.to_string())
     }
 }
 

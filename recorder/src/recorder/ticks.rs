@@ -67,9 +67,7 @@ impl Recorder {
             return self.keep_tick(tick, keyframe);
         };
         self.tick_shift.get_or_insert(i128::from(next) - i128::from(tick));
-        let refusal = keyframe
-            .as_ref()
-            .and_then(|keyframe| keyframe.refusal(self.channels.recorder, self.shared.settings.keyframe_bytes_max));
+        let refusal = keyframe.as_ref().and_then(|keyframe| self.keyframe_refusal(keyframe));
         let took = keyframe.as_ref().and_then(|keyframe| keyframe.began).map(|began| began.elapsed());
         let chunk_is_complete = next > self.chunk_end
             || self.batch.entries.weight() >= self.shared.settings.chunk_bytes
@@ -155,6 +153,16 @@ impl Recorder {
         }
     }
 
+    /// Why a keyframe for the next tick must be refused; `None` if it can be taken.
+    #[cold]
+    fn keyframe_refusal(&self, keyframe: &Keyframe) -> Option<Refusal> {
+        keyframe.refusal(self.channels.recorder, self.shared.settings.keyframe_bytes_max).or_else(|| {
+            // A keyframe starts a chunk, except that what was recorded before the first tick is in that chunk already.
+            let earlier: &[_] = if self.opened.is_none() { &self.batch.entries.rows } else { &[] };
+            (!self.channels.fit_one_chunk(keyframe.parts.rows.iter().chain(earlier))).then_some(Refusal::TooManyInUse)
+        })
+    }
+
     #[cold]
     fn take_keyframe(&mut self, keyframe: Keyframe, refusal: Option<Refusal>, took: Duration) {
         self.schedule.offered(self.tick);
@@ -166,6 +174,7 @@ impl Recorder {
         self.stats.add_keyframe(keyframe.parts.bytes.len(), took);
         let reset = self.schedule.take_reset() || keyframe.reset;
         self.batch.keyframe = Some((if reset { KeyframeKind::Reset } else { KeyframeKind::Plain }, keyframe.parts));
+        self.channels.admit_keyframe(&mut self.batch);
     }
 
     fn refuse_keyframe(&mut self, keyframe: &Keyframe, reason: Refusal) {

@@ -39,6 +39,10 @@ pub fn info<'a>(read: Option<(&'a Demo, &'a Contents)>) -> impl Serialize {
         gaps: json::list(&demo.map(Demo::gaps).unwrap_or_default()),
         withheld: json::list(&demo.map(Demo::withheld).unwrap_or_default()),
         channels: channels.collect(),
+        other_channels: contents
+            .map(|contents| contents.other_channels)
+            .filter(|usage| usage.records > 0)
+            .map(|usage| OtherChannels { records: usage.records, bytes: usage.bytes }),
         marks: Marks(read),
         files: demo.and_then(|demo| json::Files::if_several(demo.parts(), demo.strays())),
     }
@@ -60,9 +64,17 @@ struct Info<'a, F> {
     gaps: Vec<json::Gap>,
     withheld: Vec<json::Withheld>,
     channels: Vec<Channel<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    other_channels: Option<OtherChannels>,
     marks: Marks<'a>,
     #[serde(flatten)]
     files: Option<json::Files>,
+}
+
+#[derive(Serialize)]
+struct OtherChannels {
+    records: u64,
+    bytes: u64,
 }
 
 #[derive(Serialize)]

@@ -16,10 +16,6 @@ use super::{
 };
 use crate::{Error, ErrorKind, config::Key, ledger::Entry, names::Subfolder, units::size};
 
-/// The inodes that deleting aims to keep free. Each of the 32 files that a host can have open takes up to four: for its
-/// demo, its marker, its hold and its evidence.
-const FREE_INODES: u64 = 128;
-
 /// Why deleting more demos would not make room.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Obstacle {
@@ -181,8 +177,7 @@ fn room_of(rooms: &[(Subfolder, Room)], subfolder: Subfolder) -> Option<Room> {
 }
 
 fn is_short(folder: &Folder, room: &Room) -> bool {
-    // A tiny file system could never keep all of `FREE_INODES` free.
-    room.available_bytes < folder.target_free_bytes() || room.free_inodes < FREE_INODES.min(room.total_inodes / 8)
+    room.available_bytes < folder.target_free_bytes() || room.lacks_inodes()
 }
 
 fn with_freed(room: Room, bytes: u64, inodes: u64) -> Room {

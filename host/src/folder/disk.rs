@@ -1,11 +1,17 @@
 //! What retention asks of the disks under a folder. Tests put a disk that fills, or frees nothing, in their place.
 
-use std::{fs::Metadata, path::Path};
+use std::{fs::Metadata, io, path::Path};
+
+use tickreel_files::{Access, NewFile};
 
 use crate::{
     Error,
     ledger::{Entry, Ledger, NotAppended},
 };
+
+/// The inodes that deleting aims to keep free. Each of the 32 files that a host can have open takes up to four: for its
+/// demo, its marker, its hold and its evidence.
+const FREE_INODES: u64 = 128;
 
 /// What is free on one disk.
 #[derive(Clone, Copy, Debug)]
@@ -17,8 +23,28 @@ pub(crate) struct Room {
     /// The free bytes, with those that are reserved for root. A deletion shows here even while none are available.
     pub free_bytes: u64,
     pub free_inodes: u64,
-    /// 0 if the file system has no fixed number of inodes.
+    /// 0 if the file system has no fixed number of inodes, or does not count them.
     pub total_inodes: u64,
+}
+
+impl Room {
+    pub fn lacks_inodes(&self) -> bool {
+        // A tiny file system could never keep all of `FREE_INODES` free.
+        self.free_inodes < FREE_INODES.min(self.total_inodes / 8)
+    }
+
+    /// Drops a lack of inodes that is not real. Some mounts make the count up: rclone's can always be 0, for which
+    /// every demo would be deleted. `count_with_new_file` gives the free inodes while one more file exists.
+    fn with_inodes_checked(self, count_with_new_file: impl FnOnce() -> io::Result<u64>) -> Self {
+        if !self.lacks_inodes() {
+            return self;
+        }
+        let is_real = match count_with_new_file() {
+            Ok(count) => count != self.free_inodes,
+            Err(error) => matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded),
+        };
+        if is_real { self } else { Self { total_inodes: 0, ..self } }
+    }
 }
 
 pub(crate) trait Disks {
@@ -44,7 +70,12 @@ impl Disks for SystemDisks {
         let disk = fs4::statvfs(folder).ok()?;
         let (available_bytes, free_bytes) = (disk.available_space(), disk.free_space());
         let (device, free_inodes, total_inodes) = device_and_inodes(folder)?;
-        Some(Room { device, available_bytes, free_bytes, free_inodes, total_inodes })
+        let room = Room { device, available_bytes, free_bytes, free_inodes, total_inodes };
+        Some(room.with_inodes_checked(|| {
+            // The file never gets this name, and is deleted when it is dropped.
+            let _file = NewFile::create(&folder.join(".inode-probe"), Access::OWNER)?;
+            Ok(device_and_inodes(folder).map_or(free_inodes, |(_, free_inodes, _)| free_inodes))
+        }))
     }
 }
 
@@ -75,4 +106,19 @@ pub(super) fn freeable_bytes(file: &Metadata) -> Option<u64> {
 #[cfg(not(unix))]
 pub(super) fn freeable_bytes(file: &Metadata) -> Option<u64> {
     Some(file.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lack_of_inodes_is_believed_only_if_a_new_file_fails_or_changes_the_count() {
+        let lacks = |free_inodes, probed: Result<u64, io::ErrorKind>| {
+            let room = Room { device: 0, available_bytes: 0, free_bytes: 0, free_inodes, total_inodes: 1 << 30 };
+            room.with_inodes_checked(|| probed.map_err(Into::into)).lacks_inodes()
+        };
+        assert!(lacks(0, Err(io::ErrorKind::StorageFull)) && lacks(9, Ok(8)));
+        assert!(!lacks(0, Ok(0)) && !lacks(9, Ok(9)) && !lacks(0, Err(io::ErrorKind::PermissionDenied)));
+    }
 }

@@ -11,7 +11,7 @@ use std::{
 
 use tickreel_player::Demo;
 
-use super::{Disks, Folder, SystemDisks, disk::freeable_bytes, entries, order::oldest_first};
+use super::{Folder, disk::freeable_bytes, entries, order::oldest_first};
 use crate::{
     Error,
     config::Key,
@@ -160,13 +160,13 @@ impl Folder {
         let ledgers = ledger::all_in(&self.root.join(ledger::FOLDER))?;
         let (mut history, now) = (self.history.lock().unwrap_or_else(PoisonError::into_inner), SystemTime::now());
         history.update(&ledgers, now);
-        let rooms = [&self.root, &self.subfolder(Subfolder::Matches)].map(|folder| SystemDisks.room(folder));
+        let available = [&self.root, &self.subfolder(Subfolder::Matches)].map(fs4::available_space);
         Ok(Listing {
             demos: oldest_first(demos, &history, &marked, now),
             ledger_bytes: ledgers.iter().filter_map(|path| path.metadata().ok()).map(|file| file.len()).sum(),
             budget_bytes: self.config.mebibytes(Key::BudgetMib),
             hold_percent: self.config.number(Key::HoldPercent),
-            free_bytes: rooms.iter().flatten().map(|room| room.available_bytes).min(),
+            free_bytes: available.into_iter().flatten().min(),
         })
     }
 }

@@ -108,18 +108,19 @@ impl<'a> Site<'a> {
         }
     }
 
-    /// Starts a server, fetches its list of demos once, and ends it.
+    /// Starts a server, fetches every page of its list of demos, and ends it.
     fn serve_listing(&self) -> Outcome {
         let mut server = self.command("serve replays --listen 127.0.0.1:0").stdout(Stdio::piped()).spawn()?;
         let mut fetch = || -> Outcome {
             let mut greeting = String::new();
             BufReader::new(server.stdout.as_mut().ok_or("no output")?).read_line(&mut greeting)?;
             let (_, address) = greeting.trim_end().trim_end_matches('/').rsplit_once("//").ok_or("no address")?;
-            let mut stream = TcpStream::connect(address)?;
-            write!(stream, "GET /demos HTTP/1.0\r\nHost: {address}\r\n\r\n")?;
-            let answer = io::read_to_string(stream)?;
-            let last = self.half.rsplit('/').next().unwrap_or_default();
-            if answer.contains(last) { Ok(()) } else { Err(format!("a demo is not listed in: {answer:.200}").into()) }
+            let listed = count_listed(address)?;
+            if listed == 2 * self.half.split(' ').count() {
+                Ok(())
+            } else {
+                Err(format!("{listed} demos are listed").into())
+            }
         };
         let fetched = fetch();
         server.kill().and_then(|()| server.wait())?;
@@ -131,6 +132,22 @@ impl<'a> Site<'a> {
         let before = children_cpu_seconds()?;
         (0..repeats).try_for_each(|_| step(self))?;
         Ok((children_cpu_seconds()? - before) / repeats as f64)
+    }
+}
+
+/// How many demos the server at `address` lists.
+fn count_listed(address: &str) -> Result<usize, Box<dyn Error>> {
+    let mut listed = 0;
+    let mut query = String::new();
+    loop {
+        let mut stream = TcpStream::connect(address)?;
+        write!(stream, "GET /demos{query} HTTP/1.0\r\nHost: {address}\r\n\r\n")?;
+        let answer = io::read_to_string(stream)?;
+        let (_, body) = answer.split_once("\r\n\r\n").ok_or("the answer has no body")?;
+        let page: serde_json::Value = serde_json::from_str(body)?;
+        listed += page["demos"].as_array().map_or(0, Vec::len);
+        let Some(next) = page["next"].as_str() else { return Ok(listed) };
+        query = format!("?after={next}");
     }
 }
 

@@ -69,14 +69,32 @@ impl Channels {
     }
 
     pub fn channel(&mut self, spec: ChannelSpec, lifetime: Lifetime, batch: &mut Batch) -> Result<ChannelId, Error> {
-        let number = match self.registry.find(&spec) {
-            Some(number) => number,
-            None => self.add(spec, lifetime, batch)?,
-        };
-        if lifetime == Lifetime::Recorder {
+        let known = self.registry.find(&spec);
+        // One forgotten audience would otherwise publish a private channel.
+        if known.is_none_or(|number| self.registry[number].lifetime == Lifetime::Released)
+            && let Some(first) = self.registry.audience_of(spec.name()).filter(|first| *first != spec.audience())
+        {
+            let (name, first, now) = (spec.name(), first.label(), spec.audience().label());
+            return Err(Error::invalid(format!(
+                "channel {name:?} has the audience {first:?} and cannot change to {now:?}"
+            )));
+        }
+        let number = known.map_or_else(|| self.add(spec, lifetime, batch), Ok)?;
+        if self.registry[number].lifetime != Lifetime::Recorder {
             self.registry[number].lifetime = lifetime;
         }
-        Ok(ChannelId { recorder: self.recorder, slot: FIRST_CHANNEL_SLOT + number })
+        Ok(self.id(number))
+    }
+
+    /// Declares a channel for a host's own records, whatever audience the game uses its name with.
+    pub fn hosts_channel(&mut self, spec: ChannelSpec, batch: &mut Batch) -> Result<ChannelId, Error> {
+        let number = self.registry.find(&spec).map_or_else(|| self.add(spec, Lifetime::Released, batch), Ok)?;
+        self.registry[number].is_hosts = true;
+        Ok(self.id(number))
+    }
+
+    fn id(&self, number: u32) -> ChannelId {
+        ChannelId { recorder: self.recorder, slot: FIRST_CHANNEL_SLOT + number }
     }
 
     fn add(&mut self, spec: ChannelSpec, lifetime: Lifetime, batch: &mut Batch) -> Result<u32, Error> {
@@ -84,13 +102,6 @@ impl Channels {
         within(spec.schema().map_or(0, str::len), limits::SCHEMA_BYTES, "bytes in a schema label")?;
         within(spec.audience().label().len(), limits::AUDIENCE_BYTES, "bytes in an audience's label")?;
         within(self.registry.len() + 1, IDS_MAX, "channel ids")?;
-        // One forgotten audience would otherwise publish a private channel.
-        if let Some(first) = self.registry.audience_of(spec.name()).filter(|first| *first != spec.audience()) {
-            let (name, first, now) = (spec.name(), first.label(), spec.audience().label());
-            return Err(Error::invalid(format!(
-                "channel {name:?} has the audience {first:?} and cannot change to {now:?}"
-            )));
-        }
         let number = self.registry.add(spec.clone(), lifetime);
         if matches!(self.tracking, Tracking::AllFit) {
             if self.registry.len() <= limits::CHANNELS
@@ -109,6 +120,14 @@ impl Channels {
         if channel.recorder == self.recorder {
             self.start_counting(batch);
             self.registry.release(channel.slot - FIRST_CHANNEL_SLOT);
+        }
+    }
+
+    /// Ends a host's use of a channel.
+    pub fn release_hosts(&mut self, channel: ChannelId, batch: &mut Batch) {
+        if channel.recorder == self.recorder {
+            self.start_counting(batch);
+            self.registry.release_hosts(channel.slot - FIRST_CHANNEL_SLOT);
         }
     }
 

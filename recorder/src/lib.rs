@@ -69,6 +69,8 @@ pub use pending::Pending;
 pub use pump::Pump;
 pub use recorder::Recorder;
 pub use stats::Stats;
+#[doc(hidden)]
+pub use storage::WrittenChunk;
 pub use storage::{Disk, Storage, StorageFile};
 #[doc(hidden)]
 pub use threads::Threads;

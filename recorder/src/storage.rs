@@ -29,6 +29,22 @@ pub trait StorageFile: Send {
 
     /// Makes the file's bytes and its name outlive a power cut.
     fn sync(&mut self) -> io::Result<()>;
+
+    /// Says that a whole chunk has been appended. This is how a host knows which ticks have reached which file.
+    #[doc(hidden)]
+    fn chunk_written(&mut self, _chunk: WrittenChunk) {}
+}
+
+/// The ticks of a chunk that a file has taken.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub struct WrittenChunk {
+    pub first_tick: u64,
+    pub last_tick: u64,
+    /// Whether the next chunk has more of the last tick.
+    pub continues: bool,
+    /// Whether the chunk before has the beginning of the first tick.
+    pub starts_mid_tick: bool,
 }
 
 /// The file system. It makes missing folders. Where a file system does not support syncing, `sync` does nothing.

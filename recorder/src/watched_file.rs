@@ -7,7 +7,9 @@ use std::{
     task::Poll,
 };
 
-use crate::{Error, Notice, StorageFile, shared::Shared};
+use tickreel_format::raw::{chunk::Fields, encoder::EncodedChunk};
+
+use crate::{Error, Notice, StorageFile, WrittenChunk, shared::Shared};
 
 /// One file of the storage. A call that gives [`Poll::Pending`] did nothing, and must be the next one made again. That
 /// happens only without threads.
@@ -46,6 +48,14 @@ impl WatchedFile {
     pub fn sync(&mut self) -> Poll<Result<(), Error>> {
         let file = self.file.as_mut().expect("a file is created before it is synced");
         self.watch.call("sync it", |_, _| file.sync())
+    }
+
+    pub fn chunk_written(&mut self, chunk: &EncodedChunk) {
+        if let Some(file) = &mut self.file {
+            let Fields { first_tick, last_tick, continues, .. } = chunk.fields;
+            let starts_mid_tick = chunk.starts_mid_tick;
+            file.chunk_written(WrittenChunk { first_tick, last_tick, continues, starts_mid_tick });
+        }
     }
 
     pub fn close(&mut self) {

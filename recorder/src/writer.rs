@@ -209,6 +209,7 @@ impl Writer {
             }
             State::AppendChunk(chunk) => {
                 ready!(self.file.append(&chunk.block)).map_err(at_tick(chunk.fields.first_tick))?;
+                self.file.chunk_written(chunk);
                 self.after_chunk(&chunk.fields)
             }
             State::SyncChunk { first_tick } => {

@@ -59,6 +59,8 @@ pub struct EncodedChunk {
     pub block: Vec<u8>,
     /// The chunk's ticks, flags and gaps.
     pub fields: Fields,
+    /// Whether the chunk before has the beginning of this one's first tick.
+    pub starts_mid_tick: bool,
     /// The chain's link after the chunk.
     pub link: Digest,
     /// The chunk's public marks, for the index.
@@ -199,11 +201,20 @@ impl ChunkEncoder {
             builder = builder.section(audience, lane.main.store(&packer.main, self.level)?, bulk)?;
         }
         let (block, link) = builder.finish(self.key.as_ref());
+        let starts_mid_tick = self.tip.continues;
         self.tip = fields.tip(link);
         if self.packer.capacity() > KEPT_BUFFER_BYTES {
             self.packer = Packer::default();
         }
-        Ok(EncodedChunk { block, fields, link, marks: public_marks(&inputs[0].items)?, withheld_bytes, dictionary })
+        Ok(EncodedChunk {
+            block,
+            fields,
+            starts_mid_tick,
+            link,
+            marks: public_marks(&inputs[0].items)?,
+            withheld_bytes,
+            dictionary,
+        })
     }
 
     /// Whether the open segment has room for the channels and audiences that the next chunk adds to it.

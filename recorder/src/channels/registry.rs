@@ -8,22 +8,30 @@ use std::{
 
 use tickreel_format::{Audience, ChannelSpec};
 
-/// How long a channel's id must stay valid.
+/// How long the game needs a channel's id to stay valid.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Lifetime {
     /// As long as the recorder, since the game may have kept a copy of the id.
     Recorder,
     /// Until the channel is released.
     Temporary,
-    /// The channel has been released, and its number is waiting to be reused.
+    /// The game has released the channel, or has never declared it.
     Released,
 }
 
 pub(super) struct Channel {
     pub spec: ChannelSpec,
     pub lifetime: Lifetime,
+    /// Whether a host uses the channel for its own records.
+    pub is_hosts: bool,
     /// Whether the open chunk uses the channel. It is kept up only once use is being counted.
     pub is_in_chunk: bool,
+}
+
+impl Channel {
+    fn is_unused(&self) -> bool {
+        self.lifetime == Lifetime::Released && !self.is_hosts
+    }
 }
 
 #[derive(Default)]
@@ -48,16 +56,20 @@ impl Registry {
         candidates.map(|(.., number)| *number).find(|number| self[*number].spec == *spec)
     }
 
-    /// The audience of the channels with this name, which all have the same one.
+    /// The audience that the game must give a channel with this name: that of its own channels so far, or that of a
+    /// host's private one. A host's public `roster` or `map` leaves the name free.
     pub fn audience_of(&self, name: &str) -> Option<&Audience> {
         let hash = self.hasher.hash_one(name) as u32;
-        let candidates = self.index.range((hash, 0, 0)..=(hash, u32::MAX, u32::MAX));
-        candidates.map(|(.., number)| &self[*number].spec).find(|spec| spec.name() == name).map(ChannelSpec::audience)
+        let candidates = self.index.range((hash, 0, 0)..=(hash, u32::MAX, u32::MAX)).map(|(.., number)| &self[*number]);
+        let named = candidates.filter(|channel| channel.spec.name() == name);
+        let games = named.clone().find(|channel| channel.lifetime != Lifetime::Released);
+        let first = games.or_else(|| named.clone().find(|channel| !channel.spec.audience().is_public()));
+        first.map(|channel| channel.spec.audience())
     }
 
     /// Adds a channel that [`find`](Self::find) does not know, and returns its number.
     pub fn add(&mut self, spec: ChannelSpec, lifetime: Lifetime) -> u32 {
-        let channel = Channel { spec, lifetime, is_in_chunk: false };
+        let channel = Channel { spec, lifetime, is_hosts: false, is_in_chunk: false };
         let number = if let Some(number) = self.free_numbers.pop() {
             self[number] = channel;
             number
@@ -69,22 +81,35 @@ impl Registry {
         number
     }
 
-    /// Forgets a temporary channel. Its number is reused once the open chunk no longer refers to it.
+    /// Ends the game's use of a temporary channel.
     pub fn release(&mut self, number: u32) {
-        if self[number].lifetime != Lifetime::Temporary {
-            return;
+        if self[number].lifetime == Lifetime::Temporary {
+            self[number].lifetime = Lifetime::Released;
+            self.forget_if_unused(number);
         }
-        self.index.remove(&self.key(&self[number].spec, number));
-        self[number].lifetime = Lifetime::Released;
-        if !self[number].is_in_chunk {
-            self.free_numbers.push(number);
+    }
+
+    /// Ends a host's use of a channel.
+    pub fn release_hosts(&mut self, number: u32) {
+        if std::mem::take(&mut self[number].is_hosts) {
+            self.forget_if_unused(number);
+        }
+    }
+
+    /// The number of a forgotten channel is reused once the open chunk no longer refers to it.
+    fn forget_if_unused(&mut self, number: u32) {
+        if self[number].is_unused() {
+            self.index.remove(&self.key(&self[number].spec, number));
+            if !self[number].is_in_chunk {
+                self.free_numbers.push(number);
+            }
         }
     }
 
     /// Notes that the chunk which used this channel has been closed.
     pub fn leave_chunk(&mut self, number: u32) {
         self[number].is_in_chunk = false;
-        if self[number].lifetime == Lifetime::Released {
+        if self[number].is_unused() {
             self.free_numbers.push(number);
         }
     }

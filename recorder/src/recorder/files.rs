@@ -17,12 +17,14 @@ use crate::{
     shared::OpenFileGuard,
 };
 
-/// How many files can be open at once. Each has a thread and a queue, which a hung disk never gives back.
-const OPEN_FILES_MAX: usize = 32;
 /// How long a panicking game waits for its demo to be sealed.
 const PANIC_WAIT: Duration = Duration::from_secs(2);
 
 impl Recorder {
+    /// How many files can be open at once. Each has a thread and a queue, which a hung disk never gives back.
+    #[doc(hidden)]
+    pub const OPEN_FILES_MAX: usize = 32;
+
     /// Saves the ticks around now from the ring into a new file. Clips may overlap each other and the match file.
     ///
     /// The clip is sealed once the recorder has advanced past its last tick, or is finished. The evidence comes when
@@ -148,8 +150,9 @@ impl Recorder {
     }
 
     fn open_file(&mut self, path: PathBuf, from_tick: u64, clip_end: Option<u64>) -> Result<Pending<Evidence>, Error> {
-        if self.shared.counters.open_files.load(SeqCst) >= OPEN_FILES_MAX {
-            let error = Error::new(ErrorKind::Busy, format!("{OPEN_FILES_MAX} files are already being written"));
+        if self.shared.counters.open_files.load(SeqCst) >= Self::OPEN_FILES_MAX {
+            let error =
+                Error::new(ErrorKind::Busy, format!("{} files are already being written", Self::OPEN_FILES_MAX));
             return Err(error.in_file(&path));
         }
         let (result, pending) = pending(&self.shared.mode);

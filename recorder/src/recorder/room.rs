@@ -30,6 +30,19 @@ impl Recorder {
         self.channels.release(channel, &mut self.batch);
     }
 
+    /// Declares a channel for a host's own roster, map, chat or events. The game may use the same name with another
+    /// audience. The id is valid until [`release_hosts_channel`](Self::release_hosts_channel).
+    #[doc(hidden)]
+    pub fn hosts_channel(&mut self, spec: ChannelSpec) -> Result<ChannelId, Error> {
+        self.channels.hosts_channel(spec, &mut self.batch)
+    }
+
+    /// Forgets a host's channel, unless the game has declared it too.
+    #[doc(hidden)]
+    pub fn release_hosts_channel(&mut self, channel: ChannelId) {
+        self.channels.release_hosts(channel, &mut self.batch);
+    }
+
     /// Records on a channel that may be foreign, or whose use must be counted.
     #[cold]
     pub(super) fn record_checked(&mut self, channel: ChannelId, payload: &[u8]) {

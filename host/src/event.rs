@@ -5,7 +5,7 @@ use std::{
     fmt,
     path::PathBuf,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use tickreel_player::printable;
@@ -25,7 +25,8 @@ pub enum Trouble {
     /// Match files are not being written, as on a full disk. The ring goes on, and match files resume once they can be
     /// written.
     Paused,
-    /// The recorder refused or dropped records, or keyframes. The demo notes what is lost.
+    /// Records or keyframes were refused or dropped, which the demo notes as a gap; or ticks reached no match file, which
+    /// the next match file notes in a mark of the kind `loss`.
     Loss,
     /// The disk is slow, or a file starts without a keyframe.
     Recorder,
@@ -33,10 +34,12 @@ pub enum Trouble {
     Holds,
     /// Listing, deleting, holding, or writing the ledger or an evidence file failed.
     Folder,
+    /// The game gave a late tick, or named a player who had not joined. Nothing is lost.
+    Input,
 }
 
 impl Trouble {
-    /// `paused`, `loss`, `recorder`, `holds` or `folder`.
+    /// `paused`, `loss`, `recorder`, `holds`, `folder` or `input`.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Paused => "paused",
@@ -44,6 +47,7 @@ impl Trouble {
             Self::Recorder => "recorder",
             Self::Holds => "holds",
             Self::Folder => "folder",
+            Self::Input => "input",
         }
     }
 }
@@ -57,7 +61,7 @@ pub enum HostEvent {
     Clip(SavedClip),
     /// A match file, or a part of one, is sealed and synced.
     MatchSealed(Box<Evidence>),
-    /// A hold that the console asked for is in place.
+    /// A hold is in place that the console asked for, or that stands in for an offence's failed clip.
     #[non_exhaustive]
     Held {
         /// The hold's name.
@@ -81,6 +85,17 @@ pub enum HostEvent {
     },
     /// Match files reach the disk again, after [`Trouble::Paused`].
     Resumed,
+    /// The demo numbers the game's ticks in another way from here on, usually because the game's counter has started
+    /// again. The demo has a mark of the kind `restart` there.
+    #[non_exhaustive]
+    Renumbered {
+        /// The game's tick before.
+        from: u64,
+        /// The game's tick now.
+        tick: u64,
+        /// What the demo and its evidence call that tick. Later ticks keep the same distance.
+        demo_tick: u64,
+    },
 }
 
 impl fmt::Display for HostEvent {
@@ -102,14 +117,21 @@ impl fmt::Display for HostEvent {
             Self::Released { name } => format!("the hold \"{name}\" is released"),
             Self::Trouble { message, .. } => message.clone(),
             Self::Resumed => "match files are being written again".into(),
+            Self::Renumbered { from, tick, demo_tick } => {
+                format!("the game's tick went from {from} to {tick}, which is tick {demo_tick} in the demo")
+            }
         }))
     }
 }
 
 /// Logs events and queues them for the game. The game's thread and the keeper's share it. Its lock is never held during
 /// a call to the disk or the log.
-#[derive(Clone, Default)]
-pub(crate) struct Reporter(Arc<Mutex<State>>);
+#[derive(Clone)]
+pub(crate) struct Reporter {
+    state: Arc<Mutex<State>>,
+    /// Tells the steady time.
+    time: Arc<dyn Fn() -> Duration + Send + Sync>,
+}
 
 #[derive(Default)]
 struct State {
@@ -119,14 +141,18 @@ struct State {
 
 /// The time after a report during which more trouble of that kind is only counted.
 struct Quiet {
-    since: Instant,
+    since: Duration,
     /// How many repeats were not reported, and the message of the last one.
     suppressed: Option<(u64, String)>,
 }
 
 impl Reporter {
+    pub fn new(time: impl Fn() -> Duration + Send + Sync + 'static) -> Self {
+        Self { state: Arc::default(), time: Arc::new(time) }
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn next_event(&self) -> Option<HostEvent> {
@@ -155,10 +181,10 @@ impl Reporter {
 
     /// Reports trouble that may repeat. Repeats within the quiet time are only counted.
     pub fn trouble(&self, kind: Trouble, message: impl fmt::Display) {
-        self.trouble_at(Instant::now(), kind, message.to_string());
+        self.trouble_at((self.time)(), kind, message.to_string());
     }
 
-    fn trouble_at(&self, now: Instant, kind: Trouble, message: String) {
+    fn trouble_at(&self, now: Duration, kind: Trouble, message: String) {
         self.flush(Some(now));
         let mut state = self.state();
         if let Some(quiet) = state.quiet.get_mut(&kind) {
@@ -171,7 +197,7 @@ impl Reporter {
     }
 
     /// Reports the counted repeats whose quiet time is over at `now` or, with `None`, all of them.
-    pub fn flush(&self, now: Option<Instant>) {
+    pub fn flush(&self, now: Option<Duration>) {
         let mut due = Vec::new();
         self.state().quiet.retain(|kind, quiet| {
             if now.is_some_and(|now| now < quiet.since + QUIET_TIME) {
@@ -195,7 +221,7 @@ mod tests {
 
     #[test]
     fn repeats_are_counted_into_one_line_a_minute() {
-        let (reporter, start) = (Reporter::default(), Instant::now());
+        let (reporter, start) = (Reporter::new(|| Duration::ZERO), Duration::from_secs(5));
         for second in 0..150 {
             reporter.trouble_at(start + Duration::from_secs(second), Trouble::Loss, format!("lost\n{second}"));
         }

@@ -23,6 +23,8 @@ use std::{
 pub(crate) use tickreel_files::sync_folder;
 use tickreel_files::{HOST_SUBFOLDERS, is_contended};
 
+#[cfg(test)]
+pub(crate) use self::disk::Room;
 pub(crate) use self::{
     disk::{Disks, SystemDisks},
     sweep::{SETTLE_POLL, Sweeper, Swept},

@@ -1,41 +1,47 @@
-//! The service as the game sees it.
+//! The host as the game sees it.
+//!
+//! Behind it, [`service`] joins these state machines to the recorder and the keeper. Each is given the time.
+//!
+//! | Module | Decides |
+//! |---|---|
+//! | [`counter`] | which of the demo's ticks each of the game's goes on |
+//! | [`people`] | whether the server is empty |
+//! | [`match_file`] | when a match file starts, stops and pauses |
+//! | [`coverage`] | which ticks have reached no match file |
+//! | [`clips`] | when a clip starts, is tried again, or fails |
+//! | [`holds`] | which parts are held in place of a failed clip |
 
 mod builder;
 mod clips;
 mod console;
+mod counter;
+mod coverage;
+mod holds;
+mod losses;
 mod match_file;
+mod matches;
+#[cfg(test)]
+#[path = "../tests/unit/model/mod.rs"]
+mod model;
+mod parts;
 mod people;
+mod recording;
+mod roster;
+mod saving;
+mod service;
 mod status;
 mod ticks;
+mod time;
 
-use std::{
-    fmt,
-    path::PathBuf,
-    sync::Arc,
-    thread,
-    time::{Duration, Instant, SystemTime},
-};
+use std::fmt;
 
 use serde::Serialize;
-use tickreel_recorder::{
-    ChannelId, ChannelSpec, Evidence, Header, LateNotices, Mark, Notice, Pending, Recorder, Threads,
-};
+use tickreel_recorder::{ChannelId, ChannelSpec, Header, Mark, Recorder};
 
 pub use self::builder::HostBuilder;
-pub(crate) use self::ticks::TICK_MAX;
-use self::{clips::Clips, match_file::MatchFile, people::People, ticks::Ticks};
-use crate::{
-    Config, Folder, HostEvent, Trouble,
-    config::Key,
-    event::Reporter,
-    keeper::Keeper,
-    names::{Namer, Subfolder},
-};
-
-/// How long shutting down waits, so that a hung disk cannot keep a server alive.
-const EXIT_WAIT: Duration = Duration::from_secs(10);
-
-type Clock = Arc<dyn Fn() -> SystemTime + Send + Sync>;
+pub(crate) use self::counter::TICK_MAX;
+use self::service::{Service, Site};
+use crate::{Config, HostEvent, event::Reporter};
 
 /// Records a server for as long as it runs. See the [crate's example](crate).
 ///
@@ -47,27 +53,6 @@ pub struct Host {
     /// `None` if it is off, or has been shut down.
     service: Option<Box<Service>>,
     reporter: Option<Reporter>,
-}
-
-struct Service {
-    folder: Folder,
-    keeper: Keeper,
-    /// The keeper's thread, and those of every recording so far.
-    threads: Threads,
-    reporter: Reporter,
-    clock: Clock,
-    blocking: bool,
-    namer: Namer,
-    recorder: Option<Recorder>,
-    /// Recordings that have ended, and the files of this one that have been stopped, until they are sealed.
-    ended: Vec<LateNotices>,
-    sealing: Vec<Pending<Evidence>>,
-    ticks: Ticks,
-    match_file: MatchFile,
-    clips: Clips,
-    people: People,
-    /// What had been written when the keeper was last nudged.
-    swept_at_bytes: u64,
 }
 
 impl Host {
@@ -103,7 +88,10 @@ impl Host {
     /// Declares a channel of the current recording. What is recorded on one that could not be declared is noted as
     /// lost.
     pub fn channel(&mut self, spec: impl Into<ChannelSpec>) -> ChannelId {
-        self.service.as_mut().map_or(ChannelId::INVALID, |service| service.channel(spec.into()))
+        match self.service.as_deref_mut() {
+            Some(Service { recording: Some(recording), site, .. }) => recording.channel(spec.into(), &site.reporter),
+            _ => ChannelId::INVALID,
+        }
     }
 
     /// Records a payload on the current tick.
@@ -131,14 +119,14 @@ impl Host {
     /// The recorder, for its header, tick and stats.
     #[inline]
     pub fn recorder(&self) -> Option<&Recorder> {
-        self.service.as_ref()?.recorder.as_ref()
+        Some(&self.service.as_ref()?.recording.as_ref()?.recorder)
     }
 
     /// The recorder, for what the host does not offer, such as a receipt. Leave its ticks, its match file and its
     /// notices to the host.
     #[inline]
     pub fn recorder_mut(&mut self) -> Option<&mut Recorder> {
-        self.service.as_mut()?.recorder.as_mut()
+        Some(&mut self.service.as_mut()?.recording.as_mut()?.recorder)
     }
 
     /// The next thing that happened, also after shutting down. A game need not take them: the last 4,096 are kept.
@@ -162,7 +150,7 @@ impl Host {
     }
 
     pub(crate) fn config(&self) -> Option<&Config> {
-        self.service.as_deref().map(Service::config)
+        self.service.as_ref().map(|service| service.site.config())
     }
 }
 
@@ -175,130 +163,5 @@ impl Drop for Host {
 impl fmt::Debug for Host {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Host").field("recorder", &self.recorder()).finish_non_exhaustive()
-    }
-}
-
-impl Service {
-    fn config(&self) -> &Config {
-        self.folder.config()
-    }
-
-    fn begin(&mut self, header: Header) {
-        self.end_recording();
-        let header = if header.server().is_empty() { header.with_server(self.config().server()) } else { header };
-        (self.ticks, self.people) = (Ticks::new(header.tick_rate()), People::new(&header));
-        let clock = self.clock.clone();
-        let builder = Recorder::builder(header).storage(self.keeper.storage.clone()).clock(move || clock());
-        let started = self.config().apply(builder.blocking(self.blocking).threads(self.threads.clone())).start();
-        let failed = |error| self.reporter.alarm(Trouble::Loss, format_args!("nothing is being recorded: {error}"));
-        (self.recorder, self.swept_at_bytes) = (started.map_err(failed).ok(), 0);
-        self.match_file.recording_began();
-    }
-
-    fn end_recording(&mut self) {
-        self.start_waiting_clips();
-        let Some(recorder) = self.recorder.take() else { return };
-        self.ended.push(recorder.late_notices());
-        self.sealing.push(recorder.finish());
-        self.match_file.recording_ended();
-        self.clips.recording_ended();
-    }
-
-    fn channel(&mut self, spec: ChannelSpec) -> ChannelId {
-        let declared = self.recorder.as_mut().map(|recorder| recorder.channel(spec));
-        declared
-            .and_then(|id| id.map_err(|error| self.reporter.trouble(Trouble::Loss, error)).ok())
-            .unwrap_or(ChannelId::INVALID)
-    }
-
-    /// The path for a new demo of the current recording.
-    fn new_path(&mut self, subfolder: Subfolder, label: &str) -> Option<PathBuf> {
-        let id = self.recorder.as_ref()?.header().recording_id();
-        Some(self.folder.subfolder(subfolder).join(self.namer.next((self.clock)(), label, id)))
-    }
-
-    /// Acts on what the other threads have found. It runs ten times a second.
-    fn look_around(&mut self) {
-        // Asked first, since a file's notices come before its result.
-        let all_sealed = self.sealing.iter().all(|file| file.result().is_some()) && self.clips.is_empty();
-        self.sealing.retain(|file| file.result().is_none());
-        while let Some(notice) =
-            self.ended.iter_mut().find_map(Iterator::next).or_else(|| self.recorder.as_mut()?.next_notice())
-        {
-            self.take_notice(notice);
-        }
-        if all_sealed {
-            self.ended.clear();
-        }
-        self.watch_room();
-        self.tend_match_file();
-        self.tend_clips();
-        self.reporter.flush(Some(Instant::now()));
-    }
-
-    fn take_notice(&mut self, notice: Notice) {
-        let is_on = |subfolder: Subfolder, path: Option<&std::path::Path>| {
-            path.is_some_and(|path| path.starts_with(self.folder.subfolder(subfolder)))
-        };
-        match notice {
-            Notice::FileFinished(evidence) if is_on(Subfolder::Matches, evidence.path()) => {
-                self.reporter.tell(HostEvent::MatchSealed(evidence))
-            }
-            Notice::Failed(error) if is_on(Subfolder::Matches, error.path()) => self.match_file_failed(&error),
-            // A clip tells of itself.
-            Notice::FileFinished(_) => {}
-            Notice::Failed(error)
-                if is_on(Subfolder::Clips, error.path()) || is_on(Subfolder::Evidence, error.path()) => {}
-            // Without any keyframes, that is how the game wants it.
-            Notice::NoKeyframe { .. }
-                if self.recorder.as_ref().is_none_or(|recorder| recorder.stats().keyframes() == 0) => {}
-            Notice::NoKeyframe { .. } | Notice::FileStalled { .. } => self.reporter.trouble(Trouble::Recorder, notice),
-            _ => self.reporter.trouble(Trouble::Loss, notice),
-        }
-    }
-
-    /// Has the keeper prune before what has been written could matter to the budget or the floor.
-    fn watch_room(&mut self) {
-        let written = self.recorder.as_ref().map_or(0, |recorder| recorder.stats().written_bytes());
-        let step = (self.config().mebibytes(Key::BudgetMib) / 32).min(self.folder.floor_bytes() / 8);
-        if written.saturating_sub(self.swept_at_bytes) >= step {
-            self.swept_at_bytes = written;
-            self.keeper.nudge();
-            self.catch_up();
-        }
-    }
-
-    /// In a simulation, lets the keeper do what it would have had time for.
-    fn catch_up(&self) {
-        if self.blocking {
-            self.keeper.flush(Instant::now() + EXIT_WAIT);
-        }
-    }
-
-    fn shut_down(mut self) {
-        let deadline = Instant::now() + EXIT_WAIT;
-        let wait_until = |service: &mut Self, done: fn(&Self) -> bool| {
-            while !done(service) && Instant::now() < deadline {
-                if service.clips.await_ticks() {
-                    service.end_tick();
-                }
-                thread::sleep(Duration::from_millis(2));
-                service.look_around();
-            }
-        };
-        // Clips that wait for a place among the open files need the recorder.
-        wait_until(&mut self, |service| !service.clips.has_queue());
-        self.end_recording();
-        let is_closed =
-            |service: &Self| service.ended.is_empty() && service.clips.is_empty() && service.keeper.storage.is_idle();
-        wait_until(&mut self, is_closed);
-        if !(is_closed(&self) && self.keeper.flush(deadline)) {
-            let message = "the disk did not answer in time to shut down; open demos will be unfinished";
-            self.reporter.alarm(Trouble::Loss, message);
-        }
-        self.give_up_clips();
-        drop(self.keeper);
-        self.threads.join_until(deadline);
-        self.reporter.flush(None);
     }
 }

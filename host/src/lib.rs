@@ -39,6 +39,7 @@ pub mod jsonl;
 mod keeper;
 mod ledger;
 mod names;
+mod runtime;
 mod saved;
 mod units;
 

@@ -51,6 +51,11 @@ pub(crate) trait Disks {
     /// The room on the disk that has this folder, if the system tells.
     fn room(&self, folder: &Path) -> Option<Room>;
 
+    /// The bytes that a server may write in this folder. Unlike [`room`](Self::room), this never makes a file.
+    fn available_bytes(&self, folder: &Path) -> Option<u64> {
+        self.room(folder).map(|room| room.available_bytes)
+    }
+
     /// As [`Ledger::append_if`].
     fn append_if(
         &self,
@@ -66,6 +71,10 @@ pub(crate) trait Disks {
 pub(crate) struct SystemDisks;
 
 impl Disks for SystemDisks {
+    fn available_bytes(&self, folder: &Path) -> Option<u64> {
+        fs4::available_space(folder).ok()
+    }
+
     fn room(&self, folder: &Path) -> Option<Room> {
         let disk = fs4::statvfs(folder).ok()?;
         let (available_bytes, free_bytes) = (disk.available_space(), disk.free_space());

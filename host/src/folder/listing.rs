@@ -11,7 +11,7 @@ use std::{
 
 use tickreel_player::Demo;
 
-use super::{Folder, disk::freeable_bytes, entries, order::oldest_first};
+use super::{Disks, Folder, SystemDisks, disk::freeable_bytes, entries, order::oldest_first};
 use crate::{
     Error,
     config::Key,
@@ -128,6 +128,10 @@ impl Listing {
 impl Folder {
     /// Lists tickreel's own demos: regular files in `matches`, `clips` and `evidence` with a name that a host gives.
     pub fn list(&self) -> Result<Listing, Error> {
+        self.list_on(&SystemDisks)
+    }
+
+    pub(super) fn list_on(&self, disks: &dyn Disks) -> Result<Listing, Error> {
         let mut demos = Vec::new();
         for subfolder in Subfolder::ALL {
             for (name, entry) in
@@ -160,7 +164,7 @@ impl Folder {
         let ledgers = ledger::all_in(&self.root.join(ledger::FOLDER))?;
         let (mut history, now) = (self.history.lock().unwrap_or_else(PoisonError::into_inner), SystemTime::now());
         history.update(&ledgers, now);
-        let available = [&self.root, &self.subfolder(Subfolder::Matches)].map(fs4::available_space);
+        let available = [&self.root, &self.subfolder(Subfolder::Matches)].map(|folder| disks.available_bytes(folder));
         Ok(Listing {
             demos: oldest_first(demos, &history, &marked, now),
             ledger_bytes: ledgers.iter().filter_map(|path| path.metadata().ok()).map(|file| file.len()).sum(),

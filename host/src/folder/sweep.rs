@@ -54,7 +54,7 @@ impl Sweeper {
     /// What a sweep would do if each deletion freed its space. It changes nothing.
     pub fn dry_run(&self, now: SystemTime) -> Result<Swept, Error> {
         let (folder, disks, clock) = (&self.deleter.folder, &*self.deleter.disks, (self.clock)());
-        let listing = folder.list()?;
+        let listing = folder.list_on(&*self.deleter.disks)?;
         let mut chooser = Chooser::new(folder, disks, &listing, now);
         chooser.unfreed = Unfreed::load(&folder.root)?;
         chooser.measure(disks, clock);
@@ -83,7 +83,7 @@ impl Sweeper {
         mut between_batches: impl FnMut() -> ControlFlow<()>,
     ) -> Result<Swept, Error> {
         let folder = self.deleter.folder.clone();
-        let listing = folder.list()?;
+        let listing = folder.list_on(&*self.deleter.disks)?;
         let mut chooser = Chooser::new(&folder, &*self.deleter.disks, &listing, now);
         // The lock is not needed for an idle sweep, unless there is stored state to bring up to date.
         let mut is_due = !self.unfreed()?.is_empty()
@@ -107,7 +107,7 @@ impl Sweeper {
         }
         drop(queue);
         let is_unchanged = deletions.is_empty() && chooser.used_bytes() == listing.used_bytes();
-        let listing = if is_unchanged { listing } else { folder.list()? };
+        let listing = if is_unchanged { listing } else { folder.list_on(&*self.deleter.disks)? };
         Ok(self.outcome(chooser, deletions, listing))
     }
 

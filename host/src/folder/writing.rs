@@ -10,7 +10,7 @@ use std::{
     io,
     path::{Path, PathBuf},
     sync::{
-        Arc, Mutex, PoisonError,
+        Arc, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicUsize, Ordering::SeqCst},
     },
     time::Duration,
@@ -41,8 +41,6 @@ struct Inner {
     storage: Box<dyn Storage>,
     /// The hold for each demo that is about to be made. The lock is never kept over a call to the disk.
     planned_holds: Mutex<HashMap<String, String>>,
-    /// The match file or part that was made last.
-    newest_match: Mutex<Option<PathBuf>>,
     open_files: AtomicUsize,
     on_close: Box<dyn Fn() + Send + Sync>,
 }
@@ -62,27 +60,21 @@ impl FolderStorage {
             folder,
             storage,
             planned_holds: Mutex::default(),
-            newest_match: Mutex::default(),
             open_files: 0.into(),
             on_close: Box::new(on_close),
         }))
     }
 
-    /// Asks for a demo to be held from the moment that it is created or, with `None`, cancels that. Returns the hold
-    /// that was asked for before.
-    pub fn hold_on_creation(&self, demo: &str, hold: Option<&str>) -> Option<String> {
-        let mut planned_holds = self.0.planned_holds.lock().unwrap_or_else(PoisonError::into_inner);
+    /// Asks for a demo to be held from the moment that it is created or, with `None`, forgets that request.
+    pub fn hold_on_creation(&self, demo: &str, hold: Option<&str>) {
         match hold {
-            Some(hold) => planned_holds.insert(demo.into(), hold.into()),
-            None => planned_holds.remove(demo),
-        }
+            Some(hold) => self.planned_holds().insert(demo.into(), hold.into()),
+            None => self.planned_holds().remove(demo),
+        };
     }
 
-    /// The latest part of the match whose first part is `first`.
-    pub fn newest_part(&self, first: &Path) -> PathBuf {
-        let stem = |path: &Path| Some(names::parse(path.file_name()?.to_str()?)?.stem.to_owned());
-        let newest = self.0.newest_match.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        newest.filter(|newest| stem(newest) == stem(first)).unwrap_or_else(|| first.into())
+    fn planned_holds(&self) -> MutexGuard<'_, HashMap<String, String>> {
+        self.0.planned_holds.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Whether every file that this storage made has been closed.
@@ -111,7 +103,7 @@ impl Storage for FolderStorage {
         let Some(name) = name.filter(|_| path.starts_with(&self.0.folder.root)) else {
             return self.0.storage.create(path);
         };
-        let (folder, hold) = (self.0.folder.root.join(WRITING), self.hold_on_creation(name, None));
+        let (folder, hold) = (self.0.folder.root.join(WRITING), self.planned_holds().get(name).cloned());
         let mut made = vec![folder.join(name)];
         let mut create = || {
             fs::create_dir_all(&folder)?;
@@ -132,9 +124,6 @@ impl Storage for FolderStorage {
         match create() {
             Ok(file) => {
                 self.0.open_files.fetch_add(1, SeqCst);
-                if path.starts_with(self.0.folder.subfolder(Subfolder::Matches)) {
-                    *self.0.newest_match.lock().unwrap_or_else(PoisonError::into_inner) = Some(path.into());
-                }
                 Ok(Box::new(file))
             }
             Err(error) => {

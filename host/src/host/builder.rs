@@ -2,10 +2,17 @@
 
 use std::{fmt, sync::Arc, time::SystemTime};
 
-use tickreel_recorder::{Disk, Storage, Threads, TickRate};
+use tickreel_recorder::{Disk, Storage};
 
-use super::{Clips, Clock, Host, MatchFile, People, Service, Ticks};
-use crate::{Config, Folder, Trouble, event::Reporter, keeper::Keeper, names::Namer};
+use super::{Host, Service, Site, service::Clock};
+use crate::{
+    Config, Folder, Trouble,
+    event::Reporter,
+    folder::{Disks, Sweeper, SystemDisks},
+    keeper::Keeper,
+    names::Namer,
+    runtime::{Runtime, Threaded},
+};
 
 /// Sets a [`Host`] up for a test or a simulation. A live server needs only [`Host::start`].
 #[must_use]
@@ -38,34 +45,29 @@ impl HostBuilder {
 
     /// Starts it, without waiting for the disk.
     pub fn start(self) -> Host {
+        self.start_on(Arc::new(Threaded::new()), SystemDisks)
+    }
+
+    pub(super) fn start_on(self, runtime: Arc<dyn Runtime>, disks: impl Disks + Send + 'static) -> Host {
         if !self.config.is_enabled() {
             return Host { service: None, reporter: None };
         }
-        let (folder, reporter) = (Folder::new(&self.config), Reporter::default());
-        let threads = Threads::default();
-        let failed = |error| {
-            reporter.alarm(Trouble::Loss, format_args!("nothing is being recorded: cannot start a thread: {error}"))
+        let folder = Folder::new(&self.config);
+        let time = runtime.clone();
+        let reporter = Reporter::new(move || time.now());
+        let service = match Keeper::start(&folder, self.storage, Sweeper::new(&folder, disks), &reporter, &runtime) {
+            Ok(keeper) => {
+                let namer = Namer { server: self.config.server().into(), count: 0 };
+                let site = Site { folder, keeper, reporter: reporter.clone(), clock: self.clock, namer };
+                Some(Box::new(Service::new(site, runtime, self.blocking)))
+            }
+            Err(error) => {
+                let message = format_args!("nothing is being recorded: cannot start a thread: {error}");
+                reporter.alarm(Trouble::Loss, message);
+                None
+            }
         };
-        let service =
-            Keeper::start(&folder, self.storage, &reporter, &threads).map_err(failed).ok().map(|keeper| Service {
-                folder,
-                keeper,
-                threads,
-                reporter: reporter.clone(),
-                clock: self.clock,
-                blocking: self.blocking,
-                namer: Namer { server: self.config.server().into(), count: 0 },
-                recorder: None,
-                ended: Vec::new(),
-                sealing: Vec::new(),
-                ticks: Ticks::new(TickRate::hz(1)),
-                match_file: MatchFile::default(),
-                clips: Clips::default(),
-                people: People::default(),
-                swept_at_bytes: 0,
-            });
-        service.iter().for_each(Service::catch_up);
-        Host { service: service.map(Box::new), reporter: Some(reporter) }
+        Host { service, reporter: Some(reporter) }
     }
 }
 

@@ -1,24 +1,35 @@
-//! Clips and evidence, from the request to the result.
+//! The state machine for clips and evidence, from the request to the result. It is given the time.
 
-use std::{
-    path::PathBuf,
-    time::{Duration, Instant},
+use std::time::Duration;
+
+use tickreel_recorder::{Clip, Evidence, Pending, Recorder};
+
+use super::{
+    Site,
+    holds::{Holds, StandIn},
+    recording::Recording,
+    time::{Deadline, Now},
 };
-
-use tickreel_recorder::{Clip, Evidence, Mark, Pending, limits};
-
-use super::{Host, Service, ticks::Delay};
-use crate::{Error, ErrorKind, HostEvent, Offence, SavedClip, config::Key, keeper::Job, names::Subfolder};
+use crate::{Error, ErrorKind, HostEvent, SavedClip, config::Key, keeper::Job, names::Subfolder};
 
 /// Clips that can be under way at once, as in a wave of bans.
 const CLIPS_MAX: usize = 1024;
 /// Those that are written at once. The recorder's other places are kept for the match.
-const OPEN_CLIPS_MAX: usize = 24;
+const OPEN_CLIPS_MAX: usize = Recorder::OPEN_FILES_MAX - 8;
 /// The waits before evidence is tried again. Pruning often makes room on a full disk in a moment.
 const RETRY_TIMES: [Duration; 3] = [Duration::from_secs(1), Duration::from_secs(4), Duration::from_secs(15)];
+const LEFT_THE_RING: &str = "its moment left the ring while it waited for other files";
 
 #[derive(Default)]
 pub(super) struct Clips(Vec<Request>);
+
+/// What clips are saved with.
+pub(super) struct Tools<'a> {
+    pub recording: Option<&'a mut Recording>,
+    pub site: &'a mut Site,
+    pub holds: &'a mut Holds,
+    pub now: Now,
+}
 
 struct Request {
     clip: SavedClip,
@@ -26,23 +37,28 @@ struct Request {
     tick: u64,
     before: Duration,
     after: Duration,
-    /// When its post-roll is over by the wall clock, unless it has been ended.
-    due: Option<Instant>,
-    /// The match file that was being written then, to hold if the clip fails.
-    stand_in: Option<PathBuf>,
-    retries: usize,
+    /// When its post-roll is over in real time.
+    post_roll_end: Duration,
+    /// An offence's hold on the match, until the clip's first failure calls for it.
+    stand_in: Option<StandIn>,
+    /// The waits before the tries that are left.
+    retry_times: &'static [Duration],
     state: State,
 }
 
 enum State {
+    /// Waits for a place among the open files.
     Queued,
-    /// Into the file with this name.
-    Writing(String, Pending<Evidence>),
-    /// Until its next try, after this error.
-    Resting(Delay, Error),
-    /// With the keeper.
-    Filing,
-    Failed(Error),
+    /// Is being written into the file with this name, and waits for the ticks of its post-roll.
+    Rolling(String, Pending<Evidence>),
+    /// Is being written into the file with this name, and needs no further tick.
+    Sealing(String, Pending<Evidence>),
+    /// Waits for its next try, after this error.
+    Resting(Deadline, Error),
+    /// Is sealed and held. The keeper writes its evidence file, and then gives it its result.
+    Filing(Box<Evidence>),
+    /// Has its result.
+    Done,
 }
 
 impl Clips {
@@ -58,201 +74,202 @@ impl Clips {
         self.0.iter().any(|request| matches!(request.state, State::Queued))
     }
 
+    fn rolling(&self) -> impl Iterator<Item = &Request> {
+        self.0.iter().filter(|request| matches!(request.state, State::Rolling(..)))
+    }
+
     pub fn await_ticks(&self) -> bool {
-        self.last_due().is_some()
+        self.rolling().next().is_some()
     }
 
     /// Whether clips wait for ticks, and all of them have waited as long as their post-roll.
-    pub fn are_overdue(&self) -> bool {
-        self.last_due().is_some_and(|due| due <= Instant::now())
-    }
-
-    fn last_due(&self) -> Option<Instant> {
-        self.0
-            .iter()
-            .filter(|request| matches!(request.state, State::Writing(..)))
-            .filter_map(|request| request.due)
-            .max()
+    pub fn are_overdue(&self, now: Now) -> bool {
+        self.await_ticks() && self.rolling().all(|request| request.post_roll_end <= now.time)
     }
 
     /// The clips that are being written need no further tick.
-    pub fn ended(&mut self) {
-        self.0
-            .iter_mut()
-            .filter(|request| matches!(request.state, State::Writing(..)))
-            .for_each(|request| request.due = None);
-    }
-
-    pub fn recording_ended(&mut self) {
-        self.ended();
+    pub fn post_rolls_ended(&mut self) {
         for request in &mut self.0 {
-            // The next recording's ring has nothing of theirs.
-            request.retries = RETRY_TIMES.len();
-            match &request.state {
-                State::Queued => {
-                    request.state = State::Failed(refusal("the recording ended while it waited for other clips"))
-                }
-                State::Resting(_, error) => request.state = State::Failed(error.clone()),
-                _ => {}
+            if let State::Rolling(name, file) = &request.state {
+                request.state = State::Sealing(name.clone(), file.clone());
             }
         }
     }
-}
 
-impl Host {
-    /// Saves the last `time`, or else `clip_seconds`, into `clips`. It is deleted in its turn like any demo.
-    pub fn save_clip(&mut self, label: &str, time: Option<Duration>) -> SavedClip {
-        self.request(SavedClip::new(label, false), time)
-    }
-
-    /// Keeps the evidence for a ban, kick or report: marks the tick, saves a clip with post-roll into `evidence`, holds
-    /// it, and writes its evidence beside it. File the [result](SavedClip::result) with the punishment.
-    ///
-    /// Each call makes its own clip. If it cannot be written, the match file's current part is held too, and the clip
-    /// is tried three more times in 20 seconds.
-    pub fn save_evidence(&mut self, offence: Offence) -> SavedClip {
-        let fit = |text: &'_ str| text[..text.floor_char_boundary(limits::MARK_TEXT_BYTES)].to_owned();
-        let mark = |label: &str| Mark::new(&fit(&offence.kind), &fit(label)).with_subject(&fit(&offence.subject));
-        self.mark(&mark(&offence.hold).with_audience(if offence.is_private { "staff" } else { "public" }));
-        if !offence.reason.is_empty() {
-            self.mark(&mark(&offence.reason).with_audience("staff"));
-        }
-        self.request(SavedClip::new(&offence.hold, true), offence.before)
-    }
-
-    fn request(&mut self, clip: SavedClip, before: Option<Duration>) -> SavedClip {
-        match &mut self.service {
-            Some(service) => service.request(&clip, before),
-            None => _ = clip.resolve(Err(Error::new(ErrorKind::Recording, "recording is off")), None),
-        }
-        clip
-    }
-}
-
-impl Service {
-    fn request(&mut self, clip: &SavedClip, before: Option<Duration>) {
-        let Some(tick) = self.tick() else { return self.conclude(clip, Err(refusal("nothing has been recorded yet"))) };
-        let before = before.unwrap_or(self.config().seconds(Key::ClipSeconds));
-        let after = if clip.hold().is_some() { self.config().seconds(Key::PostRollSeconds) } else { Duration::ZERO };
-        let (due, stand_in) = (Some(Instant::now() + after), self.match_file.current.clone());
-        let mut request =
-            Request { clip: clip.clone(), tick, before, after, due, stand_in, retries: 0, state: State::Queued };
-        if self.clips.len() == CLIPS_MAX {
-            return self.fail(&mut request, refusal("too many clips are being saved already"));
-        }
-        self.clips.0.push(request);
-        self.repeat_people();
-        self.start_waiting_clips();
-    }
-
-    pub(super) fn start_waiting_clips(&mut self) {
-        let open = self.clips.0.iter().filter(|request| matches!(request.state, State::Writing(..))).count();
-        for _ in open..OPEN_CLIPS_MAX {
-            let Some(number) = self.clips.0.iter().position(|request| matches!(request.state, State::Queued)) else {
-                return;
-            };
-            let Some(state) = self.start_clip(number) else { return };
-            self.clips.0[number].state = state;
-        }
-    }
-
-    /// `None` if the recorder has no place for it yet.
-    fn start_clip(&mut self, number: usize) -> Option<State> {
-        let Request { ref clip, tick, before, after, .. } = self.clips.0[number];
-        if !self.ring_has(tick) {
-            return Some(State::Failed(refusal("its moment left the ring while it waited for other clips")));
-        }
-        let clip = clip.clone();
-        let path =
-            self.new_path(if clip.hold().is_some() { Subfolder::Evidence } else { Subfolder::Clips }, clip.label())?;
-        let (recorder, name) = (self.recorder.as_mut()?, path.file_name()?.to_str()?.to_owned());
-        let waited = recorder.header().tick_rate().duration_of(recorder.tick()? - tick);
-        self.keeper.storage.hold_on_creation(&name, clip.hold());
-        let Ok(file) =
-            recorder.save_clip(path, Clip::last(before.saturating_add(waited)).and_next(after.saturating_sub(waited)))
-        else {
-            self.keeper.storage.hold_on_creation(&name, None);
-            return None;
+    /// Begins to save the time `before` the current tick, or else `clip_seconds`.
+    pub fn request(&mut self, clip: &SavedClip, before: Option<Duration>, tools: &mut Tools<'_>) {
+        let (Some(recording), Some(tick)) = (&mut tools.recording, tools.now.tick) else {
+            return conclude(clip, Err(refusal("nothing has been recorded yet")), tools.site);
         };
-        self.clips.0[number].due.get_or_insert_with(Instant::now);
-        Some(State::Writing(name, file))
-    }
-
-    fn ring_has(&self, tick: u64) -> bool {
-        let ring = self.recorder.as_ref().map(|recorder| recorder.stats().ring_ticks());
-        // A ring that is on is empty only until the encoder has had its first chunk.
-        let is_on = self.config().number(Key::RingSeconds) * self.config().number(Key::RingMib) > 0.0;
-        self.tick() == Some(tick) || ring.is_some_and(|ring| ring.map_or(is_on, |ring| *ring.start() <= tick))
-    }
-
-    pub(super) fn tend_clips(&mut self) {
-        if self.clips.is_empty() {
-            return;
+        let config = tools.site.config();
+        let before = before.unwrap_or(config.seconds(Key::ClipSeconds));
+        let after = if clip.hold().is_some() { config.seconds(Key::PostRollSeconds) } else { Duration::ZERO };
+        let first_tick = tick.saturating_sub(tools.now.rate.ticks_in(before));
+        let mut request = Request {
+            clip: clip.clone(),
+            tick,
+            before,
+            after,
+            post_roll_end: tools.now.time + after,
+            stand_in: clip.hold().map(|name| StandIn::new(name, &recording.coverage, first_tick, tick)),
+            retry_times: if clip.hold().is_some() { &RETRY_TIMES } else { &[] },
+            state: State::Queued,
+        };
+        if self.len() == CLIPS_MAX {
+            return request.fail(refusal("too many clips are being saved already"), tools);
         }
-        let mut requests = std::mem::take(&mut self.clips.0);
-        requests.retain_mut(|request| {
-            self.follow(request);
-            request.clip.result().is_none()
-        });
-        self.clips.0 = requests;
-        self.start_waiting_clips();
+        recording.repeat_people(&tools.site.reporter);
+        self.0.push(request);
+        self.start_queued(tools);
     }
 
-    fn follow(&self, request: &mut Request) {
-        match &request.state {
-            State::Queued | State::Filing => {}
-            State::Resting(delay, _) if !self.is_over(delay) => {}
-            State::Resting(..) if self.ring_has(request.tick) => request.state = State::Queued,
-            State::Resting(_, error) | State::Failed(error) => self.fail(request, error.clone()),
-            State::Writing(name, file) => {
+    /// Takes each clip as far as it can go now.
+    pub fn tend(&mut self, tools: &mut Tools<'_>) {
+        for request in &mut self.0 {
+            request.follow(tools);
+        }
+        self.start_queued(tools);
+        self.0.retain(|request| !matches!(request.state, State::Done));
+    }
+
+    /// The recording is about to end, and its ring to go. Clips that wait get a last chance to start.
+    pub fn recording_ends(&mut self, tools: &mut Tools<'_>) {
+        for request in &mut self.0 {
+            request.retry_times = &[];
+            if let State::Resting(_, error) = &request.state {
+                request.try_again(error.clone(), tools);
+            }
+        }
+        self.start_queued(tools);
+        for request in self.0.iter_mut().filter(|request| matches!(request.state, State::Queued)) {
+            request.fail(refusal("the recording ended while it waited for other clips"), tools);
+        }
+        self.post_rolls_ended();
+    }
+
+    /// Holds the match for every offence that has no evidence yet, since the disk may not answer in time.
+    pub fn call_stand_ins(&mut self, tools: &mut Tools<'_>) {
+        for request in &mut self.0 {
+            request.call_stand_in(tools);
+        }
+    }
+
+    /// Gives the clips that are left their results, since the process is about to end.
+    pub fn give_up(&mut self, site: &Site) {
+        for request in self.0.drain(..) {
+            let result = match request.state {
+                State::Filing(evidence) => Ok(*evidence),
+                _ => Err(Error::new(ErrorKind::Io, "the disk did not answer before the host shut down")),
+            };
+            conclude(&request.clip, result, site);
+        }
+    }
+
+    fn start_queued(&mut self, tools: &mut Tools<'_>) {
+        let is_open = |request: &&Request| matches!(request.state, State::Rolling(..) | State::Sealing(..));
+        let mut open = self.0.iter().filter(is_open).count();
+        for request in self.0.iter_mut().filter(|request| matches!(request.state, State::Queued)) {
+            if !request.is_in_ring(tools) {
+                request.fail(refusal(LEFT_THE_RING), tools);
+            } else if open < OPEN_CLIPS_MAX && request.start(tools) {
+                open += 1;
+            } else {
+                return;
+            }
+        }
+    }
+}
+
+impl Request {
+    fn is_in_ring(&self, tools: &Tools<'_>) -> bool {
+        let ring_start = tools.recording.as_ref().and_then(|recording| recording.ring_start(tools.site.config()));
+        tools.now.tick == Some(self.tick) || ring_start.is_some_and(|ring_start| ring_start <= self.tick)
+    }
+
+    /// Starts its file, unless the recorder has no place for it yet.
+    fn start(&mut self, tools: &mut Tools<'_>) -> bool {
+        let (Some(recording), Some(tick)) = (&mut tools.recording, tools.now.tick) else { return false };
+        if recording.recorder.stats().open_files() >= Recorder::OPEN_FILES_MAX {
+            return false;
+        }
+        let subfolder = if self.clip.hold().is_some() { Subfolder::Evidence } else { Subfolder::Clips };
+        let path = tools.site.new_path(subfolder, self.clip.label(), &recording.recorder);
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let waited = tools.now.rate.duration_of(tick - self.tick);
+        let span = Clip::last(self.before.saturating_add(waited)).and_next(self.after.saturating_sub(waited));
+        let storage = &tools.site.keeper.storage;
+        storage.hold_on_creation(&name, self.clip.hold());
+        let Ok(file) = recording.recorder.save_clip(path, span) else {
+            storage.hold_on_creation(&name, None);
+            return false;
+        };
+        self.state = State::Rolling(name, file);
+        true
+    }
+
+    fn follow(&mut self, tools: &mut Tools<'_>) {
+        match &self.state {
+            State::Rolling(name, file) | State::Sealing(name, file) => {
                 let Some(result) = file.result() else { return };
-                // Only a file that was never begun still has its hold waiting.
-                self.keeper.storage.hold_on_creation(name, None);
-                self.written(request, result.map_err(Error::of_file));
+                tools.site.keeper.storage.hold_on_creation(name, None);
+                match result {
+                    Ok(evidence) => self.written(evidence, tools),
+                    Err(error) => self.rest_or_fail(Error::of_file(error), tools),
+                }
             }
+            State::Resting(deadline, error) if tools.now.has_reached(*deadline) => self.try_again(error.clone(), tools),
+            State::Filing(_) if self.clip.result().is_some() => self.state = State::Done,
+            State::Queued | State::Resting(..) | State::Filing(_) | State::Done => {}
         }
     }
 
-    fn written(&self, request: &mut Request, result: Result<Evidence, Error>) {
-        let (clip, is_evidence) = (request.clip.clone(), request.clip.hold().is_some());
-        match (result, RETRY_TIMES.get(request.retries)) {
-            (Ok(evidence), _) if is_evidence && self.keeper.ask(Job::File(clip.clone(), evidence.clone().into())) => {
-                request.state = State::Filing;
-            }
-            (Ok(evidence), _) => self.conclude(&clip, Ok(evidence)),
-            (Err(error), Some(time)) if is_evidence => {
-                self.hold_stand_in(request);
-                self.keeper.nudge();
-                (request.state, request.retries) = (State::Resting(self.delay(*time), error), request.retries + 1);
-            }
-            (Err(error), _) => self.fail(request, error),
+    fn written(&mut self, evidence: Evidence, tools: &mut Tools<'_>) {
+        // The ring may have moved on between the host's last look at it and the start of the file.
+        if evidence.ticks().is_none_or(|ticks| *ticks.start() > self.tick) {
+            return self.fail(refusal(LEFT_THE_RING), tools);
+        }
+        self.stand_in = None;
+        if self.clip.hold().is_some() && tools.site.keeper.ask(Job::File(self.clip.clone(), evidence.clone().into())) {
+            self.state = State::Filing(evidence.into());
+        } else {
+            conclude(&self.clip, Ok(evidence), tools.site);
+            self.state = State::Done;
         }
     }
 
-    fn fail(&self, request: &mut Request, error: Error) {
-        self.hold_stand_in(request);
-        self.conclude(&request.clip, Err(error));
+    fn rest_or_fail(&mut self, error: Error, tools: &mut Tools<'_>) {
+        let Some((wait, later)) = self.retry_times.split_first() else { return self.fail(error, tools) };
+        self.call_stand_in(tools);
+        // Pruning may make room for the next try.
+        tools.site.keeper.nudge();
+        self.retry_times = later;
+        self.state = State::Resting(tools.now.after(*wait), error);
     }
 
-    fn hold_stand_in(&self, request: &mut Request) {
-        if let Some((name, first_part)) = request.clip.hold().zip(request.stand_in.take()) {
-            self.keeper.ask(Job::HoldMatch { name: name.into(), first_part, last_only: true });
+    fn try_again(&mut self, last_error: Error, tools: &mut Tools<'_>) {
+        if self.is_in_ring(tools) {
+            self.state = State::Queued;
+        } else {
+            self.fail(last_error, tools);
         }
     }
 
-    fn conclude(&self, clip: &SavedClip, result: Result<Evidence, Error>) {
-        if clip.resolve(result, None) {
-            self.reporter.tell(HostEvent::Clip(clip.clone()));
-        }
+    fn fail(&mut self, error: Error, tools: &mut Tools<'_>) {
+        self.call_stand_in(tools);
+        conclude(&self.clip, Err(error), tools.site);
+        self.state = State::Done;
     }
 
-    pub(super) fn give_up_clips(&self) {
-        for request in &self.clips.0 {
-            self.conclude(
-                &request.clip,
-                Err(Error::new(ErrorKind::Io, "the disk did not answer before the host shut down")),
-            );
+    fn call_stand_in(&mut self, tools: &mut Tools<'_>) {
+        if let Some(stand_in) = self.stand_in.take() {
+            tools.holds.stand_in(stand_in, tools.site);
         }
+    }
+}
+
+fn conclude(clip: &SavedClip, result: Result<Evidence, Error>, site: &Site) {
+    if clip.resolve(result, None) {
+        site.reporter.tell(HostEvent::Clip(clip.clone()));
     }
 }
 

@@ -13,7 +13,7 @@ replay status                  what is being recorded, and what has reached the 
 replay save [SECONDS] [LABEL]  save the last moments as a clip
 replay list [COUNT]            the newest demos
 replay mark [LABEL]            mark this moment
-replay hold NAME [FILE]        protect this match so far, or one demo, from deletion
+replay hold NAME [FILE]        protect this match so far, or that of a demo, from deletion
 replay release NAME            end a hold";
 const LISTED: usize = 10;
 const SECONDS_MAX: f64 = 86_400.0;
@@ -29,7 +29,7 @@ impl Host {
             return None;
         }
         let (command, rest) = word(rest);
-        let Some(service) = &self.service else { return Some("recording is off".into()) };
+        let Some(service) = &mut self.service else { return Some("recording is off".into()) };
         let lines = match &*command.to_ascii_lowercase() {
             "status" => service.status(),
             "list" => service.list(rest),
@@ -85,8 +85,8 @@ impl Service {
             return vec!["usage: replay list [COUNT]".into()];
         };
         // It is as the keeper last saw it, so the next one should be fresh.
-        self.keeper.nudge();
-        let Some(listing) = self.keeper.findings(|findings| findings.listing.clone()) else {
+        self.site.keeper.nudge();
+        let Some(listing) = self.site.keeper.findings(|findings| findings.listing.clone()) else {
             return vec!["the folder has not been read yet, or cannot be".into()];
         };
         let newest = &listing.demos()[listing.demos().len().saturating_sub(count)..];
@@ -96,11 +96,11 @@ impl Service {
             let bytes = if demo.is_live() { "open".into() } else { size(demo.bytes()) };
             format!("{bytes:>10}  {}{held}", demo.path().display())
         });
-        let (total, folder) = (listing.demos().len(), self.folder.path().display());
+        let (total, folder) = (listing.demos().len(), self.site.folder.path().display());
         lines.chain([format!("{} of {total} demo(s) in {folder}", newest.len())]).collect()
     }
 
-    fn hold(&self, arguments: &str) -> String {
+    fn hold(&mut self, arguments: &str) -> String {
         // A name may have spaces, and a demo's has none.
         let demo =
             arguments.rsplit_once(char::is_whitespace).filter(|(_, last)| last.to_ascii_lowercase().ends_with(".reel"));
@@ -109,25 +109,26 @@ impl Service {
         match demo {
             _ if name.is_empty() || is_demo(name) => "usage: replay hold NAME [FILE]".into(),
             Some((_, demo)) => self.ask(Job::Hold(name.into(), demo.into()), format!("holding {demo} as \"{name}\"")),
-            None => match self.match_file.last.clone() {
-                Some(first_part) => self.ask(
-                    Job::HoldMatch { name: name.into(), first_part, last_only: false },
-                    format!("holding this match so far as \"{name}\""),
-                ),
-                None => "there is no match file to hold; name a demo from \"replay list\"".into(),
+            None => match self.holds.hold_match(name) {
+                Ok(()) => {
+                    self.tend_holds(self.now());
+                    format!("holding this match so far as \"{name}\"")
+                }
+                Err(cause) => cause.into(),
             },
         }
     }
 
-    fn release(&self, name: &str) -> String {
+    fn release(&mut self, name: &str) -> String {
         if name.is_empty() {
             return "usage: replay release NAME".into();
         }
+        self.holds.cancel(excerpt(name));
         self.ask(Job::Release(excerpt(name).into()), format!("releasing \"{}\"", excerpt(name)))
     }
 
     fn ask(&self, job: Job, reply: String) -> String {
-        if self.keeper.ask(job) { reply } else { "the disk does not answer; try again later".into() }
+        if self.site.keeper.ask(job) { reply } else { "the disk does not answer; try again later".into() }
     }
 }
 

@@ -1,178 +1,200 @@
-//! When a match file starts and stops: on a map change, for an empty server, and around a full disk.
+//! The state machine that says when a match file starts and stops: on a map change, for an empty server, and around a
+//! disk that fails. It touches no file and reads no clock. [`matches`](super::matches) carries out what it decides.
 
-use std::{path::PathBuf, time::Duration};
+use std::time::Duration;
 
-use tickreel_recorder::Error;
-
-use super::{Host, Service, ticks::Delay};
-use crate::{HostEvent, Trouble, config::Key, keeper::Job, names::Subfolder};
+use super::time::{Deadline, Now};
 
 /// The wait before looking for room again. It doubles each time that a file fails although there seemed to be some.
 const RETRY_TIME: Duration = Duration::from_secs(1);
 const RETRY_DOUBLINGS_MAX: u32 = 6;
+/// After this many failed tries, a file starts from the present, since the missed ticks may be what does not fit.
+const CATCH_UP_TRIES: u32 = 2;
 
 #[derive(Default)]
 pub(super) struct MatchFile {
-    /// The first part of the file that is being written.
-    pub current: Option<PathBuf>,
-    /// That of the last file, which may be over.
-    pub last: Option<PathBuf>,
-    pub pause: Option<Pause>,
-    /// A file is to start on the next tick, if one is wanted.
-    due: bool,
-    /// A file has been stopped, and is sealed once the current tick is over.
-    pub awaits_tick_end: bool,
+    file: File,
+    disk: Disk,
 }
 
+#[derive(Clone, Copy, Default)]
+enum File {
+    /// No file is wanted, or nothing is being recorded.
+    #[default]
+    Unwanted,
+    /// A file is to start with the next tick, which is the first of a recording or of a map.
+    NextTick,
+    /// A file should have started at `from_tick`, and does as soon as it can. If it is no longer wanted, it is stopped
+    /// again at once, and only saves the ticks that were missed.
+    Due {
+        from_tick: u64,
+        is_wanted: bool,
+    },
+    Open,
+}
+
+#[derive(Default)]
+enum Disk {
+    #[default]
+    Sound,
+    /// Match files are paused, and the next look for room is at the deadline.
+    Waiting(Pause, Deadline),
+    /// The keeper has been asked to look for room.
+    Probing(Pause),
+    /// There seems to be room, so a file may start.
+    Roomy(Pause),
+    /// A file has been started. The pause is over once it has been written up to this tick.
+    Trying(Pause, u64),
+}
+
+#[derive(Clone)]
 pub(super) struct Pause {
     pub reason: String,
-    /// The first tick that no file has, which the ring may still have when there is room again.
-    from_tick: Option<u64>,
-    failures: u32,
-    phase: Phase,
+    /// The keeper has found less room than the settings ask for. Writing might still work, but must not be tried.
+    is_short_of_room: bool,
+    failed_tries: u32,
 }
 
-enum Phase {
-    Waiting(Delay),
-    Probing,
-    /// There seems to be room. It is over once more ticks than these have been written.
-    Trying(u64),
+/// Where a file that is due should start.
+#[derive(Clone, Copy)]
+pub(super) enum Start {
+    At(u64),
+    /// At the first tick that no file has.
+    CatchUp,
+    Present,
+}
+
+/// What the disk's state asks of the host.
+pub(super) enum DiskOrder {
+    Probe,
+    TellResumed,
 }
 
 impl MatchFile {
+    pub fn is_open(&self) -> bool {
+        matches!(self.file, File::Open)
+    }
+
+    pub fn is_wanted(&self) -> bool {
+        !matches!(self.file, File::Unwanted | File::Due { is_wanted: false, .. })
+    }
+
+    /// Whether a file may be able to start once a tick begins.
     #[inline]
-    pub fn is_due(&mut self) -> bool {
-        self.awaits_tick_end = false;
-        std::mem::take(&mut self.due)
+    pub fn awaits_tick(&self) -> bool {
+        matches!(self.file, File::NextTick | File::Due { .. })
+    }
+
+    /// Whether a later file may still take ticks that have been missed out of the ring.
+    pub fn may_catch_up(&self) -> bool {
+        matches!(self.file, File::Due { .. }) || self.pause().is_some()
+    }
+
+    pub fn pause(&self) -> Option<&Pause> {
+        match &self.disk {
+            Disk::Sound => None,
+            Disk::Waiting(pause, _) | Disk::Probing(pause) | Disk::Roomy(pause) | Disk::Trying(pause, _) => Some(pause),
+        }
+    }
+
+    /// A file is wanted from `tick` on or, with `None`, from the next tick.
+    pub fn want(&mut self, tick: Option<u64>) {
+        self.file = match (self.file, tick) {
+            (File::Open, _) => File::Open,
+            (File::Due { from_tick, .. }, _) | (_, Some(from_tick)) => File::Due { from_tick, is_wanted: true },
+            (_, None) => File::NextTick,
+        };
+    }
+
+    /// No file is wanted after the current tick. The caller stops the one that is open.
+    pub fn unwant(&mut self) {
+        self.file = match self.file {
+            File::Due { from_tick, .. } => File::Due { from_tick, is_wanted: false },
+            _ => File::Unwanted,
+        };
+    }
+
+    /// Where the file should start, if one should start now.
+    pub fn start(&self) -> Option<Start> {
+        let File::Due { from_tick, .. } = self.file else { return None };
+        match &self.disk {
+            Disk::Sound | Disk::Trying(..) => Some(Start::At(from_tick)),
+            Disk::Roomy(pause) if pause.failed_tries < CATCH_UP_TRIES => Some(Start::CatchUp),
+            Disk::Roomy(_) => Some(Start::Present),
+            Disk::Waiting(..) | Disk::Probing(_) => None,
+        }
+    }
+
+    /// The file that was due has been started on `tick`.
+    pub fn started(&mut self, tick: u64) {
+        self.file = File::Open;
+        if let Disk::Roomy(pause) = &self.disk {
+            self.disk = Disk::Trying(pause.clone(), tick);
+        }
+    }
+
+    /// The file that was due is not needed, since no tick is missing.
+    pub fn cancel(&mut self) {
+        self.file = File::Unwanted;
+    }
+
+    /// The ring is about to go, so a file that is due gets a last try without waiting for its turn.
+    pub fn hurry(&mut self) {
+        if let Some(pause) = self.pause().filter(|pause| !pause.is_short_of_room)
+            && matches!(self.file, File::Due { .. })
+        {
+            self.disk = Disk::Roomy(Pause { failed_tries: 0, ..pause.clone() });
+        }
     }
 
     pub fn recording_ended(&mut self) {
-        (self.current, self.awaits_tick_end) = (None, false);
-        if let Some(pause) = &mut self.pause {
-            pause.from_tick = None;
-            if let Phase::Trying(written_ticks) = &mut pause.phase {
-                *written_ticks = 0;
-            }
+        self.file = File::Unwanted;
+        // The next recording counts its ticks afresh.
+        if let Disk::Trying(pause, _) = &self.disk {
+            self.disk = Disk::Roomy(pause.clone());
         }
     }
 
-    pub fn recording_began(&mut self) {
-        self.due = true;
-    }
-}
-
-impl Host {
-    /// Says that the next tick is on another map, or begins another match on the same one.
-    ///
-    /// The match file is sealed after the current tick, and the next starts on a reset keyframe. The ring, the
-    /// channels and the roster carry on, so a clip can reach back across the change. The name is cut to 1,024 bytes.
-    pub fn change_map(&mut self, map: &str) {
-        let Some(service) = &mut self.service else { return };
-        service.people.set_map(map);
-        service.ticks.wants_reset = true;
-        service.recorder.iter_mut().for_each(|recorder| recorder.request_reset());
-        service.stop_match_file();
-        service.match_file.due = true;
-    }
-}
-
-impl Service {
-    pub(super) fn wants_match_file(&self) -> bool {
-        self.config().flag(Key::RecordMatches) && (!self.people.is_empty || self.config().flag(Key::RecordEmpty))
-    }
-
-    /// Starts or stops the file, after a change in whether anyone is there.
-    pub(super) fn follow_people(&mut self) {
-        if !self.wants_match_file() {
-            self.stop_match_file();
-            self.match_file.pause.iter_mut().for_each(|pause| pause.from_tick = None);
-        } else if self.match_file.current.is_none() {
-            self.match_file.due = true;
-            // It starts now, and not on the next tick, to hold the join that it starts for.
-            self.start_match_file();
+    /// A file has failed, or the keeper has found too little room. The caller stops the file that is open.
+    pub fn failed(&mut self, reason: String, is_short_of_room: bool, now: Now) {
+        if let Some(from_tick) = now.tick {
+            self.file = File::Due { from_tick, is_wanted: self.is_wanted() };
         }
-    }
-
-    pub(super) fn start_match_file(&mut self) {
-        let may_start = self.match_file.pause.as_ref().is_none_or(|pause| matches!(pause.phase, Phase::Trying(_)));
-        let tick = self.tick().filter(|_| !self.ticks.wants_reset);
-        let Some(tick) = tick.filter(|_| may_start && self.match_file.current.is_none() && self.wants_match_file())
-        else {
-            return;
+        let failed_tries = match &mut self.disk {
+            Disk::Sound => 0,
+            Disk::Waiting(pause, _) | Disk::Probing(pause) => return pause.is_short_of_room |= is_short_of_room,
+            Disk::Roomy(pause) | Disk::Trying(pause, _) => pause.failed_tries.saturating_add(1),
         };
-        let Some(path) = self.new_path(Subfolder::Matches, &self.people.map.clone()) else { return };
-        let from_tick = self.match_file.pause.as_mut().and_then(|pause| pause.from_tick.take());
-        let Some(recorder) = &mut self.recorder else { return };
-        // It fails only while too many files are open, and is then tried again on the next tick.
-        self.match_file.due = recorder.start_file_at(&path, from_tick.unwrap_or(tick)).is_err();
-        if !self.match_file.due {
-            (self.match_file.current, self.match_file.last) = (Some(path.clone()), Some(path));
-            self.repeat_people();
+        self.wait(Pause { reason, is_short_of_room, failed_tries }, now);
+    }
+
+    /// The keeper has looked for room, or could not be asked to.
+    pub fn probed(&mut self, has_room: bool, now: Now) {
+        let Disk::Probing(pause) = &self.disk else { return };
+        if has_room {
+            self.disk = Disk::Roomy(Pause { is_short_of_room: false, ..pause.clone() });
+        } else {
+            self.wait(pause.clone(), now);
         }
     }
 
-    fn stop_match_file(&mut self) {
-        if self.match_file.current.take().is_some() {
-            self.sealing.extend(self.recorder.as_mut().and_then(|recorder| recorder.stop_file()));
-            self.match_file.awaits_tick_end = true;
+    /// Moves a pause on. `written_tick` is the last tick that the newest file has on the disk.
+    pub fn tend(&mut self, written_tick: Option<u64>, now: Now) -> Option<DiskOrder> {
+        match &self.disk {
+            Disk::Waiting(pause, deadline) if now.has_reached(*deadline) => {
+                self.disk = Disk::Probing(pause.clone());
+                return Some(DiskOrder::Probe);
+            }
+            Disk::Roomy(_) if matches!(self.file, File::Unwanted) => {}
+            Disk::Trying(_, tick) if written_tick >= Some(*tick) => {}
+            _ => return None,
         }
+        self.disk = Disk::Sound;
+        Some(DiskOrder::TellResumed)
     }
 
-    pub(super) fn match_file_failed(&mut self, error: &Error) {
-        let written = self.recorder.as_ref().and_then(|recorder| recorder.stats().last_written_tick());
-        self.pause(error.to_string(), Some(written.unwrap_or(0)).filter(|_| self.match_file.current.is_some()));
-    }
-
-    fn pause(&mut self, reason: String, from_tick: Option<u64>) {
-        self.stop_match_file();
-        match &self.match_file.pause {
-            Some(Pause { phase: Phase::Trying(_), failures, .. }) => {
-                // All that the ring had may be what did not fit, so the next try starts from then.
-                let failures = (failures + 1).min(RETRY_DOUBLINGS_MAX);
-                self.match_file.pause = Some(Pause { reason, from_tick: None, failures, phase: self.wait(failures) });
-            }
-            Some(_) => {}
-            None => {
-                self.reporter.alarm(
-                    Trouble::Paused,
-                    format_args!("match files are paused until they can be written again: {reason}"),
-                );
-                self.match_file.pause = Some(Pause { reason, from_tick, failures: 0, phase: self.wait(0) });
-            }
-        }
-    }
-
-    fn wait(&self, failures: u32) -> Phase {
-        Phase::Waiting(self.delay(RETRY_TIME * (1 << failures)))
-    }
-
-    pub(super) fn tend_match_file(&mut self) {
-        let Some(recorder) = &self.recorder else { return };
-        let (no_room, probe) = self.keeper.findings(|findings| (findings.no_room.take(), findings.probe.take()));
-        let (tick, written_ticks) = (recorder.tick(), recorder.stats().written_ticks());
-        if let Some(reason) = no_room.filter(|_| self.config().flag(Key::RecordMatches)) {
-            self.pause(reason, tick.filter(|_| self.wants_match_file()));
-        }
-        let Some(pause) = &self.match_file.pause else { return };
-        let phase = match pause.phase {
-            Phase::Waiting(ref delay) if self.is_over(delay) => {
-                let is_asked = self.keeper.ask(Job::Probe);
-                self.catch_up();
-                if is_asked { Phase::Probing } else { self.wait(pause.failures) }
-            }
-            Phase::Probing if probe == Some(true) => {
-                self.match_file.due = true;
-                Phase::Trying(written_ticks)
-            }
-            Phase::Probing if probe == Some(false) => self.wait(pause.failures),
-            Phase::Trying(before) if written_ticks > before || !self.wants_match_file() => {
-                self.match_file.pause = None;
-                return self.reporter.tell(HostEvent::Resumed);
-            }
-            _ => return,
-        };
-        if let Some(pause) = &mut self.match_file.pause {
-            pause.phase = phase;
-        }
+    fn wait(&mut self, pause: Pause, now: Now) {
+        let time = RETRY_TIME * (1 << pause.failed_tries.min(RETRY_DOUBLINGS_MAX));
+        self.disk = Disk::Waiting(pause, now.after(time));
     }
 }

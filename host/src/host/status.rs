@@ -2,21 +2,23 @@
 
 use tickreel_recorder::Recorder;
 
-use super::Service;
+use super::{Service, losses::Losses};
 use crate::{config::Key, units::size};
 
 impl Service {
     pub(super) fn status(&self) -> Vec<String> {
         let mut rows = vec![("Recording", self.recording_status())];
-        if let Some(recorder) = &self.recorder {
-            rows.extend(recorder_rows(recorder));
+        if let Some(recording) = &self.recording {
+            rows.extend(recorder_rows(&recording.recorder, &self.losses));
         }
-        rows.extend((!self.clips.is_empty()).then(|| ("Clips", format!("{} being saved", self.clips.len()))));
-        let key = self.config().secret_key().map(|key| format!("yes, by {}", key.public_key()));
+        if !self.clips.is_empty() {
+            rows.push(("Clips", format!("{} being saved", self.clips.len())));
+        }
+        let key = self.site.config().secret_key().map(|key| format!("yes, by {}", key.public_key()));
         rows.push(("Signed", key.unwrap_or("no; set key_file".into())));
         let (folder, listing) =
-            (self.folder.path().display(), self.keeper.findings(|findings| findings.listing.clone()));
-        self.keeper.nudge();
+            (self.site.folder.path().display(), self.site.keeper.findings(|findings| findings.listing.clone()));
+        self.site.keeper.nudge();
         rows.push((
             "Folder",
             listing.as_ref().map_or(format!("{folder} has not been read yet, or cannot be"), |listing| {
@@ -31,20 +33,21 @@ impl Service {
     }
 
     fn recording_status(&self) -> String {
-        let part = self.match_file.current.as_ref().map(|first| self.keeper.storage.newest_part(first));
-        let file = part.as_ref().map(|path| path.strip_prefix(self.folder.path()).unwrap_or(path));
-        match (&self.match_file.pause, file) {
-            _ if self.recorder.is_none() => "not begun".into(),
+        let part = self.recording.as_ref().and_then(|recording| recording.coverage.current_part());
+        let file = part.as_ref().map(|path| path.strip_prefix(self.site.folder.path()).unwrap_or(path));
+        match (self.match_file.pause(), file) {
+            _ if self.recording.is_none() => "not begun".into(),
             (Some(pause), _) => format!("PAUSED, the ring only: {}", pause.reason),
             (None, Some(file)) => file.display().to_string(),
-            _ if !self.config().flag(Key::RecordMatches) => "the ring only, as record_matches is false".into(),
-            _ if !self.wants_match_file() => "the ring only, until someone joins".into(),
+            _ if !self.site.config().flag(Key::RecordMatches) => "the ring only, as record_matches is false".into(),
+            _ if !self.match_file.is_wanted() => "the ring only, until someone joins".into(),
+            _ if self.match_file.start().is_some() => "WAITING, the ring only: too many files wait for the disk".into(),
             _ => "from the next tick on".into(),
         }
     }
 }
 
-fn recorder_rows(recorder: &Recorder) -> [(&'static str, String); 4] {
+fn recorder_rows(recorder: &Recorder, losses: &Losses) -> [(&'static str, String); 4] {
     let (stats, tick) = (recorder.stats(), recorder.tick().unwrap_or(0));
     let seconds = |ticks: u64| recorder.header().tick_rate().duration_of(ticks).as_secs_f64();
     let (bytes, queued) = (size(stats.written_bytes()), stats.queued_chunks());
@@ -59,7 +62,7 @@ fn recorder_rows(recorder: &Recorder) -> [(&'static str, String); 4] {
     };
     [
         ("On disk", disk),
-        ("Lost", format!("{} record(s), {} failed file(s)", stats.records_lost(), stats.failed_files())),
+        ("Lost", losses.summary(&stats)),
         ("Ring", format!("{ring:.0} s in {}; {queued} chunk(s) wait for it", size(stats.ring_bytes() as u64))),
         ("Keyframes", keyframes),
     ]

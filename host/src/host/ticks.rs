@@ -1,73 +1,27 @@
-//! The game's ticks: when they go on, start again, and stop coming.
+//! Beginning the game's ticks, and the chores for a server that has stopped ticking.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use tickreel_recorder::{Keyframe, TickRate};
+use tickreel_recorder::{Keyframe, Mark};
 
-use super::{Host, Service};
-use crate::{Trouble, config::Key};
+use super::{Host, Service, counter::Step};
+use crate::{HostEvent, Trouble, config::Key};
 
-/// The furthest that a tick may jump ahead, and the highest tick in JSON Lines. After a wild tick, such as -1 cast to
-/// unsigned, the demo's ticks would have no room to go on rising.
-pub(crate) const TICK_MAX: u64 = 1 << 53;
+/// How often, in game time, the host acts on what its background work has found.
 const LOOK_INTERVAL: Duration = Duration::from_millis(100);
 /// A server has stopped ticking after this long, and three of its ticks.
 const IDLE_TIME: Duration = Duration::from_secs(1);
 
-/// Ticks as the game counts them.
-pub(super) struct Ticks {
-    rate: TickRate,
-    /// The last that the game gave.
-    given: Option<u64>,
-    /// The last that the recorder was given, which is further on if the host had to end a tick for a stopped server.
-    begun: u64,
-    next_look: u64,
-    /// The state has changed behind the records' back since the last tick.
-    pub wants_reset: bool,
-    /// The recorder's tick when `tend` last saw it change, and when that was.
-    seen: (Option<u64>, Instant),
-}
-
-/// A wait that is over by game time or by the wall clock, whichever comes first.
-pub(super) struct Delay {
-    tick: u64,
-    time: Instant,
-}
-
-/// What a tick of the game's is to the recorder.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Step {
-    Next,
-    Same,
-    Restart,
-    /// More than [`TICK_MAX`] ahead of the last.
-    Wild,
-}
-
-impl Ticks {
-    pub fn new(rate: TickRate) -> Self {
-        Self { rate, given: None, begun: 0, next_look: 0, wants_reset: false, seen: (None, Instant::now()) }
-    }
-
-    #[inline]
-    fn step(&self, tick: u64, has_keyframe: bool) -> Step {
-        match self.given {
-            Some(given) if tick == given => Step::Same,
-            // The host has begun this very tick already, which matters only to a keyframe.
-            Some(_) if tick == self.begun && !has_keyframe && !self.wants_reset => Step::Same,
-            Some(_) if tick <= self.begun => Step::Restart,
-            Some(given) if tick.saturating_sub(given) > TICK_MAX => Step::Wild,
-            _ => Step::Next,
-        }
-    }
-}
-
 impl Host {
     /// Begins `tick`. If a keyframe is due, `keyframe` is called to put in the state **before** this tick's records.
     ///
-    /// A tick that is lower than the last means that the game's counter has started again. The demo's ticks go on
-    /// rising, and a reset keyframe is due. A tick that is more than 2⁵³ ahead of the last, such as -1 cast to
-    /// unsigned, is reported and not begun.
+    /// A tick that is up to a second lower than the last is late: it is reported, and its records go on the current
+    /// tick. A tick that is further back, or any lower tick after [`change_map`](Self::change_map), means that the
+    /// game's counter has started again: a reset keyframe is due, the demo's ticks go on rising, and a
+    /// [`HostEvent::Renumbered`] says how. If the game gives no keyframe there and the next tick carries on from the old
+    /// count, that tick was only late too.
+    ///
+    /// A tick that is more than 2⁵³ ahead of the last, such as -1 cast to unsigned, is reported and not begun.
     #[inline]
     pub fn advance(&mut self, tick: u64, keyframe: impl FnOnce(&mut Keyframe)) {
         let due = self.keyframe_due(tick).then(|| {
@@ -81,13 +35,17 @@ impl Host {
     /// Whether [`advance`](Self::advance) would ask for a keyframe at `tick`.
     #[inline]
     pub fn keyframe_due(&self, tick: u64) -> bool {
-        self.service.as_ref().zip(self.recorder()).is_some_and(|(service, recorder)| {
-            match service.ticks.step(tick, false) {
-                Step::Next => recorder.keyframe_due(tick),
-                Step::Same | Step::Wild => false,
-                Step::Restart => true,
-            }
-        })
+        let Some(recording) = self.service.as_ref().and_then(|service| service.recording.as_ref()) else {
+            return false;
+        };
+        let begun = recording.recorder.tick().unwrap_or(0);
+        let mut trial = recording.counter;
+        match trial.step(tick, begun, recording.has_new_map) {
+            Step::Next(demo) => recording.recorder.keyframe_due(demo),
+            Step::Same | Step::Late | Step::Wild => false,
+            Step::Doubtful => true,
+            Step::Renumber { demo, .. } => demo > begun,
+        }
     }
 
     /// An empty keyframe that reuses an earlier one's memory.
@@ -95,7 +53,8 @@ impl Host {
         self.recorder_mut().map(|recorder| recorder.new_keyframe()).unwrap_or_default()
     }
 
-    /// Begins `tick` with a keyframe that was made beforehand, due or not, or with none.
+    /// Begins `tick` with a keyframe that was made beforehand, due or not, or with none. With a keyframe, any lower
+    /// tick means that the game's counter has started again.
     #[inline]
     pub fn advance_with(&mut self, tick: u64, keyframe: Option<Keyframe>) {
         if let Some(service) = &mut self.service {
@@ -115,83 +74,104 @@ impl Host {
 }
 
 impl Service {
-    /// The demo's current tick.
-    pub(super) fn tick(&self) -> Option<u64> {
-        self.recorder.as_ref()?.tick()
-    }
-
-    pub(super) fn delay(&self, time: Duration) -> Delay {
-        Delay {
-            tick: self.tick().unwrap_or(0).saturating_add(self.ticks.rate.ticks_in(time)),
-            time: Instant::now() + time,
-        }
-    }
-
-    pub(super) fn is_over(&self, delay: &Delay) -> bool {
-        self.tick() >= Some(delay.tick) || Instant::now() >= delay.time
-    }
-
     #[inline]
     fn advance(&mut self, tick: u64, mut keyframe: Option<Keyframe>) {
-        let has_keyframe = keyframe.as_ref().is_some_and(|keyframe| !keyframe.is_empty());
-        if let Some(keyframe) = keyframe.as_mut().filter(|_| has_keyframe) {
-            self.add_people(keyframe);
+        let Some(recording) = &mut self.recording else { return };
+        let reporter = &self.site.reporter;
+        let mut is_fresh = recording.has_new_map;
+        if let Some(keyframe) = keyframe.as_mut().filter(|keyframe| !keyframe.is_empty()) {
+            recording.add_people(keyframe, reporter);
+            is_fresh = true;
         }
-        let (Some(recorder), ticks) = (&mut self.recorder, &mut self.ticks) else { return };
-        match ticks.step(tick, has_keyframe) {
-            Step::Same => {
-                ticks.given = Some(tick);
-                return recorder.advance_with(ticks.begun, keyframe);
-            }
-            Step::Restart => {
-                recorder.restart_ticks();
-                ticks.next_look = 0;
-            }
+        let begun = recording.recorder.tick().unwrap_or(0);
+        let doubtful_tick = recording.counter.doubtful_tick();
+        let step = recording.counter.step(tick, begun, is_fresh);
+        let is_explained = recording.counter.doubtful_tick().is_none() && !matches!(step, Step::Renumber { .. });
+        if let Some(late_tick) = doubtful_tick.filter(|_| is_explained) {
+            self.site.report_late_tick(late_tick, begun);
+        }
+        if let Step::Next(demo) = step {
+            return self.begin_tick(demo, keyframe);
+        }
+        if let Step::Renumber { from, demo } = step {
+            return self.renumber(from, tick, demo, keyframe);
+        }
+        // The recorder refuses a keyframe for a tick that has begun, and asks for another.
+        recording.recorder.advance_with(begun, keyframe);
+        match step {
+            Step::Late => self.site.report_late_tick(tick, begun),
             Step::Wild => {
-                // The recorder refuses a keyframe for a tick that has begun, and asks for another.
-                recorder.advance_with(ticks.begun, keyframe);
                 let message = format_args!("the tick {tick} is too far ahead; its records go on the current tick");
-                return self.reporter.trouble(Trouble::Loss, message);
+                reporter.trouble(Trouble::Loss, message);
             }
-            Step::Next => {}
+            _ => {}
         }
-        recorder.advance_with(tick, keyframe);
-        (ticks.given, ticks.begun) = (Some(tick), tick);
-        if std::mem::take(&mut ticks.wants_reset) {
-            self.record_map();
+    }
+
+    /// Begins the demo's `tick`.
+    #[inline]
+    fn begin_tick(&mut self, tick: u64, keyframe: Option<Keyframe>) {
+        if self.match_file.awaits_tick() {
+            self.start_match_file_for_early_records();
         }
-        if self.match_file.is_due() {
-            self.start_match_file();
+        let Some(recording) = &mut self.recording else { return };
+        recording.recorder.advance_with(tick, keyframe);
+        if recording.has_new_map {
+            recording.has_new_map = false;
+            recording.record_map(&self.site.reporter);
         }
-        if tick >= self.ticks.next_look {
-            self.ticks.next_look = tick.saturating_add(self.ticks.rate.ticks_in(LOOK_INTERVAL));
+        let is_time_to_look = tick >= recording.next_look;
+        if is_time_to_look {
+            recording.next_look = tick.saturating_add(recording.rate().ticks_in(LOOK_INTERVAL));
+        }
+        if self.match_file.awaits_tick() {
+            self.start_match_file_on(tick);
+        }
+        if is_time_to_look {
             self.look_around();
         }
     }
 
+    /// Begins a count in which the game's `tick`, which came after `from`, is the demo's `demo_tick`.
+    #[cold]
+    fn renumber(&mut self, from: u64, tick: u64, demo_tick: u64, keyframe: Option<Keyframe>) {
+        let Some(recording) = &mut self.recording else { return };
+        recording.recorder.request_reset();
+        match recording.recorder.tick() {
+            Some(begun) if begun >= demo_tick => recording.recorder.advance_with(begun, keyframe),
+            _ => self.begin_tick(demo_tick, keyframe),
+        }
+        let event = HostEvent::Renumbered { from, tick, demo_tick };
+        if let Some(recording) = &mut self.recording {
+            recording.recorder.mark(&Mark::new("restart", &event.to_string()));
+        }
+        self.site.reporter.tell(event);
+    }
+
     fn tend(&mut self) {
         self.look_around();
-        let chunk_time = self.config().seconds(Key::ChunkSeconds);
-        let Some(recorder) = &mut self.recorder else { return };
+        let now = self.now();
+        let chunk_time = self.site.config().seconds(Key::ChunkSeconds);
+        let Some(recording) = &mut self.recording else { return };
         // A little over a chunk's time, so that a ticking server's chunks still close on whole ticks.
-        recorder.flush_if_older(chunk_time + chunk_time / 4);
-        if self.ticks.seen.0 != recorder.tick() {
-            self.ticks.seen = (recorder.tick(), Instant::now());
+        recording.recorder.flush_if_older(chunk_time + chunk_time / 4);
+        if recording.last_seen.tick != now.tick {
+            recording.last_seen = now;
         }
-        let has_stopped = self.ticks.seen.1.elapsed() >= IDLE_TIME + self.ticks.rate.duration_of(3);
-        if has_stopped && (self.clips.are_overdue() || self.match_file.awaits_tick_end) {
+        let has_stopped = now.time - recording.last_seen.time >= IDLE_TIME + now.rate.duration_of(3);
+        if has_stopped && (self.clips.are_overdue(now) || recording.coverage.has_file_ending_on(now.tick)) {
             self.end_tick();
         }
     }
 
     /// Files end on whole ticks. So to seal one for a server that has stopped, the host begins the next tick itself.
     pub(super) fn end_tick(&mut self) {
-        let Some(recorder) = self.recorder.as_mut().filter(|recorder| recorder.tick().is_some()) else { return };
-        recorder.end_clips();
-        self.ticks.begun = self.ticks.begun.saturating_add(1);
-        recorder.advance_with(self.ticks.begun, None);
-        self.ticks.seen.0 = recorder.tick();
-        self.match_file.awaits_tick_end = false;
-        self.clips.ended();
+        let Some(recording) = &mut self.recording else { return };
+        let Some(tick) = recording.recorder.tick() else { return };
+        recording.recorder.end_clips();
+        recording.recorder.advance_with(tick.saturating_add(1), None);
+        recording.last_seen.tick = recording.recorder.tick();
+        recording.repeatable_records = recording.recorder.stats().records();
+        self.clips.post_rolls_ended();
     }
 }

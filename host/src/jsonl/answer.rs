@@ -45,6 +45,10 @@ pub(super) enum Answer {
         message: String,
     },
     Resumed,
+    Renumbered {
+        tick: u64,
+        demo_tick: u64,
+    },
     Error {
         request: Request,
         line: u64,
@@ -84,6 +88,7 @@ impl Answer {
             HostEvent::Released { name, .. } => Self::Released { hold: name },
             HostEvent::Trouble { kind, message, .. } => Self::Trouble { kind: kind.name(), message },
             HostEvent::Resumed => Self::Resumed,
+            HostEvent::Renumbered { tick, demo_tick, .. } => Self::Renumbered { tick, demo_tick },
         })
     }
 

@@ -4,7 +4,7 @@ use tickreel_host::{HostEvent, Trouble};
 use tickreel_player::Demo;
 use tickreel_suite::wait_until;
 
-use crate::support::{HZ, Site, counts, is_trouble};
+use crate::support::{HZ, Site, counts, is_trouble, troubles};
 
 #[test]
 fn other_lines_are_the_games_and_odd_ones_get_help() {
@@ -66,6 +66,20 @@ fn hold_list_and_release_work_on_the_running_match() {
     server.until(false, |event| matches!(event, HostEvent::Released { .. }));
     server.console("replay release report 9");
     server.until(false, is_trouble(Trouble::Folder));
+}
+
+#[test]
+fn a_hold_waits_for_the_match_file_and_one_on_a_file_takes_all_its_parts() {
+    let site = Site::new();
+    let mut server = site.server("part-minutes=0.2");
+    server.play(1);
+    server.console("replay hold at once");
+    server.until(true, |event| matches!(event, HostEvent::Held { .. }));
+    server.play(25 * HZ);
+    wait_until("there are two parts", || site.demos("matches").len() >= 2);
+    server.console(&format!("replay hold all {}", site.demos("matches")[0].file_name().unwrap().display()));
+    server.until(false, |event| matches!(event, HostEvent::Held { demos, .. } if demos.len() >= 2));
+    assert!(troubles(server.stop()).is_empty());
 }
 
 #[test]

@@ -121,7 +121,8 @@ fn under_the_floor_matches_pause_and_evidence_is_still_saved() {
     server.play(10 * HZ);
     let clip = server.host.save_evidence(Offence::ban("b"));
     server.play(10 * HZ);
-    assert_eq!(troubles(server.stop()), [Trouble::Paused]);
+    assert_eq!(troubles(server.stop()), [Trouble::Paused, Trouble::Loss]);
+    assert!(server.events.iter().any(|event| event.to_string().starts_with("200 tick(s) from 0 to 199 are in no")));
     assert!(server.events[0].to_string().contains("the disk is full") && clip.result().unwrap().is_ok());
     assert!(site.demos("matches").is_empty() && site.demos("evidence").len() == 1);
 }

@@ -8,8 +8,8 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use tickreel_host::{Activity, Host, HostEvent};
-use tickreel_player::{Checks, Demo, Verdict};
+use tickreel_host::{Activity, ChannelSpec, Host, HostEvent, Trouble};
+use tickreel_player::{Checks, Demo, Record, Verdict};
 use tickreel_suite::wait_until;
 
 use crate::support::{HZ, Server, Site, counts, header, texts, troubles};
@@ -76,6 +76,94 @@ fn a_restarted_counter_carries_on_after_a_reset() {
     assert!(troubles(server.stop()).is_empty() && all_counts(&site).into_iter().eq(0..50));
     let demo = Demo::open_file(&site.demos("matches")[0]).unwrap();
     assert_eq!((demo.ticks(), resets(&demo)), (Some(1000..=1049), vec![1025]));
+}
+
+#[test]
+fn a_stray_tick_keeps_the_ring_and_the_numbering() {
+    let site = Site::new();
+    let mut server = site.server("");
+    server.tick = 1_000_000;
+    server.play(25);
+    server.host.advance(3, |keyframe| keyframe.put(server.world, "state"));
+    server.play(25);
+    let clip = server.host.save_clip("all", None);
+    server.stop();
+    assert_eq!(clip.result().unwrap().unwrap().ticks(), Some(1_000_000..=1_000_049));
+}
+
+#[test]
+fn a_player_whose_join_was_missed_keeps_the_match_file_going() {
+    let site = Site::new();
+    let mut server = site.server("keyframe-seconds=1");
+    server.host.join("7", "Ada");
+    server.play(20);
+    server.host.leave("7", "");
+    server.play(100);
+    server.host.log(Activity::chat("still here").by("9"));
+    server.host.join("7", "Ada");
+    server.play(10);
+    server.host.leave("7", "");
+    server.play(400 * HZ);
+    assert_eq!(troubles(server.stop()), [Trouble::Input]);
+    let [_, second] = site.demos("matches").try_into().unwrap();
+    assert_eq!(texts(&second, "chat"), [r#"{"id":"9","text":"still here"}"#]);
+    assert_eq!(counts(&second).last(), Some(&(119 + 300 * HZ)), "until five minutes of silence");
+}
+
+#[test]
+fn a_leave_under_another_id_than_the_join_is_reported() {
+    let site = Site::new();
+    let mut server = site.server("");
+    server.host.join("account-7", "Ada");
+    server.host.leave("7", "");
+    assert_eq!(troubles(server.stop()), [Trouble::Input]);
+}
+
+#[test]
+fn a_games_private_channels_may_have_the_names_of_the_hosts_own() {
+    for host_is_first in [true, false] {
+        let site = Site::new();
+        let mut server = site.server("keyframe-seconds=1");
+        let use_own_channels = |server: &mut Server| {
+            server.play(1);
+            server.host.join("7", "Ada");
+            server.host.log(Activity::chat("gg").by("7"));
+            server.host.change_map("next");
+            server.play(1);
+        };
+        if host_is_first {
+            use_own_channels(&mut server);
+        }
+        let names = ["roster", "map", "chat"];
+        let private = names.map(|name| server.host.channel(ChannelSpec::text(name).with_audience("staff")));
+        use_own_channels(&mut server);
+        private.iter().for_each(|channel| server.host.record(*channel, "secret"));
+        server.play(5 * HZ);
+        // The game must still not publish its own channel by forgetting the audience.
+        let public = ChannelSpec::text("map");
+        assert!(server.host.recorder_mut().unwrap().channel(public).is_err());
+        assert!(troubles(server.stop()).is_empty());
+        let demo = Demo::open_file(site.demos("matches").last().unwrap()).unwrap();
+        let secrets = demo.records().map(Result::unwrap).filter(|record| record.text() == Some("secret"));
+        assert!(secrets.map(|record| record.channel().audience().label().to_owned()).eq(["staff"; 3]));
+        assert_eq!(demo.keyframe_ticks().count(), 6);
+        assert!(demo.records().any(|record| record.unwrap().map_name() == Some("next")));
+    }
+}
+
+#[test]
+fn chat_for_ever_new_audiences_stays_with_its_audience() {
+    let site = Site::new();
+    let mut server = site.server("");
+    for line in 0..2500 {
+        server.play(1);
+        let party = format!("party-{}", line % 1200);
+        server.host.log(Activity::chat(&party).with_audience(&*party));
+    }
+    assert!(troubles(server.stop()).is_empty());
+    let records = Demo::open_file(&site.demos("matches")[0]).unwrap().records().map(Result::unwrap);
+    let is_in_place = |line: &Record| line.text().unwrap().contains(&format!("\"{}\"", line.channel().audience()));
+    assert_eq!(records.filter(|record| record.channel().name() != "world").filter(is_in_place).count(), 2500);
 }
 
 #[test]

@@ -70,14 +70,26 @@ fn a_map_change_and_an_empty_server_end_the_file() {
 }
 
 #[test]
-fn a_tick_that_goes_backward_is_a_restarted_counter() {
+fn a_lower_tick_with_a_keyframe_is_a_restart_that_is_reported_and_marked() {
     let folder = Folder::new();
-    let tick = |tick: u64| json!({"type": "tick", "tick": tick});
-    let input = [keyframe(7), step(7), step(8), keyframe(0), step(0), step(1), tick(3), step(1), tick(0), step(2)];
-    assert_eq!(folder.host("", lines(input)).answers("error").len(), 0);
+    let run = folder.host("", lines([keyframe(7), step(7), step(8), keyframe(0), step(0), step(1)]));
+    assert_eq!(run.answers("renumbered"), [json!({"type": "renumbered", "tick": 0, "demo_tick": 9})]);
     let recorded = folder.only_match();
-    assert_eq!(column(&on_channel(&recorded, "moves"), "tick"), json!([7, 8, 9, 10, 13, 16]));
+    assert_eq!(column(&on_channel(&recorded, "moves"), "tick"), json!([7, 8, 9, 10]));
     assert_eq!(column(&on_channel(&recorded, "world"), "reset"), json!([null, true]));
+    folder.run(&format!("cat {}", folder.shelf("matches")[0])).prints("restart: the game's tick went from 8 to 0");
+}
+
+#[test]
+fn rolled_back_and_stray_ticks_go_on_the_current_tick_with_a_notice() {
+    let folder = Folder::new();
+    let ticks = [5000, 5001, 5002, 5000, 5001, 5002, 5003, 3, 5004];
+    let run = folder.host("", lines([keyframe(5000)].into_iter().chain(ticks.map(step))));
+    let recorded = column(&on_channel(&folder.only_match(), "moves"), "tick");
+    assert_eq!(recorded, json!([5000, 5001, 5002, 5002, 5002, 5002, 5003, 5003, 5004]));
+    assert_eq!(column(&run.answers("trouble"), "kind"), json!(["input", "input"]));
+    assert!(run.answers("renumbered").is_empty());
+    run.complains("the tick 5000 came late").complains("the tick 3 came late");
 }
 
 #[test]

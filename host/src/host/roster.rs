@@ -1,0 +1,197 @@
+//! Records players, chat, events and maps as `docs/conventions.md` says.
+
+use serde::Serialize;
+use tickreel_recorder::{ChannelId, ChannelSpec, Keyframe};
+
+use super::{
+    Host, Service,
+    people::{Left, UNJOINED_TIME, fit},
+    recording::Recording,
+};
+use crate::{Activity, Trouble, event::Reporter};
+
+/// How many channels of private chat and events the recorder is left to remember. A game may give each party of each match
+/// an audience of its own. A channel that was forgotten is declared again when it is next used.
+const PRIVATE_CHANNELS_MAX: usize = 1024;
+
+#[derive(Serialize)]
+struct Member<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    event: Option<&'a str>,
+    id: &'a str,
+    name: &'a str,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    reason: &'a str,
+}
+
+impl Host {
+    /// Records that a player has joined or, if the id is there already, changed name. From then on the host keeps the
+    /// roster, adds it to each keyframe, and knows when the server is empty.
+    ///
+    /// Ids and names are public, and cut to 1,024 bytes. Up to 16,384 players are kept.
+    pub fn join(&mut self, id: &str, name: &str) {
+        let (id, name) = (fit(id), fit(name));
+        self.change_people(|recording, reporter| {
+            recording.people.join(id, name);
+            recording.record_member(&Member { event: Some("join"), id, name, reason: "" }, reporter);
+        });
+    }
+
+    /// Records that a player has left, with a public reason or an empty one.
+    pub fn leave(&mut self, id: &str, reason: &str) {
+        let (id, reason) = (fit(id), fit(reason));
+        self.change_people(|recording, reporter| match recording.people.leave(id) {
+            Left::Roster(name) => {
+                recording.record_member(&Member { event: Some("leave"), id, name: &name, reason }, reporter);
+            }
+            // It may be one of those in the roster under another id, who would then never leave.
+            Left::Unknown if !recording.people.roster().is_empty() => {
+                reporter.trouble(Trouble::Input, format_args!("the player {id:?} left, but no such player had joined"));
+            }
+            Left::Unjoined | Left::Unknown => {}
+        });
+    }
+
+    /// Has keyframes list the header's players from the start, and not only after the first join or leave.
+    pub(crate) fn record_starting_roster(&mut self) {
+        self.change_people(|recording, _| recording.people.records_roster |= !recording.people.roster().is_empty());
+    }
+
+    /// Says whether nobody is on the server. [`join`](Self::join) and [`leave`](Self::leave) do so too, and until the
+    /// first of these calls a server counts as played on.
+    ///
+    /// An empty server writes no match file, unless `record_empty` is set. The ring goes on.
+    pub fn set_empty(&mut self, is_empty: bool) {
+        self.change_people(|recording, _| recording.people.set_empty(is_empty));
+    }
+
+    /// Records a line of chat or an event, with its author's name.
+    ///
+    /// If its author has not joined, their join is taken to have been missed. The server then does not count as empty
+    /// until they leave, or have been silent for five minutes.
+    pub fn log(&mut self, activity: Activity<'_>) {
+        if let Some(service) = &mut self.service {
+            service.log(activity);
+        }
+    }
+
+    fn change_people(&mut self, change: impl FnOnce(&mut Recording, &Reporter)) {
+        let Some(service) = &mut self.service else { return };
+        service.start_match_file_for_early_records();
+        let Some(recording) = &mut service.recording else { return };
+        change(recording, &service.site.reporter);
+        recording.repeatable_records = recording.recorder.stats().records();
+        service.follow_people();
+    }
+}
+
+impl Service {
+    fn log(&mut self, activity: Activity<'_>) {
+        let now = self.now();
+        let Some(recording) = &mut self.recording else { return };
+        let roster = recording.people.roster();
+        let name = activity.id.and_then(|id| roster.get(fit(id)).cloned());
+        let unjoined = match (activity.id, activity.name) {
+            (Some(id), _) => name.is_none().then(|| fit(id)),
+            (None, Some(name)) => Some(fit(name)).filter(|name| roster.values().all(|known| known != name)),
+            (None, None) => None,
+        };
+        if let Some(player) = unjoined {
+            if recording.people.is_empty() {
+                let message = format_args!(
+                    "the player {player:?} is active on a server that counted as empty, so their join was missed; they \
+                     count as there until they leave or are silent for {} minutes",
+                    UNJOINED_TIME.as_secs() / 60
+                );
+                self.site.reporter.trouble(Trouble::Input, message);
+            }
+            recording.people.hear_unjoined(player, now);
+        }
+        let mut named = activity;
+        named.name = named.name.or(name.as_deref());
+        recording.record_json(named.channel(), &named, &self.site.reporter);
+        self.follow_people();
+    }
+}
+
+impl Recording {
+    /// Adds the roster and the map to a keyframe.
+    #[cold]
+    pub(super) fn add_people(&mut self, keyframe: &mut Keyframe, reporter: &Reporter) {
+        // A part on a channel that could not be declared would cost the game its whole keyframe.
+        if self.people.records_roster
+            && let Some(channel) = self.own_channel(roster_channel(), reporter)
+        {
+            keyframe.put(channel, json(&self.members()));
+        }
+        if (self.people.has_changed_map || self.has_new_map)
+            && let Some(channel) = self.own_channel(map_channel(), reporter)
+        {
+            keyframe.put(channel, self.people.map());
+        }
+    }
+
+    /// For a game without keyframes, says again who is there and where, so that a new file or clip tells it too.
+    pub(super) fn repeat_people(&mut self, reporter: &Reporter) {
+        if self.recorder.stats().keyframes() > 0 {
+            return;
+        }
+        if self.people.records_roster && !self.people.roster().is_empty() {
+            let channel = self.own_channel(roster_channel(), reporter).unwrap_or(ChannelId::INVALID);
+            let members = json(&self.members());
+            self.recorder.record(channel, members);
+        }
+        if self.people.has_changed_map {
+            self.record_map(reporter);
+        }
+    }
+
+    pub(super) fn record_map(&mut self, reporter: &Reporter) {
+        self.people.has_changed_map = true;
+        let channel = self.own_channel(map_channel(), reporter).unwrap_or(ChannelId::INVALID);
+        self.recorder.record(channel, self.people.map());
+    }
+
+    /// Not before the first tick, where a record would put the first keyframe off. That keyframe has the roster.
+    fn record_member(&mut self, member: &Member<'_>, reporter: &Reporter) {
+        if self.recorder.tick().is_some() {
+            self.record_json(roster_channel(), member, reporter);
+        }
+    }
+
+    fn record_json(&mut self, spec: ChannelSpec, value: &impl Serialize, reporter: &Reporter) {
+        let channel = self.own_channel(spec, reporter).unwrap_or(ChannelId::INVALID);
+        self.recorder.record(channel, json(value));
+    }
+
+    /// Declares one of the host's own channels. The game may use the same name with another audience.
+    fn own_channel(&mut self, spec: ChannelSpec, reporter: &Reporter) -> Option<ChannelId> {
+        let is_private = !spec.audience().is_public();
+        let channel = self.recorder.hosts_channel(spec).map_err(|error| reporter.trouble(Trouble::Loss, error)).ok()?;
+        if is_private && self.private_channels.len() == PRIVATE_CHANNELS_MAX {
+            for old in self.private_channels.drain().filter(|old| *old != channel) {
+                self.recorder.release_hosts_channel(old);
+            }
+        }
+        if is_private {
+            self.private_channels.insert(channel);
+        }
+        Some(channel)
+    }
+
+    fn members(&self) -> Vec<Member<'_>> {
+        self.people.roster().iter().map(|(id, name)| Member { event: None, id, name, reason: "" }).collect()
+    }
+}
+
+fn roster_channel() -> ChannelSpec {
+    ChannelSpec::json("roster").with_schema("tickreel.roster/1")
+}
+
+fn map_channel() -> ChannelSpec {
+    ChannelSpec::text("map")
+}
+
+fn json(value: &impl Serialize) -> Vec<u8> {
+    serde_json::to_vec(value).expect("these hold only strings and flags")
+}

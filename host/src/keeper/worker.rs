@@ -1,0 +1,280 @@
+//! The keeper's background work: it does the game's jobs, enters closed demos in the ledger, and prunes the folder.
+
+use std::{
+    fs::{self, File},
+    io::{self, Write},
+    mem,
+    ops::ControlFlow,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, PoisonError},
+    time::{Duration, SystemTime},
+};
+
+use crossbeam_channel::{Receiver, Select, Sender, TryRecvError};
+use tickreel_recorder::Evidence;
+
+use super::{Findings, Job, Keeper};
+use crate::{
+    Deletion, Error, ErrorKind, Folder, HostEvent, Listing, SavedClip, StoredDemo, Trouble,
+    event::Reporter,
+    folder::{FolderStorage, SETTLE_POLL, Sweeper, Swept, sync_folder},
+    names::{self, Subfolder},
+    runtime::Runtime,
+    units::size,
+};
+
+/// How often it looks at the folder unasked, for demos that come of age and for what other programs write.
+const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
+
+pub(crate) struct Worker {
+    jobs: Jobs,
+    nudges: Receiver<()>,
+    sweeper: Sweeper,
+    storage: FolderStorage,
+    findings: Arc<Mutex<Findings>>,
+    runtime: Arc<dyn Runtime>,
+    /// What the system's clock said when the host started.
+    started: SystemTime,
+    has_checked_key: bool,
+    has_warned_of_holds: bool,
+}
+
+/// Does the jobs. It is apart from the sweeper, so that it can work between a sweep's batches.
+struct Jobs {
+    queue: Receiver<Job>,
+    folder: Folder,
+    reporter: Reporter,
+    /// Whether the next sweep is to end in a probe.
+    wants_probe: bool,
+    /// The flushes to answer after the next sweep.
+    flushes: Vec<Sender<()>>,
+}
+
+impl Worker {
+    pub(super) fn new(
+        keeper: &Keeper,
+        folder: &Folder,
+        queue: Receiver<Job>,
+        nudges: Receiver<()>,
+        sweeper: Sweeper,
+        reporter: &Reporter,
+        runtime: Arc<dyn Runtime>,
+    ) -> Self {
+        let (folder, reporter) = (folder.clone(), reporter.clone());
+        Self {
+            jobs: Jobs { queue, folder, reporter, wants_probe: false, flushes: Vec::new() },
+            nudges,
+            sweeper,
+            storage: keeper.storage.clone(),
+            findings: keeper.findings.clone(),
+            runtime,
+            started: SystemTime::now(),
+            has_checked_key: false,
+            has_warned_of_holds: false,
+        }
+    }
+
+    /// Does the jobs that are queued, and sweeps. Returns how long the next turn can wait if no work comes, or `None`
+    /// if the host is gone.
+    pub fn turn(&mut self) -> Option<Duration> {
+        if !mem::replace(&mut self.has_checked_key, true) && self.jobs.folder.has_lost_key() {
+            let warning =
+                "this server's ledger is signed, and it has no key_file now: from here on no key vouches for it";
+            self.jobs.reporter.alarm(Trouble::Folder, warning);
+        }
+        let _ = self.nudges.try_recv();
+        self.jobs.work_through().continue_value()?;
+        let flushes = mem::take(&mut self.jobs.flushes);
+        let rest = self.sweep();
+        for done in flushes {
+            let _ = done.send(());
+        }
+        // A probe or a flush that came during the sweep needs a sweep of its own.
+        Some(if self.jobs.wants_probe || !self.jobs.flushes.is_empty() { Duration::ZERO } else { rest })
+    }
+
+    /// Waits for up to `timeout` until there is a job or a nudge, and says whether there is.
+    pub fn wait_for_work(&self, timeout: Duration) -> bool {
+        let mut select = Select::new();
+        select.recv(&self.jobs.queue);
+        select.recv(&self.nudges);
+        select.ready_timeout(timeout).is_ok()
+    }
+
+    /// Prunes the folder, doing jobs meanwhile if that takes long. Returns how long the next sweep can wait.
+    fn sweep(&mut self) -> Duration {
+        let (folder, reporter) = (self.jobs.folder.clone(), self.jobs.reporter.clone());
+        let wants_probe = mem::take(&mut self.jobs.wants_probe);
+        let now = steady_now(self.started, self.runtime.now(), SystemTime::now());
+        // Deleting may be what makes room for the ledger's lines, so each is tried before and after.
+        let _ = folder.prepare().and_then(|()| folder.log_closed_demos());
+        let swept = self.sweeper.sweep(now, || self.jobs.work_through());
+        let noted = self.sweeper.append_deferred().and(folder.log_closed_demos());
+        let swept = swept.map_err(|error| reporter.trouble(Trouble::Folder, error)).ok();
+        let no_room = swept.as_ref().and_then(|swept| self.report(swept));
+        if let count @ 1.. = self.sweeper.unstored_lines() {
+            let risk = "if the server stops now, those demos will count as vanished";
+            reporter.trouble(Trouble::Folder, format_args!("there is no room to note {count} deletion(s); {risk}"));
+        }
+        // A full disk is told once, by the pause, and the lines are made up for later.
+        if let Some(error) = noted.err().filter(|_| no_room.is_none()) {
+            reporter.trouble(Trouble::Folder, error);
+        }
+        let is_settling = swept.as_ref().is_some_and(|swept| swept.is_settling);
+        let listing = swept.map(|swept| Arc::new(swept.listing));
+        let probe = wants_probe.then(|| {
+            let lack = listing.as_ref().and_then(|listing| lack_of_room(listing, folder.target_free_bytes()));
+            lack.is_none() && self.storage.probe().is_ok()
+        });
+        let mut findings = self.findings.lock().unwrap_or_else(PoisonError::into_inner);
+        findings.no_room = no_room;
+        findings.probe = probe.or(findings.probe);
+        let old = mem::replace(&mut findings.listing, listing);
+        // A large listing is freed outside the lock.
+        drop((findings, old));
+        if is_settling { SETTLE_POLL } else { SWEEP_INTERVAL }
+    }
+
+    /// Logs and reports what a sweep did. Returns why matches cannot be written, if they cannot.
+    fn report(&mut self, swept: &Swept) -> Option<String> {
+        let Swept { deletions, stopped_at, is_settling, listing } = swept;
+        let reporter = &self.jobs.reporter;
+        for deletion in deletions.iter().chain(stopped_at.iter().filter(|_| !is_settling)) {
+            let (path, reason) = (deletion.demo().path(), deletion.reason().name());
+            match deletion.error() {
+                Some(error) => reporter.trouble(Trouble::Folder, error),
+                None => tracing::info!(target: "tickreel", "{} is deleted ({reason})", path.display()),
+            }
+        }
+        let warning = listing.hold_warning();
+        let had_warned = mem::replace(&mut self.has_warned_of_holds, warning.is_some());
+        if let Some(warning) = warning.filter(|_| !had_warned) {
+            reporter.alarm(Trouble::Holds, warning);
+        }
+        let lack = lack_of_room(listing, self.jobs.folder.floor_bytes())?;
+        let cause = match stopped_at.as_ref().and_then(Deletion::error) {
+            Some(obstacle) => format!("{lack}, and {obstacle}"),
+            None => lack,
+        };
+        // Someone has been told that it is saved.
+        let is_new_clip = |demo: &&StoredDemo| {
+            demo.path().starts_with(Subfolder::Clips.name())
+                && demo.modified().elapsed().is_ok_and(|age| age < SWEEP_INTERVAL)
+        };
+        for clip in deletions.iter().filter(|it| it.error().is_none()).map(Deletion::demo).filter(is_new_clip) {
+            let path = clip.path();
+            reporter.trouble(Trouble::Loss, format_args!("the new clip {} is deleted again: {cause}", path.display()));
+        }
+        Some(cause)
+    }
+}
+
+impl Jobs {
+    /// Does the jobs that are queued. Breaks if the host is gone.
+    fn work_through(&mut self) -> ControlFlow<()> {
+        loop {
+            match self.queue.try_recv() {
+                Ok(job) => self.work_on(job),
+                Err(TryRecvError::Empty) => return ControlFlow::Continue(()),
+                Err(TryRecvError::Disconnected) => return ControlFlow::Break(()),
+            }
+        }
+    }
+
+    fn work_on(&mut self, job: Job) {
+        match job {
+            Job::Probe => self.wants_probe = true,
+            Job::Flush(done) => self.flushes.push(done),
+            Job::Close(file) => drop(file),
+            Job::File(clip, evidence) => self.file(clip, *evidence),
+            Job::Hold(name, demo) => {
+                self.answer(self.folder.hold_matches(&name, &[demo]).map(|demos| HostEvent::Held { name, demos }));
+            }
+            Job::HoldMatch { name, first_parts } => self.answer(self.hold_match(name, &first_parts)),
+            Job::HoldParts { name, parts, done } => _ = done.send(self.hold_parts(name, parts)),
+            Job::Release(name) => self.answer(self.folder.release(&name).map(|_| HostEvent::Released { name })),
+        }
+    }
+
+    /// A person asked, so a failure is told however many came before.
+    fn answer(&self, result: Result<HostEvent, Error>) {
+        result.map_or_else(|error| self.reporter.alarm(Trouble::Folder, error), |event| self.reporter.tell(event));
+    }
+
+    fn hold_match(&self, name: String, first_parts: &[PathBuf]) -> Result<HostEvent, Error> {
+        let stems: Vec<_> = first_parts.iter().filter_map(|part| part.file_stem()?.to_str()).collect();
+        let listing = self.folder.list()?;
+        let is_part = |demo: &&StoredDemo| names::parse(demo.name()).is_some_and(|name| stems.contains(&name.stem));
+        let parts: Vec<_> =
+            listing.demos().iter().filter(is_part).map(|demo| self.folder.path().join(demo.path())).collect();
+        if parts.is_empty() {
+            let message = format!("no part of the match is on the disk to hold as \"{name}\"");
+            return Err(Error::new(ErrorKind::NotFound, message).with_path(&self.folder.subfolder(Subfolder::Matches)));
+        }
+        self.folder.hold(&name, &parts).map(|demos| HostEvent::Held { name, demos })
+    }
+
+    fn hold_parts(&self, name: String, mut parts: Vec<PathBuf>) -> bool {
+        // A part from before the offence may have been pruned before it.
+        parts.retain(|part| !matches!(part.try_exists(), Ok(false)));
+        if parts.is_empty() {
+            return true;
+        }
+        match self.folder.hold(&name, &parts) {
+            Ok(demos) => {
+                self.reporter.tell(HostEvent::Held { name, demos });
+                true
+            }
+            // Nobody asked for this one, and a wave of bans on a full disk would repeat it.
+            Err(error) => {
+                let message = format_args!("the match cannot be held as \"{name}\": {error}");
+                self.reporter.trouble(Trouble::Folder, message);
+                false
+            }
+        }
+    }
+
+    fn file(&self, clip: SavedClip, evidence: Evidence) {
+        let path = evidence.path().unwrap_or(Path::new("")).with_extension("json");
+        let written = write_new(&path, &format!("{}\n", evidence.to_json())).map_err(Error::io("write it", &path));
+        // The clip is safe and the game gets its evidence, with or without this copy.
+        let path = written.map_err(|error| self.reporter.trouble(Trouble::Folder, error)).ok().map(|()| path);
+        if clip.resolve(Ok(evidence), path) {
+            self.reporter.tell(HostEvent::Clip(clip));
+        }
+    }
+}
+
+/// Why matches cannot be written, with all deleted that may be.
+fn lack_of_room(listing: &Listing, free_bytes_min: u64) -> Option<String> {
+    if listing.is_all_held() {
+        return Some(format!("holds and ledgers take the whole budget of {}", size(listing.budget_bytes())));
+    }
+    let free = listing.free_bytes().filter(|free| *free < free_bytes_min)?;
+    Some(format!("the disk is full, with {} free where min_free_mib asks for {}", size(free), size(free_bytes_min)))
+}
+
+/// The time by which demos age. It never runs ahead of the time that has really passed, so a clock that jumps forward
+/// while the server runs does not make every demo too old.
+fn steady_now(start: SystemTime, passed: Duration, clock: SystemTime) -> SystemTime {
+    start.checked_add(passed).map_or(clock, |steady| steady.min(clock))
+}
+
+fn write_new(path: &Path, text: &str) -> io::Result<()> {
+    let mut file = File::create_new(path)?;
+    let written = file.write_all(text.as_bytes()).and_then(|()| tickreel_files::sync_file(&file));
+    written.inspect_err(|_| _ = fs::remove_file(path))?;
+    path.parent().map_or(Ok(()), sync_folder)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_clock_jump_makes_no_demo_older() {
+        let (start, hour, year) = (SystemTime::now(), Duration::from_secs(3600), Duration::from_secs(365 * 86_400));
+        assert_eq!(steady_now(start, hour, start + year), start + hour);
+        assert_eq!(steady_now(start, hour, start - year), start - year);
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, ops::RangeInclusive, path::Path};
 
-use tickreel_player::{Audience, Gap, Mark, Part, SealReason, Withheld};
+use tickreel_player::{Audience, Gap, Mark, Part, SealReason, Withheld, limits};
 
 /// How many items of a list are spelt out. JSON output has them all.
 const LISTED_MAX: usize = 8;
@@ -33,13 +33,17 @@ pub fn withheld(withheld: &Withheld) -> String {
     format!("{what} is withheld on {}", ticks(withheld.ticks()))
 }
 
-/// Some audiences: `the audiences "staff", "red"`. `None` if there are none.
+/// Some audiences: `the audiences "staff", "red"`. `None` if there are none. A demo can have thousands,
+/// so no more are named than one segment can hold.
 pub fn audiences<'a>(audiences: impl IntoIterator<Item = &'a Audience>) -> Option<String> {
     let labels: Vec<String> = audiences.into_iter().map(|audience| format!("\"{audience}\"")).collect();
     match &labels[..] {
         [] => None,
         [label] => Some(format!("the audience {label}")),
-        _ => Some(format!("the audiences {}", labels.join(", "))),
+        _ if labels.len() <= limits::AUDIENCES => Some(format!("the audiences {}", labels.join(", "))),
+        _ => {
+            Some(format!("the audiences {} and more, {} in all", labels[..limits::AUDIENCES].join(", "), labels.len()))
+        }
     }
 }
 

@@ -61,6 +61,24 @@ fn reads_alike(folder: &Folder, name: &str, url: &str, run: impl Fn(&str) -> Run
 }
 
 #[test]
+fn a_demo_with_many_audiences_is_served_and_redacted() {
+    let folder = Folder::new();
+    fs::create_dir(folder.path("in")).unwrap();
+    let line = |tick: u64, name: &str| {
+        format!("{{\"tick\":{tick},\"channel\":\"{name}\",\"text\":\"x\",\"audience\":\"{name}\"}}\n")
+    };
+    let input: String = (0..200).map(|tick| line(tick, "public") + &line(tick, &format!("party-{tick}"))).collect();
+    folder.record("in/a.reel", input).exits(0);
+    folder.write("token", "0123456789abcdef");
+    let (_server, address) = serve(&folder, "in --token-file token");
+    let cat = |args: &str| folder.run(&format!("cat http://{address}/demos/a.reel --json {args}")).exits(0).out;
+    assert_eq!(cat("--token-file token"), folder.lines_of("in/a.reel"));
+    let public = cat("");
+    assert_eq!((public.matches("\"channel\"").count(), public.matches("\"channel\":\"public\"").count()), (200, 200));
+    folder.run("redact in/a.reel -o public.reel").exits(0).prints("and more, 200 in all");
+}
+
+#[test]
 fn every_reading_command_takes_a_servers_url() {
     let folder = Folder::new();
     fs::create_dir(folder.path("in")).unwrap();

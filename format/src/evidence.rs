@@ -1,24 +1,35 @@
-//! The record that is filed with a ban.
+//! The record that is filed with a ban or a case.
 
-use std::{fmt, ops::RangeInclusive, path::Path};
+mod fields;
+mod moment;
 
-use serde::{
-    Deserialize, Deserializer, Serialize,
-    de::{self, Unexpected, Visitor},
+use std::{ops::RangeInclusive, path::Path};
+
+use serde::{Deserialize, Serialize};
+
+use self::{
+    fields::{optional_whole, ours, whole},
+    moment::Moment,
 };
-
 use crate::{
     Digest, ParseError, PublicKey, RecordingId, SecretKey,
     key::{Signature, has_signed, sign},
     raw::{chain::Hasher, wire::Put},
 };
 
+/// The version of the evidence that a server issues.
 const VERSION: u64 = 1;
+/// The version of a case's evidence. It is unsigned even for a keyed demo, which a reader of version 1 would take for
+/// tampering, so it has a version that such a reader refuses.
+const CASE_VERSION: u64 = 2;
 
-/// The small record to file with a ban. It identifies a stretch of one recording by its hashes.
+/// The small record to file with a ban or a case. It identifies a stretch of one recording by its hashes.
 ///
 /// Evidence matches the demo that it was made for and any other demo that holds the same stretch, so a clip's evidence
 /// also verifies against the full match. Store it where whoever can edit the demo cannot edit it.
+///
+/// A server issues evidence for its files, clips and bans, and signs it if it has a key. The evidence of a
+/// [case](Self::is_case) is made later from the demo, without the key.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Evidence {
     #[serde(deserialize_with = "whole")]
@@ -36,6 +47,17 @@ pub struct Evidence {
     signer: Option<PublicKey>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     signature: Option<Signature>,
+    #[serde(default, deserialize_with = "ours", skip_serializing_if = "Option::is_none")]
+    kind: Option<Kind>,
+    #[serde(default, deserialize_with = "ours", skip_serializing_if = "Option::is_none")]
+    moment: Option<Moment>,
+}
+
+/// What evidence of version 2 is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    Case,
 }
 
 /// A run of chunks, identified by the chain's links at its two ends.
@@ -65,11 +87,30 @@ pub fn issue_evidence(
         first_tick: stretch.ticks.as_ref().map(|ticks| *ticks.start()),
         last_tick: stretch.ticks.as_ref().map(|ticks| *ticks.end()),
         path: file.map(|(_, path)| path.to_string_lossy().into_owned()),
-        signer: key.map(SecretKey::public_key),
+        signer: None,
         signature: None,
+        kind: None,
+        moment: None,
     };
-    evidence.signature = key.map(|key| sign(key, &evidence.message()));
+    if let Some(key) = key {
+        evidence.sign(key);
+    }
     evidence
+}
+
+/// Makes a case's evidence for a stretch that holds the tick `moment`.
+pub fn issue_case_evidence(
+    recording_id: RecordingId,
+    stretch: Stretch,
+    moment: u64,
+    subject: Option<&str>,
+) -> Evidence {
+    Evidence {
+        version: CASE_VERSION,
+        kind: Some(Kind::Case),
+        moment: Some(Moment::new(moment, true, subject)),
+        ..issue_evidence(recording_id, stretch, None, None)
+    }
 }
 
 impl Evidence {
@@ -96,12 +137,40 @@ impl Evidence {
                 true => ParseError::new("it is not tickreel evidence itself: save just the object under \"evidence\""),
                 false => invalid(error),
             })?;
-        if version != VERSION {
+        if version != VERSION && version != CASE_VERSION {
             return Err(ParseError::new(format!(
-                "it is evidence version {version}, and this tickreel reads version {VERSION}"
+                "it is evidence version {version}, and this tickreel reads versions {VERSION} and {CASE_VERSION}"
             )));
         }
-        serde_json::from_str(&text).map_err(invalid)
+        let invalid_case = |cause: &str| ParseError::new(format!("it is evidence version {CASE_VERSION}, but {cause}"));
+        let evidence: Self = serde_json::from_str(&text).map_err(|error| match version {
+            CASE_VERSION => invalid_case(&error.to_string()),
+            _ => invalid(error),
+        })?;
+        if evidence.is_case() && evidence.kind.is_none() {
+            return Err(invalid_case("its \"kind\" is not \"case\", the only one that this tickreel reads"));
+        }
+        let holds_moment = || evidence.ticks().zip(evidence.moment()).is_some_and(|(ticks, at)| ticks.contains(&at));
+        if evidence.is_case() && !holds_moment() {
+            return Err(invalid_case("it has no \"moment\" within its ticks"));
+        }
+        Ok(evidence)
+    }
+
+    /// Turns the evidence of a clip, a receipt or a case into a ban's, which names the ban's moment and subject.
+    ///
+    /// `is_named` says that the ban named the past tick `moment`, and was not just given on it. `key` must be the key
+    /// of the recording, and `None` only if it has none.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn for_ban(self, moment: u64, is_named: bool, subject: Option<&str>, key: Option<&SecretKey>) -> Self {
+        let mut evidence = Self { version: VERSION, kind: None, ..self };
+        let mut moment = Moment::new(moment, is_named, subject);
+        if let Some(key) = key {
+            evidence.sign(key);
+            moment.signature = Some(sign(key, &moment.message(&evidence.message())));
+        }
+        Self { moment: Some(moment), ..evidence }
     }
 
     /// The content of an evidence file: indented JSON, without a final line break.
@@ -139,6 +208,35 @@ impl Evidence {
         self.path.as_deref().map(Path::new)
     }
 
+    /// Whether this is a case's evidence. No server has signed it, so it pins its stretch only once it is filed out of
+    /// an editor's reach, and its moment and subject are the moderator's claim.
+    pub fn is_case(&self) -> bool {
+        self.version == CASE_VERSION
+    }
+
+    /// The tick that the ban or the case is about; `None` if the evidence names none. Signed evidence names only a
+    /// moment that its signer has signed too.
+    pub fn moment(&self) -> Option<u64> {
+        self.valid_moment().map(|moment| moment.tick)
+    }
+
+    /// Whether somebody named the [moment](Self::moment) as the time of the offence, so that a copy without it fails
+    /// this evidence. If not, it is only the tick on which the ban was given.
+    pub fn is_moment_named(&self) -> bool {
+        self.valid_moment().is_some_and(|moment| moment.named || self.is_case())
+    }
+
+    /// The id of the player that the ban or the case is about, if the evidence names one with its
+    /// [moment](Self::moment). An id of over 1,024 bytes is cut to that length.
+    pub fn subject(&self) -> Option<&str> {
+        self.valid_moment()?.subject.as_deref().filter(|subject| !subject.is_empty())
+    }
+
+    /// The moment, unless the evidence has a signer who has not signed it.
+    fn valid_moment(&self) -> Option<&Moment> {
+        self.moment.as_ref().filter(|moment| self.signer.is_none_or(|key| moment.is_signed_by(&key, &self.message())))
+    }
+
     /// The key that the evidence claims to be signed with. [`Evidence::is_signed_by`] checks the claim.
     pub fn signer(&self) -> Option<PublicKey> {
         self.signer
@@ -146,8 +244,17 @@ impl Evidence {
 
     /// Whether `key` signed the evidence, and none of its fields has changed since.
     pub fn is_signed_by(&self, key: &PublicKey) -> bool {
+        let message = self.message();
+        // A moment without a signature is an added field like any other. One with a wrong signature was changed.
+        let is_moment_changed = |moment: &Moment| moment.signature.is_some() && !moment.is_signed_by(key, &message);
         self.signer == Some(*key)
-            && self.signature.is_some_and(|signature| has_signed(key, &self.message(), &signature))
+            && self.signature.is_some_and(|signature| has_signed(key, &message, &signature))
+            && !self.moment.as_ref().is_some_and(is_moment_changed)
+    }
+
+    fn sign(&mut self, key: &SecretKey) {
+        self.signer = Some(key.public_key());
+        self.signature = Some(sign(key, &self.message()));
     }
 
     /// The hash that the signature covers. An absent field is hashed as the empty string.
@@ -171,46 +278,4 @@ impl Evidence {
             .part(self.signer.as_ref().map_or(&[], |key| &key.0))
             .finish()
     }
-}
-
-/// Reads a whole number that may be written as `7.0`. Evidence passes through the game's own JSON library on its way
-/// to a ban list, and some of those have only floats.
-fn whole<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
-    /// Above this, a float no longer tells neighbouring whole numbers apart.
-    const EXACT_MAX: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
-
-    struct Whole;
-
-    impl Visitor<'_> for Whole {
-        type Value = u64;
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("a whole number")
-        }
-
-        fn visit_u64<E>(self, number: u64) -> Result<u64, E> {
-            Ok(number)
-        }
-
-        fn visit_i64<E: de::Error>(self, number: i64) -> Result<u64, E> {
-            number.try_into().map_err(|_| E::invalid_value(Unexpected::Signed(number), &self))
-        }
-
-        fn visit_f64<E: de::Error>(self, number: f64) -> Result<u64, E> {
-            if number.fract() != 0.0 || !(0.0..=EXACT_MAX).contains(&number) {
-                return Err(E::invalid_value(Unexpected::Float(number), &self));
-            }
-            Ok(number as u64)
-        }
-    }
-
-    deserializer.deserialize_u64(Whole)
-}
-
-fn optional_whole<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(transparent)]
-    struct Number(#[serde(deserialize_with = "whole")] u64);
-
-    Ok(Option::deserialize(deserializer)?.map(|Number(number)| number))
 }

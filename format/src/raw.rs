@@ -35,7 +35,7 @@ pub mod writer;
 pub use fault::Fault;
 
 pub use crate::{
-    evidence::{Stretch, issue_evidence},
+    evidence::{Stretch, issue_case_evidence, issue_evidence},
     mark::put_mark,
     time::{from_unix_ms, to_unix_ms},
 };

@@ -48,6 +48,15 @@ pub(crate) fn withheld(segments: &[Segment]) -> Vec<Withheld> {
     all
 }
 
+/// Whether these segments leave out all of `tick`, or a part of it: a stub covers it, or stands next to it where no
+/// segment does.
+pub(crate) fn withholds(segments: &[Segment], tick: u64) -> bool {
+    let first = segments.partition_point(|segment| segment.last_tick < tick);
+    let end = segments.partition_point(|segment| segment.first_tick <= tick);
+    let near = if first < end { first..end } else { first.saturating_sub(1)..segments.len().min(first + 1) };
+    segments[near].iter().any(Segment::is_stub)
+}
+
 /// The gaps in and between these segments, with neighbours of one cause joined.
 pub(crate) fn gaps(segments: &[Segment]) -> Vec<Gap> {
     let mut all: Vec<Gap> = Vec::new();

@@ -7,6 +7,7 @@
 //! | keep up with a match that is still being recorded | [`Follower`] |
 //! | check a demo against a hash, evidence or key | [`verify`] |
 //! | take the parts of a long match as one | [`Demo::open`] and [`verify_match`] |
+//! | get evidence for a stretch of a match, after the fact | [`case_evidence`] |
 //! | make an excerpt or a redacted copy that still verifies | [`Edit`] |
 //! | save what is left of a damaged demo | [`recover`] |
 //! | open or verify in steps, without blocking | [`Opening`] and [`Verification`] |
@@ -24,6 +25,7 @@
 
 mod absent;
 mod activity;
+mod case;
 mod cursor;
 mod demo;
 mod edit;
@@ -47,6 +49,7 @@ mod verify;
 
 pub use absent::Withheld;
 pub use activity::Activity;
+pub use case::case_evidence;
 pub use demo::{Demo, Follower, Opening};
 pub use edit::{Edit, Edited};
 pub use error::{Error, ErrorKind};

@@ -108,7 +108,8 @@ impl Query {
         match report.checks().iter().find_map(|check| check.failure()) {
             None => return true,
             // Other clips, parts and cuts of the same match are no cause for alarm.
-            Some(CheckFailure::ShorterThanEvidence | CheckFailure::EvidenceWithheld) => {}
+            Some(CheckFailure::ShorterThanEvidence | CheckFailure::EvidenceWithheld | CheckFailure::MomentWithheld) => {
+            }
             Some(failure) => warn(&format_args!("it is of the evidence's recording, but {failure}")),
         }
         false

@@ -13,7 +13,7 @@ use crate::{
     truncation::small_match,
 };
 
-fn edited(evidence: &Evidence, field: &str, value: Value) -> Evidence {
+pub fn edited(evidence: &Evidence, field: &str, value: Value) -> Evidence {
     let mut json: Value = serde_json::from_str(&evidence.to_json()).unwrap();
     json[field] = value;
     Evidence::parse(json.to_string()).unwrap()
@@ -131,6 +131,7 @@ fn the_wrong_kind_of_file_is_named_and_a_secret_is_never_repeated() {
         (SecretKey::parse(&text[..60]).unwrap_err(), "this has 40"),
         (Evidence::parse(&text).unwrap_err(), "not tickreel evidence"),
         (Evidence::parse(r#"{"version":2}"#).unwrap_err(), "version 2"),
+        (Evidence::parse(r#"{"version":3}"#).unwrap_err(), "version 3"),
         (Evidence::parse(vec![b' '; 70_000]).unwrap_err(), "64 KiB"),
         (text.parse::<Digest>().unwrap_err(), "not a hex digit"),
         ("abcdef12".parse::<Digest>().unwrap_err(), "shortened"),

@@ -1,5 +1,6 @@
 //! The recorder and the player, tested together.
 
+mod cases;
 mod channels;
 mod cheating;
 mod clips;
@@ -17,6 +18,7 @@ mod golden;
 mod helpers;
 mod manual;
 mod matches;
+mod moments;
 mod parts;
 mod pump;
 mod read_errors;

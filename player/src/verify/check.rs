@@ -120,6 +120,8 @@ pub enum CheckFailure {
     OtherContent,
     /// All the evidence's ticks are withheld from this copy.
     EvidenceWithheld,
+    /// This copy withholds the moment that the evidence [names](Evidence::is_moment_named).
+    MomentWithheld,
 }
 
 impl CheckFailure {
@@ -142,6 +144,9 @@ impl CheckFailure {
             Self::OtherContent => ("other_content", "the demo's content is not what the evidence was issued for"),
             Self::EvidenceWithheld => {
                 ("evidence_withheld", "everything that the evidence covers is withheld from this copy")
+            }
+            Self::MomentWithheld => {
+                ("moment_withheld", "the moment that the evidence names is withheld from this copy")
             }
         }
     }

@@ -225,6 +225,8 @@ impl Witness {
             return Err(CheckFailure::OtherRecording);
         }
         match (header.signer(), evidence.signer()) {
+            // The links hash the header, so a case's evidence pins the demo's signer without naming it.
+            (_, None) if evidence.is_case() => {}
             (Some(_), None) => return Err(CheckFailure::EvidenceAltered),
             (None, Some(_)) => return Err(CheckFailure::Unsigned),
             (demo, filed) if demo != filed => return Err(CheckFailure::OtherKey),
@@ -247,7 +249,15 @@ impl Witness {
                 return Err(CheckFailure::EvidenceAltered);
             }
             let ticks = present(&self.evidenced.0, &findings.segments);
-            return if ticks.is_empty() { Err(CheckFailure::EvidenceWithheld) } else { Ok(ticks) };
+            if ticks.is_empty() {
+                return Err(CheckFailure::EvidenceWithheld);
+            }
+            let is_covered = |moment: &u64| evidence.ticks().is_some_and(|ticks| ticks.contains(moment));
+            let named = evidence.moment().filter(|moment| evidence.is_moment_named() && is_covered(moment));
+            if named.is_some_and(|moment| absent::withholds(&findings.segments, moment)) {
+                return Err(CheckFailure::MomentWithheld);
+            }
+            return Ok(ticks);
         }
         // The evidence's links were not found. The rest only chooses the reason.
         let Some(filed) = evidence.ticks() else { return Err(CheckFailure::NothingVouched) };

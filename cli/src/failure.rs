@@ -3,6 +3,7 @@
 use std::{fmt::Display, io, path::Path, process::ExitCode};
 
 use tickreel_player::{Error, ErrorKind};
+use tickreel_review::export::ExportError;
 
 use crate::console;
 
@@ -53,6 +54,12 @@ impl Failure {
     /// A demo cannot be read, or not all of it.
     pub fn demo(path: &Path, error: &Error) -> Self {
         let exit = if error.kind() == ErrorKind::Damaged { Exit::Rejected } else { Exit::Unusable };
+        Self { exit, ..Self::file(path, error) }
+    }
+
+    /// A zip cannot be opened as an export.
+    pub fn export(path: &Path, error: &ExportError) -> Self {
+        let exit = if matches!(error, ExportError::Damaged { .. }) { Exit::Rejected } else { Exit::Unusable };
         Self { exit, ..Self::file(path, error) }
     }
 

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use tickreel_player::{Demo, Error, ErrorKind, Follower, PartSource, SealReason, Source};
-use tickreel_review::{Ending, words};
+use tickreel_player::{Demo, Error, ErrorKind, Evidence, Follower, PartSource, SealReason, Source};
+use tickreel_review::{Ending, export::Export, words};
 
 use crate::{
     console,
@@ -19,12 +19,43 @@ pub struct Scope {
     pub one_file: bool,
 }
 
+/// The files that one argument stands for.
+pub struct Given {
+    /// The file or URL that was named. A copy may be no more readable than this.
+    pub file: PartSource,
+    /// The named demo and the parts that follow it, or the parts in an export; at least one.
+    pub parts: Vec<PartSource>,
+    /// Whether `file` is an export.
+    pub is_export: bool,
+    /// An export's own evidence, which vouches for nothing.
+    pub claim: Option<Evidence>,
+}
+
 impl Scope {
+    /// Finds the parts that an argument stands for. An export is one file, so it is always taken whole.
+    pub fn given(&self, path: &Path) -> Result<Given, Failure> {
+        let file = file(path)?;
+        if let Some(Export { parts, claim }) = export(&file)? {
+            return Ok(Given { file, parts, is_export: true, claim });
+        }
+        let later = if self.one_file { Vec::new() } else { later_parts(&file)? };
+        Ok(Given { parts: [vec![file.clone()], later].concat(), file, is_export: false, claim: None })
+    }
+
     /// Opens a demo as [`demo`] does, with the parts that follow it. With `doing`, a progress bar follows the reads.
     pub fn open(&self, path: &Path, doing: Option<&'static str>) -> Result<(Option<Demo>, Option<Progress>), Failure> {
-        let first = file(path)?;
-        let later = if self.one_file { Vec::new() } else { later_parts(&first)? };
-        let (parts, progress) = tracked(first, &later, doing);
+        self.join(path, &self.given(path)?, doing)
+    }
+
+    /// Does as [`Self::open`], for parts that have been found already.
+    pub fn join(
+        &self,
+        path: &Path,
+        given: &Given,
+        doing: Option<&'static str>,
+    ) -> Result<(Option<Demo>, Option<Progress>), Failure> {
+        let later = &given.parts[1..];
+        let (parts, progress) = tracked(given.parts[0].clone(), later, doing);
         let demo = adopt(path, Demo::from_parts(parts))?;
         match &demo {
             Some(demo) => self.warn_of_parts(path, demo),
@@ -36,10 +67,12 @@ impl Scope {
 
     /// Opens a match that may still be running. Call [`Self::warn_at_end`] once it has ended.
     pub fn follow(&self, path: &Path) -> Result<Option<Follower>, Failure> {
-        let follower = match file(path)? {
-            first if self.one_file => Follower::new(first.alone()),
-            first if url::is_url(path) => Follower::new(first),
-            _ => Follower::open(path),
+        let first = file(path)?;
+        let follower = match export(&first)? {
+            Some(mut export) => Follower::new(export.parts.remove(0)),
+            None if self.one_file => Follower::new(first.alone()),
+            None if url::is_url(path) => Follower::new(first),
+            None => Follower::open(path),
         };
         follower.map(Some).or_else(|error| warn_if_cut_in_header(path, &error).map(|()| None))
     }
@@ -49,7 +82,7 @@ impl Scope {
         self.warn_of_parts(path, demo);
     }
 
-    fn warn_of_parts(&self, path: &Path, demo: &Demo) {
+    pub fn warn_of_parts(&self, path: &Path, demo: &Demo) {
         for stray in words::listed(demo.strays(), ToString::to_string, "files left out") {
             console::warn_of(path, stray);
         }
@@ -65,6 +98,11 @@ impl Scope {
 /// Opens a file or a URL.
 pub fn file(path: &Path) -> Result<PartSource, Failure> {
     url::open(path).unwrap_or_else(|| PartSource::open(path).map_err(|error| Failure::demo(path, &error)))
+}
+
+/// What a file holds if it is a zip; `None` if it is not.
+pub fn export(file: &PartSource) -> Result<Option<Export>, Failure> {
+    Export::is_zip(file).then(|| Export::open(file).map_err(|error| Failure::export(file.path(), &error))).transpose()
 }
 
 /// Opens a part that a listing named. A file is held open, so that deleting it does not disturb the reading.

@@ -1,4 +1,4 @@
-//! Warnings about the rest of a match, for the commands that take only one of its files.
+//! Warnings about the rest of a match, for the commands that do not take all of its files.
 
 use std::{ops::RangeInclusive, path::Path};
 
@@ -14,21 +14,36 @@ fn others(path: &Path) -> Vec<PartSource> {
     PartSource::find(path).into_iter().filter(|part| part.path() != path).collect()
 }
 
-/// Warns if files beside `path` are named as other parts of its match, and returns whether there are any.
-pub fn warn(path: &Path) -> bool {
-    let (others, number) = (others(path), PartSource::file(path).number());
-    let (earlier, later) = others.split_at(others.partition_point(|part| part.number() < number));
-    let sides = [
-        later.first().map(|next| format!("more parts follow, from {}", words::file_name(next.path()))),
-        earlier.last().map(|last| format!("parts come before it, up to {}", words::file_name(last.path()))),
-    ];
-    for side in sides.into_iter().flatten() {
-        console::warn_of(path, format_args!("only this file is taken; {side}"));
-    }
-    !others.is_empty()
+/// The files beside `path` that are named as earlier parts of its match, in order.
+pub fn earlier(path: &Path) -> Vec<PartSource> {
+    let number = PartSource::file(path).number();
+    others(path).into_iter().filter(|part| part.number() < number).collect()
 }
 
-/// Names the other parts that hold some of these ticks.
+/// Whether any file beside `path` is named as another part of its match.
+pub fn exist(path: &Path) -> bool {
+    !others(path).is_empty()
+}
+
+/// Warns that only `path` is taken, if files beside it are named as other parts of its match.
+pub fn warn(path: &Path) {
+    let number = PartSource::file(path).number();
+    if let Some(next) = others(path).iter().find(|part| part.number() > number) {
+        let next = words::file_name(next.path());
+        console::warn_of(path, format_args!("only this file is taken; more parts follow, from {next}"));
+    }
+    warn_of_earlier(path);
+}
+
+/// Warns that the parts before `path` are not taken, if there are any.
+pub fn warn_of_earlier(path: &Path) {
+    if let Some(last) = earlier(path).last() {
+        let last = words::file_name(last.path());
+        console::warn_of(path, format_args!("parts come before it, up to {last}, and are not taken"));
+    }
+}
+
+/// Names the parts that hold some of these ticks and are not in `demo`.
 pub fn warn_of_range(path: &Path, demo: &Demo, asked: &RangeInclusive<u64>) {
     let overlap = |part: PartSource| {
         let other = Demo::from_source(part.clone()).ok().filter(|other| other.header() == demo.header())?;
@@ -36,7 +51,8 @@ pub fn warn_of_range(path: &Path, demo: &Demo, asked: &RangeInclusive<u64>) {
         let shared = *ticks.start().max(asked.start())..=*ticks.end().min(asked.end());
         (!shared.is_empty()).then(|| format!("{} holds {}", words::file_name(part.path()), words::ticks(shared)))
     };
-    let found: Vec<_> = others(path).into_iter().filter_map(overlap).collect();
+    let is_left_out = |other: &PartSource| demo.parts().iter().all(|part| part.number() != other.number());
+    let found: Vec<_> = others(path).into_iter().filter(is_left_out).filter_map(overlap).collect();
     for line in words::listed(&found, String::clone, "parts") {
         console::warn_of(path, format_args!("the range reaches into another part: {line}"));
     }

@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::{self, BufWriter, Write},
+    io::{self, BufWriter, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -121,6 +121,14 @@ impl Write for NewFile {
 
     fn flush(&mut self) -> io::Result<()> {
         let result = self.file.flush();
+        self.note_failure(result)
+    }
+}
+
+impl Seek for NewFile {
+    fn seek(&mut self, position: SeekFrom) -> io::Result<u64> {
+        // Seeking writes out the buffer first.
+        let result = self.file.seek(position);
         self.note_failure(result)
     }
 }

@@ -61,6 +61,8 @@ struct Joined {
     sources: Vec<PartSource>,
     /// The number of each part's first segment.
     first_segments: Vec<usize>,
+    /// The seals of all parts but the last.
+    earlier_seals: Vec<Seal>,
     strays: Vec<StrayFile>,
 }
 
@@ -265,6 +267,22 @@ impl Demo {
         self.0.joined.first_segments.partition_point(|first| *first <= segment).saturating_sub(1)
     }
 
+    /// The segments of the part with this index in `parts`. A demo that was not opened as a match is one part.
+    pub(crate) fn segments_of_part(&self, part: usize) -> Range<usize> {
+        let starts = &self.0.joined.first_segments;
+        starts.get(part).copied().unwrap_or(0)..starts.get(part + 1).copied().unwrap_or(self.segments().len())
+    }
+
+    /// The seal of the part with this index in `parts`.
+    pub(crate) fn seal_of_part(&self, part: usize) -> Option<&Seal> {
+        self.0.joined.earlier_seals.get(part).or(self.0.contents.seal.as_ref())
+    }
+
+    /// The number in the name of the part with this index in `parts`.
+    pub(crate) fn number_of_part(&self, part: usize) -> u32 {
+        self.part_sources().get(part).unwrap_or(&self.0.source).number()
+    }
+
     /// The file that holds a segment.
     pub(crate) fn source_of(&self, segment: usize) -> &PartSource {
         self.part_sources().get(self.part_of(segment)).unwrap_or(&self.0.source)
@@ -278,10 +296,6 @@ impl Demo {
 
     pub(crate) fn preamble(&self) -> &Preamble {
         &self.0.preamble
-    }
-
-    pub(crate) fn seal(&self) -> Option<&Seal> {
-        self.0.contents.seal.as_ref()
     }
 
     pub(crate) fn segments(&self) -> &[Segment] {

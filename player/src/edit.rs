@@ -1,5 +1,7 @@
 //! Copies that leave things out and still verify: excerpts, and redactions.
 
+mod part_copy;
+
 use std::{
     collections::BTreeSet,
     io::Write,
@@ -8,27 +10,17 @@ use std::{
 };
 
 use tickreel_files::{Access, NewFile};
-use tickreel_format::{
-    Audience, Digest,
-    raw::{
-        block::{self, BlockKind},
-        index::{Absent, Segment},
-        seal::marks_digest,
-    },
-};
+use tickreel_format::{Audience, Evidence, raw::index::Segment};
 
-use crate::{
-    Demo, Error, ErrorKind, absent,
-    loaded::{LastDictionary, Loaded, load},
-    redact::{SegmentCopy, Splice},
-};
+pub use self::part_copy::PartCopy;
+use crate::{Demo, Error, ErrorKind};
 
 /// What to leave out of a copy of a demo.
 ///
 /// What is left out is replaced by its hashes. So the copy keeps the original's
 /// final hash, matches the same evidence and keys, says exactly what it
-/// withholds, and can be edited again. Nothing is decompressed, and one segment
-/// at a time is in memory.
+/// withholds, and can be edited again. Nothing is compressed again, and one segment
+/// at a time is in memory. For a match in several parts, use [`parts`](Self::parts).
 ///
 /// ```no_run
 /// use tickreel_player::{Demo, Edit};
@@ -42,6 +34,8 @@ use crate::{
 #[must_use]
 pub struct Edit {
     ticks: Option<RangeInclusive<u64>>,
+    /// The ticks of evidence that the copies must match.
+    evidence_ticks: Option<RangeInclusive<u64>>,
     redact: bool,
     /// The audiences to spare from redaction, in lower case.
     kept_labels: Vec<String>,
@@ -52,6 +46,7 @@ pub struct Edit {
 pub struct Edited {
     ticks: Option<RangeInclusive<u64>>,
     has_start: bool,
+    holds_earlier_keyframe: bool,
     kept: BTreeSet<Audience>,
     removed: BTreeSet<Audience>,
 }
@@ -65,6 +60,31 @@ impl Edited {
     /// Whether the copy starts on a keyframe or where its recording does, so that a game can rebuild its state from it.
     pub fn has_start(&self) -> bool {
         self.has_start
+    }
+
+    /// Whether the copy holds the large public parts of a keyframe that it does not show, from before its own ticks.
+    ///
+    /// Later keyframes are compressed against such a dictionary, so the copy cannot do without it. No record shows it,
+    /// but anyone who has the copy can decompress it. Tell the user before the copy is shared.
+    pub fn holds_earlier_keyframe(&self) -> bool {
+        self.holds_earlier_keyframe
+    }
+
+    /// What this copy and the copy of the `next` part hold together.
+    #[must_use]
+    pub fn followed_by(mut self, next: Self) -> Self {
+        match (&self.ticks, next.ticks) {
+            (Some(own), Some(later)) => self.ticks = Some(*own.start()..=*later.end()),
+            (Some(_), None) => {}
+            (None, later) => {
+                self.ticks = later;
+                self.has_start = next.has_start;
+            }
+        }
+        self.holds_earlier_keyframe |= next.holds_earlier_keyframe;
+        self.kept.extend(next.kept);
+        self.removed.extend(next.removed);
+        self
     }
 
     /// The non-public audiences that can still be read in the copy.
@@ -90,6 +110,12 @@ impl Edit {
         Self { ticks: Some(ticks), ..self }
     }
 
+    /// Makes [`parts`](Self::parts) also give the parts that this evidence reaches into and the cut does not. They hold
+    /// only hashes. Evidence matches only if the parts at both of its ends are there.
+    pub fn for_evidence(self, evidence: &Evidence) -> Self {
+        Self { evidence_ticks: evidence.ticks(), ..self }
+    }
+
     /// Leaves out every non-public audience that is not named to [`keep`](Self::keep): its records, keyframe parts,
     /// marks and channel names.
     pub fn redact(self) -> Self {
@@ -111,7 +137,7 @@ impl Edit {
         let failed = |error| Error::io("save the copy", error).in_file(path);
         let access = demo.parts().first().map_or(Access::OWNER, |part| Access::of_copy(part.path(), path));
         let mut file = NewFile::create(path, access).map_err(failed)?;
-        let edited = self.write_to(demo, &mut file, path)?;
+        let edited = self.only_part(demo)?.write_to(&mut file, path)?;
         if edited.kept.is_empty() {
             file.make_public();
         }
@@ -121,61 +147,62 @@ impl Edit {
     /// Writes the copy to `output`. It fails if the demo is damaged, is a match of several parts, or holds none of
     /// the ticks to keep.
     pub fn write(&self, demo: &Demo, output: impl Write) -> Result<Edited, Error> {
-        self.write_to(demo, output, Path::new(""))
+        self.only_part(demo)?.write(output)
     }
 
-    /// `path` is the output's, for errors.
-    fn write_to(&self, demo: &Demo, mut output: impl Write, path: &Path) -> Result<Edited, Error> {
+    /// Plans a copy of each part of a match that the kept ticks touch, in order. There is at least one. Nothing is read
+    /// until a copy is written.
+    ///
+    /// Under names with consecutive part numbers the copies join again, and match the keys and the evidence for those
+    /// ticks. This call fails if the demo holds none of the ticks to keep, or if they reach into a damaged part.
+    ///
+    /// ```no_run
+    /// use tickreel_player::{Demo, Edit, PartSource};
+    ///
+    /// let demo = Demo::open("match.reel")?;
+    /// for part in Edit::new().cut(7_680..=15_360).redact().parts(&demo)? {
+    ///     let path = PartSource::file("appeal.reel").path_of_part(part.number());
+    ///     let copy = part.write(std::fs::File::create_new(path)?)?;
+    ///     println!("part {} keeps {:?}", part.number(), copy.ticks());
+    /// }
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn parts(&self, demo: &Demo) -> Result<Vec<PartCopy>, Error> {
+        let kept = self.kept_segments(demo).map_err(|error| demo.damage().cloned().unwrap_or(error))?;
+        let last_part = demo.parts().len().saturating_sub(1);
+        let parts = match &self.ticks {
+            None => 0..=last_part,
+            Some(_) => {
+                let evidence = self.evidence_ticks.as_ref().map(|ticks| overlapping(demo.segments(), ticks));
+                let evidence = evidence.filter(|segments| !segments.is_empty()).unwrap_or(kept.clone());
+                demo.part_of(kept.start.min(evidence.start))..=demo.part_of(kept.end.max(evidence.end) - 1)
+            }
+        };
+        // The demo ends where its damage begins, which is in its last part or in the file after that.
+        if let Some(damage) = demo.damage() {
+            let held_end = demo.segments().last().map(|last| last.last_tick);
+            let wants_more = self.ticks.as_ref().is_none_or(|ticks| Some(*ticks.end()) > held_end);
+            let is_in_last_part = demo.parts().last().is_none_or(|last| last.damage().is_some());
+            if wants_more || (is_in_last_part && parts.contains(&last_part)) {
+                return Err(damage.clone());
+            }
+        }
+        Ok(parts.map(|part| PartCopy::new(self, demo, part, kept.clone())).collect())
+    }
+
+    /// The copy of a demo that is one file.
+    fn only_part(&self, demo: &Demo) -> Result<PartCopy, Error> {
         demo.source()?;
         if let Some(damage) = demo.damage() {
             return Err(damage.clone());
         }
-        let (preamble, segments) = (demo.preamble(), demo.segments());
-        let kept = self.kept_segments(demo)?;
-        let failed = |error| Error::io("write the copy", error).in_file(path);
-        let unreadable = |error| demo.locate(0, error);
-        output.write_all(&preamble.bytes).map_err(failed)?;
-        let has_start =
-            |first: &Segment| first.has_keyframe() || (first.start_link == preamble.root && !first.lacks_dictionary);
-        let mut edited = Edited {
-            ticks: absent::present_ticks(&segments[kept.clone()]),
-            has_start: segments[kept.clone()].iter().find(|segment| !segment.is_stub()).is_none_or(has_start),
-            kept: BTreeSet::new(),
-            removed: BTreeSet::new(),
-        };
-        let (mut index, mut blocks) = (Vec::with_capacity(segments.len()), Vec::new());
-        let mut dictionaries = Dictionaries::default();
-        for (number, segment) in segments.iter().enumerate() {
-            if absent::break_before(segments, number).is_some() {
-                output
-                    .write_all(&block::frame(BlockKind::Break, &block::break_body(&preamble.root)))
-                    .map_err(failed)?;
-            }
-            blocks.clear();
-            let entry = if kept.contains(&number) && !segment.is_stub() {
-                let loaded = load(demo, number, true).map_err(unreadable)?;
-                let dictionary = dictionaries.block_before(demo, number, &loaded).map_err(unreadable)?;
-                output.write_all(dictionary).map_err(failed)?;
-                self.note_audiences(&loaded, &mut edited);
-                let copy = copy_segment(&loaded, |audience| self.keeps(audience), &mut blocks);
-                Segment { dictionary_len: dictionary.len() as u64, ..copy.entry(segment) }
-            } else {
-                stub(demo, number, &mut blocks).map_err(unreadable)?
-            };
-            index.push(entry);
-            output.write_all(&blocks).map_err(failed)?;
-        }
-        if let Some(seal) = demo.seal() {
-            output.write_all(&seal.to_block(&preamble.root, &index)).map_err(failed)?;
-        }
-        output.flush().map_err(failed).map(|()| edited)
+        Ok(PartCopy::new(self, demo, 0, self.kept_segments(demo)?))
     }
 
     fn kept_segments(&self, demo: &Demo) -> Result<Range<usize>, Error> {
         let segments = demo.segments();
         let Some(ticks) = &self.ticks else { return Ok(0..segments.len()) };
-        let first = segments.partition_point(|segment| segment.last_tick < *ticks.start());
-        let end = segments.partition_point(|segment| segment.first_tick <= *ticks.end());
+        let Range { start: first, end } = overlapping(segments, ticks);
         let Some(first) = (first..end).find(|number| !segments[*number].is_stub()).filter(|_| !ticks.is_empty()) else {
             let held =
                 demo.ticks().map_or("no ticks".into(), |held| format!("ticks {} to {}", held.start(), held.end()));
@@ -191,55 +218,10 @@ impl Edit {
     fn keeps(&self, audience: &Audience) -> bool {
         audience.is_public() || !self.redact || self.kept_labels.contains(&audience.label().to_lowercase())
     }
-
-    /// Notes which of a segment's non-public audiences are kept, and which are removed.
-    fn note_audiences(&self, loaded: &Loaded, edited: &mut Edited) {
-        for section in loaded.chunks.iter().flat_map(|(chunk, _)| &chunk.sections) {
-            if section.content.is_some() && !section.audience.is_public() {
-                let list = if self.keeps(&section.audience) { &mut edited.kept } else { &mut edited.removed };
-                list.insert(section.audience.clone());
-            }
-        }
-    }
 }
 
-/// Appends a segment's chunks to `blocks`, with only the audiences that `keeps` accepts.
-fn copy_segment(loaded: &Loaded, keeps: impl Fn(&Audience) -> bool, blocks: &mut Vec<u8>) -> SegmentCopy {
-    let mut copy = SegmentCopy::default();
-    for (chunk, block) in loaded.blocks() {
-        copy.add_chunk(chunk, block.len(), &keeps, |splice| match splice {
-            Splice::Original(bytes) => blocks.extend_from_slice(&block[bytes]),
-            Splice::New(bytes) => blocks.extend_from_slice(bytes),
-        });
-    }
-    copy
-}
-
-/// Carries over the dictionaries that a copy's segments name.
-#[derive(Default)]
-struct Dictionaries {
-    read: LastDictionary,
-    written: Option<Digest>,
-}
-
-impl Dictionaries {
-    /// The dictionary block that the copy needs before a segment. It is empty if there is none, or it is written
-    /// already.
-    fn block_before(&mut self, demo: &Demo, number: usize, loaded: &Loaded) -> Result<&[u8], Error> {
-        let segment = &demo.segments()[number];
-        let named = loaded.chunk(0).0.fields.dictionary().filter(|_| !segment.lacks_dictionary);
-        let Some(hash) = named.filter(|hash| self.written != Some(*hash)) else { return Ok(&[]) };
-        self.written = Some(hash);
-        let block = self.read.before(demo, number)?.block(&hash);
-        Ok(&block.map_err(|fault| Error::fault(fault, Some(segment.first_tick), segment.offset))?.bytes)
-    }
-}
-
-/// Appends a segment's chunks as stubs, and gives its entry for the copy's index.
-fn stub(demo: &Demo, number: usize, blocks: &mut Vec<u8>) -> Result<Segment, Error> {
-    // A stub needs each section's digest, which is stored nowhere. Only bulk streams, which carry theirs, go unhashed.
-    let copy = copy_segment(&load(demo, number, false)?, |_| false, blocks);
-    let segment = &demo.segments()[number];
-    let absent = Absent::Everything(Some(Box::new(marks_digest(segment))));
-    Ok(Segment { absent, marks: Vec::new(), dictionary_len: 0, ..copy.entry(segment) })
+/// The numbers of the segments that have any of these ticks.
+fn overlapping(segments: &[Segment], ticks: &RangeInclusive<u64>) -> Range<usize> {
+    let first = segments.partition_point(|segment| segment.last_tick < *ticks.start());
+    first..segments.partition_point(|segment| segment.first_tick <= *ticks.end())
 }

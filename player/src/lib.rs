@@ -51,7 +51,7 @@ pub use absent::Withheld;
 pub use activity::Activity;
 pub use case::case_evidence;
 pub use demo::{Demo, Follower, Opening};
-pub use edit::{Edit, Edited};
+pub use edit::{Edit, Edited, PartCopy};
 pub use error::{Error, ErrorKind};
 pub use filter::ChannelFilter;
 pub use part::{Part, PartSource, StrayFile};

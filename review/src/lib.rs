@@ -7,6 +7,7 @@
 //! | Is it genuine, and what is missing? | [`Assessment`], from a verification and the user's [`Trust`] |
 //! | What was said and done? | [`transcript`], [`grep`], and the [`page`] for an appeal |
 //! | Is this the demo that I am looking for? | [`Query`] |
+//! | Is this zip an export, and what is in it? | [`export`] |
 //! | Where do two demos differ? | [`diff`] |
 //! | Has a download renamed one of its parts? | [`renamed_parts`] |
 //! | Which tick was 21:40? | [`clock`] |
@@ -20,6 +21,7 @@ mod assessment;
 pub mod clock;
 mod contents;
 pub mod diff;
+pub mod export;
 pub mod grep;
 pub mod html;
 pub mod json;

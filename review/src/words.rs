@@ -93,3 +93,7 @@ pub fn part(part: &Part) -> String {
 pub fn split_at_chars(text: &str, chars_max: usize) -> (&str, &str) {
     text.split_at(text.char_indices().nth(chars_max).map_or(text.len(), |(at, _)| at))
 }
+
+/// The warning for a copy that [holds an earlier keyframe](tickreel_player::Edited::holds_earlier_keyframe).
+pub const EARLIER_KEYFRAME: &str = "it also holds the large public parts of a keyframe from before its own ticks, since \
+     its keyframes are compressed against that one; no command shows it, but anyone with the copy can decompress it";

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use tickreel_player::{Demo, ErrorKind, Verdict, verify};
+use tickreel_player::{Demo, ErrorKind, PartSource, Verdict, verify, verify_match};
 use tickreel_review::{
     Assessment,
     page::{FileNames, Page},
@@ -13,14 +13,15 @@ use super::verify::exit;
 use crate::{
     console,
     failure::{Exit, Failure},
-    open, other_parts, output,
+    open::{self, Given, Scope},
+    other_parts, output,
     trust::TrustArgs,
 };
 
 #[derive(clap::Args)]
 #[command(after_help = "If the demo is damaged or a check fails, the page says so and the exit code is 1.")]
 pub struct Args {
-    /// The demo
+    /// The demo, and with it the other parts of its match, or an export
     #[arg(value_parser = crate::url::parser())]
     file: PathBuf,
     /// The page to write; it must not exist
@@ -31,6 +32,8 @@ pub struct Args {
     audience: Vec<String>,
     #[command(flatten)]
     trust: TrustArgs,
+    #[command(flatten)]
+    scope: Scope,
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
@@ -38,22 +41,29 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     for (_, file) in &mut trust.public_keys {
         *file = bare_name(file).into();
     }
-    let file = open::file(&args.file)?;
-    let mut out = output::copy_of(file.path(), &args.output)?;
-    let has_other_parts = other_parts::warn(&args.file);
-    let (file, progress) = open::tracked_file(file, "reading");
-    let report = verify(&file, &trust.checks()).map_err(|error| Failure::demo(&args.file, &error))?;
-    // The file that was verified is still open and is used again, so the page cannot show one demo under the verdict
-    // of another.
-    let demo = match Demo::from_source(file) {
-        Ok(demo) => Some(demo),
+    let given = args.scope.given(&args.file)?;
+    let mut out = output::copy_of(given.file.path(), &args.output)?;
+    let parts = args.parts(&given)?;
+    let (parts, progress) = open::tracked(parts[0].clone(), &parts[1..], Some("reading"));
+    let report = match args.scope.one_file && !given.is_export {
+        true => verify(&parts[0], &trust.checks()),
+        false => verify_match(&parts, &trust.checks()),
+    };
+    let report = report.map_err(|error| Failure::demo(&args.file, &error))?;
+    // The files that were verified are still open and are used again, so the page cannot show one demo under the
+    // verdict of another.
+    let demo = match Demo::from_parts(parts) {
+        Ok(demo) => {
+            args.scope.warn_of_parts(&args.file, &demo);
+            Some(demo)
+        }
         Err(error) if report.header().is_none() && error.kind() != ErrorKind::Io => None,
         Err(error) => return Err(Failure::demo(&args.file, &error)),
     };
     let mut audiences = Audiences::new(&args.audience);
     let files = FileNames {
         demo: bare_name(&args.file),
-        has_other_parts,
+        has_other_parts: other_parts::exist(&args.file),
         evidence: args.trust.evidence.as_deref().map(bare_name),
         secret_key: args.trust.key.as_deref().map(bare_name),
     };
@@ -82,6 +92,37 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     }
     console::warn(verdict);
     Ok(Exit::Success)
+}
+
+impl Args {
+    /// The files to verify and show, held open. As for `verify`, the parts before the named file count too, since
+    /// evidence may start in one of them.
+    fn parts(&self, given: &Given) -> Result<Vec<PartSource>, Failure> {
+        if given.is_export {
+            return Ok(given.parts.clone());
+        }
+        if self.scope.one_file {
+            other_parts::warn(&self.file);
+            return Ok(given.parts.clone());
+        }
+        let mut parts = vec![given.file.clone()];
+        // A page shows one unbroken run of parts, and that must be the one with the named file.
+        for earlier in other_parts::earlier(&self.file).iter().rev() {
+            let chains = |earlier: &PartSource| {
+                Demo::from_parts([earlier.clone(), parts[0].clone()]).is_ok_and(|pair| pair.parts().len() == 2)
+            };
+            let Some(earlier) = open::held(earlier).ok().filter(chains) else {
+                other_parts::warn_of_earlier(parts[0].path());
+                break;
+            };
+            parts.insert(0, earlier);
+        }
+        for later in &given.parts[1..] {
+            // Verifying decides whether a file that cannot be opened matters.
+            parts.push(open::held(later).unwrap_or_else(|_| later.clone()));
+        }
+        Ok(parts)
+    }
 }
 
 /// A file's name without its folder, which the page must not show.

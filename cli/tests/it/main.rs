@@ -17,6 +17,7 @@ mod follow;
 mod help;
 mod host;
 mod info;
+mod joints;
 mod keys;
 mod ledger;
 mod limits;

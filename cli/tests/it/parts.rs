@@ -84,12 +84,14 @@ fn a_stray_is_named_and_in_a_folder_verified_apart() {
 #[test]
 fn commands_on_one_file_say_where_the_rest_is() {
     let (played, folder) = saved();
-    for args in ["redact match.reel -o a", "recover match.reel -o b", "report match.reel -o c"] {
+    for args in ["redact match.reel -o a --one-file", "recover match.reel -o b", "report match.reel -o c --one-file"] {
         folder.run(args).exits(0).complains("more parts follow, from match.part2.reel");
     }
     assert!(String::from_utf8(folder.read("c")).unwrap().contains("verify match.reel --one-file"));
+    assert!(!folder.path("a.part2").exists());
     let last = &played.files.last().unwrap().0;
-    folder.run("cut match.reel --from 2999 -o d").exits(2).complains(&format!("{last} holds tick 2999"));
+    folder.run("cut match.reel --from 2999 -o d --one-file").exits(2).complains(&format!("{last} holds tick 2999"));
+    folder.run("cut match.part2.reel --from 5 -o d").exits(0).complains("match.reel holds ticks 5 to");
 }
 
 #[test]

@@ -106,6 +106,17 @@ pub struct Request<'a> {
     pub dictionary: Option<&'a Dictionary>,
 }
 
+/// Whether `dictionary` holds nothing but the keyframe of this chunk, which names it. The caller must have checked the
+/// chunk's hashes and the segment's rules.
+pub fn is_own_dictionary(chunk: &Chunk, body: &[u8], dictionary: &Dictionary) -> Result<bool, Fault> {
+    let Some(named) = chunk.fields.dictionary() else { return Ok(false) };
+    let request = Request { channels: &|_| true, bulk: Bulk::Checked, dictionary: Some(dictionary) };
+    let decoded = ChunkDecoder::default().decode(chunk, body, request)?;
+    // One of the buffers is the expanded patch, which has the parts in the order that a dictionary has them.
+    let content = dictionary.content(&named)?;
+    Ok(decoded.buffers.iter().any(|buffer| buffer == content))
+}
+
 /// Decodes the chunks of a segment in order. The caller must have checked their hashes and the segment's rules.
 #[derive(Default)]
 pub struct ChunkDecoder {

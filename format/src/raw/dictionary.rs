@@ -81,9 +81,13 @@ impl Dictionary {
 
     /// Decompresses `patch` to its `len` bytes, against this dictionary, which must have the hash `named`.
     pub(super) fn expand(&self, named: &Digest, patch: &[u8], len: usize) -> Result<Vec<u8>, Fault> {
-        let (content_len, frame) = self.block(named)?.frame()?;
-        let content = self.content.get_or_init(|| decompress(frame, &[], content_len));
-        decompress(patch, content.as_ref().map_err(Fault::clone)?, len)
+        decompress(patch, self.content(named)?, len)
+    }
+
+    /// The keyframe parts that the dictionary was made of. It must have the hash `named`.
+    pub(super) fn content(&self, named: &Digest) -> Result<&[u8], Fault> {
+        let (len, frame) = self.block(named)?.frame()?;
+        self.content.get_or_init(|| decompress(frame, &[], len)).as_deref().map_err(Fault::clone)
     }
 }
 

@@ -155,7 +155,7 @@ fn join(
         all.segments.append(&mut contents.segments);
         let locate = if joined.sources.is_empty() { Error::in_file } else { Error::in_part };
         all.damage = contents.damage.map(|damage| locate(damage, source.path()));
-        all.seal = contents.seal;
+        joined.earlier_seals.extend(std::mem::replace(&mut all.seal, contents.seal));
         joined.sources.push(source);
     }
     all.damage = all.damage.or(failure);

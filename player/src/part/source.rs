@@ -101,6 +101,16 @@ impl PartSource {
         split(&self.path).map_or_else(|| self.path.clone(), |(first, _)| first)
     }
 
+    /// The path of the part of the same match that has this number, whether or not that file exists.
+    ///
+    /// ```
+    /// # use tickreel_player::PartSource;
+    /// assert_eq!(PartSource::file("a.reel").path_of_part(3).to_str(), Some("a.part3.reel"));
+    /// ```
+    pub fn path_of_part(&self, number: u32) -> PathBuf {
+        join(&self.first_path(), number)
+    }
+
     /// The same part, with `on_read` told where each read starts. The callback can show progress, or stop the work with
     /// an error.
     #[must_use]
@@ -140,7 +150,7 @@ impl PartSource {
     /// The part after this one, if its source has one.
     pub(crate) fn next(&self) -> Result<Option<Self>, Error> {
         let Some(number) = self.number.checked_add(1).filter(|_| !self.is_alone) else { return Ok(None) };
-        let path = join(&self.first_path(), number);
+        let path = self.path_of_part(number);
         self.open_part(&path).map_err(|error| Error::io("open its next part", error).in_file(&path))
     }
 

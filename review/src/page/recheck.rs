@@ -20,8 +20,8 @@ pub struct FileNames {
 
 pub fn command(files: &FileNames, trust: &Trust, report: &Report) -> String {
     let mut command = format!("tickreel verify {}", shell_word(&files.demo, "DEMO_FILE"));
-    // The page is of one file, and the command must give the page's verdict.
-    if files.has_other_parts || report.seal_reason() == Some(SealReason::SizeCap) {
+    // The command must give the page's verdict. A report lists no parts if one file was verified by itself.
+    if report.parts().is_empty() && (files.has_other_parts || report.seal_reason() == Some(SealReason::SizeCap)) {
         command += " --one-file";
     }
     match (trust.final_hash, report.final_hash()) {

@@ -7,7 +7,7 @@ use std::{
 };
 
 use tickreel_player::{PartSource, Report, verify, verify_match};
-use tickreel_review::{Assessment, Trust};
+use tickreel_review::{Assessment, Trust, export::Export};
 
 use super::Unchecked;
 use crate::{
@@ -24,6 +24,8 @@ pub enum Job {
     /// A folder or URL that cannot be listed.
     Unlisted(PathBuf, Failure),
     OnePart(PartSource),
+    /// A zip that was named.
+    Export(PartSource),
     /// Files that are named as the parts of one match, and those of them that were asked for.
     Match {
         parts: Vec<PartSource>,
@@ -38,6 +40,10 @@ pub fn plan(paths: &[PathBuf], scope: &Scope) -> Vec<Job> {
     for path in paths {
         if url::is_url(path) {
             jobs.extend(plan_url(path, scope).unwrap_or_else(|failure| vec![Job::Unlisted(path.clone(), failure)]));
+            continue;
+        }
+        if path.is_file() && Export::is_zip(&PartSource::file(path)) {
+            jobs.push(Job::Export(PartSource::file(path)));
             continue;
         }
         let is_folder = path.is_dir();
@@ -79,6 +85,9 @@ fn plan_url(url: &Path, scope: &Scope) -> Result<Vec<Job>, Failure> {
         Some(all) => all,
         None => {
             let first = open::file(url)?;
+            if Export::is_zip(&first) {
+                return Ok(vec![Job::Export(first)]);
+            }
             let later = if scope.one_file { Vec::new() } else { open::later_parts(&first)? };
             let asked = [first.path().into()].into();
             return Ok(vec![if scope.one_file {
@@ -101,6 +110,7 @@ impl Job {
         match self {
             Self::Unlisted(path, failure) => vec![(path, Err(failure.into()))],
             Self::OnePart(part) => vec![(part.path().into(), check_file(&part, trust))],
+            Self::Export(zip) => vec![(zip.path().into(), check_export(&zip, trust))],
             Self::Match { parts, asked } => check_matches(parts, asked, trust),
         }
     }
@@ -109,6 +119,12 @@ impl Job {
 fn check_file(part: &PartSource, trust: &Trust) -> Result<Report, Unchecked> {
     let (file, _progress) = open::tracked_file(open::held(part)?, "verifying");
     verify(&file, &trust.checks()).map_err(|error| Unchecked::of(part.path(), &error))
+}
+
+fn check_export(zip: &PartSource, trust: &Trust) -> Result<Report, Unchecked> {
+    let export = Export::open(&open::held(zip)?).map_err(|error| Failure::export(zip.path(), &error))?;
+    let (parts, _progress) = tracked(export.parts[0].clone(), &export.parts[1..], Some("verifying"));
+    verify_match(&parts, &trust.checks()).map_err(|error| Unchecked::of(zip.path(), &error))
 }
 
 /// Verifies files that are named as one match. That usually gives one outcome, but a file that was asked for and turns

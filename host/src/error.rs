@@ -17,10 +17,12 @@ pub enum ErrorKind {
     Config,
     /// The storage or the operating system failed.
     Io,
-    /// There is no such demo or hold.
+    /// There is no such demo, hold or case, or no match fits a report.
     NotFound,
     /// Nothing is being recorded, or the recorder could not make the clip.
     Recording,
+    /// A request cannot be carried out as it stands, such as a case under a name that is taken.
+    Invalid,
 }
 
 /// Why the host could not do something. It prints on one line, which is safe for a terminal.
@@ -59,6 +61,11 @@ impl Error {
     /// The message is not changed, so it should name the path itself.
     pub(crate) fn with_path(self, path: &Path) -> Self {
         Self { path: Some(path.into()), ..self }
+    }
+
+    /// Puts what the error has led to in front of its message.
+    pub(crate) fn prefixed(self, outcome: &str) -> Self {
+        Self { message: format!("{}: {}", printable(outcome), self.message), ..self }
     }
 
     pub(crate) fn with_source(self, source: impl Into<Source>) -> Self {

@@ -31,7 +31,7 @@ pub(crate) use self::{
     writing::FolderStorage,
 };
 pub use self::{
-    holds::Hold,
+    holds::{Hold, HoldChange},
     listing::{Listing, StoredDemo},
     retention::{Deletion, DeletionReason},
 };

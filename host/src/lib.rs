@@ -29,11 +29,13 @@
 //! and comes as a [`HostEvent`]. Tools work on the same files through a [`Folder`].
 
 mod activity;
+mod case;
 mod config;
 mod error;
 mod event;
 mod folder;
 mod host;
+mod journal;
 #[doc(hidden)]
 pub mod jsonl;
 mod keeper;
@@ -44,11 +46,13 @@ mod saved;
 mod units;
 
 pub use activity::Activity;
+pub use case::{Candidate, Case, CaseAction, CaseEntry, CaseOpening, CaseRequest, Cases, Exhibit, OpenedCase, When};
 pub use config::{Config, ConfigLayers, Origin, Setting, SettingValue};
 pub use error::{Error, ErrorKind};
 pub use event::{HostEvent, Trouble};
-pub use folder::{Deletion, DeletionReason, Folder, Hold, Listing, StoredDemo};
+pub use folder::{Deletion, DeletionReason, Folder, Hold, HoldChange, Listing, StoredDemo};
 pub use host::{Host, HostBuilder};
+pub use journal::Attribution;
 pub use ledger::{LedgerReport, committed_ledger_bytes, verify_ledger, verify_ledgers};
 pub use saved::{Offence, SavedClip};
 pub use tickreel_recorder::{

@@ -9,7 +9,11 @@ use tickreel_player::{
     CheckFailure, Checks, Demo, Digest, Error, Evidence, Mark, Part, SealReason, StrayFile, Withheld, verify_match,
 };
 
-use crate::{Ending, Summary, Survey, clock::Period, words};
+use crate::{
+    Ending, Summary, Survey,
+    clock::Period,
+    words::{self, fold_case},
+};
 
 /// Conditions that must all hold. With none, every demo matches.
 #[derive(Debug, Default)]
@@ -133,9 +137,4 @@ impl Found {
         let states: Vec<_> = states.into_iter().filter(|(_, applies)| *applies).map(|(state, _)| state).collect();
         states.join(", ")
     }
-}
-
-/// Lowers the case letter by letter and by way of upper case, so that both Greek sigmas match, and `ß` matches `SS`.
-fn fold_case(text: &str) -> String {
-    text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
 }

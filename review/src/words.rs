@@ -97,3 +97,8 @@ pub fn split_at_chars(text: &str, chars_max: usize) -> (&str, &str) {
 /// The warning for a copy that [holds an earlier keyframe](tickreel_player::Edited::holds_earlier_keyframe).
 pub const EARLIER_KEYFRAME: &str = "it also holds the large public parts of a keyframe from before its own ticks, since \
      its keyframes are compressed against that one; no command shows it, but anyone with the copy can decompress it";
+
+/// Lowers the case letter by letter and by way of upper case, so that both Greek sigmas match, and `ß` matches `SS`.
+pub fn fold_case(text: &str) -> String {
+    text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
+}

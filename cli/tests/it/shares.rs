@@ -55,6 +55,8 @@ fn demos_evidence_keys_ledgers_holds_and_copies_are_written_and_nothing_is_overw
     }
     share.run(&format!("hold appeal {demo}")).quiet();
     share.run("release appeal").quiet();
+    // The clip too, since a match that was closed after it never counts as older.
+    tickreel_suite::growing::backdate(&share.0.path(&clip));
     tickreel_suite::growing::backdate(&share.0.path(&demo));
     share.run(&format!("prune --replay-keep-days 0.5 --replay-key-file key {NO_FLOOR}")).exits(0).prints(&demo[8..]);
     share.run("verify replays --public-key key.pub").exits(0).prints("2 files: 2 whole");

@@ -10,14 +10,16 @@ use std::{
 
 use super::{Folder, HOLDS, entries, remove, sync_folder};
 use crate::{
-    Error, ErrorKind,
+    Attribution, Error, ErrorKind,
+    journal::Event,
     names::{self, Subfolder},
 };
 
 /// A hold that is put on and taken off single demos by their paths, in whichever host's folders they are.
 ///
 /// This is for a program that copies demos elsewhere, and must keep each from being deleted until it is copied. It needs
-/// no [`Config`](crate::Config). To [`Folder::list`] and [`Folder::release`] it is a hold like any other.
+/// no [`Config`](crate::Config). To [`Folder::list`] and [`Folder::release`] it is a hold like any other, but it is not
+/// entered in the folder's journal, which a line for every demo would flood.
 ///
 /// ```no_run
 /// let hold = tickreel_host::Hold::new("backup");
@@ -78,6 +80,33 @@ fn locate(demo: &Path) -> Option<(Folder, String)> {
     Some((folder, name))
 }
 
+/// The demos that a hold was put on or taken off.
+#[derive(Clone, Debug)]
+pub struct HoldChange {
+    demos: Vec<PathBuf>,
+    journal_error: Option<Error>,
+}
+
+impl HoldChange {
+    /// The demos' paths in the folder. A released demo that is no longer there has only its file name.
+    pub fn demos(&self) -> &[PathBuf] {
+        &self.demos
+    }
+
+    /// Why the change is missing from the journal, as on a full disk. It has taken effect all the same.
+    pub fn journal_error(&self) -> Option<&Error> {
+        self.journal_error.as_ref()
+    }
+
+    /// For the calls that cannot return the journal's error.
+    fn logged(self) -> Vec<PathBuf> {
+        if let Some(error) = self.journal_error {
+            tracing::warn!(target: "tickreel", "{error}");
+        }
+        self.demos
+    }
+}
+
 impl Folder {
     /// Protects demos from deletion until the hold is [released](Self::release), and gives their paths in the folder.
     ///
@@ -85,14 +114,34 @@ impl Folder {
     /// by its path or its file name. If one is not in the folder, none is held. Only the named files are held; see
     /// [`hold_matches`](Self::hold_matches) for a match in parts.
     pub fn hold(&self, name: &str, demos: &[impl AsRef<Path>]) -> Result<Vec<PathBuf>, Error> {
-        self.hold_found(name, || self.find_all(demos))
+        self.hold_by(name, demos, &Attribution::default()).map(HoldChange::logged)
+    }
+
+    /// As [`hold`](Self::hold), with who and why for the folder's journal.
+    pub fn hold_by(
+        &self,
+        name: &str,
+        demos: &[impl AsRef<Path>],
+        attribution: &Attribution,
+    ) -> Result<HoldChange, Error> {
+        self.hold_found(name, attribution, || self.find_all(demos))
     }
 
     /// As [`hold`](Self::hold), for every part of each demo's match that is in the folder now, earlier ones too.
     ///
     /// Parts that a running match begins later are not held.
     pub fn hold_matches(&self, name: &str, demos: &[impl AsRef<Path>]) -> Result<Vec<PathBuf>, Error> {
-        self.hold_found(name, || {
+        self.hold_matches_by(name, demos, &Attribution::default()).map(HoldChange::logged)
+    }
+
+    /// As [`hold_matches`](Self::hold_matches), with who and why for the folder's journal.
+    pub fn hold_matches_by(
+        &self,
+        name: &str,
+        demos: &[impl AsRef<Path>],
+        attribution: &Attribution,
+    ) -> Result<HoldChange, Error> {
+        self.hold_found(name, attribution, || {
             let named = self.find_all(demos)?;
             let mut parts: HashMap<String, Vec<(u32, Subfolder, String)>> = HashMap::new();
             for subfolder in Subfolder::ALL {
@@ -119,30 +168,104 @@ impl Folder {
     fn hold_found(
         &self,
         name: &str,
+        attribution: &Attribution,
         find: impl Fn() -> Result<Vec<(Subfolder, String)>, Error>,
-    ) -> Result<Vec<PathBuf>, Error> {
+    ) -> Result<HoldChange, Error> {
         // Checked before locking too, so that a missing folder gives "not one of the demos" and not an error about the
         // lock.
         find()?;
         let _lock = self.lock()?;
         let found = find()?;
-        self.put_holds(name, found.iter().map(|(_, demo)| demo))?;
-        Ok(found.into_iter().map(|(subfolder, demo)| Path::new(subfolder.name()).join(demo)).collect())
+        let files: Vec<String> = found.iter().map(|(_, demo)| demo.clone()).collect();
+        // The hold comes first: it needs no room on the disk, and the journal's line does.
+        self.put_holds(name, files.iter())?;
+        let journaled = self.journal_demos(|demos| Event::Held { demos }, name, &files, attribution);
+        Ok(HoldChange {
+            demos: found.into_iter().map(|(subfolder, demo)| Path::new(subfolder.name()).join(demo)).collect(),
+            journal_error: journaled.err().map(|error| error.prefixed("the hold is made, but is not in the journal")),
+        })
+    }
+
+    /// Holds demos without a line in the journal, or fails if one is gone. The caller must have the folder's lock.
+    pub(crate) fn hold_all_or_none(&self, name: &str, files: &[String]) -> Result<(), Error> {
+        if let Some(gone) = files.iter().find(|file| self.subfolder_of(file).is_none()) {
+            return Err(Error::new(ErrorKind::NotFound, format!("{gone} has just been deleted")).with_path(&self.root));
+        }
+        self.put_holds(name, files.iter())
+    }
+
+    /// Holds those of the demos that are still there, and returns them. The hold is for as long as this process reads them,
+    /// so it is neither synced nor entered in the journal.
+    pub(crate) fn hold_briefly<'a>(&self, name: &str, files: &'a [String]) -> Result<Vec<&'a String>, Error> {
+        let _lock = self.lock()?;
+        let present: Vec<_> = files.iter().filter(|file| self.subfolder_of(file).is_some()).collect();
+        let folder = self.root.join(HOLDS);
+        fs::create_dir_all(&folder)
+            .and_then(|()| present.iter().try_for_each(|file| self.create_hold_file(name, file).map(drop)))
+            .map_err(Error::io("add a hold to it", &folder))?;
+        Ok(present)
+    }
+
+    /// Takes a [brief hold](Self::hold_briefly) off some demos. One that stays is found when all of it is removed.
+    pub(crate) fn unhold(&self, name: &str, files: &[String]) {
+        for file in files {
+            let _ = remove(&self.hold_file(&names::hold_name(name), file));
+        }
     }
 
     /// Ends a hold, and gives the file names of the demos that it protected. Other holds on them stay.
+    ///
+    /// Releasing a [case](crate::Case)'s hold closes the case.
     pub fn release(&self, name: &str) -> Result<Vec<String>, Error> {
-        let folder = self.root.join(HOLDS);
-        let (mut holds, forms) = (self.all_holds()?, names::stored_hold_names(name).collect::<Vec<_>>());
-        holds.retain(|(_, stored)| forms.contains(stored));
-        if holds.is_empty() {
+        let demos = self.release_by(name, &Attribution::default())?.logged();
+        Ok(demos.iter().filter_map(|demo| Some(demo.file_name()?.to_str()?.into())).collect())
+    }
+
+    /// As [`release`](Self::release), with who and why for the folder's journal.
+    pub fn release_by(&self, name: &str, attribution: &Attribution) -> Result<HoldChange, Error> {
+        let not_found = || {
             let message = format!("there is no hold \"{name}\" in {}", self.root.display());
-            return Err(Error::new(ErrorKind::NotFound, message).with_path(&self.root));
+            Error::new(ErrorKind::NotFound, message).with_path(&self.root)
+        };
+        // Checked before locking, so that no lock's file is made in a folder that is not a host's.
+        if self.holds_named(name)?.is_empty() {
+            return Err(not_found());
         }
+        // Only the journal needs the lock. A disk too full for the lock's file must not prevent what makes room.
+        let lock = self.lock();
+        let files = self.remove_holds(name)?;
+        if files.is_empty() {
+            return Err(not_found());
+        }
+        let journaled =
+            lock.and_then(|_lock| self.journal_demos(|demos| Event::Released { demos }, name, &files, attribution));
+        Ok(HoldChange {
+            demos: files.iter().map(|file| self.path_inside(file).unwrap_or_else(|| file.into())).collect(),
+            journal_error: journaled.err().map(|error| error.prefixed("the hold is released, but not in the journal")),
+        })
+    }
+
+    /// Removes a hold's files, if it has any, and gives its demos' file names. The journal is left to the caller.
+    pub(crate) fn remove_holds(&self, name: &str) -> Result<Vec<String>, Error> {
+        let holds = self.holds_named(name)?;
         holds.iter().try_for_each(|(demo, stored)| remove(&self.hold_file(stored, demo)))?;
+        if !holds.is_empty() {
+            let folder = self.root.join(HOLDS);
+            sync_folder(&folder).map_err(Error::io("sync it", &folder))?;
+        }
         let mut demos: Vec<String> = holds.into_iter().map(|(demo, _)| demo).collect();
         demos.dedup();
-        sync_folder(&folder).map_err(Error::io("sync it", &folder)).map(|()| demos)
+        Ok(demos)
+    }
+
+    fn holds_named(&self, name: &str) -> Result<Vec<(String, String)>, Error> {
+        let forms: Vec<_> = names::stored_hold_names(name).collect();
+        Ok(self.all_holds()?.into_iter().filter(|(_, stored)| forms.contains(stored)).collect())
+    }
+
+    /// A demo's path inside the folder, given its file name; `None` if it is not there.
+    pub(crate) fn path_inside(&self, file: &str) -> Option<PathBuf> {
+        Some(Path::new(self.subfolder_of(file)?.name()).join(file))
     }
 
     /// The file that stands for a hold on a demo, given the hold's stored name.
@@ -195,7 +318,7 @@ impl Folder {
     }
 
     /// Every hold as its demo's file name and its own stored name, sorted.
-    fn all_holds(&self) -> Result<Vec<(String, String)>, Error> {
+    pub(crate) fn all_holds(&self) -> Result<Vec<(String, String)>, Error> {
         let pair = |(name, _): &(String, _)| name.split_once('@').map(|(demo, hold)| (demo.into(), hold.into()));
         let mut all: Vec<_> = entries(&self.root.join(HOLDS))?.iter().filter_map(pair).collect();
         all.sort_unstable();
@@ -203,7 +326,7 @@ impl Folder {
     }
 
     /// The subfolder and the file name of a demo that a host made in this folder.
-    pub(super) fn find(&self, demo: &Path) -> Result<(Subfolder, String), Error> {
+    pub(crate) fn find(&self, demo: &Path) -> Result<(Subfolder, String), Error> {
         let name = demo.file_name().and_then(|name| name.to_str()).filter(|name| names::parse(name).is_some());
         let found = name.and_then(|name| Some((self.subfolder_of(name)?, name.into())));
         // A copy elsewhere has the same name, and a hold would do nothing for it.

@@ -176,7 +176,7 @@ impl Folder {
     }
 
     /// Whether a server has this demo open. True on I/O errors, so that the demo is never deleted.
-    pub(super) fn is_live(&self, name: &str) -> bool {
+    pub(crate) fn is_live(&self, name: &str) -> bool {
         match File::open(self.root.join(WRITING).join(name))
             .map_err(TryLockError::Error)
             .and_then(|file| file.try_lock_shared())

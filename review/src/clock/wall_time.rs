@@ -57,6 +57,11 @@ impl WallTime {
         }
     }
 
+    /// Every minute or second that this clock time may mean in or around `demo`.
+    pub fn periods_near(&self, demo: Period, zone: &Zone) -> impl Iterator<Item = Period> {
+        self.dates(demo, zone).into_iter().flat_map(|date| self.on(date, zone)).map(|reading| reading.period)
+    }
+
     fn dates(&self, demo: Period, zone: &Zone) -> Vec<Date> {
         if let Some(date) = self.date {
             return vec![date];

@@ -1,6 +1,9 @@
 //! What a demo lacks: gaps, and what a copy withholds.
 
-use std::{collections::HashMap, ops::RangeInclusive};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::RangeInclusive,
+};
 
 use tickreel_format::{
     Audience, Gap, GapCause,
@@ -28,10 +31,15 @@ impl Withheld {
 
 /// What these segments withhold, with neighbouring stretches of one audience joined.
 pub(crate) fn withheld(segments: &[Segment]) -> Vec<Withheld> {
-    let mut all: Vec<Withheld> = Vec::new();
+    withheld_by_segment(segments).into_iter().map(|(_, withheld)| withheld).collect()
+}
+
+/// The same as [`withheld`], with the number of each stretch's first segment.
+fn withheld_by_segment(segments: &[Segment]) -> Vec<(usize, Withheld)> {
+    let mut all: Vec<(usize, Withheld)> = Vec::new();
     // For each audience that the segment before withheld, the place in `all` of the stretch to extend.
     let mut open: HashMap<Option<&Audience>, usize> = HashMap::new();
-    for segment in segments {
+    for (segment_number, segment) in segments.iter().enumerate() {
         let audiences = match &segment.absent {
             Absent::Everything(_) => vec![None],
             Absent::Audiences(audiences) => audiences.iter().map(Some).collect(),
@@ -39,10 +47,11 @@ pub(crate) fn withheld(segments: &[Segment]) -> Vec<Withheld> {
         open.retain(|audience, _| audiences.contains(audience));
         for audience in audiences {
             let number = *open.entry(audience).or_insert_with(|| {
-                all.push(Withheld { ticks: segment.ticks(), audience: audience.cloned() });
+                all.push((segment_number, Withheld { ticks: segment.ticks(), audience: audience.cloned() }));
                 all.len() - 1
             });
-            all[number].ticks = *all[number].ticks.start()..=segment.last_tick;
+            let (_, stretch) = &mut all[number];
+            stretch.ticks = *stretch.ticks.start()..=segment.last_tick;
         }
     }
     all
@@ -55,6 +64,40 @@ pub(crate) fn withholds(segments: &[Segment], tick: u64) -> bool {
     let end = segments.partition_point(|segment| segment.first_tick <= tick);
     let near = if first < end { first..end } else { first.saturating_sub(1)..segments.len().min(first + 1) };
     segments[near].iter().any(Segment::is_stub)
+}
+
+/// The withheld stretches that a reader has yet to give.
+///
+/// They are placed by segment and not by tick, because one tick can span several segments.
+#[derive(Default)]
+pub(crate) struct WithheldQueue {
+    /// Each stretch with the number of its first segment, last first.
+    waiting: Vec<(usize, Withheld)>,
+    /// The first segment and the audience of each stretch that was given.
+    given: HashSet<(usize, Option<Audience>)>,
+    /// The segment that the reader has got to; `None` before it has read anything.
+    pub reached: Option<usize>,
+}
+
+impl WithheldQueue {
+    /// Queues the stretches that touch these ticks, apart from those that were given already.
+    pub fn fill(&mut self, segments: &[Segment], ticks: &RangeInclusive<u64>) {
+        self.reached = None;
+        self.waiting = withheld_by_segment(segments);
+        self.waiting.retain(|(first_segment, stretch)| {
+            let touches = stretch.ticks.start() <= ticks.end() && ticks.start() <= stretch.ticks.end();
+            touches && !self.given.contains(&(*first_segment, stretch.audience.clone()))
+        });
+        self.waiting.reverse();
+    }
+
+    /// Takes the next stretch, if the reader has got to its place.
+    pub fn take_due(&mut self) -> Option<Withheld> {
+        let reached = self.reached?;
+        let (first_segment, stretch) = self.waiting.pop_if(|(first_segment, _)| *first_segment <= reached)?;
+        self.given.insert((first_segment, stretch.audience.clone()));
+        Some(stretch)
+    }
 }
 
 /// The gaps in and between these segments, with neighbours of one cause joined.

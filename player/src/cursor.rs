@@ -149,6 +149,11 @@ impl Cursor {
         &self.filter
     }
 
+    /// The number of the segment that the last chunk came from.
+    pub fn segment(&self) -> usize {
+        self.segment
+    }
+
     /// Goes to the start of a segment.
     pub fn jump(&mut self, segment: usize) {
         self.segment = segment;

@@ -8,7 +8,8 @@ use std::{
 use tickreel_format::{Gap, Mark};
 
 use crate::{
-    ChannelFilter, Demo, Error, ErrorKind, Record,
+    ChannelFilter, Demo, Error, ErrorKind, Record, Withheld,
+    absent::WithheldQueue,
     cursor::{ChunkView, Cursor},
 };
 
@@ -22,6 +23,8 @@ pub enum Entry {
     Mark(Mark),
     /// Records are missing from here on.
     Gap(Gap),
+    /// This copy leaves something out from here on. Only a reader [`with_withheld`](Reader::with_withheld) gives it.
+    Withheld(Withheld),
 }
 
 /// An iterator over a demo's entries in the order of recording, from [`Demo::read`].
@@ -42,6 +45,8 @@ pub struct Reader {
     cursor: Cursor,
     ticks: RangeInclusive<u64>,
     chunk: Option<ChunkView>,
+    /// `None` unless the caller has asked for withheld stretches.
+    withheld: Option<WithheldQueue>,
     past_damage: bool,
     ended: bool,
 }
@@ -52,6 +57,7 @@ impl Reader {
             cursor: Cursor::new(demo, ChannelFilter::all(), false),
             ticks: 0..=u64::MAX,
             chunk: None,
+            withheld: None,
             past_damage: false,
             ended: false,
         }
@@ -82,6 +88,12 @@ impl Reader {
         self.restart()
     }
 
+    /// Starts again, giving an [`Entry::Withheld`] in the place of each stretch that this copy leaves out, whatever the
+    /// choice of channels. A transcript needs them, or a question could appear to be followed by the answer to another.
+    pub fn with_withheld(self) -> Self {
+        Self { withheld: Some(WithheldQueue::default()), ..self }.restart()
+    }
+
     /// Goes on at the next segment after giving the error for a damaged one. Only a sealed demo has segments
     /// after damage.
     pub fn past_damage(self) -> Self {
@@ -93,16 +105,23 @@ impl Reader {
     pub fn extend(&mut self, demo: Demo) -> Result<(), Error> {
         self.cursor.extend(demo)?;
         self.ended = self.ticks.is_empty();
+        if let Some(queue) = &mut self.withheld {
+            queue.fill(self.cursor.demo().segments(), &self.ticks);
+        }
         Ok(())
     }
 
-    /// Leaves marks and gaps out.
+    /// Gives only the records.
     pub fn records(self) -> impl Iterator<Item = Result<Record, Error>> + Send {
         Records(self)
     }
 
     fn restart(mut self) -> Self {
         let demo = self.cursor.demo();
+        if let Some(queue) = &mut self.withheld {
+            *queue = WithheldQueue::default();
+            queue.fill(demo.segments(), &self.ticks);
+        }
         let first = demo.segments().partition_point(|segment| segment.last_tick < *self.ticks.start());
         // The last segment of a live demo may yet grow into these ticks.
         self.cursor.jump(first.min(demo.segments().len().saturating_sub(demo.is_live().into())));
@@ -121,7 +140,13 @@ impl Reader {
         let demo = self.cursor.demo();
         // Damage that cut the demo short is an error only if the range of ticks reaches it.
         let wants_more = self.ended && demo.ticks().is_none_or(|ticks| ticks.end() < self.ticks.end());
-        demo.damage().filter(|_| wants_more).cloned().map_or(Ok(()), Err)
+        if let Some(damage) = demo.damage().filter(|_| wants_more) {
+            return Err(damage.clone());
+        }
+        if let Some(queue) = &mut self.withheld {
+            queue.reached = Some(if self.ended { usize::MAX } else { self.cursor.segment() });
+        }
+        Ok(())
     }
 }
 
@@ -130,7 +155,13 @@ impl Iterator for Reader {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        while !self.ended {
+        loop {
+            if let Some(withheld) = self.withheld.as_mut().and_then(WithheldQueue::take_due) {
+                return Some(Ok(Entry::Withheld(withheld)));
+            }
+            if self.ended {
+                return None;
+            }
             let Some(entry) = self.chunk.as_mut().and_then(ChunkView::take) else {
                 match self.next_chunk() {
                     Ok(()) => continue,
@@ -141,12 +172,12 @@ impl Iterator for Reader {
                 Entry::Record(record) => self.ticks.contains(&record.tick()),
                 Entry::Mark(mark) => self.ticks.contains(&mark.tick()),
                 Entry::Gap(gap) => gap.ticks().start() <= self.ticks.end() && self.ticks.start() <= gap.ticks().end(),
+                Entry::Withheld(_) => true,
             };
             if wanted {
                 return Some(Ok(entry));
             }
         }
-        None
     }
 }
 

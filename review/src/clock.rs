@@ -4,6 +4,7 @@ mod calendar;
 mod range;
 mod wall_time;
 
+pub(crate) use self::calendar::timestamp;
 pub use self::{
     calendar::{Day, Period, Zone, start_of},
     range::{Place, Range},

@@ -1,16 +1,20 @@
-//! The web page for an appeal: one file with the verdict, the players, the marks and a transcript.
+//! The web page for an appeal: one file that says who, when and why, gives the verdict, and has a transcript.
 
+mod channels;
+mod facts;
+mod incident;
 mod recheck;
-mod tables;
+mod times;
+mod transcript;
 
 use std::io::{self, Write};
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use tickreel_player::{CheckKind, Demo, Report, printable};
+use tickreel_player::{Demo, Report, printable};
 
-pub use self::recheck::FileNames;
-use self::tables::Table;
-use crate::{Assessment, Summary, Tone, Trust, assessment::is_partly_vouched, html::text, transcript::Audiences};
+use self::{channels::Census, incident::Incident, times::Times, transcript::Transcript};
+pub use self::{channels::Channels, recheck::FileNames};
+use crate::{Assessment, Tone, Trust, clock::Zone, html::text, transcript::Audiences};
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
 const STYLE: &str = include_str!("page/page.css");
@@ -26,20 +30,76 @@ pub struct Page<'a> {
     pub trust: &'a Trust,
     /// The demo; `None` if not even its header can be read.
     pub demo: Option<&'a Demo>,
+    /// What the page's author has chosen.
+    pub options: Options,
+}
+
+/// What the author of a page can choose.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The page's heading, such as a case's name. The default is the demo's file name.
+    pub title: Option<String>,
+    /// Why the page was made, such as a case's reason. It is shown as the moderator's words.
+    pub reason: Option<String>,
+    /// The channels in the transcript.
+    pub channels: Channels,
+    /// The time zone of the clock times. The default is UTC.
+    pub zone: Option<Zone>,
+}
+
+/// What a page that was written says.
+#[derive(Debug)]
+pub struct Written {
+    /// The verdict.
+    pub assessment: Assessment,
+    /// The channels that were left out because they have too many records to read.
+    pub left_out: Vec<String>,
+    /// The channels that were asked for by name and have no line on the page. They may be misspelt, or private.
+    pub unseen: Vec<String>,
 }
 
 impl Page<'_> {
     /// Writes the page piece by piece, since a transcript may be too long to hold in memory.
-    pub fn write(&self, out: &mut impl Write, audiences: &mut Audiences) -> io::Result<()> {
-        writeln!(out, "{}\n<html lang=\"en\">\n{}\n<body>", DOCTYPE.0, self.head().0)?;
-        writeln!(out, "{}\n{}", self.verdict(audiences).0, self.recheck().0)?;
-        if let Some(demo) = self.demo {
-            writeln!(out, "{}", self.facts(demo).0)?;
-            for table in [Table::Marks, Table::Transcript] {
-                table.write(out, demo, self.report, audiences)?;
-            }
+    pub fn write(&self, out: &mut impl Write, audiences: &mut Audiences) -> io::Result<Written> {
+        let assessment = Assessment::new(self.report, self.trust);
+        writeln!(out, "{}\n<html lang=\"en\">\n{}\n<body>\n{}", DOCTYPE.0, self.head().0, self.heading().0)?;
+        let mut written = Written { assessment, left_out: Vec::new(), unseen: Vec::new() };
+        match self.demo {
+            Some(demo) => self.write_body(out, demo, audiences, &mut written)?,
+            None => writeln!(out, "{}\n{}", verdict(&written.assessment).0, self.recheck().0)?,
         }
-        writeln!(out, "<footer>Written by tickreel {}.</footer>\n</body>\n</html>", env!("CARGO_PKG_VERSION"))
+        writeln!(out, "<footer>Written by tickreel {}.</footer>\n</body>\n</html>", env!("CARGO_PKG_VERSION"))?;
+        Ok(written)
+    }
+
+    fn write_body(
+        &self,
+        out: &mut impl Write,
+        demo: &Demo,
+        audiences: &mut Audiences,
+        written: &mut Written,
+    ) -> io::Result<()> {
+        let times = Times::new(demo, self.report, self.options.zone.as_ref());
+        let incident = Incident::of(self.report, self.trust);
+        let census = Census::take(demo, self.report, &self.options.channels, audiences, incident.subject.as_deref());
+        written.left_out = census.left_out().map(|(name, _)| name.into()).collect();
+        written.unseen = census.unseen();
+
+        for section in [
+            audience_warning(audiences),
+            incident.card(&census, &times, self.options.reason.as_deref()),
+            verdict(&written.assessment),
+            facts::section(demo, self.report, &census, &times, &incident),
+            self.recheck(),
+        ] {
+            writeln!(out, "{}", section.0)?;
+        }
+        Transcript { report: self.report, census: &census, times: &times, incident: &incident }
+            .write(out, demo, audiences)
+    }
+
+    fn title(&self) -> &str {
+        self.options.title.as_deref().filter(|title| !title.is_empty()).unwrap_or(&self.files.demo)
     }
 
     fn head(&self) -> Markup {
@@ -48,93 +108,49 @@ impl Page<'_> {
                 meta charset="utf-8"; "\n"
                 meta http-equiv="Content-Security-Policy" content=(POLICY); "\n"
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                title { "Demo report: " (printable(&self.files.demo)) }
-                style { (PreEscaped(STYLE)) }
+                title { "Demo report: " (printable(self.title())) }
+                style { (PreEscaped(STYLE)) (PreEscaped(transcript::switch_style())) }
             }
         }
     }
 
-    fn verdict(&self, audiences: &Audiences) -> Markup {
-        let assessment = Assessment::new(self.report, self.trust);
-        let tone = match assessment.tone {
-            Tone::Neutral => "neutral",
-            Tone::Good => "good",
-            Tone::Caution => "partial",
-            Tone::Bad => "bad",
-        };
+    fn heading(&self) -> Markup {
         html! {
-            h1 { small { "Demo report" } " " (text(&self.files.demo)) }
-            section.verdict.(tone) {
-                "\n" h2 { (printable(&assessment.headline)) }
-                dl { @for finding in &assessment.findings { (field(finding.label, &finding.lines)) } }
-            }
-            p class=[(!audiences.is_public_only()).then_some("verdict partial")] {
-                "This page shows " (text(&audiences.in_words())) "."
+            header {
+                h1 { small { "Demo report" } " " (text(self.title())) }
+                @if self.demo.is_some() {
+                    nav {
+                        a href="#match" { "The match" } " "
+                        a href="#check" { "Check it yourself" } " "
+                        a href="#transcript" { "Go to the transcript" }
+                    }
+                }
             }
         }
     }
 
     fn recheck(&self) -> Markup {
-        let hash = self.report.final_hash();
-        let filed = self.trust.evidence.as_ref().and_then(|evidence| evidence.final_hash());
-        let has_passed =
-            |kind| self.report.checks().iter().any(|check| check.kind() == kind && check.failure().is_none());
-        // Only a key that the user trusts tells who signed: anyone can name a signer in a header.
-        let is_signed = has_passed(CheckKind::Key) || has_passed(CheckKind::PublicKey);
-        html! {
-            h2 { "Check it yourself" }
-            p {
-                strong { "This page is a summary, which anyone could edit. The demo is the proof." }
-                " Put the files in one folder and run this there, filling in any word in capitals."
-                " Get the hash, evidence or public key from a source that you trust."
-            }
-            pre { (recheck::command(&self.files, self.trust, self.report)) }
-            dl {
-                dt { "Final hash" }
-                dd.hex { (hash.map_or("none".into(), |hash| hash.to_string())) }
-                @if let Some(filed) = filed.filter(|filed| Some(*filed) != hash) {
-                    dt { "Evidence hash" }
-                    dd.hex { (filed.to_string()) }
-                    @if has_passed(CheckKind::Evidence) {
-                        dd { "It differs because the evidence was filed for another file of this recording." }
-                    }
-                }
-                @if let Some(header) = self.report.header() {
-                    dt { @if is_signed { "Signed by" } @else { "Claimed signer" } }
-                    dd.hex { (header.signer().map_or("none: it is unsigned".into(), |key| key.to_string())) }
-                    dt { "Recording" }
-                    dd.hex { (header.recording_id().to_string()) }
-                }
-            }
-        }
+        recheck::section(&self.files, self.trust, self.report)
     }
+}
 
-    fn facts(&self, demo: &Demo) -> Markup {
-        let summary = Summary::read(demo);
-        let header = demo.header();
-        html! {
-            h2 { "Match" }
-            dl {
-                (field("Game", [header.game()]))
-                (field("Server", [header.server()]))
-                (field("Build", [header.build()]))
-                (field("Map", &summary.maps))
-                (field("Start", [summary.start.strftime("%Y-%m-%d %H:%M:%S UTC, by the server's clock").to_string()]))
-                (field("Tick rate", [format!("{} per second", header.tick_rate())]))
-                (field("Details", header.metadata().iter().map(|(key, value)| format!("{key} = {value}"))))
-            }
-            h2 { "Players" }
-            @if summary.players.is_empty() {
-                p { "The demo names none." }
-            } @else {
-                table.players {
-                    thead { tr { th { "Name" } th { "ID" } } }
-                    tbody { @for player in &summary.players { tr { td { (text(player.name())) } td { (text(player.id())) } } } }
-                }
-            }
-            @if is_partly_vouched(self.report) {
-                p { "The map and the players may come from parts that nothing vouches for." }
-            }
+fn audience_warning(audiences: &Audiences) -> Markup {
+    html! {
+        @if !audiences.is_public_only() { p.warning { "This page shows " (text(&audiences.in_words())) "." } }
+    }
+}
+
+fn verdict(assessment: &Assessment) -> Markup {
+    let tone = match assessment.tone {
+        Tone::Neutral => "neutral",
+        Tone::Good => "good",
+        Tone::Caution => "partial",
+        Tone::Bad => "bad",
+    };
+    html! {
+        section.verdict.(tone) {
+            "\n" h2 { (printable(&assessment.headline)) }
+            dl { @for finding in &assessment.findings { (field(finding.label, &finding.lines)) } }
         }
     }
 }

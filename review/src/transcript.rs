@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, collections::BTreeSet};
 
-use tickreel_player::{Audience, ChannelSpec, Encoding, Record};
+use tickreel_player::{Activity, Audience, ChannelSpec, Encoding, Record};
 
 /// Whether a channel's records belong in a log or a transcript: they can be read as text, and they are not the state
 /// of a Bevy world, which changes on every tick.
@@ -19,15 +19,33 @@ pub fn includes_channel(channel: &ChannelSpec) -> bool {
     channel.encoding() != Encoding::Bytes && bevy_kind.is_none_or(|kind| kind.starts_with("message/"))
 }
 
-/// A record as text: its activity line if it follows the conventions, or else its decoded payload.
-pub fn text(record: &Record) -> Cow<'_, str> {
-    match record.channel().encoding() {
-        // Invalid UTF-8 is replaced and not shown as hex, so that one stray byte cannot hide an insult.
-        Encoding::Text | Encoding::Json => match record.activity() {
-            Some(activity) => activity.to_string().into(),
-            None => String::from_utf8_lossy(record.payload()),
-        },
-        _ => record.readable().into(),
+/// Whether a record says how things stand, and not what happened: a keyframe part, or the whole roster as a host
+/// repeats it for a game without keyframes. A transcript leaves these out.
+pub fn is_snapshot(record: &Record) -> bool {
+    record.is_keyframe()
+        || (record.channel().schema() == Some("tickreel.roster/1") && record.payload().starts_with(b"["))
+}
+
+/// How a record reads.
+#[derive(Debug)]
+pub struct Line<'a> {
+    /// The activity's line if there is one, or else the decoded payload.
+    pub text: Cow<'a, str>,
+    /// The join, leave, chat or event, if the record follows the conventions.
+    pub activity: Option<Activity>,
+}
+
+impl<'a> Line<'a> {
+    /// Decodes a record.
+    pub fn of(record: &'a Record) -> Self {
+        let activity = record.activity();
+        let text = match (&activity, record.channel().encoding()) {
+            (Some(activity), _) => activity.to_string().into(),
+            // Invalid UTF-8 is replaced and not shown as hex, so that one stray byte cannot hide an insult.
+            (None, Encoding::Text | Encoding::Json) => String::from_utf8_lossy(record.payload()),
+            (None, _) => record.readable().into(),
+        };
+        Self { text, activity }
     }
 }
 
@@ -65,13 +83,16 @@ impl Audiences {
         self.unseen.iter()
     }
 
+    /// Whether an entry of this audience may be shown.
+    pub fn includes(&self, audience: &Audience) -> bool {
+        audience.is_public() || self.named.contains(&audience.label().to_lowercase())
+    }
+
     /// Returns whether an entry of this audience may be shown, and notes that the audience has been seen.
     pub fn admit(&mut self, audience: &Audience) -> bool {
-        if audience.is_public() {
-            return true;
+        if !audience.is_public() {
+            self.unseen.remove(&audience.label().to_lowercase());
         }
-        let label = audience.label().to_lowercase();
-        self.unseen.remove(&label);
-        self.named.contains(&label)
+        self.includes(audience)
     }
 }

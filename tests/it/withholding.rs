@@ -1,8 +1,8 @@
 //! Copies that replace sections by their digests.
 
 use tickreel_format::raw::{block::BlockKind, index::Absent};
-use tickreel_player::{Audience, ChannelFilter, CheckFailure, Checks, PlaybackEvent, Verdict};
-use tickreel_recorder::Clip;
+use tickreel_player::{Audience, ChannelFilter, CheckFailure, Checks, Entry, PlaybackEvent, Verdict};
+use tickreel_recorder::{ChannelSpec, Clip};
 use tickreel_suite::{
     Memory,
     game::{self, Game, Match},
@@ -69,6 +69,42 @@ fn stubs_keep_every_proof_and_playback_passes_over_them() {
     assert_eq!(resets(&events), [*ticks[1].start(), *ticks[3].start()]);
     assert_eq!(events.iter().filter(|event| matches!(event, PlaybackEvent::Skipped { .. })).count(), 1);
     assert_eq!(viewer.state, played.truth[ticks[4].end()]);
+}
+
+/// Each text record, and a line for each withheld stretch.
+fn transcript(reader: tickreel_player::Reader) -> Vec<String> {
+    let line = |entry| match entry {
+        Entry::Record(record) if !record.is_keyframe() => record.text().map(String::from),
+        Entry::Withheld(withheld) => Some(format!("withheld {:?}", withheld.ticks())),
+        _ => None,
+    };
+    reader.map(Result::unwrap).filter_map(line).collect()
+}
+
+#[test]
+fn a_reader_gives_each_withheld_stretch_in_its_place_under_any_filter() {
+    let memory = Memory::default();
+    let mut recorder = game::builder(&memory).file("match.reel").start().unwrap();
+    let chat = recorder.channel(ChannelSpec::text("chat")).unwrap();
+    for (tick, text) in [(0, "hello"), (10, "aimbot?"), (20, "no. wifi?"), (30, "yes"), (40, "bye")] {
+        recorder.request_keyframe();
+        recorder.advance(tick, |keyframe| keyframe.put(chat, "state"));
+        recorder.record(chat, text);
+        recorder.advance(tick + 9, |_| {});
+    }
+    recorder.finish().wait().unwrap();
+    let mut pieces = Pieces::of(&memory.bytes("match.reel"));
+    [0, 2, 4].into_iter().for_each(|nth| pieces.withhold(nth, true));
+    let demo = open(&pieces.sealed());
+
+    assert_eq!(transcript(demo.read()), ["aimbot?", "yes"], "a reader gives them only if it is asked to");
+    let all = ["withheld 0..=9", "aimbot?", "withheld 20..=29", "yes", "withheld 40..=49"];
+    assert_eq!(transcript(demo.read().with_withheld()), all);
+    assert_eq!(transcript(demo.read().with_withheld().ticks(25..=35)), all[2..4]);
+    assert_eq!(transcript(demo.read().with_withheld().ticks(10..=19)), all[1..2]);
+    assert_eq!(transcript(demo.read().with_withheld().ticks(22..=23)), all[2..3]);
+    let nothing = ChannelFilter::only(["other"]);
+    assert_eq!(transcript(demo.read().with_withheld().channels(nothing)), [all[0], all[2], all[4]]);
 }
 
 #[test]

@@ -66,7 +66,8 @@ impl<T> Worker<T> {
         ticks: RangeInclusive<u64>,
         filter: &ChannelFilter,
     ) -> impl Iterator<Item = Entry> {
-        demo.read().ticks(ticks).channels(filter.clone()).past_damage().take_while(|_| !self.is_cancelled()).flatten()
+        let reader = demo.read().ticks(ticks).channels(filter.clone()).with_withheld().past_damage();
+        reader.take_while(|_| !self.is_cancelled()).flatten()
     }
 }
 
@@ -75,6 +76,7 @@ pub(crate) fn tick_of(entry: &Entry) -> u64 {
         Entry::Record(record) => record.tick(),
         Entry::Mark(mark) => mark.tick(),
         Entry::Gap(gap) => *gap.ticks().start(),
+        Entry::Withheld(withheld) => *withheld.ticks().start(),
         _ => 0,
     }
 }

@@ -40,6 +40,8 @@ pub(crate) enum Origin {
     /// A mark of this kind.
     Mark(String),
     Gap,
+    /// A stretch that this copy leaves out.
+    Withheld,
 }
 
 /// What decides which lines there are.
@@ -89,9 +91,10 @@ impl Log {
         self.window.as_ref().map(|window| &window.lines[..])
     }
 
-    /// The number of lines, if the window holds them all.
+    /// The number of lines, if the window holds them all. Withheld stretches do not count, since any search shows them.
     pub fn total(&self) -> Option<usize> {
-        self.window.as_ref().filter(|window| window.at_start && window.at_end).map(|window| window.lines.len())
+        let window = self.window.as_ref().filter(|window| window.at_start && window.at_end)?;
+        Some(window.lines.iter().filter(|line| line.origin != Origin::Withheld).count())
     }
 
     pub fn shows_bytes(&self) -> bool {
@@ -169,7 +172,11 @@ fn read_around(
     worker: &Worker<Window>,
 ) -> Window {
     let Some(ticks) = ticks else { return Window { at_start: true, at_end: true, centre, ..default() } };
+    let held = demo.ticks().unwrap_or(ticks.clone());
     let entries = |first: u64, last: u64| {
+        // What was cut off at either end of a copy lies outside its ticks, and has a line too.
+        let first = if first <= *held.start() { 0 } else { first };
+        let last = if last >= *held.end() { u64::MAX } else { last };
         let mut previous: Option<Place> = None;
         worker.entries(demo, first..=last, &choice.channels).filter_map(move |entry| {
             let tick = tick_of(&entry);
@@ -178,7 +185,7 @@ fn read_around(
                 _ => (tick, 0),
             };
             previous = Some(place);
-            // A gap that reaches into these ticks has its line where it starts.
+            // A gap or a withheld stretch that reaches into these ticks has its line where it starts.
             (tick >= first && choice.wants(&entry)).then_some((place, entry))
         })
     };
@@ -216,7 +223,7 @@ impl Choice {
     fn wants(&self, entry: &Entry) -> bool {
         match entry {
             Entry::Record(record) => {
-                !record.is_keyframe() && (self.bytes || transcript::includes_channel(record.channel()))
+                !transcript::is_snapshot(record) && (self.bytes || transcript::includes_channel(record.channel()))
             }
             Entry::Mark(mark) => !self.hidden_kinds.iter().any(|kind| kind == mark.kind()),
             _ => true,
@@ -226,13 +233,21 @@ impl Choice {
     fn line(&self, place: Place, entry: &Entry) -> Option<Line> {
         let (origin, text) = match entry {
             Entry::Record(record) => {
-                let text = transcript::text(record);
+                let transcript::Line { text, activity } = transcript::Line::of(record);
                 let is_json = matches!(record.channel().encoding(), Encoding::Json | Encoding::Msgpack);
-                let text = if is_json && record.activity().is_none() { loosen(&text) } else { text.into() };
+                let text = if is_json && activity.is_none() { loosen(&text) } else { text.into() };
                 (Origin::Channel(record.channel().name().into()), text)
             }
             Entry::Mark(mark) => (Origin::Mark(mark.kind().into()), words::mark_detail(mark)),
             Entry::Gap(gap) => (Origin::Gap, words::gap(gap)),
+            // No search hides this line, since what is withheld might have matched.
+            Entry::Withheld(withheld) => {
+                return Some(Line {
+                    place,
+                    origin: Origin::Withheld,
+                    text: shorten(&words::withheld(withheld), LINE_CHARS_MAX),
+                });
+            }
             _ => return None,
         };
         let name = if let Origin::Channel(name) | Origin::Mark(name) = &origin { name } else { "gap" };
@@ -312,6 +327,19 @@ mod tests {
             assert!(window.lines == all[at.saturating_sub(REACH)..all.len().min(at + REACH)], "{tick}");
             assert_eq!((window.at_start, window.at_end), (at <= REACH, all.len() - at < REACH));
         }
+    }
+
+    #[test]
+    fn what_a_copy_withholds_has_lines_under_any_search() {
+        let mut bytes = Vec::new();
+        bevy_tickreel::player::Edit::new().cut(400..=500).write(&Match::plain(1000).demo(), &mut bytes).unwrap();
+        let demo = Demo::from_source(bytes).unwrap();
+        let choice = Choice { search: "nothing has this".into(), ..default() };
+        let window = run(|worker| worker.publish(read_around(&demo, demo.ticks(), &choice, (450, 0), worker)));
+        let starts: Vec<_> = demo.withheld().iter().map(|withheld| *withheld.ticks().start()).collect();
+        assert_eq!(starts.len(), 2);
+        assert_eq!(window.lines.iter().map(|line| line.place.0).collect::<Vec<_>>(), starts);
+        assert!(window.lines.iter().all(|line| line.origin == Origin::Withheld));
     }
 
     #[test]

@@ -63,7 +63,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let mut unseen: BTreeSet<&str> = args.channel.iter().map(String::as_str).collect();
     let mut out = console::stdout();
 
-    let (last_tick, mut reader) = (*ticks.end(), demo.read().ticks(ticks).channels(filter));
+    let (last_tick, mut reader) = (*ticks.end(), demo.read().ticks(ticks).channels(filter).with_withheld());
     loop {
         for entry in reader.by_ref() {
             let entry = match entry {
@@ -72,6 +72,12 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
             };
             if let Entry::Record(record) = &entry {
                 unseen.remove(record.channel().name());
+            }
+            // The line for the demo's last tick comes before what was cut off after that tick.
+            if let (Entry::Withheld(withheld), Some(json)) = (&entry, &mut json)
+                && let Some(last_tick) = args.last_tick_to_keep(&demo).filter(|last| last < withheld.ticks().start())
+            {
+                json.finish(&mut out, Some(last_tick)).map_err(Failure::stdout)?;
             }
             match &mut json {
                 _ if !args.wants(&entry) => Ok(()),
@@ -87,8 +93,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         demo = follower.demo().clone();
         reader.extend(demo.clone()).map_err(|error| Failure::demo(&args.file, &error))?;
     }
-    let last_tick = demo.ticks().filter(|_| args.is_unfiltered()).map(|ticks| *ticks.end());
-    json.map_or(Ok(()), |mut json| json.finish(&mut out, last_tick))
+    json.map_or(Ok(()), |mut json| json.finish(&mut out, args.last_tick_to_keep(&demo)))
         .and_then(|()| out.flush())
         .map_err(Failure::stdout)?;
     if args.follow && !demo.is_live() {
@@ -107,12 +112,17 @@ impl Args {
         self.channel.is_empty() && !self.range.is_given() && self.grep.is_none()
     }
 
+    /// The demo's last tick, if `--json` is to preserve it with a `tick` line.
+    fn last_tick_to_keep(&self, demo: &Demo) -> Option<u64> {
+        demo.ticks().filter(|_| self.is_unfiltered()).map(|ticks| *ticks.end())
+    }
+
     fn wants(&self, entry: &Entry) -> bool {
         let pattern = self.grep.as_ref();
         match entry {
             Entry::Record(record) => pattern.is_none_or(|pattern| grep::record(pattern, record)),
             Entry::Mark(mark) => self.channel.is_empty() && pattern.is_none_or(|pattern| grep::mark(pattern, mark)),
-            // What was lost in a gap might have passed any filter.
+            // What was lost in a gap, or is withheld, might have passed any filter.
             _ => true,
         }
     }
@@ -132,7 +142,7 @@ fn write_readable(out: &mut impl Write, demo: &Demo, entry: &Entry) -> io::Resul
                 _ => "",
             };
             // After the bar comes only the payload, so that a player cannot type something that passes for a label.
-            writeln!(out, "{label}| {}", printable(&transcript::text(record)))
+            writeln!(out, "{label}| {}", printable(&transcript::Line::of(record).text))
         }
         Entry::Mark(mark) => {
             start(out, mark.tick(), "[mark]", mark.audience())?;
@@ -141,6 +151,10 @@ fn write_readable(out: &mut impl Write, demo: &Demo, entry: &Entry) -> io::Resul
         Entry::Gap(gap) => {
             start(out, *gap.ticks().start(), "[gap]", &Audience::PUBLIC)?;
             writeln!(out, "| {}", words::gap(gap))
+        }
+        Entry::Withheld(withheld) => {
+            start(out, *withheld.ticks().start(), "[withheld]", &Audience::PUBLIC)?;
+            writeln!(out, "| {}", printable(&words::withheld(withheld)))
         }
         _ => Ok(()),
     }

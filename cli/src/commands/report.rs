@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use tickreel_player::{Demo, ErrorKind, PartSource, Verdict, verify, verify_match};
 use tickreel_review::{
-    Assessment,
-    page::{FileNames, Page},
+    page::{Channels, FileNames, Options, Page},
     transcript::Audiences,
+    words,
 };
 
 use super::verify::exit;
@@ -15,6 +15,7 @@ use crate::{
     failure::{Exit, Failure},
     open::{self, Given, Scope},
     other_parts, output,
+    range::local_zone,
     trust::TrustArgs,
 };
 
@@ -30,6 +31,18 @@ pub struct Args {
     /// Also show this audience's channels and marks; may repeat
     #[arg(long, value_name = "LABEL")]
     audience: Vec<String>,
+    /// Show only this channel in the transcript, with the marks; may repeat
+    #[arg(long, value_name = "C")]
+    channel: Vec<String>,
+    /// Also show the channels that have too many records to read, such as positions
+    #[arg(long, conflicts_with = "channel")]
+    all_channels: bool,
+    /// The page's heading [default: the demo's file name]
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
+    /// Why the page was made; it is shown at the top as the moderator's words
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
     #[command(flatten)]
     trust: TrustArgs,
     #[command(flatten)]
@@ -67,8 +80,8 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         evidence: args.trust.evidence.as_deref().map(bare_name),
         secret_key: args.trust.key.as_deref().map(bare_name),
     };
-    let page = Page { files, report: &report, trust: &trust, demo: demo.as_ref() };
-    page.write(&mut out, &mut audiences).map_err(|error| match out.write_failed() {
+    let page = Page { files, report: &report, trust: &trust, demo: demo.as_ref(), options: args.options() };
+    let written = page.write(&mut out, &mut audiences).map_err(|error| match out.write_failed() {
         true => Failure::file(&args.output, format_args!("cannot write it: {error}")),
         false => Failure::file(&args.file, error),
     })?;
@@ -81,8 +94,15 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     for label in audiences.unseen() {
         console::warn_of(&args.file, format_args!("nothing readable belongs to the audience \"{label}\""));
     }
-    let verdict = format!("{}: {}", args.file.display(), Assessment::new(&report, &trust).headline);
-    let wrote = format!("Wrote {}, which shows {}.", args.output.display(), audiences.in_words());
+    for name in &written.unseen {
+        console::warn_of(&args.file, format_args!("the channel \"{name}\" has nothing for the page's audiences"));
+    }
+    let verdict = format!("{}: {}", args.file.display(), written.assessment.headline);
+    let mut wrote = format!("Wrote {}, which shows {}.", args.output.display(), audiences.in_words());
+    if !written.left_out.is_empty() {
+        let names = words::listed(&written.left_out, |name| format!("\"{name}\""), "channels").join(", ");
+        wrote += &format!(" It leaves out {names} as too much to read; --all-channels shows everything.");
+    }
     if report.verdict() == Verdict::Whole {
         return console::print_lines(&[verdict, wrote]).map(|()| Exit::Success);
     }
@@ -122,6 +142,15 @@ impl Args {
             parts.push(open::held(later).unwrap_or_else(|_| later.clone()));
         }
         Ok(parts)
+    }
+
+    fn options(&self) -> Options {
+        let channels = match &self.channel[..] {
+            [] if self.all_channels => Channels::All,
+            [] => Channels::ForPeople,
+            names => Channels::Only(names.into()),
+        };
+        Options { title: self.title.clone(), reason: self.reason.clone(), channels, zone: Some(local_zone()) }
     }
 }
 

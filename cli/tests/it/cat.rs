@@ -74,3 +74,45 @@ fn a_stray_byte_does_not_hide_a_line_of_text() {
     folder.record("a.reel", format!(r#"{{"tick":0,"channel":"chat","base64":"{payload}","encoding":"text"}}"#)).quiet();
     folder.run("cat a.reel").quiet().prints("| you are all \u{fffd} cheats");
 }
+
+/// A cut, redacted copy of ticks 100 to 299, in which a whisper on tick 250 is withheld.
+fn excerpt() -> Folder {
+    let folder = Folder::new();
+    let whisper = r#"{"tick":250,"channel":"whisper","text":"psst","audience":"staff"}"#;
+    let input = crate::support::long_match().replace(&chat_line(250), &format!("{whisper}\n"));
+    folder.record("a.reel", input.replace(&chat_line(299), "{\"type\":\"tick\",\"tick\":299}\n")).quiet();
+    folder.run("cut a.reel --from 100 --to 299 -o cut.reel").exits(0);
+    folder.run("redact cut.reel -o copy.reel").exits(0);
+    folder
+}
+
+#[test]
+fn a_withheld_stretch_is_a_line_in_its_place_under_any_filter() {
+    let folder = excerpt();
+    let out = folder.run("cat copy.reel --channel chat --grep 199|200").exits(0).out;
+    let lines: Vec<_> = out.lines().map(|line| line.split_once("| ").unwrap().1).collect();
+    let staff = "the audience \"staff\" is withheld on ticks 200 to 299";
+    let [before, after] = ["0 to 99", "300 to 999"].map(|ticks| format!("everything is withheld on ticks {ticks}"));
+    assert_eq!(lines, [&before, "line 199", staff, "line 200", &after]);
+
+    folder.run("report copy.reel -o a.html --audience staff").exits(0);
+    let page = String::from_utf8(folder.read("a.html")).unwrap();
+    let places = ["(ticks 0 to 99).", ">line 199<", "(ticks 200 to 299).", ">line 200<", "(ticks 300 to 999)."];
+    assert!(places.map(|text| page.rfind(text).expect(text)).is_sorted());
+}
+
+#[test]
+fn in_json_a_withheld_stretch_is_a_kind_of_gap_which_older_programs_know() {
+    let folder = excerpt();
+    let out = folder.run("cat copy.reel --json").exits(0).out;
+    let gap = |first, last, audience| {
+        format!(
+            r#"{{"type":"gap","first_tick":{first},"last_tick":{last},"records_lost":null,"cause":"withheld","audience":{audience}}}"#
+        )
+    };
+    let typed: Vec<_> = out.lines().filter(|line| line.contains("\"type\"")).collect();
+    let last_tick = r#"{"type":"tick","tick":299}"#;
+    assert_eq!(typed, [&gap(0, 99, "null"), &gap(200, 299, "\"staff\""), last_tick, &gap(300, 999, "null")]);
+    folder.record("again.reel", &out).exits(0);
+    assert!(folder.lines_of("again.reel").lines().eq(out.lines().filter(|line| !line.contains("\"gap\""))));
+}

@@ -46,7 +46,8 @@ fn a_cut_and_redacted_copy_verifies_against_everything_and_says_what_it_lacks() 
 
     let expected =
         folder.run("cat m.reel --json --from 200 --to 499 --channel world --channel chat --channel notes").out;
-    assert_eq!(folder.run("cat both.reel --json").exits(0).complains("withheld").out, expected);
+    let shown = folder.run("cat both.reel --json").exits(0).complains("withheld").out;
+    assert!(shown.lines().filter(|line| !line.contains(r#""cause":"withheld""#)).eq(expected.lines()));
 }
 
 #[test]

@@ -93,6 +93,6 @@ fn a_public_key_may_be_given_as_its_text() {
         let run = folder.run(&format!("report a.reel -o {page} --public-key {key}")).exits(code);
         run.out + &run.err + &String::from_utf8(folder.read(page)).unwrap()
     };
-    assert!(report("a.html", &public, 0).contains(&format!("--public-key {public_digits}")));
+    assert!(report("a.html", &public, 0).contains("--public-key PUBLIC_KEY_FILE"));
     assert!(!report("b.html", secret_digits, 1).contains(&secret_digits[..12]));
 }

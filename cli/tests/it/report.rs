@@ -46,6 +46,94 @@ fn it_shows_what_is_public_and_readable_unless_an_audience_is_named() {
     assert_holds(&page(&folder, "b.html"), &["psst", "watch him", "take care who gets it"], &["hunter2", "logins"]);
 }
 
+/// Two minutes in which positions are recorded on every tick.
+fn record_positions(folder: &Folder) {
+    let line = |tick: u64| {
+        let mut lines = vec![json!({"tick": tick, "channel": "positions", "json": {"x": tick}})];
+        lines.push(
+            json!({"tick": tick, "channel": "say", "schema": "tickreel.chat/1", "json": {"id": "7", "text": "spam"}}),
+        );
+        if tick == 655 {
+            lines.push(json!({"tick": tick, "channel": "kills", "json": {"victim": "Bob"}}));
+        }
+        lines.iter().map(|line| format!("{line}\n")).collect::<String>()
+    };
+    folder.record("a.reel --start-time 2026-03-01T22:59:00Z", (0..1200).map(line).collect::<String>()).quiet();
+}
+
+#[test]
+fn a_channel_that_is_too_busy_to_read_is_named_and_left_out_unless_it_is_asked_for() {
+    let folder = Folder::new();
+    record_positions(&folder);
+    folder.run("report a.reel -o a.html").quiet().prints("leaves out \"positions\"");
+    assert_holds(&page(&folder, "a.html"), &["victim", "&quot;positions&quot; (1200 records)"], &["&quot;x&quot;"]);
+    assert_eq!(page(&folder, "a.html").matches("#7: spam").count(), 1200);
+
+    folder.run("report a.reel -o b.html --all-channels").quiet();
+    assert_eq!(page(&folder, "b.html").matches("&quot;x&quot;").count(), 1200);
+    folder.run("report a.reel -o c.html --channel kills --channel klils").exits(0).complains("\"klils\"");
+    assert_holds(&page(&folder, "c.html"), &["victim", "chose to leave out", "&quot;say&quot;"], &["spam"]);
+}
+
+#[test]
+fn lines_have_clock_times_under_their_dates_and_the_page_has_a_title_and_a_reason() {
+    let folder = Folder::new();
+    record_positions(&folder);
+    let mut command =
+        folder.command("report a.reel -o a.html --channel kills --channel say --title <case> --reason <rude>");
+    Run::from(command.env("TZ", "CET-1").output().unwrap()).quiet();
+    let page = page(&folder, "a.html");
+    let (sunday, monday) = page.split_once(">Monday 2 March 2026 (+01:00)<").unwrap();
+    assert_holds(
+        sunday,
+        &[">Sunday 1 March 2026 (+01:00)<", "<td>23:59:59<", "&lt;case&gt;", "&lt;rude&gt;"],
+        &["victim"],
+    );
+    assert_holds(monday, &["<td>00:00:05</td><td><bdi>kills"], &["<td>23:59"]);
+}
+
+#[test]
+fn a_cases_subject_and_moment_are_at_the_top_as_a_claim_and_the_moment_is_in_the_transcript() {
+    let folder = Folder::new();
+    let chat = json!({"tick": 0, "channel": "say", "schema": "tickreel.chat/1", "json": {"id": "7", "name": "Ada", "text": "hi"}});
+    let input = long_match().replacen('\n', &format!("\n{chat}\n"), 1);
+    folder.record("a.reel --start-time 2026-03-01T21:40:00Z", &input).quiet();
+    let demo = tickreel_player::Demo::open(folder.path("a.reel")).unwrap();
+    folder.write("case.json", tickreel_player::case_evidence(&demo, 0..=999, 555, Some("7")).unwrap().to_json());
+    let report = |demo: &str, code| {
+        let mut command = folder.command(&format!("report {demo}.reel --evidence case.json -o {demo}.html"));
+        Run::from(command.env("TZ", "UTC").output().unwrap()).exits(code);
+        page(&folder, &format!("{demo}.html"))
+    };
+    let whole = report("a", 0);
+    let (top, _) = whole.split_once("<section class=\"verdict").unwrap();
+    assert_holds(top, &["<bdi>Ada<", "2026-03-01 21:40:55 UTC", "the moderator's claim", "href=\"#moment\""], &[]);
+    assert!([">line 554<", "<tr id=\"moment\">", ">line 555<"].map(|text| whole.find(text).unwrap()).is_sorted());
+
+    folder.run("cut a.reel --to 100 -o cut.reel").exits(0);
+    assert_holds(&report("cut", 1), &["this copy does not show that moment"], &["href=\"#moment\""]);
+    folder.record("other.reel", &input).quiet();
+    assert_holds(&report("other", 1), &[], &["the moderator's claim", "id=\"moment\""]);
+}
+
+#[test]
+fn the_command_never_holds_the_demos_own_hash() {
+    let folder = Folder::new();
+    folder.run("keygen key").quiet();
+    let hash = folder.record("signed.reel --key key", "").quiet().json()["final_hash"].as_str().unwrap().to_owned();
+    folder.record("plain.reel", "").quiet();
+    for (args, checks) in [
+        ("plain.reel", "plain.reel --expect FILED_HASH"),
+        ("signed.reel", "signed.reel --public-key PUBLIC_KEY_FILE"),
+        ("signed.reel --public-key key.pub", "signed.reel --public-key key.pub"),
+        (&format!("signed.reel --expect {hash}"), "signed.reel --expect FILED_HASH"),
+    ] {
+        folder.run(&format!("report {args} -o a.html")).quiet();
+        assert_holds(&page(&folder, "a.html"), &[&format!("<pre>tickreel verify {checks}</pre>")], &[]);
+        fs::remove_file(folder.path("a.html")).unwrap();
+    }
+}
+
 #[test]
 fn the_verdict_is_green_only_if_all_of_the_demo_is_vouched_for() {
     let folder = Folder::new();
@@ -149,7 +237,7 @@ fn page_of(text: &str) -> String {
     let mut recorder = Recorder::builder(header.with_metadata(text, text)).file(folder.path("a.reel")).start().unwrap();
     let audience = &text[..text.len().min(40)];
     let chat = recorder.channel(ChannelSpec::text(text).with_audience(audience)).unwrap();
-    let packed = recorder.channel(ChannelSpec::msgpack("packed")).unwrap();
+    let packed = recorder.channel(ChannelSpec::msgpack("zipped")).unwrap();
     recorder.record(chat, text);
     recorder.record_value(packed, text);
     recorder.mark(&Mark::new(text, text).with_subject(text));

@@ -98,6 +98,7 @@ impl Walk {
                 }
                 Entry::Mark(mark) => Some(PlaybackEvent::Mark(mark)),
                 Entry::Gap(gap) => Some(PlaybackEvent::Gap(gap)),
+                Entry::Withheld(_) => None,
             }));
         }
         let ChunkView { first_tick, last_tick, continues, after_hole, .. } = self.chunk;

@@ -45,12 +45,16 @@ impl Zone {
 
     /// Shows a time as `2026-03-01 21:40:05 +01:00`, a form that can be typed back after an `@`.
     pub fn show(&self, time: Timestamp) -> String {
+        format!("{} {}", self.0.to_datetime(time).strftime("%Y-%m-%d %H:%M:%S"), self.offset_at(time))
+    }
+
+    /// The zone's offset at a time: `+01:00`, or `UTC`.
+    pub(crate) fn offset_at(&self, time: Timestamp) -> String {
         let minutes = self.0.to_offset(time).seconds() / 60;
-        let offset = match (if minutes < 0 { '-' } else { '+' }, minutes.abs()) {
+        match (if minutes < 0 { '-' } else { '+' }, minutes.abs()) {
             (_, 0) => "UTC".into(),
             (sign, minutes) => format!("{sign}{:02}:{:02}", minutes / 60, minutes % 60),
-        };
-        format!("{} {offset}", self.0.to_datetime(time).strftime("%Y-%m-%d %H:%M:%S"))
+        }
     }
 }
 
@@ -97,7 +101,7 @@ pub fn start_of(demo: &Demo) -> Timestamp {
 }
 
 /// A stored time is clamped to the end of the calendar.
-fn timestamp(time: SystemTime) -> Timestamp {
+pub(crate) fn timestamp(time: SystemTime) -> Timestamp {
     time.try_into().unwrap_or(Timestamp::MAX)
 }
 

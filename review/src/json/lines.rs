@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde::Serialize;
 use serde_json::value::RawValue;
-use tickreel_player::{Encoding, Entry, Record, limits};
+use tickreel_player::{Audience, Encoding, Entry, Record, limits};
 use tickreel_text::json;
 
 /// A multiple of three, so that only a payload's last piece is padded.
@@ -25,9 +25,20 @@ pub struct LineWriter {
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
 enum Typed<'a> {
-    Tick { tick: u64 },
+    Tick {
+        tick: u64,
+    },
     Mark(super::Mark<'a>),
     Gap(super::Gap),
+    /// A withheld stretch is written as a gap with a cause of its own. Programs that were written before it had a line
+    /// know gaps, so they keep working and show the hole too.
+    #[serde(rename = "gap")]
+    Withheld {
+        #[serde(flatten)]
+        gap: super::Gap,
+        /// Null if everything is withheld.
+        audience: Option<&'a str>,
+    },
 }
 
 impl LineWriter {
@@ -53,6 +64,14 @@ impl LineWriter {
                 self.reach(out, None)?;
                 json::write_line(out, &Typed::Gap(gap.into()))
             }
+            Entry::Withheld(withheld) => {
+                // What was cut off before the demo's first tick comes before that tick's line.
+                if self.first_tick < Some(*withheld.ticks().start()) {
+                    self.reach(out, None)?;
+                }
+                let gap = super::Gap { ticks: withheld.ticks().into(), records_lost: None, cause: "withheld" };
+                json::write_line(out, &Typed::Withheld { gap, audience: withheld.audience().map(Audience::label) })
+            }
             _ => Ok(()),
         }
     }
@@ -60,8 +79,9 @@ impl LineWriter {
     /// Writes a `tick` line for the end of the demo, unless the last entry was on that tick.
     pub fn finish(&mut self, out: &mut impl Write, last_tick: Option<u64>) -> io::Result<()> {
         self.reach(out, None)?;
-        let last = last_tick.filter(|last| self.reached < Some(*last));
-        last.map_or(Ok(()), |tick| json::write_line(out, &Typed::Tick { tick }))
+        let Some(tick) = last_tick.filter(|last| self.reached < Some(*last)) else { return Ok(()) };
+        self.reached = Some(tick);
+        json::write_line(out, &Typed::Tick { tick })
     }
 
     /// Moves on to `tick`. Before the first entry it writes a `tick` line for the start of the demo, unless that is `tick`.

@@ -1,6 +1,7 @@
-//! The command with which the page's reader checks the demo again.
+//! The page's section on checking the demo again, and the command for that.
 
-use tickreel_player::{Header, Report, SealReason, printable};
+use maud::{Markup, html};
+use tickreel_player::{CheckKind, Header, Report, SealReason, printable};
 
 use crate::Trust;
 
@@ -18,33 +19,68 @@ pub struct FileNames {
     pub secret_key: Option<String>,
 }
 
-pub fn command(files: &FileNames, trust: &Trust, report: &Report) -> String {
+pub fn section(files: &FileNames, trust: &Trust, report: &Report) -> Markup {
+    let hash = report.final_hash();
+    let filed = trust.evidence.as_ref().and_then(|evidence| evidence.final_hash());
+    let has_passed = |kind| report.checks().iter().any(|check| check.kind() == kind && check.failure().is_none());
+    // Only a key that the user trusts tells who signed: anyone can name a signer in a header.
+    let is_signed = has_passed(CheckKind::Key) || has_passed(CheckKind::PublicKey);
+    html! {
+        h2 #check { "Check it yourself" }
+        p {
+            strong { "This page is a summary, which anyone could edit. The demo is the proof." }
+            " Put the files in one folder and run this there, filling in any word in capitals."
+            " Get the hash, evidence or public key from a source that you trust, and not from this page or from"
+            " whoever sent it."
+        }
+        pre { (command(files, trust, report)) }
+        dl {
+            dt { "Its own hash" }
+            dd.hex { (hash.map_or("none".into(), |hash| hash.to_string())) }
+            @if hash.is_some() { dd.note { "A forgery has one too. It counts only if the same hash was filed elsewhere." } }
+            @if let Some(filed) = filed.filter(|filed| Some(*filed) != hash) {
+                dt { "Evidence hash" }
+                dd.hex { (filed.to_string()) }
+                @if has_passed(CheckKind::Evidence) {
+                    dd.note { "It differs because the evidence was filed for another file of this recording." }
+                }
+            }
+            @if let Some(header) = report.header() {
+                dt { @if is_signed { "Signed by" } @else { "Claimed signer" } }
+                dd.hex { (header.signer().map_or("none: it is unsigned".into(), |key| key.to_string())) }
+                dt { "Recording" }
+                dd.hex { (header.recording_id().to_string()) }
+            }
+        }
+    }
+}
+
+/// The command never holds a hash or a key itself. One that came with the page would pass for any forgery that came
+/// with it too, so the reader must fetch each from where it was filed or published.
+fn command(files: &FileNames, trust: &Trust, report: &Report) -> String {
     let mut command = format!("tickreel verify {}", shell_word(&files.demo, "DEMO_FILE"));
     // The command must give the page's verdict. A report lists no parts if one file was verified by itself.
     if report.parts().is_empty() && (files.has_other_parts || report.seal_reason() == Some(SealReason::SizeCap)) {
         command += " --one-file";
     }
-    match (trust.final_hash, report.final_hash()) {
-        // Digits that are not the demo's hash may be a secret key, so they are not shown.
-        (Some(expected), found) if Some(expected) != found => command += " --expect FILED_HASH",
-        // The hash ties the page to the demo, so it is there even if nobody asked for that check.
-        (_, Some(found)) => command += &format!(" --expect {found}"),
-        _ => {}
+    let names_signer = report.header().and_then(Header::signer).is_some();
+    if trust.final_hash.is_some() || (trust.is_empty() && !names_signer) {
+        command += " --expect FILED_HASH";
     }
     if let Some(evidence) = &files.evidence {
         command += &format!(" --evidence {}", shell_word(evidence, "EVIDENCE_FILE"));
     }
     let mut keys: Vec<_> = match trust.signer_file(report) {
-        // The key was given as text. It is the demo's own signer, so it is no secret that was pasted by mistake.
-        Some(signer) if signer.as_os_str().is_empty() => {
-            report.header().and_then(Header::signer).iter().map(ToString::to_string).collect()
-        }
+        // A key that was given as text has an empty file name, for which the command gets a stand-in.
         Some(signer) => vec![signer.display().to_string()],
         None => trust.public_keys.iter().map(|(_, file)| file.display().to_string()).collect(),
     };
     // The reader has no secret key. `keygen` gives the public half this name.
     if keys.is_empty() {
         keys.extend(files.secret_key.iter().map(|name| format!("{name}.pub")));
+    }
+    if trust.is_empty() && names_signer {
+        command += " --public-key PUBLIC_KEY_FILE";
     }
     for key in keys {
         command += &format!(" --public-key {}", shell_word(&key, "PUBLIC_KEY_FILE"));

@@ -161,6 +161,7 @@ fn fill(
             }
             Origin::Mark(kind) => (format!("◆ {}", shorten(kind, 14)), kind_colours.get(survey.kind_of(kind)).copied()),
             Origin::Gap => ("gap".into(), Some(theme::CAUTION)),
+            Origin::Withheld => ("withheld".into(), Some(theme::CAUTION)),
         };
         let time = format!("{:.2}", Timecode::new(player.demo().time_of(line.place.0)));
         let ink = if list.first + number < played { theme::TEXT } else { theme::DIM };

@@ -1,0 +1,110 @@
+//! The top of the page: who is accused, when, and why.
+
+use maud::{Markup, html};
+use tickreel_player::{CheckFailure, CheckKind, Report};
+
+use super::{channels::Census, times::Times};
+use crate::{Trust, html::text, words};
+
+/// The moment and the subject that the evidence names.
+#[derive(Default)]
+pub struct Incident {
+    pub moment: Option<u64>,
+    /// The accused player's id.
+    pub subject: Option<String>,
+    origin: Origin,
+}
+
+/// Who named the moment and the subject.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Origin {
+    /// A moderator, afterwards, in a case.
+    #[default]
+    Case,
+    /// A ban that named an earlier tick as the offence's.
+    BanOfEarlierTick,
+    /// A ban that named no tick, so that the moment is when it was given.
+    Ban,
+}
+
+impl Incident {
+    /// Evidence that was altered, or that belongs to other content, says nothing about this demo and is passed over.
+    pub fn of(report: &Report, trust: &Trust) -> Self {
+        use CheckFailure::{Damaged, EvidenceWithheld, MomentWithheld, ShorterThanEvidence};
+        let check = report.checks().iter().find(|check| check.kind() == CheckKind::Evidence);
+        let applies = matches!(
+            check.map(|check| check.failure()),
+            Some(None | Some(Damaged | EvidenceWithheld | MomentWithheld | ShorterThanEvidence))
+        );
+        let recording = report.header().map(|header| header.recording_id());
+        let evidence = trust.evidence.as_ref().filter(|it| applies && Some(it.recording_id()) == recording);
+        let Some(evidence) = evidence else { return Self::default() };
+        let origin = match (evidence.is_case(), evidence.is_moment_named()) {
+            (true, _) => Origin::Case,
+            (false, true) => Origin::BanOfEarlierTick,
+            (false, false) => Origin::Ban,
+        };
+        Self { moment: evidence.moment(), subject: evidence.subject().map(String::from), origin }
+    }
+
+    /// What the moment is, and who says so.
+    pub fn moment_in_words(&self) -> &'static str {
+        match self.origin {
+            Origin::Case => "the moment of the offence, by the moderator's claim",
+            Origin::BanOfEarlierTick => "the moment of the offence, by the ban's evidence",
+            Origin::Ban => "the moment at which the ban was given",
+        }
+    }
+
+    /// The card that says who, when and why. It is empty if nothing is known.
+    pub fn card(&self, census: &Census<'_>, times: &Times<'_>, reason: Option<&str>) -> Markup {
+        let reason = reason.filter(|reason| !reason.is_empty());
+        // The server's own words for it are in the mark that it made with the ban.
+        let mark = census.marks.back().filter(|_| self.subject.is_some() && self.origin != Origin::Case);
+        html! {
+            @if self.subject.is_some() || self.moment.is_some() || reason.is_some() {
+                dl.incident {
+                    @if let Some(id) = &self.subject { dt { "Who" } dd { (self.who(id, census)) } }
+                    @if let Some(tick) = self.moment { dt { "When" } dd { (self.when(tick, times)) } }
+                    @if let Some(reason) = reason {
+                        dt { "Why" } dd { strong { (text(reason)) } small { "the moderator's words" } }
+                    } @else if let Some(mark) = mark {
+                        dt { "Why" }
+                        dd {
+                            strong { (text(&words::mark(mark))) }
+                            small { "the demo's last mark about this player, at " (times.clock(mark.tick())) }
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn who(&self, id: &str, census: &Census<'_>) -> Markup {
+        let players = census.summary.players.iter().filter(|player| player.id() == id && !player.name().is_empty());
+        let names: Vec<_> = players.collect();
+        let source = if self.origin == Origin::Case { "the moderator's claim" } else { "named in the ban's evidence" };
+        let names = words::listed(&names, |player| player.name().into(), "names");
+        html! {
+            strong {
+                @for (number, name) in names.iter().enumerate() { @if number > 0 { ", " } (text(name)) }
+                @if names.is_empty() { "A player whom this demo does not name" }
+            }
+            small { "id " (text(id)) " · " (source) }
+        }
+    }
+
+    fn when(&self, tick: u64, times: &Times<'_>) -> Markup {
+        html! {
+            strong { @if times.is_known(tick) { (times.full(tick)) } @else { "Tick " (tick) } }
+            small {
+                @if times.is_held(tick) {
+                    a href="#moment" { (times.place(tick)) }
+                } @else {
+                    em.tag { "this copy does not show that moment" }
+                }
+                " · " (self.moment_in_words())
+            }
+        }
+    }
+}

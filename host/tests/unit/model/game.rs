@@ -66,6 +66,8 @@ pub struct Run {
     events: Vec<HostEvent>,
     /// How many of the events came from hosts that have been shut down.
     earlier_events: usize,
+    /// How many of the records were given to those hosts.
+    earlier_records: usize,
     challenges: BTreeSet<&'static str>,
     _temp: TempDir,
 }
@@ -148,6 +150,7 @@ impl Run {
             ban_count: 0,
             events: Vec::new(),
             earlier_events: 0,
+            earlier_records: 0,
             challenges: BTreeSet::new(),
             _temp: temp,
         }
@@ -175,8 +178,14 @@ impl Run {
     }
 
     fn shut_down(&mut self) {
+        if self.has_faults && self.dice.below(4) == 0 {
+            self.disk.state().health = Health::Stalled(Calls::All);
+        }
+        let events_before = self.events.len();
         self.host.shut_down();
         self.take_events();
+        self.challenges.extend((!told_losses(&self.events[events_before..]).is_empty()).then_some("lost at exit"));
+        self.earlier_records = self.given.len();
         self.earlier_events = self.events.len();
     }
 
@@ -203,6 +212,11 @@ impl Run {
                     self.host.tend();
                     self.work();
                 }
+                // The tick's first records are in a file by now, and its next may not get there.
+                if self.has_faults && self.dice.below(2) == 0 {
+                    self.disk.state().health = Health::Failing(Calls::In("matches"));
+                    self.record();
+                }
             }
             36..38 => self.tick += self.dice.pick(&[2, 30, 1000]),
             38..40 => self.tick = self.tick.saturating_sub(self.dice.pick(&[3, 100, u64::MAX])),
@@ -227,6 +241,7 @@ impl Run {
                     self.play_ticks(2);
                 }
             }
+            48 if self.dice.below(2) == 0 => self.flood(),
             48..90 => self.record(),
             _ => {
                 let ticks = self.dice.pick(&[1, 1, 2, 5, 20]);
@@ -253,16 +268,28 @@ impl Run {
 
     fn play_ticks(&mut self, ticks: u64) {
         for _ in 0..ticks {
-            self.simulation.pass(TICK_TIME);
-            self.host.advance(self.tick, |keyframe| {
-                if self.has_keyframes {
-                    keyframe.put(self.world, self.tick.to_le_bytes());
-                }
-            });
-            self.tick += 1;
-            self.record();
+            self.play_tick();
             self.work();
         }
+    }
+
+    /// Records more than the shorter queue holds, while the background work stands still.
+    fn flood(&mut self) {
+        for _ in 0..6 * HZ {
+            self.play_tick();
+            (0..5).for_each(|_| self.record());
+        }
+    }
+
+    fn play_tick(&mut self) {
+        self.simulation.pass(TICK_TIME);
+        self.host.advance(self.tick, |keyframe| {
+            if self.has_keyframes {
+                keyframe.put(self.world, self.tick.to_le_bytes());
+            }
+        });
+        self.tick += 1;
+        self.record();
     }
 
     /// Lets the background work go on, though not every time: threads fall behind too.
@@ -346,7 +373,11 @@ impl Run {
             !status.contains("PAUSED") && status.contains(&format!(", {ticks} tick(s) in no")),
             "{ticks}: {status}"
         );
-        records::check_marks(&demos_in(&self.disk, "matches"), &losses);
+        let matches = demos_in(&self.disk, "matches");
+        records::check_marks(&matches, &losses);
+        let events = &self.events[self.earlier_events..];
+        let has_gaps = records::check_gaps(&self.given[self.earlier_records..], &matches, &status, events);
+        self.challenges.extend(has_gaps.then_some("gap"));
         self.challenges.extend((ticks > 0).then_some("loss marked"));
     }
 }

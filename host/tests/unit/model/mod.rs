@@ -20,9 +20,11 @@ use self::game::Run;
 
 const SEEDS: Range<u64> = 0..24;
 /// What the runs must have come across between them. Otherwise the rules would hold for lack of a challenge.
-const CHALLENGES: [&str; 9] = [
+const CHALLENGES: [&str; 11] = [
     "lost ticks",
     "loss marked",
+    "gap",
+    "lost at exit",
     "paused",
     "evidence",
     "stand-in",

@@ -105,3 +105,23 @@ pub fn check_marks(matches: &[(PathBuf, Demo)], losses: &[ToldLoss]) {
         assert!(is_marked, "{loss:?} is in no demo");
     }
 }
+
+/// Checks that a host's status and events tell of the gaps in its match files, and says whether there are any.
+pub fn check_gaps(given: &[Given], matches: &[(PathBuf, Demo)], status: &str, events: &[HostEvent]) -> bool {
+    let recordings: HashSet<_> = given.iter().map(|record| record.recording).collect();
+    // A gap can be in two files, since they may overlap.
+    let mut gaps = HashSet::new();
+    for (_, demo) in matches.iter().filter(|(_, demo)| recordings.contains(&demo.header().recording_id())) {
+        gaps.extend(demo.gaps().into_iter().map(|gap| (demo.header().recording_id(), gap.ticks(), gap.records())));
+    }
+    let missing: u64 = gaps.iter().filter_map(|(.., records)| *records).sum();
+    let (before_count, _) = status.split_once(" record(s), ").unwrap();
+    let counted: u64 = before_count.rsplit(' ').next().unwrap().parse().unwrap();
+    assert!(counted >= missing, "{gaps:?}: {status}");
+    // A summary of repeats has only the last one's text.
+    let tells = |text: &str| text.contains("record(s) dropped") || text.ends_with("more like it)");
+    let is_told =
+        |event: &HostEvent| matches!(event, HostEvent::Trouble { kind: Trouble::Loss, message } if tells(message));
+    assert!(missing == 0 || events.iter().any(is_told), "no event tells of {gaps:?}");
+    missing > 0
+}

@@ -5,6 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use tickreel_player::Demo;
+
 use super::disk::{SimulatedDisk, State, Written, holds};
 use crate::{ledger::Entry, names};
 
@@ -17,12 +19,13 @@ pub struct Retention {
 }
 
 impl Retention {
-    /// Checks what one turn of the keeper deletes.
-    pub fn watch<R>(&self, disk: &SimulatedDisk, turn: impl FnOnce() -> R) -> R {
+    /// Checks what one turn of the keeper deletes. A turn that gives `None` has ended without a sweep.
+    pub fn watch<R>(&self, disk: &SimulatedDisk, turn: impl FnOnce() -> Option<R>) -> Option<R> {
         let is_kept = |(_, demo): &(&PathBuf, &Written)| !demo.is_deleted;
         let before: Vec<_> = disk.state().demos.iter().filter(is_kept).map(|(path, _)| path.clone()).collect();
         let sizes: Vec<_> = before.iter().map(|path| bytes_with_evidence(path)).collect();
         let held_before = holds(&self.root);
+        let ledger_bytes_before = self.bytes_in("ledgers");
         let result = turn();
         let mut state = disk.state();
         state.turns += 1;
@@ -47,8 +50,18 @@ impl Retention {
             }
             deleted_sizes.push(bytes);
         }
+        let demo_bytes: u64 = ["matches", "clips", "evidence"].map(|name| self.bytes_in(name)).iter().sum();
+        if result.is_some() && demo_bytes + ledger_bytes_before > self.budget_bytes {
+            for (path, demo) in state.demos.iter().filter(is_kept) {
+                let is_protected = demo.closed.is_none() || is_held(&held_after, path);
+                assert!(
+                    is_protected || Demo::from_source(demo.bytes.clone()).is_err(),
+                    "{path:?} stays, with {demo_bytes} used"
+                );
+            }
+        }
         if let Some(&bytes) = deleted_sizes.iter().max() {
-            let used: u64 = ["matches", "clips", "evidence", "ledgers"].map(|name| self.bytes_in(name)).iter().sum();
+            let used = demo_bytes + self.bytes_in("ledgers");
             let free = state.free_bytes();
             // The host decides before it writes a deletion's ledger line, so it allows for the longest line.
             let line_bytes = deleted_sizes.len() as u64 * Entry::LINE_BYTES;
@@ -59,7 +72,8 @@ impl Retention {
     }
 
     fn bytes_in(&self, subfolder: &str) -> u64 {
-        fs::read_dir(self.root.join(subfolder)).unwrap().map(|file| file.unwrap().metadata().unwrap().len()).sum()
+        let files = fs::read_dir(self.root.join(subfolder)).into_iter().flatten();
+        files.map(|file| file.unwrap().metadata().unwrap().len()).sum()
     }
 }
 

@@ -2,10 +2,10 @@
 
 use std::{io, thread, time::Duration};
 
-use tickreel_host::{Host, HostEvent, Trouble};
+use tickreel_host::{HostEvent, Trouble};
 
 use crate::{
-    Result,
+    HEAP, Result,
     game::Game,
     protocol::{Launch, Order, Report},
 };
@@ -20,7 +20,7 @@ pub fn serve(launch: Launch) -> Result {
         match serde_json::from_str(&line?)? {
             Order::Play(until) => {
                 play(&mut game, until, doom);
-                Report::Arrived.send();
+                Report::Arrived { heap_bytes: HEAP.allocated() as u64 }.send();
             }
             Order::Doom { time, in_post_roll } => doom = Some((time, in_post_roll)),
             Order::Ban => game.ban(0),
@@ -29,7 +29,7 @@ pub fn serve(launch: Launch) -> Result {
         }
     }
     game.host.shut_down();
-    pass_on_events(&mut game.host);
+    pass_on_events(&mut game);
     Ok(())
 }
 
@@ -47,12 +47,13 @@ fn play(game: &mut Game, until: u64, doom: Option<(u64, bool)>) {
             }
         }
         game.step();
-        pass_on_events(&mut game.host);
+        pass_on_events(game);
+        game.report_numbering();
     }
 }
 
-fn pass_on_events(host: &mut Host) {
-    while let Some(event) = host.next_event() {
+fn pass_on_events(game: &mut Game) {
+    while let Some(event) = game.host.next_event() {
         let text = event.to_string();
         let report = match event {
             HostEvent::Clip(clip) => match clip.result() {
@@ -65,6 +66,12 @@ fn pass_on_events(host: &mut Host) {
             HostEvent::Trouble { kind: Trouble::Paused, .. } => Report::Paused(text),
             HostEvent::Trouble { .. } => Report::Trouble(text),
             HostEvent::Resumed => Report::Resumed,
+            HostEvent::Renumbered { from, tick, demo_tick, .. } => {
+                if game.renumber(from, tick, demo_tick) {
+                    continue;
+                }
+                Report::Trouble(text)
+            }
             _ => continue,
         };
         report.send();

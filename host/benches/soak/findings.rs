@@ -13,8 +13,10 @@ pub enum Check {
     Ledgers,
     Deletions,
     Outages,
+    Reports,
     Records,
-    Memory,
+    Heap,
+    Resident,
     Threads,
     Descriptors,
 }

@@ -40,6 +40,14 @@ pub struct Game {
     state: u64,
     /// The server's own tick counter.
     tick: u64,
+    /// The last two ticks that the host was given, the later one last.
+    given_ticks: [u64; 2],
+    /// The time of the last tick, until its number has been reported.
+    played_time: Option<Time>,
+    /// How far the demo's ticks are ahead of the server's, as the host has said.
+    demo_lead: u64,
+    /// How far the time is ahead of the demo's ticks, as the parent was last told.
+    reported_lag: Option<u64>,
     players: u64,
     match_end: Time,
     /// Seconds since 1970.
@@ -68,6 +76,10 @@ impl Game {
             world: ChannelId::INVALID,
             state: time,
             tick: 0,
+            given_ticks: [0; 2],
+            played_time: None,
+            demo_lead: 0,
+            reported_lag: None,
             players: 0,
             match_end: time + 20 * MINUTE,
             clock,
@@ -82,7 +94,36 @@ impl Game {
     fn begin(&mut self) {
         self.host.begin(Header::new("soak", MAPS[0], TickRate::hz(SECOND as u32)));
         self.host.set_empty(true);
-        (self.world, self.tick, self.players) = (self.host.channel(CHANNEL), 0, 0);
+        self.world = self.host.channel(CHANNEL);
+        self.tick = 0;
+        self.demo_lead = 0;
+        self.reported_lag = None;
+        self.players = 0;
+    }
+
+    /// Takes in that the host has renumbered the ticks, and says whether it named the ones that it was given.
+    pub fn renumber(&mut self, from: u64, tick: u64, demo_tick: u64) -> bool {
+        self.demo_lead = demo_tick - tick;
+        self.given_ticks == [from, tick]
+    }
+
+    /// Tells the parent what the demo calls the tick that was just played, unless that follows from the last report.
+    pub fn report_numbering(&mut self) {
+        let Some(time) = self.played_time.take() else { return };
+        let demo_tick = self.given_ticks[1] + self.demo_lead;
+        let lag = time.wrapping_sub(demo_tick);
+        if self.reported_lag.replace(lag) != Some(lag)
+            && let Some(recorder) = self.host.recorder()
+        {
+            Report::Numbering { time, recording: recorder.header().recording_id().to_string(), demo_tick }.send();
+        }
+    }
+
+    /// A step back of a second or less would be a late tick, and not a new count.
+    fn restart_counter(&mut self) {
+        if self.tick > 2 * SECOND {
+            self.tick = 0;
+        }
     }
 
     pub fn step(&mut self) {
@@ -132,7 +173,7 @@ impl Game {
     /// What happens between two ticks.
     fn rotate(&mut self) {
         if self.happens("counter restart", 8 * HOUR) {
-            self.tick = 0;
+            self.restart_counter();
         }
         if self.time < self.match_end {
             return;
@@ -141,7 +182,7 @@ impl Game {
         self.match_end = self.time + 1 + self.roll("length", longest);
         match self.roll("rotation", 12) {
             0 => return self.begin(),
-            1..4 => self.tick = 0,
+            1..4 => self.restart_counter(),
             _ => {}
         }
         self.host.change_map(MAPS[self.roll("map", MAPS.len() as u64) as usize]);
@@ -149,6 +190,8 @@ impl Game {
 
     fn play_tick(&mut self, players: u64) {
         self.host.advance(self.tick, |keyframe| keyframe.put(self.world, self.state.to_le_bytes()));
+        self.given_ticks = [self.given_ticks[1], self.tick];
+        self.played_time = Some(self.time);
         for seat in self.players..players {
             self.host.join(&format!("seat-{seat}"), &format!("Player {}", self.time / HOUR));
         }

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use tickreel_host::{Evidence, Folder, PublicKey};
+use tickreel_host::{Evidence, Folder, Listing, PublicKey};
 use tickreel_player::{Checks, FileSource, Verdict, verify};
 
 use crate::{
@@ -51,8 +51,8 @@ impl Holds {
     }
 
     /// Sees that all is still there, and learns of holds that a killed server had no time to report.
-    pub fn inspect(&mut self, folder: &Folder, now: Time, findings: &mut Findings) -> Result {
-        for demo in folder.list()?.demos() {
+    pub fn inspect(&mut self, folder: &Folder, listing: &Listing, now: Time, findings: &mut Findings) {
+        for demo in listing.demos() {
             let path = folder.path().join(demo.path());
             // One without a header yet is about to get it, or to be cleared away.
             if self.let_go.contains(&path) || demo.bytes() == 0 {
@@ -70,7 +70,12 @@ impl Holds {
                     .fault(Check::Deletions, format!("{}, held as {name}, is gone on {}", demo.display(), When(now)));
             }
         }
-        Ok(())
+    }
+
+    /// The size of the demos that are held.
+    pub fn bytes(&self) -> u64 {
+        let demos: BTreeSet<_> = self.active.values().flat_map(|hold| &hold.demos).collect();
+        demos.into_iter().filter_map(|demo| demo.metadata().ok()).map(|file| file.len()).sum()
     }
 
     /// Verifies the holds whose time is up, and gives their names for releasing.

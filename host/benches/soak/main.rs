@@ -5,6 +5,7 @@
 
 mod audit;
 mod child;
+mod claims;
 mod disk;
 mod findings;
 mod game;
@@ -20,11 +21,16 @@ mod usage;
 mod watched;
 mod week;
 
-use std::{env, process::ExitCode};
+use std::{alloc::System, env, process::ExitCode};
 
+use cap::Cap;
 use options::Options;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Counts the bytes that are allocated. It sets no limit.
+#[global_allocator]
+static HEAP: Cap<System> = Cap::new(System, usize::MAX);
 
 fn main() -> ExitCode {
     run().unwrap_or_else(|error| {

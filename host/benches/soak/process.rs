@@ -27,8 +27,6 @@ impl Process {
     pub fn spawn(launch: &Launch) -> Result<Self> {
         let mut child = Command::new(env::current_exe()?)
             .env(LAUNCH_VARIABLE, serde_json::to_string(launch)?)
-            // Each of glibc's arenas keeps freed memory of its own, which would hide a leak for weeks.
-            .env("MALLOC_ARENA_MAX", env::var_os("MALLOC_ARENA_MAX").unwrap_or("1".into()))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()?;

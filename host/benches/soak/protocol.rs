@@ -42,12 +42,20 @@ pub enum Order {
 /// From a server.
 #[derive(Serialize, Deserialize)]
 pub enum Report {
-    Arrived,
+    Arrived {
+        heap_bytes: u64,
+    },
     KillMe,
     Created(PathBuf),
     /// A copy of it is in the outbox.
     Closed(PathBuf),
     DeletedWhileOpen(PathBuf),
+    /// From this time on, the demo's ticks follow from this one. The game works that out from the host's events.
+    Numbering {
+        time: Time,
+        recording: String,
+        demo_tick: u64,
+    },
     /// A write was refused for lack of room.
     NoSpace,
     ClipAsked,

@@ -15,11 +15,12 @@ use std::{
 };
 
 use signal_hook::consts::{SIGINT, SIGTERM};
-use tickreel_host::{Folder, PublicKey};
+use tickreel_host::{Folder, Listing, PublicKey};
 
 use crate::{
-    Result,
+    HEAP, Result,
     audit::Audit,
+    claims::Claims,
     disk::SmallDisk,
     findings::Findings,
     holds::Holds,
@@ -49,6 +50,7 @@ struct Week<'a> {
     now: Time,
     running: [Running; 2],
     audit: Audit,
+    claims: Claims,
     holds: Holds,
     outages: Outages,
     usage: Usage,
@@ -63,12 +65,28 @@ struct Running {
     process: Process,
     open_demos: BTreeSet<PathBuf>,
     unanswered_clips: i64,
+    /// The part of a match file that it made last.
+    newest_part: Option<PathBuf>,
+    /// The round in which its match files were paused, while they are.
+    paused_in: Option<Time>,
+    /// Whether it has said that ticks are being lost, and not yet how many.
+    owes_loss_report: bool,
+    /// What it had allocated at the end of the last round.
+    heap_bytes: u64,
 }
 
 impl Running {
     fn start(site: &Site, seed: u64, server: Server, time: Time) -> Result<Self> {
         let process = Process::spawn(&Launch { site: site.clone(), seed, server, time })?;
-        Ok(Self { process, open_demos: BTreeSet::new(), unanswered_clips: 0 })
+        Ok(Self {
+            process,
+            open_demos: BTreeSet::new(),
+            unanswered_clips: 0,
+            newest_part: None,
+            paused_in: None,
+            owes_loss_report: false,
+            heap_bytes: 0,
+        })
     }
 }
 
@@ -104,7 +122,7 @@ impl<'a> Week<'a> {
             for (fill, time) in &outages.fills {
                 // A spike is over as soon as the hosts have made room. The longest wait for a retry is about a minute.
                 let end = if *fill == Fill::Spike && disk.is_real { time.start + ROUND } else { time.end + 2 * MINUTE };
-                audit.excuse(server, time.start - KILL_LOSS..end);
+                audit.expect_outage(server, time.start - KILL_LOSS..end);
             }
         }
         Ok(Self {
@@ -117,6 +135,7 @@ impl<'a> Week<'a> {
             now: 0,
             running: [Running::start(site, seed, Server::Steady, 0)?, Running::start(site, seed, Server::Rough, 0)?],
             audit,
+            claims: Claims::default(),
             holds: Holds::new(Plan::new(seed, Server::Steady)),
             outages,
             usage: Usage::default(),
@@ -232,7 +251,7 @@ impl<'a> Week<'a> {
     }
 
     fn await_arrival(&mut self, server: Server) -> Result {
-        self.listen_until(server, |report| matches!(report, Report::Arrived))?;
+        self.listen_until(server, |report| matches!(report, Report::Arrived { .. }))?;
         self.outages.survived(server, self.now);
         Ok(())
     }
@@ -243,8 +262,11 @@ impl<'a> Week<'a> {
         thread::sleep(delay);
         self.process(Server::Rough).kill()?;
         self.kills += 1;
-        self.audit.excuse(Server::Rough, doom.saturating_sub(KILL_LOSS)..self.now + ROUND);
-        self.listen_to_end(Server::Rough, true)
+        self.listen_to_end(Server::Rough, true)?;
+        // A host gives the number of a pause's lost ticks only once the pause is over.
+        let since = self.running[Server::Rough as usize].paused_in.unwrap_or(doom);
+        self.audit.excuse_kill(Server::Rough, since.saturating_sub(KILL_LOSS)..self.now + ROUND);
+        Ok(())
     }
 
     fn stop(&mut self, server: Server) -> Result {
@@ -254,14 +276,32 @@ impl<'a> Week<'a> {
 
     fn inspect(&mut self) -> Result {
         self.used_bytes_max = self.used_bytes_max.max(self.site.used_bytes());
-        // Only while a match is being written, so that like is compared with like.
-        if Plan::new(self.options.seed, Server::Steady).players(self.now + ROUND) > 0 && !self.outages.covers(self.now)
-        {
-            let [kib, threads, descriptors] = self.usage.sample(self.running[Server::Steady as usize].process.id())?;
+        let allocated_before = HEAP.allocated();
+        let listing = self.folder.list()?;
+        let listing_bytes = HEAP.allocated().saturating_sub(allocated_before) as u64;
+        let plan = Plan::new(self.options.seed, Server::Steady);
+        let Running { process, heap_bytes, .. } = &self.running[Server::Steady as usize];
+        if plan.players(self.now) == 0 && plan.players(self.now + ROUND) == 0 {
+            // At night the ring is always equally full. A host also keeps a listing of the folder, which grows with
+            // the number of demos, as more and more small clips are held.
+            self.usage.note_heap(self.now / DAY, heap_bytes.saturating_sub(listing_bytes));
+        } else if plan.players(self.now + ROUND) > 0 && !self.outages.covers(self.now) {
+            // Only while a match is being written, so that like is compared with like.
+            let [kib, threads, descriptors] = self.usage.sample(process.id())?;
             if self.now.is_multiple_of(4 * HOUR) {
-                self.log(format_args!("Steady has {kib} KiB, {threads} threads and {descriptors} descriptors"));
+                let memory =
+                    format!("{} KiB allocated, of which {} are a listing", heap_bytes >> 10, listing_bytes >> 10);
+                self.log(format_args!(
+                    "Steady has {memory}; {kib} KiB resident, {threads} threads, {descriptors} files"
+                ));
             }
         }
-        self.holds.inspect(&self.folder, self.now, &mut self.findings)
+        self.inspect_folder(&listing);
+        Ok(())
+    }
+
+    fn inspect_folder(&mut self, listing: &Listing) {
+        self.holds.inspect(&self.folder, listing, self.now, &mut self.findings);
+        self.claims.inspect(listing, self.holds.bytes(), self.now);
     }
 }

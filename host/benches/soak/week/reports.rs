@@ -7,6 +7,7 @@ use tickreel_host::Evidence;
 use super::Week;
 use crate::{
     Result,
+    claims::{self, Claim, Statement},
     findings::Check,
     plan::{Server, When},
     protocol::Report,
@@ -16,10 +17,11 @@ impl Week<'_> {
     pub(super) fn listen_until(&mut self, server: Server, is_last: fn(&Report) -> bool) -> Result {
         loop {
             let report = self.process(server).next_report()?.ok_or_else(|| format!("{server:?} has died"))?;
-            if is_last(&report) {
+            let is_done = is_last(&report);
+            self.take(server, report)?;
+            if is_done {
                 return Ok(());
             }
-            self.take(server, report)?;
         }
     }
 
@@ -33,6 +35,9 @@ impl Week<'_> {
         let unanswered = self.running[server as usize].unanswered_clips;
         if unanswered != 0 && !was_killed {
             self.fault(Check::Evidence, server, &format!("{unanswered} clip(s) never had a result"));
+        }
+        if self.running[server as usize].owes_loss_report && !was_killed {
+            self.fault(Check::Reports, server, "it said that ticks were being lost, and never which");
         }
         // A kill can also fall between making a demo and reporting it.
         let tag = format!("Z_{}_", server.name());
@@ -57,8 +62,15 @@ impl Week<'_> {
     fn take(&mut self, server: Server, report: Report) -> Result {
         let running = &mut self.running[server as usize];
         match report {
-            Report::Arrived | Report::KillMe => {}
-            Report::Created(path) => drop(running.open_demos.insert(path)),
+            Report::Arrived { heap_bytes } => running.heap_bytes = heap_bytes,
+            Report::KillMe => {}
+            Report::Numbering { time, recording, demo_tick } => self.audit.number(server, recording, demo_tick, time),
+            Report::Created(path) => {
+                if path.starts_with(self.folder.path().join("matches")) {
+                    running.newest_part = Some(path.clone());
+                }
+                running.open_demos.insert(path);
+            }
             Report::Closed(path) => {
                 running.open_demos.remove(&path);
                 self.audit(server, &path, false)?;
@@ -68,7 +80,10 @@ impl Week<'_> {
                 self.fault(Check::Deletions, server, &format!("{} was deleted while open", path.display()));
             }
             Report::NoSpace => self.outages.refused_writes += 1,
-            Report::ClipAsked => running.unanswered_clips += 1,
+            Report::ClipAsked => {
+                running.unanswered_clips += 1;
+                self.claims.asked_on_full_disk += u64::from(self.outages.covers(self.now));
+            }
             Report::ClipSaved { hold, evidence } => {
                 running.unanswered_clips -= 1;
                 let evidence = Evidence::parse(evidence)?;
@@ -87,29 +102,33 @@ impl Week<'_> {
                 demos.iter().for_each(|demo| self.holds.add(&name, self.folder.path().join(demo), None, self.now));
             }
             Report::Paused(message) => {
+                running.paused_in = Some(self.now);
                 self.log(format_args!("{server:?}: {message}"));
                 self.outages.paused(server, self.now);
             }
             Report::Resumed => {
+                running.paused_in = None;
                 self.log(format_args!("{server:?} resumes"));
                 self.outages.resumed(server, self.now);
             }
-            // A full disk takes a new clip at once, or leaves a failed one no match file to fall back on.
-            Report::Trouble(message)
-                if (message.starts_with("the new clip") || message.starts_with("no part of"))
-                    && self.outages.covers(self.now) => {}
-            // Some weeks have that many bans.
-            Report::Trouble(message) if message.starts_with("holds take") => self.log(&message),
-            // Repeats are summed up later.
-            Report::Trouble(message) if message.starts_with("the new clip") && message.ends_with("more like it)") => {}
-            // In hurried time, a moderator can be quicker than the thread that makes a match's first file.
-            Report::Trouble(message) if message.starts_with("no part of") && message.contains("as \"report ") => {
-                self.log(&message);
-            }
-            // The pause is all that there is to tell of a full disk, and nothing else goes wrong in this week.
-            Report::Trouble(message) => self.fault(Check::Outages, server, &message),
+            Report::Trouble(message) => self.take_trouble(server, message),
         }
         Ok(())
+    }
+
+    fn take_trouble(&mut self, server: Server, message: String) {
+        let Some((claim, count)) = claims::parse(&message) else { return self.fault(Check::Reports, server, &message) };
+        self.log(format_args!("{server:?}: {message}"));
+        let running = &mut self.running[server as usize];
+        match claim {
+            Claim::Losing => running.owes_loss_report = true,
+            Claim::Lost(_) => running.owes_loss_report = false,
+            Claim::NoPartToHold if running.newest_part.as_deref().is_some_and(Path::exists) => {
+                self.fault(Check::Reports, server, &format!("\"{message}\", but its newest part is there"));
+            }
+            _ => {}
+        }
+        self.claims.add(Statement { server, round: self.now, message, claim, count });
     }
 
     fn audit(&mut self, server: Server, path: &Path, was_killed: bool) -> Result {
@@ -117,6 +136,9 @@ impl Week<'_> {
         let may_be_cut = was_killed || self.outages.covers(self.now);
         if let Err(error) = self.audit.take(server, path, &copy, may_be_cut) {
             self.fault(Check::Records, server, &format!("{}: {error}", path.display()));
+        }
+        if let Some(clip) = path.strip_prefix(self.folder.path()).ok().filter(|path| path.starts_with("clips")) {
+            self.claims.clip_closed(clip.into());
         }
         Ok(fs::remove_file(copy)?)
     }

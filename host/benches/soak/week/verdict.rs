@@ -12,8 +12,9 @@ use crate::{
 
 impl Week<'_> {
     pub(super) fn judge(mut self) -> Result<Findings> {
-        self.holds.inspect(&self.folder, self.now, &mut self.findings)?;
+        self.inspect_folder(&self.folder.list()?);
         self.holds.judge(&self.folder, &self.audit, &mut self.findings)?;
+        self.claims.judge(&mut self.audit, &self.outages, &mut self.findings);
         self.audit.judge(&mut self.findings);
         self.outages.judge(&mut self.findings);
         self.usage.judge(&mut self.findings);

@@ -3,6 +3,7 @@
 mod cat;
 mod completions;
 mod config;
+mod delete;
 mod diff;
 mod edit;
 mod find;
@@ -55,6 +56,8 @@ pub enum Command {
     List(list::Args),
     /// Delete a host's oldest demos until its folder is within its limits
     Prune(prune::Args),
+    /// Delete demos from a host's folder, and note in the ledger who did and why
+    Delete(delete::Args),
     /// Protect demos in a host's folder from deletion
     Hold(hold::HoldArgs),
     /// End a hold
@@ -72,7 +75,7 @@ pub enum Command {
 impl Command {
     /// Whether the command of this name takes the host's settings, and so its `--replay-*` flags.
     pub fn takes_settings(name: &str) -> bool {
-        matches!(name, "host" | "config" | "list" | "prune" | "hold" | "release")
+        matches!(name, "host" | "config" | "list" | "prune" | "delete" | "hold" | "release")
     }
 
     pub fn run(self) -> Result<Exit, Failure> {
@@ -92,6 +95,7 @@ impl Command {
             Self::Config(args) => config::run(&args),
             Self::List(args) => list::run(&args),
             Self::Prune(args) => prune::run(&args),
+            Self::Delete(args) => delete::run(&args),
             Self::Hold(args) => hold::hold(&args),
             Self::Release(args) => hold::release(&args),
             #[cfg(feature = "remote")]

@@ -9,7 +9,7 @@ use crate::{failure::Failure, small_file};
 
 #[derive(clap::Args)]
 pub struct TrustArgs {
-    /// The demo must be sealed with this final hash; a named ledger must have a line with this hash
+    /// The demo must be sealed with this final hash; a named ledger, or one under --routine, must have a line with it
     #[arg(long, value_name = "HASH")]
     expect: Option<String>,
     /// The demo must hold what this evidence names

@@ -23,6 +23,8 @@ pub enum ErrorKind {
     Recording,
     /// A request cannot be carried out as it stands, such as a case under a name that is taken.
     Invalid,
+    /// The demo is held, or a server is writing it.
+    InUse,
 }
 
 /// Why the host could not do something. It prints on one line, which is safe for a terminal.

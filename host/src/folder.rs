@@ -1,10 +1,12 @@
 //! The folder that one or more servers record into.
 
+pub mod audit;
 mod choice;
 mod deletion;
 mod disk;
 mod holds;
 mod listing;
+mod manual;
 mod order;
 mod retention;
 mod sweep;
@@ -36,8 +38,8 @@ pub use self::{
     retention::{Deletion, DeletionReason},
 };
 use crate::{
-    Config, Error,
-    ledger::{History, Ledger},
+    Config, Error, ErrorKind,
+    ledger::{self, History, Ledger},
     names::Subfolder,
 };
 
@@ -52,7 +54,7 @@ const BATCH_TIME: Duration = Duration::from_millis(250);
 /// How long the lock is then left free. Those who wait for it poll, and would miss a shorter gap.
 const BATCH_GAP: Duration = LOCK_POLL.saturating_mul(3);
 
-/// A host's files, for tools: list, hold, release and prune. Every call is safe while servers are recording there.
+/// A host's files, for tools: list, hold, release, prune and delete. Every call is safe while servers are recording there.
 ///
 /// These calls wait for the disk, so keep them off a game's tick.
 #[derive(Clone, Debug)]
@@ -88,14 +90,27 @@ impl Folder {
         Ledger::new(&self.root, self.config.server(), self.config.secret_key())
     }
 
-    /// Whether the server signed its ledger when it last ran, and has no key now.
-    pub(crate) fn has_lost_key(&self) -> bool {
-        self.config.secret_key().is_none() && self.ledger().is_signed()
+    /// Whether a ledger in the folder is signed, and this server has no key. Its deletions would be unsigned, so the
+    /// signed ledger's demos would count as vanished, whichever ledger those lines went into.
+    pub(crate) fn lacks_key(&self) -> Result<bool, Error> {
+        if self.config.secret_key().is_some() {
+            return Ok(false);
+        }
+        Ok(ledger::all_in(&self.root.join(ledger::FOLDER))?.iter().any(|path| ledger::ends_signed(path)))
+    }
+
+    /// Fails if this server [lacks the key](Self::lacks_key) for deleting.
+    fn require_key(&self) -> Result<(), Error> {
+        if self.lacks_key()? {
+            let cause = "a ledger in the folder is signed, so deleting needs its key_file";
+            return Err(Error::new(ErrorKind::Config, cause).with_path(&self.root));
+        }
+        Ok(())
     }
 
     /// Creates the subfolders and the lock's file if they are missing. This is done early, while the disk may still have room for them.
     pub(crate) fn prepare(&self) -> Result<(), Error> {
-        for name in Subfolder::ALL.map(Subfolder::name).into_iter().chain([HOLDS, WRITING, crate::ledger::FOLDER]) {
+        for name in Subfolder::ALL.map(Subfolder::name).into_iter().chain([HOLDS, WRITING, ledger::FOLDER]) {
             let path = self.root.join(name);
             fs::create_dir_all(&path).map_err(Error::io("create it", &path))?;
         }

@@ -3,6 +3,8 @@
 mod check;
 mod history;
 mod line;
+mod pin;
+mod report;
 
 use std::{
     fs::{self, File},
@@ -10,14 +12,19 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use tickreel_files::sync_file;
+use tickreel_files::{has_extension, sync_file};
 use tickreel_recorder::SecretKey;
 
-pub use self::check::{LedgerReport, verify_ledger, verify_ledgers};
 use self::line::{LINE_BYTES_MAX, Line};
 pub(crate) use self::{
+    check::check_all,
     history::{Closing, History, is_believable},
-    line::{Entry, Event},
+    line::{Details, Entry, Event},
+    pin::{Pin, content_hash},
+};
+pub use self::{
+    check::{verify_ledger, verify_ledgers},
+    report::{LedgerReport, NotedDeletion},
 };
 use crate::{
     Error, Folder,
@@ -51,12 +58,23 @@ pub fn committed_ledger_bytes(path: impl AsRef<Path>) -> Result<u64, Error> {
     Ok(path.metadata().map_err(Error::io("read it", path))?.len())
 }
 
-/// The ledgers in a folder.
+/// The ledgers in a folder, sorted.
 pub(crate) fn all_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    Ok(named_in(folder)?.into_iter().filter(|path| path.is_file()).collect())
+}
+
+/// Whatever in a folder is named like a ledger, sorted. That includes links that lead nowhere.
+pub(crate) fn named_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let paths = entries(folder)?.into_iter().map(|(_, entry)| entry.path());
-    Ok(paths
-        .filter(|path| path.extension().is_some_and(|extension| extension == EXTENSION) && path.is_file())
-        .collect())
+    let mut paths: Vec<_> = paths.filter(|path| has_extension(path, EXTENSION) && !path.is_dir()).collect();
+    paths.sort();
+    Ok(paths)
+}
+
+/// The path of a server's ledger inside the host's folder.
+pub(crate) fn path_of(server: &str) -> PathBuf {
+    // With a prefix, since a server may be named like one of Windows' devices.
+    Path::new(FOLDER).join(format!("server-{server}.{EXTENSION}"))
 }
 
 /// Whether the last line of the ledger at `path` is signed. False if the ledger cannot be read.
@@ -68,12 +86,7 @@ pub(crate) fn ends_signed(path: &Path) -> bool {
 
 impl<'a> Ledger<'a> {
     pub fn new(root: &Path, server: &'a str, key: Option<&'a SecretKey>) -> Self {
-        // With a prefix, since a server may be named like one of Windows' devices.
-        Self { path: root.join(FOLDER).join(format!("server-{server}.{EXTENSION}")), server, key }
-    }
-
-    pub fn is_signed(&self) -> bool {
-        ends_signed(&self.path)
+        Self { path: root.join(path_of(server)), server, key }
     }
 
     /// Appends a line. The caller must have the folder's lock.
@@ -103,7 +116,11 @@ impl<'a> Ledger<'a> {
         };
         let done =
             write().map_err(failed).and_then(|()| action().map_err(|error| NotAppended { error, is_full: false }));
-        done.inspect_err(|_| drop(file.set_len(tail.end)))
+        if done.is_err() {
+            // A ledger without a line would fail `verify` as emptied.
+            let _ = if tail.end == 0 { fs::remove_file(&self.path) } else { file.set_len(tail.end) };
+        }
+        done
     }
 }
 

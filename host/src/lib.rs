@@ -50,10 +50,12 @@ pub use case::{Candidate, Case, CaseAction, CaseEntry, CaseOpening, CaseRequest,
 pub use config::{Config, ConfigLayers, Origin, Setting, SettingValue};
 pub use error::{Error, ErrorKind};
 pub use event::{HostEvent, Trouble};
+#[doc(hidden)]
+pub use folder::audit;
 pub use folder::{Deletion, DeletionReason, Folder, Hold, HoldChange, Listing, StoredDemo};
 pub use host::{Host, HostBuilder};
 pub use journal::Attribution;
-pub use ledger::{LedgerReport, committed_ledger_bytes, verify_ledger, verify_ledgers};
+pub use ledger::{LedgerReport, NotedDeletion, committed_ledger_bytes, verify_ledger, verify_ledgers};
 pub use saved::{Offence, SavedClip};
 pub use tickreel_recorder::{
     Audience, ChannelId, ChannelSpec, Clip, Digest, Evidence, Header, Keyframe, Mark, PublicKey, Recorder, TickRate,

@@ -1,7 +1,9 @@
 //! `tickreel verify`
 
+mod folder;
 mod jobs;
 mod ledger;
+mod routine;
 
 use std::path::{Path, PathBuf};
 
@@ -29,7 +31,8 @@ const OUTCOMES: [(Exit, &str); 4] = [
   0  whole, and every requested check holds
   1  damaged, or a requested check fails or cannot be made
   2  bad usage, a file that is unreadable, no demo or of a newer format, or a folder without demos
-  3  intact and the checks hold, but unfinished, or with gaps, or with parts withheld or missing")]
+  3  intact and the checks hold, but unfinished, or with gaps, or with parts withheld or missing,
+     or a host's folder has demos that no ledger names")]
 pub struct Args {
     /// Demos, a host's *.ledger files, or folders to search for both
     #[arg(required = true, value_name = "FILE", value_parser = crate::url::parser())]
@@ -38,6 +41,9 @@ pub struct Args {
     trust: TrustArgs,
     #[command(flatten)]
     scope: Scope,
+    /// The nightly check of a host's folder: running matches and the crashes in its ledgers are no finding
+    #[arg(long, conflicts_with_all = ["evidence", "one_file"])]
+    routine: bool,
     /// Write one JSON object for each match, one to a line
     #[arg(long)]
     json: bool,
@@ -103,15 +109,18 @@ impl Output {
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let trust = args.trust.read()?;
-    let (mut ledgers, demos): (Vec<_>, Vec<_>) = args.files.iter().cloned().partition(|path| ledger::is_ledger(path));
-    // A demo's hash or evidence says nothing of a ledger, so with those a folder's ledgers are left alone.
-    if trust.final_hash.is_none() && trust.evidence.is_none() {
-        ledgers.extend(demos.iter().flat_map(|path| ledger::all_in(path)));
+    if args.routine {
+        return routine::run(args, trust);
     }
+    let (ledgers, demos): (Vec<_>, Vec<_>) = args.files.iter().cloned().partition(|path| ledger::is_ledger(path));
+    // A demo's hash or evidence says nothing of a ledger, so with those a folder's ledgers are left alone.
+    let checks_ledgers = trust.final_hash.is_none() && trust.evidence.is_none();
+    let folders = folder::HostFolders::check(if checks_ledgers { &demos } else { &[] }, &trust);
+    let ledger_results = ledgers.len() + folders.results();
     let mut jobs = jobs::plan(&demos, &args.scope).into_iter().map(|job| job.run(&trust));
     // One job can give several results, so the first must run before it is known whether there is a list.
     let first = jobs.next().unwrap_or_default();
-    let output = match first.len() + jobs.len() + ledgers.len() {
+    let output = match first.len() + jobs.len() + ledger_results {
         _ if args.json => Output::Json,
         0 | 1 => Output::Single,
         _ => Output::List,
@@ -120,7 +129,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let mut noun = "files";
     for (path, outcome) in first.into_iter().chain(jobs.flatten()) {
         if outcome.as_ref().is_ok_and(|report| report.parts().len() > 1) {
-            noun = if ledgers.is_empty() { "demos" } else { "demos and ledgers" };
+            noun = if ledger_results == 0 { "demos" } else { "demos and ledgers" };
         }
         exits.push(match outcome {
             Ok(report) => print(&path, &report, &trust, output)?,
@@ -128,10 +137,17 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         });
     }
     exits.extend(ledger::run(&ledgers, &trust, output)?);
+    exits.extend(folders.print_ledgers(&trust, output)?);
+    let folder_exits = folders.print_findings(output)?;
     if output == Output::List {
-        console::print_lines(&[summary(&exits, noun)])?;
+        let of_folders = if folder_exits.contains(&Exit::Incomplete) { "; not every demo is in a ledger" } else { "" };
+        console::print_lines(&[summary(&exits, noun) + of_folders])?;
     }
-    Ok(OUTCOMES.iter().map(|(exit, _)| *exit).find(|exit| exits.contains(exit)).unwrap_or(Exit::Unusable))
+    Ok(worst(&[exits, folder_exits].concat()))
+}
+
+fn worst(exits: &[Exit]) -> Exit {
+    OUTCOMES.iter().map(|(exit, _)| *exit).find(|exit| exits.contains(exit)).unwrap_or(Exit::Unusable)
 }
 
 pub fn exit(verdict: Verdict) -> Exit {

@@ -134,6 +134,11 @@ impl Live {
         }
     }
 
+    /// Ends the host as a crash does.
+    pub fn kill(mut self) {
+        self.child.kill().and_then(|()| self.child.wait()).unwrap();
+    }
+
     pub fn finish(mut self) {
         drop(self.input);
         assert!(self.child.wait().unwrap().success());

@@ -68,3 +68,53 @@ fn each_of_several_ledgers_gets_its_own_verdict_and_deletions_count_only_in_thei
     assert_eq!(verdicts, ["whole", "unreadable", "failed"]);
     assert_eq!(reports[2]["vanished"], json!([demos[0]]));
 }
+
+#[test]
+fn deletions_are_reported_and_those_after_a_filed_hash_are_named() {
+    let (folder, demos) = three_matches();
+    let prune = |days| format!("prune --replay-keep-days {days} --replay-min-free-mib 0 --replay-key-file key");
+    folder.run(&prune(2.5)).exits(0);
+    let filed = folder.run(&format!("verify {LEDGER} --json")).json()["last_hash"].as_str().unwrap().to_owned();
+    folder.run(&prune(1.5)).exits(0);
+    folder.run(&(prune(0.5) + " --replay-server b")).exits(0);
+
+    let verify = format!("verify {LEDGER} --expect {filed} --public-key key.pub");
+    let run = folder.run(&verify).exits(0).prints("3 demos deleted (age: 3)").prints("maybe after the line with that");
+    assert!(!run.out.contains(&demos[0]) && run.out.contains(&demos[1]) && run.out.contains(&demos[2]), "{}", run.out);
+    let report = folder.run(&format!("{verify} --json")).json();
+    let found =
+        report["deleted"].as_array().unwrap().iter().map(|it| json!([it["path"], it["server"], it["after_expected"]]));
+    assert_eq!(
+        found.collect::<Vec<_>>(),
+        [json!([demos[0], "main", false]), json!([demos[1], "main", true]), json!([demos[2], "b", null])]
+    );
+}
+
+#[test]
+fn an_emptied_or_missing_ledger_and_demos_that_none_names_are_reported() {
+    let (folder, demos) = three_matches();
+    let last_json = || crate::host::parse_lines(&folder.run("verify replays --json").out).pop().unwrap();
+    folder.write("replays/clips/mine.reel", folder.read(&format!("replays/{}", demos[0])));
+    folder.run("verify replays").exits(0).prints("clips/mine.reel is in no ledger");
+    assert_eq!(last_json()["foreign"], json!(["clips/mine.reel"]));
+    fs::remove_file(folder.path("replays/clips/mine.reel")).unwrap();
+
+    let unlisted = crate::routine::drop_last_line(&folder);
+    folder.run("verify replays").exits(3).prints(&format!("{unlisted} is in no ledger"));
+    let report = last_json();
+    assert!(report["type"] == "folder" && report["verdict"] == "incomplete", "{report}");
+    assert!(report["unlisted"] == json!([unlisted]) && report["missing_ledgers"] == json!([]), "{report}");
+
+    folder.write(LEDGER, "");
+    folder.run("verify replays --public-key key.pub").exits(1).prints("failed: it has been emptied");
+    fs::remove_dir_all(folder.path("replays/ledgers")).unwrap();
+    folder.run("verify replays").exits(3).prints("incomplete: a ledger is missing");
+    assert_eq!(last_json()["missing_ledgers"], json!(["ledgers/server-main.ledger"]));
+
+    // A copy of only the demos is whole, and is no healthy host's folder.
+    fs::create_dir(folder.path("copy"))
+        .and(fs::rename(folder.path("replays/matches"), folder.path("copy/matches")))
+        .unwrap();
+    folder.run("verify copy").exits(0).complains("no ledger");
+    folder.run("verify copy --routine").exits(3).prints("ledgers/server-main.ledger is missing");
+}

@@ -6,6 +6,7 @@ mod broken_pipe;
 mod browser;
 mod cat;
 mod completions;
+mod delete;
 mod diff;
 mod edit;
 mod escapes;
@@ -32,6 +33,7 @@ mod recover;
 mod remote;
 mod report;
 mod round_trip;
+mod routine;
 mod settings;
 #[cfg(target_os = "linux")]
 mod shares;

@@ -57,6 +57,18 @@ impl Deferred {
     }
 }
 
+impl Folder {
+    /// Removes what a deleted demo leaves behind: its evidence file, its lock file and its marker.
+    pub(super) fn remove_companions(&self, subfolder: Subfolder, demo: &str) -> Result<(), Error> {
+        let path = self.subfolder(subfolder).join(demo);
+        if subfolder == Subfolder::Evidence {
+            remove(&path.with_extension("json"))?;
+        }
+        remove(&lock_file_of(&path))?;
+        remove(&self.root.join(WRITING).join(demo))
+    }
+}
+
 /// Deletes demos for one process, and remembers the deferred lines for which not even an empty file could be made.
 pub(super) struct Deleter {
     pub folder: Folder,
@@ -99,11 +111,7 @@ impl Deleter {
                 self.unstored.push(line);
             }
         }
-        if demo.subfolder == Subfolder::Evidence {
-            remove(&path.with_extension("json"))?;
-        }
-        remove(&lock_file_of(&path))?;
-        remove(&folder.root.join(WRITING).join(&demo.name)).map(|()| measured)
+        folder.remove_companions(demo.subfolder, &demo.name).map(|()| measured)
     }
 
     /// Appends the deferred lines, also those that an earlier process with the same key left.

@@ -141,27 +141,30 @@ impl Folder {
         demos: &[impl AsRef<Path>],
         attribution: &Attribution,
     ) -> Result<HoldChange, Error> {
-        self.hold_found(name, attribution, || {
-            let named = self.find_all(demos)?;
-            let mut parts: HashMap<String, Vec<(u32, Subfolder, String)>> = HashMap::new();
-            for subfolder in Subfolder::ALL {
-                for (file, entry) in entries(&self.subfolder(subfolder))? {
-                    let is_file = entry.file_type().is_ok_and(|kind| kind.is_file());
-                    if let Some(parsed) = names::parse(&file).filter(|_| is_file) {
-                        parts.entry(parsed.stem.into()).or_default().push((parsed.part, subfolder, file.clone()));
-                    }
-                }
-            }
-            let mut found = Vec::new();
-            for mut parts in named.iter().filter_map(|(_, demo)| parts.remove(names::parse(demo)?.stem)) {
-                parts.sort_by_key(|(number, ..)| *number);
-                found.extend(parts.into_iter().map(|(_, subfolder, file)| (subfolder, file)));
-            }
-            Ok(found)
-        })
+        self.hold_found(name, attribution, || self.find_matches(demos))
     }
 
-    fn find_all(&self, demos: &[impl AsRef<Path>]) -> Result<Vec<(Subfolder, String)>, Error> {
+    /// Every part of each demo's match, in order.
+    pub(super) fn find_matches(&self, demos: &[impl AsRef<Path>]) -> Result<Vec<(Subfolder, String)>, Error> {
+        let named = self.find_all(demos)?;
+        let mut parts: HashMap<String, Vec<(u32, Subfolder, String)>> = HashMap::new();
+        for subfolder in Subfolder::ALL {
+            for (file, entry) in entries(&self.subfolder(subfolder))? {
+                let is_file = entry.file_type().is_ok_and(|kind| kind.is_file());
+                if let Some(parsed) = names::parse(&file).filter(|_| is_file) {
+                    parts.entry(parsed.stem.into()).or_default().push((parsed.part, subfolder, file.clone()));
+                }
+            }
+        }
+        let mut found = Vec::new();
+        for mut parts in named.iter().filter_map(|(_, demo)| parts.remove(names::parse(demo)?.stem)) {
+            parts.sort_by_key(|(number, ..)| *number);
+            found.extend(parts.into_iter().map(|(_, subfolder, file)| (subfolder, file)));
+        }
+        Ok(found)
+    }
+
+    pub(super) fn find_all(&self, demos: &[impl AsRef<Path>]) -> Result<Vec<(Subfolder, String)>, Error> {
         demos.iter().map(|demo| self.find(demo.as_ref())).collect()
     }
 

@@ -3,7 +3,7 @@
 use std::{ops::ControlFlow, thread, time::SystemTime};
 
 use super::{Folder, SETTLE_POLL, StoredDemo, Sweeper, SystemDisks};
-use crate::{Error, ErrorKind, config::Key, ledger};
+use crate::{Error, config::Key};
 
 /// This much is kept free even if `min_free_mib` is 0: for the ledger, and to notice a full disk before writes fail.
 const FREE_BYTES_MIN: u64 = 256 << 10;
@@ -79,13 +79,7 @@ impl Folder {
         if self.prune_dry_run()?.is_empty() {
             return sweeper.append_deferred().map(|()| Vec::new());
         }
-        // Without a key, the deletions' lines would be unsigned. If any server's ledger is signed, its demos would then
-        // count as vanished, whichever ledger those lines went into.
-        let ledgers = ledger::all_in(&self.root.join(ledger::FOLDER))?;
-        if self.config.secret_key().is_none() && ledgers.iter().any(|path| ledger::ends_signed(path)) {
-            let cause = "a ledger in the folder is signed, so deleting needs its key_file";
-            return Err(Error::new(ErrorKind::Config, cause).with_path(&self.root));
-        }
+        self.require_key()?;
         let mut deletions: Vec<Deletion> = Vec::new();
         loop {
             let swept = sweeper.sweep(SystemTime::now(), || ControlFlow::Continue(()))?;

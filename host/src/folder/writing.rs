@@ -23,7 +23,7 @@ use tickreel_recorder::{SecretKey, Storage, StorageFile};
 use super::{Folder, WRITING, entries, remove, sync_folder};
 use crate::{
     Error,
-    ledger::{Entry, Event},
+    ledger::{Entry, Event, content_hash},
     names::{self, Subfolder},
 };
 
@@ -206,10 +206,12 @@ impl Folder {
             let age = marker.metadata().and_then(|marker| marker.modified()).map(|made| made.elapsed());
             return if age.is_ok_and(|age| age.is_ok_and(|age| age > STALE_MARKER)) { remove(&marker) } else { Ok(()) };
         };
+        // Hashing a crashed demo can take seconds, for which other servers must not wait.
+        let described = self.describe(subfolder, name);
         let _lock = self.lock()?;
         // Another process may have entered or deleted the demo in the meantime.
         if marker.exists() {
-            match self.describe(subfolder, name)? {
+            match described? {
                 // A full disk or a kill came before the header was written. The empty file is no demo, and must not
                 // pass for held evidence.
                 Entry { bytes: 0, .. } => {
@@ -232,13 +234,17 @@ impl Folder {
         let demo = ends_in_seal.then(|| Demo::open_file(&path).ok()).flatten();
         let final_hash =
             demo.filter(|demo| signer.is_none() || demo.header().signer() == signer).and_then(|demo| demo.final_hash());
-        let event = if final_hash.is_some() { Event::Sealed } else { Event::Unfinished };
-        Ok(Entry { final_hash, ..Entry::new(event, subfolder, name, bytes) })
+        if final_hash.is_some() {
+            return Ok(Entry { final_hash, ..Entry::new(Event::Sealed, subfolder, name, bytes) });
+        }
+        let mut entry = Entry::new(Event::Unfinished, subfolder, name, bytes);
+        entry.details.content_hash = Some(content_hash(&path).map_err(Error::io("read it", &path))?);
+        Ok(entry)
     }
 }
 
 /// A file's size, and whether it ends as a seal does.
-fn ending(path: &Path) -> io::Result<(u64, bool)> {
+pub(super) fn ending(path: &Path) -> io::Result<(u64, bool)> {
     let file = FileSource::open(path).map_err(io::Error::other)?;
     Ok((file.size()?, file.ends_in_seal()?))
 }

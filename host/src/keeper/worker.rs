@@ -77,9 +77,9 @@ impl Worker {
     /// Does the jobs that are queued, and sweeps. Returns how long the next turn can wait if no work comes, or `None`
     /// if the host is gone.
     pub fn turn(&mut self) -> Option<Duration> {
-        if !mem::replace(&mut self.has_checked_key, true) && self.jobs.folder.has_lost_key() {
-            let warning =
-                "this server's ledger is signed, and it has no key_file now: from here on no key vouches for it";
+        if !mem::replace(&mut self.has_checked_key, true) && self.jobs.folder.lacks_key() == Ok(true) {
+            let warning = "a ledger in this server's folder is signed, and it has no key_file now: no key vouches for \
+                           its lines, and the signed demos that it deletes will count as vanished";
             self.jobs.reporter.alarm(Trouble::Folder, warning);
         }
         let _ = self.nudges.try_recv();

@@ -1,88 +1,27 @@
-//! Checks a ledger's chain, and that the demos in it are still there.
+//! Checks a ledger's chain, and that the demos in it are still there. `docs/format.md` has the rules.
 
 use std::{
-    collections::{BTreeMap, HashMap, HashSet},
+    collections::{BTreeMap, HashMap},
     fs::File,
     io::{self, BufRead, BufReader, Read},
+    mem,
     path::{Path, PathBuf},
 };
 
-use tickreel_player::{Demo, Digest, PublicKey};
+use tickreel_player::{Digest, PublicKey};
 
 use super::{
-    Entry, Event, all_in,
+    Event, FOLDER, LedgerReport, NotedDeletion, Pin, all_in,
     line::{LINE_BYTES_MAX, Line},
 };
-use crate::{Error, ErrorKind, Folder};
-
-/// What [`verify_ledger`] found.
-#[derive(Clone, Debug, Default)]
-pub struct LedgerReport {
-    lines: u64,
-    last_hash: Option<Digest>,
-    damage: Option<(u64, String)>,
-    untrusted_line: Option<u64>,
-    has_expected: Option<bool>,
-    present: u64,
-    vanished: Vec<PathBuf>,
-    changed: Vec<PathBuf>,
-}
-
-impl LedgerReport {
-    /// Whether nothing is wrong, and every requested check holds.
-    pub fn is_whole(&self) -> bool {
-        let checks_hold = self.untrusted_line.is_none() && self.has_expected != Some(false);
-        self.damage.is_none() && checks_hold && self.vanished.is_empty() && self.changed.is_empty()
-    }
-
-    /// How many lines could be read.
-    pub fn lines(&self) -> u64 {
-        self.lines
-    }
-
-    /// The hash of the last line. To detect lines removed from a ledger's end, store this on another machine, and pass
-    /// it to a later check as `expect`.
-    pub fn last_hash(&self) -> Option<Digest> {
-        self.last_hash
-    }
-
-    /// The first line of the file that is altered or does not follow the one before, counted from 1, and why.
-    pub fn damage(&self) -> Option<(u64, &str)> {
-        self.damage.as_ref().map(|(line, cause)| (*line, cause.as_str()))
-    }
-
-    /// If keys were given, the first line of the file that none of them signed.
-    pub fn untrusted_line(&self) -> Option<u64> {
-        self.untrusted_line
-    }
-
-    /// If a hash was expected, whether some line has that hash.
-    pub fn has_expected(&self) -> Option<bool> {
-        self.has_expected
-    }
-
-    /// How many of the ledger's demos are there, with the size and final hash that the ledger gives.
-    pub fn present(&self) -> u64 {
-        self.present
-    }
-
-    /// Demos that are gone, although no ledger in the folder notes their deletion. Paths are inside the host's folder.
-    pub fn vanished(&self) -> &[PathBuf] {
-        &self.vanished
-    }
-
-    /// Demos that have another size or final hash than the ledger gives, or cannot be read.
-    pub fn changed(&self) -> &[PathBuf] {
-        &self.changed
-    }
-}
+use crate::{Error, ErrorKind, Folder, names::Subfolder};
 
 /// Checks the ledger at `path`, which lies in a host's `ledgers` folder, against the demos beside that folder.
 ///
 /// With `trusted` keys, each line must be signed by one of them, and a deletion in another server's ledger counts only
-/// if it is signed so too. `expect` is a [`last_hash`](LedgerReport::last_hash) from earlier. Demos are matched by
-/// their seals, which is not [verifying](tickreel_player::verify) them. An error means that a ledger cannot be read, or
-/// that the file is no ledger.
+/// if it is signed so too. Without any, a demo whose line is signed still needs a signed deletion. `expect` is a
+/// [`last_hash`](LedgerReport::last_hash) from earlier. Sealed demos are matched by their seals, which is not
+/// [verifying](tickreel_player::verify) them. An error means that a ledger cannot be read, or that the file is no ledger.
 pub fn verify_ledger(
     path: impl AsRef<Path>,
     trusted: &[PublicKey],
@@ -100,89 +39,180 @@ pub fn verify_ledgers(
     trusted: &[PublicKey],
     expect: Option<Digest>,
 ) -> Vec<Result<LedgerReport, Error>> {
-    let checked: Vec<_> = paths.iter().map(|path| check(path.as_ref(), trusted, expect)).collect();
-    // Deletions are read only now, so that they include what a running server deleted during the checks.
-    let mut deletions: HashMap<PathBuf, Result<HashSet<PathBuf>, Error>> = HashMap::new();
-    let without_deleted = |checked: Result<(LedgerReport, PathBuf), Error>| {
-        let (mut report, ledgers) = checked?;
-        if !report.vanished.is_empty() || !report.changed.is_empty() {
-            let deleted = deletions.entry(ledgers).or_insert_with_key(|ledgers| deleted_demos(ledgers, trusted));
-            let deleted = deleted.as_ref().map_err(Error::clone)?;
-            report.vanished.retain(|demo| !deleted.contains(demo));
-            report.changed.retain(|demo| !deleted.contains(demo));
-        }
-        Ok(report)
-    };
-    checked.into_iter().map(without_deleted).collect()
+    check_all(paths, trusted, expect).into_iter().map(|checked| Ok(checked?.report)).collect()
 }
 
-/// Checks a ledger without regard to what other ledgers note as deleted. It also gives the folder that has those.
-fn check(path: &Path, trusted: &[PublicKey], expect: Option<Digest>) -> Result<(LedgerReport, PathBuf), Error> {
+/// A ledger that has been checked.
+pub(crate) struct Checked {
+    pub report: LedgerReport,
+    /// Every demo that the ledger enters, by its path in the host's folder.
+    pub pins: BTreeMap<PathBuf, Pin>,
+    /// The folder of the ledgers that may note its demos' deletions.
+    ledgers: PathBuf,
+}
+
+/// As [`verify_ledgers`], with what each ledger says about its demos.
+pub(crate) fn check_all(
+    paths: &[impl AsRef<Path>],
+    trusted: &[PublicKey],
+    expect: Option<Digest>,
+) -> Vec<Result<Checked, Error>> {
+    let checked: Vec<_> = paths.iter().map(|path| check(path.as_ref(), trusted, expect)).collect();
+    // Deletions are read only now, so that they include what a running server deleted during the checks.
+    let mut by_folder: HashMap<PathBuf, Result<Deletions, Error>> = HashMap::new();
+    let with_other_ledgers = |checked: Result<Checked, Error>| {
+        let mut checked = checked?;
+        if !checked.report.vanished.is_empty() {
+            let deletions =
+                by_folder.entry(checked.ledgers.clone()).or_insert_with_key(|folder| Deletions::read(folder, trusted));
+            let deletions = deletions.as_ref().map_err(Error::clone)?;
+            for demo in mem::take(&mut checked.report.vanished) {
+                match deletions.excusing(&demo, &checked.pins[&demo]) {
+                    Some(deletion) => checked.report.deleted.push(deletion.clone()),
+                    None => checked.report.vanished.push(demo),
+                }
+            }
+        }
+        Ok(checked)
+    };
+    checked.into_iter().map(with_other_ledgers).collect()
+}
+
+/// Checks a ledger without regard to what other ledgers note as deleted.
+fn check(path: &Path, trusted: &[PublicKey], expect: Option<Digest>) -> Result<Checked, Error> {
+    let (mut report, pins) = read(path, trusted, expect)?;
+    let (root, ledgers) = locate(path)?;
+    let mut deletions = Deletions::default();
+    for deletion in &report.deleted {
+        deletions.add(deletion.clone());
+    }
+    for (demo, pin) in &pins {
+        if pin.is_contradicted {
+            report.rewritten.push(demo.clone());
+        }
+        let is_deleted = deletions.excusing(demo, pin).is_some();
+        match pin.fits(&root.join(demo)) {
+            Ok(true) => {
+                report.present += 1;
+                if pin.is_size_only {
+                    report.size_only.push(demo.clone());
+                }
+                if is_deleted {
+                    report.restored.push(demo.clone());
+                }
+            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                if !is_deleted {
+                    report.vanished.push(demo.clone());
+                }
+            }
+            Ok(false) | Err(_) => report.changed.push(demo.clone()),
+        }
+    }
+    report.deleted.retain(|deletion| pins.get(deletion.path()).is_none_or(|pin| counts_for(deletion, pin)));
+    Ok(Checked { report, pins, ledgers })
+}
+
+/// Checks a ledger's chain, and gathers what its lines say. It looks at no other file.
+fn read(
+    path: &Path,
+    trusted: &[PublicKey],
+    expect: Option<Digest>,
+) -> Result<(LedgerReport, BTreeMap<PathBuf, Pin>), Error> {
     let mut report = LedgerReport { has_expected: expect.map(|_| false), ..LedgerReport::default() };
-    let (mut last, mut demos) = (None, BTreeMap::new());
+    let mut pins: BTreeMap<PathBuf, Pin> = BTreeMap::new();
+    let mut last = None;
     for_each_line(path, |number, line| {
-        let fault = line.as_ref().map_or_else(
-            |cause| Some(cause.as_str()),
-            |line| {
-                (!line.follows(last.as_ref()))
-                    .then_some("it does not follow the line before, so lines are missing or moved")
-            },
-        );
-        report.damage = report.damage.take().or(fault.map(|cause| (number, cause.into())));
+        let fault = match &line {
+            Ok(line) if line.follows(last.as_ref()) => None,
+            Ok(_) => Some("it does not follow the line before, so lines are missing or moved"),
+            Err(cause) => Some(cause.as_str()),
+        };
+        if let Some(cause) = fault {
+            report.damage.get_or_insert_with(|| (number, cause.into()));
+        }
         let Ok(line) = line else { return };
-        report.lines += 1;
-        report.last_hash = Some(line.hash);
-        report.has_expected = report.has_expected.map(|found| found || expect == Some(line.hash));
         if !is_trusted(&line, trusted) {
             report.untrusted_line.get_or_insert(number);
         }
         if line.entry.event != Event::Deleted {
-            demos.insert(line.entry.file.clone(), line.entry.clone());
+            pins.entry(line.entry.file.clone().into())
+                .and_modify(|pin| pin.add(&line))
+                .or_insert_with(|| Pin::new(&line));
         } else if is_trusted(&line, trusted) {
-            demos.remove(&line.entry.file);
+            report.deleted.push(NotedDeletion::new(&line, report.has_expected));
         }
+        report.lines += 1;
+        report.last_hash = Some(line.hash);
+        report.has_expected = report.has_expected.map(|found| found || expect == Some(line.hash));
         last = Some(line);
     })?;
     if let Some((_, cause)) = report.damage.as_ref().filter(|_| report.lines == 0) {
         let message = format!("{}: no line of it can be read; of the first: {cause}", path.display());
         return Err(Error::new(ErrorKind::Io, message).with_path(path));
     }
+    Ok((report, pins))
+}
 
+/// The host's folder that a ledger is checked against, and the folder with that host's ledgers.
+///
+/// The path as given decides if it leads through a host's folder. Otherwise a link from `ledgers` into an untouched copy
+/// of the folder would have that copy checked instead.
+fn locate(path: &Path) -> Result<(PathBuf, PathBuf), Error> {
+    let given = std::path::absolute(path).map_err(Error::io("read it", path))?;
+    let has_demos = |root: &&Path| Subfolder::ALL.iter().any(|subfolder| root.join(subfolder.name()).exists());
+    if let Some(ledgers) = given.parent().filter(|ledgers| ledgers.ends_with(FOLDER))
+        && let Some(root) = ledgers.parent().filter(has_demos)
+    {
+        return Ok((root.into(), ledgers.into()));
+    }
     let real = path.canonicalize().map_err(Error::io("read it", path))?;
     let ledgers = real.parent().unwrap_or(&real);
     let host = Folder::around(path);
     let root = host.as_ref().map_or(ledgers.parent().unwrap_or(ledgers), Folder::path);
-    for (file, entry) in demos {
-        match is_as_noted(&root.join(&file), &entry) {
-            Ok(true) => report.present += 1,
-            Err(error) if error.kind() == io::ErrorKind::NotFound => report.vanished.push(file.into()),
-            _ => report.changed.push(file.into()),
-        }
-    }
-    Ok((report, ledgers.into()))
+    Ok((root.into(), ledgers.into()))
 }
 
-/// The demos that a trusted line of any ledger in the folder `ledgers` notes as deleted.
-fn deleted_demos(ledgers: &Path, trusted: &[PublicKey]) -> Result<HashSet<PathBuf>, Error> {
-    let mut deleted = HashSet::new();
-    for ledger in all_in(ledgers)? {
-        for_each_line(&ledger, |_, line| {
-            if let Some(line) = line.ok().filter(|line| line.entry.event == Event::Deleted && is_trusted(line, trusted))
-            {
-                deleted.insert(line.entry.file.into());
-            }
-        })?;
+/// For each demo, the first signed line that notes its deletion, or else the first unsigned one.
+#[derive(Default)]
+struct Deletions(HashMap<PathBuf, NotedDeletion>);
+
+impl Deletions {
+    /// Reads the trusted deletions of every ledger in the folder `ledgers`.
+    fn read(ledgers: &Path, trusted: &[PublicKey]) -> Result<Self, Error> {
+        let mut deletions = Self::default();
+        for ledger in all_in(ledgers)? {
+            for_each_line(&ledger, |_, line| {
+                if let Ok(line) = line
+                    && line.entry.event == Event::Deleted
+                    && is_trusted(&line, trusted)
+                {
+                    deletions.add(NotedDeletion::new(&line, None));
+                }
+            })?;
+        }
+        Ok(deletions)
     }
-    Ok(deleted)
+
+    fn add(&mut self, deletion: NotedDeletion) {
+        let is_better = |known: &NotedDeletion| known.signer().is_none() && deletion.signer().is_some();
+        if self.0.get(deletion.path()).is_none_or(is_better) {
+            self.0.insert(deletion.path().into(), deletion);
+        }
+    }
+
+    fn excusing(&self, demo: &Path, pin: &Pin) -> Option<&NotedDeletion> {
+        self.0.get(demo).filter(|deletion| counts_for(deletion, pin))
+    }
+}
+
+/// Anyone who can write to the folder can add an unsigned line, so such a line cannot undo a signed one.
+fn counts_for(deletion: &NotedDeletion, pin: &Pin) -> bool {
+    deletion.signer().is_some() || !pin.is_signed
 }
 
 fn is_trusted(line: &Line, trusted: &[PublicKey]) -> bool {
     trusted.is_empty() || line.is_signed_by_one_of(trusted)
-}
-
-fn is_as_noted(path: &Path, entry: &Entry) -> io::Result<bool> {
-    let has_hash = |hash| Demo::open_file(path).is_ok_and(|demo| demo.final_hash() == Some(hash));
-    Ok(path.metadata()?.len() == entry.bytes && entry.final_hash.is_none_or(has_hash))
 }
 
 /// Calls `visit` with each line's number and content. Blank lines are skipped, and so is a last line that a crash has

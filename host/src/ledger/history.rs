@@ -12,8 +12,6 @@ use std::{
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
-use jiff::Timestamp;
-
 use super::{Entry, Event, line::LINE_BYTES_MAX};
 
 /// A machine whose clock has lost power starts in 1970, 1980 or 2000. This is the start of 2001.
@@ -86,10 +84,9 @@ impl History {
             progress.offset += text.len() as u64;
             progress.last_line.clone_from(&text);
             let json = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
-            let Ok(Entry { time, event, file: demo, .. }) = serde_json::from_slice(json) else { continue };
-            let time = time.parse::<Timestamp>().ok().and_then(|time| SystemTime::try_from(time).ok());
-            let (Some((_, demo)), Some(time)) = (demo.split_once('/'), time) else { continue };
-            if event == Event::Deleted {
+            let Ok(entry) = serde_json::from_slice::<Entry>(json) else { continue };
+            let (Some((_, demo)), Some(time)) = (entry.file.split_once('/'), entry.system_time()) else { continue };
+            if entry.event == Event::Deleted {
                 if self.closings.remove(demo).is_none() {
                     deleted.push(demo.into());
                 }

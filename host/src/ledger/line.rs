@@ -11,7 +11,8 @@ use tickreel_format::{
 
 use crate::names::{self, Subfolder};
 
-const VERSION: u64 = 1;
+/// The newest version of a line. A line is written in it only if it has [`Details`].
+const VERSION_MAX: u64 = 2;
 pub(super) const LINE_BYTES_MAX: usize = 4096;
 const NO_LINE: Digest = Digest::from_bytes([0; 32]);
 
@@ -35,15 +36,38 @@ pub(crate) struct Entry {
     pub final_hash: Option<Digest>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// [`Line::parse`] reads these only from a line whose hash covers them.
+    #[serde(flatten, skip_deserializing)]
+    pub details: Details,
+}
+
+/// The fields that version 2 adds.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Details {
+    /// The SHA-256 of a demo that has no final hash.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub content_hash: Option<Digest>,
+    /// Who deleted the demo.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
+    /// Why that person deleted the demo.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }
 
 impl Entry {
-    /// The most bytes that a signed line takes.
+    /// The most bytes that a signed line of retention takes.
     pub const LINE_BYTES: u64 = 800;
 
     pub fn new(event: Event, subfolder: Subfolder, name: &str, bytes: u64) -> Self {
         let time = format!("{:.0}", Timestamp::try_from(SystemTime::now()).unwrap_or_default());
-        Self { time, event, file: format!("{}/{name}", subfolder.name()), bytes, final_hash: None, reason: None }
+        let file = format!("{}/{name}", subfolder.name());
+        Self { time, event, file, bytes, final_hash: None, reason: None, details: Details::default() }
+    }
+
+    /// `None` if `time` is not in RFC 3339.
+    pub fn system_time(&self) -> Option<SystemTime> {
+        SystemTime::try_from(self.time.parse::<Timestamp>().ok()?).ok()
     }
 }
 
@@ -51,13 +75,13 @@ impl Entry {
 pub(super) struct Line {
     version: u64,
     pub number: u64,
-    server: String,
+    pub server: String,
     #[serde(flatten)]
     pub entry: Entry,
     previous: Digest,
     pub hash: Digest,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    signer: Option<PublicKey>,
+    pub signer: Option<PublicKey>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     signature: Option<Signature>,
 }
@@ -66,9 +90,16 @@ impl Line {
     /// The line for `entry` that follows `last` in the chain, signed if there is a key.
     pub fn after(last: Option<&Self>, server: &str, entry: &Entry, key: Option<&SecretKey>) -> Self {
         let (number, previous) = Self::next_place(last);
-        let (server, entry, signer) = (server.into(), entry.clone(), key.map(SecretKey::public_key));
-        let mut line =
-            Self { version: VERSION, number, server, entry, previous, hash: NO_LINE, signer, signature: None };
+        let mut line = Self {
+            version: if entry.details == Details::default() { 1 } else { 2 },
+            number,
+            server: server.into(),
+            entry: entry.clone(),
+            previous,
+            hash: NO_LINE,
+            signer: key.map(SecretKey::public_key),
+            signature: None,
+        };
         line.hash = line.own_hash();
         line.signature = key.map(|key| sign(key, &line.hash));
         line
@@ -94,10 +125,13 @@ impl Line {
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
         let invalid = |error: serde_json::Error| format!("it is not a ledger's line (column {})", error.column());
         let Version { version } = serde_json::from_slice(text).map_err(invalid)?;
-        if version != VERSION {
-            return Err(format!("it is of version {version}, and this tickreel reads version {VERSION}"));
+        if !(1..=VERSION_MAX).contains(&version) {
+            return Err(format!("it is of version {version}, and this tickreel reads versions 1 to {VERSION_MAX}"));
         }
-        let line: Self = serde_json::from_slice(text).map_err(invalid)?;
+        let mut line: Self = serde_json::from_slice(text).map_err(invalid)?;
+        if version > 1 {
+            line.entry.details = serde_json::from_slice(text).map_err(invalid)?;
+        }
         let place = line.entry.file.split_once('/');
         if !place.is_some_and(|(subfolder, name)| Subfolder::named(subfolder).is_some() && names::parse(name).is_some())
         {
@@ -107,11 +141,16 @@ impl Line {
             (Some(signer), Some(signature)) => has_signed(signer, &line.hash, signature),
             (signer, signature) => signer.is_none() && signature.is_none(),
         };
-        if line.hash == line.own_hash() && is_signed_right {
-            Ok(line)
-        } else {
-            Err("it is not as it was written".into())
+        if line.hash != line.own_hash() || !is_signed_right {
+            return Err("it is not as it was written".into());
         }
+        let Entry { event, final_hash, details, .. } = &line.entry;
+        if final_hash.is_some() != (*event == Event::Sealed)
+            || details.content_hash.is_some() != (*event == Event::Unfinished && version > 1)
+        {
+            return Err("its hashes do not fit its event".into());
+        }
+        Ok(line)
     }
 
     /// Whether the bytes after a ledger's last line break are what a crash leaves of a line.
@@ -134,8 +173,8 @@ impl Line {
     }
 
     fn own_hash(&self) -> Digest {
-        let Entry { time, event, file, bytes, final_hash, reason } = &self.entry;
-        Hasher::new("ledger")
+        let Entry { time, event, file, bytes, final_hash, reason, details } = &self.entry;
+        let hasher = Hasher::new("ledger")
             .number(self.version)
             .number(self.number)
             .part(self.server.as_bytes())
@@ -146,7 +185,14 @@ impl Line {
             .part(final_hash.as_ref().map_or(&[], |hash| hash.as_bytes()))
             .part(reason.as_deref().unwrap_or_default().as_bytes())
             .part(self.previous.as_bytes())
-            .part(self.signer.map(|signer| signer.to_string()).unwrap_or_default().as_bytes())
+            .part(self.signer.map(|signer| signer.to_string()).unwrap_or_default().as_bytes());
+        if self.version == 1 {
+            return hasher.finish();
+        }
+        hasher
+            .part(details.content_hash.as_ref().map_or(&[], |hash| hash.as_bytes()))
+            .part(details.by.as_deref().unwrap_or_default().as_bytes())
+            .part(details.note.as_deref().unwrap_or_default().as_bytes())
             .finish()
     }
 }

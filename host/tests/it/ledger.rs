@@ -1,17 +1,26 @@
 //! A vanished or swapped demo shows, and so does an edited ledger.
 
-use std::{fs, path::PathBuf};
+mod cheats;
+mod delete;
+mod routine;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use tickreel_host::{Host, LedgerReport, verify_ledger};
 use tickreel_recorder::SecretKey;
 
 use crate::support::Site;
 
-/// Three matches, and the ledger's lines.
+/// Three matches in the order of their lines, and those lines. Each has its own writer, so any may be closed first.
 fn three_matches(settings: &str) -> (Site, Vec<PathBuf>, Vec<String>) {
     let site = Site::new();
     add_matches(&site, settings, 3);
-    let (demos, lines) = (site.demos("matches"), lines(&site));
+    let lines = lines(&site);
+    let mut demos = site.demos("matches");
+    demos.sort_by_key(|demo| lines.iter().position(|line| line.contains(demo.file_name().unwrap().to_str().unwrap())));
     (site, demos, lines)
 }
 
@@ -21,6 +30,30 @@ fn add_matches(site: &Site, settings: &str, count: usize) {
         server.host.change_map("map");
         server.play(10);
     }
+}
+
+/// Makes the marker that a killed server leaves for an open demo.
+fn mark(site: &Site, demo: &Path) {
+    fs::write(site.path(".writing").join(demo.file_name().unwrap()), "").unwrap();
+}
+
+/// Three matches, of which the last has lost its seal in a crash and is not in the ledger yet.
+fn crashed() -> (Site, Vec<PathBuf>) {
+    let (site, demos, lines) = three_matches("");
+    let bytes = fs::read(&demos[2]).unwrap();
+    fs::write(&demos[2], &bytes[..bytes.len() - 50]).unwrap();
+    fs::write(site.ledger("main"), lines[..2].join("\n")).unwrap();
+    mark(&site, &demos[2]);
+    (site, demos)
+}
+
+fn restart(site: &Site) {
+    Host::start(site.config("")).shut_down();
+}
+
+/// The paths inside the folder, as reports give them.
+fn inside(site: &Site, demos: &[PathBuf]) -> Vec<PathBuf> {
+    demos.iter().map(|demo| demo.strip_prefix(site.path("")).unwrap().into()).collect()
 }
 
 fn lines(site: &Site) -> Vec<String> {
@@ -85,7 +118,6 @@ fn a_deletion_counts_only_if_a_trusted_key_signed_it() {
     let (site, _, _) = three_matches("");
     Host::start(site.config("server=thief key-file= min-free-mib=1000000000")).shut_down();
     assert_eq!(check(&site).vanished().len(), 3);
-    assert!(verify_ledger(site.ledger("main"), &[], None).unwrap().is_whole());
     let other = SecretKey::generate().unwrap().public_key();
     assert_eq!(verify_ledger(site.ledger("main"), &[other], None).unwrap().untrusted_line(), Some(1));
 
@@ -130,7 +162,9 @@ fn what_a_killed_server_left_is_entered_at_its_next_start() {
     fs::copy(&foreign[0], &demos[2]).unwrap();
     demos.iter().for_each(|demo| fs::write(site.path(".writing").join(demo.file_name().unwrap()), "").unwrap());
     Host::start(site.config("")).shut_down();
-    let sealed: Vec<_> = lines(&site).iter().map(|line| line.contains(r#""event":"sealed""#)).collect();
+    let lines = lines(&site);
+    let line_of = |demo: &PathBuf| lines.iter().find(|line| line.contains(demo.file_name().unwrap().to_str().unwrap()));
+    let sealed: Vec<_> = demos.iter().map(|demo| line_of(demo).unwrap().contains(r#""event":"sealed""#)).collect();
     assert_eq!(sealed, [true, false, false], "a seal by another key is not vouched for");
     assert!(check(&site).is_whole() && fs::read_dir(site.path(".writing")).unwrap().count() == 0);
 }

@@ -21,6 +21,7 @@ pub mod entries;
 mod fault;
 pub mod index;
 mod pack;
+pub mod part_mark;
 mod patcher;
 pub mod preamble;
 pub mod scan;

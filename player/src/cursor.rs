@@ -318,6 +318,6 @@ fn decode(
     let request = Request { channels, bulk, dictionary };
     decoder.decode(chunk, body, request).map_err(|fault| {
         let offset = entry.offset + (loaded.chunks[number].1.start - HEAD_BYTES) as u64;
-        Error::fault(fault, Some(chunk.fields.first_tick), offset)
+        Error::fault(fault, Some(entry.first_tick), offset)
     })
 }

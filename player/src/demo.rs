@@ -18,6 +18,7 @@ use tickreel_format::{
     raw::{
         bounds, from_unix_ms,
         index::Segment,
+        part_mark::PartMark,
         preamble::{MAGIC, Preamble},
         seal::{self, Seal},
     },
@@ -25,7 +26,7 @@ use tickreel_format::{
 
 use self::contents::Contents;
 pub use self::{follow::Follower, opening::Opening};
-use crate::{Error, ErrorKind, Part, PartSource, Reader, Record, Source, StrayFile, Withheld, absent};
+use crate::{Error, ErrorKind, LaterPart, Part, PartSource, Reader, Record, Source, StrayFile, Withheld, absent};
 
 /// An open demo. Clones share it, across threads too.
 ///
@@ -148,6 +149,12 @@ impl Demo {
             .is_none_or(|first| first.start_link == self.preamble().root)
     }
 
+    /// Which part of its match the demo starts with, if it says that this is not the first. See
+    /// [`Report::later_part`](crate::Report::later_part).
+    pub fn later_part(&self) -> Option<LaterPart> {
+        LaterPart::of(self.segments(), self.seal_reason())
+    }
+
     /// Whether a [`Follower`] gave this demo while the match was still being recorded.
     pub fn is_live(&self) -> bool {
         self.0.live
@@ -195,7 +202,7 @@ impl Demo {
 
     /// The demo's public marks, in order. [`Demo::read`] gives the marks of other audiences too.
     pub fn marks(&self) -> impl Iterator<Item = &Mark> {
-        self.segments().iter().flat_map(|segment| &segment.marks)
+        self.segments().iter().flat_map(|segment| &segment.marks).filter(|mark| PartMark::parse(mark).is_none())
     }
 
     /// The ticks that have a keyframe.

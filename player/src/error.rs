@@ -128,7 +128,8 @@ impl Error {
         &self.0.cause
     }
 
-    /// The tick that the error concerns. For damage, this is the first tick that may be affected.
+    /// The tick that the error concerns. For damage, this is the first tick that may be affected: as a rule the start of
+    /// a segment, since a changed chunk may show only at the segment's end.
     pub fn tick(&self) -> Option<u64> {
         self.0.tick
     }

@@ -54,7 +54,7 @@ pub use demo::{Demo, Follower, Opening};
 pub use edit::{Edit, Edited, PartCopy};
 pub use error::{Error, ErrorKind};
 pub use filter::ChannelFilter;
-pub use part::{Part, PartSource, StrayFile};
+pub use part::{LaterPart, Part, PartSource, StrayFile};
 pub use player::{DemoPlayer, PlaybackEvent, PlaybackStatus};
 pub use progress::Progress;
 pub use reader::{Entry, Reader};

@@ -11,7 +11,7 @@ use std::{
 pub use source::PartSource;
 use tickreel_format::{
     Digest, SealReason,
-    raw::{index::Segment, seal::Seal},
+    raw::{index::Segment, part_mark::PartMark, seal::Seal},
 };
 
 use crate::{Error, absent};
@@ -85,6 +85,28 @@ impl Part {
     /// Whether the part's seal says that no part follows.
     pub(crate) fn ends_match(&self) -> bool {
         self.seal_reason().is_some_and(|reason| reason != SealReason::SizeCap)
+    }
+}
+
+/// What a demo that starts after the first part of its match says of that. The recorder has put it on the hash chain,
+/// so it holds whatever the files are named.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LaterPart(PartMark);
+
+impl LaterPart {
+    /// What the segments of a demo with this `seal` say of its start. A clip is no part, wherever it starts.
+    pub(crate) fn of(segments: &[Segment], seal: Option<SealReason>) -> Option<Self> {
+        PartMark::of_start(segments).filter(|part| part.number > 1 && seal != Some(SealReason::Clip)).map(Self)
+    }
+
+    /// The number that the recorder gave the part that the demo starts with: 2 or more.
+    pub fn number(&self) -> u32 {
+        self.0.number
+    }
+
+    /// The first tick of the match, in its first part.
+    pub fn match_first_tick(&self) -> u64 {
+        self.0.match_first_tick
     }
 }
 

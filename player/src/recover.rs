@@ -11,10 +11,11 @@ use tickreel_format::{
 };
 
 use crate::{
-    Error, Source, absent,
+    Checks, Error, Source, absent,
     input::{Input, Stop},
     scan::{Depth, Scanner, Step},
     source::Borrowed,
+    verify::Witness,
 };
 
 /// From the start of a block to its sync marker: the head and the flags.
@@ -25,6 +26,8 @@ const SYNC_AT: u64 = HEAD_BYTES as u64 + 1;
 pub struct Recovery {
     ticks: Option<RangeInclusive<u64>>,
     gaps: Vec<Gap>,
+    unvouched: Vec<RangeInclusive<u64>>,
+    is_keyed: bool,
     skipped_bytes: u64,
     sealed: bool,
     damage: Option<Error>,
@@ -39,6 +42,20 @@ impl Recovery {
     /// The copy's gaps: the original's own, and what was left out between readable parts.
     pub fn gaps(&self) -> &[Gap] {
         &self.gaps
+    }
+
+    /// The copy's ticks that neither a signature nor a seal in it vouches for, so that a change to them may not show.
+    /// Filed evidence or the secret key may still vouch for them.
+    ///
+    /// In a keyed demo, these are the ticks after the last signature before each break and before an unsealed end. In
+    /// any other they are all ticks, unless the copy is sealed.
+    pub fn unvouched_ticks(&self) -> &[RangeInclusive<u64>] {
+        &self.unvouched
+    }
+
+    /// Whether the demo's header names a signer.
+    pub fn is_keyed(&self) -> bool {
+        self.is_keyed
     }
 
     /// How many of the original's bytes the copy lacks.
@@ -66,6 +83,7 @@ pub fn recover(source: &dyn Source, mut output: impl Write) -> Result<Recovery, 
     let mut input = Input::new(Borrowed(source));
     let preamble = input.preamble().map_err(Stop::into_error)?;
     let mut scanner = Scanner::new(&preamble, Depth::Full);
+    let mut witness = Witness::new(Checks::new(), preamble.clone());
     let write_failed = |error| Error::io("write the copy", error);
     output.write_all(&preamble.bytes).map_err(write_failed)?;
     let mut kept_bytes = preamble.bytes.len() as u64;
@@ -77,6 +95,7 @@ pub fn recover(source: &dyn Source, mut output: impl Write) -> Result<Recovery, 
         let block = match scanner.step(&mut input)? {
             Step::Prelude => continue,
             Step::Chunk(scanned) => {
+                witness.see(&scanned);
                 if scanned.after_break {
                     let block = block::frame(BlockKind::Break, &block::break_body(&preamble.root));
                     output.write_all(&block).map_err(write_failed)?;
@@ -116,8 +135,16 @@ pub fn recover(source: &dyn Source, mut output: impl Write) -> Result<Recovery, 
     }
     output.flush().map_err(write_failed)?;
     let segments = &scanner.chain.segments;
-    let skipped_bytes = input.size - kept_bytes;
-    Ok(Recovery { ticks: absent::present_ticks(segments), gaps: absent::gaps(segments), skipped_bytes, sealed, damage })
+    witness.end_file(sealed);
+    Ok(Recovery {
+        ticks: absent::present_ticks(segments),
+        gaps: absent::gaps(segments),
+        unvouched: witness.unsigned_ticks(segments),
+        is_keyed: preamble.header.signer().is_some(),
+        skipped_bytes: input.size - kept_bytes,
+        sealed,
+        damage,
+    })
 }
 
 /// Looks for the sync marker that starts each segment's first chunk, to find where to continue after damage.

@@ -15,7 +15,7 @@ use tickreel_format::raw::{
 
 use crate::{
     Error,
-    input::{Input, Stop},
+    input::{EndSeal, Input, Stop},
 };
 
 pub(crate) struct Scanner {
@@ -27,6 +27,15 @@ pub(crate) struct Scanner {
     /// Telling damage from a crash takes further reads, which may fail. The fault is kept for the retry because the
     /// chain must not be given the same block twice.
     rejected: Option<(Fault, u64, Option<u64>)>,
+    dating: Dating,
+}
+
+/// How far the first damage of a scan has been dated. Later damage, which only recovery meets, keeps its own tick.
+enum Dating {
+    NoDamage,
+    /// Dating reads the seal, which may fail, so the damage is kept for the retry.
+    Due(Error),
+    Done,
 }
 
 /// What one step of a scan found.
@@ -50,18 +59,44 @@ pub(crate) struct End {
 
 impl Scanner {
     pub fn new(preamble: &Preamble, depth: Depth) -> Self {
-        Self { offset: preamble.bytes.len() as u64, chain: Chain::new(preamble.clone(), depth), rejected: None }
+        let chain = Chain::new(preamble.clone(), depth);
+        Self { offset: preamble.bytes.len() as u64, chain, rejected: None, dating: Dating::NoDamage }
     }
 
     /// Reads one block. An error is a failure to read or a newer format, and never damage.
     pub fn step(&mut self, input: &mut Input<'_>) -> Result<Step, Error> {
         input.start_reading_ahead();
-        let damage = match self.read_block(input) {
-            Ok(step) => return Ok(step),
-            Err(stop) => stop.into_damage()?,
+        let mut damage = match &self.dating {
+            Dating::Due(damage) => Some(damage.clone()),
+            _ => match self.read_block(input) {
+                Ok(step) => return Ok(step),
+                Err(stop) => stop.into_damage()?,
+            },
         };
         self.rejected = None;
+        if let Some(found) = damage.take_if(|_| !matches!(self.dating, Dating::Done)) {
+            self.dating = Dating::Due(found.clone());
+            damage = Some(match self.first_doubtful_tick(input)? {
+                Some(tick) => found.at_tick(tick),
+                None => found,
+            });
+            self.dating = Dating::Done;
+        }
         Ok(Step::End(Box::new(End { damage, ..End::default() })))
+    }
+
+    /// The tick to date damage from: the start of the first segment whose end nothing confirms.
+    ///
+    /// Anyone can give a changed chunk a correct check, so the change may show only chunks later, where the chain meets
+    /// a link that is stated again. Playing a sealed demo finds damage by the seal's index, and so gives the same tick.
+    fn first_doubtful_tick(&self, input: &mut Input<'_>) -> Result<Option<u64>, Error> {
+        let found = &self.chain.segments;
+        let Some(EndSeal { index, .. }) = input.seal_at_end(self.chain.preamble())? else {
+            return Ok(found.last().map(|last| last.first_tick));
+        };
+        let confirmed =
+            found.iter().zip(&index).take_while(|(segment, entry)| segment.end_link == entry.end_link).count();
+        Ok(found.get(confirmed).into_iter().chain(index.get(confirmed)).map(|segment| segment.first_tick).min())
     }
 
     fn read_block(&mut self, input: &mut Input<'_>) -> Result<Step, Stop> {

@@ -11,6 +11,7 @@ use std::fmt;
 pub use check::{Check, CheckFailure, CheckKind, Checks};
 pub use report::{Report, Verdict};
 
+pub(crate) use self::witness::Witness;
 use self::{parts::MatchParts, verifier::Verifier};
 use crate::{Error, PartSource, Progress, Source, input::Input, progress::FileQueue, source::Borrowed};
 
@@ -38,6 +39,7 @@ pub fn verify(source: &dyn Source, checks: &Checks) -> Result<Report, Error> {
 ///
 /// - It continues past a missing or damaged part. A match that [lacks parts](Report::lacks_parts) after the first one
 ///   given is incomplete. A lone part is not, if the hash or the evidence is that of its own seal.
+/// - A match is also incomplete if its first file is a [later part](Report::later_part) than its name says.
 /// - A final hash holds if a part has it, and vouches only for that part. Evidence may reach across parts.
 /// - A file that is no part of the first one's match is a [stray](Report::strays), and is not checked.
 /// - A file that cannot be read is an error, unless the match is known to end before that file.

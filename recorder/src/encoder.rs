@@ -136,6 +136,9 @@ impl Encoder {
             self.chain.renew_dictionary();
             new_segment = true;
         }
+        let is_only_part = self.outputs.iter().filter(|output| output.is_open_part()).count() == 1;
+        let mut parts = self.outputs.iter_mut().filter(|output| output.is_open_part());
+        let part = parts.find_map(|output| output.take_part_mark(span.first_tick, is_only_part));
         let input = ChunkInput {
             first_tick: span.first_tick,
             last_tick: span.last_tick,
@@ -144,6 +147,7 @@ impl Encoder {
             gaps: gap.as_slice(),
             keyframe: batch.keyframe.as_ref().map(|(kind, parts)| (*kind, parts)),
             entries: &batch.entries,
+            part,
         };
         let chunk = Arc::new(self.chain.encode(&input, new_segment)?);
         if chunk.fields.start.is_some() {

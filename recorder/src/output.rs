@@ -11,7 +11,7 @@ use std::{
 
 use tickreel_format::{
     Digest, SealReason,
-    raw::{bounds, dictionary::DictionaryBlock, encoder::EncodedChunk, index::IndexLoad},
+    raw::{bounds, dictionary::DictionaryBlock, encoder::EncodedChunk, index::IndexLoad, part_mark::PartMark},
 };
 
 use crate::{
@@ -44,13 +44,17 @@ pub(crate) struct NextChunk<'a> {
 struct Part {
     first_path: PathBuf,
     number: u32,
+    /// The first tick of the match; `None` in its first part, which starts there.
+    match_first_tick: Option<u64>,
+    /// Whether the file still needs a mark that says which part it is.
+    needs_mark: bool,
     /// For each earlier part that may still be open, oldest first, a result that comes when that part has ended.
     earlier: Vec<Pending<()>>,
 }
 
 impl Part {
     fn first(path: &Path) -> Self {
-        Self { first_path: path.into(), number: 1, earlier: Vec::new() }
+        Self { first_path: path.into(), number: 1, match_first_tick: None, needs_mark: false, earlier: Vec::new() }
     }
 }
 
@@ -87,7 +91,10 @@ impl Output {
     /// A clip, or a match file that starts later. Its writer is still to be started.
     pub fn from_ring(shared: &Arc<Shared>, request: OpenFile, backlog: &[Arc<EncodedChunk>]) -> (Self, Writer) {
         let OpenFile { path, clip_end, result, open_guard, .. } = request;
-        let part = clip_end.is_none().then(|| Part::first(&path));
+        // A first part needs no mark, unless it starts where a later part of another match does and has that one's.
+        let needs_mark =
+            backlog.first().is_some_and(|first| first.marks.iter().any(|mark| PartMark::parse(mark).is_some()));
+        let part = clip_end.is_none().then(|| Part { needs_mark, ..Part::first(&path) });
         let (writer, handle) = Writer::new(shared, path, result, open_guard, part.is_some());
         let mut output = Self::new(shared, handle, part);
         output.last_tick = clip_end;
@@ -133,7 +140,8 @@ impl Output {
         if self.queue.is_none() || self.start.is_none() {
             return false;
         }
-        if !self.index.has_room_for(next.marks.0, next.marks.1) {
+        // Another file's part mark may still be added to the chunk.
+        if !self.index.has_room_for(next.marks.0 + 1, next.marks.1 + PartMark::TEXT_BYTES_MAX) {
             return true;
         }
         if self.part.is_none() {
@@ -172,7 +180,7 @@ impl Output {
     /// Seals a full file. For a match, returns the next part, which must start on a new segment, and its writer,
     /// which is still to be started.
     pub fn end_and_continue(&mut self) -> Option<(Self, Writer)> {
-        let Some(Part { first_path, number, mut earlier }) = self.part.clone() else {
+        let Some(Part { first_path, number, match_first_tick, mut earlier, .. }) = self.part.clone() else {
             self.seal(SealReason::SizeCap);
             return None;
         };
@@ -192,7 +200,8 @@ impl Output {
         }
         self.send(Job::Seal { reason: SealReason::SizeCap, last_part: false }, 0);
         self.queue = None;
-        let part = Part { first_path, number: number + 1, earlier };
+        let match_first_tick = match_first_tick.or(self.start.map(|(_, first_tick)| first_tick));
+        let part = Part { first_path, number: number + 1, match_first_tick, needs_mark: true, earlier };
         let (writer, handle) = Writer::after(&self.shared, part_path(&part.first_path, part.number), &self.file);
         Some((Self { last_tick: self.last_tick, ..Self::new(&self.shared, handle, Some(part)) }, writer))
     }
@@ -227,7 +236,25 @@ impl Output {
 
     /// The link and tick that the file starts at, if it is a match file that still takes chunks.
     pub fn match_start(&self) -> Option<(Digest, u64)> {
-        self.start.filter(|_| self.part.is_some() && self.queue.is_some())
+        self.start.filter(|_| self.is_open_part())
+    }
+
+    /// Whether this is a match file that still takes chunks.
+    pub fn is_open_part(&self) -> bool {
+        self.part.is_some() && self.queue.is_some()
+    }
+
+    /// The mark that this file still needs, for the next chunk, which starts on `next_tick`. A first part waits until it
+    /// `is_only_part` that takes chunks, or the part that it shares its start with would get the mark too.
+    pub fn take_part_mark(&mut self, next_tick: u64, is_only_part: bool) -> Option<PartMark> {
+        let first_tick = self.start.map_or(next_tick, |(_, first_tick)| first_tick);
+        let part = self.part.as_mut().filter(|part| part.needs_mark && (part.number > 1 || is_only_part))?;
+        part.needs_mark = false;
+        Some(PartMark {
+            number: part.number,
+            first_tick,
+            match_first_tick: part.match_first_tick.unwrap_or(first_tick),
+        })
     }
 
     /// Gives a match file its last tick.

@@ -3,6 +3,7 @@
 mod badge;
 mod findings;
 mod headline;
+mod moment;
 mod parts;
 mod timeline;
 mod vouching;
@@ -45,13 +46,14 @@ pub struct Finding {
 pub struct Assessment {
     /// How good the news is.
     pub tone: Tone,
-    /// The verdict in one line: `whole: nothing is missing or damaged`.
+    /// The verdict in one line: whether what is shown is genuine and who vouches for it, then what is left out.
     pub headline: String,
-    /// The verdict in a few words: `Whole`, `Damaged at 1:23`.
+    /// The verdict in a few words: `Whole`, `Genuine excerpt`, `Damaged at 1:23`.
     pub state: String,
     /// What vouches for the demo, in a few words: `matches the evidence`. `None` if the tone is bad.
     pub vouching: Option<String>,
-    /// What is intact, what is missing and what vouches for it; and for a match, the files left out and whether its parts chain.
+    /// What is intact, what is missing, what vouches for it and what the evidence is about; and for a match, the files
+    /// left out and whether its parts chain.
     pub findings: Vec<Finding>,
     /// Lines that list the parts of a match, to follow the findings. There may be hundreds. A single file has none.
     pub part_list: Vec<String>,
@@ -61,6 +63,7 @@ impl Assessment {
     /// Assesses a report that was made with `trust`'s checks.
     pub fn new(report: &Report, trust: &Trust) -> Self {
         let tone = match report.verdict() {
+            Verdict::Whole if parts::lacks_start(report) || moment::is_lacking(report) => Tone::Caution,
             Verdict::Whole if report.checks().is_empty() => Tone::Neutral,
             Verdict::Whole if !is_partly_vouched(report) => Tone::Good,
             Verdict::Whole | Verdict::Unfinished | Verdict::Incomplete => Tone::Caution,
@@ -70,6 +73,8 @@ impl Assessment {
             ("Intact", findings::intact(report)),
             ("Missing", findings::missing(report)),
             ("Vouched for", vouching::lines(report, trust)),
+            ("Moment", moment::lines(report)),
+            ("Subject", Vec::from_iter(moment::subject(report))),
             ("Not checked", report.strays().iter().map(ToString::to_string).collect()),
             ("Parts", Vec::from_iter(parts::chaining(report))),
         ];

@@ -110,6 +110,18 @@ impl From<&tickreel_player::Withheld> for Withheld {
 }
 
 #[derive(Serialize)]
+struct LaterPart {
+    number: u32,
+    match_first_tick: u64,
+}
+
+impl From<tickreel_player::LaterPart> for LaterPart {
+    fn from(part: tickreel_player::LaterPart) -> Self {
+        Self { number: part.number(), match_first_tick: part.match_first_tick() }
+    }
+}
+
+#[derive(Serialize)]
 struct Damage {
     cause: String,
     tick: Option<u64>,

@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, ops::RangeInclusive, path::Path};
 
-use tickreel_player::{Audience, Gap, Mark, Part, SealReason, Withheld, limits};
+use tickreel_player::{Audience, Gap, LaterPart, Mark, Part, SealReason, Withheld, limits};
 
 /// How many items of a list are spelt out. JSON output has them all.
 const LISTED_MAX: usize = 8;
@@ -87,6 +87,11 @@ pub fn part(part: &Part) -> String {
         (None, None) => "no seal".into(),
     };
     format!("{}: {}, {state}", file_name(part.path()), ticks(part.ticks()))
+}
+
+/// Where a demo starts in its match: `with part 3 of a match that began on tick 200`.
+pub fn later_part(part: LaterPart) -> String {
+    format!("with part {} of a match that began on tick {}", part.number(), part.match_first_tick())
 }
 
 /// The start of `text`, up to `chars_max` characters, and whatever is left over.

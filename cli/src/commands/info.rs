@@ -56,6 +56,7 @@ fn lines(path: &Path, demo: &Demo, contents: &Contents) -> Vec<String> {
     let (duration, rate) = (Timecode::new(demo.duration()), demo.header().tick_rate());
     field(&mut lines, "Duration", [format!("{duration:.2}, {} at {rate} Hz", words::ticks(demo.ticks()))]);
     field(&mut lines, "Keyframes", [demo.keyframe_ticks().count()]);
+    field(&mut lines, "Starts", demo.later_part().map(words::later_part));
     field(&mut lines, "Ending", [contents.summary.ending.explanation()]);
     if demo.parts().len() > 1 {
         for (nth, part) in demo.parts().iter().enumerate() {

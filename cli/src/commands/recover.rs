@@ -73,5 +73,18 @@ fn describe_recovery(lines: &mut Vec<String>, recovery: &Recovery) {
     };
     field(lines, "Lost", [lost]);
     field(lines, "Gaps", words::listed(recovery.gaps(), words::gap, "gaps"));
+    field(lines, "Unvouched", unvouched(recovery));
     field(lines, "Cause", recovery.damage());
+}
+
+/// The ticks of the copy that anyone could have changed, and why.
+fn unvouched(recovery: &Recovery) -> Vec<String> {
+    let mut lines = words::listed(recovery.unvouched_ticks(), |ticks| words::ticks(ticks.clone()), "stretches");
+    if !lines.is_empty() {
+        lines.push(match recovery.is_keyed() {
+            true => "no signature covers these, so only filed evidence or the secret key can vouch for them".into(),
+            false => "the copy has no signature and no final hash, so only filed evidence can vouch for these".into(),
+        });
+    }
+    lines
 }

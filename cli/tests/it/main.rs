@@ -39,5 +39,6 @@ mod settings;
 mod shares;
 mod support;
 mod traces;
+mod verdicts;
 mod verify_words;
 mod wall_clock;

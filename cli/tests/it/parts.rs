@@ -48,7 +48,7 @@ fn verify_reports_a_match_once_however_it_is_named() {
     folder.run(&expect).quiet().prints("only part of it is vouched for").prints("each starts where");
 
     fs::remove_file(folder.path("match.part2.reel")).unwrap();
-    folder.run("verify .").exits(3).prints("incomplete: part of the match is missing").prints("part 2, between");
+    folder.run("verify .").exits(3).prints("left out: a stretch between two parts").prints("part 2, between");
     assert_eq!(folder.run("verify . --json").json()["missing_parts"], json!([{"first": 2, "last": 2}]));
     folder.run("verify . --one-file").quiet();
 

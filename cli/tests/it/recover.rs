@@ -8,7 +8,11 @@ fn the_copy_goes_on_after_the_damage_and_gains_no_seal() {
     folder.whole_cut_and_damaged();
     let damaged = folder.read("damaged.reel");
     let run = folder.run("recover damaged.reel -o copy.reel").exits(0);
-    run.prints("ticks 0 to 999, without a seal").prints("records lost on ticks").prints("the demo is damaged");
+    run.prints("ticks 0 to 999, without a seal")
+        .prints("records lost on ticks")
+        .prints("the demo is damaged")
+        .prints("Unvouched")
+        .prints("only filed evidence can vouch");
     assert_eq!(folder.read("damaged.reel"), damaged);
     assert_eq!(folder.names(), ["copy.reel", "cut.reel", "damaged.reel", "in.jsonl", "whole.reel"]);
 

@@ -30,12 +30,13 @@ fn the_first_line_tells_the_cases_apart_without_jargon() {
     folder.record_with_gap("gap.reel");
     folder.run("cut signed.reel --from 300 --to 499 -o part.reel").exits(0);
     for (args, code, words) in [
-        ("signed.reel --public-key key.pub", 0, "whole: nothing is missing or damaged"),
-        ("whole.reel", 0, "whole: nothing is missing or damaged (not checked for forgery)"),
-        ("cut.reel", 3, "unfinished: the recording breaks off at 0:"),
-        ("short.reel --public-key key.pub", 3, "unfinished: the recording breaks off at 0:"),
-        ("part.reel --evidence signed.json", 3, "incomplete: parts are withheld"),
-        ("gap.reel", 3, "incomplete: it has gaps"),
+        ("signed.reel --public-key key.pub", 0, "genuine, vouched for by the public key; whole: nothing is missing"),
+        ("whole.reel", 0, "intact, but not checked for forgery; whole: nothing is missing or damaged"),
+        ("cut.reel", 3, "intact, but not checked for forgery; unfinished: the recording breaks off at 0:"),
+        ("short.reel --public-key key.pub", 3, "genuine for 0:00 to 0:"),
+        ("part.reel --public-key key.pub", 3, "genuine, vouched for by the public key; left out: the time before and"),
+        ("part.reel --evidence signed.json", 3, "genuine, vouched for by the evidence; the evidence names no moment"),
+        ("gap.reel", 3, "intact, but not checked for forgery; it has gaps"),
         ("damaged.reel", 1, "damaged at 0:"),
         ("short.reel --evidence signed.json", 1, "failed: shorter than the evidence"),
         ("signed.reel --public-key old.pub", 1, "failed: wrong key"),
@@ -49,7 +50,7 @@ fn the_first_line_tells_the_cases_apart_without_jargon() {
         let first = all.lines().next().unwrap();
         assert!(first.contains(&format!(".reel: {words}")), "{args}: {all}");
         assert!(["seal", "chunk", "byte"].iter().all(|jargon| !first.contains(jargon)), "{first}");
-        assert!(all.lines().count() <= 7, "{all}");
+        assert!(all.lines().count() <= 8, "{all}");
     }
 }
 

@@ -14,6 +14,7 @@ use super::{
     chunk::{Chunk, KeyframeKind},
     dictionary::Dictionary,
     pack::Location,
+    part_mark::PartMark,
     transform::Transformer,
     unpack::{Layout, Quota},
     wire::Reader,
@@ -159,6 +160,11 @@ impl ChunkDecoder {
         }
         self.next_chunk += 1;
         order.finish(&mut decoded.entries)?;
+        // A part mark is for the index, and is no entry of the game's.
+        let DecodedChunk { entries, marks, .. } = &mut decoded;
+        if marks.iter().any(|mark| PartMark::parse(mark).is_some()) {
+            entries.retain(|entry| entry.mark().is_none_or(|number| PartMark::parse(&marks[number]).is_none()));
+        }
         Ok(decoded)
     }
 

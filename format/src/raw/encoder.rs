@@ -19,13 +19,17 @@ use super::{
     dictionary::DictionaryBlock,
     entries::{Declarations, Entries, Slot},
     pack::{self, Item, LaneInput, Packer},
+    part_mark::PartMark,
     patcher::{self, Patcher},
     preamble::Preamble,
     stream::Compressor,
     transform,
     wire::Reader,
 };
-use crate::{Audience, Digest, Gap, Mark, SecretKey, limits, mark::read_mark};
+use crate::{
+    Audience, Digest, Gap, Mark, SecretKey, limits,
+    mark::{put_mark, read_mark},
+};
 
 /// A segment ends at this [`Entries::weight`] of records, which bounds a reader's memory and the work of a seek.
 const SEGMENT_WEIGHT: usize = 8 << 20;
@@ -50,6 +54,8 @@ pub struct ChunkInput<'a> {
     pub keyframe: Option<(KeyframeKind, &'a Entries)>,
     /// The chunk's records and marks.
     pub entries: &'a Entries,
+    /// A part mark to add after the entries.
+    pub part: Option<PartMark>,
 }
 
 /// An encoded chunk, which can be written to any demo of its recording.
@@ -173,7 +179,15 @@ impl ChunkEncoder {
 
         let keyframe = input.keyframe.map(|(kind, _)| kind);
         let earlier_lanes = self.lane_numbers.len();
+        let mut part_payload = Vec::new();
         let mut inputs = self.split_by_lane(input);
+        if let Some(part) = input.part {
+            put_mark(&mut part_payload, &part.to_mark());
+            // As the chunk's last entry, it changes no other entry's place. A mark has no use for a model.
+            let tick = input.last_tick;
+            let place = inputs[0].items.len() as u32;
+            inputs[0].items.push(Item { tick, code: pack::MARK, model: 0, place, rank: 0, payload: &part_payload });
+        }
         let new_audiences = self.lane_numbers.iter().filter(|(_, lane)| **lane >= earlier_lanes);
         let withheld_bytes = new_audiences.map(|(audience, _)| 1 + audience.label().len()).sum();
         let dictionary = keyframe.map_or(Ok(None), |kind| self.patch(&mut inputs[0], kind))?;

@@ -91,6 +91,11 @@ impl Chain {
         }
     }
 
+    /// The header that the chain starts from.
+    pub fn preamble(&self) -> &Preamble {
+        &self.preamble
+    }
+
     /// Continues after these whole segments as if they had been read. `dictionary` is the last one among them.
     pub fn start_after(&mut self, segments: Vec<Segment>, dictionary: Option<Dictionary>) {
         self.segments = segments;

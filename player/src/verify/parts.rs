@@ -130,8 +130,11 @@ impl MatchParts {
         let is_asked_for = is_alone && last.final_hash().is_some_and(|hash| verifier.checks.names(hash));
         let lacks_next = last.seal_reason() == Some(SealReason::SizeCap) && !is_asked_for;
         let holes = parts.windows(2).filter(|pair| pair[1].after_break);
-        let mut missing_parts: Vec<_> =
-            holes.map(|pair| pair[0].number().saturating_add(1)..=pair[1].number() - 1).collect();
+        // Pruning deletes the oldest parts first, and the names of the others show that. A later part under an earlier
+        // part's name hides it.
+        let renamed = report.later_part.filter(|later| later.number() > parts[0].number() && !is_asked_for);
+        let mut missing_parts = Vec::from_iter(renamed.map(|later| 1..=later.number() - 1));
+        missing_parts.extend(holes.map(|pair| pair[0].number().saturating_add(1)..=pair[1].number() - 1));
         if lacks_next && let Some(next) = last.number().checked_add(1) {
             missing_parts.push(next..=next);
         }
@@ -139,7 +142,7 @@ impl MatchParts {
         let lacks_between = parts.windows(2).any(|pair| pair[1].after_break || pair[0].seal_reason().is_none());
         Ok(Report {
             seal: last.final_hash().zip(last.seal_reason()),
-            lacks_parts: lacks_next || lacks_between,
+            lacks_parts: lacks_next || lacks_between || renamed.is_some(),
             missing_parts,
             parts: parts.clone(),
             ..report

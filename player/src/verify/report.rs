@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use tickreel_format::{Digest, Gap, Header, SealReason};
+use tickreel_format::{Digest, Evidence, Gap, Header, SealReason};
 
-use crate::{Check, CheckFailure, Checks, Error, Part, StrayFile, Withheld};
+use crate::{Check, CheckFailure, Checks, Error, LaterPart, Part, StrayFile, Withheld};
 
 /// A [`Report`] in one word: the first of these that applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +42,9 @@ pub struct Report {
     pub(super) header: Option<Header>,
     pub(super) ticks: Option<RangeInclusive<u64>>,
     pub(super) starts_late: bool,
+    pub(super) later_part: Option<LaterPart>,
+    pub(super) evidence: Option<Evidence>,
+    pub(super) shows_moment: bool,
     pub(super) seal: Option<(Digest, SealReason)>,
     pub(super) damage: Option<Error>,
     pub(super) gaps: Vec<Gap>,
@@ -56,16 +59,18 @@ pub struct Report {
 impl Report {
     pub(super) fn without_header(damage: Option<Error>, checks: &Checks) -> Self {
         let failure = if damage.is_some() { CheckFailure::Damaged } else { CheckFailure::NothingVouched };
-        let checks = checks.kinds().map(|kind| Check { kind, outcome: Err(failure) }).collect();
         Self {
             header: None,
             ticks: None,
             starts_late: false,
+            later_part: None,
+            evidence: checks.evidence.clone(),
+            shows_moment: false,
             seal: None,
             damage,
             gaps: Vec::new(),
             withheld: Vec::new(),
-            checks,
+            checks: checks.kinds().map(|kind| Check { kind, outcome: Err(failure) }).collect(),
             parts: Vec::new(),
             strays: Vec::new(),
             missing_parts: Vec::new(),
@@ -102,6 +107,25 @@ impl Report {
     /// have lost its front.
     pub fn starts_late(&self) -> bool {
         self.starts_late
+    }
+
+    /// Which part of its match the demo starts with, if it says that this is not the first.
+    ///
+    /// It is `None` for a match's first part and for a clip. It is also `None` where the demo does not say: in a copy
+    /// that withholds its first segment, and in a demo from before recorders marked their parts.
+    pub fn later_part(&self) -> Option<LaterPart> {
+        self.later_part
+    }
+
+    /// The evidence that the demo was checked against.
+    pub fn evidence(&self) -> Option<&Evidence> {
+        self.evidence.as_ref()
+    }
+
+    /// Whether the evidence holds, names a [moment](Evidence::moment) within its ticks, and this copy shows that moment.
+    /// Some audiences may still be [withheld](Self::withheld) there.
+    pub fn shows_moment(&self) -> bool {
+        self.shows_moment
     }
 
     /// The final hash, if there is a seal and the chunks lead to it. For a match it is the last part's.
@@ -145,13 +169,13 @@ impl Report {
     }
 
     /// Whether the match lacks something between two parts, the seal of one before the last, or the part that the
-    /// last one's seal announces.
+    /// last one's seal announces; or lacks earlier parts although its first file's name does not say so.
     pub fn lacks_parts(&self) -> bool {
         self.lacks_parts
     }
 
     /// The numbers of the parts that the match lacks, as far as file names tell. Parts before the first that was given
-    /// do not count, and after the last only the next can be known.
+    /// count only if that one is named as an earlier part than it is. After the last only the next can be known.
     pub fn missing_parts(&self) -> &[RangeInclusive<u32>] {
         &self.missing_parts
     }

@@ -2,10 +2,10 @@
 
 use super::{
     Checks, Report,
-    witness::{File, Findings, Witness},
+    witness::{File, Findings, Witness, covered_moment},
 };
 use crate::{
-    Error, absent,
+    CheckKind, Error, LaterPart, absent,
     input::Input,
     scan::{Depth, End, Scanner, Step},
 };
@@ -73,14 +73,20 @@ impl Verifier {
         let breaks = starts.filter(|start| self.findings.has_break_at(*start));
         let bounds: Vec<_> = [0].into_iter().chain(breaks).chain([segments.len()]).collect();
         let runs = || bounds.windows(2).map(|pair| &segments[pair[0]..pair[1]]);
+        let seal = files.last().and_then(|file| file.seal.as_ref());
+        let checks = witness.judge(&self.findings);
+        let evidence_holds = checks.iter().any(|check| check.kind == CheckKind::Evidence && check.outcome.is_ok());
+        let moment = self.checks.evidence.as_ref().filter(|_| evidence_holds).and_then(covered_moment);
         Report {
             header: Some(witness.preamble.header.clone()),
             ticks: absent::present_ticks(segments),
             starts_late: segments.first().is_some_and(|first| first.start_link != witness.preamble.root),
-            seal: files.last().and_then(|file| file.seal.as_ref()).map(|seal| (seal.final_hash, seal.reason)),
+            later_part: LaterPart::of(segments, seal.map(|seal| seal.reason)),
+            shows_moment: moment.is_some_and(|moment| !absent::withholds(segments, moment)),
+            seal: seal.map(|seal| (seal.final_hash, seal.reason)),
             gaps: runs().flat_map(absent::gaps).collect(),
             withheld: runs().flat_map(absent::withheld).collect(),
-            checks: witness.judge(&self.findings),
+            checks,
             ..bare
         }
     }

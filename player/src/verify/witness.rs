@@ -28,7 +28,7 @@ type Outcome = Result<Vec<RangeInclusive<u64>>, CheckFailure>;
 
 /// What the scan of the files found.
 #[derive(Default)]
-pub(super) struct Findings {
+pub(crate) struct Findings {
     /// The segments of all files, in order.
     pub segments: Vec<Segment>,
     /// One file, or the parts of a match.
@@ -36,7 +36,7 @@ pub(super) struct Findings {
     pub is_damaged: bool,
 }
 
-pub(super) struct File {
+pub(crate) struct File {
     /// Which of all the segments are in this file.
     pub segments: Range<usize>,
     /// The file's seal, if it matches the chunks.
@@ -84,7 +84,7 @@ impl Vouched {
     }
 }
 
-pub(super) struct Witness {
+pub(crate) struct Witness {
     checks: Checks,
     pub preamble: Preamble,
     /// Whether to check tags: the caller's secret key is the one that the header names, and no tag has been wrong yet.
@@ -173,6 +173,21 @@ impl Witness {
         self.wrong_tag.take()
     }
 
+    /// The ticks of these `segments`, which it has seen, that no signature covers.
+    pub fn unsigned_ticks(&self, segments: &[Segment]) -> Vec<RangeInclusive<u64>> {
+        let signed = self.signed.0.iter().filter(|ticks| !ticks.is_empty());
+        let firsts = [Some(0)].into_iter().chain(signed.clone().map(|ticks| ticks.end().checked_add(1)));
+        let lasts = signed.map(|ticks| ticks.start().checked_sub(1)).chain([Some(u64::MAX)]);
+        let between: Vec<_> = firsts.zip(lasts).filter_map(|(first, last)| Some(first?..=last?)).collect();
+        // Run by run, since the ticks that are lost at a break are not in the copy.
+        let in_run = |run: &[Segment]| {
+            let first = between.partition_point(|ticks| *ticks.end() < run[0].first_tick);
+            let end = between.partition_point(|ticks| *ticks.start() <= run[run.len() - 1].last_tick);
+            present(&between[first..end.max(first)], run)
+        };
+        segments.chunk_by(|a, b| a.end_link == b.start_link).flat_map(in_run).collect()
+    }
+
     /// The outcome of each requested check.
     pub fn judge(&self, findings: &Findings) -> Vec<Check> {
         let checks = &self.checks;
@@ -252,8 +267,7 @@ impl Witness {
             if ticks.is_empty() {
                 return Err(CheckFailure::EvidenceWithheld);
             }
-            let is_covered = |moment: &u64| evidence.ticks().is_some_and(|ticks| ticks.contains(moment));
-            let named = evidence.moment().filter(|moment| evidence.is_moment_named() && is_covered(moment));
+            let named = covered_moment(evidence).filter(|_| evidence.is_moment_named());
             if named.is_some_and(|moment| absent::withholds(&findings.segments, moment)) {
                 return Err(CheckFailure::MomentWithheld);
             }
@@ -272,6 +286,12 @@ impl Witness {
             (false, false) => CheckFailure::ShorterThanEvidence,
         })
     }
+}
+
+/// The moment that `evidence` names, if that is within its ticks. A ban can name a tick that its server no longer had,
+/// and no copy can be asked to show that.
+pub(super) fn covered_moment(evidence: &Evidence) -> Option<u64> {
+    evidence.moment().filter(|moment| evidence.ticks().is_some_and(|ticks| ticks.contains(moment)))
 }
 
 /// The parts of these rising `ranges` that the file holds, leaving out stubs.

@@ -1,8 +1,11 @@
 //! The verdict in a few words, for a viewer's badge.
 
-use tickreel_player::{Check, Error, Report, Verdict};
+use tickreel_player::{Error, Report, Verdict};
 
-use super::{Timeline, is_partly_vouched};
+use super::{
+    Timeline, is_partly_vouched, moment, parts,
+    vouching::{names, vouchers},
+};
 
 /// The state of the demo, and what vouches for it. With damage or a failed check there is only the state.
 pub fn badge(report: &Report) -> (String, Option<String>) {
@@ -14,35 +17,35 @@ pub fn badge(report: &Report) -> (String, Option<String>) {
         }
         Verdict::Failed => {
             let failed = report.checks().iter().filter(|check| check.failure().is_some());
-            return (format!("Does not match the {}", names(failed, "or")), None);
+            return (format!("Does not match the {}", names(report, failed, "or")), None);
         }
-        Verdict::Whole => "Whole",
-        Verdict::Unfinished => "Unfinished",
-        _ if report.lacks_parts() => "Next part missing",
-        _ if report.gaps().is_empty() => "Parts withheld",
-        _ if report.withheld().is_empty() => "Has gaps",
-        _ => "Gaps and parts withheld",
+        _ => state(report),
     };
-    // Of a match, a hash covers one part where a key covers all. Only a check that covers the named ticks is named.
-    let longest = report.authenticated_ticks();
-    let covers = |check: &&Check| longest.as_ref().is_none_or(|longest| check.vouched_ticks().contains(longest));
-    let mut checks = names(report.checks().iter().filter(covers), "and");
-    if checks.is_empty() {
-        checks = "checks between them".into();
-    }
-    let vouching = match longest {
-        Some(ticks) if is_partly_vouched(report) => format!("{} matches the {checks}", timeline.times(&ticks, "–")),
+    let vouching = match report.authenticated_ticks() {
+        Some(ticks) if is_partly_vouched(report) => {
+            format!("{} matches the {}", timeline.times(&ticks, "–"), vouchers(report))
+        }
         _ if is_partly_vouched(report) || report.checks().is_empty() => "not authenticated".into(),
-        _ => format!("matches the {checks}"),
+        _ => format!("matches the {}", vouchers(report)),
     };
-    (state.into(), Some(vouching))
+    (state, Some(vouching))
 }
 
-/// The names of some checks: `hash, evidence and public key`.
-fn names<'a>(checks: impl Iterator<Item = &'a Check>, conjunction: &str) -> String {
-    let names: Vec<_> = checks.map(|check| check.kind().to_string()).collect();
-    match &names[..] {
-        [most @ .., last] if !most.is_empty() => format!("{} {conjunction} {last}", most.join(", ")),
-        _ => names.concat(),
-    }
+/// The state of a demo that is intact and fails no check. If all of it is vouched for, that comes before what it lacks.
+fn state(report: &Report) -> String {
+    let is_genuine = !report.checks().is_empty() && !is_partly_vouched(report);
+    let is_cut = report.withheld().iter().any(|part| part.audience().is_none());
+    let (plain, genuine) = match report.verdict() {
+        _ if moment::is_lacking(report) => ("Lacks the ban's moment", "Genuine, lacks the ban's moment"),
+        _ if is_cut => ("Excerpt", "Genuine excerpt"),
+        Verdict::Unfinished => ("Unfinished", "Genuine, unfinished"),
+        _ if parts::lacks_start(report) => ("Start of the match missing", "Genuine, start of the match missing"),
+        Verdict::Whole => ("Whole", "Whole"),
+        _ if !report.withheld().is_empty() => ("Redacted", "Genuine, redacted"),
+        _ if report.lacks_parts() => ("Next part missing", "Genuine, next part missing"),
+        _ => ("Has gaps", "Genuine, has gaps"),
+    };
+    let state = if is_genuine { genuine } else { plain };
+    let has_unnamed_gaps = !report.gaps().is_empty() && !report.withheld().is_empty();
+    if has_unnamed_gaps { format!("{state}, has gaps") } else { state.into() }
 }

@@ -15,7 +15,10 @@ pub fn intact(report: &Report) -> Vec<String> {
     if report.parts().len() > 1 {
         return vec!["no; the list of parts says what could be read".into(), damage.to_string()];
     }
-    vec![format!("no; {} could be read", held.as_deref().unwrap_or("nothing")), damage.to_string()]
+    let is_read = |tick: &u64| report.ticks().is_some_and(|held| held.contains(tick));
+    let doubt = damage.tick().filter(is_read).map(|tick| format!(", but may be changed from tick {tick} on"));
+    let read = format!("no; {} could be read{}", held.as_deref().unwrap_or("nothing"), doubt.unwrap_or_default());
+    vec![read, damage.to_string()]
 }
 
 pub fn missing(report: &Report) -> Vec<String> {
@@ -53,10 +56,10 @@ fn early_end(report: &Report) -> Option<&'static str> {
     }
 }
 
-/// Says so if the recording began before this file does. For a clip that goes without saying.
+/// Says so if the recording began before this file does. For a clip or a later part that goes without saying.
 fn late_start(report: &Report) -> Option<&'static str> {
     match report.seal_reason() {
-        _ if !report.starts_late() => None,
+        _ if !report.starts_late() || parts::lacks_start(report) => None,
         Some(SealReason::Clip) => None,
         _ if report.parts().len() > 1 => Some("the recording began before the first of these parts does"),
         Some(_) => Some("the recording began before this file does"),

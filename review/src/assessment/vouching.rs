@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use tickreel_player::{Check, CheckFailure, CheckKind, Report};
+use tickreel_player::{Check, CheckFailure, CheckKind, Evidence, Report, SealReason};
 
-use super::Timeline;
+use super::{Timeline, parts};
 use crate::{Trust, words};
 
 /// Whether checks were made, and the demo holds a tick that none of them vouches for.
@@ -43,10 +43,40 @@ fn covers_all(checks: &[Check], report: &Report) -> bool {
     }
 }
 
+/// The checks that vouch for the longest stretch that any does: `evidence and public key`. Of a match, a hash covers one
+/// part where a key covers all, and only the key is named then.
+pub fn vouchers(report: &Report) -> String {
+    let longest = report.authenticated_ticks();
+    let covers = |check: &&Check| longest.as_ref().is_none_or(|longest| check.vouched_ticks().contains(longest));
+    let names = names(report, report.checks().iter().filter(covers), "and");
+    if names.is_empty() { "checks between them".into() } else { names }
+}
+
+/// The names of some checks: `hash, evidence and public key`.
+pub fn names<'a>(report: &Report, checks: impl Iterator<Item = &'a Check>, conjunction: &str) -> String {
+    let names: Vec<_> = checks.map(|check| name(check, report)).collect();
+    match &names[..] {
+        [most @ .., last] if !most.is_empty() => format!("{} {conjunction} {last}", most.join(", ")),
+        _ => names.concat(),
+    }
+}
+
+fn name(check: &Check, report: &Report) -> String {
+    match check.kind() {
+        CheckKind::Evidence if report.evidence().is_some_and(Evidence::is_case) => "case's evidence".into(),
+        kind => kind.to_string(),
+    }
+}
+
 /// A line for each check, which says what it vouches for or why it fails.
 pub fn lines(report: &Report, trust: &Trust) -> Vec<String> {
     if !report.checks().is_empty() {
-        return report.checks().iter().map(|check| line(check, report, trust)).collect();
+        let mut lines: Vec<_> = report.checks().iter().map(|check| line(check, report, trust)).collect();
+        if report.evidence().is_some_and(Evidence::is_case) {
+            lines
+                .push("(no server signs a case's evidence: it counts if it was filed out of an editor's reach)".into());
+        }
+        return lines;
     }
     let mut lines = vec!["by nothing: with no hash, evidence or key to check, a deliberate edit would not show".into()];
     if let Some(key) = report.header().and_then(|header| header.signer()) {
@@ -58,16 +88,18 @@ pub fn lines(report: &Report, trust: &Trust) -> Vec<String> {
 fn line(check: &Check, report: &Report, trust: &Trust) -> String {
     let timeline = Timeline::of(report);
     let kind = check.kind();
-    let filed = trust.evidence.as_ref().and_then(|evidence| evidence.ticks()).filter(|_| kind == CheckKind::Evidence);
+    let filed = report.evidence().and_then(Evidence::ticks).filter(|_| kind == CheckKind::Evidence);
     match (check.failure(), &filed) {
         (Some(failure @ CheckFailure::ShorterThanEvidence), Some(filed)) => {
-            return format!("not by the {kind}: {failure}, which is {}", timeline.span(filed));
+            let goes_on = report.seal_reason() == Some(SealReason::SizeCap) || parts::lacks_start(report);
+            let hint = if goes_on { "; the rest may be in another part of the match" } else { "" };
+            return format!("not by the {kind}: {failure}, which is {}{hint}", timeline.span(filed));
         }
         (Some(failure), _) => return format!("not by the {kind}: {failure}"),
         (None, _) => {}
     }
     let file = trust.signer_file(report).filter(|file| kind == CheckKind::PublicKey && !file.as_os_str().is_empty());
-    let who = file.map_or(kind.to_string(), |file| format!("{kind} in {}", file.display()));
+    let who = file.map_or(name(check, report), |file| format!("{kind} in {}", file.display()));
     let what = match check.vouched_ticks() {
         [] if report.parts().len() > 1 => "only a share of one tick".into(),
         [] => "the demo is empty".into(),

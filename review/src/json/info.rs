@@ -44,6 +44,7 @@ pub fn info<'a>(read: Option<(&'a Demo, &'a Contents)>) -> impl Serialize {
             .filter(|usage| usage.records > 0)
             .map(|usage| OtherChannels { records: usage.records, bytes: usage.bytes }),
         marks: Marks(read),
+        later_part: demo.and_then(Demo::later_part).map(Into::into),
         files: demo.and_then(|demo| json::Files::if_several(demo.parts(), demo.strays())),
     }
 }
@@ -67,6 +68,8 @@ struct Info<'a, F> {
     #[serde(skip_serializing_if = "Option::is_none")]
     other_channels: Option<OtherChannels>,
     marks: Marks<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    later_part: Option<json::LaterPart>,
     #[serde(flatten)]
     files: Option<json::Files>,
 }

@@ -34,6 +34,15 @@ pub fn verification(path: &Path, report: &Report) -> impl Serialize {
         withheld: json::list(report.withheld()),
         damage: report.damage().map(Into::into),
         checks: checks.collect(),
+        recording_began_earlier: report.starts_late(),
+        later_part: report.later_part().map(Into::into),
+        evidence: report.evidence().map(|evidence| EvidenceJson {
+            is_case: evidence.is_case(),
+            moment: evidence.moment(),
+            moment_named: evidence.is_moment_named(),
+            moment_shown: report.shows_moment(),
+            subject: evidence.subject().map(String::from),
+        }),
         of_match: is_match(report).then(|| MatchJson {
             files: json::Files::new(report.parts(), report.strays()),
             missing_parts: missing.collect(),
@@ -66,8 +75,22 @@ struct ReportJson<'a> {
     withheld: Vec<json::Withheld>,
     damage: Option<json::Damage>,
     checks: Vec<CheckJson>,
+    recording_began_earlier: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    later_part: Option<json::LaterPart>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    evidence: Option<EvidenceJson>,
     #[serde(flatten)]
     of_match: Option<MatchJson>,
+}
+
+#[derive(Serialize)]
+struct EvidenceJson {
+    is_case: bool,
+    moment: Option<u64>,
+    moment_named: bool,
+    moment_shown: bool,
+    subject: Option<String>,
 }
 
 #[derive(Serialize)]

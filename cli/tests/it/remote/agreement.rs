@@ -90,8 +90,8 @@ fn report_and_verify_give_the_same_verdict_players_and_maps() {
         let verified = folder.run(&format!("verify demos/match.reel {checks}"));
         let headline = verified.out.lines().next().unwrap().strip_prefix("demos/match.reel: ").unwrap();
         let colour = match verified.code {
-            Some(0) if headline.ends_with("(not checked for forgery)") => "grey",
-            Some(0) if !headline.ends_with("(only part of it is vouched for)") => "green",
+            Some(0) if headline.starts_with("intact, but not checked for forgery") => "grey",
+            Some(0) if headline.starts_with("genuine, vouched for") => "green",
             Some(0 | 3) => "amber",
             _ => "red",
         };

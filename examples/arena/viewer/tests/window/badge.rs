@@ -85,7 +85,7 @@ fn a_withheld_part_is_named_and_shaded(viewer: &Viewer) {
 
     pieces.withhold(6, true);
     viewer.open(&viewer.folder.write("copy.reel", pieces.sealed()));
-    assert_eq!(verdict(viewer), "Parts withheld · not authenticated");
+    assert_eq!(verdict(viewer), "Excerpt · not authenticated");
     let copy = track();
     assert!(copy[0] == whole[0] && copy[1] != whole[1]);
     viewer.hover(withheld);

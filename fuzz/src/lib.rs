@@ -6,7 +6,9 @@ use tickreel_format::raw::{
     block::HEAD_BYTES,
     preamble::{LEAD, Preamble},
 };
-use tickreel_player::{ChannelFilter, Checks, Demo, DemoPlayer, Edit, Entry, Error, Verdict, recover, verify};
+use tickreel_player::{
+    ChannelFilter, Checks, Demo, DemoPlayer, Edit, Entry, Error, Verdict, case_evidence, recover, verify,
+};
 
 /// A sealed demo without a key.
 pub const PLAIN: &[u8] = include_bytes!("../../tests/golden/v1/plain.reel");
@@ -60,6 +62,11 @@ pub fn exercise(bytes: Vec<u8>) {
         demo.duration(),
         demo.wall_time_of(middle).map(|time| demo.tick_at_wall_time(time)),
     ));
+    if let Ok(evidence) = case_evidence(&demo, 0..=u64::MAX, middle, None) {
+        let checked = verify(&demo, &Checks::new().evidence(evidence)).unwrap();
+        // A break can take a shared tick from what is vouched for, and that may be the only tick.
+        assert!(checked.shows_moment() || checked.damage().is_some() || !demo.gaps().is_empty(), "{checked:?}");
+    }
     let mut player = DemoPlayer::new(demo.clone());
     for target in [middle, 0, u64::MAX] {
         player.seek(target);

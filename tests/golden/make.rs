@@ -22,7 +22,7 @@ use tickreel_format::raw::{
     wire::Put,
 };
 use tickreel_host::{Config, Folder, Host, Offence};
-use tickreel_player::{Demo, Edit, SealReason, recover};
+use tickreel_player::{Demo, Edit, SealReason, case_evidence, recover};
 use tickreel_recorder::{Audience, ChannelSpec, Clip, Header, Mark, Recorder, RecorderBuilder, SecretKey, TickRate};
 use tickreel_suite::{
     golden::{mark_line, record_line},
@@ -151,6 +151,7 @@ fn main() -> Result {
     all.push(expect("snapshots", "whole", &snapshots()?, none.clone())?);
     all.push(expect("transforms", "whole", &transforms()?, none)?);
     host()?;
+    moments(&key)?;
     let entries: Vec<String> = all.iter().map(Value::to_string).collect();
     Ok(fs::write("expected.jsonl", entries.join("\n") + "\n")?)
 }
@@ -189,6 +190,49 @@ fn keyed(key: &SecretKey) -> Result<Vec<Value>> {
         expect("recovered", "unfinished", &lines, signed(&[]))?,
         json!({"demo": "damaged.reel", "verdict": "damaged"}),
     ])
+}
+
+/// A keyed match in two parts, excerpts of its first part, and each form of evidence that names a moment.
+fn moments(key: &SecretKey) -> Result {
+    fs::create_dir("moments")?;
+    let builder = builder(header(), "moments/match.reel").key(key.clone());
+    play(builder.file_time_max(Some(Duration::from_secs(8))), |_, _, _| Ok(()))?;
+    let first = Demo::open_file("moments/match.reel")?;
+    Edit::new().cut(140..=150).save(&first, "moments/with.reel")?;
+    Edit::new().cut(100..=110).save(&first, "moments/without.reel")?;
+    let case = case_evidence(&first, 100..=160, 145, Some("7"))?;
+    let ban = |tick, is_named| case.clone().for_ban(tick, is_named, Some("7"), Some(key)).to_json();
+    let files = [
+        ("case", case.to_json()),
+        ("named", ban(145, true)),
+        ("given", ban(145, false)),
+        ("beyond", ban(50, true)),
+        ("altered", ban(145, true).replace("\"tick\": 145", "\"tick\": 105")),
+        ("unsigned", ban(145, true).replace("\n    \"signature\"", "\n    \"other\"")),
+    ];
+    for (name, text) in files {
+        fs::write(format!("moments/{name}.json"), text)?;
+    }
+    let holds = |demo, evidence, moment: Value, shows: bool| {
+        let verdict = if demo == "match.reel" { "whole" } else { "incomplete" };
+        json!({"demo": demo, "evidence": evidence, "verdict": verdict, "moment": moment, "shows_moment": shows})
+    };
+    let fails = |evidence| json!({"demo": "without.reel", "evidence": evidence, "verdict": "failed"});
+    let expected = [
+        json!({"demo": "match.reel", "verdict": "whole", "later_part": null}),
+        json!({"demo": "match.part2.reel", "verdict": "whole", "later_part": [2, 100]}),
+        holds("match.reel", "case.json", json!([145, true, "7"]), true),
+        holds("match.reel", "beyond.json", json!([50, true, "7"]), false),
+        holds("with.reel", "case.json", json!([145, true, "7"]), true),
+        holds("with.reel", "named.json", json!([145, true, "7"]), true),
+        holds("with.reel", "given.json", json!([145, false, "7"]), true),
+        holds("without.reel", "given.json", json!([145, false, "7"]), false),
+        holds("without.reel", "unsigned.json", Value::Null, false),
+        fails("case.json"),
+        fails("named.json"),
+        fails("altered.json"),
+    ];
+    Ok(fs::write("moments/expected.jsonl", expected.map(|line| format!("{line}\n")).concat())?)
 }
 
 fn dictionary() -> Result<Lines> {

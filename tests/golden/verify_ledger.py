@@ -111,7 +111,7 @@ def fits(demo: Path, entry: Line) -> bool:
         return bool(hashlib.sha256(demo.read_bytes()).hexdigest() == entry["content_hash"])
     if "final_hash" in entry:
         found = Demo(demo.read_bytes())
-        withholds = any(chunk.stub or chunk.withheld for chunk in found.chunks)
+        withholds = any(chunk.is_stub or chunk.withheld for chunk in found.chunks)
         return bool(found.final.hex() == entry["final_hash"] and not withholds)
     return True
 

@@ -1,11 +1,11 @@
 //! What released versions have stored opens whole. The files are never made again: if a test here fails, fix the code.
 
-use std::fs;
+use std::{fs, path::PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tickreel_format::raw::chain::Hasher;
 use tickreel_host::{Config, Folder, verify_ledger};
-use tickreel_player::{Checks, Demo, Edit, Entry, Evidence, PartSource, PublicKey, SecretKey, verify_match};
+use tickreel_player::{Checks, Demo, Edit, Entry, Evidence, PartSource, PublicKey, SecretKey, verify, verify_match};
 use tickreel_suite::golden::{facts, mark_line, path, record_line};
 
 use crate::forge::Pieces;
@@ -107,5 +107,38 @@ fn the_test_vectors_in_the_specification_are_true() {
     let all = hashes.iter().chain(&more).map(ToString::to_string);
     for value in all.chain([hex(&read("empty.reel")), public_key().to_string(), hex(tag)]) {
         assert!(page.contains(&value), "{value}");
+    }
+}
+
+/// Each line of a later set's expectations, with the path of the set's folder.
+fn expectations(set: &str) -> impl Iterator<Item = (PathBuf, Value)> {
+    let folder = path("../v2").join(set);
+    let all = fs::read_to_string(folder.join("expected.jsonl")).unwrap();
+    let lines: Vec<Value> = all.lines().map(|line| line.parse().unwrap()).collect();
+    assert!(lines.len() > 10);
+    lines.into_iter().map(move |line| (folder.clone(), line))
+}
+
+#[test]
+fn moments_part_marks_and_the_edges_of_the_rules_are_read_as_the_specification_says() {
+    for (folder, expected) in expectations("moments").chain(expectations("edges")) {
+        let file = |field: &str| expected[field].as_str().map(|name| fs::read(folder.join(name)).unwrap());
+        let evidence = file("evidence").map(|file| Evidence::parse(file).unwrap());
+        let checks = evidence.clone().map_or(Checks::new(), |evidence| Checks::new().evidence(evidence));
+        let Ok(report) = verify(&file("demo").unwrap(), &checks) else {
+            assert_eq!(expected["verdict"], "refused", "{expected}");
+            continue;
+        };
+        let moment =
+            |evidence: Evidence| Some(json!([evidence.moment()?, evidence.is_moment_named(), evidence.subject()]));
+        let found = json!({
+            "verdict": report.verdict().name(),
+            "later_part": report.later_part().map(|part| (part.number(), part.match_first_tick())),
+            "moment": evidence.and_then(moment),
+            "shows_moment": report.shows_moment(),
+        });
+        for (fact, value) in found.as_object().unwrap() {
+            assert!(expected.get(fact).is_none_or(|expected| expected == value), "{expected}: {fact} is {value}");
+        }
     }
 }

@@ -11,7 +11,7 @@ fn a_whole_demo_is_0_and_says_what_vouches_for_it() {
     let hash = evidence.json()["final_hash"].as_str().unwrap().to_owned();
     folder.write("evidence.json", evidence.out);
 
-    folder.run("verify a.reel").quiet().prints("a.reel: whole").prints("by nothing").prints(&hash);
+    folder.run("verify a.reel").quiet().prints("; whole: nothing is missing").prints("by nothing").prints(&hash);
     assert_eq!(folder.run("verify a.reel --json").quiet().json()["authenticated_ticks"], json!(null));
     let checked = format!("verify a.reel --expect {} --evidence evidence.json", hash.to_uppercase());
     folder.run(&checked).quiet().prints("by the hash: 0:00 to 1:39").prints("by the evidence: 0:00 to 1:39");

@@ -34,7 +34,7 @@ fn it_shows_what_is_public_and_readable_unless_an_audience_is_named() {
         json!({"tick": 18, "channel": "chat", "text": "é".repeat(100_000)}),
     ];
     let evidence = folder.record("a.reel", lines.map(|line| format!("{line}\n")).concat()).quiet().json();
-    folder.run("report a.reel -o a.html").quiet().prints("a.reel: whole");
+    folder.run("report a.reel -o a.html").quiet().prints("; whole: nothing is missing");
     let public = page(&folder, "a.html");
     let shown = ["0:01.5", "good game", "[4711]", "[1,2]", "aim snap (acct-7)", "98000 more characters"];
     assert_holds(&public, &shown, &["keyframe part", "voice", "whispers", "psst", "watch him", "Staff", "hunter2"]);
@@ -146,7 +146,7 @@ fn the_verdict_is_green_only_if_all_of_the_demo_is_vouched_for() {
     for (name, evidence, tone) in [("part", receipt.wait().unwrap(), "partial"), ("all", all, "good")] {
         folder.write(name, serde_json::to_string(&evidence).unwrap());
         folder.run(&format!("report a.reel --evidence {name} -o {name}.html")).quiet();
-        assert_holds(&page(&folder, &format!("{name}.html")), &[&format!("verdict {tone}\">\n<h2>whole")], &[]);
+        assert_holds(&page(&folder, &format!("{name}.html")), &[&format!("verdict {tone}\">\n<h2>"), "; whole: "], &[]);
     }
 }
 
@@ -159,8 +159,8 @@ fn a_bad_verdict_is_written_too_and_nothing_is_overwritten() {
     for (args, code, words) in [
         ("damaged.reel", 1, &["<h2>damaged at 0:", "line 5<", "may stop early"][..]),
         ("whole.reel --public-key key.pub", 1, &["<h2>failed: unsigned", "not vouched for"]),
-        ("cut.reel", 0, &["<h2>unfinished"]),
-        ("headless.reel", 0, &["<h2>unfinished"]),
+        ("cut.reel", 0, &["; unfinished: the recording breaks off"]),
+        ("headless.reel", 0, &["; unfinished: the recording breaks off"]),
     ] {
         folder.run(&format!("report {args} -o a.html")).exits(code);
         assert_holds(&page(&folder, "a.html"), words, &[]);

@@ -40,9 +40,9 @@ fn a_copy_without_the_moment_never_reads_like_one_with_it() {
     assert!(!run.prints("the player with the id 7").out.contains('\u{1b}'));
 
     let report = folder.run("verify without.reel --evidence given.json --json").exits(3).json();
-    let named = json!({"is_case": false, "moment": 420, "moment_named": false, "moment_shown": false, "subject": "7"});
-    assert_eq!(report["evidence"], named);
-    assert_eq!(folder.run("verify with.reel --evidence given.json --json").json()["evidence"]["moment_shown"], true);
+    let named = json!({"is_case": false, "tick": 420, "named": false, "shown": false, "subject": "7"});
+    assert_eq!(report["moment"], named);
+    assert_eq!(folder.run("verify with.reel --evidence given.json --json").json()["moment"]["shown"], true);
     let report = folder.run("verify without.reel --evidence named.json --json").json();
     assert_eq!(report["checks"][0]["failure"], "moment_withheld");
 

@@ -36,7 +36,7 @@ fn the_first_line_tells_the_cases_apart_without_jargon() {
         ("short.reel --public-key key.pub", 3, "genuine for 0:00 to 0:"),
         ("part.reel --public-key key.pub", 3, "genuine, vouched for by the public key; left out: the time before and"),
         ("part.reel --evidence signed.json", 3, "genuine, vouched for by the evidence; the evidence names no moment"),
-        ("gap.reel", 3, "intact, but not checked for forgery; it has gaps"),
+        ("gap.reel", 3, "intact, but not checked for forgery; incomplete: it has gaps"),
         ("damaged.reel", 1, "damaged at 0:"),
         ("short.reel --evidence signed.json", 1, "failed: shorter than the evidence"),
         ("signed.reel --public-key old.pub", 1, "failed: wrong key"),
@@ -70,7 +70,7 @@ fn a_copy_says_how_much_was_cut_off_and_sums_up_an_audience() {
     folder.run("verify part.reel --evidence a.json").exits(3).prints("only part of what was filed (ticks 0 to 999)");
     folder.run("redact a.reel -o public.reel").exits(0);
     let public = folder.run("verify public.reel").exits(3).prints("5 stretches within 0:00 to 1:29");
-    assert_eq!(public.out.matches("staff").count(), 1);
+    assert_eq!(public.out.matches("is withheld").count(), 1);
 }
 
 #[test]

@@ -48,7 +48,7 @@ fn completeness(report: &Report) -> Vec<String> {
         clauses.push(format!("unfinished: the recording breaks off {}", break_place(report)));
     }
     if !report.gaps().is_empty() {
-        clauses.push("it has gaps where records were lost".into());
+        clauses.push("incomplete: it has gaps where records were lost".into());
     }
     if clauses.is_empty() {
         let scope = match (report.parts().len(), report.seal_reason()) {

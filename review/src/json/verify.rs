@@ -36,12 +36,14 @@ pub fn verification(path: &Path, report: &Report) -> impl Serialize {
         checks: checks.collect(),
         recording_began_earlier: report.starts_late(),
         later_part: report.later_part().map(Into::into),
-        evidence: report.evidence().map(|evidence| EvidenceJson {
-            is_case: evidence.is_case(),
-            moment: evidence.moment(),
-            moment_named: evidence.is_moment_named(),
-            moment_shown: report.shows_moment(),
-            subject: evidence.subject().map(String::from),
+        moment: report.evidence().and_then(|evidence| {
+            Some(MomentJson {
+                tick: evidence.moment()?,
+                named: evidence.is_moment_named(),
+                shown: report.shows_moment(),
+                subject: evidence.subject().map(String::from),
+                is_case: evidence.is_case(),
+            })
         }),
         of_match: is_match(report).then(|| MatchJson {
             files: json::Files::new(report.parts(), report.strays()),
@@ -75,22 +77,23 @@ struct ReportJson<'a> {
     withheld: Vec<json::Withheld>,
     damage: Option<json::Damage>,
     checks: Vec<CheckJson>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     recording_began_earlier: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     later_part: Option<json::LaterPart>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    evidence: Option<EvidenceJson>,
+    moment: Option<MomentJson>,
     #[serde(flatten)]
     of_match: Option<MatchJson>,
 }
 
 #[derive(Serialize)]
-struct EvidenceJson {
-    is_case: bool,
-    moment: Option<u64>,
-    moment_named: bool,
-    moment_shown: bool,
+struct MomentJson {
+    tick: u64,
+    named: bool,
+    shown: bool,
     subject: Option<String>,
+    is_case: bool,
 }
 
 #[derive(Serialize)]

@@ -226,7 +226,6 @@ impl Folder {
     ///
     /// It writes an evidence file for each exhibit that has evidence and no such file yet, and notes that in `case`. It
     /// does not read the journal, so a wave of bans costs the same in a folder of any age.
-    #[allow(dead_code)]
     pub(crate) fn enter_case(&self, case: &mut NewCase) -> Result<(), Error> {
         let _lock = self.lock()?;
         self.enter_case_locked(case)

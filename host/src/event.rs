@@ -3,19 +3,21 @@
 use std::{
     collections::{HashMap, VecDeque},
     fmt,
+    mem::{Discriminant, discriminant},
+    panic::Location,
     path::PathBuf,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
 use tickreel_player::printable;
-use tickreel_recorder::Evidence;
+use tickreel_recorder::{Evidence, Notice};
 
-use crate::SavedClip;
+use crate::{Receipt, SavedClip};
 
 /// How many events are kept. Past this the oldest is dropped, so a game need not take them.
 const EVENTS_MAX: usize = 4096;
-/// Trouble of one kind is reported at most once in this time.
+/// The same trouble is reported at most once in this time.
 pub(crate) const QUIET_TIME: Duration = Duration::from_secs(60);
 
 /// What sort of trouble a [`HostEvent::Trouble`] is.
@@ -59,6 +61,8 @@ impl Trouble {
 pub enum HostEvent {
     /// A clip has its [`result`](SavedClip::result), good or bad.
     Clip(SavedClip),
+    /// A receipt has its [`result`](Receipt::result).
+    Receipt(Receipt),
     /// A match file, or a part of one, is sealed and synced.
     MatchSealed(Box<Evidence>),
     /// A hold is in place that the console asked for, or that stands in for an offence's failed clip.
@@ -75,7 +79,7 @@ pub enum HostEvent {
         /// The hold's name.
         name: String,
     },
-    /// Something is wrong. Repeats of a kind within a minute are counted into one later event.
+    /// Something is wrong. Repeats within a minute are counted into one later event.
     #[non_exhaustive]
     Trouble {
         /// What sort of trouble it is.
@@ -107,10 +111,22 @@ impl fmt::Display for HostEvent {
         };
         f.write_str(&printable(&match self {
             Self::Clip(clip) => match (clip.result(), clip.hold()) {
-                (Some(Ok(evidence)), Some(hold)) => format!("{}, and held as \"{hold}\"", sealed(&evidence)),
+                (Some(Ok(evidence)), Some(hold)) => {
+                    let file = match evidence.final_hash() {
+                        Some(_) => sealed(&evidence),
+                        None => "the evidence is in the match's files".into(),
+                    };
+                    let shortfall = clip.shortfall().map(|shortfall| format!("; {shortfall}")).unwrap_or_default();
+                    format!("{file}, and held as \"{hold}\"{shortfall}")
+                }
                 (Some(Ok(evidence)), None) => sealed(&evidence),
                 (Some(Err(error)), _) => format!("the clip \"{}\" was not saved: {error}", clip.label()),
                 (None, _) => format!("the clip \"{}\" is being saved", clip.label()),
+            },
+            Self::Receipt(receipt) => match receipt.result() {
+                Some(Ok(evidence)) => format!("a receipt: {}", serde_json::to_string(&evidence).unwrap_or_default()),
+                Some(Err(error)) => format!("no receipt can be given: {error}"),
+                None => "a receipt is on its way".into(),
             },
             Self::MatchSealed(evidence) => sealed(evidence),
             Self::Held { name, demos } => format!("the hold \"{name}\" now protects {} more demo(s)", demos.len()),
@@ -136,10 +152,25 @@ pub(crate) struct Reporter {
 #[derive(Default)]
 struct State {
     events: VecDeque<HostEvent>,
-    quiet: HashMap<Trouble, Quiet>,
+    quiet: HashMap<Topic, Quiet>,
 }
 
-/// The time after a report during which more trouble of that kind is only counted.
+/// What tells a repeat from other trouble, which must not be hidden behind it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Topic {
+    /// The place in the host's code that reports it.
+    Place(Trouble, &'static Location<'static>),
+    Notice(Trouble, Discriminant<Notice>),
+}
+
+impl Topic {
+    fn kind(self) -> Trouble {
+        let (Self::Place(kind, _) | Self::Notice(kind, _)) = self;
+        kind
+    }
+}
+
+/// The time after a report during which more of the same trouble is only counted.
 struct Quiet {
     since: Duration,
     /// How many repeats were not reported, and the message of the last one.
@@ -174,39 +205,46 @@ impl Reporter {
         events.push_back(event);
     }
 
-    /// Reports trouble at once, however recently that kind was reported.
+    /// Reports trouble at once, however recently the same was reported.
     pub fn alarm(&self, kind: Trouble, message: impl fmt::Display) {
         self.tell(HostEvent::Trouble { kind, message: printable(&message.to_string()).into_owned() });
     }
 
     /// Reports trouble that may repeat. Repeats within the quiet time are only counted.
+    #[track_caller]
     pub fn trouble(&self, kind: Trouble, message: impl fmt::Display) {
-        self.trouble_at((self.time)(), kind, message.to_string());
+        self.report_or_count(Topic::Place(kind, Location::caller()), message.to_string());
     }
 
-    fn trouble_at(&self, now: Duration, kind: Trouble, message: String) {
+    /// Reports a notice of the recorder's as [`trouble`](Self::trouble) does.
+    pub fn notice(&self, kind: Trouble, notice: &Notice) {
+        self.report_or_count(Topic::Notice(kind, discriminant(notice)), notice.to_string());
+    }
+
+    fn report_or_count(&self, topic: Topic, message: String) {
+        let now = (self.time)();
         self.flush(Some(now));
         let mut state = self.state();
-        if let Some(quiet) = state.quiet.get_mut(&kind) {
+        if let Some(quiet) = state.quiet.get_mut(&topic) {
             quiet.suppressed = Some((quiet.suppressed.as_ref().map_or(1, |(count, _)| count + 1), message));
             return;
         }
-        state.quiet.insert(kind, Quiet { since: now, suppressed: None });
+        state.quiet.insert(topic, Quiet { since: now, suppressed: None });
         drop(state);
-        self.alarm(kind, message);
+        self.alarm(topic.kind(), message);
     }
 
     /// Reports the counted repeats whose quiet time is over at `now` or, with `None`, all of them.
     pub fn flush(&self, now: Option<Duration>) {
         let mut due = Vec::new();
-        self.state().quiet.retain(|kind, quiet| {
+        self.state().quiet.retain(|topic, quiet| {
             if now.is_some_and(|now| now < quiet.since + QUIET_TIME) {
                 return true;
             }
             quiet.since = now.unwrap_or(quiet.since);
             let Some(suppressed) = quiet.suppressed.take() else { return false };
             // Reporting the count starts another quiet time.
-            due.push((*kind, suppressed));
+            due.push((topic.kind(), suppressed));
             true
         });
         for (kind, (count, last)) in due {
@@ -217,15 +255,20 @@ impl Reporter {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+
     use super::*;
 
     #[test]
-    fn repeats_are_counted_into_one_line_a_minute() {
-        let (reporter, start) = (Reporter::new(|| Duration::ZERO), Duration::from_secs(5));
+    fn repeats_are_counted_into_one_line_a_minute_and_hide_no_other_trouble() {
+        let seconds = Arc::new(AtomicU64::new(0));
+        let time = seconds.clone();
+        let reporter = Reporter::new(move || Duration::from_secs(time.load(SeqCst)));
         for second in 0..150 {
-            reporter.trouble_at(start + Duration::from_secs(second), Trouble::Loss, format!("lost\n{second}"));
+            seconds.store(second, SeqCst);
+            reporter.trouble(Trouble::Loss, format_args!("lost\n{second}"));
         }
-        reporter.trouble_at(start + Duration::from_secs(150), Trouble::Folder, "other".into());
+        reporter.trouble(Trouble::Loss, "other");
         reporter.flush(None);
         let told: Vec<String> = std::iter::from_fn(|| reporter.next_event()).map(|event| event.to_string()).collect();
         let repeat = |last: u64, count: u64| format!(r"lost\n{last} (the last of {count} more like it)");

@@ -16,6 +16,7 @@ mod clips;
 mod console;
 mod counter;
 mod coverage;
+mod history;
 mod holds;
 mod losses;
 mod match_file;
@@ -25,6 +26,7 @@ mod matches;
 mod model;
 mod parts;
 mod people;
+mod receipts;
 mod recording;
 mod roster;
 mod saving;
@@ -122,7 +124,7 @@ impl Host {
         Some(&self.service.as_ref()?.recording.as_ref()?.recorder)
     }
 
-    /// The recorder, for what the host does not offer, such as a receipt. Leave its ticks, its match file and its
+    /// The recorder, for what the host does not offer, such as a clip in memory. Leave its ticks, its match file and its
     /// notices to the host.
     #[inline]
     pub fn recorder_mut(&mut self) -> Option<&mut Recorder> {

@@ -16,6 +16,7 @@ mod feed;
 mod fields;
 mod import;
 mod keyframes;
+mod leap;
 mod loss;
 mod parse;
 mod queue;

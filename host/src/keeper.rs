@@ -1,6 +1,7 @@
 //! The keeper does all of a host's work on its folder in the background, so that the game's thread never touches a disk.
 //! This is the game's end of it.
 
+mod offences;
 mod worker;
 
 use std::{
@@ -15,7 +16,7 @@ use tickreel_recorder::{Evidence, Storage, StorageFile};
 
 pub(crate) use self::worker::Worker;
 use crate::{
-    Folder, Listing, SavedClip,
+    Error, Folder, Listing, SavedClip,
     event::Reporter,
     folder::{FolderStorage, Sweeper},
     runtime::Runtime,
@@ -25,20 +26,21 @@ use crate::{
 const JOBS_MAX: usize = 2048;
 
 pub(crate) enum Job {
-    /// Writes an offence's evidence beside its clip, and gives the clip its result.
+    /// Writes an offence's evidence beside its clip, enters its case, and gives the clip its result.
     File(SavedClip, Box<Evidence>),
+    /// Does the same with the match's files in place of a clip, or answers why that is not possible.
+    FindInMatch(SavedClip, Sender<Error>),
+    /// Enters the case of an offence that got no evidence.
+    EnterFailure(SavedClip),
     /// Holds every part of a demo's match, for a person who asked.
     Hold(String, PathBuf),
-    /// Holds the parts that these match files have so far, for a person who asked.
-    HoldMatch {
-        name: String,
-        first_parts: Vec<PathBuf>,
-    },
-    /// Holds those of the parts that still exist, in place of a failed clip, and answers whether that worked.
+    /// Holds those of the parts that still exist, and all parts so far of the match files with these first parts. It
+    /// answers with what it has held, or with `None` if that failed.
     HoldParts {
         name: String,
         parts: Vec<PathBuf>,
-        done: Sender<bool>,
+        match_files: Vec<PathBuf>,
+        done: Sender<Option<Vec<PathBuf>>>,
     },
     Release(String),
     /// Closes a part that was kept open for a ban.

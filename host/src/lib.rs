@@ -41,6 +41,8 @@ pub mod jsonl;
 mod keeper;
 mod ledger;
 mod names;
+mod offence;
+mod receipt;
 mod runtime;
 mod saved;
 mod units;
@@ -56,7 +58,9 @@ pub use folder::{Deletion, DeletionReason, Folder, Hold, HoldChange, Listing, St
 pub use host::{Host, HostBuilder};
 pub use journal::Attribution;
 pub use ledger::{LedgerReport, NotedDeletion, committed_ledger_bytes, verify_ledger, verify_ledgers};
-pub use saved::{Offence, SavedClip};
+pub use offence::Offence;
+pub use receipt::Receipt;
+pub use saved::SavedClip;
 pub use tickreel_recorder::{
     Audience, ChannelId, ChannelSpec, Clip, Digest, Evidence, Header, Keyframe, Mark, PublicKey, Recorder, TickRate,
 };

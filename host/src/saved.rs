@@ -1,68 +1,14 @@
-//! An offence to keep evidence of, and the handle to a clip that is being saved.
+//! The handle to a clip that is being saved.
 
 use std::{
     path::{Path, PathBuf},
     sync::{Arc, Condvar, Mutex, OnceLock, PoisonError},
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
-use tickreel_recorder::Evidence;
+use tickreel_recorder::{Evidence, SecretKey};
 
-use crate::Error;
-
-/// A ban, kick or report, for [`Host::save_evidence`](crate::Host::save_evidence).
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Offence {
-    pub(crate) kind: String,
-    pub(crate) hold: String,
-    pub(crate) subject: String,
-    pub(crate) reason: String,
-    pub(crate) before: Option<Duration>,
-    /// Whether the mark with the hold and the subject is for `staff` too.
-    pub(crate) is_private: bool,
-}
-
-impl Offence {
-    /// An offence of any `kind`, such as `report`, which becomes the kind of its mark. `hold` names the hold on its
-    /// clip: give the id of the punishment record.
-    pub fn new(kind: &str, hold: &str) -> Self {
-        Self {
-            kind: kind.into(),
-            hold: hold.into(),
-            subject: String::new(),
-            reason: String::new(),
-            before: None,
-            is_private: false,
-        }
-    }
-
-    /// An offence of the kind `ban`, whose clip is held under the name `hold`.
-    pub fn ban(hold: &str) -> Self {
-        Self::new("ban", hold)
-    }
-
-    /// An offence of the kind `kick`, whose clip is held under the name `hold`.
-    pub fn kick(hold: &str) -> Self {
-        Self::new("kick", hold)
-    }
-
-    /// Sets whom the offence concerns, such as an account id. The subject goes into a public mark.
-    pub fn with_subject(self, subject: &str) -> Self {
-        Self { subject: subject.into(), ..self }
-    }
-
-    /// Sets the reason. It goes into a mark for the audience `staff`, since it may name a reporter or reveal how a
-    /// cheat was detected.
-    pub fn with_reason(self, reason: &str) -> Self {
-        Self { reason: reason.into(), ..self }
-    }
-
-    /// Makes the clip reach back this far, in place of the setting `clip_seconds`.
-    pub fn with_last(self, time: Duration) -> Self {
-        Self { before: Some(time), ..self }
-    }
-}
+use crate::{Error, offence::Facts};
 
 /// A clip that is being saved. Clones share it, across threads too, and dropping it cancels nothing.
 #[derive(Clone, Debug)]
@@ -72,6 +18,11 @@ pub struct SavedClip(Arc<Inner>);
 struct Inner {
     label: String,
     is_evidence: bool,
+    /// What is known of the offence, unless the clip was refused at once.
+    facts: OnceLock<Facts>,
+    /// The clock time of the offence.
+    time: OnceLock<SystemTime>,
+    shortfall: OnceLock<String>,
     /// Kept outside the lock, so that the tick thread can read the result without waiting.
     result: OnceLock<Result<Evidence, Error>>,
     evidence_file: OnceLock<PathBuf>,
@@ -85,6 +36,9 @@ impl SavedClip {
         Self(Arc::new(Inner {
             label: label.into(),
             is_evidence,
+            facts: OnceLock::new(),
+            time: OnceLock::new(),
+            shortfall: OnceLock::new(),
             result,
             evidence_file,
             lock: Mutex::new(()),
@@ -119,6 +73,41 @@ impl SavedClip {
     /// Where a copy of the evidence was written, once the clip has its result. Only an offence's clip has such a copy.
     pub fn evidence_file(&self) -> Option<&Path> {
         self.0.evidence_file.get().map(PathBuf::as_path)
+    }
+
+    /// A sentence that says what the evidence lacks, if it has less than was asked for. It is set before the result.
+    pub fn shortfall(&self) -> Option<&str> {
+        self.0.shortfall.get().map(String::as_str)
+    }
+
+    /// Only the first shortfall counts.
+    pub(crate) fn set_shortfall(&self, shortfall: String) {
+        let _ = self.0.shortfall.set(shortfall);
+    }
+
+    /// Makes a stretch's evidence that of the offence, and notes what it lacks.
+    pub(crate) fn complete(&self, facts: &Facts, evidence: Evidence, key: Option<&SecretKey>) -> Evidence {
+        if let Some(shortfall) = evidence.ticks().and_then(|ticks| facts.shortfall(&ticks)) {
+            self.set_shortfall(shortfall);
+        }
+        facts.name_in(evidence, key)
+    }
+
+    pub(crate) fn facts(&self) -> Option<&Facts> {
+        self.0.facts.get()
+    }
+
+    pub(crate) fn set_facts(&self, facts: Facts) {
+        let _ = self.0.facts.set(facts);
+    }
+
+    /// The clock time of the offence, if it is known.
+    pub(crate) fn time(&self) -> Option<SystemTime> {
+        self.0.time.get().copied()
+    }
+
+    pub(crate) fn set_time(&self, time: SystemTime) {
+        let _ = self.0.time.set(time);
     }
 
     /// Sets the result, unless there is one already. Returns whether this call set it.

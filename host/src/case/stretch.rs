@@ -194,7 +194,6 @@ impl Folder {
     ///
     /// It fails with [`ErrorKind::NotFound`], and holds nothing, if no match file has `moment` on the disk. Follow it with
     /// [`enter_case`](Self::enter_case), which enters the hold in the journal.
-    #[allow(dead_code)]
     pub(crate) fn hold_stretch(
         &self,
         name: &str,

@@ -45,6 +45,17 @@ pub(crate) struct Swept {
     pub listing: Listing,
 }
 
+impl Swept {
+    /// The oldest demo that a hard link has saved from deletion, while a newer one was deleted for room in its place.
+    pub fn passed_over(&self) -> Option<&StoredDemo> {
+        let is_for_room =
+            |deletion: &&Deletion| deletion.reason() == DeletionReason::FreeSpace && deletion.error().is_none();
+        let newest = self.deletions.iter().rfind(is_for_room)?.demo();
+        let is_linked = |demo: &&StoredDemo| demo.freeable_bytes.is_none() && demo.subfolder == newest.subfolder;
+        self.listing.deletable().find(is_linked).filter(|kept| kept.modified() <= newest.modified())
+    }
+}
+
 impl Sweeper {
     pub fn new(folder: &Folder, disks: impl Disks + Send + 'static) -> Self {
         let deleter = Deleter { folder: folder.clone(), disks: Box::new(disks), unstored: Vec::new() };

@@ -175,6 +175,16 @@ impl Folder {
         Ok(names)
     }
 
+    /// The offences' clips that this server was still saving when it last stopped.
+    pub(crate) fn interrupted_evidence(&self) -> Vec<PathBuf> {
+        let is_ours = |name: &String| names::parse(name).is_some_and(|name| name.server == self.config.server());
+        let closed = self.markers().unwrap_or_default().into_iter().filter(is_ours).filter(|name| !self.is_live(name));
+        let clips = closed.map(|name| self.subfolder(Subfolder::Evidence).join(name));
+        clips
+            .filter(|clip| clip.metadata().is_ok_and(|file| file.len() > 0) && !clip.with_extension("json").exists())
+            .collect()
+    }
+
     /// Whether a server has this demo open. True on I/O errors, so that the demo is never deleted.
     pub(crate) fn is_live(&self, name: &str) -> bool {
         match File::open(self.root.join(WRITING).join(name))

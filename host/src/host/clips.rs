@@ -2,15 +2,16 @@
 
 use std::time::Duration;
 
+use crossbeam_channel::{Receiver, bounded};
 use tickreel_recorder::{Clip, Evidence, Pending, Recorder};
 
 use super::{
     Site,
-    holds::{Holds, StandIn},
-    recording::Recording,
+    holds::{Holds, WaitingHold},
+    recording::{Ended, Recording},
     time::{Deadline, Now},
 };
-use crate::{Error, ErrorKind, HostEvent, SavedClip, config::Key, keeper::Job, names::Subfolder};
+use crate::{Error, ErrorKind, HostEvent, SavedClip, Trouble, config::Key, keeper::Job, names::Subfolder};
 
 /// Clips that can be under way at once, as in a wave of bans.
 const CLIPS_MAX: usize = 1024;
@@ -26,6 +27,7 @@ pub(super) struct Clips(Vec<Request>);
 /// What clips are saved with.
 pub(super) struct Tools<'a> {
     pub recording: Option<&'a mut Recording>,
+    pub ended: &'a [Ended],
     pub site: &'a mut Site,
     pub holds: &'a mut Holds,
     pub now: Now,
@@ -33,16 +35,18 @@ pub(super) struct Tools<'a> {
 
 struct Request {
     clip: SavedClip,
-    /// The tick that it was asked for on.
+    /// The tick of the offence or, for a plain clip, the one that it was asked for on.
     tick: u64,
     before: Duration,
     after: Duration,
     /// When its post-roll is over in real time.
     post_roll_end: Duration,
     /// An offence's hold on the match, until the clip's first failure calls for it.
-    stand_in: Option<StandIn>,
+    stand_in: Option<WaitingHold>,
     /// The waits before the tries that are left.
     retry_times: &'static [Duration],
+    /// Whether the match's files may still be tried as an offence's evidence, in place of a clip.
+    may_use_match: bool,
     state: State,
 }
 
@@ -55,6 +59,11 @@ enum State {
     Sealing(String, Pending<Evidence>),
     /// Waits for its next try, after this error.
     Resting(Deadline, Error),
+    /// Waits for the match's files to have the offence and its post-roll.
+    AwaitingMatch,
+    /// The keeper looks for the offence in the match's files. It gives the clip its result, or answers with an error.
+    /// The clip's own error is kept, if it had one.
+    Searching(Receiver<Error>, Option<Error>),
     /// Is sealed and held. The keeper writes its evidence file, and then gives it its result.
     Filing(Box<Evidence>),
     /// Has its result.
@@ -96,29 +105,37 @@ impl Clips {
         }
     }
 
-    /// Begins to save the time `before` the current tick, or else `clip_seconds`.
-    pub fn request(&mut self, clip: &SavedClip, before: Option<Duration>, tools: &mut Tools<'_>) {
-        let (Some(recording), Some(tick)) = (&mut tools.recording, tools.now.tick) else {
+    /// Begins to save the time `before` the clip's offence or, if it has none, before the current tick.
+    pub fn request(&mut self, clip: &SavedClip, before: Duration, tools: &mut Tools<'_>) {
+        let (Some(recording), Some(now)) = (&mut tools.recording, tools.now.tick) else {
             return conclude(clip, Err(refusal("nothing has been recorded yet")), tools.site);
         };
-        let config = tools.site.config();
-        let before = before.unwrap_or(config.seconds(Key::ClipSeconds));
-        let after = if clip.hold().is_some() { config.seconds(Key::PostRollSeconds) } else { Duration::ZERO };
-        let first_tick = tick.saturating_sub(tools.now.rate.ticks_in(before));
+        let (facts, config) = (clip.facts(), tools.site.config());
+        let tick = facts.map_or(now, |facts| facts.tick);
+        let after = if facts.is_some() { config.seconds(Key::PostRollSeconds) } else { Duration::ZERO };
+        // The match's files are the better source for an earlier moment whose lead-up has left the ring.
+        let prefers_match = facts.is_some_and(|facts| {
+            facts.is_named && recording.ring_start(config).is_none_or(|start| start > *facts.wanted_ticks.start())
+        });
         let mut request = Request {
             clip: clip.clone(),
             tick,
             before,
             after,
-            post_roll_end: tools.now.time + after,
-            stand_in: clip.hold().map(|name| StandIn::new(name, &recording.coverage, first_tick, tick)),
-            retry_times: if clip.hold().is_some() { &RETRY_TIMES } else { &[] },
-            state: State::Queued,
+            post_roll_end: tools.now.time + after.saturating_sub(tools.now.rate.duration_of(now - tick)),
+            stand_in: facts.map(|facts| {
+                WaitingHold::on_ticks(clip.label(), &recording.coverage, *facts.wanted_ticks.start()..=facts.tick)
+            }),
+            retry_times: if facts.is_some() { &RETRY_TIMES } else { &[] },
+            may_use_match: facts.is_some(),
+            state: if prefers_match { State::AwaitingMatch } else { State::Queued },
         };
-        if self.len() == CLIPS_MAX {
+        if self.len() >= CLIPS_MAX {
+            request.may_use_match = false;
             return request.fail(refusal("too many clips are being saved already"), tools);
         }
         recording.repeat_people(&tools.site.reporter);
+        request.follow(tools);
         self.0.push(request);
         self.start_queued(tools);
     }
@@ -136,8 +153,10 @@ impl Clips {
     pub fn recording_ends(&mut self, tools: &mut Tools<'_>) {
         for request in &mut self.0 {
             request.retry_times = &[];
-            if let State::Resting(_, error) = &request.state {
-                request.try_again(error.clone(), tools);
+            match &request.state {
+                State::Resting(_, error) => request.try_again(error.clone(), tools),
+                State::AwaitingMatch if request.is_in_ring(tools) => request.state = State::Queued,
+                _ => {}
             }
         }
         self.start_queued(tools);
@@ -157,11 +176,12 @@ impl Clips {
     /// Gives the clips that are left their results, since the process is about to end.
     pub fn give_up(&mut self, site: &Site) {
         for request in self.0.drain(..) {
-            let result = match request.state {
-                State::Filing(evidence) => Ok(*evidence),
-                _ => Err(Error::new(ErrorKind::Io, "the disk did not answer before the host shut down")),
-            };
-            conclude(&request.clip, result, site);
+            if let State::Filing(evidence) = request.state {
+                conclude_without_keeper(&request.clip, *evidence, site);
+            } else {
+                let error = Error::new(ErrorKind::Io, "the disk did not answer before the host shut down");
+                conclude(&request.clip, Err(error), site);
+            }
         }
     }
 
@@ -183,7 +203,31 @@ impl Clips {
 impl Request {
     fn is_in_ring(&self, tools: &Tools<'_>) -> bool {
         let ring_start = tools.recording.as_ref().and_then(|recording| recording.ring_start(tools.site.config()));
-        tools.now.tick == Some(self.tick) || ring_start.is_some_and(|ring_start| ring_start <= self.tick)
+        let is_in_ring = tools.now.tick == Some(self.tick) || ring_start.is_some_and(|start| start <= self.tick);
+        // Another recording's ring has nothing of this one's, whatever its ticks are called.
+        let id = tools.recording.as_ref().map(|recording| recording.coverage.recording);
+        is_in_ring && self.clip.facts().is_none_or(|facts| Some(facts.recording) == id)
+    }
+
+    /// Whether any of the ticks around the offence may yet reach a match file.
+    fn awaits_match(&self, tools: &Tools<'_>) -> bool {
+        let Some(facts) = self.clip.facts() else { return false };
+        let current = tools.recording.as_ref().map(|recording| &recording.coverage);
+        let mut coverages = tools.ended.iter().map(|ended| &ended.coverage).chain(current);
+        coverages
+            .find(|coverage| coverage.recording == facts.recording)
+            .is_some_and(|coverage| coverage.awaits_any_of(&facts.wanted_ticks))
+    }
+
+    /// Asks the keeper for evidence from the match's files. Returns false if it is stuck.
+    fn search_match(&mut self, clip_error: Option<Error>, site: &Site) -> bool {
+        let (failed, answer) = bounded(1);
+        let is_asked = site.keeper.ask(Job::FindInMatch(self.clip.clone(), failed));
+        if is_asked {
+            self.may_use_match = false;
+            self.state = State::Searching(answer, clip_error);
+        }
+        is_asked
     }
 
     /// Starts its file, unless the recorder has no place for it yet.
@@ -193,7 +237,10 @@ impl Request {
             return false;
         }
         let subfolder = if self.clip.hold().is_some() { Subfolder::Evidence } else { Subfolder::Clips };
-        let path = tools.site.new_path(subfolder, self.clip.label(), &recording.recorder);
+        // File names are public: `serve` lists them, and `push` uploads them.
+        let is_private = self.clip.facts().is_some_and(|facts| !facts.offence.audience.is_public());
+        let label = if is_private { "private" } else { self.clip.label() };
+        let path = tools.site.new_path(subfolder, label, &recording.recorder);
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let waited = tools.now.rate.duration_of(tick - self.tick);
         let span = Clip::last(self.before.saturating_add(waited)).and_next(self.after.saturating_sub(waited));
@@ -218,8 +265,17 @@ impl Request {
                 }
             }
             State::Resting(deadline, error) if tools.now.has_reached(*deadline) => self.try_again(error.clone(), tools),
-            State::Filing(_) if self.clip.result().is_some() => self.state = State::Done,
-            State::Queued | State::Resting(..) | State::Filing(_) | State::Done => {}
+            State::AwaitingMatch if !self.awaits_match(tools) => _ = self.search_match(None, tools.site),
+            // A disk that is behind must not cost the offence its place in the ring.
+            State::AwaitingMatch if self.is_in_ring(tools) => self.state = State::Queued,
+            State::Filing(_) | State::Searching(..) if self.clip.result().is_some() => self.state = State::Done,
+            State::Searching(answer, clip_error) => match (answer.try_recv(), clip_error.clone()) {
+                (Err(_), _) => {}
+                (Ok(_), Some(clip_error)) => self.fail(clip_error, tools),
+                (Ok(_), None) if self.is_in_ring(tools) => self.state = State::Queued,
+                (Ok(error), None) => self.fail(error, tools),
+            },
+            State::Queued | State::Resting(..) | State::AwaitingMatch | State::Filing(_) | State::Done => {}
         }
     }
 
@@ -232,7 +288,7 @@ impl Request {
         if self.clip.hold().is_some() && tools.site.keeper.ask(Job::File(self.clip.clone(), evidence.clone().into())) {
             self.state = State::Filing(evidence.into());
         } else {
-            conclude(&self.clip, Ok(evidence), tools.site);
+            conclude_without_keeper(&self.clip, evidence, tools.site);
             self.state = State::Done;
         }
     }
@@ -255,22 +311,36 @@ impl Request {
     }
 
     fn fail(&mut self, error: Error, tools: &mut Tools<'_>) {
+        if self.may_use_match && !self.awaits_match(tools) && self.search_match(Some(error.clone()), tools.site) {
+            return;
+        }
         self.call_stand_in(tools);
         conclude(&self.clip, Err(error), tools.site);
+        if self.clip.facts().is_some() {
+            tools.site.keeper.ask(Job::EnterFailure(self.clip.clone()));
+        }
         self.state = State::Done;
     }
 
     fn call_stand_in(&mut self, tools: &mut Tools<'_>) {
         if let Some(stand_in) = self.stand_in.take() {
-            tools.holds.stand_in(stand_in, tools.site);
+            tools.holds.add(stand_in, tools.site);
         }
     }
 }
 
-fn conclude(clip: &SavedClip, result: Result<Evidence, Error>, site: &Site) {
+pub(super) fn conclude(clip: &SavedClip, result: Result<Evidence, Error>, site: &Site) {
     if clip.resolve(result, None) {
         site.reporter.tell(HostEvent::Clip(clip.clone()));
     }
+}
+
+/// Gives a clip that is sealed its result. An offence's gets no evidence file and no case that way, which is reported.
+fn conclude_without_keeper(clip: &SavedClip, evidence: Evidence, site: &Site) {
+    let Some(facts) = clip.facts() else { return conclude(clip, Ok(evidence), site) };
+    let message = format_args!("the disk does not answer, so the case \"{}\" may lack this evidence", clip.label());
+    site.reporter.trouble(Trouble::Folder, message);
+    conclude(clip, Ok(clip.complete(facts, evidence, site.config().secret_key())), site);
 }
 
 fn refusal(cause: &str) -> Error {

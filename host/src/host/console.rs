@@ -5,14 +5,20 @@ use std::time::Duration;
 use tickreel_player::printable;
 use tickreel_recorder::{Mark, limits};
 
-use super::{Host, Service};
-use crate::{config::Key, keeper::Job, names, units::size};
+use super::{Host, Service, recording::Recording};
+use crate::{Offence, config::Key, keeper::Job, names, units::size};
 
 const HELP: &str = "\
 replay status                  what is being recorded, and what has reached the disk
 replay save [SECONDS] [LABEL]  save the last moments as a clip
 replay list [COUNT]            the newest demos
-replay mark [LABEL]            mark this moment
+replay mark [LABEL]            mark this moment, for everyone
+replay note TEXT               mark this moment, for staff only
+replay ban NAME PLAYER [AGO] [REASON]
+                               keep evidence as the case NAME; AGO is like 70s or 5m
+replay report NAME PLAYER [AGO] [REASON]
+                               the same, and only staff see that there was a report
+replay receipt                 evidence for the match so far
 replay hold NAME [FILE]        protect this match so far, or that of a demo, from deletion
 replay release NAME            end a hold";
 const LISTED: usize = 10;
@@ -36,7 +42,14 @@ impl Host {
             "hold" => vec![service.hold(rest)],
             "release" => vec![service.release(rest)],
             "save" => vec![self.save(rest)],
-            "mark" => vec![self.mark_now(rest)],
+            "mark" => vec![self.mark_now(Mark::new("note", excerpt(rest)))],
+            "note" if rest.is_empty() => vec!["usage: replay note TEXT".into()],
+            "note" => vec![self.mark_now(Mark::new("note", excerpt(rest)).with_audience("staff"))],
+            kind @ ("ban" | "report") => vec![self.accuse(kind, rest).unwrap_or_else(|cause| cause)],
+            "receipt" => match self.receipt().result() {
+                Some(Err(error)) => vec![format!("no receipt can be given: {error}")],
+                _ => vec!["the receipt will be in the log when this tick is over".into()],
+            },
             "" | "help" => HELP.lines().map(Into::into).collect(),
             _ => [format!("there is no \"replay {}\"", excerpt(command))]
                 .into_iter()
@@ -70,16 +83,57 @@ impl Host {
         }
     }
 
-    fn mark_now(&mut self, label: &str) -> String {
+    fn mark_now(&mut self, mark: Mark) -> String {
         let Some(tick) = self.recorder().and_then(|recorder| recorder.tick()) else {
             return "nothing has been recorded yet".into();
         };
-        self.mark(&Mark::new("note", excerpt(label)));
-        format!("marked tick {tick}; anyone who has the demo can read the label")
+        self.mark(&mark);
+        if mark.audience().is_public() {
+            format!("marked tick {tick}; anyone who has the demo can read the label")
+        } else {
+            format!("marked tick {tick}, for staff only")
+        }
+    }
+
+    /// Runs `replay ban` or `replay report`. Both outcomes are the reply.
+    fn accuse(&mut self, kind: &str, arguments: &str) -> Result<String, String> {
+        let (name, rest) = quoted_word(arguments);
+        let (player, rest) = quoted_word(rest);
+        if name.is_empty() || player.is_empty() {
+            return Err(format!("usage: replay {kind} NAME PLAYER [AGO] [REASON]"));
+        }
+        let subject = self.service.as_ref().map_or(Ok(player.into()), |service| service.player_id(player))?;
+        let mut offence = Offence::new(kind, excerpt(name)).with_subject(&subject).by("console");
+        let (first, after_first) = word(rest);
+        let ago = parse_ago(first)?;
+        if let Some(time) = ago {
+            offence = offence.ago(time);
+        }
+        let reason = excerpt(if ago.is_some() { after_first } else { rest });
+        if let Some(Err(error)) = self.save_evidence(offence.with_reason(reason)).result() {
+            return Err(format!("cannot keep evidence: {error}"));
+        }
+        let moment = if ago.is_some() { format!("{first} ago") } else { "this moment".into() };
+        Ok(format!("keeping evidence of {moment} against \"{subject}\", as the case \"{}\"", excerpt(name)))
     }
 }
 
 impl Service {
+    /// The id of the player who is on the server under this id or name. Anything else is taken as an id, since the
+    /// player may have left.
+    fn player_id(&self, player: &str) -> Result<String, String> {
+        let roster = self.recording.as_ref().map(|recording| recording.people.roster());
+        let Some(roster) = roster.filter(|roster| !roster.contains_key(player)) else { return Ok(player.into()) };
+        let lower_case = player.to_lowercase();
+        let ids: Vec<_> =
+            roster.iter().filter(|(_, name)| name.to_lowercase() == lower_case).map(|(id, _)| &**id).collect();
+        match ids[..] {
+            [] => Ok(player.into()),
+            [id] => Ok(id.into()),
+            _ => Err(format!("several players have that name; give one of the ids {}", ids.join(", "))),
+        }
+    }
+
     fn list(&self, count: &str) -> Vec<String> {
         let Ok(count) = (if count.is_empty() { Ok(LISTED) } else { count.parse() }) else {
             return vec!["usage: replay list [COUNT]".into()];
@@ -109,7 +163,7 @@ impl Service {
         match demo {
             _ if name.is_empty() || is_demo(name) => "usage: replay hold NAME [FILE]".into(),
             Some((_, demo)) => self.ask(Job::Hold(name.into(), demo.into()), format!("holding {demo} as \"{name}\"")),
-            None => match self.holds.hold_match(name) {
+            None => match self.holds.hold_match(name, self.recording.as_ref().and_then(Recording::unwritten_ticks)) {
                 Ok(()) => {
                     self.tend_holds(self.now());
                     format!("holding this match so far as \"{name}\"")
@@ -136,6 +190,29 @@ impl Service {
 fn word(text: &str) -> (&str, &str) {
     let text = text.trim();
     text.split_once(char::is_whitespace).map_or((text, ""), |(first, rest)| (first, rest.trim_start()))
+}
+
+/// The first word or, if the text starts with a quote, all up to the closing quote; and the rest.
+fn quoted_word(text: &str) -> (&str, &str) {
+    let quoted = text.trim().strip_prefix('"').and_then(|text| text.split_once('"'));
+    quoted.map_or_else(|| word(text), |(first, rest)| (first, rest.trim_start()))
+}
+
+/// Reads a time like `70s`, `5m` or `1.5h`; `None` for a word that starts a reason.
+fn parse_ago(word: &str) -> Result<Option<Duration>, String> {
+    if word.parse::<f64>().is_ok_and(f64::is_finite) {
+        return Err(format!(
+            "to say how long ago, write {word}s or {word}m; put a reason that starts with a number in quotes"
+        ));
+    }
+    let in_seconds = |(unit, seconds): (char, f64)| {
+        let number = word.strip_suffix([unit, unit.to_ascii_uppercase()])?.parse::<f64>().ok()?;
+        number.is_finite().then_some(number * seconds)
+    };
+    let Some(seconds) = [('s', 1.0), ('m', 60.0), ('h', 3600.0)].into_iter().find_map(in_seconds) else {
+        return Ok(None);
+    };
+    Duration::try_from_secs_f64(seconds).map(Some).map_err(|_| format!("{} is no time in the past", excerpt(word)))
 }
 
 /// Without the quotes that a console may leave on, and short enough for a mark.

@@ -25,6 +25,8 @@ pub(super) struct Coverage {
     files: Vec<File>,
     last_written_tick: Option<u64>,
     untold_loss: Option<Loss>,
+    /// The last tick that was written to a file which then failed to sync.
+    last_unsynced_tick: Option<u64>,
 }
 
 /// A match file, with all its parts.
@@ -61,6 +63,8 @@ pub(super) struct Loss {
     /// From the first to the last of them. Ticks in between may be safe.
     pub span: RangeInclusive<u64>,
     pub ticks: u64,
+    /// Some were written to a file that then failed to sync, and may have survived in it.
+    pub is_uncertain: bool,
 }
 
 impl Coverage {
@@ -73,6 +77,7 @@ impl Coverage {
             files: Vec::new(),
             last_written_tick: None,
             untold_loss: None,
+            last_unsynced_tick: None,
         }
     }
 
@@ -135,6 +140,7 @@ impl Coverage {
                 }
             };
             let progress = self.parts.progress(file.number, file.joined_tick, &mut self.unwritten);
+            self.last_unsynced_tick = self.last_unsynced_tick.max(progress.last_unsynced_tick);
             if Some(file.number) == newest {
                 self.last_written_tick = progress.last_tick;
             }
@@ -163,9 +169,10 @@ impl Coverage {
     fn lose(&mut self, ticks: RangeInclusive<u64>) -> u64 {
         self.unwritten.remove(ticks.clone());
         let count = (ticks.end() - ticks.start()).saturating_add(1);
-        let loss = self.untold_loss.get_or_insert(Loss { span: ticks.clone(), ticks: 0 });
+        let loss = self.untold_loss.get_or_insert(Loss { span: ticks.clone(), ticks: 0, is_uncertain: false });
         loss.span = *loss.span.start().min(ticks.start())..=*loss.span.end().max(ticks.end());
         loss.ticks = loss.ticks.saturating_add(count);
+        loss.is_uncertain |= self.last_unsynced_tick >= Some(*ticks.start());
         count
     }
 
@@ -183,6 +190,11 @@ impl Coverage {
         self.unwritten.contains(&tick) || self.owing_from.is_some_and(|from_tick| from_tick <= tick)
     }
 
+    /// Whether any of these ticks may yet reach a match file. Parts are written side by side, so a later tick can be first.
+    pub fn awaits_any_of(&self, ticks: &RangeInclusive<u64>) -> bool {
+        self.unwritten.overlaps(ticks) || self.is_awaited(*ticks.end())
+    }
+
     /// Whether any tick has yet to be found written, or to be reported as lost.
     pub fn awaits_any_tick(&self) -> bool {
         !self.unwritten.is_empty() || self.untold_loss.is_some()
@@ -190,6 +202,11 @@ impl Coverage {
 
     pub fn first_unwritten_tick(&self) -> Option<u64> {
         self.unwritten.first().map(|ticks| *ticks.start()).or(self.owing_from)
+    }
+
+    /// The last tick that is in no match file yet and should be, given the current `tick`.
+    pub fn last_owed_tick(&self, tick: u64) -> Option<u64> {
+        self.owing_from.map(|_| tick).or(self.unwritten.last().map(|ticks| *ticks.end()))
     }
 
     /// The last tick that the newest file has on the disk, in whole or in part.
@@ -204,11 +221,6 @@ impl Coverage {
     /// Whether a file has been stopped on `tick`. It is sealed only once that tick is over.
     pub fn has_file_ending_on(&self, tick: Option<u64>) -> bool {
         self.files.iter().any(|file| matches!(file.state, FileState::Stopped(last_tick, _) if Some(last_tick) == tick))
-    }
-
-    /// Whether this match file has been asked for, and its first part is still to be created.
-    pub fn awaits_creation(&self, first_part: &Path) -> bool {
-        self.files.iter().any(|file| file.first_part == first_part && !self.parts.is_created(file.number))
     }
 
     /// The part that the running file is at.

@@ -1,7 +1,7 @@
 //! Holds on match files that may have to wait for those files: the one that stands in for a ban's failed clip, and the
-//! console's hold on "this match".
+//! console's hold on "this match". Each is put on a part as soon as that is on the disk, and tried until it works.
 
-use std::{path::PathBuf, time::Duration};
+use std::{ops::RangeInclusive, path::PathBuf, time::Duration};
 
 use crossbeam_channel::{Receiver, TryRecvError, bounded};
 use tickreel_format::RecordingId;
@@ -12,9 +12,9 @@ use super::{
     parts::Pin,
     time::{Deadline, Now},
 };
-use crate::{Trouble, keeper::Job};
+use crate::{Trouble, keeper::Job, names::hold_name};
 
-/// How many holds of each kind can wait, which is four full waves of bans.
+/// How many holds can wait, which is four full waves of bans.
 const WAITING_MAX: usize = 4096;
 /// How many files one match is remembered to have. Each pause in it begins another.
 const MATCH_FILES_MAX: usize = 256;
@@ -23,80 +23,105 @@ const RETRY_TIME: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub(super) struct Holds {
-    stand_ins: Vec<StandIn>,
-    /// The console's holds, each with its name and the first parts of its match's files.
-    of_matches: Vec<(String, Vec<PathBuf>)>,
+    waiting: Vec<WaitingHold>,
     /// The first parts of the files of the current match or, between matches, of the last.
     match_files: Vec<PathBuf>,
     is_match_over: bool,
 }
 
-/// A hold on the parts that have an offence and the time before it, in case the offence's clip cannot be saved.
-pub(super) struct StandIn {
+pub(super) struct WaitingHold {
     name: String,
-    recording: RecordingId,
-    /// From the start of the clip to the offence.
-    pin: Pin,
-    held: Vec<PathBuf>,
+    /// The first parts of match files, all of whose parts so far are yet to be held.
+    match_files: Vec<PathBuf>,
+    /// The ticks whose parts are to be held as they appear.
+    ticks: Option<(RecordingId, Pin)>,
+    /// The parts that have been dealt with.
+    done: Vec<PathBuf>,
+    has_held_any: bool,
     state: State,
 }
 
 enum State {
     /// Looks for parts that are not held yet.
     Looking,
-    /// The keeper has been asked to hold these parts, and will answer whether it could.
-    Asking(Vec<PathBuf>, Receiver<bool>),
+    /// The keeper has been asked to hold these parts. It answers with all that it has held, or with `None` if it failed.
+    Asking(Vec<PathBuf>, Receiver<Option<Vec<PathBuf>>>),
     Resting(Deadline),
 }
 
-impl StandIn {
-    /// From now until it is dropped, no part with the ticks from `first_tick` to `offence_tick` can be pruned.
-    pub fn new(name: &str, coverage: &Coverage, first_tick: u64, offence_tick: u64) -> Self {
-        let pin = coverage.parts.pin(first_tick..=offence_tick);
-        Self { name: name.into(), recording: coverage.recording, pin, held: Vec::new(), state: State::Looking }
+impl WaitingHold {
+    /// A hold on the parts with these ticks, of which the last matters most. None of them can be pruned while it lives.
+    pub fn on_ticks(name: &str, coverage: &Coverage, ticks: RangeInclusive<u64>) -> Self {
+        Self { ticks: Some((coverage.recording, coverage.parts.pin(ticks))), ..Self::new(name) }
+    }
+
+    fn new(name: &str) -> Self {
+        let (match_files, done) = (Vec::new(), Vec::new());
+        Self { name: name.into(), match_files, ticks: None, done, has_held_any: false, state: State::Looking }
     }
 
     /// Returns whether it still has work to do. Without `may_retry`, a refused hold is given up.
-    fn tend(&mut self, coverage: &Coverage, site: &Site, may_retry: bool, now: Now) -> bool {
+    fn tend(&mut self, coverages: &[&Coverage], site: &Site, may_retry: bool, now: Now) -> bool {
         match &mut self.state {
             State::Looking => {}
             State::Resting(deadline) if may_retry && !now.has_reached(*deadline) => return true,
-            State::Resting(_) => self.state = State::Looking,
-            State::Asking(parts, answer) => match answer.try_recv() {
+            State::Resting(_) => {}
+            State::Asking(asked, answer) => match answer.try_recv() {
                 Err(TryRecvError::Empty) => return true,
-                Ok(true) => {
-                    self.held.append(parts);
-                    self.state = State::Looking;
+                Ok(Some(mut held)) => {
+                    self.has_held_any |= !held.is_empty();
+                    self.done.append(asked);
+                    self.done.append(&mut held);
+                    self.match_files.clear();
                 }
-                Ok(false) | Err(TryRecvError::Disconnected) => {
+                Ok(None) | Err(TryRecvError::Disconnected) => {
                     self.state = State::Resting(now.after(RETRY_TIME));
                     return may_retry;
                 }
             },
         }
-        let tick = *self.pin.ticks().end();
+        self.state = State::Looking;
+        let watched = self.ticks.as_ref().and_then(|(recording, pin)| {
+            Some((*coverages.iter().find(|coverage| coverage.recording == *recording)?, pin.ticks()))
+        });
         // Asked before the parts are, so that the tick cannot reach one in between.
-        let is_awaited = coverage.is_awaited(tick);
-        let mut parts = coverage.parts.with_any(self.pin.ticks());
-        parts.retain(|part| !self.held.contains(part));
-        if !parts.is_empty() {
+        let is_awaited = watched.is_some_and(|(coverage, ticks)| coverage.awaits_any_of(ticks));
+        let mut parts = watched.map(|(coverage, ticks)| coverage.parts.with_any(ticks)).unwrap_or_default();
+        parts.retain(|part| !self.done.contains(part));
+        if !parts.is_empty() || !self.match_files.is_empty() {
             let (done, answer) = bounded(1);
-            if site.keeper.ask(Job::HoldParts { name: self.name.clone(), parts: parts.clone(), done }) {
+            let (name, match_files) = (self.name.clone(), self.match_files.clone());
+            if site.keeper.ask(Job::HoldParts { name, parts: parts.clone(), match_files, done }) {
                 self.state = State::Asking(parts, answer);
             }
             return true;
         }
-        if !is_awaited && coverage.parts.with_any(&(tick..=tick)).is_empty() {
-            let message = format_args!("no match file has the tick {tick}, to hold as \"{}\"", self.name);
-            site.reporter.trouble(Trouble::Loss, message);
+        if !is_awaited {
+            self.report_what_is_missing(watched, site);
         }
         is_awaited
+    }
+
+    fn report_what_is_missing(&self, watched: Option<(&Coverage, &RangeInclusive<u64>)>, site: &Site) {
+        let name = &self.name;
+        let last_tick = watched.map(|(coverage, ticks)| (coverage, *ticks.end()));
+        let missing = last_tick.filter(|(coverage, tick)| coverage.parts.with_any(&(*tick..=*tick)).is_empty());
+        let message = match (missing, self.has_held_any) {
+            (Some((_, tick)), true) => {
+                format!("no match file has the tick {tick}, so only earlier ticks are held as \"{name}\"")
+            }
+            (Some((_, tick)), false) => format!("no match file has the tick {tick}, to hold as \"{name}\""),
+            (None, false) => format!("no part of the match is on the disk to hold as \"{name}\""),
+            (None, true) => return,
+        };
+        // Each offence is told by name, however many there are.
+        site.reporter.alarm(Trouble::Loss, message);
     }
 }
 
 impl Holds {
     pub fn is_empty(&self) -> bool {
-        self.stand_ins.is_empty() && self.of_matches.is_empty()
+        self.waiting.is_empty()
     }
 
     /// The next file that starts is the first of another match.
@@ -114,49 +139,49 @@ impl Holds {
         self.match_files.push(first_part);
     }
 
-    /// Asks for a hold on the current or last match, or says why there can be none.
-    pub fn hold_match(&mut self, name: &str) -> Result<(), &'static str> {
-        if self.match_files.is_empty() {
+    /// Holds the current or last match so far, or says why that is not possible. `unwritten` has the ticks that are still
+    /// on their way to a match file.
+    pub fn hold_match(
+        &mut self,
+        name: &str,
+        unwritten: Option<(&Coverage, RangeInclusive<u64>)>,
+    ) -> Result<(), &'static str> {
+        if self.match_files.is_empty() && unwritten.is_none() {
             return Err("there is no match file to hold; name a demo from \"replay list\"");
         }
-        if self.of_matches.len() == WAITING_MAX {
+        if self.waiting.len() == WAITING_MAX {
             return Err("the disk does not answer; try again later");
         }
-        self.of_matches.push((name.into(), self.match_files.clone()));
+        let mut hold = match unwritten {
+            Some((coverage, ticks)) => WaitingHold::on_ticks(name, coverage, ticks),
+            None => WaitingHold::new(name),
+        };
+        hold.match_files = self.match_files.clone();
+        self.waiting.push(hold);
         Ok(())
     }
 
-    /// Forgets the console's holds of this name that have not been passed on, so that they do not follow their release.
+    /// Forgets the holds of this name that still wait, so that they do not follow their release.
     pub fn cancel(&mut self, name: &str) {
-        self.of_matches.retain(|(waiting, _)| waiting != name);
+        self.waiting.retain(|hold| hold_name(&hold.name) != hold_name(name));
     }
 
-    pub fn stand_in(&mut self, stand_in: StandIn, site: &Site) {
-        if self.stand_ins.len() < WAITING_MAX {
-            return self.stand_ins.push(stand_in);
+    pub fn add(&mut self, hold: WaitingHold, site: &Site) {
+        if self.waiting.len() < WAITING_MAX {
+            return self.waiting.push(hold);
         }
-        let message =
-            format_args!("too many holds wait for the disk, so the match is not held as \"{}\"", stand_in.name);
-        site.reporter.trouble(Trouble::Loss, message);
+        let message = format_args!("too many holds wait for the disk, so the match is not held as \"{}\"", hold.name);
+        site.reporter.alarm(Trouble::Loss, message);
     }
 
     /// Passes on the holds whose files are there. `coverages` has every recording that a hold can be for.
     pub fn tend(&mut self, coverages: &[&Coverage], site: &Site, may_retry: bool, now: Now) {
-        self.stand_ins.retain_mut(|stand_in| {
-            let coverage = coverages.iter().find(|coverage| coverage.recording == stand_in.recording);
-            coverage.is_some_and(|coverage| stand_in.tend(coverage, site, may_retry, now))
-        });
-        self.of_matches.retain(|(name, first_parts)| {
-            let is_early = |part: &PathBuf| coverages.iter().any(|coverage| coverage.awaits_creation(part));
-            first_parts.iter().any(is_early)
-                || !site.keeper.ask(Job::HoldMatch { name: name.clone(), first_parts: first_parts.clone() })
-        });
+        self.waiting.retain_mut(|hold| hold.tend(coverages, site, may_retry, now));
     }
 
     /// Says which holds were never placed, since the process is about to end.
     pub fn give_up(&mut self, site: &Site) {
-        let stand_ins = self.stand_ins.drain(..).map(|stand_in| stand_in.name);
-        for name in stand_ins.chain(self.of_matches.drain(..).map(|(name, _)| name)) {
+        for WaitingHold { name, .. } in self.waiting.drain(..) {
             let message = format_args!("the match may not be held as \"{name}\": the disk did not answer in time");
             site.reporter.alarm(Trouble::Folder, message);
         }

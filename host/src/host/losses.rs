@@ -44,11 +44,12 @@ impl Losses {
     pub fn tell(&mut self, coverage: &mut Coverage, reporter: &Reporter) {
         let Some(loss) = coverage.take_loss() else { return };
         let text = format!(
-            "{} tick(s) from {} to {} are in no match file (recording {})",
+            "{} tick(s) from {} to {} are in no match file (recording {}){}",
             loss.ticks,
             loss.span.start(),
             loss.span.end(),
-            coverage.recording
+            coverage.recording,
+            if loss.is_uncertain { "; a sync failed, so some of them may have survived" } else { "" }
         );
         reporter.alarm(Trouble::Loss, &text);
         if self.notes.len() == NOTES_MAX {

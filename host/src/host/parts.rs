@@ -36,6 +36,8 @@ struct Part {
     path: PathBuf,
     /// The first and the last chunk that have been written.
     chunks: Option<(WrittenChunk, WrittenChunk)>,
+    /// The last chunk that was written before a sync that worked.
+    synced: Option<WrittenChunk>,
     state: State,
     fault: Option<Fault>,
 }
@@ -51,6 +53,10 @@ enum State {
 #[derive(Clone, Copy, PartialEq)]
 enum Fault {
     Failed,
+    /// The disk may have dropped what was written since the last sync, so those ticks are unwritten again.
+    Unsynced,
+    /// As `Unsynced`, once those ticks have been put back.
+    CutToSynced,
     /// Somebody deleted the file while it was written, so its ticks are unwritten again.
     Vanished,
 }
@@ -63,6 +69,8 @@ pub(super) struct Pin(Arc<RangeInclusive<u64>>);
 pub(super) struct Progress {
     pub first_tick: Option<u64>,
     pub last_tick: Option<u64>,
+    /// The last tick of a part that has just been found to have failed a sync.
+    pub last_unsynced_tick: Option<u64>,
     /// Whether any part of it still has a writer.
     pub is_open: bool,
 }
@@ -116,6 +124,20 @@ impl Parts {
                 part.chunks = None;
                 continue;
             }
+            if part.fault == Some(Fault::Unsynced) {
+                let first_unsynced = match part.synced {
+                    Some(synced) => synced.last_tick.saturating_add((!synced.continues).into()),
+                    None => first.first_tick.max(joined_tick.unwrap_or(0)),
+                };
+                if first_unsynced <= last.last_tick {
+                    unwritten.insert(first_unsynced..=last.last_tick);
+                    progress.last_unsynced_tick = Some(last.last_tick);
+                }
+                part.fault = Some(Fault::CutToSynced);
+            }
+            let Some(last) = (if part.fault == Some(Fault::CutToSynced) { part.synced } else { Some(last) }) else {
+                continue;
+            };
             if *part_number == 1 {
                 progress.first_tick = Some(first.first_tick);
             }
@@ -133,11 +155,6 @@ impl Parts {
             complete_before = (!part.has_writer() && part.fault.is_none()).then_some((*part_number, last.last_tick));
         }
         progress
-    }
-
-    pub fn is_created(&self, number: u64) -> bool {
-        let inner = self.lock();
-        inner.parts.range((number, 0)..=(number, u32::MAX)).any(|(_, part)| !matches!(part.state, State::Creating))
     }
 
     /// The latest part of the match file `number`.
@@ -214,7 +231,7 @@ impl<S: Storage> Storage for WatchedStorage<S> {
         let Some(id) = match_number(path).filter(|_| path.starts_with(&self.matches)) else {
             return self.storage.create(path);
         };
-        let part = Part { path: path.into(), chunks: None, state: State::Creating, fault: None };
+        let part = Part { path: path.into(), chunks: None, synced: None, state: State::Creating, fault: None };
         self.parts.lock().parts.insert(id, part);
         let created = self.storage.create(path);
         match &created {
@@ -228,11 +245,12 @@ impl<S: Storage> Storage for WatchedStorage<S> {
 }
 
 impl WatchedFile {
-    fn call(&mut self, call: impl FnOnce(&mut Box<dyn StorageFile>) -> io::Result<()>) -> io::Result<()> {
+    /// Makes a call on the file, and notes `fault` if it fails.
+    fn call(&mut self, fault: Fault, call: impl FnOnce(&mut Box<dyn StorageFile>) -> io::Result<()>) -> io::Result<()> {
         let result = self.file.as_mut().map_or(Ok(()), call);
         if result.as_ref().is_err_and(|error| error.kind() != io::ErrorKind::WouldBlock) {
             let is_gone = self.path.as_deref().is_some_and(|path| matches!(path.try_exists(), Ok(false)));
-            self.parts.change(self.id, |part| part.fault = Some(if is_gone { Fault::Vanished } else { Fault::Failed }));
+            self.parts.change(self.id, |part| part.fault = Some(if is_gone { Fault::Vanished } else { fault }));
         }
         result
     }
@@ -240,11 +258,13 @@ impl WatchedFile {
 
 impl StorageFile for WatchedFile {
     fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.call(|file| file.append(bytes))
+        self.call(Fault::Failed, |file| file.append(bytes))
     }
 
     fn sync(&mut self) -> io::Result<()> {
-        self.call(|file| file.sync())
+        self.call(Fault::Unsynced, |file| file.sync())?;
+        self.parts.change(self.id, |part| part.synced = part.chunks.map(|(_, last)| last));
+        Ok(())
     }
 
     fn chunk_written(&mut self, chunk: WrittenChunk) {

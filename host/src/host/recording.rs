@@ -1,15 +1,16 @@
 //! What a host knows of one recording, while it runs and until its files are closed.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, ops::RangeInclusive};
 
 use tickreel_recorder::{ChannelId, ChannelSpec, Evidence, LateNotices, Pending, Recorder, TickRate};
 
-use super::{counter::Counter, coverage::Coverage, parts::Parts, people::People, time::Now};
+use super::{counter::Counter, coverage::Coverage, history::History, parts::Parts, people::People, time::Now};
 use crate::{Config, Trouble, config::Key, event::Reporter};
 
 pub(super) struct Recording {
     pub recorder: Recorder,
     pub counter: Counter,
+    pub history: History,
     pub people: People,
     pub coverage: Coverage,
     /// The channels of private chat and events that the host has declared.
@@ -38,6 +39,7 @@ impl Recording {
         let header = recorder.header();
         Self {
             counter: Counter::new(header.tick_rate()),
+            history: History::default(),
             people: People::new(header),
             coverage: Coverage::new(header.recording_id(), parts),
             private_channels: HashSet::new(),
@@ -60,6 +62,14 @@ impl Recording {
         // A ring that is on is empty until the encoder has had its first chunk, and for a moment after a chunk that
         // was too large for it.
         self.recorder.stats().ring_ticks().map(|ticks| *ticks.start()).or(is_on.then_some(0))
+    }
+
+    /// The stretch of ticks that are still on their way to a match file, with the account that follows them.
+    pub fn unwritten_ticks(&self) -> Option<(&Coverage, RangeInclusive<u64>)> {
+        Some((
+            &self.coverage,
+            self.coverage.first_unwritten_tick()?..=self.coverage.last_owed_tick(self.recorder.tick()?)?,
+        ))
     }
 
     /// Declares a channel of the game's, or reports why that is not possible.

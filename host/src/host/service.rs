@@ -15,6 +15,7 @@ use super::{
     losses::Losses,
     match_file::MatchFile,
     parts::Parts,
+    receipts::Receipts,
     recording::{Ended, Recording},
     time::Now,
 };
@@ -44,6 +45,7 @@ pub(super) struct Service {
     pub match_file: MatchFile,
     pub clips: Clips,
     pub holds: Holds,
+    pub receipts: Receipts,
     pub losses: Losses,
     is_shutting_down: bool,
 }
@@ -87,8 +89,8 @@ impl Site {
             Notice::Failed(error) if Subfolder::ALL.into_iter().any(|subfolder| is_in(subfolder, error.path())) => {}
             // Without any keyframes, that is how the game wants it.
             Notice::NoKeyframe { .. } if !has_keyframes => {}
-            Notice::NoKeyframe { .. } | Notice::FileStalled { .. } => self.reporter.trouble(Trouble::Recorder, notice),
-            _ => self.reporter.trouble(Trouble::Loss, notice),
+            Notice::NoKeyframe { .. } | Notice::FileStalled { .. } => self.reporter.notice(Trouble::Recorder, &notice),
+            _ => self.reporter.notice(Trouble::Loss, &notice),
         }
     }
 }
@@ -104,6 +106,7 @@ impl Service {
             match_file: MatchFile::default(),
             clips: Clips::default(),
             holds: Holds::default(),
+            receipts: Receipts::default(),
             losses: Losses::default(),
             is_shutting_down: false,
         };
@@ -155,7 +158,13 @@ impl Service {
     /// Lends the clips what they need.
     pub fn with_clips(&mut self, act: impl FnOnce(&mut Clips, &mut Tools<'_>)) {
         let now = self.now();
-        let mut tools = Tools { recording: self.recording.as_mut(), site: &mut self.site, holds: &mut self.holds, now };
+        let mut tools = Tools {
+            recording: self.recording.as_mut(),
+            ended: &self.ended,
+            site: &mut self.site,
+            holds: &mut self.holds,
+            now,
+        };
         act(&mut self.clips, &mut tools);
     }
 
@@ -171,6 +180,7 @@ impl Service {
         if !self.clips.is_empty() {
             self.with_clips(Clips::tend);
         }
+        self.receipts.tend(&self.site.reporter);
         self.tend_holds(now);
         self.site.reporter.flush(Some(now.time));
     }
@@ -234,6 +244,7 @@ impl Service {
         let is_closed = self.wait_until(deadline, |service| {
             service.ended.is_empty()
                 && service.clips.is_empty()
+                && service.receipts.is_empty()
                 && service.holds.is_empty()
                 && service.site.keeper.storage.is_idle()
         });

@@ -62,6 +62,16 @@ impl Host {
         }
     }
 
+    /// Reports input whose tick was far ahead of `current`, and has been put on that one.
+    pub(crate) fn report_stray_tick(&self, tick: u64, current: u64) {
+        if let Some(reporter) = &self.reporter {
+            let message = format_args!(
+                "the tick {tick} was a stray, since the count went on from {current}; its lines went there"
+            );
+            reporter.trouble(Trouble::Input, message);
+        }
+    }
+
     /// Does the host's chores for a server that may not be ticking: it writes out the open chunk, ends post-rolls by
     /// the wall clock, and seals the file of a server that has emptied.
     ///
@@ -116,8 +126,13 @@ impl Service {
         }
         let Some(recording) = &mut self.recording else { return };
         recording.recorder.advance_with(tick, keyframe);
+        if recording.history.first_tick.is_none() {
+            recording.history.count_began(tick, tick);
+            recording.history.map_began(tick, recording.people.map());
+        }
         if recording.has_new_map {
             recording.has_new_map = false;
+            recording.history.map_began(tick, recording.people.map());
             recording.record_map(&self.site.reporter);
         }
         let is_time_to_look = tick >= recording.next_look;
@@ -137,6 +152,7 @@ impl Service {
     fn renumber(&mut self, from: u64, tick: u64, demo_tick: u64, keyframe: Option<Keyframe>) {
         let Some(recording) = &mut self.recording else { return };
         recording.recorder.request_reset();
+        recording.history.count_began(tick, demo_tick);
         match recording.recorder.tick() {
             Some(begun) if begun >= demo_tick => recording.recorder.advance_with(begun, keyframe),
             _ => self.begin_tick(demo_tick, keyframe),
@@ -159,7 +175,11 @@ impl Service {
             recording.last_seen = now;
         }
         let has_stopped = now.time - recording.last_seen.time >= IDLE_TIME + now.rate.duration_of(3);
-        if has_stopped && (self.clips.are_overdue(now) || recording.coverage.has_file_ending_on(now.tick)) {
+        // Ending the tick would cut the post-roll of clips short, so a receipt waits for them.
+        let has_receipts = !self.receipts.is_empty() && !self.clips.await_ticks();
+        let awaits_tick_end =
+            self.clips.are_overdue(now) || has_receipts || recording.coverage.has_file_ending_on(now.tick);
+        if has_stopped && awaits_tick_end {
             self.end_tick();
         }
     }
@@ -170,7 +190,8 @@ impl Service {
         let Some(tick) = recording.recorder.tick() else { return };
         recording.recorder.end_clips();
         recording.recorder.advance_with(tick.saturating_add(1), None);
-        recording.last_seen.tick = recording.recorder.tick();
+        // What waited for this tick's end gets its time to finish, before another tick is ended for it.
+        recording.last_seen.tick = None;
         recording.repeatable_records = recording.recorder.stats().records();
         self.clips.post_rolls_ended();
     }

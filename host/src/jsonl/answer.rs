@@ -1,5 +1,6 @@
 //! The lines that a session sends to the server.
 
+use jiff::Timestamp;
 use serde::Serialize;
 use tickreel_text::json;
 
@@ -22,12 +23,25 @@ pub(super) enum Answer {
         label: String,
         hold: Option<String>,
         evidence_file: Option<String>,
+        #[serde(flatten)]
+        offence: Option<OffenceFields>,
+        shortfall: Option<String>,
         evidence: Box<Evidence>,
+    },
+    Receipt {
+        request: Request,
+        evidence: Box<Evidence>,
+    },
+    ReceiptFailed {
+        request: Request,
+        message: String,
     },
     ClipFailed {
         request: Request,
         label: String,
         hold: Option<String>,
+        #[serde(flatten)]
+        offence: Option<OffenceFields>,
         message: String,
     },
     Sealed {
@@ -64,23 +78,57 @@ pub(super) enum Answer {
     },
 }
 
+/// What a ban's record needs beside the evidence.
+#[derive(Serialize)]
+pub(super) struct OffenceFields {
+    kind: Option<String>,
+    subject: Option<String>,
+    reason: Option<String>,
+    map: Option<String>,
+    tick: u64,
+    time: Option<String>,
+}
+
+impl OffenceFields {
+    fn of(clip: &SavedClip) -> Option<Self> {
+        let facts = clip.facts()?;
+        let given = |text: &String| (!text.is_empty()).then(|| text.clone());
+        let time = clip.time().and_then(|time| Timestamp::try_from(time).ok());
+        Some(Self {
+            kind: given(&facts.offence.kind),
+            subject: given(&facts.offence.subject),
+            reason: given(&facts.offence.reason),
+            map: facts.map.clone(),
+            tick: facts.tick,
+            time: time.map(|time| format!("{time:.0}")),
+        })
+    }
+}
+
 impl Answer {
     /// The answer for a clip; `None` until the clip has its result.
     pub fn of_clip(clip: &SavedClip, request: Request) -> Option<Self> {
         let (label, hold) = (clip.label().into(), clip.hold().map(Into::into));
-        Some(match clip.result()? {
+        let result = clip.result()?;
+        let offence = OffenceFields::of(clip);
+        Some(match result {
             Ok(evidence) => {
                 let evidence_file = clip.evidence_file().map(|path| path.display().to_string());
-                Self::Evidence { request, label, hold, evidence_file, evidence: Box::new(evidence) }
+                let shortfall = clip.shortfall().map(Into::into);
+                Self::Evidence { request, label, hold, evidence_file, offence, shortfall, evidence: Box::new(evidence) }
             }
-            Err(error) => Self::ClipFailed { request, label, hold, message: error.to_string() },
+            Err(error) => Self::ClipFailed { request, label, hold, offence, message: error.to_string() },
         })
     }
 
-    /// The answer for an event. `request_for` gives the `request` of the line that asked for a clip.
-    pub fn of_event(event: HostEvent, request_for: impl FnOnce(&SavedClip) -> Request) -> Option<Self> {
+    /// The answer for an event. `request` is that of the line that asked for a clip or a receipt.
+    pub fn of_event(event: HostEvent, request: Request) -> Option<Self> {
         Some(match event {
-            HostEvent::Clip(clip) => Self::of_clip(&clip, request_for(&clip))?,
+            HostEvent::Clip(clip) => Self::of_clip(&clip, request)?,
+            HostEvent::Receipt(receipt) => match receipt.result()? {
+                Ok(evidence) => Self::Receipt { request, evidence: Box::new(evidence) },
+                Err(error) => Self::ReceiptFailed { request, message: error.to_string() },
+            },
             HostEvent::MatchSealed(evidence) => Self::Sealed { evidence },
             HostEvent::Held { name, demos, .. } => {
                 Self::Held { hold: name, demos: demos.iter().map(|demo| demo.display().to_string()).collect() }
@@ -97,7 +145,9 @@ impl Answer {
             Self::Error { request: None, .. } | Self::Warning { .. } => Priority::BadLine,
             Self::Reply { .. } | Self::Error { .. } => Priority::Reply,
             Self::Keyframe => Priority::KeyframeRequest,
-            Self::Evidence { .. } | Self::ClipFailed { .. } => Priority::Evidence,
+            Self::Evidence { .. } | Self::ClipFailed { .. } | Self::Receipt { .. } | Self::ReceiptFailed { .. } => {
+                Priority::Evidence
+            }
             _ => Priority::Event,
         }
     }

@@ -168,7 +168,8 @@ impl Feed {
         self.current().is_some_and(|current| tick < current)
     }
 
-    fn current(&self) -> Option<u64> {
+    /// The last tick that the input named.
+    pub fn current(&self) -> Option<u64> {
         self.next.as_ref().map(|next| next.tick).or(self.begun)
     }
 

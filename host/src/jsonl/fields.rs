@@ -43,10 +43,12 @@ pub(super) enum Field {
     Hold,
     Event,
     Account,
+    By,
+    SecondsAgo,
 }
 
 /// Each field with its name, in the order of [`Field`].
-const FIELDS: [(Field, &str); 32] = [
+const FIELDS: [(Field, &str); 34] = [
     (Field::Tick, "tick"),
     (Field::Channel, "channel"),
     (Field::Base64, "base64"),
@@ -79,6 +81,8 @@ const FIELDS: [(Field, &str); 32] = [
     (Field::Hold, "hold"),
     (Field::Event, "event"),
     (Field::Account, "account"),
+    (Field::By, "by"),
+    (Field::SecondsAgo, "seconds_ago"),
 ];
 
 impl fmt::Display for Field {
@@ -89,11 +93,16 @@ impl fmt::Display for Field {
 
 /// A line's fields. Values stay raw JSON until the line's type is known, since a line of an unknown type may hold
 /// anything.
-#[derive(Default)]
 pub(super) struct Fields<'a> {
     values: [Option<&'a str>; FIELDS.len()],
     unknown: Option<String>,
     repeated: Option<Field>,
+}
+
+impl Default for Fields<'_> {
+    fn default() -> Self {
+        Self { values: [None; FIELDS.len()], unknown: None, repeated: None }
+    }
 }
 
 impl<'a> Fields<'a> {

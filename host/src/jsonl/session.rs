@@ -10,13 +10,14 @@ use super::{
     bad_lines::BadLines,
     feed::Feed,
     keyframes::{Keyframes, may_be_part},
+    leap::{Decision, Held, LeapGuard},
     loss::Loss,
     parse::{Line, RecordLine, STAFF, parse},
     sink::PacedHost,
     split::Splitter,
     typed::{Action, Request, Typed},
 };
-use crate::{Header, Host, Recorder, SavedClip, config::Key};
+use crate::{Header, Host, HostEvent, Receipt, Recorder, SavedClip, config::Key};
 
 /// The server's end of a [`Session`]. A [`LineQueue`](super::LineQueue) is one that keeps answers until they are taken.
 pub trait Client {
@@ -49,8 +50,10 @@ pub struct Session<C> {
     splitter: Splitter,
     feed: Feed,
     keyframes: Keyframes,
-    /// The clips that are being saved, each with its line's `request`. The host bounds their number.
+    leaps: LeapGuard,
+    /// The clips and the receipts that are under way, each with its line's `request`. The host bounds their number.
     clips: Vec<(SavedClip, Request)>,
+    receipts: Vec<(Receipt, Request)>,
     skipped_lines: BadLines,
     kept_lines: BadLines,
     /// Reused for payloads that have to be decoded.
@@ -67,7 +70,9 @@ impl<C: Client> Session<C> {
             defaults: header.clone(),
             splitter: Splitter::default(),
             feed: Feed::default(),
+            leaps: LeapGuard::new(),
             clips: Vec::new(),
+            receipts: Vec::new(),
             skipped_lines: BadLines::new("skipped"),
             kept_lines: BadLines::new("kept despite a fault"),
             payload: Vec::new(),
@@ -104,7 +109,7 @@ impl<C: Client> Session<C> {
     fn line(&mut self, number: u64, text: Result<&[u8], String>) {
         let mut payload = mem::take(&mut self.payload);
         match text.map(|text| (text, parse(text, &mut payload))) {
-            Ok((text, Ok(line))) => self.take_or_skip(number, text, &line),
+            Ok((text, Ok(line))) => self.take_or_hold(number, text, &line),
             // A player must not escape the record through a name, a message or a move that the server cannot encode.
             Ok((text, Err(cause))) => match loose_json::mend(text) {
                 Some(mended) => self.mended_line(number, mended.as_bytes(), cause),
@@ -121,15 +126,48 @@ impl<C: Client> Session<C> {
         match parse(text, &mut Vec::new()) {
             Ok(line) => {
                 self.warn(number, None, format!("it was repaired: {cause}"));
-                self.take_or_skip(number, text, &line);
+                self.take_or_hold(number, text, &line);
             }
             Err(_) => self.skip_unreadable(number, Some(text), cause),
         }
     }
 
-    fn take_or_skip(&mut self, number: u64, text: &[u8], line: &Line<'_>) {
+    /// Acts on a line, unless it must wait for the next tick to show whether its own is a stray.
+    fn take_or_hold(&mut self, number: u64, text: &[u8], line: &Line<'_>) {
+        while let Some((current, recorder)) = self.feed.current().zip(self.sink.host.recorder()) {
+            match self.leaps.judge(number, text, line, current, recorder.header().tick_rate()) {
+                Decision::Pass => break,
+                Decision::Hold => return,
+                Decision::Leap(held) => self.take_held(held, false),
+                Decision::Stray(held) => self.take_held(held, true),
+            }
+        }
+        self.take_or_skip(number, text, line, None);
+    }
+
+    fn take_held(&mut self, Held { tick, from, lines, .. }: Held, is_stray: bool) {
+        for (number, text) in lines {
+            let mut payload = Vec::new();
+            // It has been parsed before.
+            let Ok(mut line) = parse(&text, &mut payload) else { continue };
+            if let Line::Record(RecordLine { tick: own, .. }) | Line::Mark { tick: own, .. } | Line::Tick(own) =
+                &mut line
+                && is_stray
+                && *own == tick
+            {
+                *own = from;
+            }
+            self.take_or_skip(number, &text, &line, is_stray.then_some(tick));
+        }
+        if is_stray {
+            self.sink.host.report_stray_tick(tick, from);
+        }
+    }
+
+    /// `stray_tick` is a tick that a typed line is to be taken without.
+    fn take_or_skip(&mut self, number: u64, text: &[u8], line: &Line<'_>, stray_tick: Option<u64>) {
         let mut request = None;
-        if let Err(cause) = self.take(number, line, &mut request) {
+        if let Err(cause) = self.take(number, line, stray_tick, &mut request) {
             self.skip(number, Some(text), request, cause);
         }
         if let Some(warning) = self.feed.take_warning() {
@@ -169,6 +207,9 @@ impl<C: Client> Session<C> {
     /// Runs the host's periodic work and passes its events on. Call it after each block of input, and a few times a
     /// second while there is none.
     pub fn tend(&mut self) {
+        if let Some(held) = self.leaps.tend(self.feed.current()) {
+            self.take_held(held, false);
+        }
         self.sink.ready().tend();
         self.pass_events_on();
         self.skipped_lines.tend();
@@ -183,6 +224,9 @@ impl<C: Client> Session<C> {
 
     /// Shuts the host down and gives the last answers. A line without its line feed counts as lost input.
     pub fn finish(&mut self) {
+        if let Some(held) = self.leaps.finish() {
+            self.take_held(held, false);
+        }
         if self.is_mid_line() {
             self.note_lost_input();
         }
@@ -193,12 +237,19 @@ impl<C: Client> Session<C> {
         self.pass_events_on();
     }
 
-    fn take(&mut self, number: u64, line: &Line<'_>, request: &mut Request) -> Result<(), String> {
+    fn take(
+        &mut self,
+        number: u64,
+        line: &Line<'_>,
+        stray_tick: Option<u64>,
+        request: &mut Request,
+    ) -> Result<(), String> {
         match line {
             Line::Blank => Ok(()),
             Line::Other(name, fields) => {
                 *request = fields.request()?;
-                let typed = Typed::parse(name, fields, self.defaults.as_ref())?;
+                let mut typed = Typed::parse(name, fields, self.defaults.as_ref())?;
+                typed.tick = typed.tick.filter(|tick| Some(*tick) != stray_tick);
                 self.keyframes.note_other_line();
                 self.warn_of_unknown_field(number, request, typed.unknown.as_deref());
                 self.act(number, typed, request)
@@ -237,13 +288,14 @@ impl<C: Client> Session<C> {
     }
 
     fn act(&mut self, number: u64, Typed { tick, action, .. }: Typed, request: &mut Request) -> Result<(), String> {
+        let past_tick = tick.filter(|tick| self.feed.is_past(*tick));
         match (&action, tick) {
             (Action::Header(_), _) => {}
-            (Action::Clip { .. } | Action::Ban(_) | Action::Console(_), _) if !self.sink.host.is_recording() => {}
+            (Action::Clip { .. } | Action::Ban(_) | Action::Receipt | Action::Console(_), _)
+                if !self.sink.host.is_recording() => {}
             _ if !self.sink.host.is_recording() => return self.not_recording(),
-            // A server may well give the tick of the offence. That is no restarted counter, so the line acts on the
-            // current tick.
-            (Action::Clip { .. } | Action::Ban(_) | Action::Console(_), Some(tick)) if self.feed.is_past(tick) => {
+            // A ban may name the tick of its offence. That is no restarted counter, so the line acts on the current tick.
+            (Action::Clip { .. } | Action::Ban(_) | Action::Receipt | Action::Console(_), _) if past_tick.is_some() => {
                 self.feed.begin_held_tick(&mut self.sink);
             }
             (_, Some(tick)) => {
@@ -267,8 +319,12 @@ impl<C: Client> Session<C> {
                 self.answer_when_saved(clip, request.take());
             }
             Action::Ban(offence) => {
-                let clip = host.save_evidence(offence);
+                let clip = host.save_evidence(if let Some(tick) = past_tick { offence.at_tick(tick) } else { offence });
                 self.answer_when_saved(clip, request.take());
+            }
+            Action::Receipt => {
+                let receipt = host.receipt();
+                self.answer_when_given(receipt, request.take());
             }
             Action::Console(line) => {
                 let text = host.console(&line);
@@ -301,13 +357,22 @@ impl<C: Client> Session<C> {
         }
     }
 
+    fn answer_when_given(&mut self, receipt: Receipt, request: Request) {
+        if self.sink.host.is_enabled() {
+            self.receipts.push((receipt, request));
+        } else if let Some(answer) = Answer::of_event(HostEvent::Receipt(receipt), request) {
+            self.answer(answer);
+        }
+    }
+
     fn pass_events_on(&mut self) {
         while let Some(event) = self.sink.host.next_event() {
-            let request_for = |clip: &SavedClip| {
-                let place = self.clips.iter().position(|(known, _)| known == clip)?;
-                self.clips.swap_remove(place).1
+            let request = match &event {
+                HostEvent::Clip(clip) => take_request(&mut self.clips, clip),
+                HostEvent::Receipt(receipt) => take_request(&mut self.receipts, receipt),
+                _ => None,
             };
-            if let Some(answer) = Answer::of_event(event, request_for) {
+            if let Some(answer) = Answer::of_event(event, request) {
                 self.answer(answer);
             }
         }
@@ -322,4 +387,10 @@ impl<C: Client> Session<C> {
     fn answer(&mut self, answer: Answer) {
         self.sink.client.answer(answer.priority(), answer.to_line());
     }
+}
+
+/// The `request` of the line that asked for a clip or a receipt, which is then no longer under way.
+fn take_request<T: PartialEq>(under_way: &mut Vec<(T, Request)>, wanted: &T) -> Request {
+    let place = under_way.iter().position(|(known, _)| known == wanted)?;
+    under_way.swap_remove(place).1
 }

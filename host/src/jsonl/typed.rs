@@ -40,6 +40,7 @@ pub(super) enum Action {
     Log(Log),
     Clip { label: String, time: Option<Duration> },
     Ban(Offence),
+    Receipt,
     Console(String),
 }
 
@@ -63,7 +64,7 @@ impl Typed {
             (action, None) => action,
             // The unknown field may mean "private".
             (Action::Log(log), Some(_)) => Action::Log(Log { audience: Some(STAFF.into()), ..log }),
-            (Action::Ban(offence), Some(_)) => Action::Ban(Offence { is_private: true, ..offence }),
+            (Action::Ban(offence), Some(_)) => Action::Ban(offence.with_audience(STAFF)),
             (_, Some(unknown)) => return Err(unknown.clone()),
         };
         Ok(Self { tick: fields.raw(Field::Tick).map(|_| fields.tick()).transpose()?, action, unknown })
@@ -82,14 +83,15 @@ fn own_fields(name: &str) -> Result<&'static [Field], String> {
         "chat" => &[Text, Id, Account, Name, Cancelled, Audience],
         "event" => &[Kind, Event, Text, Id, Account, Name, Cancelled, Audience],
         "clip" => &[Label, Seconds],
-        "ban" => &[Hold, Subject, Reason, Kind, Seconds],
+        "ban" => &[Hold, Subject, Reason, Kind, Seconds, SecondsAgo, Audience, By],
+        "receipt" => &[],
         "console" => &[Text],
         _ => return Err(unknown_type(name)),
     })
 }
 
 fn unknown_type(name: &str) -> String {
-    let known = "tick, mark, header, map, join, leave, empty, chat, event, clip, ban and console";
+    let known = "tick, mark, header, map, join, leave, empty, chat, event, clip, ban, receipt and console";
     format!("unknown type \"{name}\"; there are {known}")
 }
 
@@ -112,9 +114,13 @@ impl Action {
             "event" => Self::Log(Log::parse(fields, Some(fields.event_kind()?), text(Field::Text)?)?),
             "clip" => {
                 let label = fields.text(Field::Label)?.unwrap_or("clip".into());
-                Self::Clip { label: limited(Field::Label, label, NAME_BYTES_MAX)?, time: seconds(fields)? }
+                Self::Clip {
+                    label: limited(Field::Label, label, NAME_BYTES_MAX)?,
+                    time: seconds(fields, Field::Seconds)?,
+                }
             }
             "ban" => Self::Ban(offence(fields)?),
+            "receipt" => Self::Receipt,
             "console" => Self::Console(short(Field::Text)?),
             _ => return Err(unknown_type(name)),
         })
@@ -123,14 +129,13 @@ impl Action {
 
 impl Log {
     fn parse(fields: &Fields<'_>, kind: Option<String>, text: String) -> Result<Self, String> {
-        let audience = fields.text(Field::Audience)?;
         Ok(Self {
             kind,
             text,
             id: fields.player()?,
             name: fields.text(Field::Name)?,
             cancelled: fields.flag(Field::Cancelled)?,
-            audience: audience.map(|label| limited(Field::Audience, label, limits::AUDIENCE_BYTES)).transpose()?,
+            audience: fields.audience()?,
         })
     }
 
@@ -166,6 +171,10 @@ impl Fields<'_> {
 
     fn id(&self, field: Field) -> Result<Option<String>, String> {
         self.raw(field).and_then(number_as_id).map_or_else(|| self.text(field), |id| Ok(Some(id)))
+    }
+
+    fn audience(&self) -> Result<Option<String>, String> {
+        self.text(Field::Audience)?.map(|label| limited(Field::Audience, label, limits::AUDIENCE_BYTES)).transpose()
     }
 
     /// The id of the player that the line is about: as in a roster, the `account` or else the `id`.
@@ -216,24 +225,31 @@ fn limited(field: Field, text: String, bytes_max: usize) -> Result<String, Strin
     check_length(field, &text, bytes_max).map(|()| text)
 }
 
-fn seconds(fields: &Fields<'_>) -> Result<Option<Duration>, String> {
+fn seconds(fields: &Fields<'_>, field: Field) -> Result<Option<Duration>, String> {
     let read = |raw: &str| match raw.parse::<f64>() {
         Ok(seconds) if (0.0..=SECONDS_MAX).contains(&seconds) => Ok(Duration::from_secs_f64(seconds.abs())),
-        _ => Err(format!("\"seconds\" is {}, and must be a number from 0 to {SECONDS_MAX}", excerpt(raw))),
+        _ => Err(format!("{field} is {}, and must be a number from 0 to {SECONDS_MAX}", excerpt(raw))),
     };
-    fields.raw(Field::Seconds).map(read).transpose()
+    fields.raw(field).map(read).transpose()
 }
 
 fn offence(fields: &Fields<'_>) -> Result<Offence, String> {
     let hold = fields.id(Field::Hold)?.filter(|name| !name.is_empty()).ok_or_else(|| missing(Field::Hold))?;
     let kind = fields.text(Field::Kind)?.unwrap_or("ban".into());
-    let offence = Offence::new(&kind, &limited(Field::Hold, hold, NAME_BYTES_MAX)?)
+    let mut offence = Offence::new(&kind, &limited(Field::Hold, hold, NAME_BYTES_MAX)?)
         .with_subject(&fields.id(Field::Subject)?.unwrap_or_default())
-        .with_reason(&fields.text(Field::Reason)?.unwrap_or_default());
-    Ok(match seconds(fields)? {
-        Some(time) => offence.with_last(time),
-        None => offence,
-    })
+        .with_reason(&fields.text(Field::Reason)?.unwrap_or_default())
+        .by(&fields.id(Field::By)?.unwrap_or_default());
+    if let Some(time) = seconds(fields, Field::Seconds)? {
+        offence = offence.with_last(time);
+    }
+    if let Some(time) = seconds(fields, Field::SecondsAgo)? {
+        offence = offence.ago(time);
+    }
+    if let Some(audience) = fields.audience()? {
+        offence = offence.with_audience(&*audience);
+    }
+    Ok(offence)
 }
 
 fn header(fields: &Fields<'_>, defaults: Option<&Header>) -> Result<Header, String> {

@@ -1,23 +1,20 @@
 //! The keeper's background work: it does the game's jobs, enters closed demos in the ledger, and prunes the folder.
 
 use std::{
-    fs::{self, File},
-    io::{self, Write},
     mem,
     ops::ControlFlow,
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::{Arc, Mutex, PoisonError},
     time::{Duration, SystemTime},
 };
 
 use crossbeam_channel::{Receiver, Select, Sender, TryRecvError};
-use tickreel_recorder::Evidence;
 
-use super::{Findings, Job, Keeper};
+use super::{Findings, Job, Keeper, offences::Filing};
 use crate::{
-    Deletion, Error, ErrorKind, Folder, HostEvent, Listing, SavedClip, StoredDemo, Trouble,
+    Deletion, Error, Folder, HostEvent, Listing, SavedClip, StoredDemo, Trouble,
     event::Reporter,
-    folder::{FolderStorage, SETTLE_POLL, Sweeper, Swept, sync_folder},
+    folder::{FolderStorage, SETTLE_POLL, Sweeper, Swept},
     names::{self, Subfolder},
     runtime::Runtime,
     units::size,
@@ -35,7 +32,7 @@ pub(crate) struct Worker {
     runtime: Arc<dyn Runtime>,
     /// What the system's clock said when the host started.
     started: SystemTime,
-    has_checked_key: bool,
+    has_checked_last_run: bool,
     has_warned_of_holds: bool,
 }
 
@@ -69,7 +66,7 @@ impl Worker {
             findings: keeper.findings.clone(),
             runtime,
             started: SystemTime::now(),
-            has_checked_key: false,
+            has_checked_last_run: false,
             has_warned_of_holds: false,
         }
     }
@@ -77,10 +74,8 @@ impl Worker {
     /// Does the jobs that are queued, and sweeps. Returns how long the next turn can wait if no work comes, or `None`
     /// if the host is gone.
     pub fn turn(&mut self) -> Option<Duration> {
-        if !mem::replace(&mut self.has_checked_key, true) && self.jobs.folder.lacks_key() == Ok(true) {
-            let warning = "a ledger in this server's folder is signed, and it has no key_file now: no key vouches for \
-                           its lines, and the signed demos that it deletes will count as vanished";
-            self.jobs.reporter.alarm(Trouble::Folder, warning);
+        if !mem::replace(&mut self.has_checked_last_run, true) {
+            self.check_last_run();
         }
         let _ = self.nudges.try_recv();
         self.jobs.work_through().continue_value()?;
@@ -91,6 +86,24 @@ impl Worker {
         }
         // A probe or a flush that came during the sweep needs a sweep of its own.
         Some(if self.jobs.wants_probe || !self.jobs.flushes.is_empty() { Duration::ZERO } else { rest })
+    }
+
+    /// Warns of what the server's last run has left behind.
+    fn check_last_run(&self) {
+        let Jobs { folder, reporter, .. } = &self.jobs;
+        if folder.lacks_key() == Ok(true) {
+            let warning = "a ledger in this server's folder is signed, and it has no key_file now: no key vouches for \
+                           its lines, and the signed demos that it deletes will count as vanished";
+            reporter.alarm(Trouble::Folder, warning);
+        }
+        for clip in folder.interrupted_evidence() {
+            let message = format_args!(
+                "the server stopped while it was saving {}, so that ban has no evidence and no case; the clip is held, and \
+                 \"tickreel case open\" can make evidence of the match",
+                clip.display()
+            );
+            reporter.alarm(Trouble::Loss, message);
+        }
     }
 
     /// Waits for up to `timeout` until there is a job or a nudge, and says whether there is.
@@ -146,6 +159,14 @@ impl Worker {
                 None => tracing::info!(target: "tickreel", "{} is deleted ({reason})", path.display()),
             }
         }
+        if let Some(kept) = swept.passed_over() {
+            let message = format!(
+                "newer demos than {} are deleted to make room: it has another hard link, as in a backup, so deleting it \
+                 frees nothing",
+                kept.path().display()
+            );
+            reporter.trouble(Trouble::Folder, message);
+        }
         let warning = listing.hold_warning();
         let had_warned = mem::replace(&mut self.has_warned_of_holds, warning.is_some());
         if let Some(warning) = warning.filter(|_| !had_warned) {
@@ -186,12 +207,31 @@ impl Jobs {
             Job::Probe => self.wants_probe = true,
             Job::Flush(done) => self.flushes.push(done),
             Job::Close(file) => drop(file),
-            Job::File(clip, evidence) => self.file(clip, *evidence),
+            Job::File(clip, evidence) => {
+                if let Some(filing) = self.filing(&clip) {
+                    filing.with_clip(*evidence);
+                }
+            }
+            Job::FindInMatch(clip, failed) => {
+                if let Some(Err(error)) = self.filing(&clip).map(|filing| filing.with_match()) {
+                    let _ = failed.send(error);
+                }
+            }
+            Job::EnterFailure(clip) => {
+                if let Some(filing) = self.filing(&clip) {
+                    filing.without_evidence();
+                }
+            }
             Job::Hold(name, demo) => {
                 self.answer(self.folder.hold_matches(&name, &[demo]).map(|demos| HostEvent::Held { name, demos }));
             }
-            Job::HoldMatch { name, first_parts } => self.answer(self.hold_match(name, &first_parts)),
-            Job::HoldParts { name, parts, done } => _ = done.send(self.hold_parts(name, parts)),
+            Job::HoldParts { name, parts, match_files, done } => {
+                let held = self.hold_parts(&name, parts, &match_files).map_err(|error| {
+                    let message = format_args!("the match cannot be held as \"{name}\" yet: {error}");
+                    self.reporter.trouble(Trouble::Folder, message);
+                });
+                let _ = done.send(held.ok());
+            }
             Job::Release(name) => self.answer(self.folder.release(&name).map(|_| HostEvent::Released { name })),
         }
     }
@@ -201,47 +241,27 @@ impl Jobs {
         result.map_or_else(|error| self.reporter.alarm(Trouble::Folder, error), |event| self.reporter.tell(event));
     }
 
-    fn hold_match(&self, name: String, first_parts: &[PathBuf]) -> Result<HostEvent, Error> {
-        let stems: Vec<_> = first_parts.iter().filter_map(|part| part.file_stem()?.to_str()).collect();
-        let listing = self.folder.list()?;
-        let is_part = |demo: &&StoredDemo| names::parse(demo.name()).is_some_and(|name| stems.contains(&name.stem));
-        let parts: Vec<_> =
-            listing.demos().iter().filter(is_part).map(|demo| self.folder.path().join(demo.path())).collect();
-        if parts.is_empty() {
-            let message = format!("no part of the match is on the disk to hold as \"{name}\"");
-            return Err(Error::new(ErrorKind::NotFound, message).with_path(&self.folder.subfolder(Subfolder::Matches)));
-        }
-        self.folder.hold(&name, &parts).map(|demos| HostEvent::Held { name, demos })
-    }
-
-    fn hold_parts(&self, name: String, mut parts: Vec<PathBuf>) -> bool {
-        // A part from before the offence may have been pruned before it.
+    fn hold_parts(&self, name: &str, mut parts: Vec<PathBuf>, match_files: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+        // A part from before an offence may have been pruned before it.
         parts.retain(|part| !matches!(part.try_exists(), Ok(false)));
-        if parts.is_empty() {
-            return true;
+        if !match_files.is_empty() {
+            let stems: Vec<_> = match_files.iter().filter_map(|part| part.file_stem()?.to_str()).collect();
+            let is_part = |demo: &&StoredDemo| names::parse(demo.name()).is_some_and(|name| stems.contains(&name.stem));
+            parts.extend(
+                self.folder.list()?.demos().iter().filter(is_part).map(|demo| self.folder.path().join(demo.path())),
+            );
+            parts.sort();
+            parts.dedup();
         }
-        match self.folder.hold(&name, &parts) {
-            Ok(demos) => {
-                self.reporter.tell(HostEvent::Held { name, demos });
-                true
-            }
-            // Nobody asked for this one, and a wave of bans on a full disk would repeat it.
-            Err(error) => {
-                let message = format_args!("the match cannot be held as \"{name}\": {error}");
-                self.reporter.trouble(Trouble::Folder, message);
-                false
-            }
+        if !parts.is_empty() {
+            let demos = self.folder.hold(name, &parts)?;
+            self.reporter.tell(HostEvent::Held { name: name.into(), demos });
         }
+        Ok(parts)
     }
 
-    fn file(&self, clip: SavedClip, evidence: Evidence) {
-        let path = evidence.path().unwrap_or(Path::new("")).with_extension("json");
-        let written = write_new(&path, &format!("{}\n", evidence.to_json())).map_err(Error::io("write it", &path));
-        // The clip is safe and the game gets its evidence, with or without this copy.
-        let path = written.map_err(|error| self.reporter.trouble(Trouble::Folder, error)).ok().map(|()| path);
-        if clip.resolve(Ok(evidence), path) {
-            self.reporter.tell(HostEvent::Clip(clip));
-        }
+    fn filing<'a>(&'a self, clip: &'a SavedClip) -> Option<Filing<'a>> {
+        Filing::new(&self.folder, &self.reporter, clip)
     }
 }
 
@@ -258,13 +278,6 @@ fn lack_of_room(listing: &Listing, free_bytes_min: u64) -> Option<String> {
 /// while the server runs does not make every demo too old.
 fn steady_now(start: SystemTime, passed: Duration, clock: SystemTime) -> SystemTime {
     start.checked_add(passed).map_or(clock, |steady| steady.min(clock))
-}
-
-fn write_new(path: &Path, text: &str) -> io::Result<()> {
-    let mut file = File::create_new(path)?;
-    let written = file.write_all(text.as_bytes()).and_then(|()| tickreel_files::sync_file(&file));
-    written.inspect_err(|_| _ = fs::remove_file(path))?;
-    path.parent().map_or(Ok(()), sync_folder)
 }
 
 #[cfg(test)]

@@ -49,6 +49,19 @@ fn a_full_disk_is_told_once_and_the_ring_makes_up_for_it() {
 }
 
 #[test]
+fn the_ticks_that_a_failed_sync_may_have_lost_are_written_again() {
+    let site = Site::new();
+    let (mut server, disk) = on_faulty(&site, "ring-seconds=80000", true);
+    disk.set(Health::Forgetful);
+    server.host.change_map("next");
+    server.until(true, is_trouble(Trouble::Paused));
+    disk.set(Health::Sound);
+    server.until(true, is_resumed);
+    assert_eq!(troubles(server.stop()), [Trouble::Paused]);
+    assert!(counts(site.demos("matches").last().unwrap()).into_iter().eq(0..server.count));
+}
+
+#[test]
 fn a_ban_on_a_full_disk_holds_the_match_and_is_tried_again_before_it_fails() {
     for recovers in [true, false] {
         let site = Site::new();
@@ -64,6 +77,30 @@ fn a_ban_on_a_full_disk_holds_the_match_and_is_tried_again_before_it_fails() {
             Ok(evidence) => assert!(recovers && evidence.ticks().unwrap().contains(&(5 * HZ))),
             Err(error) => assert!(!recovers && error.to_string().contains("no storage space"), "{error}"),
         }
+    }
+}
+
+#[test]
+fn a_hold_from_the_console_reaches_the_parts_that_the_disk_takes_later() {
+    for health in [Health::Hung, Health::Full] {
+        let site = Site::new();
+        let (mut server, disk) = on_faulty(&site, "ring-seconds=80000 part-minutes=0.2", false);
+        disk.set(health);
+        server.play(30 * HZ);
+        let last_count = server.count - 1;
+        server.console("replay hold report");
+        server.play(HZ);
+        disk.set(Health::Sound);
+        server.until(
+            true,
+            |event| matches!(event, HostEvent::MatchSealed(part) if part.ticks().unwrap().contains(&last_count)),
+        );
+        server.stop();
+        let listing = site.folder("").list().unwrap();
+        let held = listing.demos().iter().filter(|demo| demo.holds() == ["report"]).map(|demo| site.path(demo.path()));
+        let held_counts: BTreeSet<_> =
+            held.filter(|path| Demo::open_file(path).is_ok()).flat_map(|path| counts(&path)).collect();
+        assert!((0..=last_count).all(|count| held_counts.contains(&count)));
     }
 }
 

@@ -9,6 +9,7 @@ mod files;
 mod golden;
 mod holds;
 mod ledger;
+mod offences;
 mod order;
 mod retention;
 mod rules;

@@ -172,6 +172,8 @@ pub enum Health {
     Sound,
     Full,
     Hung,
+    /// Takes all bytes, and fails to sync them.
+    Forgetful,
 }
 
 /// The real disk, but for its health.
@@ -204,6 +206,9 @@ impl StorageFile for FaultyFile {
     }
 
     fn sync(&mut self) -> io::Result<()> {
+        if *self.0.0.0.lock().unwrap() == Health::Forgetful {
+            return Err(io::ErrorKind::QuotaExceeded.into());
+        }
         self.1.sync()
     }
 }

@@ -293,7 +293,8 @@ fn a_hard_linked_backup_of_one_disk_stops_deleting_there_and_only_there() {
 fn a_few_hard_linked_demos_are_passed_over() {
     let site = Site::new(5, MIB, MIB);
     fs::hard_link(&site.demos[0], site.temp.path().join("kept")).unwrap();
-    assert!(site.sweep_after(MINUTE).stopped_at.is_none());
+    let swept = site.sweep_after(MINUTE);
+    assert!(swept.stopped_at.is_none() && site.demos[0].ends_with(swept.passed_over().unwrap().path()));
     assert_eq!(site.gone(), [1]);
 }
 

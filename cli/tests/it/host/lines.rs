@@ -30,6 +30,29 @@ fn a_ban_gives_held_evidence_that_verifies_against_its_clip_and_the_match() {
 }
 
 #[test]
+fn a_late_report_and_a_receipt_are_answered_with_all_that_a_ban_list_needs() {
+    let folder = Folder::new();
+    folder.run("keygen key").exits(0);
+    let report =
+        json!({"type": "ban", "kind": "report", "tick": 500, "hold": "r1", "subject": 7, "reason": "aim", "by": 9});
+    let input = [json!({"type": "map", "map": "yard"}), keyframe(0)].into_iter().chain((0..3000).map(step));
+    let input = input.chain([report, json!({"type": "receipt", "request": 3})]).chain((3000..3100).map(step));
+    let run = folder.host("--replay-key-file key", lines(input));
+    let [answer] = &run.answers("evidence")[..] else { panic!("{}", run.out) };
+    let fields = ["kind", "subject", "reason", "map", "tick", "shortfall"].map(|name| answer[name].clone());
+    assert_eq!(json!(fields), json!(["report", "7", "aim", "yard", 500, null]));
+    assert!(answer["time"].as_str().unwrap().ends_with('Z') && answer["evidence"]["first_tick"].as_u64() <= Some(500));
+    let receipt = &run.answers("receipt")[0];
+    assert!(receipt["request"] == 3 && receipt["evidence"]["last_tick"] == 2999, "{receipt}");
+    for evidence in [&answer["evidence"], &receipt["evidence"]] {
+        folder.write("filed.json", evidence.to_string());
+        folder
+            .run(&format!("verify {} --evidence filed.json --public-key key.pub", folder.shelf("matches")[0]))
+            .exits(0);
+    }
+}
+
+#[test]
 fn a_header_begins_a_recording_and_another_begins_a_new_one() {
     let folder = Folder::new();
     let header = json!({"type": "header", "game": "g", "map": "a", "build": "b1", "server": "eu", "tick_rate": "200/3",
@@ -90,6 +113,19 @@ fn rolled_back_and_stray_ticks_go_on_the_current_tick_with_a_notice() {
     assert_eq!(column(&run.answers("trouble"), "kind"), json!(["input", "input"]));
     assert!(run.answers("renumbered").is_empty());
     run.complains("the tick 5000 came late").complains("the tick 3 came late");
+}
+
+#[test]
+fn a_stray_high_tick_adds_no_time_and_a_real_leap_keeps_its_tick() {
+    let folder = Folder::new();
+    let chat = json!({"type": "chat", "tick": 900_000, "text": "stray"});
+    let ticks = [11, 5000, 5000, 5001, 9000];
+    let input = [keyframe(10), step(10), step(900_000), chat].into_iter().chain(ticks.map(step));
+    let run = folder.host("", lines(input));
+    let recorded = folder.only_match();
+    assert_eq!(column(&on_channel(&recorded, "moves"), "tick"), json!([10, 10, 11, 5000, 5000, 5001, 9000]));
+    assert_eq!(column(&on_channel(&recorded, "chat"), "tick"), json!([10]));
+    assert_eq!(column(&run.answers("trouble"), "kind"), json!(["input"]));
 }
 
 #[test]

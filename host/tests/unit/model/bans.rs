@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use tickreel_format::RecordingId;
 use tickreel_player::Demo;
 
 use super::disk::holds;
@@ -9,6 +10,10 @@ use crate::{HostEvent, SavedClip};
 
 pub struct Ban {
     pub clip: SavedClip,
+    pub recording: RecordingId,
+    pub tick: u64,
+    /// Whether it names an earlier tick.
+    pub is_late: bool,
     /// Whether the settings ask for its tick to be in a match file.
     pub is_wanted: bool,
 }
@@ -22,16 +27,30 @@ pub fn check(bans: &[Ban], root: &Path, matches: &[(PathBuf, Demo)], events: &[H
         let name = ban.clip.label();
         let is_held =
             |path: &Path| path.exists() && all_holds.iter().any(|(demo, hold)| path.ends_with(demo) && hold == name);
-        // The ban's mark stands for its tick.
-        let has_tick = |demo: &Demo| demo.marks().any(|mark| mark.label() == name);
+        let has_tick = |demo: &Demo| {
+            if ban.is_late {
+                demo.header().recording_id() == ban.recording
+                    && demo.ticks().is_some_and(|ticks| ticks.contains(&ban.tick))
+            } else {
+                // A file may have only half of a tick, and the ban's mark shows which half.
+                demo.marks().any(|mark| mark.label() == name)
+            }
+        };
+        let parts: Vec<_> = matches.iter().filter(|(_, demo)| has_tick(demo)).map(|(path, _)| path).collect();
         match ban.clip.result().unwrap_or_else(|| panic!("{name} has no result")) {
             Ok(evidence) => {
-                let path = evidence.path().unwrap();
+                assert!(evidence.ticks().unwrap().contains(&ban.tick) && evidence.moment() == Some(ban.tick), "{name}");
+                let Some(path) = evidence.path() else {
+                    assert!(
+                        parts.iter().any(|part| is_held(part)),
+                        "{name} has evidence that is not held in {parts:?}"
+                    );
+                    return "evidence from the match";
+                };
                 assert!(is_held(path) && has_tick(&Demo::open_file(path).unwrap()), "{name}: {path:?}");
                 "evidence"
             }
             Err(error) => {
-                let parts: Vec<_> = matches.iter().filter(|(_, demo)| has_tick(demo)).map(|(path, _)| path).collect();
                 if parts.iter().any(|part| is_held(part)) {
                     return "stand-in";
                 }

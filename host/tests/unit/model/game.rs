@@ -343,8 +343,15 @@ impl Run {
 
     fn ban(&mut self) {
         self.ban_count += 1;
-        let clip = self.host.save_evidence(Offence::ban(&format!("ban-{}", self.ban_count)));
-        self.bans.push(Ban { clip, is_wanted: self.is_wanted });
+        let recording = self.host.recorder().unwrap().header().recording_id();
+        let now = self.demo_tick().unwrap();
+        let earlier = &self.given[self.given.len().saturating_sub(1 + self.dice.below(400) as usize)];
+        let is_late = self.dice.below(4) == 0 && earlier.recording == recording && earlier.tick < now;
+        let tick = if is_late { earlier.tick } else { now };
+        let offence = Offence::ban(&format!("ban-{}", self.ban_count)).ago(TICK_TIME * (now - tick) as u32);
+        // The part with an earlier tick may have been pruned before the ban.
+        let is_wanted = self.is_wanted && !is_late;
+        self.bans.push(Ban { clip: self.host.save_evidence(offence), recording, tick, is_late, is_wanted });
     }
 
     /// Checks the bans so far, and releases their holds.

@@ -20,13 +20,14 @@ use self::game::Run;
 
 const SEEDS: Range<u64> = 0..24;
 /// What the runs must have come across between them. Otherwise the rules would hold for lack of a challenge.
-const CHALLENGES: [&str; 11] = [
+const CHALLENGES: [&str; 12] = [
     "lost ticks",
     "loss marked",
     "gap",
     "lost at exit",
     "paused",
     "evidence",
+    "evidence from the match",
     "stand-in",
     "deleted",
     "renumbered",

@@ -80,7 +80,8 @@ pub fn check(given: &[Given], matches: &[(PathBuf, Demo)], losses: &[ToldLoss]) 
             record.tick, record.recording
         );
     }
-    for loss in losses {
+    // This disk keeps what it has failed to sync, which the host cannot count on.
+    for loss in losses.iter().filter(|loss| !loss.text.contains("may have survived")) {
         let mut safe_ticks = BTreeSet::new();
         let mut missing_ticks = BTreeSet::new();
         for (place, record) in given.iter().enumerate().filter(|(_, record)| is_in(loss, record)) {

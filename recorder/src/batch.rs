@@ -47,6 +47,8 @@ pub(crate) enum Command {
     Open(OpenFile),
     /// Ends the match file after this tick.
     Stop(u64),
+    /// Says that a match is over after this tick, so that no later match file takes a dictionary from it.
+    EndMatch(u64),
     /// Ends every clip by this tick.
     EndClips(u64),
     /// Gives evidence for the chain once this tick is over.
@@ -68,6 +70,9 @@ pub(crate) struct Batch {
     /// Whether the chunk must start a segment, so that its wall time is stored. If the chunk is dropped, the next one
     /// must.
     pub stores_time: bool,
+    /// Whether a match or a map ends in this chunk, so that later keyframes need a dictionary of their own. If the
+    /// chunk is dropped, this stays set for the next one.
+    pub ends_dictionary: bool,
     pub keyframe: Option<(KeyframeKind, Entries)>,
     pub entries: Entries,
     /// The number and the bytes of the public marks among the entries. A file's index must have room for them.

@@ -16,8 +16,9 @@ use tickreel_format::{
 
 use crate::{
     Error, Notice,
-    batch::{Batch, Command, Span},
+    batch::{Batch, Command, OpenFile, Span},
     handover::EncoderEnd,
+    match_boundary::MatchBoundary,
     memory_clip::MemoryClip,
     output::{NextChunk, Output},
     pending::Resolver,
@@ -32,6 +33,7 @@ pub(crate) struct Encoder {
     batches: EncoderEnd,
     chain: ChunkEncoder,
     ring: Ring,
+    boundary: MatchBoundary,
     outputs: Vec<Output>,
     /// The writers of new files, until the pump takes them. Always empty if the recorder has threads.
     new_writers: Vec<Writer>,
@@ -48,6 +50,7 @@ impl Encoder {
             batches,
             chain,
             ring: Ring::new(&shared.settings),
+            boundary: MatchBoundary::default(),
             outputs: Vec::new(),
             new_writers: Vec::new(),
             receipts: Vec::new(),
@@ -100,9 +103,16 @@ impl Encoder {
             let gap = Gap::new(lost.span.first_tick..=lost.span.last_tick, lost.records, GapCause::QueueFull);
             self.add_chunk(lost.span, &Batch::default(), (lost.records > 0).then_some(gap))?;
             self.after_chunk(lost.span);
+            // The match or the map may have ended among the chunks that were dropped.
+            if batch.ends_dictionary {
+                self.chain.renew_dictionary();
+            }
         }
         if let Some(span) = batch.span {
             self.add_chunk(span, batch, batch.refused)?;
+        }
+        if batch.ends_dictionary {
+            self.chain.renew_dictionary();
         }
         for command in batch.commands.drain(..) {
             self.run_command(command);
@@ -114,6 +124,9 @@ impl Encoder {
     }
 
     fn add_chunk(&mut self, span: Span, batch: &Batch, gap: Option<Gap>) -> io::Result<()> {
+        if batch.keyframe.is_some() && self.boundary.is_between_matches() {
+            self.chain.renew_dictionary();
+        }
         let records_weight = batch.entries.weight();
         let next = NextChunk {
             first_tick: span.first_tick,
@@ -124,6 +137,7 @@ impl Encoder {
         };
         let mut new_segment = span.first_tick - self.segment_first_tick >= self.shared.settings.segment_ticks
             || batch.stores_time
+            || self.boundary.ends_segment(self.segment_first_tick)
             || self.ring.wants_segment(batch.commands.iter().any(|command| matches!(command, Command::Open(_))));
         // Files that this chunk would overfill end before it. A next part must start on a new segment.
         let next_parts: Vec<_> = self
@@ -153,6 +167,7 @@ impl Encoder {
         if chunk.fields.start.is_some() {
             self.segment_first_tick = span.first_tick;
         }
+        self.boundary.see(&chunk);
         self.ring.push(&chunk);
         self.outputs.iter_mut().for_each(|output| output.push(&chunk));
         Ok(())
@@ -160,14 +175,8 @@ impl Encoder {
 
     fn run_command(&mut self, command: Command) {
         match command {
-            Command::Open(request) => {
-                let (backlog, playable) = self.ring.since(request.from_tick, &self.shared.preamble.root);
-                if !playable {
-                    self.shared.notify(Notice::NoKeyframe { path: request.path.clone() });
-                }
-                let (output, writer) = Output::from_ring(&self.shared, request, &backlog);
-                self.add_file(output, writer);
-            }
+            Command::Open(request) => self.open_file(request),
+            Command::EndMatch(tick) => self.boundary.end_match(tick),
             Command::Stop(tick) => self.outputs.iter_mut().for_each(|output| output.stop_after(tick)),
             Command::EndClips(tick) => self.outputs.iter_mut().for_each(|output| output.end_clip(tick)),
             Command::Receipt(tick, result) => self.receipts.push((tick, result)),
@@ -187,6 +196,26 @@ impl Encoder {
                 }
             }
         }
+    }
+
+    /// Starts a clip or a match file from the ring.
+    fn open_file(&mut self, request: OpenFile) {
+        let (mut backlog, mut playable) = self.ring.since(request.from_tick, &self.shared.preamble.root);
+        if request.clip_end.is_none() {
+            let left_out = self.boundary.start_match(request.from_tick, &backlog);
+            if left_out > 0 {
+                backlog.drain(..left_out);
+                playable = backlog.first().is_none_or(|first| first.fields.keyframe().is_some());
+            }
+            if !self.boundary.has_dictionary_from(&backlog) {
+                self.chain.renew_dictionary();
+            }
+        }
+        if !playable {
+            self.shared.notify(Notice::NoKeyframe { path: request.path.clone() });
+        }
+        let (output, writer) = Output::from_ring(&self.shared, request, &backlog);
+        self.add_file(output, writer);
     }
 
     /// Evidence for the chain up to now. It starts at the link and tick in `start`, or else at the chain's root.

@@ -160,6 +160,7 @@ impl EncoderEnd {
     pub fn recycle(&mut self, mut batch: Box<Batch>) {
         self.next_poll = batch.next_poll;
         batch.stores_time = false;
+        batch.ends_dictionary = false;
         if let Some(parts) = batch.clear_chunk() {
             let _ = self.spare_keyframes.try_send(parts);
         }

@@ -39,6 +39,7 @@ mod encoder;
 mod error;
 mod handover;
 mod keyframe;
+mod match_boundary;
 mod memory_clip;
 mod mode;
 mod notice;

@@ -61,6 +61,8 @@ pub struct Recorder {
     early_close_due: u64,
     /// The buffers of a keyframe that the game left empty.
     unused_keyframe: Option<Entries>,
+    /// Whether the last keyframe was large enough to be compressed against a dictionary.
+    has_large_keyframe: bool,
     scratch: Vec<u8>,
     match_file: Option<Pending<Evidence>>,
     notices: TickNotices,
@@ -103,6 +105,7 @@ impl Recorder {
             cuts: Vec::new(),
             early_close_due: 0,
             unused_keyframe: None,
+            has_large_keyframe: false,
             scratch: Vec::new(),
             match_file,
             notices: TickNotices::default(),

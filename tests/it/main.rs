@@ -9,6 +9,7 @@ mod controls;
 mod crafted;
 mod dating;
 mod dictionary;
+mod dictionary_privacy;
 mod edits;
 mod evidence;
 mod faults;

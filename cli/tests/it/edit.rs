@@ -1,8 +1,11 @@
 //! `cut` and `redact`.
 
-use serde_json::json;
+use std::fs::{self, File};
 
-use crate::support::{Folder, long_match};
+use serde_json::json;
+use tickreel_suite::noise;
+
+use crate::support::{Folder, Run, base64, long_match};
 
 /// A keyed match with two private audiences, and its evidence.
 fn filed_match() -> Folder {
@@ -86,4 +89,44 @@ fn redacting_a_demo_with_nothing_private_copies_it_and_a_crashed_one_can_be_cut(
         (&report["first_tick"], &report["last_tick"], &report["unfinished"]),
         (&json!(100), &json!(199), &json!(true))
     );
+}
+
+#[test]
+fn a_copy_of_a_hosts_match_holds_no_keyframe_of_an_earlier_one_and_cut_tells_of_its_own() {
+    let folder = Folder::new();
+    let secret = |tick: u64| noise(tick + 1, 64);
+    let mut lines = vec![json!({"type": "join", "id": "7", "name": "Ada"})];
+    for tick in (0..1200).step_by(50) {
+        if tick % 100 == 0 {
+            let state = base64([noise(0, 40_000), secret(tick)].concat());
+            lines.push(json!({"tick": tick, "channel": "world", "base64": state, "keyframe": true}));
+        }
+        lines.push(json!({"tick": tick, "channel": "world", "text": "move"}));
+        match tick {
+            250 => lines.push(json!({"type": "map", "map": "dm_box"})),
+            550 => lines.push(json!({"type": "leave", "id": "7"})),
+            850 => lines.push(json!({"type": "join", "id": "8", "name": "Bob"})),
+            _ => {}
+        }
+    }
+    folder.write("in.jsonl", lines.iter().map(|line| format!("{line}\n")).collect::<String>());
+    let input = File::open(folder.path("in.jsonl")).unwrap();
+    let mut host = folder.command("host --tick-rate 10 --replay-dir replays");
+    Run::from(host.stdin(input).output().unwrap()).exits(0);
+
+    let mut matches = Vec::new();
+    for file in fs::read_dir(folder.path("replays/matches")).unwrap().map(|file| file.unwrap().path()) {
+        if file.extension().is_some_and(|extension| extension == "reel") {
+            let bytes = fs::read(&file).unwrap();
+            let holds = |tick: &u64| bytes.windows(16).any(|window| window == &secret(*tick)[24..40]);
+            matches.push((Vec::from_iter((0..1200).step_by(100).filter(holds)), file));
+        }
+    }
+    matches.sort();
+    let held: Vec<_> = matches.iter().map(|(ticks, _)| &ticks[..]).collect();
+    assert_eq!(held, [&[0, 100, 200][..], &[300, 400, 500], &[800, 900, 1000, 1100]]);
+
+    fs::copy(&matches[2].1, folder.path("last.reel")).unwrap();
+    folder.run("cut last.reel --from 1100 -o late.reel").exits(0).complains("a keyframe from before its own ticks");
+    assert!(!folder.run("cut last.reel --to 900 -o early.reel").exits(0).err.contains("from before"));
 }

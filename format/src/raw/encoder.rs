@@ -31,6 +31,8 @@ use crate::{
     mark::{put_mark, read_mark},
 };
 
+/// A keyframe of fewer bytes is never compressed against a dictionary.
+pub const PATCHED_KEYFRAME_BYTES_MIN: usize = patcher::KEYFRAME_BYTES_MIN;
 /// A segment ends at this [`Entries::weight`] of records, which bounds a reader's memory and the work of a seek.
 const SEGMENT_WEIGHT: usize = 8 << 20;
 /// The packer's buffers are freed once a large keyframe has grown them past this size.

@@ -68,6 +68,7 @@ impl Service {
         self.match_file.unwant();
         self.holds.begin_match();
         if let Some(recording) = &mut self.recording {
+            recording.recorder.end_match();
             recording.coverage.owe_no_more(recording.recorder.tick());
         }
     }
@@ -121,7 +122,7 @@ impl Service {
 
     fn stop_match_file(&mut self) {
         if let Some(recording) = self.recording.as_mut().filter(|_| self.match_file.is_open())
-            && let Some((tick, result)) = recording.recorder.tick().zip(recording.recorder.stop_file())
+            && let Some((tick, result)) = recording.recorder.tick().zip(recording.recorder.interrupt_file())
         {
             recording.coverage.file_stopped(tick, result);
         }

@@ -81,6 +81,9 @@ impl Recorder {
 
     /// Starts a match file in mid-recording, from the ring's latest keyframe. Trouble with the file comes as a notice.
     ///
+    /// If that keyframe is from before [`stop_file`](Self::stop_file) and needs a dictionary, the file starts after the
+    /// stopped one instead, so that it holds no hidden state of that match.
+    ///
     /// This call fails only when there is a match file already, and when 32 files are being written.
     pub fn start_file(&mut self, path: impl Into<PathBuf>) -> Result<(), Error> {
         self.start_file_at(path, self.tick)
@@ -95,7 +98,7 @@ impl Recorder {
         }
         // A match whose earlier part failed counts as ended, but its latest part may still be written. Stop that part,
         // so that it does not go on beside the new file.
-        self.stop_file();
+        self.interrupt_file();
         self.match_file = Some(self.open_file(path.into(), tick, None)?);
         Ok(())
     }
@@ -109,7 +112,32 @@ impl Recorder {
     ///
     /// The result is the evidence for the file's last part, once all its parts are synced, or the first error that any
     /// of them had.
+    ///
+    /// Unless the file has failed, this ends a match: until the next file starts, each large keyframe is stored whole,
+    /// so that the next match does not depend on a keyframe of this one.
     pub fn stop_file(&mut self) -> Option<Pending<Evidence>> {
+        if self.has_file() {
+            self.end_match();
+        }
+        self.interrupt_file()
+    }
+
+    /// Says that a match is over after the current tick, whether or not it has a file.
+    #[doc(hidden)]
+    pub fn end_match(&mut self) {
+        let Some(tick) = self.tick() else { return };
+        self.batch.commands.push(Command::EndMatch(tick));
+        self.cut_after(tick);
+        self.end_dictionary();
+        // The next file cannot start on the last keyframe, so it needs another.
+        if self.has_large_keyframe {
+            self.request_keyframe();
+        }
+    }
+
+    /// Does as [`stop_file`](Self::stop_file), for a match that goes on in a later file.
+    #[doc(hidden)]
+    pub fn interrupt_file(&mut self) -> Option<Pending<Evidence>> {
         let file = self.match_file.take()?;
         self.batch.commands.push(Command::Stop(self.tick));
         self.cut_after(self.tick);

@@ -5,7 +5,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tickreel_format::{Gap, GapCause, raw::chunk::KeyframeKind};
+use tickreel_format::{
+    Gap, GapCause,
+    raw::{chunk::KeyframeKind, encoder::PATCHED_KEYFRAME_BYTES_MIN},
+};
 
 use crate::{Keyframe, Notice, Recorder, Refusal};
 
@@ -72,6 +75,9 @@ impl Recorder {
         let chunk_is_complete = next > self.chunk_end
             || self.batch.entries.weight() >= self.shared.settings.chunk_bytes
             || (keyframe.is_some() && refusal.is_none());
+        if keyframe.as_ref().is_some_and(|keyframe| keyframe.reset) {
+            self.end_dictionary();
+        }
         if self.opened.is_none() {
             self.begin(next);
         } else if chunk_is_complete || self.clock.is_due(next) || self.shared.pauses.is_overdue() {
@@ -95,8 +101,17 @@ impl Recorder {
 
     /// Makes a reset keyframe due on the next tick, which linear playback applies too. Call it when the state has
     /// changed in a way that the records do not show, as on a map change.
+    ///
+    /// No later keyframe is compressed against one from before, so a copy of the new map holds nothing of the old.
     pub fn request_reset(&mut self) {
         self.schedule.request(0, true);
+        self.end_dictionary();
+    }
+
+    /// Keeps the keyframes after the open chunk from being compressed against any so far. The resets that the recorder
+    /// asks for after a loss do not do this: they belong to the same match, and may come every second.
+    pub(super) fn end_dictionary(&mut self) {
+        self.batch.ends_dictionary |= self.opened.is_some();
     }
 
     /// Says that the game's tick counter starts again. Whatever tick comes next is recorded as the current one plus
@@ -171,6 +186,7 @@ impl Recorder {
             return self.refuse_keyframe(&keyframe, reason);
         }
         self.clock.note_segment();
+        self.has_large_keyframe = keyframe.parts.bytes.len() >= PATCHED_KEYFRAME_BYTES_MIN;
         self.stats.add_keyframe(keyframe.parts.bytes.len(), took);
         let reset = self.schedule.take_reset() || keyframe.reset;
         self.batch.keyframe = Some((if reset { KeyframeKind::Reset } else { KeyframeKind::Plain }, keyframe.parts));

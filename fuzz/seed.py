@@ -52,6 +52,7 @@ SEEDS = {
     "evidence": [path.read_bytes() for pattern in ("*.json", "server.key*") for path in GOLDEN.glob(pattern)]
     + [path.read_bytes() for path in GOLDEN.parent.glob("v2/moments/*.json")],
     "part_mark": [b"part 3 starts on tick 800, and its match on tick 200"],
+    "export": [path.read_bytes() for path in sorted((GOLDEN.parent / "v2/export").glob("*.zip"))],
     "times": b"64 59.94 200/3 1:30 1:02:03.5 90s 21:40 21:40:05Z 2027-01-15T08:00+01:00 2027-01-15".split(),
     "components": [b"\x82\x01\x81\xa1x\xca\0\0\0\0\x02\x92\xc4\1a\xd4\1\2", b"\x92\x01\xcd\1\0"],
     "names": [path.name.encode() for path in GOLDEN.glob("host/**/*") if path.is_file()]

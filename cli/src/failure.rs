@@ -71,6 +71,10 @@ impl Failure {
         }
     }
 
+    pub fn exit(&self) -> Exit {
+        self.exit
+    }
+
     pub fn is_broken_pipe(&self) -> bool {
         self.message.is_none()
     }

@@ -1,6 +1,7 @@
 //! A verification's report, put into words for someone who is no programmer.
 
 mod badge;
+mod claim;
 mod findings;
 mod headline;
 mod moment;
@@ -75,6 +76,7 @@ impl Assessment {
             ("Vouched for", vouching::lines(report, trust)),
             ("Moment", moment::lines(report)),
             ("Subject", Vec::from_iter(moment::subject(report))),
+            ("Claimed", claim::lines(report)),
             ("Not checked", report.strays().iter().map(ToString::to_string).collect()),
             ("Parts", Vec::from_iter(parts::chaining(report))),
         ];

@@ -48,6 +48,11 @@ impl Trust {
         checks
     }
 
+    /// The checks for a demo that may have come with evidence of its own, as an export does. That is never trusted.
+    pub fn checks_with_claim(&self, claim: Option<&Evidence>) -> Checks {
+        claim.into_iter().cloned().fold(self.checks(), Checks::claim)
+    }
+
     /// The public keys, and the public half of the secret key.
     pub fn signers(&self) -> Vec<PublicKey> {
         let own = self.secret_key.as_ref().map(SecretKey::public_key);

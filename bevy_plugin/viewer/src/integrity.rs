@@ -97,9 +97,10 @@ fn follow(playback: Res<Playback>, session: Res<Session>, state: Res<ViewerState
         return;
     }
     let progress = if std::mem::take(&mut integrity.stale) {
+        let checks = integrity.trusted.checks_with_claim(session.claim.as_ref());
         let verification = match demo.part_sources() {
-            [] => Verification::of_file(demo.clone(), &integrity.trusted.checks()),
-            parts => Verification::of_match(parts.to_vec(), &integrity.trusted.checks()),
+            [] => Verification::of_file(demo.clone(), &checks),
+            parts => Verification::of_match(parts.to_vec(), &checks),
         };
         let file: Option<PathBuf> = session.path.clone().filter(|_| !session.is_remote && !session.one_file);
         integrity.job = Some(Job::spawn(move |worker| run(verification, file.as_deref(), worker)));

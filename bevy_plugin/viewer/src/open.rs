@@ -1,13 +1,15 @@
-//! Opens what the user names on the command line or drops on the window: a demo, a URL, evidence or a public key.
+//! Opens what the user names on the command line or drops on the window: a demo, an export, a URL, evidence or a
+//! public key.
 
 use std::path::{Path, PathBuf};
 
 use bevy::{prelude::*, window::FileDragAndDrop};
 use bevy_tickreel::{
-    player::{Evidence, PublicKey},
+    player::{Evidence, PartSource, PublicKey},
     prelude::*,
 };
 use tickreel_files::read_small;
+use tickreel_review::export::Export;
 
 use crate::{
     args::ViewerArgs,
@@ -26,6 +28,7 @@ pub(crate) fn plugin(app: &mut App) {
 /// The kind of a file, judged by its content.
 enum Content {
     Demo,
+    Zip,
     Evidence(Box<Evidence>),
     PublicKey(PublicKey),
     /// The file's extension says evidence or key, but the content is neither. Holds the reason.
@@ -33,6 +36,9 @@ enum Content {
 }
 
 fn identify(path: &Path) -> Content {
+    if path.is_file() && Export::is_zip(&PartSource::file(path)) {
+        return Content::Zip;
+    }
     // Reading a pipe would block the frame. Any other problem with the file is reported when it is opened as a demo.
     let Some(bytes) = path.is_file().then(|| read_small(path).ok()).flatten() else { return Content::Demo };
     let is = |extension: &str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
@@ -60,9 +66,10 @@ fn open_file(
     mut toast: ResMut<Toast>,
     mut commands: Commands,
 ) {
-    let has_demo = playback.demo().is_some() || playback.is_opening();
+    let has_demo = playback.demo().is_some() || playback.is_opening() || session.is_unpacking();
     let notice = match identify(&path) {
         Content::Demo => return session.open(path, &mut commands),
+        Content::Zip => return session.open_export(path, &mut commands),
         Content::Evidence(evidence) => {
             let demo = demo_beside(&evidence, &path).filter(|_| !has_demo);
             integrity.change_trust(|trusted| trusted.evidence = Some(*evidence));

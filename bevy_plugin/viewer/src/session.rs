@@ -9,12 +9,14 @@ use std::{
 use bevy::prelude::*;
 use bevy_tickreel::{
     DemoGrew,
-    player::{Demo, Error, ErrorKind, Timecode, printable},
+    player::{Demo, Error, ErrorKind, Evidence, PartSource, Timecode, printable},
     prelude::*,
 };
+use tickreel_review::export::Export;
 
 use crate::{
     args::ViewerArgs,
+    job::Job,
     schedule::ViewerSystems,
     state::{Sheet, ViewerState},
     text::sentence,
@@ -45,6 +47,10 @@ pub(crate) struct Session {
     pub is_remote: bool,
     /// Whether the demo is live and has no tick yet.
     awaiting_ticks: bool,
+    /// The work of opening a zip, which ends in its export or in why it is none.
+    unpacking: Option<Job<Result<Export, String>>>,
+    /// The evidence in the export that is open. It is never trusted.
+    pub claim: Option<Evidence>,
 }
 
 /// A message that stays in the window until playback starts or moves.
@@ -67,7 +73,7 @@ impl Notice {
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Session>()
-        .add_systems(Update, adapt_frame_budget.in_set(ViewerSystems::Input))
+        .add_systems(Update, (adapt_frame_budget, open_unpacked).in_set(ViewerSystems::Input))
         .add_observer(opened)
         .add_observer(grew)
         .add_observer(closed)
@@ -83,6 +89,26 @@ impl Session {
     pub fn open(&mut self, path: PathBuf, commands: &mut Commands) {
         let open = if self.one_file { PlaybackCommand::OpenFile } else { PlaybackCommand::Open };
         commands.queue(open(path.clone()));
+        self.expect_file(path);
+    }
+
+    /// Opens a zip on another thread, since its demos may have to be unpacked into memory first.
+    pub fn open_export(&mut self, path: PathBuf, commands: &mut Commands) {
+        commands.queue(PlaybackCommand::Close);
+        self.expect_file(path.clone());
+        self.unpacking = Some(Job::spawn(move |worker| {
+            let zip = PartSource::open(&path).map_err(|error| error.to_string());
+            worker.publish(zip.and_then(|zip| Export::open(&zip).map_err(|error| error.to_string())));
+        }));
+    }
+
+    pub fn is_unpacking(&self) -> bool {
+        self.unpacking.is_some()
+    }
+
+    fn expect_file(&mut self, path: PathBuf) {
+        self.unpacking = None;
+        self.claim = None;
         self.path = Some(path);
         self.notice = None;
         self.awaiting_path = true;
@@ -115,6 +141,18 @@ pub(crate) fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }
 
+/// Plays an export once it has been opened.
+fn open_unpacked(mut session: ResMut<Session>, mut commands: Commands) {
+    match Job::poll(&mut session.bypass_change_detection().unpacking) {
+        Some(Ok(mut export)) => {
+            session.claim = export.claim;
+            commands.queue(PlaybackCommand::OpenSource(export.parts.remove(0)));
+        }
+        Some(Err(cause)) => commands.queue(PlaybackCommand::Refuse(cause)),
+        None => {}
+    }
+}
+
 fn opened(
     opened: On<DemoOpened>,
     args: Res<ViewerArgs>,
@@ -130,6 +168,7 @@ fn opened(
     if !std::mem::take(&mut session.awaiting_path) {
         session.path = None;
         session.is_remote = false;
+        session.claim = None;
     }
     state.clear_loop();
     begin(&opened.demo, &args, &mut session, &mut commands);

@@ -19,7 +19,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The demo, and with it the parts that follow it
+    /// The demo, and with it the parts that follow it, or an export
     #[arg(value_parser = crate::url::parser())]
     file: PathBuf,
     #[command(flatten)]

@@ -22,7 +22,7 @@ const NAME_COLUMNS_MAX: usize = 32;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The demo, and with it the parts that follow it
+    /// The demo, and with it the parts that follow it, or an export
     #[arg(value_parser = crate::url::parser())]
     file: PathBuf,
     #[command(flatten)]

@@ -60,7 +60,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let (parts, progress) = open::tracked(parts[0].clone(), &parts[1..], Some("reading"));
     let report = match args.scope.one_file && !given.is_export {
         true => verify(&parts[0], &trust.checks()),
-        false => verify_match(&parts, &trust.checks()),
+        false => verify_match(&parts, &trust.checks_with_claim(given.claim.as_ref())),
     };
     let report = report.map_err(|error| Failure::demo(&args.file, &error))?;
     // The files that were verified are still open and are used again, so the page cannot show one demo under the

@@ -34,7 +34,7 @@ const OUTCOMES: [(Exit, &str); 4] = [
   3  intact and the checks hold, but unfinished, or with gaps, or with parts withheld or missing,
      or a host's folder has demos that no ledger names")]
 pub struct Args {
-    /// Demos, a host's *.ledger files, or folders to search for both
+    /// Demos, exports (*.zip), a host's *.ledger files, or folders to search for both
     #[arg(required = true, value_name = "FILE", value_parser = crate::url::parser())]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -52,6 +52,7 @@ pub struct Args {
 /// Why a file has no report.
 struct Unchecked {
     verdict: &'static str,
+    exit: Exit,
     /// The reason, starting with the file's path.
     message: String,
     /// Whether the trouble is in a later part of the match that the file starts.
@@ -65,7 +66,7 @@ impl Unchecked {
             return Self { is_in_later_part, ..Failure::demo(path, error).into() };
         }
         let message = format!("{}: newer format: update tickreel to check this demo; {error}", path.display());
-        Self { verdict: "newer_format", message, is_in_later_part }
+        Self { verdict: "newer_format", exit: Exit::Unusable, message, is_in_later_part }
     }
 
     /// Prints the reason. Among several files it is a result like the others, so that a saved list names every file.
@@ -78,13 +79,15 @@ impl Unchecked {
         } else {
             console::note(format_args!("error: {}", self.message));
         }
-        Ok(Exit::Unusable)
+        Ok(self.exit)
     }
 }
 
 impl From<Failure> for Unchecked {
     fn from(failure: Failure) -> Self {
-        Self { verdict: "unreadable", message: failure.to_string(), is_in_later_part: false }
+        // A zip with a damaged entry gives no report either.
+        let verdict = if failure.exit() == Exit::Rejected { "damaged" } else { "unreadable" };
+        Self { verdict, exit: failure.exit(), message: failure.to_string(), is_in_later_part: false }
     }
 }
 

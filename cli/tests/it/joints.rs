@@ -32,6 +32,13 @@ pub fn filed_parts() -> (Folder, u64) {
     (folder, joint)
 }
 
+/// The records among the lines of `cat --json`, without the lines that say what is withheld.
+pub fn records(lines: &str) -> Vec<&str> {
+    let records = Vec::from_iter(lines.lines().filter(|line| line.contains("\"channel\"")));
+    assert!(!records.is_empty());
+    records
+}
+
 const CHECKS: &str = "--public-key k.pub --evidence ban.json";
 
 #[test]
@@ -47,14 +54,9 @@ fn an_appeal_across_a_joint_matches_the_evidence_and_the_key() {
         assert_eq!(report["parts"].as_array().unwrap().len(), 2);
         let vouched = &report["authenticated_ticks"];
         assert!(vouched["first_tick"].as_u64() < Some(joint - 10) && vouched["last_tick"].as_u64() > Some(joint + 10));
-        assert_eq!(
-            folder
-                .run(&format!(
-                    "cat {appeal} --json {range} --channel moves --channel shots --channel blob --channel whisper"
-                ))
-                .out,
-            public
-        );
+        let channels = "--channel moves --channel shots --channel blob --channel whisper";
+        let copied = folder.run(&format!("cat {appeal} --json {range} {channels}")).out;
+        assert_eq!(records(&copied), records(&public));
         folder.run(&format!("report {appeal} {CHECKS} -o {appeal}.html")).exits(0);
     }
     assert!(folder.path("b.part2.reel").exists() && !folder.path("b.part3.reel").exists());
@@ -72,7 +74,7 @@ fn a_cut_on_one_side_of_a_joint_can_take_the_parts_that_its_evidence_needs() {
         folder.run(&format!("verify {name}.reel {CHECKS}")).exits(3);
         let [alone, joined] =
             ["-alone", ""].map(|end| folder.run(&format!("cat {name}{end}.reel --json --channel moves")));
-        assert_eq!(alone.exits(0).out, joined.exits(0).out);
+        assert_eq!(records(&alone.exits(0).out), records(&joined.exits(0).out));
     }
     folder.run("cut match.reel --evidence ban.json -o all.zip").exits(0);
     folder.run(&format!("verify all.zip {CHECKS}")).exits(3);

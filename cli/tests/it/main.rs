@@ -11,6 +11,7 @@ mod diff;
 mod edit;
 mod escapes;
 mod exit_codes;
+mod exports;
 mod file_variants;
 mod find;
 mod folder_commands;

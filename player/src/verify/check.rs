@@ -12,6 +12,7 @@ pub struct Checks {
     pub(super) evidence: Option<Evidence>,
     pub(super) key: Option<SecretKey>,
     pub(super) public_keys: Vec<PublicKey>,
+    pub(super) claim: Option<Evidence>,
 }
 
 impl Checks {
@@ -30,6 +31,14 @@ impl Checks {
         Self { evidence: Some(evidence), ..self }
     }
 
+    /// The demo must also match this evidence, which came with it, as in an export. Whoever made the demo may have made
+    /// the evidence too, so it vouches for nothing: a report lists this check only if it fails.
+    ///
+    /// It also fails if it names another moment or subject than the trusted [`evidence`](Self::evidence) does.
+    pub fn claim(self, evidence: Evidence) -> Self {
+        Self { claim: Some(evidence), ..self }
+    }
+
     /// Every chunk must bear this key's tag.
     pub fn key(self, key: SecretKey) -> Self {
         Self { key: Some(key), ..self }
@@ -39,6 +48,16 @@ impl Checks {
     pub fn public_key(mut self, key: PublicKey) -> Self {
         self.public_keys.push(key);
         self
+    }
+
+    /// Whether the claim and the trusted evidence both name a moment, or both a subject, and those differ.
+    pub(super) fn claim_contradicts_evidence(&self) -> bool {
+        fn differ<T: PartialEq>(claimed: Option<T>, filed: Option<T>) -> bool {
+            claimed.is_some() && filed.is_some() && claimed != filed
+        }
+        self.claim.as_ref().zip(self.evidence.as_ref()).is_some_and(|(claim, filed)| {
+            differ(claim.moment(), filed.moment()) || differ(claim.subject(), filed.subject())
+        })
     }
 
     /// Whether the expected hash, or the evidence, names this final hash.
@@ -69,16 +88,19 @@ pub enum CheckKind {
     Key,
     /// [`Checks::public_key`].
     PublicKey,
+    /// [`Checks::claim`]. A report has such a check only if it fails.
+    Claim,
 }
 
 impl CheckKind {
-    /// `final_hash`, `evidence`, `key` or `public_key`.
+    /// `final_hash`, `evidence`, `key`, `public_key` or `claim`.
     pub const fn name(self) -> &'static str {
         match self {
             Self::FinalHash => "final_hash",
             Self::Evidence => "evidence",
             Self::Key => "key",
             Self::PublicKey => "public_key",
+            Self::Claim => "claim",
         }
     }
 }
@@ -90,6 +112,7 @@ impl fmt::Display for CheckKind {
             Self::Evidence => "evidence",
             Self::Key => "secret key",
             Self::PublicKey => "public key",
+            Self::Claim => "evidence that came with it",
         })
     }
 }
@@ -122,6 +145,8 @@ pub enum CheckFailure {
     EvidenceWithheld,
     /// This copy withholds the moment that the evidence [names](Evidence::is_moment_named).
     MomentWithheld,
+    /// The [claim](Checks::claim) names another moment or subject than the trusted evidence.
+    OtherClaim,
 }
 
 impl CheckFailure {
@@ -144,6 +169,9 @@ impl CheckFailure {
             Self::OtherContent => ("other_content", "the demo's content is not what the evidence was issued for"),
             Self::EvidenceWithheld => {
                 ("evidence_withheld", "everything that the evidence covers is withheld from this copy")
+            }
+            Self::OtherClaim => {
+                ("other_claim", "the evidence that came with the demo names another moment or player than was filed")
             }
             Self::MomentWithheld => {
                 ("moment_withheld", "the moment that the evidence names is withheld from this copy")

@@ -50,6 +50,7 @@ pub struct Report {
     pub(super) gaps: Vec<Gap>,
     pub(super) withheld: Vec<Withheld>,
     pub(super) checks: Vec<Check>,
+    pub(super) claim: Option<Box<Evidence>>,
     pub(super) parts: Vec<Part>,
     pub(super) strays: Vec<StrayFile>,
     pub(super) missing_parts: Vec<RangeInclusive<u32>>,
@@ -71,6 +72,7 @@ impl Report {
             gaps: Vec::new(),
             withheld: Vec::new(),
             checks: checks.kinds().map(|kind| Check { kind, outcome: Err(failure) }).collect(),
+            claim: checks.claim.clone().map(Box::new),
             parts: Vec::new(),
             strays: Vec::new(),
             missing_parts: Vec::new(),
@@ -183,6 +185,11 @@ impl Report {
     /// The requested checks.
     pub fn checks(&self) -> &[Check] {
         &self.checks
+    }
+
+    /// The evidence that [came with the demo](Checks::claim). Show its moment and subject only as a claim.
+    pub fn claim(&self) -> Option<&Evidence> {
+        self.claim.as_deref()
     }
 
     /// The longest unbroken run of ticks that one of the checks vouches for.

@@ -1,7 +1,7 @@
 //! Scans one file, or one part after another, in full, and collects what a report needs.
 
 use super::{
-    Checks, Report,
+    Check, CheckFailure, Checks, Report,
     witness::{File, Findings, Witness, covered_moment},
 };
 use crate::{
@@ -14,6 +14,8 @@ pub(super) struct Verifier {
     pub checks: Checks,
     /// `None` until the first file's header has been read, and for good if that header is damaged or cut short.
     pub witness: Option<Witness>,
+    /// A witness of its own for the claim, so that what it finds can never count as vouched for.
+    claim_witness: Option<Witness>,
     /// The scan of the current file.
     scanner: Option<Scanner>,
     /// What the finished files hold.
@@ -22,7 +24,7 @@ pub(super) struct Verifier {
 
 impl Verifier {
     pub fn new(checks: Checks) -> Self {
-        Self { checks, witness: None, scanner: None, findings: Findings::default() }
+        Self { checks, witness: None, claim_witness: None, scanner: None, findings: Findings::default() }
     }
 
     /// Does one step in a file, and says whether that file is finished.
@@ -35,6 +37,9 @@ impl Verifier {
             Step::End(end) => *end,
             Step::Chunk(scanned) => {
                 witness.see(&scanned);
+                if let Some(claim_witness) = &mut self.claim_witness {
+                    claim_witness.see(&scanned);
+                }
                 return Ok(false);
             }
             Step::Prelude => return Ok(false),
@@ -52,7 +57,11 @@ impl Verifier {
 
     fn read_header(&mut self, input: &mut Input<'_>) -> Result<bool, Error> {
         match input.preamble() {
-            Ok(preamble) => self.witness = Some(Witness::new(self.checks.clone(), preamble)),
+            Ok(preamble) => {
+                let claimed = self.checks.claim.clone().map(|claim| Checks::new().evidence(claim));
+                self.claim_witness = claimed.map(|claimed| Witness::new(claimed, preamble.clone()));
+                self.witness = Some(Witness::new(self.checks.clone(), preamble));
+            }
             Err(stop) => self.findings.files.push(File { segments: 0..0, seal: None, damage: stop.into_damage()? }),
         }
         Ok(self.witness.is_none())
@@ -65,6 +74,21 @@ impl Verifier {
 
     /// The report on the finished files, without anything about parts.
     pub fn report(&self) -> Report {
+        let mut report = self.report_without_claim();
+        if let Some(failure) = self.claim_failure() {
+            report.checks.push(Check { kind: CheckKind::Claim, outcome: Err(failure) });
+        }
+        report
+    }
+
+    fn claim_failure(&self) -> Option<CheckFailure> {
+        self.checks.claim.as_ref()?;
+        let Some(witness) = &self.claim_witness else { return Some(CheckFailure::ShorterThanEvidence) };
+        let failure = witness.judge(&self.findings).iter().find_map(Check::failure);
+        failure.or(self.checks.claim_contradicts_evidence().then_some(CheckFailure::OtherClaim))
+    }
+
+    fn report_without_claim(&self) -> Report {
         let Findings { segments, files, .. } = &self.findings;
         let bare = Report::without_header(files.iter().find_map(|file| file.damage.clone()), &self.checks);
         let Some(witness) = &self.witness else { return bare };

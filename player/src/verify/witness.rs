@@ -194,7 +194,7 @@ impl Witness {
         let key = checks.key.as_ref().map(SecretKey::public_key);
         let outcome = |kind| match kind {
             CheckKind::FinalHash => self.judge_hash(findings),
-            CheckKind::Evidence => checks
+            CheckKind::Evidence | CheckKind::Claim => checks
                 .evidence
                 .as_ref()
                 .map_or(Err(CheckFailure::NothingVouched), |evidence| self.judge_evidence(evidence, findings)),

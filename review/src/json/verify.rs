@@ -13,7 +13,7 @@ pub fn unchecked<'a>(path: &'a Path, verdict: &'a str, error: &'a str) -> impl S
 }
 
 /// The object for a verified file or match.
-pub fn verification(path: &Path, report: &Report) -> impl Serialize {
+pub fn verification<'a>(path: &'a Path, report: &'a Report) -> impl Serialize {
     let checks = report.checks().iter().map(|check| CheckJson {
         kind: check.kind().name(),
         failure: check.failure().map(CheckFailure::name),
@@ -45,6 +45,7 @@ pub fn verification(path: &Path, report: &Report) -> impl Serialize {
                 is_case: evidence.is_case(),
             })
         }),
+        claim: report.claim().map(|claim| ClaimJson { moment: claim.moment(), subject: claim.subject() }),
         of_match: is_match(report).then(|| MatchJson {
             files: json::Files::new(report.parts(), report.strays()),
             missing_parts: missing.collect(),
@@ -83,6 +84,8 @@ struct ReportJson<'a> {
     later_part: Option<json::LaterPart>,
     #[serde(skip_serializing_if = "Option::is_none")]
     moment: Option<MomentJson>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    claim: Option<ClaimJson<'a>>,
     #[serde(flatten)]
     of_match: Option<MatchJson>,
 }
@@ -94,6 +97,12 @@ struct MomentJson {
     shown: bool,
     subject: Option<String>,
     is_case: bool,
+}
+
+#[derive(Serialize)]
+struct ClaimJson<'a> {
+    moment: Option<u64>,
+    subject: Option<&'a str>,
 }
 
 #[derive(Serialize)]

@@ -90,7 +90,7 @@ fn show(
         (None, None) if playback.is_opening() && session.is_remote => {
             Some(("Opening…".into(), "Asking the server.".into()))
         }
-        (None, None) if playback.is_opening() => {
+        (None, None) if playback.is_opening() || session.is_unpacking() => {
             Some(("Opening…".into(), "A demo without a seal is read through first.".into()))
         }
         (None, None) => {

@@ -124,7 +124,8 @@ fn check_file(part: &PartSource, trust: &Trust) -> Result<Report, Unchecked> {
 fn check_export(zip: &PartSource, trust: &Trust) -> Result<Report, Unchecked> {
     let export = Export::open(&open::held(zip)?).map_err(|error| Failure::export(zip.path(), &error))?;
     let (parts, _progress) = tracked(export.parts[0].clone(), &export.parts[1..], Some("verifying"));
-    verify_match(&parts, &trust.checks()).map_err(|error| Unchecked::of(zip.path(), &error))
+    verify_match(&parts, &trust.checks_with_claim(export.claim.as_ref()))
+        .map_err(|error| Unchecked::of(zip.path(), &error))
 }
 
 /// Verifies files that are named as one match. That usually gives one outcome, but a file that was asked for and turns

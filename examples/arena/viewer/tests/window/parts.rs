@@ -3,12 +3,15 @@
 use std::fs;
 
 use bevy_tickreel::recorder::ChannelSpec;
-use tickreel_suite::parts::Parts;
+use tickreel_suite::{golden, parts::Parts};
 
 use crate::{Check, badge::verdict, checks, demos::FIRST, viewer::Viewer};
 
-pub const CHECKS: &[Check<Viewer>] =
-    checks![a_match_plays_to_its_end_and_a_missing_part_shows, the_log_reads_activity_and_the_map_follows_the_playhead];
+pub const CHECKS: &[Check<Viewer>] = checks![
+    a_match_plays_to_its_end_and_a_missing_part_shows,
+    an_export_plays_and_does_not_vouch_for_itself,
+    the_log_reads_activity_and_the_map_follows_the_playhead
+];
 
 fn a_match_plays_to_its_end_and_a_missing_part_shows(viewer: &Viewer) {
     let folder = viewer.folder.path("parts");
@@ -21,6 +24,14 @@ fn a_match_plays_to_its_end_and_a_missing_part_shows(viewer: &Viewer) {
     fs::remove_file(folder.join("match.part3.reel")).unwrap();
     viewer.open(&folder.join("match.reel"));
     assert_eq!(verdict(viewer), "Next part missing · not authenticated");
+}
+
+fn an_export_plays_and_does_not_vouch_for_itself(viewer: &Viewer) {
+    viewer.drop_file(&golden::path("../v2/export/zipped-again.zip"));
+    viewer.until("the export plays", |seen| seen.is_playing());
+    viewer.keys("End");
+    let verdict = verdict(viewer);
+    assert!(verdict.contains("not authenticated"), "{verdict}");
 }
 
 fn the_log_reads_activity_and_the_map_follows_the_playhead(viewer: &Viewer) {

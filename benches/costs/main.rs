@@ -1,5 +1,6 @@
-//! What recording, checking and seeking cost: `cargo bench --bench costs [-- tick|seek|edit|memory|channels|scale|folder]`.
+//! What recording, checking and seeking cost: `cargo bench --bench costs [-- tick|seek|edit|memory|channels|scale|folder|case]`.
 
+mod case;
 mod channels;
 mod command;
 mod edit;
@@ -23,7 +24,7 @@ fn main() -> Outcome {
     {
         return channels::record(count.parse()?);
     }
-    let parts: [(&str, fn() -> Outcome); 7] = [
+    let parts: [(&str, fn() -> Outcome); 8] = [
         ("tick", tick::run),
         ("seek", seek::run),
         ("edit", edit::run),
@@ -31,6 +32,7 @@ fn main() -> Outcome {
         ("channels", channels::run),
         ("scale", scale::run),
         ("folder", folder::run),
+        ("case", case::run),
     ];
     for (name, run) in parts {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {

@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod case;
 mod cat;
 mod completions;
 mod config;
@@ -44,6 +45,8 @@ pub enum Command {
     Redact(edit::RedactArgs),
     /// Write one web page for an appeal: verdict, roster, marks and transcript
     Report(report::Args),
+    /// Turn a report into held evidence, and list, annotate, close and export cases
+    Case(case::Args),
     /// Search a folder of demos by hash, evidence, player, map, mark subject or date
     Find(find::Args),
     /// Make a secret key to record with, and its public half
@@ -75,7 +78,7 @@ pub enum Command {
 impl Command {
     /// Whether the command of this name takes the host's settings, and so its `--replay-*` flags.
     pub fn takes_settings(name: &str) -> bool {
-        matches!(name, "host" | "config" | "list" | "prune" | "delete" | "hold" | "release")
+        matches!(name, "host" | "config" | "list" | "prune" | "delete" | "hold" | "release" | "case")
     }
 
     pub fn run(self) -> Result<Exit, Failure> {
@@ -89,6 +92,7 @@ impl Command {
             Self::Cut(args) => edit::cut(&args),
             Self::Redact(args) => edit::redact(&args),
             Self::Report(args) => report::run(&args),
+            Self::Case(args) => case::run(&args),
             Self::Find(args) => find::run(&args),
             Self::Keygen(args) => keygen::run(&args),
             Self::Host(args) => host::run(&args),

@@ -4,7 +4,7 @@ use clap::Command;
 
 const GROUPS: [(&str, &[&str]); 5] = [
     ("For operators", &["host", "config", "list", "prune", "delete", "hold", "release", "keygen", "serve", "push"]),
-    ("For moderators", &["find", "verify", "cut", "redact", "report", "recover"]),
+    ("For moderators", &["case", "find", "verify", "cut", "redact", "report", "recover"]),
     ("For spectators", &["info", "cat"]),
     ("For game developers", &["record", "diff"]),
     ("Reference", &["completions"]),

@@ -1,5 +1,6 @@
 //! The `tickreel` command.
 
+mod attribution;
 mod commands;
 mod console;
 mod failure;

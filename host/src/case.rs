@@ -4,6 +4,7 @@
 //! its demos are held is read from the holds themselves, so the two cannot disagree.
 
 mod exhibit;
+mod export;
 mod list;
 mod open;
 mod reading;
@@ -25,6 +26,7 @@ use tickreel_recorder::Evidence;
 pub(crate) use self::exhibit::rfc3339;
 pub use self::{
     exhibit::Exhibit,
+    export::CaseExport,
     list::Cases,
     open::{CaseOpening, OpenedCase},
     request::{CaseRequest, When},

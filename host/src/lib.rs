@@ -48,7 +48,9 @@ mod saved;
 mod units;
 
 pub use activity::Activity;
-pub use case::{Candidate, Case, CaseAction, CaseEntry, CaseOpening, CaseRequest, Cases, Exhibit, OpenedCase, When};
+pub use case::{
+    Candidate, Case, CaseAction, CaseEntry, CaseExport, CaseOpening, CaseRequest, Cases, Exhibit, OpenedCase, When,
+};
 pub use config::{Config, ConfigLayers, Origin, Setting, SettingValue};
 pub use error::{Error, ErrorKind};
 pub use event::{HostEvent, Trouble};

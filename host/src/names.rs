@@ -57,7 +57,7 @@ impl Namer {
 }
 
 /// Reduces a label to its letters and digits, of any script, with a hyphen for each run of anything else.
-fn slug(label: &str) -> String {
+pub(crate) fn slug(label: &str) -> String {
     let mut slug = String::new();
     let words = label.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     for c in words.flat_map(|word| ['-'].into_iter().chain(word.chars())).skip(1) {

@@ -1,11 +1,11 @@
 //! `tickreel delete`
 
-use std::{env, path::PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 
 use crate::{
-    console,
+    attribution, console,
     failure::{Exit, Failure},
     open::Scope,
     settings::{self, Key, SettingsArgs},
@@ -43,8 +43,7 @@ struct Report<'a> {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    let user = || ["SUDO_USER", "USER", "USERNAME"].into_iter().find_map(|name| env::var(name).ok());
-    let by = args.by.clone().or_else(user).unwrap_or_else(|| "unknown".into());
+    let by = attribution::who(args.by.as_deref()).unwrap_or_else(|| "unknown".into());
     let (_, folder) = args.settings.open(args.dir.as_deref(), Key::Needed)?;
     let deleted = if args.scope.one_file {
         folder.delete(&args.files, &by, &args.reason)

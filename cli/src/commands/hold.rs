@@ -1,15 +1,13 @@
 //! `tickreel hold` and `tickreel release`
 
-use std::{
-    collections::HashMap,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use clap::builder::NonEmptyStringValueParser;
 use serde::Serialize;
-use tickreel_host::Folder;
+use tickreel_host::{Folder, HoldChange};
 
 use crate::{
+    attribution::AttributionArgs,
     console,
     failure::{Exit, Failure},
     open::Scope,
@@ -39,6 +37,8 @@ pub struct ReleaseArgs {
     dir: Option<PathBuf>,
     #[command(flatten)]
     settings: SettingsArgs,
+    #[command(flatten)]
+    attribution: AttributionArgs,
     /// Write one JSON object
     #[arg(long)]
     json: bool,
@@ -56,12 +56,16 @@ pub fn hold(HoldArgs { hold: args, files, scope }: &HoldArgs) -> Result<Exit, Fa
         return Err(Failure::usage(format_args!("{} is a demo; give the hold's name first", args.name)));
     }
     let folder = args.open()?;
-    let held = if scope.one_file { folder.hold(&args.name, files) } else { folder.hold_matches(&args.name, files) };
-    let demos = held.map_err(Failure::usage)?;
-    args.print(&demos, "is held by")?;
+    let attribution = args.attribution.get();
+    let held = match scope.one_file {
+        true => folder.hold_by(&args.name, files, &attribution),
+        false => folder.hold_matches_by(&args.name, files, &attribution),
+    };
+    let held = held.map_err(Failure::usage)?;
+    args.print(&held, "is held by")?;
     let Ok(listing) = folder.list() else { return Ok(Exit::Success) };
     let open = listing.demos().iter().filter(|demo| demo.is_live() && !scope.one_file).map(|demo| demo.path());
-    for path in open.filter(|path| path.starts_with("matches") && demos.contains(path)) {
+    for path in open.filter(|path| path.starts_with("matches") && held.demos().contains(path)) {
         console::warn_of(&path, "the match is still running; hold it again once it has ended, for its later parts");
     }
     if let Some(warning) = listing.hold_warning() {
@@ -72,14 +76,12 @@ pub fn hold(HoldArgs { hold: args, files, scope }: &HoldArgs) -> Result<Exit, Fa
 
 pub fn release(args: &ReleaseArgs) -> Result<Exit, Failure> {
     let folder = args.open()?;
-    let listing = folder.list().map_err(Failure::usage)?;
-    let paths = listing.demos().iter().map(|demo| demo.path());
-    let mut by_name: HashMap<_, _> =
-        paths.filter_map(|path| Some((path.file_name()?.to_str()?.to_owned(), path))).collect();
-    let names = folder.release(&args.name).map_err(Failure::usage)?;
-    // A demo that was removed by hand has only its name left.
-    let path = |name: String| by_name.remove(&name).unwrap_or(name.into());
-    args.print(&names.into_iter().map(path).collect::<Vec<_>>(), "is no longer held by")?;
+    let open_case = folder.case(&args.name).ok().filter(|case| case.is_open());
+    let released = folder.release_by(&args.name, &args.attribution.get()).map_err(Failure::usage)?;
+    args.print(&released, "is no longer held by")?;
+    if let Some(case) = open_case.filter(|_| released.journal_error().is_none() && !args.json) {
+        console::print_lines(&[format!("This has closed the case \"{}\".", case.name())])?;
+    }
     Ok(Exit::Success)
 }
 
@@ -88,8 +90,12 @@ impl ReleaseArgs {
         self.settings.open(self.dir.as_deref(), Key::Unused).map(|(_, folder)| folder)
     }
 
-    fn print(&self, demos: &[PathBuf], state: &str) -> Result<(), Failure> {
-        let (hold, demos) = (&self.name, demos.iter().map(|demo| demo.display().to_string()));
+    fn print(&self, change: &HoldChange, state: &str) -> Result<(), Failure> {
+        if let Some(error) = change.journal_error() {
+            console::warn(error);
+        }
+        let hold = &self.name;
+        let demos = change.demos().iter().map(|demo| demo.display().to_string());
         if self.json {
             return console::print_json(&Report { hold, demos: demos.collect() });
         }

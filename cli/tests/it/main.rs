@@ -4,6 +4,7 @@ mod activity;
 mod bad_input;
 mod broken_pipe;
 mod browser;
+mod cases;
 mod cat;
 mod completions;
 mod delete;

@@ -8,6 +8,7 @@ mod evidence;
 mod files;
 mod golden;
 mod holds;
+mod journal;
 mod ledger;
 mod offences;
 mod order;

@@ -38,8 +38,11 @@ impl Incident {
         );
         let recording = report.header().map(|header| header.recording_id());
         let evidence = trust.evidence.as_ref().filter(|it| applies && Some(it.recording_id()) == recording);
-        let Some(evidence) = evidence else { return Self::default() };
-        let origin = match (evidence.is_case(), evidence.is_moment_named()) {
+        // An export's own evidence is shown only if the demo matches it, and only as a claim.
+        let is_refuted = report.checks().iter().any(|check| check.kind() == CheckKind::Claim);
+        let claim = report.claim().filter(|_| trust.evidence.is_none() && !is_refuted);
+        let Some(evidence) = evidence.or(claim) else { return Self::default() };
+        let origin = match (evidence.is_case() || claim.is_some(), evidence.is_moment_named()) {
             (true, _) => Origin::Case,
             (false, true) => Origin::BanOfEarlierTick,
             (false, false) => Origin::Ban,

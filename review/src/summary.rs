@@ -29,6 +29,10 @@ pub struct Summary {
     pub maps: Vec<String>,
     /// Everyone known to be in the demo, in order of appearance. A player who changes name is listed under each.
     pub players: Vec<Participant>,
+    /// Whether the map is known only from a header that may be out of date. See [`Summary::DOUBT`].
+    pub map_is_doubtful: bool,
+    /// How many of the first `players` are taken from a header that may be out of date. See [`Summary::DOUBT`].
+    pub doubtful_players: usize,
     /// The server's clock at the first tick.
     pub start: Timestamp,
     /// How long the ticks take.
@@ -40,6 +44,9 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// What to say beside a doubtful map or list of players.
+    pub const DOUBT: &str = "as at the start of the recording; this demo starts later, and does not say if that changed";
+
     /// Reads all of a demo and sums it up.
     pub fn read(demo: &Demo) -> Self {
         let mut survey = Survey::default();
@@ -50,13 +57,17 @@ impl Summary {
     /// Sums up a demo, with the players and maps that `survey` has found in it so far.
     pub fn new(demo: &Demo, survey: &Survey) -> Self {
         let header = demo.header();
+        // A keyframe would repeat the map and the roster if they had changed.
+        let header_may_be_old = !demo.holds_recording_start() && demo.keyframe_ticks().next().is_none();
         Self {
             recording_id: header.recording_id(),
             final_hash: demo.final_hash(),
             game: header.game().into(),
             server: header.server().into(),
             maps: survey.maps.all(demo),
-            players: survey.players(header),
+            players: survey.players(demo),
+            map_is_doubtful: header_may_be_old && survey.maps.is_empty() && !header.map().is_empty(),
+            doubtful_players: if header_may_be_old && !survey.has_roster() { header.players().len() } else { 0 },
             start: clock::start_of(demo),
             duration: demo.duration(),
             ticks: demo.ticks(),
@@ -78,8 +89,11 @@ impl Summary {
             let new: Vec<_> = more.iter().filter(|item| !known.contains(item)).cloned().collect();
             known.extend(new);
         }
-        add_new(&mut self.maps, &next.maps);
-        add_new(&mut self.players, &next.players);
+        // The earlier parts know better than a header does.
+        if !next.map_is_doubtful {
+            add_new(&mut self.maps, &next.maps);
+        }
+        add_new(&mut self.players, next.players.get(next.doubtful_players..).unwrap_or_default());
         self.ticks = match (self.ticks.take(), next.ticks.clone()) {
             (Some(own), Some(next)) => Some(*own.start()..=*next.end()),
             (own, next) => own.or(next),

@@ -81,11 +81,14 @@ fn lines(path: &Path, demo: &Demo, contents: &Contents) -> Vec<String> {
 fn header(lines: &mut Vec<String>, header: &Header, summary: &Summary) {
     let given = |value: &str| Vec::from_iter((!value.is_empty()).then(|| value.to_owned()));
     field(lines, "Game", given(header.game()));
-    field(lines, "Map", words::listed(&summary.maps, String::clone, "maps"));
+    let doubt = |applies: bool| applies.then(|| format!("({})", Summary::DOUBT));
+    let maps = words::listed(&summary.maps, String::clone, "maps");
+    field(lines, "Map", maps.into_iter().chain(doubt(summary.map_is_doubtful)));
     field(lines, "Build", given(header.build()));
     field(lines, "Server", given(header.server()));
     let players = summary.players.iter().map(|player| format!("{} ({})", player.name(), player.id()));
-    field(lines, "Players", first_of(players, summary.players.len() as u64, PLAYERS_SHOWN_MAX));
+    let players = first_of(players, summary.players.len() as u64, PLAYERS_SHOWN_MAX);
+    field(lines, "Players", players.into_iter().chain(doubt(summary.doubtful_players > 0)));
     field(lines, "Metadata", header.metadata().iter().map(|(key, value)| format!("{key} = {value}")));
     field(lines, "Recording", [header.recording_id()]);
     field(lines, "Signer", header.signer().map(|key| format!("{key} (as the header claims)")));

@@ -5,6 +5,7 @@ mod channels;
 mod keyframes;
 mod lines;
 mod losses;
+mod players;
 mod python;
 mod streams;
 

@@ -27,6 +27,7 @@ impl Host {
 impl Service {
     fn change_map(&mut self, map: &str) {
         let Some(recording) = &mut self.recording else { return };
+        recording.leave_map(&self.site.reporter);
         recording.people.set_map(map);
         recording.has_new_map = true;
         recording.recorder.request_reset();
@@ -64,6 +65,9 @@ impl Service {
 
     /// No file is wanted after the current tick.
     fn end_match(&mut self) {
+        if let Some(recording) = self.recording.as_mut().filter(|_| self.match_file.is_open()) {
+            recording.repeat_people_at_end(&self.site.reporter);
+        }
         self.stop_match_file();
         self.match_file.unwant();
         self.holds.begin_match();

@@ -24,6 +24,8 @@ pub(super) struct People {
     map: String,
     /// The header no longer gives the map.
     pub has_changed_map: bool,
+    /// The tick on which the roster and the map were last repeated, for a game without keyframes.
+    pub repeated_tick: Option<u64>,
     /// What the game has last said or implied.
     is_said_empty: bool,
 }

@@ -1,5 +1,7 @@
 //! Records players, chat, events and maps as `docs/conventions.md` says.
 
+use std::time::Duration;
+
 use serde::Serialize;
 use tickreel_recorder::{ChannelId, ChannelSpec, Keyframe};
 
@@ -13,6 +15,10 @@ use crate::{Activity, Trouble, event::Reporter};
 /// How many channels of private chat and events the recorder is left to remember. A game may give each party of each match
 /// an audience of its own. A channel that was forgotten is declared again when it is next used.
 const PRIVATE_CHANNELS_MAX: usize = 1024;
+
+/// How often the roster and the map are repeated for a game without keyframes. A cut keeps whole segments, which such a
+/// game ends every 15 seconds, so each has a repeat.
+const REPEAT_INTERVAL: Duration = Duration::from_secs(10);
 
 #[derive(Serialize)]
 struct Member<'a> {
@@ -79,7 +85,12 @@ impl Host {
         let Some(service) = &mut self.service else { return };
         service.start_match_file_for_early_records();
         let Some(recording) = &mut service.recording else { return };
+        let had_roster = recording.people.records_roster;
         change(recording, &service.site.reporter);
+        // Until now the header has said who is there. Readers prefer a roster to it, so the roster must name them all.
+        if !had_roster && recording.recorder.tick().is_some() && !recording.recorder.header().players().is_empty() {
+            recording.record_roster(&service.site.reporter);
+        }
         recording.repeatable_records = recording.recorder.stats().records();
         service.follow_people();
     }
@@ -131,18 +142,50 @@ impl Recording {
         }
     }
 
-    /// For a game without keyframes, says again who is there and where, so that a new file or clip tells it too.
+    /// For a game without keyframes, says again who is there and where, so that any file, clip or cut tells it too.
     pub(super) fn repeat_people(&mut self, reporter: &Reporter) {
         if self.recorder.stats().keyframes() > 0 {
             return;
         }
-        if self.people.records_roster && !self.people.roster().is_empty() {
+        self.people.repeated_tick = self.recorder.tick();
+        self.record_roster(reporter);
+        // A new map is recorded when its first tick begins.
+        if self.people.has_changed_map && !self.has_new_map {
+            self.record_map(reporter);
+        }
+    }
+
+    /// Repeats the roster and the map if the last repeat was long enough before `tick`.
+    pub(super) fn repeat_people_if_due(&mut self, tick: u64, reporter: &Reporter) {
+        let repeated_tick = *self.people.repeated_tick.get_or_insert(tick);
+        if tick.saturating_sub(repeated_tick) >= self.rate().ticks_in(REPEAT_INTERVAL) {
+            self.repeat_people(reporter);
+        }
+    }
+
+    /// Repeats the roster and the map on a match's last tick, since its last segment may be too short to have a repeat.
+    pub(super) fn repeat_people_at_end(&mut self, reporter: &Reporter) {
+        if !self.has_new_map && self.people.repeated_tick != self.recorder.tick() {
+            self.repeat_people(reporter);
+        }
+    }
+
+    /// Names the map that is about to be left, which only the header may have named so far. Otherwise a clip across the
+    /// change would seem to be all on the new map.
+    pub(super) fn leave_map(&mut self, reporter: &Reporter) {
+        let is_under_way = self.recorder.tick().is_some() && !self.has_new_map;
+        if is_under_way && self.recorder.stats().keyframes() == 0 {
+            self.record_roster(reporter);
+            self.record_map(reporter);
+        }
+    }
+
+    /// Records everyone who is there, if the host keeps the roster.
+    fn record_roster(&mut self, reporter: &Reporter) {
+        if self.people.records_roster {
             let channel = self.own_channel(roster_channel(), reporter).unwrap_or(ChannelId::INVALID);
             let members = json(&self.members());
             self.recorder.record(channel, members);
-        }
-        if self.people.has_changed_map {
-            self.record_map(reporter);
         }
     }
 

@@ -145,7 +145,8 @@ impl Service {
         self.match_file.hurry();
         self.start_match_file();
         self.with_clips(Clips::recording_ends);
-        let Some(recording) = self.recording.take() else { return };
+        let Some(mut recording) = self.recording.take() else { return };
+        recording.repeat_people_at_end(&self.site.reporter);
         if let Some((tick, demo_tick)) = recording.counter.doubtful_tick().zip(recording.recorder.tick()) {
             self.site.report_late_tick(tick, demo_tick);
         }

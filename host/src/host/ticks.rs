@@ -138,6 +138,7 @@ impl Service {
         let is_time_to_look = tick >= recording.next_look;
         if is_time_to_look {
             recording.next_look = tick.saturating_add(recording.rate().ticks_in(LOOK_INTERVAL));
+            recording.repeat_people_if_due(tick, &self.site.reporter);
         }
         if self.match_file.awaits_tick() {
             self.start_match_file_on(tick);

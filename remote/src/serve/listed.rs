@@ -19,6 +19,8 @@ const ITEMS_MAX: usize = 128;
 const TEXT_BYTES_MAX: usize = 128;
 /// The deadline is checked after each stretch of a demo. A stretch is this long, so that little is read twice at its ends.
 const STRETCH: Duration = Duration::from_secs(60);
+/// For a game without keyframes, a host has repeated the players and the map by this time into any file.
+const FIRST_REPEAT: Duration = Duration::from_secs(11);
 /// A demo that claims years of ticks gets longer stretches, and not more of them.
 const STRETCHES_MAX: u64 = 256;
 
@@ -72,6 +74,10 @@ impl Listed {
             // The first and the newest keyframe name most of the players and maps, at little cost.
             for tick in [Some(first), demo.keyframe_ticks().last()].into_iter().flatten() {
                 survey.read(demo, tick..=tick, |_| {});
+            }
+            if demo.keyframe_ticks().next().is_none() {
+                let repeated_by = first.saturating_add(demo.header().tick_rate().ticks_in(FIRST_REPEAT));
+                survey.read(demo, first..=repeated_by, |_| {});
             }
         }
         let mut summary = shortened(Summary::new(demo, &survey));

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use tickreel_player::{Demo, Report, Timecode};
 
 use super::{channels::Census, field, incident::Incident, times::Times, transcript};
-use crate::{assessment::is_partly_vouched, html::text, words};
+use crate::{Summary, assessment::is_partly_vouched, html::text, words};
 
 pub fn section(demo: &Demo, report: &Report, census: &Census<'_>, times: &Times<'_>, incident: &Incident) -> Markup {
     let summary = &census.summary;
@@ -18,6 +18,7 @@ pub fn section(demo: &Demo, report: &Report, census: &Census<'_>, times: &Times<
         dl {
             (field("Recorded", shown))
             (field("Map", &summary.maps))
+            @if summary.map_is_doubtful { dd.note { "This is the map " (Summary::DOUBT) "." } }
             (field("Server", [header.server()]))
             (field("Game", [header.game()]))
             (field("Build", [header.build()]))
@@ -37,6 +38,7 @@ pub fn section(demo: &Demo, report: &Report, census: &Census<'_>, times: &Times<
                 }
             }
         }
+        @if summary.doubtful_players > 0 { p.note { "These are the players " (Summary::DOUBT) "." } }
         @if is_partly_vouched(report) {
             p.note { "The map and the players may come from parts that nothing vouches for." }
         }

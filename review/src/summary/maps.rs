@@ -48,6 +48,11 @@ impl MapHistory {
         maps.filter(|map| !map.is_empty() && seen.insert(*map)).take(LISTED_MAX).map(String::from).collect()
     }
 
+    /// Whether no record has named a map, so that the header is the only source.
+    pub(super) fn is_empty(&self) -> bool {
+        self.changes.is_empty()
+    }
+
     fn changes_until(&self, tick: u64) -> &[(u64, String)] {
         &self.changes[..self.changes.partition_point(|(changed, _)| *changed <= tick)]
     }

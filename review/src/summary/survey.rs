@@ -3,9 +3,9 @@
 //! The header lists the players at the start of the recording, which a late clip has left far behind. So the public
 //! `roster` channel is preferred to the header. The authors of public chat and events count as players too.
 
-use std::{collections::HashSet, ops::RangeInclusive};
+use std::{collections::{HashMap, HashSet}, ops::RangeInclusive};
 
-use tickreel_player::{ChannelFilter, Demo, Entry, Error, ErrorKind, Header, Mark, Participant, Record};
+use tickreel_player::{ChannelFilter, Demo, Entry, Error, ErrorKind, Mark, Participant, Record, SealReason};
 
 use super::{MapHistory, capped};
 
@@ -20,8 +20,16 @@ pub struct Survey {
     pub(super) maps: MapHistory,
     in_roster: Players,
     authors: Players,
-    /// Whether a roster has said that nobody is there. A roster in a shape that names nobody does not count.
-    saw_empty_roster: bool,
+    /// The tick and the kind of the earliest roster record. A roster in a shape that names nobody does not count.
+    first_roster: Option<(u64, RosterKind)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum RosterKind {
+    /// A join or a leave, which says nothing of the other players.
+    Change,
+    /// Any other roster, which is taken to name everyone.
+    Whole,
 }
 
 impl Survey {
@@ -49,21 +57,38 @@ impl Survey {
             return;
         }
         self.maps.see(record);
+        let activity = record.activity();
         if let Some(roster) = record.roster() {
-            self.saw_empty_roster |= roster.is_empty();
+            if self.first_roster.is_none_or(|(first_tick, _)| record.tick() < first_tick) {
+                let kind = if activity.is_some() { RosterKind::Change } else { RosterKind::Whole };
+                self.first_roster = Some((record.tick(), kind));
+            }
             self.in_roster.extend(&roster);
         }
-        if let Some(activity) = record.activity().filter(|activity| activity.id().or(activity.name()).is_some()) {
+        if let Some(activity) = activity.filter(|activity| activity.id().or(activity.name()).is_some()) {
             self.authors.add(activity.id().unwrap_or_default(), activity.name().unwrap_or_default());
         }
     }
 
-    /// Everyone that the roster (or else the header) names, and then the other authors of chat and events.
-    pub(super) fn players(&self, header: &Header) -> Vec<Participant> {
-        let mut players = self.in_roster.clone();
-        if players.list.is_empty() && !self.saw_empty_roster {
-            players.extend(header.players());
+    /// Whether a roster has said who is there, so that the header is not the only source.
+    pub(super) fn has_roster(&self) -> bool {
+        self.first_roster.is_some()
+    }
+
+    /// Everyone that the roster or the header names, then the other authors of chat and events, and then whoever a
+    /// clip's ban is about.
+    pub(super) fn players(&self, demo: &Demo) -> Vec<Participant> {
+        let header_counts = match self.first_roster {
+            None => true,
+            // Joins and leaves go on from the header, but a demo that starts later has missed some of them.
+            Some((_, RosterKind::Change)) => demo.holds_recording_start(),
+            Some((_, RosterKind::Whole)) => false,
+        };
+        let mut players = Players::default();
+        if header_counts {
+            players.extend(demo.header().players());
         }
+        players.extend(&self.in_roster.list);
         players.extend(self.authors.list.iter().filter(|author| !author.id().is_empty() && !author.name().is_empty()));
         // An author with only an id or only a name is a new player if nobody has that id or name.
         let (ids, names): (HashSet<_>, HashSet<_>) = players.seen.iter().cloned().unzip();
@@ -72,6 +97,9 @@ impl Survey {
             ("", name) => !names.contains(name),
             (id, _) => !ids.contains(id),
         }));
+        if demo.seal_reason() == Some(SealReason::Clip) {
+            players.add_banned(demo);
+        }
         players.list
     }
 }
@@ -87,6 +115,17 @@ impl Players {
     fn add(&mut self, id: &str, name: &str) {
         if self.list.len() < PLAYERS_MAX && self.seen.insert((capped(id).into(), capped(name).into())) {
             self.list.push(Participant::new(capped(id), capped(name)));
+        }
+    }
+
+    /// Adds the subjects of public bans that are not listed yet: a player may have left before the clip of their ban.
+    fn add_banned(&mut self, demo: &Demo) {
+        let mut known: HashSet<String> = self.seen.iter().flat_map(|(id, name)| [id.clone(), name.clone()]).collect();
+        let in_header: HashMap<_, _> = demo.header().players().iter().map(|it| (it.id(), it.name())).collect();
+        for id in demo.marks().filter(|mark| mark.kind() == "ban").filter_map(Mark::subject) {
+            if self.list.len() < PLAYERS_MAX && known.insert(id.into()) {
+                self.add(id, in_header.get(id).unwrap_or(&""));
+            }
         }
     }
 

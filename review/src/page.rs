@@ -80,7 +80,7 @@ impl Page<'_> {
         written: &mut Written,
     ) -> io::Result<()> {
         let times = Times::new(demo, self.report, self.options.zone.as_ref());
-        let incident = Incident::of(self.report, self.trust);
+        let incident = Incident::of(demo, self.report, self.trust);
         let census = Census::take(demo, self.report, &self.options.channels, audiences, incident.subject.as_deref());
         written.left_out = census.left_out().map(|(name, _)| name.into()).collect();
         written.unseen = census.unseen();

@@ -11,11 +11,11 @@ pub fn section(demo: &Demo, report: &Report, census: &Census<'_>, times: &Times<
     let header = demo.header();
     let shown = report.ticks().map(|ticks| {
         let length = Timecode::new(summary.duration);
-        format!("{}, {}, which is {length} of play", times.day(*ticks.start()), times.span(&ticks))
+        format!("{}, {} ({length} of play)", times.day(*ticks.start()), times.span(&ticks))
     });
     html! {
         h2 #match { "The match" }
-        dl {
+        dl.facts {
             (field("Recorded", shown))
             (field("Map", &summary.maps))
             @if summary.map_is_doubtful { dd.note { "This is the map " (Summary::DOUBT) "." } }

@@ -1,12 +1,12 @@
 //! The top of the page: who is accused, when, and why.
 
 use maud::{Markup, html};
-use tickreel_player::{CheckFailure, CheckKind, Report};
+use tickreel_player::{CheckFailure, CheckKind, Demo, Mark, Report, SealReason};
 
 use super::{channels::Census, times::Times};
 use crate::{Trust, html::text, words};
 
-/// The moment and the subject that the evidence names.
+/// The moment and the subject that the page is about.
 #[derive(Default)]
 pub struct Incident {
     pub moment: Option<u64>,
@@ -25,11 +25,17 @@ enum Origin {
     BanOfEarlierTick,
     /// A ban that named no tick, so that the moment is when it was given.
     Ban,
+    /// The only ban that a clip has a mark for, when no evidence names a moment.
+    Mark,
 }
 
 impl Incident {
+    pub fn of(demo: &Demo, report: &Report, trust: &Trust) -> Self {
+        Self::in_evidence(report, trust).or_else(|| Self::in_clip(demo)).unwrap_or_default()
+    }
+
     /// Evidence that was altered, or that belongs to other content, says nothing about this demo and is passed over.
-    pub fn of(report: &Report, trust: &Trust) -> Self {
+    fn in_evidence(report: &Report, trust: &Trust) -> Option<Self> {
         use CheckFailure::{Damaged, EvidenceWithheld, MomentWithheld, ShorterThanEvidence};
         let check = report.checks().iter().find(|check| check.kind() == CheckKind::Evidence);
         let applies = matches!(
@@ -41,13 +47,19 @@ impl Incident {
         // An export's own evidence is shown only if the demo matches it, and only as a claim.
         let is_refuted = report.checks().iter().any(|check| check.kind() == CheckKind::Claim);
         let claim = report.claim().filter(|_| trust.evidence.is_none() && !is_refuted);
-        let Some(evidence) = evidence.or(claim) else { return Self::default() };
+        let evidence = evidence.or(claim)?;
         let origin = match (evidence.is_case() || claim.is_some(), evidence.is_moment_named()) {
             (true, _) => Origin::Case,
             (false, true) => Origin::BanOfEarlierTick,
             (false, false) => Origin::Ban,
         };
-        Self { moment: evidence.moment(), subject: evidence.subject().map(String::from), origin }
+        Some(Self { moment: Some(evidence.moment()?), subject: evidence.subject().map(String::from), origin })
+    }
+
+    fn in_clip(demo: &Demo) -> Option<Self> {
+        let mut bans = demo.marks().filter(|mark| mark.kind() == "ban");
+        let ban = bans.next().filter(|_| bans.next().is_none() && demo.seal_reason() == Some(SealReason::Clip))?;
+        Some(Self { moment: Some(ban.tick()), subject: ban.subject().map(String::from), origin: Origin::Mark })
     }
 
     /// What the moment is, and who says so.
@@ -56,6 +68,7 @@ impl Incident {
             Origin::Case => "the moment of the offence, by the moderator's claim",
             Origin::BanOfEarlierTick => "the moment of the offence, by the ban's evidence",
             Origin::Ban => "the moment at which the ban was given",
+            Origin::Mark => "the moment of the demo's ban mark",
         }
     }
 
@@ -63,7 +76,9 @@ impl Incident {
     pub fn card(&self, census: &Census<'_>, times: &Times<'_>, reason: Option<&str>) -> Markup {
         let reason = reason.filter(|reason| !reason.is_empty());
         // The server's own words for it are in the mark that it made with the ban.
-        let mark = census.marks.back().filter(|_| self.subject.is_some() && self.origin != Origin::Case);
+        let is_of_ban = |mark: &&Mark| mark.kind() == "ban" || Some(mark.tick()) == self.moment;
+        let mark =
+            census.marks.iter().rfind(is_of_ban).filter(|_| self.subject.is_some() && self.origin != Origin::Case);
         html! {
             @if self.subject.is_some() || self.moment.is_some() || reason.is_some() {
                 dl.incident {
@@ -75,7 +90,7 @@ impl Incident {
                         dt { "Why" }
                         dd {
                             strong { (text(&words::mark(mark))) }
-                            small { "the demo's last mark about this player, at " (times.clock(mark.tick())) }
+                            small { "as the server marked it at " (times.clock(mark.tick())) }
                         }
                     }
                 }
@@ -86,7 +101,11 @@ impl Incident {
     fn who(&self, id: &str, census: &Census<'_>) -> Markup {
         let players = census.summary.players.iter().filter(|player| player.id() == id && !player.name().is_empty());
         let names: Vec<_> = players.collect();
-        let source = if self.origin == Origin::Case { "the moderator's claim" } else { "named in the ban's evidence" };
+        let source = match self.origin {
+            Origin::Case => "the moderator's claim",
+            Origin::BanOfEarlierTick | Origin::Ban => "named in the ban's evidence",
+            Origin::Mark => "named in the demo's ban mark",
+        };
         let names = words::listed(&names, |player| player.name().into(), "names");
         html! {
             strong {

@@ -3,7 +3,10 @@
 //! The header lists the players at the start of the recording, which a late clip has left far behind. So the public
 //! `roster` channel is preferred to the header. The authors of public chat and events count as players too.
 
-use std::{collections::{HashMap, HashSet}, ops::RangeInclusive};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::RangeInclusive,
+};
 
 use tickreel_player::{ChannelFilter, Demo, Entry, Error, ErrorKind, Mark, Participant, Record, SealReason};
 

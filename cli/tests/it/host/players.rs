@@ -66,10 +66,14 @@ fn a_banned_player_is_listed_in_their_clip_whenever_they_left() {
         for (left_at, ban_at) in [(1000, 1000), (990, 1000), (10, 1000)] {
             let folder = Folder::new();
             let ban = json!({"type": "ban", "hold": "b", "subject": "7"});
-            folder.host("", input(1100, has_keyframes, &[(left_at, json!({"type": "leave", "id": "7"})), (ban_at, ban)]));
+            folder
+                .host("", input(1100, has_keyframes, &[(left_at, json!({"type": "leave", "id": "7"})), (ban_at, ban)]));
             let (_, mut players) = map_and_players(&folder, &folder.shelf("evidence")[0]);
             players.sort();
             assert_eq!(players, ["1 Quill", "7 Ada"], "left at {left_at}");
+            folder.run(&format!("report {} -o a.html", folder.shelf("evidence")[0])).exits(0);
+            let page = String::from_utf8(folder.read("a.html")).unwrap();
+            assert!(page.contains("<dt>Who</dt><dd><strong><bdi>Ada<") && page.contains("<tr id=\"moment\">"));
         }
     }
 }

@@ -101,6 +101,19 @@ impl LastDictionary {
     }
 }
 
+impl Demo {
+    /// The content of each dictionary in the demo: the public parts of a keyframe, which may be older than
+    /// the demo's first tick. It is for searching all that a file holds.
+    #[doc(hidden)]
+    pub fn dictionary_contents(&self) -> impl Iterator<Item = Result<Vec<u8>, Error>> {
+        self.segments().iter().enumerate().filter(|(_, segment)| segment.dictionary_len > 0).map(|(number, segment)| {
+            let dictionary = read_dictionary(self.source_of(number), segment.dictionary_place())?;
+            let content = dictionary.unchecked_content().map(<[u8]>::to_vec);
+            content.map_err(|fault| Error::fault(fault, Some(segment.first_tick), segment.offset))
+        })
+    }
+}
+
 pub(crate) fn read_dictionary(source: &dyn Source, place: Option<Range<u64>>) -> Result<Dictionary, Error> {
     let bytes = place.map(|at| source::read(source, at.start, (at.end - at.start) as usize)).transpose()?;
     Ok(Dictionary::new(parse_dictionary(&bytes.unwrap_or_default())))

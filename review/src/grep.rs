@@ -5,15 +5,18 @@ use tickreel_player::{Encoding, Mark, Record};
 
 /// Whether the pattern matches the record's activity line or its decoded payload.
 pub fn record(pattern: &Regex, record: &Record) -> bool {
-    if record.activity().is_some_and(|activity| pattern.is_match(activity.to_string().as_bytes())) {
-        return true;
-    }
+    record.activity().is_some_and(|activity| pattern.is_match(activity.to_string().as_bytes()))
+        || decoded(record, |bytes| pattern.is_match(bytes))
+}
+
+/// Shows `test` the record's payload, as JSON if it is MessagePack, and with the escapes in JSON's strings undone.
+pub(crate) fn decoded(record: &Record, test: impl Fn(&[u8]) -> bool) -> bool {
     let decoded = record.msgpack_as_json();
     let json = if record.channel().encoding() == Encoding::Json { record.text() } else { decoded.as_deref() };
     match json {
-        Some(json) if json.contains('\\') => pattern.is_match(unescaped(json).as_bytes()),
-        Some(json) => pattern.is_match(json.as_bytes()),
-        None => pattern.is_match(record.payload()),
+        Some(json) if json.contains('\\') => test(unescaped(json).as_bytes()),
+        Some(json) => test(json.as_bytes()),
+        None => test(record.payload()),
     }
 }
 
@@ -23,7 +26,7 @@ pub fn mark(pattern: &Regex, mark: &Mark) -> bool {
 }
 
 /// JSON text with the escapes in its strings undone, since many writers turn `é` into `\u00e9`.
-fn unescaped(mut json: &str) -> String {
+pub(crate) fn unescaped(mut json: &str) -> String {
     let mut plain = String::with_capacity(json.len());
     while let Some(quote) = json.find('"') {
         let mut strings = serde_json::Deserializer::from_str(&json[quote..]).into_iter::<String>();

@@ -8,6 +8,7 @@
 //! | What was said and done? | [`transcript`], [`grep`], and the [`page`] for an appeal |
 //! | Is this the demo that I am looking for? | [`Query`] |
 //! | Is this zip an export, and what is in it? | [`export`] |
+//! | What does it hold about one player? | [`PlayerLines`], and [`mentions`] |
 //! | Where do two demos differ? | [`diff`] |
 //! | Has a download renamed one of its parts? | [`renamed_parts`] |
 //! | Which tick was 21:40? | [`clock`] |
@@ -25,7 +26,9 @@ pub mod export;
 pub mod grep;
 pub mod html;
 pub mod json;
+pub mod mentions;
 pub mod page;
+mod player_lines;
 mod query;
 pub mod renamed_parts;
 mod summary;
@@ -35,6 +38,7 @@ pub mod words;
 
 pub use assessment::{Assessment, Finding, Tone};
 pub use contents::{Contents, Usage};
+pub use player_lines::{Ambiguous, PlayerLines};
 pub use query::{Found, Query};
 pub use summary::{Ending, MapHistory, Summary, Survey};
 pub use trust::Trust;

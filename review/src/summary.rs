@@ -12,7 +12,7 @@ pub use self::{maps::MapHistory, survey::Survey};
 use crate::clock;
 
 /// How many bytes of a player's name or id, or of a map's name, are kept. It bounds what a hostile demo can cost.
-const TEXT_BYTES_MAX: usize = 1024;
+pub(crate) const TEXT_BYTES_MAX: usize = 1024;
 
 /// Who played, on which maps, when, and how the demo ends. This is what the demo says of itself, unverified.
 #[derive(Clone, Debug)]
@@ -45,7 +45,8 @@ pub struct Summary {
 
 impl Summary {
     /// What to say beside a doubtful map or list of players.
-    pub const DOUBT: &str = "as at the start of the recording; this demo starts later, and does not say if that changed";
+    pub const DOUBT: &str =
+        "as at the start of the recording; this demo starts later, and does not say if that changed";
 
     /// Reads all of a demo and sums it up.
     pub fn read(demo: &Demo) -> Self {

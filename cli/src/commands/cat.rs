@@ -6,9 +6,10 @@ use std::{
     path::PathBuf,
 };
 
+use clap::builder::NonEmptyStringValueParser;
 use regex::bytes::Regex;
 use tickreel_player::{Audience, ChannelFilter, Demo, Entry, Timecode, printable};
-use tickreel_review::{grep, json::LineWriter, transcript, words};
+use tickreel_review::{PlayerLines, grep, json::LineWriter, transcript, words};
 
 use crate::{
     console,
@@ -32,6 +33,9 @@ pub struct Args {
     /// Only what has a match in its decoded value
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     grep: Option<Regex>,
+    /// Only this player's joins, chat and events, and the marks about them
+    #[arg(long, value_name = "NAME_OR_ID", allow_hyphen_values = true, value_parser = NonEmptyStringValueParser::new())]
+    player: Option<String>,
     /// Keep printing while the demo is being recorded, until it is sealed or its writer has died
     #[arg(short, long)]
     follow: bool,
@@ -57,6 +61,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     };
     let Some(mut demo) = demo else { return Ok(Exit::Success) };
     let ticks = args.range.ticks(&demo)?;
+    let player = args.player(&demo)?;
     let filter = if args.channel.is_empty() { ChannelFilter::all() } else { ChannelFilter::only(&args.channel) };
     let first_tick = demo.ticks().filter(|_| args.is_unfiltered()).map(|ticks| *ticks.start());
     let mut json = args.json.then(|| LineWriter::new(first_tick, io::stdout().is_terminal()));
@@ -80,7 +85,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
                 json.finish(&mut out, Some(last_tick)).map_err(Failure::stdout)?;
             }
             match &mut json {
-                _ if !args.wants(&entry) => Ok(()),
+                _ if !args.wants(&entry, player.as_ref()) => Ok(()),
                 Some(json) => json.entry(&mut out, &entry),
                 None => write_readable(&mut out, &demo, &entry),
             }
@@ -109,7 +114,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
 
 impl Args {
     fn is_unfiltered(&self) -> bool {
-        self.channel.is_empty() && !self.range.is_given() && self.grep.is_none()
+        self.channel.is_empty() && !self.range.is_given() && self.grep.is_none() && self.player.is_none()
     }
 
     /// The demo's last tick, if `--json` is to preserve it with a `tick` line.
@@ -117,11 +122,34 @@ impl Args {
         demo.ticks().filter(|_| self.is_unfiltered()).map(|ticks| *ticks.end())
     }
 
-    fn wants(&self, entry: &Entry) -> bool {
+    /// Finds the player that `--player` means, and says on standard error who that is.
+    fn player(&self, demo: &Demo) -> Result<Option<PlayerLines>, Failure> {
+        let Some(wanted) = &self.player else { return Ok(None) };
+        let found = PlayerLines::find(demo, wanted).map_err(|players| {
+            Failure::file(&self.file, format_args!("\"{wanted}\" fits several players, so give an id: {players}"))
+        })?;
+        match &found {
+            Some(player) => console::note(format_args!("--player is {player}")),
+            None => console::warn_of(
+                &self.file,
+                format_args!("no roster, chat, event or mark names \"{wanted}\"; --grep also searches other records"),
+            ),
+        }
+        Ok(Some(found.unwrap_or_else(|| PlayerLines::expected(wanted))))
+    }
+
+    fn wants(&self, entry: &Entry, player: Option<&PlayerLines>) -> bool {
         let pattern = self.grep.as_ref();
         match entry {
-            Entry::Record(record) => pattern.is_none_or(|pattern| grep::record(pattern, record)),
-            Entry::Mark(mark) => self.channel.is_empty() && pattern.is_none_or(|pattern| grep::mark(pattern, mark)),
+            Entry::Record(record) => {
+                player.is_none_or(|player| player.has_record(record))
+                    && pattern.is_none_or(|pattern| grep::record(pattern, record))
+            }
+            Entry::Mark(mark) => {
+                self.channel.is_empty()
+                    && player.is_none_or(|player| player.has_mark(mark))
+                    && pattern.is_none_or(|pattern| grep::mark(pattern, mark))
+            }
             // What was lost in a gap, or is withheld, might have passed any filter.
             _ => true,
         }

@@ -1,5 +1,7 @@
 //! `tickreel find`
 
+mod anywhere;
+
 use std::{
     fs, iter,
     path::{Path, PathBuf},
@@ -44,6 +46,9 @@ pub struct Args {
     /// Has a player with this id, or with this in their name, in any letter case
     #[arg(long, value_name = "NAME_OR_ID", allow_hyphen_values = true)]
     player: Option<String>,
+    /// With --player: list every file of any kind that holds the name or id anywhere, such as in its header
+    #[arg(long, requires = "player", conflicts_with_all = ["hash", "evidence", "map", "subject", "date"])]
+    anywhere: bool,
     /// Is played on this map, in any letter case
     #[arg(long, value_name = "M")]
     map: Option<String>,
@@ -61,10 +66,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
+    if let Some(player) = args.player.as_deref().filter(|_| args.anywhere) {
+        return anywhere::run(&args.dir, player, args.json);
+    }
     let zone = args.date.and_then(Day::zone).unwrap_or_else(local_zone);
     let query = query(args, &zone)?;
     let recording = query.evidence.as_ref().map(Evidence::recording_id);
-    let files = url::list(&args.dir, query.final_hash, recording).unwrap_or_else(|| files_in(&args.dir))?;
+    let files =
+        url::list(&args.dir, query.final_hash, recording).unwrap_or_else(|| files_in(&args.dir, folder::walk))?;
     let mut all = search(args, &query, files);
     // The sort is stable, so demos that started together stay in the order of their paths.
     all.sort_by_key(|found| found.summary.start);
@@ -103,10 +112,11 @@ fn read_evidence(path: &Path) -> Result<Evidence, Failure> {
     Ok(evidence)
 }
 
-fn files_in(dir: &Path) -> Result<Vec<PartSource>, Failure> {
+/// The files that `walk` finds below a folder, with a warning for whatever cannot be read.
+fn files_in(dir: &Path, walk: fn(&Path) -> Vec<Result<PathBuf, Unreadable>>) -> Result<Vec<PartSource>, Failure> {
     fs::read_dir(dir).map_err(|error| Failure::file(dir, format_args!("cannot read this folder: {error}")))?;
     let warn = |(path, cause): Unreadable| console::warn_of(&path, cause);
-    Ok(folder::walk(dir).into_iter().filter_map(|found| found.map_err(warn).ok()).map(PartSource::file).collect())
+    Ok(walk(dir).into_iter().filter_map(|found| found.map_err(warn).ok()).map(PartSource::file).collect())
 }
 
 fn search(args: &Args, query: &Query, files: Vec<PartSource>) -> Vec<Found> {

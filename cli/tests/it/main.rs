@@ -29,6 +29,7 @@ mod live;
 mod parts;
 #[cfg(unix)]
 mod permissions;
+mod privacy;
 mod producers;
 mod recover;
 #[cfg(feature = "remote")]

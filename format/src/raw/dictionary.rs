@@ -84,6 +84,11 @@ impl Dictionary {
         decompress(patch, self.content(named)?, len)
     }
 
+    /// The keyframe parts that the dictionary was made of, whether or not any keyframe names it.
+    pub fn unchecked_content(&self) -> Result<&[u8], Fault> {
+        self.content(&self.block.as_ref().map_err(Fault::clone)?.hash)
+    }
+
     /// The keyframe parts that the dictionary was made of. It must have the hash `named`.
     pub(super) fn content(&self, named: &Digest) -> Result<&[u8], Fault> {
         let (len, frame) = self.block(named)?.frame()?;

@@ -36,9 +36,11 @@ fn every_cut_and_part_of_a_later_map_names_that_map_and_who_is_still_there() {
     for has_keyframes in [false, true] {
         let folder = Folder::new();
         // The match ends just after a segment has begun, and between two repeats.
-        folder.host("--replay-part-minutes 0.5", input(1115, has_keyframes, &lines));
+        folder.host("--replay-part-minutes 0.5", input(1105, has_keyframes, &lines));
         let parts: Vec<_> = folder.shelf("matches").into_iter().filter(|name| name.contains("dock")).collect();
         assert!(parts.len() > 1);
+        let first_tick = |part| folder.run(&format!("info {part} --json")).json()["first_tick"].as_u64();
+        assert_eq!(parts.iter().filter_map(first_tick).min(), Some(200), "no tick of the match before is in them");
         for (number, part) in parts.iter().enumerate() {
             assert_eq!(map_and_players(&folder, part), ("dock".into(), vec!["7 Ada".into()]), "{part}");
             let ticks = tickreel_player::Demo::open_file(folder.path(part)).unwrap().ticks().unwrap();

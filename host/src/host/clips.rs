@@ -115,7 +115,10 @@ impl Clips {
         let after = if facts.is_some() { config.seconds(Key::PostRollSeconds) } else { Duration::ZERO };
         // The match's files are the better source for an earlier moment whose lead-up has left the ring.
         let prefers_match = facts.is_some_and(|facts| {
-            facts.is_named && recording.ring_start(config).is_none_or(|start| start > *facts.wanted_ticks.start())
+            // The ring as it was last seen can reach further back than it will once the encoder has caught up.
+            let horizon = now.saturating_sub(facts.rate.ticks_in(config.seconds(Key::RingSeconds)));
+            let ring_start = recording.ring_start(config).map(|start| start.max(horizon));
+            facts.is_named && ring_start.is_none_or(|start| start > *facts.wanted_ticks.start())
         });
         let mut request = Request {
             clip: clip.clone(),

@@ -164,7 +164,7 @@ impl Clips {
         }
         self.start_queued(tools);
         for request in self.0.iter_mut().filter(|request| matches!(request.state, State::Queued)) {
-            request.fail(refusal("the recording ended while it waited for other clips"), tools);
+            request.miss_ring("the recording ended while it waited for other clips", tools);
         }
         self.post_rolls_ended();
     }
@@ -193,7 +193,7 @@ impl Clips {
         let mut open = self.0.iter().filter(is_open).count();
         for request in self.0.iter_mut().filter(|request| matches!(request.state, State::Queued)) {
             if !request.is_in_ring(tools) {
-                request.fail(refusal(LEFT_THE_RING), tools);
+                request.miss_ring(LEFT_THE_RING, tools);
             } else if open < OPEN_CLIPS_MAX && request.start(tools) {
                 open += 1;
             } else {
@@ -285,7 +285,7 @@ impl Request {
     fn written(&mut self, evidence: Evidence, tools: &mut Tools<'_>) {
         // The ring may have moved on between the host's last look at it and the start of the file.
         if evidence.ticks().is_none_or(|ticks| *ticks.start() > self.tick) {
-            return self.fail(refusal(LEFT_THE_RING), tools);
+            return self.miss_ring(LEFT_THE_RING, tools);
         }
         self.stand_in = None;
         if self.clip.hold().is_some() && tools.site.keeper.ask(Job::File(self.clip.clone(), evidence.clone().into())) {
@@ -310,6 +310,15 @@ impl Request {
             self.state = State::Queued;
         } else {
             self.fail(last_error, tools);
+        }
+    }
+
+    /// The ring no longer has the clip's moment. An offence waits for the match's files, if those are only behind.
+    fn miss_ring(&mut self, cause: &str, tools: &mut Tools<'_>) {
+        if self.may_use_match && self.awaits_match(tools) {
+            self.state = State::AwaitingMatch;
+        } else {
+            self.fail(refusal(cause), tools);
         }
     }
 

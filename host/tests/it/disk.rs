@@ -168,7 +168,7 @@ fn under_the_floor_matches_pause_and_evidence_is_still_saved() {
 #[test]
 fn a_match_or_evidence_that_is_deleted_while_open_is_reported_and_written_again() {
     let site = Site::new();
-    let mut server = site.server("");
+    let mut server = site.server("ring-seconds=80000");
     server.play(20);
     let clip = server.host.save_evidence(Offence::ban("ban-1"));
     let is_open = |shelf: &str| site.path(shelf).is_dir() && !site.demos(shelf).is_empty();

@@ -81,9 +81,9 @@ fn a_wave_of_bans_that_outlasts_the_ring_gets_evidence_from_the_match() {
     let mut server = site.server("ring-seconds=1 keyframe-seconds=1 post-roll-seconds=10");
     server.play(100);
     let clips: Vec<_> = (0..30).map(|number| server.host.save_evidence(Offence::ban(&number.to_string()))).collect();
-    for clip in &clips {
-        assert!(evidence_of(&mut server, clip).ticks().unwrap().contains(&99));
-    }
+    server.play(20 * HZ);
+    server.until(false, |_| clips.iter().all(|clip| clip.result().is_some()));
+    assert!(clips.iter().all(|clip| clip.result().unwrap().unwrap().ticks().unwrap().contains(&99)));
 }
 
 #[test]

@@ -151,10 +151,16 @@ impl Evidence {
             return Err(invalid_case("its \"kind\" is not \"case\", the only one that this tickreel reads"));
         }
         let holds_moment = || evidence.ticks().zip(evidence.moment()).is_some_and(|(ticks, at)| ticks.contains(&at));
-        if evidence.is_case() && !holds_moment() {
-            return Err(invalid_case("it has no \"moment\" within its ticks"));
+        if evidence.is_case() && (evidence.ticks().is_none() || (evidence.moment().is_some() && !holds_moment())) {
+            return Err(invalid_case("it has no ticks, or its \"moment\" is not within them"));
         }
         Ok(evidence)
+    }
+
+    /// Makes a case's evidence name no moment and no subject, for a match next to the one that has the offence.
+    #[doc(hidden)]
+    pub fn without_moment(self) -> Self {
+        Self { moment: None, ..self }
     }
 
     /// Turns the evidence of a clip, a receipt or a case into a ban's, which names the ban's moment and subject.

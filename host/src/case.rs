@@ -72,7 +72,8 @@ impl Case {
         &self.kind
     }
 
-    /// Whether the accusation is for staff only. The name of such a case is in no demo's file name, and in no export.
+    /// Whether the accusation is for staff only. The name of such a case is in no demo's file name, and in no export. A
+    /// public ban under the same name makes the case public.
     pub fn is_private(&self) -> bool {
         self.is_private
     }
@@ -218,6 +219,7 @@ impl Folder {
             return Err(Error::new(ErrorKind::Invalid, format!("the case \"{}\" is closed already", case.name)));
         }
         self.remove_holds(&case.name)?;
+        self.remove_holds(&reading::hold_name(&case.name))?;
         let appended = self.append_to_journal(&Line::new(&case.name, attribution, Event::Closed));
         appended.map_err(|error| error.prefixed("its hold is released, but the case is still open"))?;
         drop(lock);

@@ -41,8 +41,8 @@ use serde::Serialize;
 use tickreel_recorder::{ChannelId, ChannelSpec, Header, Mark, Recorder};
 
 pub use self::builder::HostBuilder;
-pub(crate) use self::counter::TICK_MAX;
 use self::service::{Service, Site};
+pub(crate) use self::{counter::TICK_MAX, losses::LOSS_PHRASE};
 use crate::{Config, HostEvent, event::Reporter};
 
 /// Records a server for as long as it runs. See the [crate's example](crate).

@@ -16,7 +16,7 @@ use tickreel_recorder::{Evidence, Storage, StorageFile};
 
 pub(crate) use self::worker::Worker;
 use crate::{
-    Error, Folder, Listing, SavedClip,
+    Attribution, Error, Folder, Listing, SavedClip,
     event::Reporter,
     folder::{FolderStorage, Sweeper},
     runtime::Runtime,
@@ -24,6 +24,9 @@ use crate::{
 
 /// Two for each clip that can be under way: its evidence file, or its hold on the match and the closing of that part.
 const JOBS_MAX: usize = 2048;
+
+/// Whom the journal names for what is typed at the console. The host is not told who typed it.
+pub(crate) const CONSOLE: &str = "console";
 
 pub(crate) enum Job {
     /// Writes an offence's evidence beside its clip, enters its case, and gives the clip its result.
@@ -40,6 +43,7 @@ pub(crate) enum Job {
         name: String,
         parts: Vec<PathBuf>,
         match_files: Vec<PathBuf>,
+        attribution: Attribution,
         done: Sender<Option<Vec<PathBuf>>>,
     },
     Release(String),
@@ -88,12 +92,15 @@ impl Keeper {
 
     /// Queues a job. False if the keeper is stuck, with its queue full.
     pub fn ask(&self, job: Job) -> bool {
-        self.try_ask(job).is_ok()
+        self.jobs.try_send(job).is_ok()
     }
 
-    /// Queues a job, or gives it back if the keeper is stuck.
-    pub fn try_ask(&self, job: Job) -> Result<(), Job> {
-        self.jobs.try_send(job).map_err(TrySendError::into_inner)
+    /// Has the keeper close a file, or gives the file back if the keeper is stuck.
+    pub fn close(&self, file: Box<dyn StorageFile>) -> Option<Box<dyn StorageFile>> {
+        match self.jobs.try_send(Job::Close(file)).map_err(TrySendError::into_inner) {
+            Err(Job::Close(file)) => Some(file),
+            _ => None,
+        }
     }
 
     /// Has the keeper look at the folder soon.

@@ -318,7 +318,8 @@ class Evidence:
         )
         check_signature(self.signer, bytes.fromhex(fields.get("signature") or ""), message)
         self.moment = self.read_moment(fields.get("moment"), message)
-        need(not self.is_case or self.covers_moment(), "a case's moment is within its ticks")
+        need(not self.is_case or bool(self.ticks), "a case's evidence has ticks")
+        need(not self.is_case or self.moment is None or self.covers_moment(), "a case's moment is within its ticks")
 
     def read_moment(self, value: Any, message: bytes) -> Moment | None:
         try:

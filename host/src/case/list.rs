@@ -109,6 +109,8 @@ impl Case {
     }
 
     fn add(&mut self, opened: Opened) {
+        // A public ban has put the name into a public mark and a file's name, which cannot be taken back.
+        self.is_private = opened.private && (self.is_private || self.history.is_empty());
         if !self.is_open {
             // The earlier exhibits lost their hold when the case was closed.
             self.exhibits.clear();
@@ -116,8 +118,6 @@ impl Case {
             self.opening = self.history.len();
             self.is_open = true;
         }
-        // A name that was once private stays so, whatever is added under it.
-        self.is_private |= opened.private;
         self.exhibits.extend(opened.exhibits);
     }
 }

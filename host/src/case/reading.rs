@@ -74,9 +74,14 @@ pub(super) struct Reading<'a> {
     pub unreadable: Vec<String>,
 }
 
+/// The name of the hold under which a case's matches are read. Closing the case releases it too.
+pub(super) fn hold_name(case: &str) -> String {
+    format!("{} (being read)", case.trim())
+}
+
 impl<'a> Reading<'a> {
     pub fn new(folder: &'a Folder, case: &str) -> Self {
-        Self { folder, hold: format!("{} (being read)", case.trim()), unreadable: Vec::new() }
+        Self { folder, hold: hold_name(case), unreadable: Vec::new() }
     }
 
     /// Holds and opens a match. Its parts that are gone or empty are left out, and so are those that cannot be read.

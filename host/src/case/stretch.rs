@@ -160,13 +160,13 @@ fn exhibit(piece: &Piece, ticks: &RangeInclusive<u64>, moment: u64, subject: &st
     let nearest = moment.clamp(*piece.ticks.start(), *piece.ticks.end());
     let ticks = overlap(&piece.ticks, ticks).unwrap_or(nearest..=nearest);
     let nearest = nearest.clamp(*ticks.start(), *ticks.end());
-    // Evidence always names a moment. That of a neighbouring match names its tick nearest to the offence, and accuses
-    // nobody.
-    let named = Some(subject).filter(|subject| !subject.is_empty() && nearest == moment);
+    let named = Some(subject).filter(|subject| !subject.is_empty());
     let evidence = case_evidence(demo, ticks.clone(), nearest, named).map_err(|error| {
         let message = format!("{}: no evidence can be made of it: {error}", piece.path().display());
         Error::new(ErrorKind::Io, message).with_path(&piece.path()).with_source(error)
     })?;
+    // A neighbouring match does not have the offence, so its evidence must claim none.
+    let evidence = if nearest == moment { evidence } else { evidence.without_moment() };
     let covered = evidence.ticks().unwrap_or(ticks);
     let parts = demo.parts().iter().filter(|part| part.ticks().is_some_and(|it| overlap(&it, &covered).is_some()));
     let demos: Vec<_> = parts.map(|part| part.path()).collect();

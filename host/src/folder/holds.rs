@@ -99,7 +99,7 @@ impl HoldChange {
     }
 
     /// For the calls that cannot return the journal's error.
-    fn logged(self) -> Vec<PathBuf> {
+    pub(crate) fn logged(self) -> Vec<PathBuf> {
         if let Some(error) = self.journal_error {
             tracing::warn!(target: "tickreel", "{error}");
         }

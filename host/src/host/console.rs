@@ -6,7 +6,13 @@ use tickreel_player::printable;
 use tickreel_recorder::{Mark, limits};
 
 use super::{Host, Service, recording::Recording};
-use crate::{Offence, config::Key, keeper::Job, names, units::size};
+use crate::{
+    Offence,
+    config::Key,
+    keeper::{CONSOLE, Job},
+    names,
+    units::size,
+};
 
 const HELP: &str = "\
 replay status                  what is being recorded, and what has reached the disk
@@ -102,35 +108,36 @@ impl Host {
         if name.is_empty() || player.is_empty() {
             return Err(format!("usage: replay {kind} NAME PLAYER [AGO] [REASON]"));
         }
-        let subject = self.service.as_ref().map_or(Ok(player.into()), |service| service.player_id(player))?;
-        let mut offence = Offence::new(kind, excerpt(name)).with_subject(&subject).by("console");
+        let service = self.service.as_ref().ok_or("recording is off")?;
+        let known_id = service.player_id(player)?;
+        let subject = known_id.as_deref().unwrap_or(player);
+        let mut offence = Offence::new(kind, excerpt(name)).with_subject(subject).by(CONSOLE);
         let (first, after_first) = word(rest);
         let ago = parse_ago(first)?;
         if let Some(time) = ago {
             offence = offence.ago(time);
         }
+        // A person can try again, so nothing is marked or filed for a moment that was not recorded.
+        service.place(offence.clone(), Duration::ZERO).map_err(|cause| format!("cannot keep evidence: {cause}"))?;
         let reason = excerpt(if ago.is_some() { after_first } else { rest });
         if let Some(Err(error)) = self.save_evidence(offence.with_reason(reason)).result() {
             return Err(format!("cannot keep evidence: {error}"));
         }
         let moment = if ago.is_some() { format!("{first} ago") } else { "this moment".into() };
-        Ok(format!("keeping evidence of {moment} against \"{subject}\", as the case \"{}\"", excerpt(name)))
+        let doubt =
+            if known_id.is_some() { "" } else { "; no recent player has that name or id, so it is filed as an id" };
+        Ok(format!("keeping evidence of {moment} against \"{subject}\", as the case \"{}\"{doubt}", excerpt(name)))
     }
 }
 
 impl Service {
-    /// The id of the player who is on the server under this id or name. Anything else is taken as an id, since the
-    /// player may have left.
-    fn player_id(&self, player: &str) -> Result<String, String> {
-        let roster = self.recording.as_ref().map(|recording| recording.people.roster());
-        let Some(roster) = roster.filter(|roster| !roster.contains_key(player)) else { return Ok(player.into()) };
-        let lower_case = player.to_lowercase();
-        let ids: Vec<_> =
-            roster.iter().filter(|(_, name)| name.to_lowercase() == lower_case).map(|(id, _)| &**id).collect();
+    /// The id of the present or recent player with this id or name; `None` if there is none.
+    fn player_id(&self, player: &str) -> Result<Option<String>, String> {
+        let ids: Vec<_> = self.recording.iter().flat_map(|recording| recording.people.ids_for(player)).collect();
         match ids[..] {
-            [] => Ok(player.into()),
-            [id] => Ok(id.into()),
-            _ => Err(format!("several players have that name; give one of the ids {}", ids.join(", "))),
+            [] => Ok(None),
+            [id] => Ok(Some(id.into())),
+            _ => Err(format!("several players have had that name; give one of the ids {}", ids.join(", "))),
         }
     }
 
@@ -200,16 +207,17 @@ fn quoted_word(text: &str) -> (&str, &str) {
 
 /// Reads a time like `70s`, `5m` or `1.5h`; `None` for a word that starts a reason.
 fn parse_ago(word: &str) -> Result<Option<Duration>, String> {
-    if word.parse::<f64>().is_ok_and(f64::is_finite) {
-        return Err(format!(
-            "to say how long ago, write {word}s or {word}m; put a reason that starts with a number in quotes"
-        ));
-    }
     let in_seconds = |(unit, seconds): (char, f64)| {
         let number = word.strip_suffix([unit, unit.to_ascii_uppercase()])?.parse::<f64>().ok()?;
         number.is_finite().then_some(number * seconds)
     };
     let Some(seconds) = [('s', 1.0), ('m', 60.0), ('h', 3600.0)].into_iter().find_map(in_seconds) else {
+        // Taken as the reason, `2min` would file the present instead.
+        if word.starts_with(|first: char| first.is_ascii_digit()) {
+            return Err(
+                "write how long ago like 70s, 5m or 1.5h; put a reason that starts with a digit in quotes".into()
+            );
+        }
         return Ok(None);
     };
     Duration::try_from_secs_f64(seconds).map(Some).map_err(|_| format!("{} is no time in the past", excerpt(word)))

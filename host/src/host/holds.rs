@@ -12,7 +12,11 @@ use super::{
     parts::Pin,
     time::{Deadline, Now},
 };
-use crate::{Trouble, keeper::Job, names::hold_name};
+use crate::{
+    Attribution, Trouble,
+    keeper::{CONSOLE, Job},
+    names::hold_name,
+};
 
 /// How many holds can wait, which is four full waves of bans.
 const WAITING_MAX: usize = 4096;
@@ -31,6 +35,7 @@ pub(super) struct Holds {
 
 pub(super) struct WaitingHold {
     name: String,
+    attribution: Attribution,
     /// The first parts of match files, all of whose parts so far are yet to be held.
     match_files: Vec<PathBuf>,
     /// The ticks whose parts are to be held as they appear.
@@ -57,7 +62,16 @@ impl WaitingHold {
 
     fn new(name: &str) -> Self {
         let (match_files, done) = (Vec::new(), Vec::new());
-        Self { name: name.into(), match_files, ticks: None, done, has_held_any: false, state: State::Looking }
+        let attribution = Attribution::by("host").with_reason("the offence's clip failed");
+        Self {
+            name: name.into(),
+            attribution,
+            match_files,
+            ticks: None,
+            done,
+            has_held_any: false,
+            state: State::Looking,
+        }
     }
 
     /// Returns whether it still has work to do. Without `may_retry`, a refused hold is given up.
@@ -91,7 +105,8 @@ impl WaitingHold {
         if !parts.is_empty() || !self.match_files.is_empty() {
             let (done, answer) = bounded(1);
             let (name, match_files) = (self.name.clone(), self.match_files.clone());
-            if site.keeper.ask(Job::HoldParts { name, parts: parts.clone(), match_files, done }) {
+            let attribution = self.attribution.clone();
+            if site.keeper.ask(Job::HoldParts { name, parts: parts.clone(), match_files, attribution, done }) {
                 self.state = State::Asking(parts, answer);
             }
             return true;
@@ -156,6 +171,7 @@ impl Holds {
             Some((coverage, ticks)) => WaitingHold::on_ticks(name, coverage, ticks),
             None => WaitingHold::new(name),
         };
+        hold.attribution = Attribution::by(CONSOLE);
         hold.match_files = self.match_files.clone();
         self.waiting.push(hold);
         Ok(())

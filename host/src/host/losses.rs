@@ -9,6 +9,9 @@ use tickreel_recorder::{Mark, Recorder, Stats};
 use super::coverage::Coverage;
 use crate::{Trouble, event::Reporter};
 
+/// The words by which a host's mark of a loss is told from a game's mark of the same kind. Demos store them, so they must
+/// not change.
+pub(crate) const LOSS_PHRASE: &str = "are in no match file";
 /// How many losses can wait for a match file to be marked in. Beyond that, the oldest is only in the events and the log.
 const NOTES_MAX: usize = 64;
 
@@ -44,7 +47,7 @@ impl Losses {
     pub fn tell(&mut self, coverage: &mut Coverage, reporter: &Reporter) {
         let Some(loss) = coverage.take_loss() else { return };
         let text = format!(
-            "{} tick(s) from {} to {} are in no match file (recording {}){}",
+            "{} tick(s) from {} to {} {LOSS_PHRASE} (recording {}){}",
             loss.ticks,
             loss.span.start(),
             loss.span.end(),

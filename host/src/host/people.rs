@@ -1,6 +1,9 @@
 //! Who is on the server, and which map it is on.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet, VecDeque},
+    time::Duration,
+};
 
 use tickreel_recorder::Header;
 
@@ -8,6 +11,8 @@ use super::time::{Deadline, Now};
 
 /// A game that forgets to say who left must not make every keyframe larger for good.
 const PLAYERS_MAX: usize = 16_384;
+/// How many players who have left can still be named at the console.
+const FORMER_MAX: usize = 1024;
 const TEXT_BYTES_MAX: usize = 1024;
 /// How long a player who never joined counts as being there after they were last heard. Their leave may be missed too.
 pub(super) const UNJOINED_TIME: Duration = Duration::from_secs(300);
@@ -18,6 +23,8 @@ pub(super) struct People {
     roster: BTreeMap<String, String>,
     /// The ids of players who have spoken or acted without having joined, and until when each counts as being there.
     unjoined: BTreeMap<String, Deadline>,
+    /// The ids and names of those who last left or changed name, since a late ban is often for one of them.
+    former: VecDeque<(String, String)>,
     /// Whether the host records the roster. A game that never reports a join or a leave may record its own, which the
     /// header's players must not contradict.
     pub records_roster: bool,
@@ -76,6 +83,9 @@ impl People {
     }
 
     pub fn join(&mut self, id: &str, name: &str) {
+        if let Some(old_name) = self.roster.get(id).filter(|old_name| *old_name != name).cloned() {
+            self.remember(id, old_name);
+        }
         self.add(id, name);
         self.unjoined.remove(id);
         self.records_roster = true;
@@ -87,7 +97,26 @@ impl People {
         let Some(name) = self.roster.remove(id) else { return if was_heard { Left::Unjoined } else { Left::Unknown } };
         self.records_roster = true;
         self.is_said_empty = self.roster.is_empty();
+        self.remember(id, name.clone());
         Left::Roster(name)
+    }
+
+    fn remember(&mut self, id: &str, name: String) {
+        if self.former.len() == FORMER_MAX {
+            self.former.pop_front();
+        }
+        self.former.push_back((id.into(), name));
+    }
+
+    /// The ids of the present and recent players who have this id or, failing that, this name in any letter case.
+    pub fn ids_for(&self, player: &str) -> BTreeSet<&str> {
+        let known = self.roster.iter().chain(self.former.iter().map(|(id, name)| (id, name)));
+        let by_id: BTreeSet<_> = known.clone().map(|(id, _)| &**id).filter(|id| *id == player).collect();
+        if !by_id.is_empty() {
+            return by_id;
+        }
+        let lower_case = player.to_lowercase();
+        known.filter(|(_, name)| name.to_lowercase() == lower_case).map(|(id, _)| &**id).collect()
     }
 
     /// Notes that a player who is not in the roster has spoken or acted, so that their join must have been missed.

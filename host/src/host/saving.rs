@@ -54,9 +54,9 @@ impl Service {
     fn save_evidence(&mut self, clip: &SavedClip, offence: Offence) {
         let before = offence.before.unwrap_or(self.site.config().seconds(Key::ClipSeconds));
         let mut placed = self.place(offence.clone(), before);
-        // A server may give a tick that means nothing to the host. Its ban still gets what evidence there can be.
-        if let (Err(_), When::Tick(tick)) = (&placed, offence.when) {
-            clip.set_shortfall(format!("the tick {tick} is not in this recording, so this is evidence of the present"));
+        // A server may name a moment that was never recorded. Its ban still gets a case, and what evidence there can be.
+        if let Err(cause) = &placed {
+            clip.set_shortfall(format!("this is evidence of the present, since {cause}"));
             placed = self.place(Offence { when: When::Now, ..offence }, before);
         }
         match placed {
@@ -72,7 +72,7 @@ impl Service {
     }
 
     /// Finds an offence in the current recording, or says why it is not there.
-    fn place(&self, offence: Offence, before: Duration) -> Result<Facts, String> {
+    pub(super) fn place(&self, offence: Offence, before: Duration) -> Result<Facts, String> {
         let not_begun = "nothing has been recorded yet";
         let recording = self.recording.as_ref().ok_or(not_begun)?;
         let (now, first_tick) = recording.recorder.tick().zip(recording.history.first_tick).ok_or(not_begun)?;

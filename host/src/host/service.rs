@@ -23,7 +23,7 @@ use crate::{
     Config, Folder, HostEvent, Trouble,
     config::Key,
     event::Reporter,
-    keeper::{Job, Keeper},
+    keeper::Keeper,
     names::{Namer, Subfolder},
     runtime::Runtime,
 };
@@ -208,10 +208,7 @@ impl Service {
             self.holds.tend(&coverages.clone().collect::<Vec<_>>(), &self.site, !self.is_shutting_down, now);
         }
         for coverage in coverages {
-            coverage.parts.release(|file| match self.site.keeper.try_ask(Job::Close(file)) {
-                Err(Job::Close(file)) => Some(file),
-                _ => None,
-            });
+            coverage.parts.release(|file| self.site.keeper.close(file));
         }
     }
 
@@ -261,10 +258,7 @@ impl Service {
             ended.coverage.give_up();
             losses.tell(&mut ended.coverage, &site.reporter);
             // The game's thread must not close a file on a disk that hangs.
-            ended.coverage.parts.release(|file| {
-                site.keeper.ask(Job::Close(file));
-                None
-            });
+            ended.coverage.parts.release(|file| site.keeper.close(file));
         }
         drop(site.keeper);
         runtime.join(time_left());

@@ -10,9 +10,9 @@ use std::{
 
 use crossbeam_channel::{Receiver, Select, Sender, TryRecvError};
 
-use super::{Findings, Job, Keeper, offences::Filing};
+use super::{CONSOLE, Findings, Job, Keeper, offences::Filing};
 use crate::{
-    Deletion, Error, Folder, HostEvent, Listing, SavedClip, StoredDemo, Trouble,
+    Attribution, Deletion, Error, Folder, HoldChange, HostEvent, Listing, SavedClip, StoredDemo, Trouble,
     event::Reporter,
     folder::{FolderStorage, SETTLE_POLL, Sweeper, Swept},
     names::{self, Subfolder},
@@ -223,16 +223,20 @@ impl Jobs {
                 }
             }
             Job::Hold(name, demo) => {
-                self.answer(self.folder.hold_matches(&name, &[demo]).map(|demos| HostEvent::Held { name, demos }));
+                let held = self.folder.hold_matches_by(&name, &[demo], &Attribution::by(CONSOLE));
+                self.answer(held.map(|change| HostEvent::Held { name, demos: change.logged() }));
             }
-            Job::HoldParts { name, parts, match_files, done } => {
-                let held = self.hold_parts(&name, parts, &match_files).map_err(|error| {
+            Job::HoldParts { name, parts, match_files, attribution, done } => {
+                let held = self.hold_parts(&name, parts, &match_files, &attribution).map_err(|error| {
                     let message = format_args!("the match cannot be held as \"{name}\" yet: {error}");
                     self.reporter.trouble(Trouble::Folder, message);
                 });
                 let _ = done.send(held.ok());
             }
-            Job::Release(name) => self.answer(self.folder.release(&name).map(|_| HostEvent::Released { name })),
+            Job::Release(name) => {
+                let released = self.folder.release_by(&name, &Attribution::by(CONSOLE)).map(HoldChange::logged);
+                self.answer(released.map(|_| HostEvent::Released { name }));
+            }
         }
     }
 
@@ -241,7 +245,13 @@ impl Jobs {
         result.map_or_else(|error| self.reporter.alarm(Trouble::Folder, error), |event| self.reporter.tell(event));
     }
 
-    fn hold_parts(&self, name: &str, mut parts: Vec<PathBuf>, match_files: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+    fn hold_parts(
+        &self,
+        name: &str,
+        mut parts: Vec<PathBuf>,
+        match_files: &[PathBuf],
+        attribution: &Attribution,
+    ) -> Result<Vec<PathBuf>, Error> {
         // A part from before an offence may have been pruned before it.
         parts.retain(|part| !matches!(part.try_exists(), Ok(false)));
         if !match_files.is_empty() {
@@ -254,7 +264,7 @@ impl Jobs {
             parts.dedup();
         }
         if !parts.is_empty() {
-            let demos = self.folder.hold(name, &parts)?;
+            let demos = self.folder.hold_by(name, &parts, attribution)?.logged();
             self.reporter.tell(HostEvent::Held { name: name.into(), demos });
         }
         Ok(parts)

@@ -71,7 +71,7 @@ fn evidence_says_what_it_lacks() {
     assert!(unknown.result().unwrap().is_ok() && unknown.shortfall().unwrap().contains("evidence of the present"));
     assert!(short.shortfall().unwrap().contains("s before it, of 30.0 s"), "{:?}", short.shortfall());
     assert!(gone.result().unwrap().unwrap_err().to_string().contains("no match file has the tick 100"));
-    assert!(never.result().unwrap().unwrap_err().to_string().contains("not in this recording"));
+    assert!(never.shortfall().unwrap().contains("not in this recording") && site.folder("").case("never").is_ok());
     assert!(site.folder("").case("gone").unwrap().exhibit().evidence().is_none());
 }
 
@@ -117,14 +117,29 @@ fn the_console_guesses_neither_the_player_nor_the_unit_of_time() {
     for (line, reply) in [
         ("b", "usage"),
         ("b ada", "ids 7, 8"),
-        ("b 7 70", "70s or 70m"),
+        ("b 7 70", "like 70s"),
+        ("b 7 2min aim", "like 70s"),
+        ("b 7 2h", "not in this recording"),
         ("b 7 -1s", "no time"),
         ("b 7 1e99h", "no time"),
     ] {
         assert!(server.console(&format!("replay ban {line}")).contains(reply), "{line}");
     }
     server.stop();
-    assert!(site.demos("evidence").is_empty());
+    assert!(site.demos("evidence").is_empty() && marks(&site).is_empty());
+}
+
+#[test]
+fn the_console_knows_who_has_left_and_a_public_ban_makes_its_case_public() {
+    let site = Site::new();
+    let mut server = site.server("");
+    server.host.join("7", "Zed");
+    server.play(5);
+    server.host.leave("7", "");
+    assert!(server.console("replay report c zed").ends_with(r#"against "7", as the case "c""#));
+    assert!(server.console("replay ban c Zde").contains("filed as an id"));
+    server.stop();
+    assert!(!site.folder("").case("c").unwrap().is_private());
 }
 
 #[test]

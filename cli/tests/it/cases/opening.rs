@@ -141,6 +141,7 @@ fn a_stretch_over_a_map_change_and_a_pause_has_an_exhibit_for_each_match() {
         exhibits.iter().map(|it| json!([it["map"], it["moment"], it["evidence"]["moment"]["subject"]])).collect();
     assert_eq!(seen, [json!(["pit", 700, "p1"]), json!(["yard", null, null]), json!(["pit", null, null])]);
     assert_covers(&exhibits[1], 300, 699);
+    assert!(exhibits[1]["evidence"]["moment"].is_null(), "the offence is not in the neighbouring match");
     assert_eq!(ticks(&exhibits[0]), [700, 1799]);
     assert!((3299..3309).contains(&ticks(&exhibits[2])[1]));
     for (exhibit, demo) in exhibits.iter().zip([1, 0, 2]) {

@@ -117,5 +117,5 @@ impl Audit {
 
 /// Whether a host made this mark for lost ticks. The kind is not enough, since a game may mark a lost round so.
 fn is_loss(mark: &Mark) -> bool {
-    mark.kind() == "loss" && mark.label().contains("are in no match file")
+    mark.kind() == "loss" && mark.label().contains(crate::host::LOSS_PHRASE)
 }

@@ -119,12 +119,12 @@ fn a_segment_that_another_key_signed_is_refused_in_the_stretch_and_right_after_i
 }
 
 #[test]
-fn a_case_cannot_pass_for_the_servers_evidence_or_lose_its_moment() {
+fn a_case_cannot_pass_for_the_servers_evidence_or_name_a_moment_outside_it() {
     let played = keyed_match();
     let evidence = case_evidence(&played.demo(), 100..=200, 150, None).unwrap();
     let as_version_1 = crate::evidence::edited(&evidence, "version", json!(1));
     assert_eq!(failure(&played.bytes, Checks::new().evidence(as_version_1)), Some(CheckFailure::EvidenceAltered));
-    for (old, new) in [("\"moment\"", "\"x\""), ("\"tick\": 150", "\"tick\": 999"), ("\"case\"", "\"other\"")] {
+    for (old, new) in [("\"tick\": 150", "\"tick\": 999"), ("\"case\"", "\"other\"")] {
         let error = Evidence::parse(evidence.to_json().replace(old, new)).unwrap_err();
         assert!(error.to_string().contains("version 2"), "{error}");
     }

@@ -86,7 +86,9 @@ impl Folder {
     /// Opens the case `c` without a warning.
     #[track_caller]
     fn open_case(&self, args: &str) -> Value {
-        self.case(&format!("open c --json {args}")).quiet().json()
+        let run = self.case(&format!("open c --json {args}")).exits(0);
+        assert!(run.err.lines().all(|warning| warning.contains("is a whole minute")), "{}", run.err);
+        run.json()
     }
 
     /// Every hold's file, as `DEMO@NAME`.

@@ -1,6 +1,7 @@
 //! Writes the zip that the accused is given.
 
 use std::{
+    collections::BTreeSet,
     fs::File,
     io::{self, BufWriter, Seek, Write},
     ops::RangeInclusive,
@@ -23,6 +24,8 @@ use crate::{
     names,
 };
 
+/// How many audiences a warning lists.
+const LABELS_NAMED_MAX: usize = 16;
 const PAGE_NAME: &str = "report.html";
 /// What the first part is called if its own name would give a private case away.
 const NEUTRAL_NAME: &str = "match.reel";
@@ -109,6 +112,15 @@ impl Folder {
         if copies.edited.holds_earlier_keyframe() {
             warnings.push(words::EARLIER_KEYFRAME.into());
         }
+        let labels: BTreeSet<_> =
+            report.withheld().iter().filter_map(|part| part.audience()).map(|it| it.label()).collect();
+        let telling: Vec<_> = labels.into_iter().filter(|label| *label != "staff").take(LABELS_NAMED_MAX).collect();
+        if !telling.is_empty() {
+            warnings.push(format!(
+                "the copy shows when these audiences had records, and their labels, which may name players: {}",
+                telling.join(", ")
+            ));
+        }
         if demo.header().signer().is_none() {
             warnings.push("the demo is not signed, so only evidence that was filed elsewhere can vouch for it".into());
         }
@@ -193,8 +205,8 @@ fn write_page(
     let trust = Trust::default();
     let report = verify_match(parts, &trust.checks_with_claim(Some(evidence))).map_err(io::Error::other)?;
     let demo = Demo::from_parts(parts.iter().cloned()).map_err(io::Error::other)?;
-    let demo_name = parts[0].path().display().to_string();
-    let files = FileNames { demo: demo_name, has_other_parts: false, evidence: None, secret_key: None };
+    // Only the zip as a whole is checked against the moment in its evidence. Its name is not known here.
+    let files = FileNames { demo: "THE_ZIP".into(), has_other_parts: false, evidence: None, secret_key: None };
     // The reason is left out, since it may name a reporter or tell how a cheat was detected.
     let options = Options { title, ..Options::default() };
     let page = Page { files, report: &report, trust: &trust, demo: Some(&demo), options };

@@ -1,6 +1,6 @@
 //! Opens a case from a report.
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
 use tickreel_player::Participant;
 use tickreel_review::{
@@ -228,6 +228,7 @@ fn make_stretch(
     let from = given_from.unwrap_or(usual_from);
     let to = given_to.unwrap_or(usual_to);
 
+    let rate = hit.found.main.demo.header().tick_rate();
     let around = Surroundings::open(reading, all, hit.found, from, to)?;
     let ticks = around.tick_of(from)..=around.tick_of(to);
     let Some(reported) = super::stretch::overlap(&hit.ticks, &ticks) else {
@@ -241,6 +242,13 @@ fn make_stretch(
         return Err(Error::new(ErrorKind::Invalid, message));
     };
     let stretch = around.stretch(reading, &ticks, *reported.start(), subject)?;
+    if reported.end() - reported.start() > rate.ticks_in(Duration::from_secs(2)) {
+        warnings.push(format!(
+            "{} is a whole minute, and the case's moment is its start; once you have found the offence, close the case and \
+             open it with the second, so that no copy can leave the offence out",
+            request.at.text
+        ));
+    }
     for missing in &stretch.missing {
         // Nobody asked for the usual margins, so it is no surprise that a match ends within them.
         let is_margin = (given_from.is_none() && missing.start() == ticks.start())

@@ -192,7 +192,10 @@ fn ticks_during(piece: &Piece, period: Period) -> Option<RangeInclusive<u64>> {
     };
     let tick_at = |time: Timestamp| piece.demo.tick_at_wall_time(system_time(time));
     let first = tick_at(period.first).or(Some(*piece.ticks.start()).filter(is_inside))?;
-    Some(first..=tick_at(period.last).unwrap_or(*piece.ticks.end()).max(first))
+    let last = tick_at(period.last).unwrap_or(*piece.ticks.end()).max(first);
+    // The tick that was running when the period began started before it, and would be shown a second early.
+    let first = if first < last && !is_inside(&first) { first + 1 } else { first };
+    Some(first..=last)
 }
 
 /// What a search for a player has found.

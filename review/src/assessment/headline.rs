@@ -15,7 +15,8 @@ pub fn headline(report: &Report) -> String {
         Verdict::Damaged => format!("damaged {}", damage(report)),
         Verdict::Failed => format!("failed: {}", main_failure(report)),
         _ => {
-            let clauses = [genuine(report)].into_iter().chain(moment::clause(report)).chain(completeness(report));
+            let moment = moment::clause(report).into_iter().chain(unvouched_claim(report));
+            let clauses = [genuine(report)].into_iter().chain(moment).chain(completeness(report));
             Vec::from_iter(clauses).join("; ")
         }
     }
@@ -35,6 +36,18 @@ fn genuine(report: &Report) -> String {
             vouching::vouchers(report)
         ),
     }
+}
+
+/// The key vouches for all but the end of a crashed demo, and an export's moment may be just there.
+fn unvouched_claim(report: &Report) -> Option<String> {
+    let tick = report.claim()?.moment()?;
+    let is_vouched = report.authenticated_ticks().is_some_and(|ticks| ticks.contains(&tick));
+    (is_partly_vouched(report) && !is_vouched).then(|| {
+        format!(
+            "nothing given vouches for the claimed moment, at {}: ask for the filed evidence",
+            Timeline::of(report).at(tick)
+        )
+    })
 }
 
 /// What cannot be seen, or that nothing is missing.

@@ -1,5 +1,7 @@
 //! What `tickreel case` prints for people.
 
+use std::path::Path;
+
 use std::time::SystemTime;
 
 use tickreel_host::{Candidate, Case, CaseEntry, Exhibit, Folder};
@@ -28,7 +30,11 @@ pub fn case(folder: &Folder, case: &Case, zone: &Zone) -> Vec<String> {
     }
     for (index, it) in case.exhibits().iter().enumerate() {
         lines.push(String::new());
-        field(&mut lines, &format!("Exhibit {}", index + 1), it.demos().map(|demo| demo.display()));
+        field(
+            &mut lines,
+            &format!("Exhibit {}", index + 1),
+            it.demos().map(|demo| shown_with_state(folder, demo, demo)),
+        );
         if it.evidence().is_none() {
             field(&mut lines, &format!("Exhibit {}", index + 1), ["no evidence: the clip could not be saved"]);
         }
@@ -48,7 +54,16 @@ fn exhibit(lines: &mut Vec<String>, folder: &Folder, exhibit: &Exhibit, zone: &Z
     }
     field(lines, "Map", given(exhibit.map()));
     field(lines, "Covers", exhibit.ticks().map(words::ticks));
-    field(lines, "Evidence", exhibit.evidence_file().map(|file| folder.path().join(file).display().to_string()));
+    field(
+        lines,
+        "Evidence",
+        exhibit.evidence_file().map(|file| shown_with_state(folder, file, &folder.path().join(file))),
+    );
+}
+
+/// The path `shown`, with a remark if the folder no longer has the file `inside`.
+fn shown_with_state(folder: &Folder, inside: &Path, shown: &Path) -> String {
+    format!("{}{}", shown.display(), if folder.path().join(inside).exists() { "" } else { " (gone)" })
 }
 
 /// The text is indented on lines of its own, so that a note cannot pass for another entry.

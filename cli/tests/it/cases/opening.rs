@@ -153,7 +153,7 @@ fn a_stretch_over_a_map_change_and_a_pause_has_an_exhibit_for_each_match() {
     assert_eq!(folder.shelf("matches"), matches);
 
     folder.case("export c -o a.zip").exits(0).complains("3 exhibits");
-    folder.case("export c -o b.zip --exhibit 2").quiet().prints("_yard_");
+    folder.case("export c -o b.zip --exhibit 2").quiet().prints("ticks 300 to 699");
     folder.case("export c -o c.zip --exhibit 4").exits(2).complains("no exhibit 4");
 }
 

@@ -36,7 +36,8 @@ fn a_day_old_report_ends_in_an_appeal_that_the_public_key_alone_can_check() {
     // Today a moderator, who has no key, has "Quill, around 21:40". The evidence is filed with the ban.
     fs::rename(server_side.path("key"), server_side.path("locked-away")).unwrap();
     let open = format!("open report-88 --dir replays --player quill --at @{yesterday}T21:40 --by mod-mira --json");
-    let case = server_side.case_with(&open, &["--reason", "reported by Zed"]).quiet().json();
+    let case =
+        server_side.case_with(&open, &["--reason", "reported by Zed"]).exits(0).complains("is a whole minute").json();
     let filed = fs::read(case["evidence_file"].as_str().unwrap()).unwrap();
     server_side.case_with("note report-88 --by mod-mira", &["has an alt account"]).quiet();
     let files = tickreel_files::walk(&server_side.path("replays"), |path| !path.parent().unwrap().ends_with("holds"));

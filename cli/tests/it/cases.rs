@@ -83,7 +83,7 @@ impl Folder {
         self.case_with(args, &[])
     }
 
-    /// Opens the case `c` without a warning.
+    /// Opens the case `c`, with no other warning than that for a whole minute.
     #[track_caller]
     fn open_case(&self, args: &str) -> Value {
         let run = self.case(&format!("open c --json {args}")).exits(0);

@@ -105,7 +105,7 @@ impl Folder {
                 case_evidence(&demo, ticks.clone(), moment, subject).map_err(unreadable)?
             }
         };
-        let title = (!case.is_private).then(|| case.name.clone());
+        let title = if case.is_private { "A copy for an appeal".into() } else { case.name.clone() };
         let files = write_zip(&copies, &evidence, title, output)
             .map_err(|error| Error::new(ErrorKind::Io, format!("cannot write the zip: {error}")).with_source(error))?;
         let mut warnings = Vec::new();
@@ -180,7 +180,7 @@ fn copy(demo: &Demo, ticks: &RangeInclusive<u64>, hides_name: bool) -> Result<Co
 fn write_zip(
     copies: &Copies,
     evidence: &Evidence,
-    title: Option<String>,
+    title: String,
     output: impl Write + Seek,
 ) -> io::Result<Vec<String>> {
     let mut zip = ExportWriter::new(output);
@@ -196,19 +196,14 @@ fn write_zip(
 }
 
 /// The page trusts nothing, since nothing inside a zip vouches for that zip. It gives the evidence as a claim.
-fn write_page(
-    parts: &[PartSource],
-    evidence: &Evidence,
-    title: Option<String>,
-    out: &mut impl Write,
-) -> io::Result<()> {
+fn write_page(parts: &[PartSource], evidence: &Evidence, title: String, out: &mut impl Write) -> io::Result<()> {
     let trust = Trust::default();
     let report = verify_match(parts, &trust.checks_with_claim(Some(evidence))).map_err(io::Error::other)?;
     let demo = Demo::from_parts(parts.iter().cloned()).map_err(io::Error::other)?;
     // Only the zip as a whole is checked against the moment in its evidence. Its name is not known here.
     let files = FileNames { demo: "THE_ZIP".into(), has_other_parts: false, evidence: None, secret_key: None };
     // The reason is left out, since it may name a reporter or tell how a cheat was detected.
-    let options = Options { title, ..Options::default() };
+    let options = Options { title: Some(title), ..Options::default() };
     let page = Page { files, report: &report, trust: &trust, demo: Some(&demo), options };
     page.write(out, &mut Audiences::new(&[])).map(drop)
 }

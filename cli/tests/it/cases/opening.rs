@@ -172,11 +172,12 @@ fn a_running_match_and_a_crashed_one_give_evidence_that_still_matches_later() {
     fs::create_dir_all(crashed.path("replays/matches")).unwrap();
     crashed.write(&demo, &bytes[..bytes.len() - 7]);
 
-    let open = "open c --player Quill --at @21:44:50 --json";
+    let open = "open c --player Quill --at @21:44:55 --json";
     let cases = [running.case(open).exits(0).complains("still running").json(), crashed.case(open).quiet().json()];
     for folder in [&running, &crashed] {
         folder.case("export c -o c.zip").quiet();
-        folder.run(&format!("verify c.zip --public-key {}", running.path("key.pub").display())).exits(3);
+        let verify = format!("verify c.zip --public-key {}", running.path("key.pub").display());
+        folder.run(&verify).exits(3).prints("nothing given vouches for the claimed moment");
     }
     server.play_until(11 * MINUTE);
     server.stop();
@@ -184,6 +185,16 @@ fn a_running_match_and_a_crashed_one_give_evidence_that_still_matches_later() {
         assert!(ticks(&case)[1] > 5960);
         running.run(&format!("verify {demo} --evidence {}", case["evidence_file"].as_str().unwrap())).exits(0);
     }
+}
+
+#[test]
+fn a_moment_between_two_ticks_is_not_shown_a_second_early() {
+    let folder = Folder::new();
+    let mut server = Server::start(&folder, "2026-03-01T21:35:00.030Z", "");
+    server.host.join("p1", "Quill");
+    server.play_until(2 * MINUTE);
+    server.stop();
+    assert_eq!(folder.open_case("--player Quill --at @21:36:10")["time"], "2026-03-01T21:36:10.030Z");
 }
 
 #[test]

@@ -48,7 +48,11 @@ fn a_day_old_report_ends_in_an_appeal_that_the_public_key_alone_can_check() {
     server_side.prune_all();
     assert_eq!(server_side.shelf("matches").len(), 2);
     fs::remove_file(server_side.path("key")).unwrap();
-    let export = server_side.case("export report-88 --dir replays -o appeal.zip --json").quiet().json();
+    let export = server_side
+        .case("export report-88 --dir replays -o appeal.zip --json")
+        .exits(0)
+        .complains("may name players: team:red")
+        .json();
     let files: Vec<_> = export["files"].as_array().unwrap().iter().map(|name| name.as_str().unwrap()).collect();
     let own_names: Vec<_> = server_side.shelf("matches").iter().map(|it| it.replace("replays/matches/", "")).collect();
     assert_eq!(files, [&own_names[0], &own_names[1], "evidence.json", "report.html"]);
@@ -56,7 +60,7 @@ fn a_day_old_report_ends_in_an_appeal_that_the_public_key_alone_can_check() {
     for private in ["report-88", "mod-mira", "Zed", "alt account", "team secret", "early gossip", "replays", &root] {
         assert!(!has_text(&server_side, "appeal.zip", private), "{private}");
     }
-    for shown in ["moved 40 m", "how are you so fast", "Quill", "21:40:00", "--public-key"] {
+    for shown in ["moved 40 m", "how are you so fast", "Quill", "21:40:00", "verify THE_ZIP --public-key"] {
         assert!(has_text(&server_side, "appeal.zip", shown), "{shown}");
     }
 

@@ -8,7 +8,7 @@ use crate::{console, failure::Failure};
 
 /// Starts a file at `path` that is made from `original`, and is no more readable than that.
 pub fn copy_of(original: &Path, path: &Path) -> Result<NewFile, Failure> {
-    NewFile::create(path, Access::of_copy(original, path)).map_err(Failure::at(path))
+    NewFile::create_with_access(path, Access::of_copy(original, path)).map_err(Failure::at(path))
 }
 
 /// Gives a file its name, and warns if it could not be kept private.

@@ -33,12 +33,22 @@ pub struct NewFile {
 }
 
 impl NewFile {
+    /// Starts a file with the permissions that any new file gets.
+    pub fn create(path: &Path) -> io::Result<Self> {
+        Self::create_with_access(path, Access::USUAL)
+    }
+
+    /// Starts a file that only its owner can ever read. On systems other than Unix it has its folder's permissions.
+    pub fn create_private(path: &Path) -> io::Result<Self> {
+        Self::create_with_access(path, Access::OWNER)
+    }
+
     /// Starts a file that nobody beyond `access` can ever read, not even under its temporary name.
-    pub fn create(path: &Path, access: Access) -> io::Result<Self> {
+    pub fn create_with_access(path: &Path, access: Access) -> io::Result<Self> {
         Self::start(path, access, false)
     }
 
-    /// As [`create`](Self::create), for a folder in which no file is meant to be empty. An empty file at `path` that is
+    /// As [`create_with_access`](Self::create_with_access), for a folder in which no file is meant to be empty. An empty file at `path` that is
     /// a minute old is taken for the reservation of a killed process, and is replaced.
     pub fn create_or_resume(path: &Path, access: Access) -> io::Result<Self> {
         Self::start(path, access, is_abandoned_reservation(path))
@@ -214,7 +224,7 @@ mod tests {
         leave("data", 2 * RESERVATION_TIME);
         assert!(resume().is_err());
         leave("", 2 * RESERVATION_TIME);
-        assert!(NewFile::create(&path, Access::USUAL).is_err());
+        assert!(NewFile::create(&path).is_err());
 
         let [mut first, second] = [resume().unwrap(), resume().unwrap()];
         first.write_all(b"first").and_then(|()| first.commit()).unwrap();

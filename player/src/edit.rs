@@ -136,7 +136,7 @@ impl Edit {
         let path = path.as_ref();
         let failed = |error| Error::io("save the copy", error).in_file(path);
         let access = demo.parts().first().map_or(Access::OWNER, |part| Access::of_copy(part.path(), path));
-        let mut file = NewFile::create(path, access).map_err(failed)?;
+        let mut file = NewFile::create_with_access(path, access).map_err(failed)?;
         let edited = self.only_part(demo)?.write_to(&mut file, path)?;
         if edited.kept.is_empty() {
             file.make_public();

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use tickreel_files::{Access, NewFile};
+use tickreel_files::NewFile;
 use tickreel_recorder::SecretKey;
 
 use crate::{
@@ -29,12 +29,12 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let key = SecretKey::generate().map_err(|error| Failure::usage(format_args!("cannot make a key: {error}")))?;
 
     let secret = filled(
-        NewFile::create(secret_path, Access::OWNER).map_err(Failure::at(secret_path))?,
+        NewFile::create_private(secret_path).map_err(Failure::at(secret_path))?,
         secret_path,
         &key.to_file_text(),
     )?;
     let public = filled(
-        NewFile::create(&public_path, Access::USUAL).map_err(Failure::at(&public_path))?,
+        NewFile::create(&public_path).map_err(Failure::at(&public_path))?,
         &public_path,
         &key.public_key().to_file_text(),
     )?;

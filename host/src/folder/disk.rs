@@ -2,7 +2,7 @@
 
 use std::{fs::Metadata, io, path::Path};
 
-use tickreel_files::{Access, NewFile};
+use tickreel_files::NewFile;
 
 use crate::{
     Error,
@@ -82,7 +82,7 @@ impl Disks for SystemDisks {
         let room = Room { device, available_bytes, free_bytes, free_inodes, total_inodes };
         Some(room.with_inodes_checked(|| {
             // The file never gets this name, and is deleted when it is dropped.
-            let _file = NewFile::create(&folder.join(".inode-probe"), Access::OWNER)?;
+            let _file = NewFile::create_private(&folder.join(".inode-probe"))?;
             Ok(device_and_inodes(folder).map_or(free_inodes, |(_, free_inodes, _)| free_inodes))
         }))
     }

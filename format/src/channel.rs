@@ -2,6 +2,9 @@
 
 use std::{fmt, sync::Arc};
 
+const POSITIONS_SCHEMA: &str = "tickreel.positions/1";
+const OUTLINE_SCHEMA: &str = "tickreel.outline/1";
+
 /// Who may see a channel or mark: everyone, or a label such as `staff`.
 ///
 /// A non-public audience can be withheld from a copy of a demo. It is not
@@ -119,6 +122,17 @@ impl ChannelSpec {
         Self::new(name, Encoding::Msgpack)
     }
 
+    /// A public channel of [positions](crate::Position) in the form that the recorder stores them. The usual name is
+    /// `positions`.
+    pub fn positions(name: &str) -> Self {
+        Self::bytes(name).with_schema(POSITIONS_SCHEMA)
+    }
+
+    /// The public channel `outline`, for the map's [`Outline`](crate::Outline) as a MessagePack value.
+    pub fn outline() -> Self {
+        Self::msgpack("outline").with_schema(OUTLINE_SCHEMA)
+    }
+
     /// Sets who may see the channel.
     #[must_use]
     pub fn with_audience(mut self, audience: impl Into<Audience>) -> Self {
@@ -151,6 +165,24 @@ impl ChannelSpec {
     /// The channel's schema label, if it has one.
     pub fn schema(&self) -> Option<&str> {
         self.schema.as_deref()
+    }
+
+    /// Whether the channel has the schema `tickreel.positions/1`, in any encoding.
+    #[inline]
+    pub fn is_positions(&self) -> bool {
+        self.schema() == Some(POSITIONS_SCHEMA)
+    }
+
+    /// Whether the channel has the schema `tickreel.outline/1`, in any encoding.
+    #[inline]
+    pub fn is_outline(&self) -> bool {
+        self.schema() == Some(OUTLINE_SCHEMA)
+    }
+
+    /// Whether the channel holds positions or an outline. Tools draw those, and keep them out of logs and searches.
+    #[inline]
+    pub fn is_drawn(&self) -> bool {
+        self.is_positions() || self.is_outline()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// Why a hash, key, evidence file, tick rate or time could not be read.
+/// Why a hash, key, evidence file, tick rate, time or outline could not be read.
 ///
 /// The message never repeats a secret.
 #[derive(Clone, Debug, PartialEq, Eq)]

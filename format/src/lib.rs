@@ -14,6 +14,8 @@ mod hex_text;
 mod key;
 pub mod limits;
 mod mark;
+mod outline;
+mod position;
 #[doc(hidden)]
 pub mod raw;
 #[doc(hidden)]
@@ -28,6 +30,10 @@ pub use hash::{Digest, RecordingId};
 pub use header::{Header, Participant};
 pub use key::{PublicKey, SecretKey};
 pub use mark::Mark;
+pub use outline::Outline;
+#[doc(hidden)]
+pub use position::listed::ListedPositions;
+pub use position::{Label, Position, PositionFault};
 pub use raw::seal::SealReason;
 pub use tickreel_text::printable;
 pub use time::TickRate;

@@ -22,5 +22,15 @@ pub const RECORD_BYTES: usize = 16 * MIB;
 pub const KEYFRAME_BYTES: usize = 64 * MIB;
 /// Parts in one keyframe.
 pub const KEYFRAME_PARTS: usize = 1 << 18;
+/// Positions in one record.
+pub const POSITIONS: usize = 16_384;
+/// Bytes in a position's id, as in the roster's.
+pub const POSITION_ID_BYTES: usize = 1024;
+/// Bytes in each of a position's team and kind.
+pub const POSITION_LABEL_BYTES: usize = 255;
+/// The size of any number in a position or an outline, positive or negative. An `f64` holds thousandths up to it.
+pub const POSITION_VALUE: f64 = 1e12;
+/// Points in all the lines of an outline.
+pub const OUTLINE_POINTS: usize = 8192;
 /// Bytes in a key file or an evidence file.
 pub const TEXT_FILE_BYTES: usize = tickreel_text::FILE_BYTES_MAX;

@@ -23,6 +23,7 @@ pub mod index;
 mod pack;
 pub mod part_mark;
 mod patcher;
+pub mod positions;
 pub mod preamble;
 pub mod scan;
 pub mod seal;

@@ -35,6 +35,7 @@ mod input;
 mod loaded;
 mod part;
 mod player;
+mod positions;
 mod progress;
 mod readable;
 mod reader;
@@ -56,6 +57,7 @@ pub use error::{Error, ErrorKind};
 pub use filter::ChannelFilter;
 pub use part::{LaterPart, Part, PartSource, StrayFile};
 pub use player::{DemoPlayer, PlaybackEvent, PlaybackStatus};
+pub use positions::Positions;
 pub use progress::Progress;
 pub use reader::{Entry, Reader};
 pub use record::{Record, from_msgpack};
@@ -64,8 +66,8 @@ pub use recover::{Recovery, recover};
 pub use redact::RedactedView;
 pub use source::{FileSource, Source};
 pub use tickreel_format::{
-    Audience, ChannelSpec, Digest, Encoding, Evidence, Gap, GapCause, Header, Mark, ParseError, Participant, PublicKey,
-    RecordingId, SealReason, SecretKey, TickRate, limits, printable,
+    Audience, ChannelSpec, Digest, Encoding, Evidence, Gap, GapCause, Header, Label, Mark, Outline, ParseError,
+    Participant, Position, PositionFault, PublicKey, RecordingId, SealReason, SecretKey, TickRate, limits, printable,
 };
 pub use time::{Moment, Timecode};
 pub use verify::{Check, CheckFailure, CheckKind, Checks, Report, Verdict, Verification, verify, verify_match};

@@ -105,7 +105,7 @@ impl Record {
         }
         let shown = match self.channel().encoding() {
             Encoding::Text | Encoding::Json => self.text().map(|text| printable(text).into_owned()),
-            _ => self.msgpack_as_json().map(|json| printable(&json).into_owned()),
+            _ => self.msgpack_as_json().or_else(|| self.positions_as_json()).map(|json| printable(&json).into_owned()),
         };
         shown.unwrap_or_else(|| readable::preview(self.payload()))
     }

@@ -93,6 +93,11 @@ impl Channels {
         Ok(self.id(number))
     }
 
+    /// What a channel was declared as; `None` for a channel of another recorder.
+    pub fn spec(&self, channel: ChannelId) -> Option<&ChannelSpec> {
+        (channel.recorder == self.recorder).then(|| &self.registry[channel.slot - FIRST_CHANNEL_SLOT].spec)
+    }
+
     fn id(&self, number: u32) -> ChannelId {
         ChannelId { recorder: self.recorder, slot: FIRST_CHANNEL_SLOT + number }
     }

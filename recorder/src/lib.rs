@@ -76,6 +76,6 @@ pub use storage::{Disk, Storage, StorageFile};
 #[doc(hidden)]
 pub use threads::Threads;
 pub use tickreel_format::{
-    Audience, ChannelSpec, Digest, Encoding, Evidence, Header, Mark, ParseError, Participant, PublicKey, RecordingId,
-    SecretKey, TickRate, limits,
+    Audience, ChannelSpec, Digest, Encoding, Evidence, Header, Label, Mark, Outline, ParseError, Participant, Position,
+    PositionFault, PublicKey, RecordingId, SecretKey, TickRate, limits,
 };

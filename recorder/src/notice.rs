@@ -2,7 +2,7 @@
 
 use std::{fmt, mem::discriminant, path::PathBuf, sync::Arc};
 
-use tickreel_format::Evidence;
+use tickreel_format::{Evidence, PositionFault};
 
 use crate::{Error, shared::Shared};
 
@@ -26,6 +26,8 @@ pub enum Refusal {
     InvalidInput,
     /// More channels or audiences are in use at once than a segment can hold: see [`limits`](crate::limits).
     TooManyInUse,
+    /// Positions were given for a channel that was not declared with [`ChannelSpec::positions`](crate::ChannelSpec::positions).
+    NotPositionsChannel,
 }
 
 impl fmt::Display for Refusal {
@@ -39,6 +41,7 @@ impl fmt::Display for Refusal {
             Self::EndedEarly => "the recording ended before its last tick was complete",
             Self::InvalidInput => "the input was not valid",
             Self::TooManyInUse => "too many channels or audiences are in use at once",
+            Self::NotPositionsChannel => "the channel was not declared with ChannelSpec::positions",
         })
     }
 }
@@ -109,6 +112,16 @@ pub enum Notice {
         /// How many notices were left out.
         count: u64,
     },
+    /// Positions were left out or changed. The others of their tick are recorded, so the demo notes no gap.
+    #[non_exhaustive]
+    BadPositions {
+        /// How often the fault was found.
+        count: u64,
+        /// The tick on which it was first found.
+        tick: u64,
+        /// What was wrong, and what was done about it.
+        fault: PositionFault,
+    },
 }
 
 impl Notice {
@@ -119,15 +132,24 @@ impl Notice {
 
     /// The count and the reason of a notice that the tick thread gives. Notices of one kind merge if their reasons
     /// match.
-    fn count_and_reason(&mut self) -> Option<(&mut u64, Option<Refusal>)> {
+    fn count_and_reason(&mut self) -> Option<(&mut u64, Reason)> {
         match self {
             Self::RecordsRefused { count, reason, .. } | Self::KeyframesRefused { count, reason, .. } => {
-                Some((count, Some(*reason)))
+                Some((count, Reason::Refusal(*reason)))
             }
-            Self::RecordsDropped { count, .. } | Self::BackwardTick { count, .. } => Some((count, None)),
+            Self::BadPositions { count, fault, .. } => Some((count, Reason::Position(*fault))),
+            Self::RecordsDropped { count, .. } | Self::BackwardTick { count, .. } => Some((count, Reason::None)),
             _ => None,
         }
     }
+}
+
+/// What tells two notices of one kind apart.
+#[derive(PartialEq)]
+enum Reason {
+    None,
+    Refusal(Refusal),
+    Position(PositionFault),
 }
 
 impl fmt::Display for Notice {
@@ -156,6 +178,7 @@ impl fmt::Display for Notice {
             },
             Self::Failed(error) => error.fmt(f),
             Self::Missed { count } => write!(f, "{count} notice(s) were left out"),
+            Self::BadPositions { count, tick, fault } => write!(f, "{count} bad position(s) from tick {tick}: {fault}"),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The tick thread's side: it copies bytes, and never compresses, hashes, touches a file or waits.
 
 mod files;
+mod positions;
 mod room;
 mod ticks;
 
@@ -13,7 +14,7 @@ use std::{
 use serde::Serialize;
 use tickreel_format::{
     ChannelSpec, Evidence, Gap, GapCause, Header, Mark, limits,
-    raw::{entries::Entries, put_mark},
+    raw::{entries::Entries, positions::Packer, put_mark},
 };
 
 use crate::{
@@ -64,6 +65,7 @@ pub struct Recorder {
     /// Whether the last keyframe was large enough to be compressed against a dictionary.
     has_large_keyframe: bool,
     scratch: Vec<u8>,
+    packer: Packer,
     match_file: Option<Pending<Evidence>>,
     notices: TickNotices,
     stats: Stats,
@@ -107,6 +109,7 @@ impl Recorder {
             unused_keyframe: None,
             has_large_keyframe: false,
             scratch: Vec::new(),
+            packer: Packer::default(),
             match_file,
             notices: TickNotices::default(),
             stats: Stats::default(),

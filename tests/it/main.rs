@@ -23,6 +23,7 @@ mod match_start;
 mod matches;
 mod moments;
 mod parts;
+mod positions;
 mod pump;
 mod read_errors;
 mod receipts;

@@ -1,14 +1,21 @@
 //! Serves a folder of demos over HTTP.
 
+mod assets;
 mod connections;
 mod demo;
 mod feed;
+mod guard;
+mod layout;
 mod library;
 mod listed;
 mod listing;
+mod matches;
 mod page;
+mod refusal;
 mod routes;
+mod site;
 mod summary;
+mod visitor;
 
 use std::{
     fmt, fs,
@@ -20,7 +27,11 @@ use std::{
 
 use tokio::{runtime::Runtime, sync::watch, task::JoinHandle};
 
-use self::{library::Library, routes::Site};
+use self::{
+    library::Library,
+    matches::Matches,
+    site::{Desk, Site},
+};
 use crate::{Error, ErrorKind, Token, location::Location};
 
 const DELAY_MAX: Duration = Duration::from_secs(7 * 86_400);
@@ -55,13 +66,14 @@ pub struct ServerBuilder {
     delay: Duration,
     token: Option<Token>,
     public_url: Option<String>,
+    desk: Option<PathBuf>,
 }
 
 impl Server {
     /// Settings for serving this folder on `127.0.0.1:8080`, with no delay and no token.
     pub fn builder(dir: impl Into<PathBuf>) -> ServerBuilder {
         let address = (Ipv4Addr::LOCALHOST, 8080).into();
-        ServerBuilder { dir: dir.into(), address, delay: Duration::ZERO, token: None, public_url: None }
+        ServerBuilder { dir: dir.into(), address, delay: Duration::ZERO, token: None, public_url: None, desk: None }
     }
 
     /// The address that the server listens on.
@@ -119,14 +131,20 @@ impl ServerBuilder {
         Self { public_url: Some(url.into()), ..self }
     }
 
+    /// Adds the desk, where staff sign in and file cases. It keeps what it stores in the folder `state`, which is created
+    /// if need be. With a desk, the public gets only what is in a host's `matches` folder.
+    pub fn desk(self, state: impl Into<PathBuf>) -> Self {
+        Self { desk: Some(state.into()), ..self }
+    }
+
     /// Starts serving.
     pub fn start(self) -> Result<Server, Error> {
-        let Self { dir, address, delay, token, public_url } = self;
+        let Self { dir, address, delay, token, public_url, desk } = self;
         if delay > DELAY_MAX {
             return Err(Error::config("the delay can be at most a week"));
         }
         let public_url = public_url.map(|url| match Location::parse(&url) {
-            Ok(Location::Http(url)) if url.query().is_none() && page::is_plain(url.as_str()) => {
+            Ok(Location::Http(url)) if url.query().is_none() && site::is_plain(url.as_str()) => {
                 Ok(url.as_str().trim_end_matches('/').into())
             }
             _ => {
@@ -136,6 +154,7 @@ impl ServerBuilder {
         let public_url = public_url.transpose()?;
         let root = fs::read_dir(&dir).and_then(|_| dir.canonicalize());
         let root = root.map_err(|error| Error::unreadable_folder(&dir, error))?;
+        let desk = desk.map(Desk::open).transpose()?;
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .thread_name("tickreel-serve")
             .max_blocking_threads(READERS_MAX)
@@ -156,9 +175,18 @@ impl ServerBuilder {
             }
         };
         let (stop, stopping) = watch::channel(false);
-        let library = Arc::new(Library::new(root, delay));
+        let library = Arc::new(Library::new(root, delay, desk.is_some()));
         runtime.spawn(library.clone().discover());
-        let site = Site { library, summaries: Arc::default(), token, public_url, address, stopping: stopping.clone() };
+        let site = Arc::new(Site {
+            matches: Matches::new(library.clone()),
+            library,
+            summaries: Arc::default(),
+            desk,
+            token,
+            public_url,
+            address,
+            stopping: stopping.clone(),
+        });
         let serving = runtime.spawn(connections::serve(listener, routes::router(site), stopping));
         Ok(Server { address, stop, running: Some((runtime, serving)) })
     }

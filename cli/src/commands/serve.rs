@@ -32,6 +32,9 @@ pub struct Args {
     /// The URL at which spectators reach it, for the commands on its page [default: the one they came by]
     #[arg(long, value_name = "URL")]
     public_url: Option<String>,
+    /// Add the desk, where staff sign in and file cases, and keep its accounts and catalogue in this folder
+    #[arg(long, value_name = "STATE_FOLDER")]
+    desk: Option<PathBuf>,
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
@@ -53,6 +56,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let builder = Server::builder(&args.dir).listen(args.listen).delay(args.delay);
     let builder = url::token().into_iter().fold(builder, |builder, token| builder.token(token));
     let builder = args.public_url.iter().fold(builder, |builder, url| builder.public_url(url));
+    let builder = args.desk.iter().fold(builder, |builder, state| builder.desk(state));
     let server = builder.start().map_err(Failure::usage)?;
     let delay =
         if args.delay.is_zero() { "no delay".into() } else { format!("a delay of {} s", args.delay.as_secs_f64()) };

@@ -18,7 +18,9 @@ use tokio::time::timeout;
 use super::{
     blocking,
     feed::{Edge, Feed, Viewer},
-    routes::{Asker, CACHE_FOREVER, CACHE_ONE_SECOND, NOT_FOUND, Refusal, Site, UNAVAILABLE},
+    refusal::{NOT_FOUND, Refusal, UNAVAILABLE},
+    routes::{Asker, CACHE_FOREVER, CACHE_ONE_SECOND},
+    site::Site,
 };
 use crate::{
     protocol::{self, PIECE_BYTES_MAX},
@@ -47,6 +49,7 @@ pub(super) async fn get(
     Query(params): Query<Params>,
     headers: HeaderMap,
 ) -> Answer {
+    site.library.check_visible(&name, viewer)?;
     let followed = params.id.as_ref().and_then(|id| site.library.followed(&name, viewer, id));
     let feed = if let Some(feed) = followed { feed } else { site.library.feed(&name).await? };
     let id_matches = params.id.as_deref() == Some(feed.id(viewer));

@@ -3,6 +3,8 @@
 //! A feed is *followed*, that is kept up to date in the background, until it has *settled*: its demo has ended and all of it is
 //! released. Settled feeds are kept in a least-recently-used cache.
 
+mod open;
+
 use std::{
     collections::{BTreeMap, HashMap},
     fs, io,
@@ -18,6 +20,7 @@ use tokio::{
     time::{sleep, sleep_until},
 };
 
+pub(super) use self::open::{OpenFile, Version};
 use super::{
     blocking,
     feed::{Feed, Presence, Stamp, Viewer},
@@ -45,6 +48,8 @@ pub(super) type Names = Arc<BTreeMap<String, Stamp>>;
 pub(super) struct Library {
     root: PathBuf,
     pub delay: Duration,
+    /// Whether the public gets only what is in a host's `matches` folder.
+    hides_all_but_matches: bool,
     slots: Mutex<HashMap<String, Slot>>,
     /// The feeds that are live, delayed or just over, by name.
     followed: Mutex<HashMap<String, Arc<Feed>>>,
@@ -70,9 +75,26 @@ fn is_servable(name: &str) -> bool {
 
 impl Library {
     /// `root` must be a canonical path.
-    pub fn new(root: PathBuf, delay: Duration) -> Self {
+    pub fn new(root: PathBuf, delay: Duration, hides_all_but_matches: bool) -> Self {
         let (slots, followed, walk) = Default::default();
-        Self { root, delay, slots, followed, walk, large_loads: Semaphore::new(2) }
+        Self { root, delay, hides_all_but_matches, slots, followed, walk, large_loads: Semaphore::new(2) }
+    }
+
+    /// Whether the public may know of the file with this name, once the delay has passed.
+    ///
+    /// With a desk, only a host's matches are public, since its clips are named after accusations.
+    pub fn is_public(&self, name: &str) -> bool {
+        let own_name = self.root.file_name().and_then(|own| own.to_str());
+        let mut steps = own_name.into_iter().chain(name.split('/'));
+        // A served folder that only happens to be named `matches` may hold whole hosts' folders.
+        !self.hides_all_but_matches
+            || (steps.clone().any(|step| step == "matches")
+                && steps.all(|step| step == "matches" || !files::HOST_SUBFOLDERS.contains(&step)))
+    }
+
+    /// Fails as if the file were not there, unless the viewer may know of it.
+    pub fn check_visible(&self, name: &str, viewer: Viewer) -> io::Result<()> {
+        if viewer == Viewer::Staff || self.is_public(name) { Ok(()) } else { Err(io::ErrorKind::NotFound.into()) }
     }
 
     /// The regular file with this name. A path that goes through a symbolic link counts as not found.

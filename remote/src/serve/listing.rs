@@ -11,8 +11,11 @@ use axum::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    routes::{Asker, CACHE_ONE_SECOND, Refusal, Site, UNAVAILABLE, is_staff_path},
+    refusal::{Refusal, UNAVAILABLE},
+    routes::{Asker, CACHE_ONE_SECOND},
+    site::Site,
     summary::READING_TIME,
+    visitor::is_staff_path,
 };
 use crate::protocol;
 

@@ -10,41 +10,35 @@ use axum::{
     Extension,
     extract::State,
     http::{HeaderMap, header},
-    response::{Html, IntoResponse},
+    response::IntoResponse,
 };
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, html};
 use tickreel_player::{PartSource, Timecode};
 use tickreel_review::{Ending, html::text};
 
 use super::{
     feed::{Stamp, Viewer, due_after},
+    layout::Page,
     listed::Listed,
-    routes::{Asker, CACHE_ONE_SECOND, Refusal, Site, UNAVAILABLE},
+    refusal::{Refusal, UNAVAILABLE},
+    routes::CACHE_ONE_SECOND,
+    site::Site,
     summary::READING_TIME,
+    visitor::Visitor,
 };
 
 const MATCHES_MAX: usize = 200;
 const NAMES_SHOWN: usize = 12;
 
-/// Whether a URL has no character that any shell would act on inside double quotes.
-pub(super) fn is_plain(url: &str) -> bool {
-    url.len() < 512 && url.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._:/[]".contains(&byte))
-}
-
 pub(super) async fn get(
     State(site): State<Arc<Site>>,
-    Extension(viewer): Asker,
+    Extension(visitor): Extension<Visitor>,
     headers: HeaderMap,
 ) -> Result<impl IntoResponse, Refusal> {
-    let mut matches = newest_matches(&site, viewer).await?;
+    let mut matches = newest_matches(&site, visitor.viewer()).await?;
     matches.sort_by_key(|each| Reverse((each.summary.ending == Ending::Live, each.summary.start)));
-    let value = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
-    let base_url = site.public_url.clone().unwrap_or_else(|| {
-        let host = value("host").filter(|host| !host.is_empty() && !host.contains('/') && is_plain(host));
-        let scheme = value("x-forwarded-proto").filter(|scheme| *scheme == "https").unwrap_or("http");
-        format!("{scheme}://{}", host.map_or(site.address.to_string(), String::from))
-    });
-    Ok(([(header::CACHE_CONTROL, CACHE_ONE_SECOND)], Html(page(&base_url, site.library.delay, &matches).into_string())))
+    let page = Page::new("Matches", page(&site.base_url(&headers), site.library.delay, &matches));
+    Ok(([(header::CACHE_CONTROL, CACHE_ONE_SECOND)], page.with_asset("list.css").show(&visitor)))
 }
 
 async fn newest_matches(site: &Site, viewer: Viewer) -> Result<Vec<Listed>, Refusal> {
@@ -81,12 +75,6 @@ async fn newest_matches(site: &Site, viewer: Viewer) -> Result<Vec<Listed>, Refu
 
 fn page(base_url: &str, delay: Duration, matches: &[Listed]) -> Markup {
     html! {
-        (DOCTYPE)
-        html lang="en" {
-            meta charset="utf-8";
-            meta name="viewport" content="width=device-width, initial-scale=1";
-            title { "Matches" }
-            style { (PreEscaped(include_str!("page.css"))) }
             h1 { "Matches" }
             p {
                 @if !delay.is_zero() { "Everything is shown " (Timecode::new(delay).to_string()) " after it happened. " }
@@ -101,7 +89,6 @@ fn page(base_url: &str, delay: Duration, matches: &[Listed]) -> Markup {
                 @if matches.len() >= MATCHES_MAX { "These are the newest. " }
                 a href="demos" { "All demos as JSON" }
             }
-        }
     }
 }
 

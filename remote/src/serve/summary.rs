@@ -8,12 +8,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tickreel_player::{Demo, ErrorKind, FileSource, Source};
+use tickreel_player::{Demo, ErrorKind, Source};
 
 use super::{
     blocking,
-    feed::{Edge, Released, Stamp, Viewer, due_after},
-    library::Library,
+    feed::{Stamp, Viewer},
+    library::{Library, OpenFile, Version},
     listed::{Listed, Reading},
     lock,
 };
@@ -21,15 +21,6 @@ use super::{
 /// How long one request may spend reading demos for their players. A person waits for the page meanwhile.
 pub(super) const READING_TIME: Duration = Duration::from_secs(2);
 const KEPT_MAX: usize = 10_000;
-
-/// The state of a file at the time when it was read.
-#[derive(Clone, Copy, PartialEq)]
-enum Version {
-    /// A file that has ended, and is past the delay.
-    Settled(Stamp),
-    /// A file of which more is still to be released.
-    Growing(Edge),
-}
 
 #[derive(Clone)]
 struct Cached {
@@ -61,15 +52,7 @@ impl Summaries {
         if let Some(cached) = if_current(Version::Settled(stamp)) {
             return cached.listed.clone();
         }
-        let (version, source): (_, Arc<dyn Source>) = match settled(library.clone(), name.into()).await.ok()? {
-            Some((stamp, file)) => (Version::Settled(stamp), Arc::new(file)),
-            None => {
-                let feed = library.feed(name).await.ok()?;
-                let edge = feed.edge(viewer);
-                let version = if edge.ending.is_some() { Version::Settled(stamp) } else { Version::Growing(edge) };
-                (version, Arc::new(Released { feed, viewer, size: edge.size }))
-            }
-        };
+        let OpenFile { version, source, .. } = library.open(name, viewer).await.ok()?;
         if let Some(cached) = if_current(version) {
             return cached.listed.clone();
         }
@@ -103,27 +86,12 @@ fn read(
     Ok(Cached { version, listed: Some(listed.into()), reading: reading.map(Arc::new) })
 }
 
-/// Opens the file if it is sealed and past the delay. Such a file can be read directly, without loading a feed.
-async fn settled(library: Arc<Library>, name: String) -> io::Result<Option<(Stamp, FileSource)>> {
-    blocking(move || {
-        let (path, _) = library.resolve(&name)?;
-        let file = FileSource::open(path).map_err(io::Error::other)?;
-        let is_sealed = file.ends_in_seal()?;
-        // The date of a file that is still open may be stale.
-        let is_date_final = library.delay.is_zero() || !file.may_grow()?;
-        // The date is read after the seal, which may have been written only just now.
-        let (_, stamp) = library.resolve(&name)?;
-        Ok((is_sealed && is_date_final && due_after(stamp.modified, library.delay) <= Instant::now())
-            .then_some((stamp, file)))
-    })
-    .await
-}
-
 #[cfg(test)]
 mod tests {
     use tickreel_suite::CountingSource;
 
     use super::*;
+    use crate::serve::feed::Edge;
 
     #[test]
     fn a_file_is_remembered_as_no_demo_only_if_it_could_be_read() {

@@ -1,0 +1,59 @@
+//! The scripts, styles and pictures in `web/`, which are compiled into the server.
+
+use std::sync::LazyLock;
+
+use axum::{
+    extract::Path,
+    http::{StatusCode, header},
+    response::IntoResponse,
+};
+use tickreel_format::signing::Hasher;
+
+use super::{refusal::Refusal, routes::CACHE_FOREVER};
+
+macro_rules! files {
+    ($($name:literal,)*) => {
+        &[$(($name, include_str!(concat!("../../web/", $name))),)*]
+    };
+}
+
+const FILES: &[(&str, &str)] = files! {
+    "icon.svg",
+    "list.css",
+    "site.css",
+};
+
+/// A hash of all the files. It is in their URLs, so that they can be cached for good, and import each other by name.
+static VERSION: LazyLock<String> = LazyLock::new(|| {
+    let add = |hasher: Hasher, (name, text): &(&str, &str)| hasher.part(name.as_bytes()).part(text.as_bytes());
+    FILES.iter().fold(Hasher::new("assets"), add).finish().to_string()[..12].into()
+});
+
+/// Where the file `name` is served, from the site's root.
+pub(super) fn path(name: &str) -> String {
+    format!("assets/{}/{name}", *VERSION)
+}
+
+pub(super) async fn get(Path((version, name)): Path<(String, String)>) -> Result<impl IntoResponse, Refusal> {
+    let found = FILES.iter().find(|(own, _)| *own == name && version == *VERSION);
+    let (_, text) = found.ok_or(Refusal(StatusCode::NOT_FOUND, "there is no such file; load the page again"))?;
+    let kind = match name.rsplit('.').next() {
+        Some("js") => "text/javascript; charset=utf-8",
+        Some("css") => "text/css; charset=utf-8",
+        _ => "image/svg+xml",
+    };
+    Ok(([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, CACHE_FOREVER)], *text))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{collections::BTreeSet, path::Path};
+
+    #[test]
+    fn every_file_in_the_folder_is_served() {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("web");
+        let found = tickreel_files::walk(&root, |_| true).into_iter().flatten();
+        let found: BTreeSet<_> = found.filter_map(|path| tickreel_files::key_in(&root, &path)).collect();
+        assert_eq!(found, super::FILES.iter().map(|(name, _)| name.to_string()).collect());
+    }
+}

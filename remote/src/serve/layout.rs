@@ -1,0 +1,101 @@
+//! The frame around every page: its head, and the bar at the top.
+
+use axum::response::{Html, IntoResponse, Response};
+use maud::{DOCTYPE, Markup, html};
+use tickreel_player::printable;
+use tickreel_review::html::text;
+
+use super::{assets, visitor::Visitor};
+
+/// A page before it is put into the frame.
+#[must_use]
+pub(super) struct Page {
+    title: String,
+    description: Option<String>,
+    /// Names of files in `web/`.
+    assets: Vec<&'static str>,
+    is_wide: bool,
+    body: Markup,
+}
+
+impl Page {
+    /// The title may hold players' text. The body must have the page's `h1`.
+    pub fn new(title: impl Into<String>, body: Markup) -> Self {
+        Self { title: title.into(), description: None, assets: Vec::new(), is_wide: false, body }
+    }
+
+    /// Sets what a chat app shows under the title when it unfolds a link to the page.
+    pub fn with_description(self, description: String) -> Self {
+        Self { description: Some(description), ..self }
+    }
+
+    /// Loads a stylesheet or a script from `web/`.
+    pub fn with_asset(mut self, name: &'static str) -> Self {
+        self.assets.push(name);
+        self
+    }
+
+    /// Lets the page take the window's whole width.
+    pub fn wide(self) -> Self {
+        Self { is_wide: true, ..self }
+    }
+
+    pub fn show(self, visitor: &Visitor) -> Response {
+        let asset = |name| visitor.public_link(&assets::path(name));
+        let title = printable(&self.title);
+        let page = html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    title { (title) " · tickreel" }
+                    @if let Some(description) = &self.description {
+                        meta name="description" content=(printable(description));
+                        meta property="og:site_name" content="tickreel";
+                        meta property="og:type" content="website";
+                        meta property="og:title" content=(title);
+                        meta property="og:description" content=(printable(description));
+                    }
+                    link rel="icon" href=(asset("icon.svg"));
+                    link rel="stylesheet" href=(asset("site.css"));
+                    @for name in self.assets {
+                        @if name.ends_with(".css") {
+                            link rel="stylesheet" href=(asset(name));
+                        } @else {
+                            script type="module" src=(asset(name)) {}
+                        }
+                    }
+                }
+                body.wide[self.is_wide] {
+                    a.skip href="#main" { "Skip to the content" }
+                    (top_bar(visitor, &asset("icon.svg")))
+                    main #main { (self.body) }
+                }
+            }
+        };
+        Html(page.into_string()).into_response()
+    }
+}
+
+fn top_bar(visitor: &Visitor, icon: &str) -> Markup {
+    html! {
+        header.top.for-staff[visitor.staff.is_some()] {
+            a.brand href=(visitor.link("")) { img src=(icon) alt="" width="22" height="22"; "tickreel" }
+            nav aria-label="Site" {
+                a href=(visitor.link("")) { "Matches" }
+                @if visitor.has_desk && visitor.staff.is_some() {
+                    a href=(visitor.staff_link("cases")) { "Cases" }
+                }
+            }
+            .account {
+                @if let Some(staff) = &visitor.staff {
+                    span.badge.staff { @if staff.is_moderator { "Moderator" } @else { "Staff" } }
+                    (text(&staff.name))
+                } @else if visitor.has_desk {
+                    a href=(visitor.staff_link("")) { "Staff" }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! What all requests share.
+
+use std::{fs, net::SocketAddr, path::PathBuf, sync::Arc};
+
+use axum::http::HeaderMap;
+use tokio::sync::watch;
+
+use super::{library::Library, matches::Matches, summary::Summaries};
+use crate::{Error, ErrorKind, Token};
+
+pub(super) struct Site {
+    pub library: Arc<Library>,
+    pub summaries: Arc<Summaries>,
+    pub matches: Matches,
+    /// `None` unless the server has a desk for staff.
+    pub desk: Option<Desk>,
+    pub token: Option<Token>,
+    pub public_url: Option<String>,
+    pub address: SocketAddr,
+    pub stopping: watch::Receiver<bool>,
+}
+
+/// The staff's part of the site.
+pub(super) struct Desk {
+    /// The folder in which the desk keeps what it stores.
+    pub state: PathBuf,
+}
+
+impl Desk {
+    /// Opens the desk in its folder, and creates the folder if need be, for its owner alone.
+    pub fn open(state: PathBuf) -> Result<Self, Error> {
+        let mut folder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+        folder.recursive(true).create(&state).map_err(|error| {
+            Error::caused_by(ErrorKind::Config, error).context(format_args!("cannot create {}", state.display()))
+        })?;
+        Ok(Self { state })
+    }
+}
+
+impl Site {
+    /// The site's address as the sender of this request reaches it, without a slash at the end.
+    pub fn base_url(&self, request: &HeaderMap) -> String {
+        self.public_url.clone().unwrap_or_else(|| {
+            let value = |name: &str| request.get(name).and_then(|value| value.to_str().ok());
+            let host = value("host").filter(|host| !host.is_empty() && !host.contains('/') && is_plain(host));
+            let scheme = value("x-forwarded-proto").filter(|scheme| *scheme == "https").unwrap_or("http");
+            format!("{scheme}://{}", host.map_or(self.address.to_string(), String::from))
+        })
+    }
+}
+
+/// Whether a URL has no character that any shell would act on inside double quotes.
+pub(super) fn is_plain(url: &str) -> bool {
+    url.len() < 512 && url.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._:/[]".contains(&byte))
+}

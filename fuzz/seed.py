@@ -45,12 +45,18 @@ SEEDS = {
     ],
     "jsonl": [
         line.encode()
-        for page in ("cli", "any-language")
+        for page in ("cli", "any-language", "positions")
         for line in (HERE.parent / f"docs/{page}.md").read_text().splitlines()
         if line.startswith("{")
     ],
     "evidence": [path.read_bytes() for pattern in ("*.json", "server.key*") for path in GOLDEN.glob(pattern)]
     + [path.read_bytes() for path in GOLDEN.parent.glob("v2/moments/*.json")],
+    "positions": [
+        bytes.fromhex("0b02 0100 00000000 01000300 0f000000 e2ffffff bc020000") + b"7red",
+        b'[{"id":7,"x":1.5,"y":-3,"z":1e11,"yaw":NaN,"team":"red"},{"id":"b","x":0,"y":0,"kind":"ball"}]',
+        b"\x91\x83\xa2id\x07\xa1x\x01\xa1y\x02",
+        b'{"bounds":[0,0,4,3],"lines":[[[0,0],[4,3]]]}',
+    ],
     "part_mark": [b"part 3 starts on tick 800, and its match on tick 200"],
     "export": [path.read_bytes() for path in sorted((GOLDEN.parent / "v2/export").glob("*.zip"))],
     "times": b"64 59.94 200/3 1:30 1:02:03.5 90s 21:40 21:40:05Z 2027-01-15T08:00+01:00 2027-01-15".split(),

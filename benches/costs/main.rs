@@ -1,4 +1,4 @@
-//! What recording, checking and seeking cost: `cargo bench --bench costs [-- tick|seek|edit|memory|channels|scale|folder|case]`.
+//! What recording, checking and seeking cost: `cargo bench --bench costs [-- tick|seek|edit|memory|channels|scale|folder|case|positions]`.
 
 mod case;
 mod channels;
@@ -6,6 +6,7 @@ mod command;
 mod edit;
 mod folder;
 mod memory;
+mod positions;
 mod scale;
 mod seek;
 mod tick;
@@ -24,7 +25,7 @@ fn main() -> Outcome {
     {
         return channels::record(count.parse()?);
     }
-    let parts: [(&str, fn() -> Outcome); 8] = [
+    let parts: [(&str, fn() -> Outcome); 9] = [
         ("tick", tick::run),
         ("seek", seek::run),
         ("edit", edit::run),
@@ -33,6 +34,7 @@ fn main() -> Outcome {
         ("scale", scale::run),
         ("folder", folder::run),
         ("case", case::run),
+        ("positions", positions::run),
     ];
     for (name, run) in parts {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {

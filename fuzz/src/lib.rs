@@ -50,7 +50,13 @@ pub fn exercise(bytes: Vec<u8>) {
     for entry in demo.read().past_damage().take(10_000) {
         holds("reading", entry.clone().err());
         if let Ok(Entry::Record(record)) = entry {
-            drop((record.readable(), record.roster(), record.map_name()));
+            drop((
+                record.readable(),
+                record.roster(),
+                record.map_name(),
+                record.positions().map(Iterator::count),
+                record.outline(),
+            ));
         }
     }
     holds("filtering", demo.read().channels(ChannelFilter::only(["a", "chat"])).take(10_000).find_map(Result::err));

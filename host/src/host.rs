@@ -26,6 +26,7 @@ mod matches;
 mod model;
 mod parts;
 mod people;
+mod positions;
 mod receipts;
 mod recording;
 mod roster;
@@ -42,7 +43,9 @@ use tickreel_recorder::{ChannelId, ChannelSpec, Header, Mark, Recorder};
 
 pub use self::builder::HostBuilder;
 use self::service::{Service, Site};
-pub(crate) use self::{counter::TICK_MAX, losses::LOSS_PHRASE};
+pub(crate) use self::{
+    counter::TICK_MAX, losses::LOSS_PHRASE, positions::positions_channel_name, roster::REPEAT_INTERVAL,
+};
 use crate::{Config, HostEvent, event::Reporter};
 
 /// Records a server for as long as it runs. See the [crate's example](crate).

@@ -64,5 +64,6 @@ pub use offence::Offence;
 pub use receipt::Receipt;
 pub use saved::SavedClip;
 pub use tickreel_recorder::{
-    Audience, ChannelId, ChannelSpec, Clip, Digest, Evidence, Header, Keyframe, Mark, PublicKey, Recorder, TickRate,
+    Audience, ChannelId, ChannelSpec, Clip, Digest, Evidence, Header, Keyframe, Label, Mark, Outline, Position,
+    PublicKey, Recorder, TickRate,
 };

@@ -97,15 +97,21 @@ impl Record {
         (self.channel().encoding() == Encoding::Msgpack).then(|| readable::msgpack_as_json(self.payload())).flatten()
     }
 
-    /// The payload on one line that is safe for a terminal: an [activity](Self::activity), text, JSON, or its size and
+    /// The payload on one line that is safe for a terminal: an [activity](Self::activity), text, JSON (also for positions), or its size and
     /// first bytes in hex.
     pub fn readable(&self) -> String {
         if let Some(activity) = self.activity() {
             return activity.to_string();
         }
+        if let Some((json, positions)) = self.positions_as_json().zip(self.positions()) {
+            return match positions.left_out() {
+                0 => printable(&json).into_owned(),
+                count => format!("[{count} left out] {}", printable(&json)),
+            };
+        }
         let shown = match self.channel().encoding() {
             Encoding::Text | Encoding::Json => self.text().map(|text| printable(text).into_owned()),
-            _ => self.msgpack_as_json().or_else(|| self.positions_as_json()).map(|json| printable(&json).into_owned()),
+            _ => self.msgpack_as_json().map(|json| printable(&json).into_owned()),
         };
         shown.unwrap_or_else(|| readable::preview(self.payload()))
     }

@@ -75,6 +75,8 @@ pub use storage::WrittenChunk;
 pub use storage::{Disk, Storage, StorageFile};
 #[doc(hidden)]
 pub use threads::Threads;
+#[doc(hidden)]
+pub use tickreel_format::ListedPositions;
 pub use tickreel_format::{
     Audience, ChannelSpec, Digest, Encoding, Evidence, Header, Label, Mark, Outline, ParseError, Participant, Position,
     PositionFault, PublicKey, RecordingId, SecretKey, TickRate, limits,

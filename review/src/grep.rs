@@ -9,9 +9,9 @@ pub fn record(pattern: &Regex, record: &Record) -> bool {
         || decoded(record, |bytes| pattern.is_match(bytes))
 }
 
-/// Shows `test` the record's payload, as JSON if it is MessagePack, and with the escapes in JSON's strings undone.
+/// Shows `test` the record's payload, as JSON if it is MessagePack or positions, and with the escapes in JSON's strings undone.
 pub(crate) fn decoded(record: &Record, test: impl Fn(&[u8]) -> bool) -> bool {
-    let decoded = record.msgpack_as_json();
+    let decoded = record.msgpack_as_json().or_else(|| record.positions_as_json());
     let json = if record.channel().encoding() == Encoding::Json { record.text() } else { decoded.as_deref() };
     match json {
         Some(json) if json.contains('\\') => test(unescaped(json).as_bytes()),

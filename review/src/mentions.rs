@@ -10,7 +10,7 @@ use std::{
 use percent_encoding::percent_decode_str;
 use regex::bytes::Regex;
 use serde::Serialize;
-use tickreel_player::{Demo, Entry, Error, Header, Mark, Record};
+use tickreel_player::{Demo, Encoding, Entry, Error, Header, Mark, Record};
 
 use crate::{grep, words::fold_case};
 
@@ -157,7 +157,7 @@ impl Search {
         };
         let (audience, channel) = match entry {
             Entry::Record(record) => {
-                check(place_of(record), &|| self.is_in(record.payload()) || grep::decoded(record, |it| self.is_in(it)));
+                check(place_of(record), &|| self.is_in_record(record));
                 (Some(record.channel().audience()), Some(record.channel()))
             }
             Entry::Mark(mark) => {
@@ -173,6 +173,23 @@ impl Search {
             let schema = channel.and_then(|channel| channel.schema()).filter(|schema| !schema.starts_with("tickreel."));
             [audience, schema, channel.map(|channel| channel.name())].into_iter().flatten().any(|it| self.is_in_str(it))
         });
+    }
+
+    fn is_in_record(&self, record: &Record) -> bool {
+        let is_fixed_width = record.is_positions() && record.channel().encoding() == Encoding::Bytes;
+        if is_fixed_width && !self.in_content.is_match(record.payload()) {
+            return false;
+        }
+        // Where a player was is their data too. Only the text is searched, since a coordinate may look like any id.
+        match is_fixed_width.then(|| record.positions()).flatten() {
+            Some(mut positions) => positions.any(|position| {
+                [Some(position.id()), position.team(), position.kind()]
+                    .into_iter()
+                    .flatten()
+                    .any(|it| self.is_in_str(it))
+            }),
+            None => self.is_in(record.payload()) || grep::decoded(record, |it| self.is_in(it)),
+        }
     }
 
     fn is_in_header(&self, header: &Header) -> bool {

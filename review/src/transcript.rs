@@ -4,8 +4,8 @@ use std::{borrow::Cow, collections::BTreeSet};
 
 use tickreel_player::{Activity, Audience, ChannelSpec, Encoding, Record};
 
-/// Whether a channel's records belong in a log or a transcript: they can be read as text, and they are not the state
-/// of a Bevy world, which changes on every tick.
+/// Whether a channel's records belong in a log or a transcript: they can be read as text, and they are not
+/// positions, an outline or the state of a Bevy world.
 ///
 /// ```
 /// # use tickreel_player::ChannelSpec;
@@ -13,10 +13,13 @@ use tickreel_player::{Activity, Audience, ChannelSpec, Encoding, Record};
 /// assert!(includes_channel(&ChannelSpec::msgpack("kill").with_schema("tickreel.bevy.message/1")));
 /// assert!(!includes_channel(&ChannelSpec::msgpack("transform").with_schema("tickreel.bevy.component/1")));
 /// assert!(!includes_channel(&ChannelSpec::bytes("world")));
+/// assert!(!includes_channel(&ChannelSpec::json("where").with_schema("tickreel.positions/1")));
 /// ```
 pub fn includes_channel(channel: &ChannelSpec) -> bool {
     let bevy_kind = channel.schema().and_then(|schema| schema.strip_prefix("tickreel.bevy."));
-    channel.encoding() != Encoding::Bytes && bevy_kind.is_none_or(|kind| kind.starts_with("message/"))
+    channel.encoding() != Encoding::Bytes
+        && !channel.is_drawn()
+        && bevy_kind.is_none_or(|kind| kind.starts_with("message/"))
 }
 
 /// Whether a record says how things stand, and not what happened: a keyframe part, or the whole roster as a host

@@ -3,7 +3,7 @@
 use serde_json::json;
 use tickreel_player::{Demo, Encoding, Outline, Position, PositionFault, Record, limits};
 use tickreel_recorder::{ChannelId, ChannelSpec, Header, Notice, Recorder, Refusal, TickRate};
-use tickreel_suite::{Memory, mix};
+use tickreel_suite::{Memory, golden, mix, moves::Crowd};
 
 use crate::helpers::open;
 
@@ -161,4 +161,48 @@ fn an_outline_is_read_from_msgpack_or_json_within_its_limits() {
     for bad in [line(limits::OUTLINE_POINTS + 1), line(1), json!({"bounds": [0, 0, 0, 1]}), json!({"lines": []})] {
         assert_eq!(from_json(bad), None);
     }
+}
+
+#[test]
+fn recording_and_reading_allocate_nothing_once_warm() {
+    let mut crowd = Crowd::new(64);
+    let (demo, _) = record(ChannelSpec::positions("positions"), |recorder, channel| {
+        // Only the chunk's own buffers may still grow. They double, so that happens at most once each.
+        let mut allocations = || allocation_counter::measure(|| recorder.record_positions(channel, crowd.step()));
+        let counts = [(); 8].map(|()| allocations().count_total);
+        assert!(counts[4..].iter().sum::<u64>() <= 2, "{counts:?}");
+    });
+    let record = demo.records().next().unwrap().unwrap();
+    let reading = allocation_counter::measure(|| assert_eq!(record.positions().unwrap().count(), 64));
+    assert_eq!(reading.count_total, 0);
+}
+
+#[test]
+fn the_golden_demo_gives_the_positions_that_went_into_it() {
+    let folder = golden::path("../v2/positions");
+    let input = std::fs::read_to_string(folder.join("input.jsonl")).unwrap();
+    let lines = input.lines().map(|line| line.parse::<serde_json::Value>().unwrap());
+    let records = Demo::open_file(folder.join("positions.reel")).unwrap().records().map(Result::unwrap);
+    let records: Vec<_> = records.collect();
+    assert_eq!(records.len(), input.lines().count());
+    for (line, record) in lines.zip(&records) {
+        if line["type"] == "outline" {
+            let outline = serde_json::to_value(record.outline()).unwrap();
+            assert_eq!(outline, json!({"bounds": line["bounds"], "lines": line["lines"]}));
+        } else {
+            // In the input, the positions without a `y` are the ones that were left out.
+            let given = line["players"].as_array().unwrap();
+            let (kept, left_out): (Vec<_>, Vec<_>) = given.iter().partition(|position| !position["y"].is_null());
+            assert_eq!(json!(read(record)), json!(kept));
+            assert_eq!(record.positions().unwrap().left_out(), left_out.len() as u64);
+        }
+    }
+}
+
+#[test]
+fn the_example_in_the_specification_is_true() {
+    let (record, _) = packed(vec![Position::new("7", 1.5, -3).with_yaw(0.7).with_team("red")]);
+    let hex: String = record.payload().iter().map(|byte| format!("{byte:02x}")).collect();
+    let page: String = include_str!("../../docs/format.md").split_whitespace().collect();
+    assert!(page.contains(&hex), "{hex}");
 }

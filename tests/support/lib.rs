@@ -6,6 +6,7 @@ pub mod golden;
 pub mod growing;
 pub mod http;
 mod memory;
+pub mod moves;
 pub mod parts;
 pub mod shapes;
 mod traces;

@@ -30,7 +30,7 @@ pub struct Args {
     channel: Vec<String>,
     #[command(flatten)]
     range: Range,
-    /// Only what has a match in its decoded value
+    /// Only what has a match in its decoded value; positions are searched only with --channel
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     grep: Option<Regex>,
     /// Only this player's joins, chat and events, and the marks about them
@@ -142,8 +142,10 @@ impl Args {
         let pattern = self.grep.as_ref();
         match entry {
             Entry::Record(record) => {
+                // Positions hold every id and most numbers on every tick, and would bury the lines that are wanted.
+                let is_searched = !record.channel().is_drawn() || !self.channel.is_empty();
                 player.is_none_or(|player| player.has_record(record))
-                    && pattern.is_none_or(|pattern| grep::record(pattern, record))
+                    && pattern.is_none_or(|pattern| is_searched && grep::record(pattern, record))
             }
             Entry::Mark(mark) => {
                 self.channel.is_empty()

@@ -29,6 +29,7 @@ mod live;
 mod parts;
 #[cfg(unix)]
 mod permissions;
+mod positions;
 mod privacy;
 mod producers;
 mod recover;

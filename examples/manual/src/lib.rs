@@ -17,3 +17,5 @@ mod determinism;
 mod operating;
 #[rustfmt::skip]
 mod plugins;
+#[rustfmt::skip]
+mod positions;

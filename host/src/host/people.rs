@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use tickreel_recorder::Header;
+use tickreel_recorder::{Header, Outline};
 
 use super::time::{Deadline, Now};
 
@@ -29,6 +29,8 @@ pub(super) struct People {
     /// header's players must not contradict.
     pub records_roster: bool,
     map: String,
+    /// The outline of `map`, if the game has given one.
+    pub outline: Option<Outline>,
     /// The header no longer gives the map.
     pub has_changed_map: bool,
     /// The tick on which the roster and the map were last repeated, for a game without keyframes.
@@ -61,8 +63,11 @@ impl People {
         &self.map
     }
 
-    /// The name is cut, since it goes into every later keyframe.
+    /// The name is cut, since it goes into every later keyframe. The outline is kept only if the map stays the same.
     pub fn set_map(&mut self, map: &str) {
+        if self.map != fit(map) {
+            self.outline = None;
+        }
         self.map = fit(map).into();
     }
 

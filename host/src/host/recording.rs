@@ -1,8 +1,11 @@
 //! What a host knows of one recording, while it runs and until its files are closed.
 
-use std::{collections::HashSet, ops::RangeInclusive};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::RangeInclusive,
+};
 
-use tickreel_recorder::{ChannelId, ChannelSpec, Evidence, LateNotices, Pending, Recorder, TickRate};
+use tickreel_recorder::{Audience, ChannelId, ChannelSpec, Evidence, LateNotices, Pending, Recorder, TickRate};
 
 use super::{counter::Counter, coverage::Coverage, history::History, parts::Parts, people::People, time::Now};
 use crate::{Config, Trouble, config::Key, event::Reporter};
@@ -13,8 +16,10 @@ pub(super) struct Recording {
     pub history: History,
     pub people: People,
     pub coverage: Coverage,
-    /// The channels of private chat and events that the host has declared.
+    /// The channels of private chat, events and positions that the host has declared.
     pub private_channels: HashSet<ChannelId>,
+    /// The channel of each audience's positions.
+    pub positions_channels: HashMap<Audience, ChannelId>,
     /// The map has changed since the current tick began.
     pub has_new_map: bool,
     /// How many records there were when the next keyframe could last have stood for all of the current tick's.
@@ -43,6 +48,7 @@ impl Recording {
             people: People::new(header),
             coverage: Coverage::new(header.recording_id(), parts),
             private_channels: HashSet::new(),
+            positions_channels: HashMap::new(),
             has_new_map: false,
             repeatable_records: 0,
             next_look: 0,

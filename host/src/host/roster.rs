@@ -18,7 +18,7 @@ const PRIVATE_CHANNELS_MAX: usize = 1024;
 
 /// How often the roster and the map are repeated for a game without keyframes. A cut keeps whole segments, which such a
 /// game ends every 15 seconds, so each has a repeat.
-const REPEAT_INTERVAL: Duration = Duration::from_secs(10);
+pub(crate) const REPEAT_INTERVAL: Duration = Duration::from_secs(10);
 
 #[derive(Serialize)]
 struct Member<'a> {
@@ -126,7 +126,7 @@ impl Service {
 }
 
 impl Recording {
-    /// Adds the roster and the map to a keyframe.
+    /// Adds the roster, the map and its outline to a keyframe.
     #[cold]
     pub(super) fn add_people(&mut self, keyframe: &mut Keyframe, reporter: &Reporter) {
         // A part on a channel that could not be declared would cost the game its whole keyframe.
@@ -140,6 +140,7 @@ impl Recording {
         {
             keyframe.put(channel, self.people.map());
         }
+        self.add_outline(keyframe, reporter);
     }
 
     /// For a game without keyframes, says again who is there and where, so that any file, clip or cut tells it too.
@@ -150,8 +151,11 @@ impl Recording {
         self.people.repeated_tick = self.recorder.tick();
         self.record_roster(reporter);
         // A new map is recorded when its first tick begins.
-        if self.people.has_changed_map && !self.has_new_map {
-            self.record_map(reporter);
+        if !self.has_new_map {
+            if self.people.has_changed_map {
+                self.record_map(reporter);
+            }
+            self.record_outline(reporter);
         }
     }
 
@@ -177,6 +181,7 @@ impl Recording {
         if is_under_way && self.recorder.stats().keyframes() == 0 {
             self.record_roster(reporter);
             self.record_map(reporter);
+            self.record_outline(reporter);
         }
     }
 
@@ -208,10 +213,11 @@ impl Recording {
     }
 
     /// Declares one of the host's own channels. The game may use the same name with another audience.
-    fn own_channel(&mut self, spec: ChannelSpec, reporter: &Reporter) -> Option<ChannelId> {
+    pub(super) fn own_channel(&mut self, spec: ChannelSpec, reporter: &Reporter) -> Option<ChannelId> {
         let is_private = !spec.audience().is_public();
         let channel = self.recorder.hosts_channel(spec).map_err(|error| reporter.trouble(Trouble::Loss, error)).ok()?;
         if is_private && self.private_channels.len() == PRIVATE_CHANNELS_MAX {
+            self.positions_channels.clear();
             for old in self.private_channels.drain().filter(|old| *old != channel) {
                 self.recorder.release_hosts_channel(old);
             }

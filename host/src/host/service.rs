@@ -90,6 +90,7 @@ impl Site {
             // Without any keyframes, that is how the game wants it.
             Notice::NoKeyframe { .. } if !has_keyframes => {}
             Notice::NoKeyframe { .. } | Notice::FileStalled { .. } => self.reporter.notice(Trouble::Recorder, &notice),
+            Notice::BadPositions { .. } => self.reporter.notice(Trouble::Input, &notice),
             _ => self.reporter.notice(Trouble::Loss, &notice),
         }
     }

@@ -126,6 +126,7 @@ impl Service {
         }
         let Some(recording) = &mut self.recording else { return };
         recording.recorder.advance_with(tick, keyframe);
+        let begins_map = recording.history.first_tick.is_none() || recording.has_new_map;
         if recording.history.first_tick.is_none() {
             recording.history.count_began(tick, tick);
             recording.history.map_began(tick, recording.people.map());
@@ -134,6 +135,9 @@ impl Service {
             recording.has_new_map = false;
             recording.history.map_began(tick, recording.people.map());
             recording.record_map(&self.site.reporter);
+        }
+        if begins_map {
+            recording.record_outline(&self.site.reporter);
         }
         let is_time_to_look = tick >= recording.next_look;
         if is_time_to_look {

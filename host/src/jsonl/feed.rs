@@ -124,8 +124,10 @@ impl Feed {
         }
         let channel = self.channels.id(sink, record, number)?;
         self.begin(sink, record.tick);
-        if let Some(recorder) = sink.recorder() {
-            recorder.record(channel, record.payload);
+        match (sink.recorder(), &record.positions) {
+            (Some(recorder), Some(positions)) => recorder.record_listed_positions(channel, positions),
+            (Some(recorder), None) => recorder.record(channel, record.payload),
+            (None, _) => {}
         }
         Ok(())
     }

@@ -45,10 +45,12 @@ pub(super) enum Field {
     Account,
     By,
     SecondsAgo,
+    Bounds,
+    Lines,
 }
 
 /// Each field with its name, in the order of [`Field`].
-const FIELDS: [(Field, &str); 34] = [
+const FIELDS: [(Field, &str); 36] = [
     (Field::Tick, "tick"),
     (Field::Channel, "channel"),
     (Field::Base64, "base64"),
@@ -83,6 +85,8 @@ const FIELDS: [(Field, &str); 34] = [
     (Field::Account, "account"),
     (Field::By, "by"),
     (Field::SecondsAgo, "seconds_ago"),
+    (Field::Bounds, "bounds"),
+    (Field::Lines, "lines"),
 ];
 
 impl fmt::Display for Field {
@@ -181,6 +185,11 @@ impl<'a> Fields<'a> {
 
 pub(super) fn is_number(raw: &str) -> bool {
     raw.starts_with(|first: char| first == '-' || first.is_ascii_digit())
+}
+
+/// Whether a value is `[]` or `{}`. Lua has one type for both, so an empty one may come with either kind of bracket.
+pub(super) fn is_empty_collection(raw: &str) -> bool {
+    raw.strip_prefix(['[', '{']).is_some_and(|rest| matches!(rest.trim_start(), "]" | "}"))
 }
 
 /// The id that a JSON number stands for; `None` for any other value. `7.0` is the same id as `7`.

@@ -2,26 +2,33 @@
 
 use std::{collections::HashSet, time::SystemTime};
 
-use tickreel_recorder::{Recorder, TickRate};
+use tickreel_recorder::{PositionFault, Recorder, TickRate};
 
 use super::{
     channels::Channels,
     feed::Feed,
+    fields::Fields,
     parse::{Line, parse},
+    repeated_outline::RepeatedOutline,
     sink::ClockedRecorder,
     split::Splitter,
     tick_clock::TickClock,
+    typed::{Action, Typed},
 };
 
 /// How many different skipped types get a warning, so that hostile input cannot fill the log or the memory.
 const SKIPPED_TYPES_MAX: usize = 16;
 
-/// Records the records, keyframe parts, marks and ticks of an input. Lines of other types are skipped with a warning.
+/// Records the records, keyframe parts, marks, ticks, positions and outlines of an input. Lines of other types are
+/// skipped with a warning.
 pub struct Import {
     splitter: Splitter,
     feed: Feed,
     clock: TickClock,
+    outline: RepeatedOutline,
     skipped_types: HashSet<String>,
+    /// The faults in positions that have had their warning. One player can have the same on every tick.
+    position_faults: Vec<PositionFault>,
     /// Reused for payloads that have to be decoded.
     payload: Vec<u8>,
 }
@@ -34,7 +41,9 @@ impl Import {
             splitter: Splitter::default(),
             feed,
             clock: TickClock::default(),
+            outline: RepeatedOutline::default(),
             skipped_types: HashSet::new(),
+            position_faults: Vec::new(),
             payload: Vec::new(),
         })
     }
@@ -47,12 +56,24 @@ impl Import {
 
     /// Records each line that ends in `bytes`. At a bad line it records none of that line, and says what is wrong.
     pub fn feed(&mut self, recorder: &mut Recorder, bytes: &[u8], mut warn: impl FnMut(String)) -> Result<(), String> {
-        let mut sink = ClockedRecorder { recorder, clock: &mut self.clock };
+        let mut sink = ClockedRecorder { recorder, clock: &mut self.clock, outline: &mut self.outline };
         self.splitter.feed(bytes, |number, line| {
             match parse(line?, &mut self.payload)? {
+                Line::Other(name, fields) if name == "outline" => set_outline(&mut self.feed, &mut sink, &fields)?,
                 Line::Other(name, _) => skip(&mut self.skipped_types, number, name, &mut warn),
                 Line::Mark { unknown: Some(cause), .. } => return Err(cause),
-                line => self.feed.take(&mut sink, number, &line)?,
+                line => {
+                    self.feed.take(&mut sink, number, &line)?;
+                    if let Line::Record(record) = &line {
+                        sink.outline.see(sink.recorder, record);
+                        for (fault, _) in record.position_faults() {
+                            if !self.position_faults.contains(fault) {
+                                self.position_faults.push(*fault);
+                                warn(format!("line {number}: {fault}; later lines get no warning for this"));
+                            }
+                        }
+                    }
+                }
             }
             if let Some(warning) = self.feed.take_warning() {
                 warn(format!("line {number}: {warning}"));
@@ -73,11 +94,27 @@ impl Import {
 
     /// Gives the recorder the last tick. Call it before finishing the recorder.
     pub fn finish(mut self, recorder: &mut Recorder, mut warn: impl FnMut(String)) {
-        self.feed.begin_held_tick(&mut ClockedRecorder { recorder, clock: &mut self.clock });
+        self.feed.begin_held_tick(&mut ClockedRecorder {
+            recorder,
+            clock: &mut self.clock,
+            outline: &mut self.outline,
+        });
         for name in self.feed.channels().never_seen() {
             warn(format!("--audience names the channel \"{name}\", which never appeared in the input"));
         }
     }
+}
+
+/// Acts on an `outline` line: on its tick if it has one, and otherwise on the last tick that was named.
+fn set_outline(feed: &mut Feed, sink: &mut ClockedRecorder<'_>, fields: &Fields<'_>) -> Result<(), String> {
+    let Typed { tick, action: Action::Outline(outline), .. } = Typed::parse("outline", fields, None)? else {
+        unreachable!("a line of the type outline is parsed as an outline");
+    };
+    match tick {
+        Some(tick) => feed.check_order::<ClockedRecorder<'_>>(tick).map(|()| feed.begin(sink, tick))?,
+        None => feed.begin_held_tick(sink),
+    }
+    sink.outline.set(sink.recorder, outline)
 }
 
 /// Warns of a skipped type, the first time that it is seen.

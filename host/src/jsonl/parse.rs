@@ -3,9 +3,12 @@
 use std::borrow::Cow;
 
 use base64::{Engine, alphabet, engine};
-use tickreel_recorder::{Encoding, Mark, limits};
+use tickreel_recorder::{Encoding, ListedPositions, Mark, limits};
 
-use super::fields::{Field, Fields, check_length, excerpt, is_number, missing, number_as_id, with_unknown};
+use super::{
+    fields::{Field, Fields, check_length, excerpt, is_number, missing, number_as_id, with_unknown},
+    positions::positions,
+};
 
 const ANY_PADDING: engine::GeneralPurposeConfig =
     engine::GeneralPurposeConfig::new().with_decode_padding_mode(engine::DecodePaddingMode::Indifferent);
@@ -55,6 +58,8 @@ pub(super) struct RecordLine<'a> {
     pub keyframe: bool,
     pub reset: bool,
     pub payload: &'a [u8],
+    /// For a `positions` line, what the recorder makes the payload from.
+    pub positions: Option<ListedPositions<'a>>,
 }
 
 /// Reads a line. A payload that has to be decoded goes into `buffer`.
@@ -73,6 +78,8 @@ pub(super) fn parse<'a>(line: &'a [u8], buffer: &'a mut Vec<u8>) -> Result<Line<
     if name.eq_ignore_ascii_case("tick") {
         fields.allow_only(&[Field::Type, Field::Tick], "a tick line")?;
         fields.tick().map(Line::Tick)
+    } else if name.eq_ignore_ascii_case("positions") {
+        positions(&fields).map(Line::Record)
     } else if name.eq_ignore_ascii_case("mark") {
         let unknown = fields.unknown_among(MARK_FIELDS, "a mark")?;
         let (tick, mark) = mark(&fields).map_err(|cause| with_unknown(cause, unknown.as_deref()))?;
@@ -98,7 +105,7 @@ fn record<'a>(fields: &Fields<'a>, buffer: &'a mut Vec<u8>) -> Result<RecordLine
         named => named.unwrap_or(implied),
     };
     let (schema, audience) = (fields.string(Field::Schema)?.unwrap_or_default(), fields.string(Field::Audience)?);
-    Ok(RecordLine { tick, channel, encoding, schema, audience, keyframe, reset, payload })
+    Ok(RecordLine { tick, channel, encoding, schema, audience, keyframe, reset, payload, positions: None })
 }
 
 fn payload<'a>(fields: &Fields<'a>, buffer: &'a mut Vec<u8>) -> Result<(Encoding, &'a [u8]), String> {

@@ -261,7 +261,13 @@ impl<C: Client> Session<C> {
                     self.warn_of_unknown_field(number, request, unknown.as_deref());
                 }
                 self.keyframes.note_other_line();
-                self.feed.take(&mut self.sink, number, line)
+                self.feed.take(&mut self.sink, number, line)?;
+                if let Line::Record(record) = line {
+                    for (fault, count) in record.position_faults() {
+                        self.warn(number, None, format!("{count} bad position(s): {fault}"));
+                    }
+                }
+                Ok(())
             }
         }
     }
@@ -310,6 +316,7 @@ impl<C: Client> Session<C> {
                 tick.map_or(Ok(()), |tick| self.feed.take(&mut self.sink, number, &Line::Tick(tick)))?;
             }
             Action::Map(map) => host.change_map(&map),
+            Action::Outline(outline) => host.set_outline(outline),
             Action::Join { id, name } => host.join(&id, &name),
             Action::Leave { id, reason } => host.leave(&id, &reason),
             Action::Empty(is_empty) => host.set_empty(is_empty),

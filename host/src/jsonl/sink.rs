@@ -2,7 +2,7 @@
 
 use tickreel_recorder::{ChannelId, ChannelSpec, Keyframe, Recorder};
 
-use super::{Client, tick_clock::TickClock};
+use super::{Client, repeated_outline::RepeatedOutline, tick_clock::TickClock};
 use crate::Host;
 
 pub(super) trait Sink {
@@ -21,10 +21,11 @@ pub(super) trait Sink {
     }
 }
 
-/// A recorder, and the clock that follows its ticks.
+/// A recorder, and the clock and the outline that follow its ticks.
 pub(super) struct ClockedRecorder<'a> {
     pub recorder: &'a mut Recorder,
     pub clock: &'a mut TickClock,
+    pub outline: &'a mut RepeatedOutline,
 }
 
 impl Sink for ClockedRecorder<'_> {
@@ -34,9 +35,13 @@ impl Sink for ClockedRecorder<'_> {
         Some(self.recorder)
     }
 
-    fn advance_with(&mut self, tick: u64, keyframe: Option<Keyframe>) {
+    fn advance_with(&mut self, tick: u64, mut keyframe: Option<Keyframe>) {
         self.clock.reach(tick);
+        if let Some(keyframe) = &mut keyframe {
+            self.outline.add_to(keyframe);
+        }
         self.recorder.advance_with(tick, keyframe);
+        self.outline.record_if_due(self.recorder);
     }
 }
 

@@ -1,14 +1,18 @@
-//! The types of line that only a session takes: headers, players, chat, clips, bans and console commands.
+//! The types of line that a session acts on: headers, maps, players, chat, clips, bans and console commands. Of these,
+//! an import takes only outlines.
 
 use std::{collections::BTreeMap, fmt, time::Duration};
 
 use serde::{Deserialize, Deserializer, de::Visitor};
 use serde_json::value::RawValue;
-use tickreel_recorder::{Header, TickRate, limits};
+use tickreel_recorder::{Header, Outline, TickRate, limits};
 
 use super::{
-    fields::{Field, Fields, check_length, excerpt, is_number, missing, number_as_id, with_unknown},
+    fields::{
+        Field, Fields, check_length, excerpt, is_empty_collection, is_number, missing, number_as_id, with_unknown,
+    },
     parse::STAFF,
+    positions,
 };
 use crate::{Activity, Offence};
 
@@ -34,6 +38,7 @@ pub(super) struct Typed {
 pub(super) enum Action {
     Header(Box<Header>),
     Map(String),
+    Outline(Outline),
     Join { id: String, name: String },
     Leave { id: String, reason: String },
     Empty(bool),
@@ -77,6 +82,7 @@ fn own_fields(name: &str) -> Result<&'static [Field], String> {
     Ok(match name {
         "header" => &[Game, Map, Build, Server, TickRate, Players, Metadata],
         "map" => &[Map],
+        "outline" => &[Bounds, Lines],
         "join" => &[Id, Account, Name, Event],
         "leave" => &[Id, Account, Name, Reason, Event],
         "empty" => &[Empty],
@@ -91,7 +97,8 @@ fn own_fields(name: &str) -> Result<&'static [Field], String> {
 }
 
 fn unknown_type(name: &str) -> String {
-    let known = "tick, mark, header, map, join, leave, empty, chat, event, clip, ban, receipt and console";
+    let known =
+        "tick, mark, positions, header, map, outline, join, leave, empty, chat, event, clip, ban, receipt and console";
     format!("unknown type \"{name}\"; there are {known}")
 }
 
@@ -107,6 +114,7 @@ impl Action {
         Ok(match name {
             "header" => Self::Header(Box::new(header(fields, defaults)?)),
             "map" => Self::Map(short(Field::Map)?),
+            "outline" => Self::Outline(positions::outline(fields)?),
             "join" => Self::Join { id: member()?, name: needed(Field::Name)? },
             "leave" => Self::Leave { id: member()?, reason: text(Field::Reason)? },
             "empty" => Self::Empty(fields.raw(Field::Empty).is_none() || fields.flag(Field::Empty)?),
@@ -296,12 +304,10 @@ fn header(fields: &Fields<'_>, defaults: Option<&Header>) -> Result<Header, Stri
     Ok(header)
 }
 
-/// Reads a list or an object, which is empty if it is absent; `None` if it has the wrong shape. Lua has one type for
-/// both, so an empty one may come with either kind of bracket.
+/// Reads a list or an object, which is empty if it is absent; `None` if it has the wrong shape.
 fn collection<'a, T: Deserialize<'a> + Default>(fields: &Fields<'a>, field: Field) -> Option<T> {
-    let is_empty = |raw: &str| raw.strip_prefix(['[', '{']).is_some_and(|rest| matches!(rest.trim_start(), "]" | "}"));
     match fields.raw(field) {
-        Some(raw) if !is_empty(raw) => serde_json::from_str(raw).ok(),
+        Some(raw) if !is_empty_collection(raw) => serde_json::from_str(raw).ok(),
         _ => Some(T::default()),
     }
 }

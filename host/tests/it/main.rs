@@ -12,6 +12,7 @@ mod journal;
 mod ledger;
 mod offences;
 mod order;
+mod positions;
 mod retention;
 mod rules;
 mod session;

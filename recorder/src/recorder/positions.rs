@@ -27,14 +27,10 @@ impl Recorder {
         self.pack_positions(channel, positions, 0);
     }
 
-    /// Records positions that were parsed from another program's input, and reports the faults found there.
+    /// Records positions that were parsed from another program's input. The caller reports the faults found there.
     #[doc(hidden)]
-    pub fn record_listed_positions(&mut self, channel: ChannelId, listed: ListedPositions<'_>) {
-        for &(fault, count) in &listed.faults {
-            self.notices.add(Notice::BadPositions { count, tick: self.tick, fault });
-        }
-        let left_out = listed.left_out();
-        self.pack_positions(channel, listed.positions, left_out);
+    pub fn record_listed_positions(&mut self, channel: ChannelId, listed: &ListedPositions<'_>) {
+        self.pack_positions(channel, listed.positions.iter().cloned(), listed.left_out());
     }
 
     fn pack_positions<'a>(

@@ -109,7 +109,7 @@ impl LineWriter {
         if !channel.audience().is_public() {
             string_field(out, "audience", channel.audience().label())?;
         }
-        if let Some(decoded) = record.msgpack_as_json() {
+        if let Some(decoded) = record.msgpack_as_json().or_else(|| record.positions_as_json()) {
             out.write_all(br#","decoded":"#)?;
             json::write_escaped(out, &decoded)?;
         }

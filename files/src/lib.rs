@@ -34,7 +34,16 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
 /// The walk enters no linked folder, which could form a cycle, and no hidden folder, such as the one with a host's
 /// markers. It does list links to regular files.
 pub fn walk(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<Result<PathBuf, Unreadable>> {
-    walk_entering(folder, &[], is_wanted)
+    walk_except(folder, |_| false, is_wanted)
+}
+
+/// As [`walk`], without entering the subfolders that `is_skipped` accepts.
+pub fn walk_except(
+    folder: &Path,
+    is_skipped: impl Fn(&Path) -> bool,
+    is_wanted: impl Fn(&Path) -> bool,
+) -> Vec<Result<PathBuf, Unreadable>> {
+    walk_entering(folder, &[], is_skipped, is_wanted)
 }
 
 /// As [`walk`], with the files in a host's subfolders also where those are links, as to a larger disk.
@@ -42,11 +51,16 @@ pub fn walk(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<Result<Path
 /// A host records and deletes through such a link, so whatever archives or checks its files must follow it. Only the
 /// files directly in the linked folder are listed, so there can be no cycle. A link that leads nowhere is an error.
 pub fn walk_with_host_links(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<Result<PathBuf, Unreadable>> {
-    walk_entering(folder, &HOST_SUBFOLDERS, is_wanted)
+    walk_entering(folder, &HOST_SUBFOLDERS, |_| false, is_wanted)
 }
 
 /// Walks `root`, and enters the links that have one of the names in `links`.
-fn walk_entering(root: &Path, links: &[&str], is_wanted: impl Fn(&Path) -> bool) -> Vec<Result<PathBuf, Unreadable>> {
+fn walk_entering(
+    root: &Path,
+    links: &[&str],
+    is_skipped: impl Fn(&Path) -> bool,
+    is_wanted: impl Fn(&Path) -> bool,
+) -> Vec<Result<PathBuf, Unreadable>> {
     let (mut found, mut folders, mut targets) = (Vec::new(), vec![(root.to_path_buf(), false)], Vec::new());
     while let Some((folder, is_link)) = folders.pop() {
         let listed = fs::read_dir(&folder).and_then(|entries| {
@@ -54,7 +68,7 @@ fn walk_entering(root: &Path, links: &[&str], is_wanted: impl Fn(&Path) -> bool)
                 let entry = entry?;
                 let (path, name, kind) = (entry.path(), entry.file_name(), entry.file_type());
                 if kind.as_ref().is_ok_and(|kind| kind.is_dir()) {
-                    if !is_link && !name.as_encoded_bytes().starts_with(b".") {
+                    if !is_link && !name.as_encoded_bytes().starts_with(b".") && !is_skipped(&path) {
                         folders.push((path, false));
                     }
                 } else if kind.as_ref().is_ok_and(|kind| kind.is_symlink()) && links.iter().any(|link| name == *link) {

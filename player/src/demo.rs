@@ -90,6 +90,14 @@ impl Demo {
         bytes.starts_with(MAGIC) || MAGIC.starts_with(bytes)
     }
 
+    /// As [`FileSource::ends_in_seal`](crate::FileSource::ends_in_seal), for any source.
+    #[doc(hidden)]
+    pub fn ends_in_seal(source: &dyn Source) -> std::io::Result<bool> {
+        let mut trailer = [0; seal::TRAILER_BYTES];
+        let Some(start) = source.size()?.checked_sub(trailer.len() as u64) else { return Ok(false) };
+        source.read_at(start, &mut trailer).map(|()| seal::block_len(&trailer).is_some())
+    }
+
     /// Opens only this file. [`Demo::open`] takes the parts that follow it too.
     pub fn open_file(path: impl AsRef<Path>) -> Result<Self, Error> {
         Opening::of_lone(PartSource::open(path)?).finish()

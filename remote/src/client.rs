@@ -18,8 +18,9 @@ use std::{
 
 use tickreel_player::PartSource;
 
+pub(crate) use self::cache::Cache;
 pub use self::listing::Search;
-use self::{cache::Cache, request::Requester, source::RemoteSource};
+use self::{request::Requester, source::RemoteSource};
 use crate::{Error, Token, location::Location, store::Bucket};
 
 /// Reads demos at `http://`, `https://`, `s3://` and `file://` URLs. Clones share connections and 64 MiB of cache.

@@ -18,7 +18,7 @@ mod summary;
 mod visitor;
 
 use std::{
-    fmt, fs,
+    fmt,
     net::{Ipv4Addr, SocketAddr},
     path::PathBuf,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
@@ -28,7 +28,7 @@ use std::{
 use tokio::{runtime::Runtime, sync::watch, task::JoinHandle};
 
 use self::{
-    library::Library,
+    library::{Library, Origin},
     matches::Matches,
     site::{Desk, Site},
 };
@@ -71,6 +71,9 @@ pub struct ServerBuilder {
 
 impl Server {
     /// Settings for serving this folder on `127.0.0.1:8080`, with no delay and no token.
+    ///
+    /// `dir` may also be the `s3://` or `file://` URL that `push` was given. S3 takes its settings from the usual `AWS_*`
+    /// variables, and [`start`](ServerBuilder::start) fails unless it can list the bucket.
     pub fn builder(dir: impl Into<PathBuf>) -> ServerBuilder {
         let address = (Ipv4Addr::LOCALHOST, 8080).into();
         ServerBuilder { dir: dir.into(), address, delay: Duration::ZERO, token: None, public_url: None, desk: None }
@@ -152,8 +155,7 @@ impl ServerBuilder {
             }
         });
         let public_url = public_url.transpose()?;
-        let root = fs::read_dir(&dir).and_then(|_| dir.canonicalize());
-        let root = root.map_err(|error| Error::unreadable_folder(&dir, error))?;
+        let origin = Origin::open(&dir)?;
         let desk = desk.map(Desk::open).transpose()?;
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .thread_name("tickreel-serve")
@@ -175,7 +177,7 @@ impl ServerBuilder {
             }
         };
         let (stop, stopping) = watch::channel(false);
-        let library = Arc::new(Library::new(root, delay, desk.is_some()));
+        let library = Arc::new(Library::new(origin, delay, desk.is_some()));
         runtime.spawn(library.clone().discover());
         let site = Arc::new(Site {
             matches: Matches::new(library.clone()),

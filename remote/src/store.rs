@@ -8,6 +8,8 @@ use std::{io, ops::Range};
 use bytes::Bytes;
 
 pub(crate) use self::bucket::Bucket;
+#[cfg(feature = "serve")]
+pub(crate) use self::bucket::{Entry, Patience};
 use self::folder::Folder;
 use crate::{Error, location::Location, runtime::block_on};
 

@@ -21,7 +21,7 @@ const DESCRIPTORS: u64 = 16_384;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The folder to serve, with its subfolders
+    /// The folder to serve, with its subfolders, or the s3:// URL that `push` uploads to
     dir: PathBuf,
     /// Where to listen; 0.0.0.0:8080 is open to the network, and port 0 takes a free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080", value_parser = address)]

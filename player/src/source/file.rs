@@ -9,9 +9,8 @@ use std::{
 };
 
 use tickreel_files::has_writer;
-use tickreel_format::raw::seal;
 
-use crate::{Error, PartSource, Source};
+use crate::{Demo, Error, PartSource, Source};
 
 /// A file that no recorder has locked may still be growing, as it does while it is being copied. It counts as
 /// finished once nothing has written to it for this long.
@@ -36,9 +35,7 @@ impl FileSource {
     /// Whether the file's last bytes look like a seal's. This is one small read, whereas opening a demo without a seal
     /// reads all of it.
     pub fn ends_in_seal(&self) -> io::Result<bool> {
-        let mut trailer = [0; seal::TRAILER_BYTES];
-        let Some(start) = self.size()?.checked_sub(trailer.len() as u64) else { return Ok(false) };
-        self.read_at(start, &mut trailer).map(|()| seal::block_len(&trailer).is_some())
+        Demo::ends_in_seal(self)
     }
 
     fn open_regular(path: &Path) -> io::Result<Self> {

@@ -1,4 +1,4 @@
-//! A least-recently-used cache of fetched byte ranges, shared by all files of a client.
+//! A least-recently-used cache of fetched byte ranges, shared by all files of a client or of a served bucket.
 //!
 //! A reader first *claims* the ranges that it lacks, which marks them as being fetched so that no other reader requests
 //! them too. The fetch then *fills* each claim with bytes or an error, and wakes the readers that wait for it.
@@ -26,7 +26,7 @@ const COST_MIN: u64 = 8 << 10;
 const FAILURE_TIME: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
-pub(super) struct Cache {
+pub(crate) struct Cache {
     state: Mutex<State>,
     arrivals: Condvar,
 }

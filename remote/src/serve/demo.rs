@@ -17,7 +17,7 @@ use tokio::time::timeout;
 
 use super::{
     blocking,
-    feed::{Edge, Feed, Viewer},
+    feed::{Edge, Feed, OVERWRITTEN, Viewer},
     refusal::{NOT_FOUND, Refusal, UNAVAILABLE},
     routes::{Asker, CACHE_FOREVER, CACHE_ONE_SECOND},
     site::Site,
@@ -49,14 +49,14 @@ pub(super) async fn get(
     Query(params): Query<Params>,
     headers: HeaderMap,
 ) -> Answer {
-    site.library.check_visible(&name, viewer)?;
+    site.library.check_readable(&name, viewer)?;
     let followed = params.id.as_ref().and_then(|id| site.library.followed(&name, viewer, id));
     let feed = if let Some(feed) = followed { feed } else { site.library.feed(&name).await? };
     let id_matches = params.id.as_deref() == Some(feed.id(viewer));
     let served = Served { edge: feed.edge(viewer), feed, viewer };
     match params {
         _ if served.edge.size == 0 => Err(NOT_FOUND),
-        Params { id: None, from: None, to: None, index: None } => served.whole(&headers),
+        Params { id: None, from: None, to: None, index: None } => served.whole(&headers).await,
         Params { id: Some(_), .. } if !id_matches => Err(Refusal(StatusCode::GONE, "another demo has this name now")),
         Params { id: Some(_), from: None, to: None, index: Some(_) } => served.index().await,
         Params { id: Some(_), from: Some(from), to: None, index: None } => served.next_piece(from, None, &site).await,
@@ -93,18 +93,28 @@ impl Served {
             .header(protocol::STATE, if is_over { "ended" } else { protocol::LIVE })
     }
 
-    fn send(self, head: Builder, bytes: Range<u64>) -> Answer {
+    async fn send(self, head: Builder, bytes: Range<u64>) -> Answer {
         let Self { feed, viewer, .. } = self;
         let head = head.header(header::CONTENT_LENGTH, bytes.end - bytes.start);
         let read = move |piece| {
             let feed = feed.clone();
             blocking(move || feed.read(viewer, piece))
         };
-        finish(head, Body::from_stream(stream::iter(pieces(bytes, READ_BYTES)).then(read)))
+        let mut pieces = pieces(bytes, READ_BYTES);
+        // The first piece is read before the status is sent, so that storage that fails gives 503 and not a broken body.
+        // An overwritten file breaks the answer off, wherever that is noticed.
+        let first = match pieces.next().map(&read) {
+            Some(reading) => match reading.await {
+                Err(error) if error.kind() != OVERWRITTEN => return Err(error.into()),
+                first => first,
+            },
+            None => Ok(Vec::new()),
+        };
+        finish(head, Body::from_stream(stream::iter([first]).chain(stream::iter(pieces).then(read))))
     }
 
     /// Answers a plain `GET`, as a static file server would: with validators, and with one range if one is asked for.
-    fn whole(self, request: &HeaderMap) -> Answer {
+    async fn whole(self, request: &HeaderMap) -> Answer {
         let Edge { size, ending, .. } = self.edge;
         let (caching, version) = match ending {
             None => ("no-cache", self.feed.id(self.viewer).into()),
@@ -131,7 +141,7 @@ impl Served {
         let ranges = request.get(header::RANGE).and_then(|value| parse_range_header(value.to_str().ok()?).ok());
         // A server may ignore `Range`. This one does if the header is malformed or asks for several ranges.
         let Some(range) = ranges.filter(|ranges| ranges.len() == 1 && is_same_version) else {
-            return self.send(head, 0..size);
+            return self.send(head, 0..size).await;
         };
         let Some(bytes) = range.validate(size).ok().and_then(|mut ranges| ranges.pop()) else {
             let mut refusal = StatusCode::RANGE_NOT_SATISFIABLE.into_response();
@@ -139,13 +149,13 @@ impl Served {
             return Ok(refusal);
         };
         headers.typed_insert(ContentRange::bytes(bytes.clone(), size).map_err(|_| UNAVAILABLE)?);
-        self.send(head.status(StatusCode::PARTIAL_CONTENT), *bytes.start()..bytes.end() + 1)
+        self.send(head.status(StatusCode::PARTIAL_CONTENT), *bytes.start()..bytes.end() + 1).await
     }
 
     /// Released bytes never change, so a cache may keep even an answer that a later request would find longer.
-    fn piece(self, bytes: Range<u64>) -> Answer {
+    async fn piece(self, bytes: Range<u64>) -> Answer {
         let head = self.head(bytes.end, CACHE_FOREVER).header(protocol::FROM, bytes.start);
-        self.send(head, bytes)
+        self.send(head, bytes).await
     }
 
     /// Waits for at least one byte at `from`, or with `to` for all bytes up to there, and answers 204 if they do not come.
@@ -159,7 +169,7 @@ impl Served {
         self.edge = self.feed.edge(self.viewer);
         if last < self.edge.size {
             let end = to.unwrap_or(self.edge.size.min(from + PIECE_BYTES_MAX));
-            return self.piece(from..end);
+            return self.piece(from..end).await;
         }
         let head = self.head(last, CACHE_ONE_SECOND).header(protocol::FROM, from);
         finish(head.status(StatusCode::NO_CONTENT), Body::empty())

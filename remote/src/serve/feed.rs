@@ -2,29 +2,33 @@
 //!
 //! Staff get the file itself, as soon as it is scanned. The public gets a redacted view of it, after the delay.
 
+mod original;
 mod schedule;
 mod stamp;
 
 use std::{
-    fs, io,
+    io,
     ops::Range,
-    path::PathBuf,
     sync::{Arc, Mutex},
-    time::{Duration, Instant, SystemTime},
+    time::{Duration, Instant},
 };
 
 use bytes::Bytes;
 use tickreel_format::signing::Hasher;
-use tickreel_player::{ErrorKind, FileSource, RedactedView, Source};
+use tickreel_player::{ErrorKind, RedactedView, Source};
 use tokio::sync::watch;
 
-use self::{schedule::Schedule, stamp::Identity};
+use self::schedule::Schedule;
 pub(super) use self::{
+    original::Original,
     schedule::{Edge, Ending, due_after},
-    stamp::Stamp,
+    stamp::{Identity, Stamp},
 };
 use super::lock;
 use crate::store::read_from;
+
+/// The kind of error with which a feed refuses to read a file that has been overwritten.
+pub(super) const OVERWRITTEN: io::ErrorKind = io::ErrorKind::InvalidData;
 
 /// Who is asking for a demo.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -42,9 +46,7 @@ pub(super) enum Presence {
 }
 
 pub(super) struct Feed {
-    path: PathBuf,
-    file: Arc<FileSource>,
-    identity: Identity,
+    file: Arc<dyn Original>,
     delay: Duration,
     /// The id that each viewer sees in URLs. This and the edges are indexed by [`Viewer`].
     ids: [String; 2],
@@ -72,14 +74,11 @@ impl State {
 
 impl Feed {
     /// Scans all that the file has. A file without a sound header is not found.
-    pub fn load(path: PathBuf, delay: Duration) -> io::Result<Self> {
-        let identity = Stamp::of(&fs::metadata(&path)?)?.identity;
-        let file = Arc::new(FileSource::open(&path).map_err(io::Error::other)?);
+    pub fn load(file: Arc<dyn Original>, delay: Duration) -> io::Result<Self> {
         let (may_grow, size) = (file.may_grow()?, file.size()?);
         // The date is taken after the size, so no byte is younger than it. Nothing tells when the earlier bytes came.
-        let found = fs::metadata(&path)?;
-        let stamp = Stamp::of(&found)?;
-        if stamp.identity != identity {
+        let stamp = file.stamp_at_name()?;
+        if stamp.identity != file.identity() {
             return Err(io::Error::other("it was replaced while it was being opened"));
         }
         // Windows and network shares may not update a file's date until its writer closes it.
@@ -90,17 +89,16 @@ impl Feed {
             _ => io::ErrorKind::NotFound.into(),
         })?;
         // The header is as old as the file. Were it held back like the rest, each restart would hide a running match.
-        let header_due = due_after(found.created().map_or(modified, |created| created.min(modified)), delay);
+        let header_due = due_after(stamp.created.map_or(modified, |created| created.min(modified)), delay);
         let schedule = Schedule::new(header_due.min(due), Edge { size: view.size(), ..Edge::default() });
-        // The creation time is in the id because an edited copy that replaces the file has the same header.
-        let born = found.created().ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+        // The copy's number is in the id because an edited copy that replaces the file has the same header.
         let id = |viewer: u8| {
             let hasher = Hasher::new("view").part(view.header_hash().as_bytes()).part(&[viewer]);
-            hasher.part(&born.unwrap_or_default().as_nanos().to_le_bytes()).finish().to_string()[..16].into()
+            hasher.part(&stamp.copy().to_le_bytes()).finish().to_string()[..16].into()
         };
         let ids = [id(0), id(1)];
         let state = Mutex::new(State { view, schedule, scanned_size: 0, ended: None, indexes: [None, None] });
-        let feed = Self { path, file, identity, delay, ids, edges: watch::Sender::default(), state };
+        let feed = Self { file, delay, ids, edges: watch::Sender::default(), state };
         feed.take_in(&mut lock(&feed.state), size, may_grow, due, Some(stamp))?;
         Ok(feed)
     }
@@ -109,11 +107,10 @@ impl Feed {
     pub fn refresh(&self) -> io::Result<Presence> {
         let mut state = lock(&self.state);
         let may_grow = state.ended.is_none() && self.file.may_grow()?;
-        let (size, found) =
-            (self.file.size()?, fs::symlink_metadata(&self.path).and_then(|found| Stamp::of(&found)).ok());
+        let (size, found) = (self.file.size()?, self.file.stamp_at_name().ok());
         let is_same_file = match (found, state.ended) {
             (None, _) => true,
-            (Some(found), _) if found.identity != self.identity => false,
+            (Some(found), _) if found.identity != self.file.identity() => false,
             (Some(found), Some((last, _))) if self.is_settled() => last == Some(found),
             // A new hard link or mode changes the stamp too. Loading the file anew for that would stall its spectators.
             (Some(found), Some((last, _))) => {
@@ -122,11 +119,16 @@ impl Feed {
             // The open file may have grown meanwhile, so the size at its path must lie between two of its own.
             (Some(found), None) => (size..=self.file.size()?).contains(&found.size),
         };
-        if !is_same_file || !state.view.is_current()? {
+        if !is_same_file || !self.is_current(&state)? {
             return Ok(Presence::Replaced);
         }
         self.take_in(&mut state, size, may_grow, Instant::now() + self.delay, found)?;
         Ok(if found.is_some() { Presence::There } else { Presence::Deleted })
+    }
+
+    /// Whether the file still holds what was scanned.
+    fn is_current(&self, state: &State) -> io::Result<bool> {
+        Ok(!self.file.can_be_overwritten() || state.view.is_current()?)
     }
 
     /// Scans the file's first `size` bytes, schedules what is new for `due`, and publishes both viewers' edges.
@@ -144,7 +146,7 @@ impl Feed {
                 state.view.scan_to(size).map_err(io::Error::other)?;
                 state.scanned_size = size;
                 if let Some(damage) = state.view.damage() {
-                    let (path, offset) = (self.path.display(), state.view.original_size());
+                    let (path, offset) = (self.file.label(), state.view.original_size());
                     tracing::warn!(target: "tickreel", "{path}: the public gets it only up to byte {offset}: {}", damage.cause());
                 }
             }
@@ -214,7 +216,7 @@ impl Feed {
             Viewer::Staff => read = read_from(&self.file, bytes)?,
         }
         // Checked after reading: in a file that was overwritten, the places that were public could hold anything.
-        if state.view.is_current()? { Ok(read) } else { Err(io::Error::other("the file has changed")) }
+        if self.is_current(&state)? { Ok(read) } else { Err(io::Error::new(OVERWRITTEN, "the file has changed")) }
     }
 
     /// The index of the whole segments that are released.

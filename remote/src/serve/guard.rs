@@ -50,6 +50,7 @@ pub(super) async fn guard(State(site): State<Arc<Site>>, mut request: Request, n
         Some(viewer) => {
             request.extensions_mut().insert(viewer);
             request.extensions_mut().insert(visitor.clone());
+            site.library.note_request().await;
             timeout(ANSWER_TIME, next.run(request)).await.unwrap_or_else(|_| UNAVAILABLE.into_response())
         }
     };

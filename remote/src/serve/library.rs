@@ -1,95 +1,47 @@
-//! The demos in the served folder: which names may be served, and the cache of their open [`Feed`]s.
-//!
-//! A feed is *followed*, that is kept up to date in the background, until it has *settled*: its demo has ended and all of it is
-//! released. Settled feeds are kept in a least-recently-used cache.
+//! The demos that are served, from a folder or a bucket. The rest of the site reads demos only through the [`Library`].
 
+mod bucket;
+mod feeds;
+mod folder;
+mod names;
 mod open;
+mod origin;
 
 use std::{
-    collections::{BTreeMap, HashMap},
-    fs, io,
-    path::{Path, PathBuf},
-    sync::{Arc, Mutex, Weak},
+    collections::BTreeMap,
+    io,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
-use tickreel_files as files;
-use tickreel_player::{FileSource, Source};
-use tokio::{
-    sync::Semaphore,
-    time::{sleep, sleep_until},
+use self::feeds::Feeds;
+pub(super) use self::{
+    open::{OpenFile, Version},
+    origin::Origin,
 };
-
-pub(super) use self::open::{OpenFile, Version};
-use super::{
-    blocking,
-    feed::{Feed, Presence, Stamp, Viewer},
-    lock,
-};
-
-/// How often a live file is checked for new bytes.
-const POLL_INTERVAL: Duration = Duration::from_millis(100);
-/// How often the folder is listed in the background.
-const WALK_INTERVAL: Duration = Duration::from_secs(1);
-/// A slow listing is reused for this many times as long as it took, which bounds the share of time spent on listing.
-const WALK_SHARE: u32 = 10;
-/// A file counts as a possibly running match if its last write is more recent than the delay plus this.
-const RECENT: Duration = Duration::from_secs(10);
-/// How long spectators who are behind can still finish a demo that retention has deleted.
-const LINGER: Duration = Duration::from_secs(60);
-/// The most settled feeds that are kept open, by number and by memory.
-const KEPT_MAX: usize = 256;
-const KEPT_BYTES_MAX: usize = 64 << 20;
-/// Loading a file larger than this needs one of two permits, so that large files cannot occupy every thread.
-const SMALL_BYTES: u64 = 4 << 20;
+use super::feed::{Stamp, Viewer};
 
 pub(super) type Names = Arc<BTreeMap<String, Stamp>>;
 
 pub(super) struct Library {
-    root: PathBuf,
+    origin: Origin,
     pub delay: Duration,
     /// Whether the public gets only what is in a host's `matches` folder.
     hides_all_but_matches: bool,
-    slots: Mutex<HashMap<String, Slot>>,
-    /// The feeds that are live, delayed or just over, by name.
-    followed: Mutex<HashMap<String, Arc<Feed>>>,
-    /// The last listing of the folder, and the time until which it may be reused.
-    walk: tokio::sync::Mutex<Option<(Names, Instant)>>,
-    large_loads: Semaphore,
-}
-
-struct Slot {
-    /// Locked while the feed loads, so that many simultaneous requests read the file only once.
-    feed: Arc<tokio::sync::Mutex<Option<Arc<Feed>>>>,
-    used: Instant,
-    memory_bytes: usize,
-}
-
-/// Whether a name could be a demo's: no `..`, nothing hidden, and nothing that Windows takes for a drive or a stream.
-fn is_servable(name: &str) -> bool {
-    let is_plain = |step: &str| !step.is_empty() && !step.starts_with('.') && !step.contains(['\\', '\0']);
-    name.split('/').all(is_plain)
-        && !(cfg!(windows) && name.contains(':'))
-        && files::has_extension(name.as_ref(), "reel")
+    feeds: Feeds,
 }
 
 impl Library {
-    /// `root` must be a canonical path.
-    pub fn new(root: PathBuf, delay: Duration, hides_all_but_matches: bool) -> Self {
-        let (slots, followed, walk) = Default::default();
-        Self { root, delay, hides_all_but_matches, slots, followed, walk, large_loads: Semaphore::new(2) }
+    /// `origin` may be a folder's canonical path.
+    pub fn new(origin: impl Into<Origin>, delay: Duration, hides_all_but_matches: bool) -> Self {
+        Self { origin: origin.into(), delay, hides_all_but_matches, feeds: Feeds::default() }
     }
 
     /// Whether the public may know of the file with this name, once the delay has passed.
     ///
     /// With a desk, only a host's matches are public, since its clips are named after accusations.
     pub fn is_public(&self, name: &str) -> bool {
-        let own_name = self.root.file_name().and_then(|own| own.to_str());
-        let mut steps = own_name.into_iter().chain(name.split('/'));
-        // A served folder that only happens to be named `matches` may hold whole hosts' folders.
-        !self.hides_all_but_matches
-            || (steps.clone().any(|step| step == "matches")
-                && steps.all(|step| step == "matches" || !files::HOST_SUBFOLDERS.contains(&step)))
+        !self.hides_all_but_matches || names::is_hosts_match(self.origin.own_name(), name)
     }
 
     /// Fails as if the file were not there, unless the viewer may know of it.
@@ -97,187 +49,51 @@ impl Library {
         if viewer == Viewer::Staff || self.is_public(name) { Ok(()) } else { Err(io::ErrorKind::NotFound.into()) }
     }
 
-    /// The regular file with this name. A path that goes through a symbolic link counts as not found.
-    pub fn resolve(&self, name: &str) -> io::Result<(PathBuf, Stamp)> {
-        let path = name.split('/').fold(self.root.clone(), |path, step| path.join(step));
-        let found =
-            (is_servable(name) && path.canonicalize().is_ok_and(|real| real == path)).then(|| fs::metadata(&path));
-        let found = found.and_then(Result::ok).filter(fs::Metadata::is_file).ok_or(io::ErrorKind::NotFound)?;
-        Ok((path, Stamp::of(&found)?))
-    }
-
-    /// The followed feed with this name and ID, if there is one. This does not touch the disk.
-    pub fn followed(&self, name: &str, viewer: Viewer, id: &str) -> Option<Arc<Feed>> {
-        lock(&self.followed).get(name).filter(|feed| feed.id(viewer) == id).cloned()
-    }
-
-    /// The feed of the file that has this name now, up to date.
-    pub async fn feed(self: &Arc<Self>, name: &str) -> io::Result<Arc<Feed>> {
-        // In a task of its own, so that a client who disconnects does not cancel the read for the next one.
-        tokio::spawn(self.clone().find_or_load(name.into())).await?
-    }
-
-    async fn find_or_load(self: Arc<Self>, name: String) -> io::Result<Arc<Feed>> {
-        let (this, its_name) = (self.clone(), name.clone());
-        let (path, stamp) = blocking(move || this.resolve(&its_name)).await?;
-        let slot = {
-            let mut slots = lock(&self.slots);
-            let new = || Slot { feed: Arc::default(), used: Instant::now(), memory_bytes: 0 };
-            let slot = slots.entry(name.clone()).or_insert_with(new);
-            slot.used = Instant::now();
-            slot.feed.clone()
-        };
-        let mut slot = slot.lock().await;
-        if let Some(feed) = slot.take() {
-            let known = feed.clone();
-            match blocking(move || known.refresh()).await {
-                Ok(Presence::There) => return Ok(slot.insert(feed).clone()),
-                // The old file is served no longer, even if the new one is no demo.
-                Ok(Presence::Replaced) => self.unfollow(&name, &Arc::downgrade(&feed)),
-                Ok(Presence::Deleted) | Err(_) => {}
-            }
-        }
-        let _permit = if stamp.size > SMALL_BYTES { self.large_loads.acquire().await.ok() } else { None };
-        let delay = self.delay;
-        let loaded = blocking(move || Feed::load(path, delay).map(|feed| (feed.memory_bytes(), Arc::new(feed)))).await;
-        if let Ok((memory_bytes, feed)) = &loaded {
-            *slot = Some(feed.clone());
-            self.note_memory(&name, *memory_bytes);
-            lock(&self.followed).remove(&name);
-            if !feed.is_settled() {
-                lock(&self.followed).insert(name.clone(), feed.clone());
-                tokio::spawn(self.clone().follow(name, feed.clone()));
-            }
-        }
-        self.evict();
-        loaded.map(|(_, feed)| feed)
-    }
-
-    fn note_memory(&self, name: &str, memory_bytes: usize) {
-        if let Some(slot) = lock(&self.slots).get_mut(name) {
-            slot.memory_bytes = memory_bytes;
+    /// As [`check_visible`](Self::check_visible), for a caller who reads the file next. In a bucket, the public is also
+    /// refused an object that is inside the delay, since the time or the failure of a read would tell that it exists.
+    pub fn check_readable(&self, name: &str, viewer: Viewer) -> io::Result<()> {
+        self.check_visible(name, viewer)?;
+        match &self.origin {
+            Origin::Bucket(bucket) if viewer == Viewer::Public => bucket.check_released(name, self.delay),
+            _ => Ok(()),
         }
     }
 
-    /// Evicts the least recently used feeds that are over the limits. A followed feed is never evicted, since only it knows
-    /// when its chunks reached the disk.
-    fn evict(&self) {
-        let (mut slots, followed) = (lock(&self.slots), lock(&self.followed));
-        let mut kept: Vec<_> = slots.iter().filter(|(name, _)| !followed.contains_key(*name)).collect();
-        kept.sort_by_key(|(_, slot)| std::cmp::Reverse(slot.used));
-        let mut bytes = 0;
-        let mut surplus = Vec::new();
-        for (nth, (name, slot)) in kept.into_iter().enumerate() {
-            bytes += slot.memory_bytes;
-            let is_over_limit = nth >= KEPT_MAX || (nth > 0 && bytes > KEPT_BYTES_MAX);
-            // A second reference means that a request is loading this feed.
-            if is_over_limit && Arc::strong_count(&slot.feed) == 1 {
-                surplus.push(name.clone());
-            }
-        }
-        for name in surplus {
-            slots.remove(&name);
-        }
-    }
-
-    /// Polls a feed while its demo is live, and then releases the rest as it falls due.
-    async fn follow(self: Arc<Self>, name: String, feed: Arc<Feed>) {
-        let own = Arc::downgrade(&feed);
-        let mut has_warned = false;
-        while !feed.has_ended() && self.still_followed(&name, &own).is_some() {
-            sleep(POLL_INTERVAL).await;
-            let polled = feed.clone();
-            match blocking(move || polled.refresh()).await {
-                Ok(Presence::Replaced) => return self.unfollow(&name, &own),
-                Err(error) if !has_warned => {
-                    has_warned = true;
-                    tracing::warn!(target: "tickreel", "{name}: cannot read it: {error}");
-                }
-                _ => {}
-            }
-        }
-        // The next sleep can last the whole delay, and must not keep a replaced file open.
-        drop(feed);
-        while let Some(feed) = self.still_followed(&name, &own) {
-            match blocking(move || Ok((feed.release(), feed.memory_bytes()))).await {
-                Ok((Some(due), _)) => sleep_until(due.into()).await,
-                Ok((None, memory_bytes)) => {
-                    self.note_memory(&name, memory_bytes);
-                    sleep(LINGER).await;
-                    break;
-                }
-                Err(_) => break,
-            }
-        }
-        self.unfollow(&name, &own);
-    }
-
-    fn still_followed(&self, name: &str, feed: &Weak<Feed>) -> Option<Arc<Feed>> {
-        lock(&self.followed).get(name).filter(|own| Arc::as_ptr(own) == feed.as_ptr()).cloned()
-    }
-
-    /// Stops following a feed, unless another one has taken its name.
-    fn unfollow(&self, name: &str, feed: &Weak<Feed>) {
-        let mut followed = lock(&self.followed);
-        if followed.get(name).is_some_and(|own| Arc::as_ptr(own) == feed.as_ptr()) {
-            followed.remove(name);
-        }
-        drop(followed);
-        self.evict();
-    }
-
-    /// The names of the files that may be demos.
+    /// The names of the files that may be demos. While a bucket is down this fails, and does not give an empty list.
     pub async fn names(self: &Arc<Self>) -> io::Result<Names> {
-        let mut walk = self.walk.lock().await;
-        if let Some((names, _)) = walk.as_ref().filter(|(_, until)| Instant::now() < *until) {
-            return Ok(names.clone());
+        match &self.origin {
+            Origin::Folder(folder) => folder.names().await,
+            Origin::Bucket(bucket) => bucket.names(),
         }
-        let (root, start) = (self.root.clone(), Instant::now());
-        let names = Arc::new(blocking(move || names_in(&root)).await?);
-        // A quick listing is not reused at all, so that in a small folder a new file shows at once.
-        let rest = Some(start.elapsed() * WALK_SHARE).filter(|rest| *rest > WALK_INTERVAL / 2).unwrap_or_default();
-        Ok(walk.insert((names, Instant::now() + rest)).0.clone())
     }
 
-    /// Whether a new or changed file may be a running match that is not followed yet, or may have replaced a demo that
-    /// is no longer polled.
-    fn needs_a_look(&self, name: &str, stamp: &Stamp) -> bool {
-        if let Some(feed) = lock(&self.followed).get(name) {
-            return feed.has_ended();
+    /// Notes that a request has come. A bucket is listed often only while requests come.
+    pub async fn note_request(&self) {
+        if let Origin::Bucket(bucket) = &self.origin {
+            bucket.note_request().await;
         }
-        let is_recent = stamp.modified.elapsed().unwrap_or_default() < self.delay + RECENT;
-        // The date of a file that is still open may be stale.
-        let is_open = || FileSource::open(self.root.join(name)).is_ok_and(|file| file.may_grow().unwrap_or(false));
-        !self.delay.is_zero() && (is_recent || is_open())
     }
 
-    /// Starts following each running match before anyone asks for it, so that the delay counts from when each chunk really
-    /// arrived. Also closes deleted files, whose disk space is not freed while they are open.
+    /// Fails if a bucket has failed to answer since `start`, so that a list of the demos read since then may lack some.
+    pub fn check_no_outage_since(&self, start: Instant) -> io::Result<()> {
+        match &self.origin {
+            Origin::Folder(_) => Ok(()),
+            Origin::Bucket(bucket) => bucket.health.check_since(start),
+        }
+    }
+
+    /// Keeps the library up to date in the background, for as long as the server runs.
     pub async fn discover(self: Arc<Self>) {
-        let mut before = Names::default();
-        loop {
-            let names = self.names().await.unwrap_or_else(|_| before.clone());
-            let (this, known, now) = (self.clone(), before.clone(), names.clone());
-            let due_for_a_look = blocking(move || {
-                let changed = now.iter().filter(|(name, stamp)| known.get(*name) != Some(stamp));
-                let wanted = changed.filter(|(name, stamp)| this.needs_a_look(name, stamp));
-                Ok(Vec::from_iter(wanted.map(|(name, _)| name.clone())))
-            });
-            for name in due_for_a_look.await.unwrap_or_default() {
-                tokio::spawn(self.clone().find_or_load(name));
+        if let Origin::Bucket(bucket) = &self.origin {
+            if let Ok(names) = bucket.names()
+                && !names.is_empty()
+                && !names.keys().any(|name| self.is_public(name))
+            {
+                let cause = "with a desk, only what was pushed from a host's `matches` folder is public";
+                tracing::warn!(target: "tickreel", "{}: the public sees no demo: {cause}", bucket.url);
             }
-            lock(&self.slots).retain(|name, slot| names.contains_key(name) || slot.used.elapsed() < LINGER);
-            before = names;
-            sleep(WALK_INTERVAL).await;
+            tokio::spawn(bucket.clone().keep_listed());
         }
+        self.tend_feeds().await;
     }
-}
-
-fn names_in(root: &Path) -> io::Result<BTreeMap<String, Stamp>> {
-    fs::read_dir(root)?;
-    let stamped = |path: PathBuf| {
-        let found = path.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
-        files::key_in(root, &path).filter(|name| is_servable(name)).zip(Stamp::of(&found).ok())
-    };
-    Ok(files::walk(root, |path| files::has_extension(path, "reel")).into_iter().flatten().filter_map(stamped).collect())
 }

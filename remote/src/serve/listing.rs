@@ -39,7 +39,8 @@ pub(super) async fn get(
     Query(params): Query<Params>,
     uri: Uri,
 ) -> Result<impl IntoResponse, Refusal> {
-    let deadline = Instant::now() + READING_TIME;
+    let start = Instant::now();
+    let deadline = start + READING_TIME;
     let names = site.library.names().await.map_err(|_| UNAVAILABLE)?;
     let mut demos = Vec::new();
     for (name, stamp) in names.range((params.after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded)) {
@@ -49,6 +50,7 @@ pub(super) async fn get(
             break;
         }
     }
+    site.library.check_no_outage_since(start)?;
     let prefix = if is_staff_path(&uri) { protocol::STAFF_PATH } else { "" };
     let page = Page {
         delay_seconds: site.library.delay.as_secs_f64(),

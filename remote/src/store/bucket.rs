@@ -16,6 +16,8 @@ use object_store::{
     path::Path,
 };
 
+#[cfg(feature = "serve")]
+pub(crate) use self::xml::Entry;
 use self::{failure::failure, xml::element};
 use super::Object;
 use crate::{Error, error::root_cause};
@@ -30,6 +32,26 @@ pub(crate) struct Bucket {
     s3_if_absent: AmazonS3,
 }
 
+/// How long to keep trying a request.
+#[derive(Clone, Copy)]
+pub(crate) struct Patience {
+    /// How long S3 may be silent.
+    silence_max: Duration,
+    retries_max: usize,
+    /// A request is not made again after this long.
+    retry_time: Duration,
+}
+
+impl Patience {
+    /// Completing a multipart upload can take S3 a while.
+    const USUAL: Self =
+        Self { silence_max: Duration::from_secs(120), retries_max: 6, retry_time: Duration::from_secs(30) };
+    /// For a server, which must answer its own visitor within 15 seconds.
+    #[cfg(feature = "serve")]
+    pub const OF_A_VISITOR: Self =
+        Self { silence_max: Duration::from_secs(10), retries_max: 2, retry_time: Duration::from_secs(4) };
+}
+
 fn variable(name: &str) -> Option<String> {
     env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
@@ -40,6 +62,11 @@ fn is_set_to(name: &str, value: &str) -> bool {
 
 impl Bucket {
     pub fn from_env(name: &str) -> Result<Self, Error> {
+        Self::with_patience(name, Patience::USUAL)
+    }
+
+    /// As [`from_env`](Self::from_env), with other time limits.
+    pub fn with_patience(name: &str, patience: Patience) -> Result<Self, Error> {
         credentials::check()?;
         let endpoint = variable("AWS_ENDPOINT_URL_S3").or(variable("AWS_ENDPOINT_URL")).or(variable("AWS_ENDPOINT"));
         let is_http = |url: &String| reqwest::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
@@ -53,9 +80,9 @@ impl Bucket {
             .with_timeout_disabled();
         let backoff =
             BackoffConfig { init_backoff: Duration::from_millis(250), max_backoff: Duration::from_secs(2), base: 3.0 };
-        let retry = RetryConfig { backoff, max_retries: 6, retry_timeout: Duration::from_secs(30) };
-        let mut builder =
-            AmazonS3Builder::new().with_client_options(options.clone()).with_http_connector(transport::Connector);
+        let retry = RetryConfig { backoff, max_retries: patience.retries_max, retry_timeout: patience.retry_time };
+        let connector = transport::Connector { silence_max: patience.silence_max };
+        let mut builder = AmazonS3Builder::new().with_client_options(options.clone()).with_http_connector(connector);
         // A bucket with Object Lock refuses uploads without a checksum.
         if !is_set_to("AWS_REQUEST_CHECKSUM_CALCULATION", "when_required") {
             builder = builder.with_checksum_algorithm(Checksum::SHA256);

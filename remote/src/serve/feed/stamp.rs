@@ -1,39 +1,66 @@
 //! How a change to a served file is noticed without reading the file.
 
-use std::{fs, io, time::SystemTime};
+use std::{
+    fs, io,
+    time::{SystemTime, UNIX_EPOCH},
+};
 
-/// What the file system says of a file. Size and date alone do not do, since a copy can keep both.
+/// What the file system or a bucket's listing says of a file. Size and date alone do not do, since a copy can keep both.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Stamp {
     pub size: u64,
     pub modified: SystemTime,
+    /// `None` for an object, and on a file system without creation times.
+    pub created: Option<SystemTime>,
     pub identity: Identity,
-    /// When the file or its metadata last changed, as seconds and nanoseconds. No program can set this back.
-    #[cfg(unix)]
+    /// When the file or its metadata last changed, as seconds and nanoseconds, where the system tells. No program can set
+    /// this back.
     changed: (i64, i64),
 }
 
-/// Tells a file from one that has taken its name: the device and inode numbers.
-#[cfg(unix)]
-pub type Identity = (u64, u64);
-/// Tells a file from one that has taken its name: the creation time, since `std` gives no file number here.
-#[cfg(not(unix))]
-pub type Identity = Option<SystemTime>;
+/// Tells a file from one that has taken its name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Identity {
+    /// The device and inode numbers.
+    #[cfg(unix)]
+    File(u64, u64),
+    /// The creation time, since `std` gives no file number here.
+    #[cfg(not(unix))]
+    File(Option<SystemTime>),
+    /// A hash of the object's key, size and ETag.
+    Object(u64),
+}
 
 impl Stamp {
-    #[cfg(unix)]
     pub fn of(file: &fs::Metadata) -> io::Result<Self> {
-        use std::os::unix::fs::MetadataExt;
-        let (identity, changed) = ((file.dev(), file.ino()), (file.ctime(), file.ctime_nsec()));
-        Ok(Self { size: file.len(), modified: file.modified()?, identity, changed })
+        let created = file.created().ok();
+        #[cfg(unix)]
+        let (identity, changed) = {
+            use std::os::unix::fs::MetadataExt;
+            (Identity::File(file.dev(), file.ino()), (file.ctime(), file.ctime_nsec()))
+        };
+        #[cfg(not(unix))]
+        let (identity, changed) = (Identity::File(created), (0, 0));
+        Ok(Self { size: file.len(), modified: file.modified()?, created, identity, changed })
     }
 
-    #[cfg(not(unix))]
-    pub fn of(file: &fs::Metadata) -> io::Result<Self> {
-        Ok(Self { size: file.len(), modified: file.modified()?, identity: file.created().ok() })
+    /// The stamp of an object in a bucket. `version` goes into its [`Identity`].
+    pub fn of_object(size: u64, modified: SystemTime, version: u64) -> Self {
+        Self { size, modified, created: None, identity: Identity::Object(version), changed: (0, 0) }
     }
 
     pub fn with_size(self, size: u64) -> Self {
         Self { size, ..self }
+    }
+
+    /// A number that tells the file from an edited copy that takes its name. It stays the same while the file grows, and
+    /// when the server restarts.
+    pub fn copy(&self) -> u128 {
+        match self.identity {
+            Identity::Object(version) => version.into(),
+            Identity::File(..) => {
+                self.created.and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default().as_nanos()
+            }
+        }
     }
 }

@@ -1,12 +1,8 @@
 //! Opens one file for a viewer, by the cheapest way that respects the delay.
 
-use std::{
-    io,
-    sync::Arc,
-    time::{Instant, UNIX_EPOCH},
-};
+use std::{io, sync::Arc, time::Instant};
 
-use tickreel_player::{FileSource, Source};
+use tickreel_player::{Demo, Source};
 
 use super::Library;
 use crate::serve::{
@@ -35,11 +31,11 @@ pub struct OpenFile {
 impl Library {
     /// Opens a file. It is not found unless the viewer may know of it.
     ///
-    /// A sealed file that is past the delay is opened as it is, since loading its feed would scan all of it.
+    /// A sealed file of which the viewer may have everything is opened as it is, since loading its feed would scan all of it.
     pub async fn open(self: &Arc<Self>, name: &str, viewer: Viewer) -> io::Result<OpenFile> {
-        self.check_visible(name, viewer)?;
+        self.check_readable(name, viewer)?;
         let (library, own_name) = (self.clone(), name.to_owned());
-        match blocking(move || library.open_settled(&own_name)).await? {
+        match blocking(move || library.open_settled(&own_name, viewer)).await? {
             Some(file) => Ok(file),
             None => self.open_redacted(name, viewer).await,
         }
@@ -47,34 +43,27 @@ impl Library {
 
     /// Opens exactly the bytes that the viewer would download.
     pub async fn open_redacted(self: &Arc<Self>, name: &str, viewer: Viewer) -> io::Result<OpenFile> {
-        self.check_visible(name, viewer)?;
+        self.check_readable(name, viewer)?;
         let feed = self.feed(name).await?;
         let edge = feed.edge(viewer);
         if edge.size == 0 {
             return Err(io::ErrorKind::NotFound.into());
         }
         let (library, name) = (self.clone(), name.to_owned());
-        let (stamp, copy) = blocking(move || library.identify(&name)).await?;
+        let stamp = blocking(move || library.origin.stamp(&name)).await?;
         let version = if edge.ending.is_some() { Version::Settled(stamp) } else { Version::Growing(edge) };
-        Ok(OpenFile { version, source: Arc::new(Released { feed, viewer, size: edge.size }), copy })
+        Ok(OpenFile { version, source: Arc::new(Released { feed, viewer, size: edge.size }), copy: stamp.copy() })
     }
 
-    fn open_settled(&self, name: &str) -> io::Result<Option<OpenFile>> {
-        let (path, _) = self.resolve(name)?;
-        let file = FileSource::open(path).map_err(io::Error::other)?;
-        let is_sealed = file.ends_in_seal()?;
+    fn open_settled(&self, name: &str, viewer: Viewer) -> io::Result<Option<OpenFile>> {
+        let file = self.origin.original(name)?;
+        let is_sealed = Demo::ends_in_seal(&*file)?;
         // The date of a file that is still open may be stale.
         let is_date_final = self.delay.is_zero() || !file.may_grow()?;
         // The date is read after the seal, which may have been written only just now.
-        let (stamp, copy) = self.identify(name)?;
-        let is_settled = is_sealed && is_date_final && due_after(stamp.modified, self.delay) <= Instant::now();
-        Ok(is_settled.then(|| OpenFile { version: Version::Settled(stamp), source: Arc::new(file), copy }))
-    }
-
-    /// A file's stamp, and its creation time as a number.
-    fn identify(&self, name: &str) -> io::Result<(Stamp, u128)> {
-        let (path, stamp) = self.resolve(name)?;
-        let born = path.metadata()?.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        Ok((stamp, born.unwrap_or_default().as_nanos()))
+        let stamp = file.stamp_at_name()?;
+        let is_released = viewer == Viewer::Staff || due_after(stamp.modified, self.delay) <= Instant::now();
+        let is_settled = is_sealed && is_date_final && is_released && stamp.identity == file.identity();
+        Ok(is_settled.then(|| OpenFile { version: Version::Settled(stamp), source: file, copy: stamp.copy() }))
     }
 }

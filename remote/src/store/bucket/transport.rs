@@ -19,8 +19,6 @@ use object_store::{
 };
 use tokio::time::{Instant, Sleep, sleep, timeout};
 
-/// How long S3 may be silent. Completing a multipart upload can take it a while.
-const SILENCE_MAX: Duration = Duration::from_secs(120);
 /// A line that is slower than this counts as stuck. It could not keep up with one full game server.
 const BYTES_PER_SECOND_MIN: u64 = 8 << 10;
 /// Several times the largest range that is read, and far more than a page of a listing.
@@ -32,12 +30,15 @@ const BODY_BYTES_MAX: u64 = 64 << 20;
 pub(super) struct RawListing(pub Bytes);
 
 #[derive(Debug)]
-pub(super) struct Connector;
+pub(super) struct Connector {
+    /// How long S3 may be silent.
+    pub silence_max: Duration,
+}
 
 impl HttpConnector for Connector {
     fn connect(&self, options: &ClientOptions) -> object_store::Result<HttpClient> {
         let inner = ReqwestConnector::default().connect(options)?;
-        Ok(HttpClient::new(Transport { inner, silence_max: SILENCE_MAX }))
+        Ok(HttpClient::new(Transport { inner, silence_max: self.silence_max }))
     }
 }
 

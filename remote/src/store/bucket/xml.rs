@@ -2,6 +2,7 @@
 
 use std::io;
 
+use quick_xml::events::Event;
 use serde::Deserialize;
 
 const REASON_CHARS_MAX: usize = 500;
@@ -10,8 +11,7 @@ const WORD_BYTES_MAX: usize = 200;
 
 /// One page of a listing.
 pub(super) struct Page {
-    /// Each object's key and size.
-    pub objects: Vec<(String, u64)>,
+    pub objects: Vec<Entry>,
     /// The token that asks for the next page, unless this is the last.
     pub next_token: Option<String>,
 }
@@ -22,24 +22,43 @@ struct ListBucketResult {
     #[serde(default)]
     contents: Vec<Entry>,
     next_continuation_token: Option<String>,
+    is_truncated: Option<String>,
 }
 
+/// One object in a listing.
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Entry {
-    key: String,
-    size: u64,
+pub(crate) struct Entry {
+    pub key: String,
+    pub size: u64,
+    #[cfg(feature = "serve")]
+    pub last_modified: Option<String>,
+    #[cfg(feature = "serve")]
+    pub e_tag: Option<String>,
 }
 
 pub(super) fn page(body: &[u8]) -> io::Result<Page> {
-    let listing: ListBucketResult =
-        quick_xml::de::from_reader(body).map_err(|_| io::Error::other("S3's answer is not a listing"))?;
+    let listing = quick_xml::de::from_reader::<_, ListBucketResult>(body).ok().filter(|_| is_result(body));
+    let mut listing = listing.ok_or_else(|| io::Error::other("S3's answer is not a listing"))?;
+    let next_token = listing.next_continuation_token.filter(|token| !token.is_empty());
+    if next_token.is_none() && listing.is_truncated.is_some_and(|flag| flag.trim().eq_ignore_ascii_case("true")) {
+        return Err(io::Error::other("S3's listing is cut short, and does not say where to continue"));
+    }
     // A key that ends in a slash is the marker that a web console makes for a folder.
-    let objects = listing.contents.into_iter().filter(|entry| !entry.key.ends_with('/'));
-    Ok(Page {
-        objects: objects.map(|entry| (entry.key, entry.size)).collect(),
-        next_token: listing.next_continuation_token.filter(|token| !token.is_empty()),
-    })
+    listing.contents.retain(|entry| !entry.key.ends_with('/'));
+    Ok(Page { objects: listing.contents, next_token })
+}
+
+/// Whether the root element is one of S3's results. Any other, such as a proxy's HTML, would read as an empty bucket.
+fn is_result(body: &[u8]) -> bool {
+    let mut reader = quick_xml::Reader::from_reader(body);
+    loop {
+        match reader.read_event() {
+            Ok(Event::Start(root) | Event::Empty(root)) => return root.name().as_ref().ends_with(b"Result"),
+            Ok(Event::Eof) | Err(_) => return false,
+            Ok(_) => {}
+        }
+    }
 }
 
 /// The text of an element in `cause`, an error message that quotes S3's answer.

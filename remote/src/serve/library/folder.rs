@@ -1,0 +1,115 @@
+//! A served folder: its listing, and its files.
+
+use std::{
+    collections::BTreeMap,
+    fs, io,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use tickreel_files as files;
+use tickreel_player::{FileSource, Source};
+
+use super::{Names, names::is_servable};
+use crate::{
+    layout,
+    serve::{
+        blocking,
+        feed::{Identity, Original, Stamp},
+    },
+};
+
+/// A slow listing is reused for this many times as long as it took, which bounds the share of time spent on listing.
+const WALK_SHARE: u32 = 10;
+/// A listing that would be reused for less than this is not reused at all, so that in a small folder a new file shows at once.
+const REUSE_MIN: Duration = Duration::from_millis(500);
+
+pub struct ServedFolder {
+    /// A canonical path.
+    pub(super) root: PathBuf,
+    /// The last listing, and the time until which it may be reused.
+    walk: tokio::sync::Mutex<Option<(Names, Instant)>>,
+}
+
+impl ServedFolder {
+    pub(super) fn new(root: PathBuf) -> Self {
+        Self { root, walk: tokio::sync::Mutex::default() }
+    }
+
+    /// The regular file with this name. A path that goes through a symbolic link counts as not found.
+    pub(super) fn resolve(&self, name: &str) -> io::Result<(PathBuf, Stamp)> {
+        let path = name.split('/').fold(self.root.clone(), |path, step| path.join(step));
+        let found =
+            (is_servable(name) && path.canonicalize().is_ok_and(|real| real == path)).then(|| fs::metadata(&path));
+        let found = found.and_then(Result::ok).filter(fs::Metadata::is_file).ok_or(io::ErrorKind::NotFound)?;
+        Ok((path, Stamp::of(&found)?))
+    }
+
+    pub(super) fn open(&self, name: &str) -> io::Result<ServedFile> {
+        let (path, stamp) = self.resolve(name)?;
+        Ok(ServedFile { file: FileSource::open(&path).map_err(io::Error::other)?, path, identity: stamp.identity })
+    }
+
+    pub(super) async fn names(&self) -> io::Result<Names> {
+        let mut walk = self.walk.lock().await;
+        if let Some((names, _)) = walk.as_ref().filter(|(_, until)| Instant::now() < *until) {
+            return Ok(names.clone());
+        }
+        let (root, start) = (self.root.clone(), Instant::now());
+        let names = Arc::new(blocking(move || names_in(&root)).await?);
+        let rest = Some(start.elapsed() * WALK_SHARE).filter(|rest| *rest > REUSE_MIN).unwrap_or_default();
+        Ok(walk.insert((names, Instant::now() + rest)).0.clone())
+    }
+}
+
+fn names_in(root: &Path) -> io::Result<BTreeMap<String, Stamp>> {
+    fs::read_dir(root)?;
+    let stamped = |path: PathBuf| {
+        let found = path.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
+        files::key_in(root, &path).filter(|name| is_servable(name)).zip(Stamp::of(&found).ok())
+    };
+    // In what `push` wrote, the index has up to two folders for each demo.
+    let is_index = |folder: &Path| layout::INDEX_FOLDERS.iter().any(|index| folder.ends_with(index));
+    let found = files::walk_except(root, is_index, |path| files::has_extension(path, "reel"));
+    Ok(found.into_iter().flatten().filter_map(stamped).collect())
+}
+
+/// An open file of a served folder.
+pub(super) struct ServedFile {
+    file: FileSource,
+    path: PathBuf,
+    identity: Identity,
+}
+
+impl Source for ServedFile {
+    fn size(&self) -> io::Result<u64> {
+        self.file.size()
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        self.file.read_at(offset, buffer)
+    }
+
+    fn may_grow(&self) -> io::Result<bool> {
+        self.file.may_grow()
+    }
+}
+
+impl Original for ServedFile {
+    fn label(&self) -> String {
+        self.path.display().to_string()
+    }
+
+    fn identity(&self) -> Identity {
+        self.identity
+    }
+
+    fn stamp_at_name(&self) -> io::Result<Stamp> {
+        Stamp::of(&fs::symlink_metadata(&self.path)?)
+    }
+
+    fn can_be_overwritten(&self) -> bool {
+        true
+    }
+}

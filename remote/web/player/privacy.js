@@ -1,0 +1,49 @@
+import { element, setText } from "./dom.js";
+
+/** @import { Session } from "./session.js" */
+
+const LIST = new Intl.ListFormat("en-GB");
+
+/** Tells staff what on the screen the public may not see, so that they know before they stream or share it. */
+export class Privacy {
+  #badge = element("strong");
+  #text = element("span");
+  element = element("p", { class: "tr-privacy", role: "status", hidden: "" }, this.#badge, " ", this.#text);
+  #session;
+  #log;
+
+  /**
+   * @param {Session} session
+   * @param {{showsPrivate: boolean}} log
+   */
+  constructor(session, log) {
+    this.#session = session;
+    this.#log = log;
+  }
+
+  render() {
+    const { match } = this.#session;
+    this.element.hidden = !match.overview?.staff;
+    if (this.element.hidden) return;
+    const hidden = this.#hiddenFromPublic();
+    this.element.classList.toggle("tr-private", hidden.length > 0);
+    setText(this.#badge, hidden.length > 0 ? "Staff only" : "Staff view");
+    // Whether positions are private is only known once the whole match has been read.
+    const fine = match.survey?.settled ? "The public can see all that is shown here." : "Checking what is public…";
+    setText(this.#text, hidden.length > 0 ? `The public may not see ${LIST.format(hidden)}.` : fine);
+  }
+
+  #hiddenFromPublic() {
+    const { match, playback, marks, filter, nearby } = this.#session;
+    const { publicUntil, lastTick, timeline } = match;
+    if (publicUntil < 0) return [match.live ? "any of this match yet" : "any of this match"];
+    const hidden = [];
+    if (playback.tick > publicUntil) hidden.push("this moment, which is inside the delay");
+    else if (lastTick > publicUntil) hidden.push("the shaded end of the timeline, which is inside the delay");
+    if (timeline?.positions_private || nearby?.runs.some((run) => run.private)) hidden.push("some of the positions");
+    if (this.#log.showsPrivate) hidden.push("the lines labelled staff");
+    else if (marks.some((mark) => mark.private)) hidden.push("the hollow marks");
+    else if (filter.switches.some((each) => each.private)) hidden.push("the channels labelled staff");
+    return hidden;
+  }
+}

@@ -1,0 +1,64 @@
+// The watch page: gives the player its source, and keeps the address bar and the verdict in step with it.
+
+import { PlayerElement } from "./player/element.js";
+import { httpSource } from "./player/http-source.js";
+import { linkTo } from "./player/link.js";
+import { showVerdict } from "./player/verdict.js";
+
+/** @import { Source } from "./player/source.js" */
+
+/** Browsers limit how often a page may change its address, and a drag seeks on every frame. */
+const ADDRESS_DELAY_MS = 200;
+
+customElements.define("tickreel-player", PlayerElement);
+
+const player = document.querySelector("tickreel-player");
+if (player instanceof PlayerElement && player.dataset.source) {
+  const source = httpSource(player.dataset.source);
+  player.open(source);
+  keepAddress(player);
+  const notice = document.getElementById("verdict");
+  if (notice) keepVerdict(player, source, notice);
+}
+
+/** @param {PlayerElement} player */
+function keepAddress(player) {
+  let timer = 0;
+  const update = () => {
+    const { overview, tick, live, followed } = player;
+    if (!overview) return;
+    // Without a tick, an address opens a running match at its edge, and any other at its start.
+    const implied = overview.live ? live : tick === 0;
+    history.replaceState(history.state, "", linkTo(overview, implied ? null : tick, followed));
+  };
+  player.addEventListener("change", () => {
+    clearTimeout(timer);
+    timer = setTimeout(update, ADDRESS_DELAY_MS);
+  });
+}
+
+/**
+ * @param {PlayerElement} player
+ * @param {Source} source
+ * @param {HTMLElement} notice
+ */
+function keepVerdict(player, source, notice) {
+  let asked = "";
+  let asking = new AbortController();
+  player.addEventListener("change", () => {
+    const { overview } = player;
+    // Checking reads the whole match, so it waits for the first picture.
+    if (!overview || (!asked && player.dataset.state === "loading" && overview.last_tick !== null)) return;
+    const subject = `${overview.id} ${overview.live}`;
+    if (subject === asked) return;
+    asked = subject;
+    asking.abort();
+    asking = new AbortController();
+    void showVerdict(notice, source, overview.id, asking.signal);
+  });
+  player.addEventListener("verdict", () => {
+    notice.querySelector("details")?.setAttribute("open", "");
+    notice.querySelector("summary")?.focus();
+    notice.scrollIntoView({ block: "nearest" });
+  });
+}

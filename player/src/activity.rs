@@ -136,6 +136,16 @@ impl Activity {
         Some(Self { action, id, name, cancelled: cancelled.unwrap_or(false) })
     }
 
+    /// Whether the player joins. A second join of an id is a change of name.
+    pub fn is_join(&self) -> bool {
+        self.action == Action::Join
+    }
+
+    /// Whether the player leaves.
+    pub fn is_leave(&self) -> bool {
+        matches!(self.action, Action::Leave { .. })
+    }
+
     /// The player's id. Unlike a name, no other player can take it.
     pub fn id(&self) -> Option<&str> {
         self.id.as_deref()
@@ -144,6 +154,11 @@ impl Activity {
     /// The player's name, as it was recorded. Pass it through [`printable`] before showing it.
     pub fn name(&self) -> Option<&str> {
         self.name.as_deref()
+    }
+
+    /// What was said, if this is a line of chat. Pass it through [`printable`] before showing it.
+    pub fn chat_text(&self) -> Option<&str> {
+        if let Action::Chat { text } = &self.action { Some(text) } else { None }
     }
 
     /// Whether the server did not deliver the line, or stopped the event.

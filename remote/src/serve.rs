@@ -2,6 +2,7 @@
 
 mod assets;
 mod connections;
+mod data;
 mod demo;
 mod feed;
 mod guard;
@@ -16,6 +17,7 @@ mod routes;
 mod site;
 mod summary;
 mod visitor;
+mod watch;
 
 use std::{
     fmt,
@@ -25,7 +27,7 @@ use std::{
     time::Duration,
 };
 
-use tokio::{runtime::Runtime, sync::watch, task::JoinHandle};
+use tokio::{runtime::Runtime, task::JoinHandle};
 
 use self::{
     library::{Library, Origin},
@@ -53,7 +55,7 @@ const READERS_MAX: usize = 32;
 /// ```
 pub struct Server {
     address: SocketAddr,
-    stop: watch::Sender<bool>,
+    stop: tokio::sync::watch::Sender<bool>,
     running: Option<(Runtime, JoinHandle<()>)>,
 }
 
@@ -176,19 +178,21 @@ impl ServerBuilder {
                 );
             }
         };
-        let (stop, stopping) = watch::channel(false);
+        let (stop, stopping) = tokio::sync::watch::channel(false);
         let library = Arc::new(Library::new(origin, delay, desk.is_some()));
         runtime.spawn(library.clone().discover());
         let site = Arc::new(Site {
             matches: Matches::new(library.clone()),
             library,
             summaries: Arc::default(),
+            permits: Default::default(),
             desk,
             token,
             public_url,
             address,
             stopping: stopping.clone(),
         });
+        runtime.spawn(site.matches.close_idle());
         let serving = runtime.spawn(connections::serve(listener, routes::router(site), stopping));
         Ok(Server { address, stop, running: Some((runtime, serving)) })
     }

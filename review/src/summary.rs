@@ -169,6 +169,6 @@ impl Ending {
     }
 }
 
-fn capped(text: &str) -> &str {
+pub(crate) fn capped(text: &str) -> &str {
     &text[..text.floor_char_boundary(TEXT_BYTES_MAX)]
 }

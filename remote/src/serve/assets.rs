@@ -64,6 +64,7 @@ const FILES: &[(&str, &str)] = files! {
     "player/verdict.js",
     "site.css",
     "watch.js",
+    "watch.css",
 };
 
 /// A hash of all the files. It is in their URLs, so that they can be cached for good, and import each other by name.

@@ -5,29 +5,36 @@ use std::{
     num::NonZeroUsize,
     ops::RangeInclusive,
     sync::{Arc, Mutex},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use lru::LruCache;
 use tickreel_format::signing::Hasher;
-use tickreel_player::{Demo, ErrorKind, PartSource, SealReason};
+use tickreel_player::{Demo, ErrorKind, Part, PartSource, SealReason};
+use tickreel_review::watch::{Sight, View};
+use tokio::time::sleep;
 
 use super::{
     blocking,
+    data::Answers,
     feed::Viewer,
     library::{Library, OpenFile, Version},
     lock,
 };
 
-/// How many matches are kept open. Each holds its index in memory, and a descriptor for each part.
-const KEPT_MAX: NonZeroUsize = NonZeroUsize::new(64).unwrap();
+/// How many matches are kept open. Each holds its index and its [`Answers`] in memory, and a descriptor for each part.
+const KEPT_MAX: NonZeroUsize = NonZeroUsize::new(32).unwrap();
+/// A match is closed when nobody has asked for it for this long.
+const IDLE_TIME: Duration = Duration::from_secs(300);
+/// A live file is polled this often, so a look at its match is good for this long.
+pub(super) const REUSE_TIME: Duration = Duration::from_millis(100);
 /// After a part is sealed at its size limit, the match counts as live for this long while the next part is awaited.
 const NEXT_PART_TIME: Duration = Duration::from_secs(30);
 
 /// A match at one moment.
 ///
 /// **For the public, `demo` may hold other audiences too**: a finished file is read as it is, because redacting it would
-/// mean scanning all of it first. Nothing in it is inside the delay.
+/// mean scanning all of it first. Nothing in it is inside the delay. [`view`](Self::view) leaves those audiences out.
 pub(super) struct OpenMatch {
     /// The names of the files that make up `demo`.
     pub parts: Vec<String>,
@@ -36,6 +43,9 @@ pub(super) struct OpenMatch {
     pub id: String,
     /// Whether the viewer will get more of the match.
     pub is_live: bool,
+    /// What has been worked out for the match's viewers. It is carried over as the match grows.
+    pub answers: Arc<Answers>,
+    viewer: Viewer,
     /// The state of each file that was opened, which may include one that does not chain on.
     versions: Vec<Version>,
 }
@@ -47,8 +57,14 @@ impl OpenMatch {
         Some(first..=last.checked_sub(self.is_live.into())?).filter(|ticks| !ticks.is_empty())
     }
 
+    /// What the viewer may see of the match.
+    pub fn view(&self) -> View {
+        let sight = if self.viewer == Viewer::Staff { Sight::Everything } else { Sight::Public };
+        View::new(self.demo.clone(), self.ticks(), self.is_live, sight)
+    }
+
     /// Whether this is `earlier`, unchanged apart from what has been added at its end.
-    pub fn extends(&self, earlier: &Self) -> bool {
+    fn extends(&self, earlier: &Self) -> bool {
         let is_kept = |(old, new): (&Version, &Version)| old == new || matches!(old, Version::Growing(_));
         self.id == earlier.id
             && self.ticks().map(|ticks| *ticks.end()) >= earlier.ticks().map(|ticks| *ticks.end())
@@ -56,42 +72,106 @@ impl OpenMatch {
     }
 }
 
+/// A match that is kept open, and when its files were last looked at. It is locked during a look.
+type Kept = Arc<tokio::sync::Mutex<(Arc<OpenMatch>, Instant)>>;
+
 pub(super) struct Matches {
     library: Arc<Library>,
-    kept: Mutex<LruCache<(String, Viewer), Arc<OpenMatch>>>,
+    kept: Arc<Mutex<LruCache<(String, Viewer), Kept>>>,
 }
 
 impl Matches {
     pub fn new(library: Arc<Library>) -> Self {
-        Self { library, kept: Mutex::new(LruCache::new(KEPT_MAX)) }
+        Self { library, kept: Arc::new(Mutex::new(LruCache::new(KEPT_MAX))) }
     }
 
     /// The match that starts with the file `name`, up to date. It is not found unless the viewer may know of it.
     pub async fn open(&self, name: &str, viewer: Viewer) -> io::Result<Arc<OpenMatch>> {
-        let files = self.open_files(name, viewer).await?;
+        self.open_within(name, viewer, Duration::ZERO).await
+    }
+
+    /// The match as it was at most [`REUSE_TIME`] ago, so that its many viewers share each look at its files.
+    pub async fn open_recent(&self, name: &str, viewer: Viewer) -> io::Result<Arc<OpenMatch>> {
+        self.open_within(name, viewer, REUSE_TIME).await
+    }
+
+    async fn open_within(&self, name: &str, viewer: Viewer, age_max: Duration) -> io::Result<Arc<OpenMatch>> {
         let key = (name.to_owned(), viewer);
-        let versions: Vec<_> = files.iter().map(|(_, file)| file.version).collect();
+        let asked = Instant::now();
+        let kept = lock(&self.kept).get(&key).cloned();
+        let Some(kept) = kept else {
+            let open = self.look(name, viewer, None).await?;
+            // Of several first requests, all go on with the match that the quickest one opened.
+            let kept = lock(&self.kept).get_or_insert(key, || Arc::new((open, asked).into())).clone();
+            return Ok(kept.lock().await.0.clone());
+        };
+        let (open, looked) = &mut *kept.lock().await;
+        if *looked + age_max <= asked {
+            let now = Instant::now();
+            *open = self.look(name, viewer, Some(open)).await?;
+            *looked = now;
+        }
+        Ok(open.clone())
+    }
+
+    /// Looks at a match's files, and opens it anew unless it is as `known`.
+    async fn look(&self, name: &str, viewer: Viewer, known: Option<&Arc<OpenMatch>>) -> io::Result<Arc<OpenMatch>> {
+        let files = self.open_files(name, viewer).await?;
         let is_recent = files.last().is_some_and(|(_, last)| match last.version {
             Version::Settled(stamp) => {
                 stamp.modified.elapsed().unwrap_or_default() < self.library.delay + NEXT_PART_TIME
             }
             Version::Growing(_) => true,
         });
-        if let Some(known) = lock(&self.kept).get(&key)
-            && known.versions == versions
+        if let Some(known) = known
+            && known.versions.iter().eq(files.iter().map(|(_, file)| &file.version))
             && (is_recent || !known.is_live)
         {
             return Ok(known.clone());
         }
-        let opened = Arc::new(blocking(move || join(files, viewer, is_recent)).await?);
-        lock(&self.kept).put(key, opened.clone());
-        Ok(opened)
+        let mut open = blocking(move || join(files, viewer, is_recent)).await?;
+        if let Some(known) = known.filter(|known| open.extends(known)) {
+            open.answers = known.answers.clone();
+        }
+        Ok(open.into())
+    }
+
+    /// Keeps closing the matches that nobody watches, since a deleted file takes up its disk space while it is open.
+    pub fn close_idle(&self) -> impl Future<Output = ()> + use<> {
+        let all = self.kept.clone();
+        async move {
+            loop {
+                sleep(IDLE_TIME / 4).await;
+                let mut all = lock(&all);
+                let is_idle = |kept: &Kept| kept.try_lock().is_ok_and(|kept| kept.1.elapsed() > IDLE_TIME);
+                let idle: Vec<_> = all.iter().filter(|(_, kept)| is_idle(kept)).map(|(key, _)| key.clone()).collect();
+                for key in idle {
+                    all.pop(&key);
+                }
+            }
+        }
+    }
+
+    /// Opens the file `name`. If retention has deleted it, it opens the first part of its match that is left, so that
+    /// links into a long match keep working.
+    async fn open_first(&self, name: &str, viewer: Viewer) -> io::Result<(String, OpenFile)> {
+        let error = match self.library.open(name, viewer).await {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => error,
+            opened => return Ok((name.into(), opened?)),
+        };
+        let (named, names) = (PartSource::file(name), self.library.names().await?);
+        let stem = named.first_path().with_extension("").to_string_lossy().into_owned();
+        let near = names.range(stem.clone()..).map(|(other, _)| other).take_while(|other| other.starts_with(&stem));
+        let is_later = |part: &PartSource| part.first_path() == named.first_path() && part.number() > named.number();
+        let later = near.map(PartSource::file).filter(is_later).min_by_key(PartSource::number).ok_or(error)?;
+        let later = later.path().to_string_lossy().into_owned();
+        self.library.open(&later, viewer).await.map(|file| (later, file))
     }
 
     /// Opens the file `name`, and the files that are named as its later parts.
     async fn open_files(&self, name: &str, viewer: Viewer) -> io::Result<Vec<(String, OpenFile)>> {
-        let mut files = vec![(name.to_owned(), self.library.open(name, viewer).await?)];
-        let first = PartSource::file(name);
+        let mut files = vec![self.open_first(name, viewer).await?];
+        let first = PartSource::file(&files[0].0);
         for number in (first.number()..u32::MAX).map(|number| number + 1) {
             if files.last().is_some_and(|(_, last)| matches!(last.version, Version::Growing(_))) {
                 break;
@@ -119,7 +199,8 @@ fn join(files: Vec<(String, OpenFile)>, viewer: Viewer, is_recent: bool) -> io::
     let awaits_part = demo.seal_reason() == Some(SealReason::SizeCap) && is_recent;
     let copy = files.first().map(|(_, file)| file.copy).unwrap_or_default();
     let id = Hasher::new("match").part(demo.header().recording_id().to_string().as_bytes());
+    let id = id.part(&demo.parts().first().map_or(0, Part::number).to_le_bytes());
     let id = id.part(&copy.to_le_bytes()).part(&[viewer as u8]).finish().to_string()[..16].into();
     let parts = joined.iter().map(|(name, _)| name.clone()).collect();
-    Ok(OpenMatch { parts, demo, id, is_live: is_growing || awaits_part, versions })
+    Ok(OpenMatch { parts, demo, id, is_live: is_growing || awaits_part, answers: Arc::default(), viewer, versions })
 }

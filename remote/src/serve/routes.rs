@@ -26,6 +26,8 @@ pub(super) fn router(site: Arc<Site>) -> Router {
             .route(&format!("{prefix}/demos"), get(listing::get))
             .route(&format!("{prefix}/demos/"), get(listing::get))
             .route(&format!("{prefix}/demos/{{*name}}"), get(demo::get))
+            .route(&format!("{prefix}/watch/{{*name}}"), get(super::watch::get))
+            .route(&format!("{prefix}/data/{{*name}}"), get(super::data::get))
     };
     routes_under("")
         .merge(routes_under(protocol::STAFF_PATH))

@@ -12,6 +12,7 @@ pub(super) struct Site {
     pub library: Arc<Library>,
     pub summaries: Arc<Summaries>,
     pub matches: Matches,
+    pub permits: super::data::Permits,
     /// `None` unless the server has a desk for staff.
     pub desk: Option<Desk>,
     pub token: Option<Token>,

@@ -1,0 +1,6 @@
+//! What the browser's player is given.
+
+mod motion;
+mod scan;
+mod stretch;
+mod support;

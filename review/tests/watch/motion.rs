@@ -1,0 +1,90 @@
+//! The graphs show a cheat, and do not accuse the honest.
+
+use std::f64::consts::PI;
+
+use serde_json::{Value, json};
+use tickreel_recorder::Position;
+use tickreel_review::watch::Sight;
+
+use crate::support::{self, HZ, each, list, record, scanned, view_of};
+
+/// The graphs of player 1, whose x and yaw on each tick `path` gives, among two who run 5 units a second.
+fn graphs(path: impl Fn(u64) -> Option<(f64, f64)>) -> Value {
+    let bytes = record(20, |game, tick| {
+        let others = ["2", "3"].map(|id| Position::new(id, honest(tick), 1.0).with_yaw(0.0));
+        let ball = Position::new("ball", tick as f64 * 100.0, 0.0).with_kind("ball");
+        let own = path(tick).map(|(x, yaw)| Position::new("1", x, 0.0).with_yaw(yaw));
+        game.place(own.into_iter().chain(others).chain([ball]));
+    });
+    support::json(scanned(&view_of(&bytes, Sight::Public)).graphs("1"))
+}
+
+fn honest(tick: u64) -> f64 {
+    tick as f64 * 5.0 / HZ as f64
+}
+
+fn top(series: &Value) -> f64 {
+    list(series).iter().filter_map(Value::as_f64).fold(0.0, f64::max)
+}
+
+#[test]
+fn a_speed_hack_stands_out_where_it_happens() {
+    let graphs = graphs(|tick| Some((honest(tick) + 2.0 * honest(tick.clamp(200, 240) - 200), 0.0)));
+    let speed = &graphs["speed"];
+    assert_eq!([5, 11, 15].map(|second| speed["own"][second].as_f64()), [5.0, 15.0, 5.0].map(Some));
+    assert_eq!((top(&speed["median"]), top(&speed["top"])), (5.0, 5.0), "the ball is no player");
+    assert_eq!(graphs["jumps"], json!([]));
+}
+
+#[test]
+fn an_aim_snap_stands_out_even_from_standing_still() {
+    for speed in [0.0, 1.0] {
+        let graphs = graphs(|tick| Some((honest(tick) * speed, if tick < 130 { 0.0 } else { PI / 2.0 })));
+        let turn = &graphs["turn"]["own"];
+        assert_eq!([5, 6, 7].map(|second| turn[second].as_f64()), [0.0, 1800.0, 0.0].map(Some));
+    }
+}
+
+#[test]
+fn turning_through_the_back_is_no_snap() {
+    let graphs = graphs(|tick| Some((0.0, (tick as f64 * 0.1 + PI).rem_euclid(2.0 * PI) - PI)));
+    assert!((110.0..120.0).contains(&top(&graphs["turn"]["own"])), "{}", graphs["turn"]["own"]);
+}
+
+#[test]
+fn a_respawn_is_a_jump_and_neither_speed_nor_a_snap() {
+    for speed in [0.0, 1.0] {
+        let graphs = graphs(|tick| {
+            Some(if tick < 133 { (honest(tick) * speed, 0.0) } else { (900.0 + honest(tick) * speed, 3.0) })
+        });
+        assert_eq!(graphs["jumps"], json!([133]));
+        assert_eq!((top(&graphs["speed"]["own"]), top(&graphs["turn"]["own"])), (5.0 * speed, 0.0));
+    }
+}
+
+#[test]
+fn a_player_who_was_not_shown_for_a_while_has_no_speed_there() {
+    let graphs = graphs(|tick| (!(100..200).contains(&tick)).then(|| (honest(tick) + (tick / 200 * 900) as f64, 0.0)));
+    assert_eq!((&graphs["speed"]["own"][7], top(&graphs["speed"]["own"])), (&Value::Null, 5.0));
+}
+
+#[test]
+fn movement_that_reaches_the_server_in_bursts_has_its_true_speed() {
+    let graphs = graphs(|tick| Some((honest(tick - tick % 7), 0.0)));
+    assert_eq!((top(&graphs["speed"]["own"]), &graphs["jumps"]), (5.0, &json!([])));
+}
+
+#[test]
+fn a_long_match_keeps_its_peaks_in_fewer_buckets() {
+    let bytes = record(5000, |game, tick| {
+        if tick % 5 == 0 {
+            game.place([Position::new("1", honest(tick) + honest(tick.clamp(200, 240) - 200), 0.0).with_team("red")]);
+        }
+    });
+    let view = view_of(&bytes, Sight::Public);
+    let scan = scanned(&view);
+    let graphs = support::json(scan.graphs("1"));
+    assert_eq!((&graphs["bucket_ticks"], &graphs["speed"]["own"][5]), (&json!(2 * HZ), &json!(10.0)));
+    let players = &support::json(scan.timeline(&view, 0))["players"];
+    assert_eq!([each(players, "top_speed"), each(players, "team")], [json!([10.0]), json!(["red"])]);
+}

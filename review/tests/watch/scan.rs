@@ -1,0 +1,131 @@
+//! The scan of a whole match gives the same however it is sliced, and says what it leaves out.
+
+use std::{
+    io,
+    sync::atomic::{AtomicU64, Ordering},
+};
+
+use serde_json::{Value, json};
+use tickreel_player::{Demo, PartSource};
+use tickreel_recorder::{ChannelSpec, Outline, Position};
+use tickreel_review::watch::{Scan, Sight, View};
+use tickreel_suite::awkward::awkward_demos;
+
+use crate::support::{self, FIRST, HZ, each, list, record, scanned, stretches, view_of};
+
+fn chatty_match() -> Vec<u8> {
+    record(40, |game, tick| {
+        game.place([Position::new("1", (tick * tick) as f64 / 100.0, 0.0)]);
+        (0..3).for_each(|nth| game.say("chat", "public", json!({"id": "1", "text": format!("{tick}.{nth}")})));
+    })
+}
+
+fn whole_log(scan: &Scan) -> Vec<Value> {
+    let mut lines = Vec::new();
+    loop {
+        let page = support::json(scan.log_page(lines.len()));
+        if page["next"] == lines.len() {
+            return lines;
+        }
+        lines.extend_from_slice(list(&page["lines"]));
+        let through = page["through"].as_u64().unwrap();
+        let next = support::json(scan.log_page(lines.len()));
+        assert!(next["lines"][0]["tick"].as_u64().is_none_or(|tick| tick > through), "a page has whole ticks");
+    }
+}
+
+fn results(scan: &Scan, view: &View) -> Value {
+    json!([scan.timeline(view, 0), whole_log(scan), scan.graphs("1")])
+}
+
+#[test]
+fn slices_failed_reads_and_growth_change_nothing() {
+    let bytes = chatty_match();
+    let view = view_of(&bytes, Sight::Public);
+    let expected = results(&scanned(&view), &view);
+    assert_eq!(list(&expected[1]).len() as u64, 3 * 40 * HZ);
+
+    let reads = AtomicU64::new(0);
+    let flaky =
+        PartSource::new("a.reel", bytes.clone()).watched(move |_| match reads.fetch_add(1, Ordering::Relaxed) {
+            count if count > 20 && count % 7 == 0 => Err(io::ErrorKind::TimedOut.into()),
+            _ => Ok(()),
+        });
+    let demo = Demo::from_source(flaky).unwrap();
+    let mut scan = Scan::new(&view);
+    let mut failures = 0;
+    for (last, is_live) in [(0, true), (333, true), (334, true), (40 * HZ - 1, false)] {
+        let growing = View::new(demo.clone(), Some(FIRST..=FIRST + last), is_live, Sight::Public);
+        while !scan.is_within(&growing, 0) {
+            failures += usize::from(scan.advance(&growing, || true).is_err());
+        }
+    }
+    assert!(failures > 0);
+    assert_eq!(results(&scan, &view), expected);
+}
+
+#[test]
+fn a_busy_channel_says_where_its_log_ends_and_leaves_room_for_chat() {
+    let bytes = record(200, |game, tick| {
+        let debug = game.channel(ChannelSpec::text("debug"));
+        game.recorder.record(debug, "x".repeat(400));
+        if tick == 3999 {
+            game.say("chat", "public", json!({"text": "the last word"}));
+        }
+    });
+    let view = view_of(&bytes, Sight::Public);
+    let scan = scanned(&view);
+    let channels = &support::json(scan.timeline(&view, 0))["channels"];
+    assert_eq!([each(channels, "name"), each(channels, "records")], [json!(["chat", "debug"]), json!([1, 4000])]);
+    assert_eq!(list(&channels[1]["lane"]).iter().filter_map(Value::as_u64).sum::<u64>(), 4000);
+    let log = whole_log(&scan);
+    assert_eq!(each(channels, "logged_to"), json!([null, log[log.len() - 2]["tick"]]));
+    assert_eq!(log[log.len() - 1]["text"], "the last word");
+}
+
+#[test]
+fn an_outline_lasts_until_the_next_map_and_strays_do_not_widen_the_view() {
+    let outline = Outline::new([0.0, 0.0, 4.0, 3.0], [[[0.0, 0.0], [4.0, 3.0]]]).unwrap();
+    let bytes = record(30, |game, tick| {
+        game.place([Position::new("1", if tick == 77 { 1e9 } else { (tick % 5) as f64 }, 2.0)]);
+        let (map, outlines) = (game.channel(ChannelSpec::text("map")), game.channel(ChannelSpec::outline()));
+        match tick {
+            3 | 200 => game.recorder.record_value(outlines, &outline),
+            300 => game.recorder.record(map, "roof"),
+            _ => {}
+        }
+    });
+    let view = view_of(&bytes, Sight::Public);
+    let timeline = support::json(scanned(&view).timeline(&view, 0));
+    let flat = json!({"bounds": [0.0, 0.0, 4.0, 3.0], "lines": [[0.0, 0.0, 4.0, 3.0]]});
+    let maps = json!([{"tick": 0, "name": "yard", "outline": flat}, {"tick": 300, "name": "roof", "outline": null}]);
+    assert_eq!((&timeline["maps"], &timeline["bounds"]), (&maps, &json!([0.0, 2.0, 4.0, 2.0])));
+}
+
+#[test]
+fn damage_is_on_the_timeline_and_the_rest_still_shows() {
+    let mut bytes = chatty_match();
+    let middle = bytes.len() / 2;
+    bytes[middle] ^= 1;
+    let view = view_of(&bytes, Sight::Public);
+    let scan = scanned(&view);
+    let damage = &support::json(scan.timeline(&view, 0))["damage"];
+    let [from, to] = ["from", "to"].map(|end| damage[0][end].as_u64().unwrap());
+    let mut ticks: Vec<_> = whole_log(&scan).iter().filter_map(|line| line["tick"].as_u64()).collect();
+    ticks.dedup();
+    assert_eq!(ticks, Vec::from_iter((0..from).chain(to + 1..40 * HZ)));
+    assert_eq!(stretches(&view).iter().map(|it| list(&it["lines"]).len()).sum::<usize>(), ticks.len() * 3);
+}
+
+#[test]
+fn the_timeline_has_the_marks_and_only_the_players_that_every_tool_finds() {
+    for awkward in awkward_demos() {
+        let demo = Demo::from_parts(awkward.sources()).unwrap();
+        let view = View::new(demo.clone(), demo.ticks(), false, Sight::Public);
+        let timeline = support::json(scanned(&view).timeline(&view, 0));
+        let names = list(&timeline["players"]).iter().flat_map(|player| list(&player["names"]));
+        assert!(names.clone().all(|name| awkward.players.contains(&name.as_str().unwrap())), "{}", awkward.about);
+        assert_eq!(list(&timeline["marks"]).len(), demo.marks().count(), "{}", awkward.about);
+        assert_eq!(timeline["complete"], true, "{}", awkward.about);
+    }
+}

@@ -13,6 +13,14 @@ pub fn backdate(path: &Path) {
     file.set_modified(SystemTime::now() - Duration::from_secs(86_400)).unwrap();
 }
 
+/// Where each block of a demo ends, going by the lengths in the format.
+pub fn block_ends(demo: &[u8]) -> Vec<usize> {
+    let next = |at: &usize| {
+        demo.get(*at..)?.first_chunk().map(|word| at + 6 + (u32::from_le_bytes(*word) & 0x0FFF_FFFF) as usize)
+    };
+    std::iter::successors(Some(10), next).collect()
+}
+
 /// A file whose writer lives until this is dropped.
 pub struct GrowingFile {
     path: PathBuf,

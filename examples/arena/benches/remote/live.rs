@@ -15,7 +15,11 @@ use std::{
 use arena::Error;
 use bevy_tickreel::player::{Demo, Edit, Follower, Source};
 use tickreel_remote::Client;
-use tickreel_suite::{growing::backdate, http::Message, wait_until};
+use tickreel_suite::{
+    growing::{backdate, block_ends},
+    http::Message,
+    wait_until,
+};
 
 pub const DELAY: Duration = Duration::from_secs(10);
 /// The match has run for most of an hour when they join, and goes on for so many chunks.
@@ -24,14 +28,6 @@ const REAL_CLIENTS: usize = 10;
 
 /// How many bytes a spectator had, and since when.
 type Arrivals = Vec<(usize, Instant)>;
-
-/// Where each block of a demo ends, going by the lengths in the format.
-fn block_ends(demo: &[u8]) -> Vec<usize> {
-    let next = |at: &usize| {
-        demo.get(*at..)?.first_chunk().map(|word| at + 6 + (u32::from_le_bytes(*word) & 0x0FFF_FFFF) as usize)
-    };
-    std::iter::successors(Some(10), next).collect()
-}
 
 pub fn run(path: &Path, spectators: usize) -> Result<(), Error> {
     let (whole, mut public, folder) = (fs::read(path)?, Vec::new(), tempfile::tempdir()?);

@@ -54,11 +54,16 @@ pub fn add_token_flag(tickreel: Command) -> Command {
 pub fn use_token(matches: &ArgMatches) -> Result<(), Failure> {
     let given = matches.subcommand().and_then(|(_, own)| own.try_get_one::<PathBuf>(TOKEN_FLAG).ok()?);
     let Some(file) = given else { return Ok(()) };
+    read_token("--token-file", file).map(|token| _ = TOKEN.set(token))
+}
+
+/// Reads the token in the file that `flag` names.
+pub fn read_token(flag: &str, file: &Path) -> Result<Token, Failure> {
     // What names no file may be the token itself.
     if !file.exists() {
-        return Err(Failure::usage("--token-file: there is no such file; give its path, and not the token"));
+        return Err(Failure::usage(format_args!("{flag}: there is no such file; give its path, and not the token")));
     }
-    small_file::read("--token-file", file, Token::parse).map(|token| _ = TOKEN.set(token))
+    small_file::read(flag, file, Token::parse)
 }
 
 pub fn token() -> Option<Token> {

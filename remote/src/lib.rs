@@ -4,6 +4,7 @@
 //! |---|---|---|
 //! | read or follow a demo at an `http(s)://` or `s3://` URL | [`Client`] | |
 //! | serve a folder, live and with a delay | `Server` | `serve` |
+//! | make and revoke the accounts of a server's desk | `Accounts` | `serve` |
 //! | upload a folder to a bucket | `Pusher` | `push` |
 //!
 //! Calls block like file I/O, so the caller needs no async runtime.
@@ -37,5 +38,5 @@ pub use location::{is_folder_url, is_url};
 #[cfg(feature = "push")]
 pub use push::{PushOutcome, Pushed, Pusher};
 #[cfg(feature = "serve")]
-pub use serve::{Server, ServerBuilder};
+pub use serve::{Account, Accounts, Role, Server, ServerBuilder, SignInLink};
 pub use token::Token;

@@ -1,5 +1,6 @@
 //! Serves a folder of demos over HTTP.
 
+mod accounts;
 mod assets;
 mod connections;
 mod data;
@@ -29,7 +30,9 @@ use std::{
 
 use tokio::{runtime::Runtime, task::JoinHandle};
 
+pub use self::accounts::{Account, Accounts, Role, SignInLink};
 use self::{
+    accounts::Proxy,
     library::{Library, Origin},
     matches::Matches,
     site::{Desk, Site},
@@ -55,6 +58,8 @@ const READERS_MAX: usize = 32;
 /// ```
 pub struct Server {
     address: SocketAddr,
+    url: String,
+    first_link: Option<SignInLink>,
     stop: tokio::sync::watch::Sender<bool>,
     running: Option<(Runtime, JoinHandle<()>)>,
 }
@@ -69,6 +74,8 @@ pub struct ServerBuilder {
     token: Option<Token>,
     public_url: Option<String>,
     desk: Option<PathBuf>,
+    /// The header that names the user, and the proxy's secret.
+    proxy: Option<(String, Token)>,
 }
 
 impl Server {
@@ -78,12 +85,32 @@ impl Server {
     /// variables, and [`start`](ServerBuilder::start) fails unless it can list the bucket.
     pub fn builder(dir: impl Into<PathBuf>) -> ServerBuilder {
         let address = (Ipv4Addr::LOCALHOST, 8080).into();
-        ServerBuilder { dir: dir.into(), address, delay: Duration::ZERO, token: None, public_url: None, desk: None }
+        ServerBuilder {
+            dir: dir.into(),
+            address,
+            delay: Duration::ZERO,
+            token: None,
+            public_url: None,
+            desk: None,
+            proxy: None,
+        }
     }
 
     /// The address that the server listens on.
     pub fn address(&self) -> SocketAddr {
         self.address
+    }
+
+    /// Where browsers reach the server: its public URL, or else its address as seen from this machine.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// The link that signs in a new desk's first moderator, `admin`. Show it to the operator, since it is not stored.
+    ///
+    /// Each start makes a new one, until it is used or there is another moderator. With a sign-on proxy there is none.
+    pub fn first_sign_in_link(&self) -> Option<&SignInLink> {
+        self.first_link.as_ref()
     }
 }
 
@@ -142,9 +169,17 @@ impl ServerBuilder {
         Self { desk: Some(state.into()), ..self }
     }
 
+    /// Lets a proxy sign staff in to the [`desk`](Self::desk), in place of links and passwords.
+    ///
+    /// The proxy puts the name of an [account](Accounts) into the header `user_header`, and `secret` into
+    /// `Tickreel-Proxy-Secret`. The secret must have at least 32 characters.
+    pub fn sign_on_proxy(self, user_header: &str, secret: Token) -> Self {
+        Self { proxy: Some((user_header.into(), secret)), ..self }
+    }
+
     /// Starts serving.
     pub fn start(self) -> Result<Server, Error> {
-        let Self { dir, address, delay, token, public_url, desk } = self;
+        let Self { dir, address, delay, token, public_url, desk, proxy } = self;
         if delay > DELAY_MAX {
             return Err(Error::config("the delay can be at most a week"));
         }
@@ -156,9 +191,13 @@ impl ServerBuilder {
                 Err(Error::config("the public URL must be a plain http:// or https:// one, like https://demos.example"))
             }
         });
-        let public_url = public_url.transpose()?;
+        let public_url: Option<String> = public_url.transpose()?;
         let origin = Origin::open(&dir)?;
-        let desk = desk.map(Desk::open).transpose()?;
+        if proxy.is_some() && desk.is_none() {
+            return Err(Error::config("a sign-on proxy needs a desk"));
+        }
+        let proxy = proxy.map(|(header, secret)| Proxy::new(&header, secret, token.as_ref())).transpose()?;
+        let desk = desk.map(|state| Desk::open(state, proxy)).transpose()?;
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .thread_name("tickreel-serve")
             .max_blocking_threads(READERS_MAX)
@@ -193,8 +232,14 @@ impl ServerBuilder {
             stopping: stopping.clone(),
         });
         runtime.spawn(site.matches.close_idle());
-        let serving = runtime.spawn(connections::serve(listener, routes::router(site), stopping));
-        Ok(Server { address, stop, running: Some((runtime, serving)) })
+        let serving = runtime.spawn(connections::serve(listener, routes::router(site.clone()), stopping));
+        let url = site.public_url.clone().unwrap_or_else(|| site::local_url(address));
+        let mut server = Server { address, url, first_link: None, stop, running: Some((runtime, serving)) };
+        // This comes last, so that a second server, which cannot listen, does not replace the running one's link.
+        if let Some(desk) = &site.desk {
+            server.first_link = desk.gate.start(&server.url)?;
+        }
+        Ok(server)
     }
 }
 

@@ -13,7 +13,7 @@ use std::{
 pub struct Message {
     /// Its first line.
     pub line: String,
-    /// By lower-case name.
+    /// By lower-case name. Several `Set-Cookie` headers are joined as lines.
     pub headers: HashMap<String, String>,
     /// What follows them.
     pub body: Vec<u8>,
@@ -31,7 +31,11 @@ impl Message {
         let mut lines = stream.lines();
         let mut message = Self { line: lines.next().ok_or(io::ErrorKind::UnexpectedEof)??, ..Self::default() };
         while let Some((name, value)) = lines.next().transpose()?.as_deref().and_then(|line| line.split_once(':')) {
-            message.headers.insert(name.to_lowercase(), value.trim().into());
+            let (name, value) = (name.to_lowercase(), value.trim());
+            match message.headers.get_mut(&name) {
+                Some(cookies) if name == "set-cookie" => *cookies += &format!("\n{value}"),
+                _ => _ = message.headers.insert(name, value.into()),
+            }
         }
         Ok(message)
     }
@@ -54,10 +58,17 @@ impl Message {
 
 /// Sends a GET for `target` as it stands, with these header lines.
 pub fn get(server: SocketAddr, target: &str, headers: &[&str]) -> Message {
+    send(server, "GET", target, headers, None)
+}
+
+/// Sends a request for `target` as it stands, with these header lines and this body.
+pub fn send(server: SocketAddr, method: &str, target: &str, headers: &[&str], body: Option<&[u8]>) -> Message {
     let mut stream = TcpStream::connect(server).unwrap();
     let headers: String = headers.iter().map(|header| format!("{header}\r\n")).collect();
     let host = if headers.contains("Host:") { String::new() } else { format!("Host: {server}\r\n") };
-    stream.write_all(format!("GET {target} HTTP/1.1\r\n{host}Connection: close\r\n{headers}\r\n").as_bytes()).unwrap();
+    let length = body.map(|body| format!("Content-Length: {}\r\n", body.len())).unwrap_or_default();
+    let head = format!("{method} {target} HTTP/1.1\r\n{host}Connection: close\r\n{length}{headers}\r\n");
+    stream.write_all(&[head.as_bytes(), body.unwrap_or_default()].concat()).unwrap();
     Message::read(&mut BufReader::new(stream)).unwrap()
 }
 

@@ -35,6 +35,12 @@ pub struct Args {
     /// Add the desk, where staff sign in and file cases, and keep its accounts and catalogue in this folder
     #[arg(long, value_name = "STATE_FOLDER")]
     desk: Option<PathBuf>,
+    /// Let a proxy sign staff in to the desk: it sends the secret in this file as the header Tickreel-Proxy-Secret
+    #[arg(long, value_name = "FILE", requires = "desk")]
+    proxy_secret_file: Option<PathBuf>,
+    /// The header in which that proxy names the user
+    #[arg(long, value_name = "NAME", default_value = "Remote-User", requires = "proxy_secret_file")]
+    proxy_user_header: String,
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
@@ -57,10 +63,17 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let builder = url::token().into_iter().fold(builder, |builder, token| builder.token(token));
     let builder = args.public_url.iter().fold(builder, |builder, url| builder.public_url(url));
     let builder = args.desk.iter().fold(builder, |builder, state| builder.desk(state));
+    let secret =
+        args.proxy_secret_file.as_ref().map(|file| url::read_token("--proxy-secret-file", file)).transpose()?;
+    let builder = secret.into_iter().fold(builder, |builder, it| builder.sign_on_proxy(&args.proxy_user_header, it));
     let server = builder.start().map_err(Failure::usage)?;
     let delay =
         if args.delay.is_zero() { "no delay".into() } else { format!("a delay of {} s", args.delay.as_secs_f64()) };
     console::print_lines(&[format!("Serving {} with {delay} at http://{}/", args.dir.display(), server.address())])?;
+    if let Some(link) = server.first_sign_in_link() {
+        let how = format!("Sign in to the desk as {} with this link, which works once:", link.name());
+        console::print_lines(&[how, link.url(server.url())])?;
+    }
     while !signal.comes_within(Duration::from_secs(60)) {}
     drop(server);
     Ok(Exit::Success)

@@ -18,6 +18,7 @@ macro_rules! files {
 }
 
 const FILES: &[(&str, &str)] = files! {
+    "account.css",
     "icon.svg",
     "list.css",
     "player/axis.js",

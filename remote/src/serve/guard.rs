@@ -11,10 +11,14 @@ use axum::{
 use tokio::time::timeout;
 
 use super::{
-    feed::Viewer,
+    accounts::{
+        forgery,
+        pages::{Notice, SignInForm},
+        routes::{SIGN_IN, page_of},
+    },
     refusal::{self, Refusal, UNAVAILABLE},
     site::Site,
-    visitor::{Staff, Visitor, is_staff_path},
+    visitor::{CAN_ONLY_VIEW, Staff, Visitor, is_staff_path},
 };
 use crate::protocol;
 
@@ -23,45 +27,32 @@ use crate::protocol;
 const ANSWER_TIME: Duration = Duration::from_secs(15);
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
                       form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+const BAD_TOKEN: Refusal = Refusal(StatusCode::UNAUTHORIZED, "the token is wrong or missing");
+const NO_SESSION: Refusal = Refusal(StatusCode::UNAUTHORIZED, "sign in, or give the staff token");
+const NO_PROXY_USER: Refusal = Refusal(
+    StatusCode::UNAUTHORIZED,
+    "staff sign in through a proxy, and this request lacks the proxy's secret or the user's name",
+);
 
-/// Who is asking, or `None` for a wrong token. That is refused, or staff would take a delayed and redacted demo for the
-/// whole one.
-fn viewer(site: &Site, headers: &HeaderMap) -> Option<Viewer> {
-    let Some(offered) = headers.get(header::AUTHORIZATION) else { return Some(Viewer::Public) };
-    let (scheme, token) = offered.to_str().ok()?.split_once(' ')?;
-    match scheme.eq_ignore_ascii_case("bearer") {
-        true => site.token.as_ref()?.matches(token.trim().as_bytes()).then_some(Viewer::Staff),
-        // Other schemes, such as Basic, are meant for a proxy in front of this server.
-        false => Some(Viewer::Public),
-    }
-}
-
-pub(super) async fn guard(State(site): State<Arc<Site>>, mut request: Request, next: Next) -> Response {
-    let viewer = viewer(&site, request.headers());
-    let viewer = viewer.filter(|viewer| *viewer == Viewer::Staff || !is_staff_path(request.uri()));
-    let staff = (viewer == Some(Viewer::Staff)).then(|| Staff { name: "token".into(), is_moderator: false });
-    let visitor = Visitor::new(request.uri(), staff, site.desk.is_some());
+pub(super) async fn guard(State(site): State<Arc<Site>>, request: Request, next: Next) -> Response {
+    let mut visitor = Visitor::new(request.uri(), None, site.desk.is_some());
     let wants_page = refusal::wants_page(request.headers());
-    let mut response = match viewer {
-        None => {
-            ([(header::WWW_AUTHENTICATE, "Bearer")], Refusal(StatusCode::UNAUTHORIZED, "the token is wrong or missing"))
-                .into_response()
-        }
-        Some(viewer) => {
-            request.extensions_mut().insert(viewer);
-            request.extensions_mut().insert(visitor.clone());
-            site.library.note_request().await;
-            timeout(ANSWER_TIME, next.run(request)).await.unwrap_or_else(|_| UNAVAILABLE.into_response())
-        }
-    };
+    let is_on_staff_path = is_staff_path(request.uri());
+    let answered = timeout(ANSWER_TIME, answer(&site, request, next, &mut visitor)).await;
+    let mut response = answered.unwrap_or(Err(UNAVAILABLE)).into_response();
     if wants_page {
         response = refusal::as_page(response, &visitor);
     }
+
+    let is_unauthorized = response.status() == StatusCode::UNAUTHORIZED;
     let headers = response.headers_mut();
-    if viewer != Some(Viewer::Public) || !headers.contains_key(header::CACHE_CONTROL) {
+    if is_unauthorized {
+        headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+    }
+    if visitor.staff.is_some() || is_on_staff_path || !headers.contains_key(header::CACHE_CONTROL) {
         headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("private, no-store"));
     }
-    let access = if viewer == Some(Viewer::Staff) { protocol::STAFF } else { "public" };
+    let access = if visitor.staff.is_some() { protocol::STAFF } else { "public" };
     headers.insert(protocol::ACCESS, HeaderValue::from_static(access));
     headers.insert(header::REFERRER_POLICY, HeaderValue::from_static("no-referrer"));
     let vary = headers.get(header::VARY).map_or("Authorization", |_| "Authorization, Accept-Encoding");
@@ -69,4 +60,72 @@ pub(super) async fn guard(State(site): State<Arc<Site>>, mut request: Request, n
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     headers.insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY));
     response
+}
+
+/// Finds out who the visitor is, and passes the request on if they may make it.
+async fn answer(site: &Site, mut request: Request, next: Next, visitor: &mut Visitor) -> Result<Response, Refusal> {
+    if is_staff_path(request.uri()) {
+        visitor.staff = staff(site, request.headers()).await?;
+        // Whoever signs in has no session yet, and so no form token.
+        let is_signing_in =
+            request.uri().path() == SIGN_IN && site.desk.as_ref().is_some_and(|it| !it.gate.has_proxy());
+        if visitor.staff.is_none() && !is_signing_in {
+            return ask_to_sign_in(site, &request, visitor);
+        }
+        if !request.method().is_safe() {
+            forgery::check_site(request.headers())?;
+            if !is_signing_in {
+                let form_token = visitor.staff.as_ref().and_then(|staff| staff.credential.form_token());
+                request = form_token.ok_or(CAN_ONLY_VIEW)?.check(request).await?;
+            }
+        }
+    } else {
+        // Cookies and the proxy's headers do not count here, since caches share these answers between everyone.
+        visitor.staff = token_holder(site, request.headers())?;
+    }
+    request.extensions_mut().insert(visitor.viewer());
+    request.extensions_mut().insert(visitor.clone());
+    site.library.note_request().await;
+    Ok(next.run(request).await)
+}
+
+/// Who is asking under the staff path. The proxy comes first, since it may pass on a bearer token of its own.
+async fn staff(site: &Site, headers: &HeaderMap) -> Result<Option<Staff>, Refusal> {
+    let Some(desk) = &site.desk else { return token_holder(site, headers) };
+    if let Some(user) = desk.gate.proxy_user(headers).await? {
+        return Ok(Some(user));
+    }
+    match token_holder(site, headers)? {
+        Some(holder) => Ok(Some(holder)),
+        None => desk.gate.session_user(headers).await,
+    }
+}
+
+/// A wrong token is refused, or staff would take a delayed and redacted demo for the whole one.
+fn token_holder(site: &Site, headers: &HeaderMap) -> Result<Option<Staff>, Refusal> {
+    let Some(offered) = headers.get(header::AUTHORIZATION) else { return Ok(None) };
+    let (scheme, offered) = offered.to_str().ok().and_then(|offered| offered.split_once(' ')).ok_or(BAD_TOKEN)?;
+    // Other schemes, such as Basic, are meant for a proxy in front of this server.
+    if !scheme.eq_ignore_ascii_case("bearer") {
+        return Ok(None);
+    }
+    let is_right = site.token.as_ref().is_some_and(|token| token.matches(offered.trim().as_bytes()));
+    if is_right { Ok(Some(Staff::token_holder())) } else { Err(BAD_TOKEN) }
+}
+
+/// The 401 for a stranger under the staff path. A browser gets the sign-in form, which leads back to this page.
+fn ask_to_sign_in(site: &Site, request: &Request, visitor: &Visitor) -> Result<Response, Refusal> {
+    match &site.desk {
+        None => Err(BAD_TOKEN),
+        Some(desk) if desk.gate.has_proxy() => Err(NO_PROXY_USER),
+        Some(_) if !refusal::wants_page(request.headers()) => Err(NO_SESSION),
+        Some(_) => {
+            let form = if request.method().is_safe() {
+                SignInForm { next: page_of(request.uri()), ..SignInForm::default() }
+            } else {
+                SignInForm { notice: Some(Notice::NotSaved), ..SignInForm::default() }
+            };
+            Ok((StatusCode::UNAUTHORIZED, form.show(visitor)).into_response())
+        }
+    }
 }

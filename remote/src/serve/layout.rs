@@ -3,9 +3,8 @@
 use axum::response::{Html, IntoResponse, Response};
 use maud::{DOCTYPE, Markup, html};
 use tickreel_player::printable;
-use tickreel_review::html::text;
 
-use super::{assets, visitor::Visitor};
+use super::{accounts, assets, visitor::Visitor};
 
 /// A page before it is put into the frame.
 #[must_use]
@@ -88,14 +87,7 @@ fn top_bar(visitor: &Visitor, icon: &str) -> Markup {
                     a href=(visitor.staff_link("cases")) { "Cases" }
                 }
             }
-            .account {
-                @if let Some(staff) = &visitor.staff {
-                    span.badge.staff { @if staff.is_moderator { "Moderator" } @else { "Staff" } }
-                    (text(&staff.name))
-                } @else if visitor.has_desk {
-                    a href=(visitor.staff_link("")) { "Staff" }
-                }
-            }
+            .account { (accounts::pages::corner(visitor)) }
         }
     }
 }

@@ -6,11 +6,11 @@ use axum::{
     Extension, Router, extract::DefaultBodyLimit, http::StatusCode, middleware, response::Redirect, routing::get,
 };
 
-use super::{assets, demo, feed::Viewer, guard::guard, listing, page, refusal::Refusal, site::Site};
+use super::{accounts, assets, demo, feed::Viewer, guard::guard, listing, page, refusal::Refusal, site::Site};
 use crate::protocol;
 
 /// The largest request body. The largest form is a case's note, in which a character can take 12 bytes.
-const BODY_BYTES_MAX: usize = 64 << 10;
+pub(super) const BODY_BYTES_MAX: usize = 64 << 10;
 
 /// The `Cache-Control` of an answer that never changes.
 pub(super) const CACHE_FOREVER: &str = "public, max-age=31536000, immutable";
@@ -31,6 +31,7 @@ pub(super) fn router(site: Arc<Site>) -> Router {
     };
     routes_under("")
         .merge(routes_under(protocol::STAFF_PATH))
+        .merge(accounts::routes::router())
         .route(protocol::STAFF_PATH, get(async || Redirect::to("staff/")))
         .route("/assets/{version}/{*name}", get(assets::get))
         .fallback(async || Refusal(StatusCode::NOT_FOUND, "there is no such page or demo"))

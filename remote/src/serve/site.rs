@@ -1,11 +1,21 @@
 //! What all requests share.
 
-use std::{fs, net::SocketAddr, path::PathBuf, sync::Arc};
+use std::{
+    fs,
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use axum::http::HeaderMap;
 use tokio::sync::watch;
 
-use super::{library::Library, matches::Matches, summary::Summaries};
+use super::{
+    accounts::{Gate, Proxy},
+    library::Library,
+    matches::Matches,
+    summary::Summaries,
+};
 use crate::{Error, ErrorKind, Token};
 
 pub(super) struct Site {
@@ -25,19 +35,26 @@ pub(super) struct Site {
 pub(super) struct Desk {
     /// The folder in which the desk keeps what it stores.
     pub state: PathBuf,
+    pub gate: Gate,
 }
 
 impl Desk {
-    /// Opens the desk in its folder, and creates the folder if need be, for its owner alone.
-    pub fn open(state: PathBuf) -> Result<Self, Error> {
-        let mut folder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        folder.recursive(true).create(&state).map_err(|error| {
-            Error::caused_by(ErrorKind::Config, error).context(format_args!("cannot create {}", state.display()))
-        })?;
-        Ok(Self { state })
+    /// Opens the desk in its folder, and creates the folder if need be.
+    pub fn open(state: PathBuf, proxy: Option<Proxy>) -> Result<Self, Error> {
+        create_state_folder(&state)?;
+        let gate = Gate::open(&state, proxy)?;
+        Ok(Self { state, gate })
     }
+}
+
+/// Creates a desk's folder for its owner alone, unless it exists.
+pub(super) fn create_state_folder(state: &Path) -> Result<(), Error> {
+    let mut folder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+    folder.recursive(true).create(state).map_err(|error| {
+        Error::caused_by(ErrorKind::Config, error).context(format_args!("cannot create {}", state.display()))
+    })
 }
 
 impl Site {
@@ -50,6 +67,19 @@ impl Site {
             format!("{scheme}://{}", host.map_or(self.address.to_string(), String::from))
         })
     }
+
+    /// Whether the sender of this request reaches the site over HTTPS, by the public URL or by the proxy's word.
+    pub fn is_https(&self, request: &HeaderMap) -> bool {
+        self.base_url(request).starts_with("https:") || request.get("x-forwarded-proto").is_some_and(|it| it == "https")
+    }
+}
+
+/// The URL for a browser on this machine, of a server that listens on `address`.
+pub(super) fn local_url(mut address: SocketAddr) -> String {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+    }
+    format!("http://{address}")
 }
 
 /// Whether a URL has no character that any shell would act on inside double quotes.

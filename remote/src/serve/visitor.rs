@@ -1,9 +1,19 @@
 //! Who is asking, and from which page. The guard puts a [`Visitor`] into every request that it lets through.
 
-use axum::http::Uri;
+use axum::{
+    extract::FromRequestParts,
+    http::{StatusCode, Uri, request::Parts},
+};
+use maud::Markup;
 
-use super::feed::Viewer;
+use super::{
+    accounts::{Credential, TOKEN_NAME},
+    feed::Viewer,
+    refusal::Refusal,
+};
 use crate::protocol;
+
+pub(super) const CAN_ONLY_VIEW: Refusal = Refusal(StatusCode::FORBIDDEN, "only a moderator can do that");
 
 #[derive(Clone)]
 pub(super) struct Visitor {
@@ -23,6 +33,28 @@ pub(super) struct Staff {
     pub name: String,
     /// Whether they may open and change cases. Everyone else can only view.
     pub is_moderator: bool,
+    pub credential: Credential,
+}
+
+impl Staff {
+    pub fn token_holder() -> Self {
+        Self { name: TOKEN_NAME.into(), is_moderator: false, credential: Credential::Token }
+    }
+}
+
+/// As a handler's argument, this refuses everyone but moderators with 403.
+pub(super) struct Moderator {
+    /// The name that their actions are entered under.
+    pub name: String,
+}
+
+impl<S: Sync> FromRequestParts<S> for Moderator {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self, Refusal> {
+        let staff = request.extensions.get::<Visitor>().and_then(|visitor| visitor.staff.as_ref());
+        staff.filter(|staff| staff.is_moderator).map(|staff| Self { name: staff.name.clone() }).ok_or(CAN_ONLY_VIEW)
+    }
 }
 
 impl Visitor {
@@ -34,6 +66,12 @@ impl Visitor {
 
     pub fn viewer(&self) -> Viewer {
         if self.staff.is_some() { Viewer::Staff } else { Viewer::Public }
+    }
+
+    /// The hidden input that every form must have which is posted under the staff path. The guard checks it.
+    pub fn form_token(&self) -> Markup {
+        let token = self.staff.as_ref().and_then(|staff| staff.credential.form_token());
+        token.map(|token| token.input()).unwrap_or_default()
     }
 
     /// A link to `path`, such as `watch/a.reel`, that stays in the part of the site that the visitor is in.

@@ -9,5 +9,7 @@ mod nginx;
 mod push;
 mod seals;
 mod serve;
+mod sign_in;
 mod staff;
+mod staff_desk;
 mod support;

@@ -3,8 +3,10 @@
 //! A case is stored only as lines in the [journal](crate::journal), and is rebuilt from them whenever it is read. Whether
 //! its demos are held is read from the holds themselves, so the two cannot disagree.
 
+mod copy;
 mod exhibit;
 mod export;
+mod link;
 mod list;
 mod open;
 mod reading;
@@ -27,6 +29,7 @@ pub(crate) use self::exhibit::rfc3339;
 pub use self::{
     exhibit::Exhibit,
     export::CaseExport,
+    link::CaseLink,
     list::Cases,
     open::{CaseOpening, OpenedCase},
     request::{CaseRequest, When},
@@ -43,6 +46,8 @@ const FOLDER: &str = "cases";
 pub(crate) const NAME_BYTES_MAX: usize = 1024;
 /// The limit on a reason or a note.
 pub(crate) const TEXT_BYTES_MAX: usize = 16 << 10;
+/// How many of the warnings about opening a case the journal keeps.
+const WARNINGS_MAX: usize = 16;
 
 /// A report or a ban, as it stood when it was read from a [`Folder`].
 ///
@@ -59,6 +64,7 @@ pub struct Case {
     exhibits: Vec<Exhibit>,
     history: Vec<CaseEntry>,
     held: Vec<PathBuf>,
+    warnings: Vec<String>,
 }
 
 impl Case {
@@ -108,6 +114,25 @@ impl Case {
         &self.history
     }
 
+    /// What the moderator was warned of when the case was opened, such as that it has less than was asked for.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The links that the desk has made, each with the entry that made it, oldest first.
+    #[doc(hidden)]
+    pub fn links(&self) -> impl Iterator<Item = (&CaseEntry, &CaseLink)> {
+        let made = self.history.iter().filter(|entry| entry.action == CaseAction::Linked);
+        made.filter_map(|entry| Some((entry, entry.link()?)))
+    }
+
+    /// Whether one of the case's links has been revoked.
+    #[doc(hidden)]
+    pub fn is_revoked(&self, link: &CaseLink) -> bool {
+        let revoked = self.history.iter().filter(|entry| entry.action == CaseAction::Revoked);
+        revoked.filter_map(CaseEntry::link).any(|other| other.hash() == link.hash())
+    }
+
     /// The demos that the case's hold protects now, by their paths inside the folder.
     pub fn held(&self) -> &[PathBuf] {
         &self.held
@@ -125,6 +150,7 @@ pub struct CaseEntry {
     action: CaseAction,
     time: SystemTime,
     attribution: Attribution,
+    link: Option<Box<CaseLink>>,
 }
 
 impl CaseEntry {
@@ -147,6 +173,12 @@ impl CaseEntry {
     pub fn text(&self) -> &str {
         &self.attribution.reason
     }
+
+    /// The link that was made or revoked.
+    #[doc(hidden)]
+    pub fn link(&self) -> Option<&CaseLink> {
+        self.link.as_deref()
+    }
 }
 
 /// What a [`CaseEntry`] records.
@@ -165,6 +197,10 @@ pub enum CaseAction {
     Released,
     /// It was closed, which released its hold.
     Closed,
+    /// The desk made a link by which the accused can download a copy.
+    Linked,
+    /// Such a link was revoked.
+    Revoked,
 }
 
 impl CaseAction {
@@ -177,6 +213,8 @@ impl CaseAction {
             Self::Exported => "exported",
             Self::Released => "released",
             Self::Closed => "closed",
+            Self::Linked => "linked",
+            Self::Revoked => "revoked",
         }
     }
 }
@@ -193,6 +231,19 @@ pub(crate) struct NewCase {
 }
 
 impl Folder {
+    /// The folder that a host has made this demo in, if this process can write all that a case needs there. A folder that
+    /// only looks like a host's, as what `push` writes does, is none: a hold in it would protect nothing.
+    #[doc(hidden)]
+    pub fn for_case_on(demo: &Path) -> Option<Self> {
+        let folder = Self::around(demo).filter(|folder| folder.find(demo).is_ok())?;
+        let can_add_to = |path: PathBuf| !path.exists() || tempfile::tempfile_in(path).is_ok();
+        let can_append_to = |path: PathBuf| fs::File::options().append(true).open(path).is_ok();
+        let is_writable = can_append_to(folder.lock_path())
+            && (!folder.journal_path().exists() || can_append_to(folder.journal_path()))
+            && [folder.path().into(), folder.holds_path(), folder.path().join(FOLDER)].into_iter().all(can_add_to);
+        is_writable.then_some(folder)
+    }
+
     /// Adds a note to a case, open or closed. The text must not be blank, or longer than 16 KiB.
     pub fn add_case_note(&self, name: &str, by: &str, text: &str) -> Result<Case, Error> {
         check_length("a note", text, TEXT_BYTES_MAX)?;
@@ -232,15 +283,16 @@ impl Folder {
     /// does not read the journal, so a wave of bans costs the same in a folder of any age.
     pub(crate) fn enter_case(&self, case: &mut NewCase) -> Result<(), Error> {
         let _lock = self.lock()?;
-        self.enter_case_locked(case)
+        self.enter_case_locked(case, &[])
     }
 
-    fn enter_case_locked(&self, case: &mut NewCase) -> Result<(), Error> {
+    fn enter_case_locked(&self, case: &mut NewCase, warnings: &[String]) -> Result<(), Error> {
         for exhibit in case.exhibits.iter_mut().filter(|exhibit| exhibit.evidence_file.is_none()) {
             exhibit.evidence_file = exhibit.evidence.as_ref().map(|it| self.write_evidence(it)).transpose()?;
         }
         let kind = fit(&case.kind, NAME_BYTES_MAX);
-        let opened = Opened { kind, private: case.is_private, exhibits: case.exhibits.clone() };
+        let warnings = warnings.iter().take(WARNINGS_MAX).map(|warning| fit(warning, NAME_BYTES_MAX)).collect();
+        let opened = Opened { kind, private: case.is_private, exhibits: case.exhibits.clone(), warnings };
         self.append_to_journal(&Line::new(&case.name, &case.attribution, Event::Opened(opened)))
     }
 

@@ -82,6 +82,14 @@ impl Folder {
         self.root.join(subfolder.name())
     }
 
+    pub(crate) fn lock_path(&self) -> PathBuf {
+        self.root.join(LOCK)
+    }
+
+    pub(crate) fn holds_path(&self) -> PathBuf {
+        self.root.join(HOLDS)
+    }
+
     pub(crate) fn config(&self) -> &Config {
         &self.config
     }
@@ -114,7 +122,7 @@ impl Folder {
             let path = self.root.join(name);
             fs::create_dir_all(&path).map_err(Error::io("create it", &path))?;
         }
-        let lock = self.root.join(LOCK);
+        let lock = self.lock_path();
         open_lock(&lock).map(drop).map_err(Error::io("create it", &lock))
     }
 
@@ -136,7 +144,7 @@ impl Folder {
     /// Locks the folder: until the result is dropped, no other process adds a hold, deletes a demo or appends to a
     /// ledger.
     pub(crate) fn lock(&self) -> Result<File, Error> {
-        let (path, start) = (self.root.join(LOCK), Instant::now());
+        let (path, start) = (self.lock_path(), Instant::now());
         let lock = || {
             let file = open_lock(&path)?;
             loop {

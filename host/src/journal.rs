@@ -15,7 +15,6 @@ use tickreel_files::{sync_file, sync_folder};
 pub(crate) use self::line::{Event, Line, Opened};
 use crate::{Error, ErrorKind, Folder};
 
-const FILE: &str = "journal.jsonl";
 /// Limits what a damaged journal can make a reader hold. A line of this size has room for about 4,000 demos' names.
 const LINE_BYTES_MAX: usize = 1 << 20;
 /// A line about a hold names at most this many demos, and further lines name the rest.
@@ -46,8 +45,12 @@ impl Attribution {
 }
 
 impl Folder {
+    /// The journal's file name. A folder without that file has no cases.
+    #[doc(hidden)]
+    pub const JOURNAL: &str = "journal.jsonl";
+
     pub(crate) fn journal_path(&self) -> PathBuf {
-        self.path().join(FILE)
+        self.path().join(Self::JOURNAL)
     }
 
     /// Appends a line and syncs it. If that fails, the journal stays as it was. The caller must have the folder's lock.

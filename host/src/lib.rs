@@ -48,6 +48,8 @@ mod saved;
 mod units;
 
 pub use activity::Activity;
+#[doc(hidden)]
+pub use case::CaseLink;
 pub use case::{
     Candidate, Case, CaseAction, CaseEntry, CaseExport, CaseOpening, CaseRequest, Cases, Exhibit, OpenedCase, When,
 };

@@ -24,6 +24,8 @@ pub struct Exhibit {
     #[serde(default)]
     demos: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    origin: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) evidence_file: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) evidence: Option<Evidence>,
@@ -38,6 +40,7 @@ impl Exhibit {
             time,
             moment,
             demos: Vec::new(),
+            origin: None,
             evidence_file: None,
             evidence: None,
         }
@@ -47,6 +50,17 @@ impl Exhibit {
     pub(crate) fn with_evidence(self, evidence: Evidence, demos: &[impl AsRef<Path>], file: Option<&Path>) -> Self {
         let demos = demos.iter().filter_map(|demo| inside_folder(demo.as_ref())).collect();
         Self { demos, evidence: Some(evidence), evidence_file: file.and_then(inside_folder), ..self }
+    }
+
+    /// Makes copies stand for the demos, which were cut from the match `origin`.
+    pub(super) fn copied(self, origin: &Path, copies: &[impl AsRef<Path>]) -> Self {
+        let demos = copies.iter().filter_map(|copy| inside_folder(copy.as_ref())).collect();
+        Self { demos, origin: Some(origin.to_string_lossy().into()), ..self }
+    }
+
+    /// If the demos are the desk's own copy of a stretch, the match that it was cut from, by its path in the served folder.
+    pub fn origin(&self) -> Option<&str> {
+        self.origin.as_deref()
     }
 
     /// Whom the exhibit concerns; empty if it names nobody.

@@ -6,9 +6,10 @@ use std::{
     io::{self, BufWriter, Seek, Write},
     ops::RangeInclusive,
     path::Path,
+    time::SystemTime,
 };
 
-use tickreel_player::{Checks, Demo, Edit, Edited, Evidence, PartSource, case_evidence, verify_match};
+use tickreel_player::{Checks, Demo, Edit, Edited, Evidence, PartSource, Report, case_evidence, verify_match};
 use tickreel_review::{
     Trust,
     export::{EVIDENCE_NAME, ExportWriter},
@@ -36,6 +37,10 @@ pub struct CaseExport {
     files: Vec<String>,
     ticks: RangeInclusive<u64>,
     warnings: Vec<String>,
+    pub(super) exhibit: Exhibit,
+    /// The last tick of which the zip has anything, if only a hash, and what the server's clock said then.
+    pub(super) last_tick: u64,
+    pub(super) last_time: SystemTime,
 }
 
 impl CaseExport {
@@ -91,10 +96,7 @@ impl Folder {
         };
         let demo = self.open_exhibit(exhibit)?;
         let copies = copy(&demo, &ticks, self.is_named_after_private_case(case, exhibit)?)?;
-        let report = verify_match(&copies.parts, &Checks::new().evidence(filed.clone())).map_err(unreadable)?;
-        if let Some(failure) = report.checks().iter().find_map(|check| check.failure()) {
-            return Err(Error::new(ErrorKind::Io, format!("its demo does not match its evidence: {failure}")));
-        }
+        let report = verify_copy(&copies.parts, filed)?;
         let evidence = match filed.path() {
             None => filed.clone(),
             // A ban's evidence has the clip's path on the server under its signature. Evidence for the same chunks that is
@@ -124,7 +126,10 @@ impl Folder {
         if demo.header().signer().is_none() {
             warnings.push("the demo is not signed, so only evidence that was filed elsewhere can vouch for it".into());
         }
-        Ok(CaseExport { files, ticks: copies.edited.ticks().unwrap_or(ticks), warnings })
+        let ticks = copies.edited.ticks().unwrap_or(ticks);
+        let last_tick = report.withheld().iter().map(|part| *part.ticks().end()).fold(*ticks.end(), u64::max);
+        let last_time = demo.wall_time_of(last_tick).unwrap_or_else(SystemTime::now);
+        Ok(CaseExport { files, ticks, warnings, exhibit: exhibit.clone(), last_tick, last_time })
     }
 
     /// The files stay open, so pruning cannot take those of a closed case away during the export.
@@ -155,7 +160,16 @@ impl Folder {
     }
 }
 
-fn unreadable(error: tickreel_player::Error) -> Error {
+/// Verifies a copy, and fails unless it matches the evidence.
+pub(super) fn verify_copy(parts: &[PartSource], evidence: &Evidence) -> Result<Report, Error> {
+    let report = verify_match(parts, &Checks::new().evidence(evidence.clone())).map_err(unreadable)?;
+    if let Some(failure) = report.checks().iter().find_map(|check| check.failure()) {
+        return Err(Error::new(ErrorKind::Io, format!("its demo does not match its evidence: {failure}")));
+    }
+    Ok(report)
+}
+
+pub(super) fn unreadable(error: tickreel_player::Error) -> Error {
     Error::new(ErrorKind::Io, &error).with_source(error)
 }
 

@@ -85,10 +85,12 @@ impl Case {
             exhibits: Vec::new(),
             history: Vec::new(),
             held: Vec::new(),
+            warnings: Vec::new(),
         }
     }
 
     fn apply(&mut self, line: Line) {
+        let mut link = None;
         let action = match line.event {
             Event::Opened(opened) if !opened.exhibits.is_empty() => {
                 self.add(opened);
@@ -99,13 +101,21 @@ impl Case {
             Event::Exported => CaseAction::Exported,
             Event::Released { .. } => CaseAction::Released,
             Event::Closed => CaseAction::Closed,
+            Event::Linked(made) => {
+                link = Some(made);
+                CaseAction::Linked
+            }
+            Event::Revoked { link: hash } => {
+                link = self.links().find(|(_, made)| made.hash() == hash).map(|(_, made)| Box::new(made.clone()));
+                CaseAction::Revoked
+            }
             Event::Opened(_) | Event::Unknown => return,
         };
         if matches!(action, CaseAction::Released | CaseAction::Closed) {
             self.is_open = false;
         }
         let attribution = Attribution { by: line.by, reason: line.reason };
-        self.history.push(CaseEntry { action, time: line.time, attribution });
+        self.history.push(CaseEntry { action, time: line.time, attribution, link });
     }
 
     fn add(&mut self, opened: Opened) {
@@ -114,10 +124,12 @@ impl Case {
         if !self.is_open {
             // The earlier exhibits lost their hold when the case was closed.
             self.exhibits.clear();
+            self.warnings.clear();
             self.kind = opened.kind;
             self.opening = self.history.len();
             self.is_open = true;
         }
         self.exhibits.extend(opened.exhibits);
+        self.warnings.extend(opened.warnings);
     }
 }

@@ -94,6 +94,17 @@ impl Folder {
             }
         };
         let stretch = make_stretch(&mut reading, &all, hit, request, &subject.unwrap_or_default(), &mut warnings)?;
+        warnings.append(&mut reading.unreadable);
+        self.enter_report(request, stretch, warnings).map(|opened| CaseOpening::Opened(Box::new(opened)))
+    }
+
+    /// Holds the stretch's demos, and enters the case in the journal.
+    pub(super) fn enter_report(
+        &self,
+        request: &CaseRequest,
+        stretch: Stretch,
+        warnings: Vec<String>,
+    ) -> Result<OpenedCase, Error> {
         let files = stretch.files();
         let mut case = NewCase {
             name: request.name.clone(),
@@ -107,14 +118,13 @@ impl Folder {
         self.check_name_is_free(&request.name)?;
         self.hold_all_or_none(&request.name, &files)?;
         let unentered = format!("the demos are held as \"{}\", but the case is not open", request.name);
-        self.enter_case_locked(&mut case).map_err(|error| error.prefixed(&unentered))?;
+        self.enter_case_locked(&mut case, &warnings).map_err(|error| error.prefixed(&unentered))?;
         drop(lock);
-        warnings.append(&mut reading.unreadable);
-        Ok(CaseOpening::Opened(Box::new(OpenedCase { case: self.case(&request.name)?, warnings })))
+        Ok(OpenedCase { case: self.case(&request.name)?, warnings })
     }
 
     /// An open case keeps its name, unless it is a ban that still lacks evidence.
-    fn check_name_is_free(&self, name: &str) -> Result<(), Error> {
+    pub(super) fn check_name_is_free(&self, name: &str) -> Result<(), Error> {
         match self.cases_named(name)?.all() {
             [case] if case.is_open() && case.exhibit().evidence().is_some() => {
                 let message = format!("the case \"{}\" is open already; choose another name, or close it", case.name());
@@ -254,7 +264,7 @@ fn make_stretch(
         let is_margin = (given_from.is_none() && missing.start() == ticks.start())
             || (given_to.is_none() && missing.end() == ticks.end());
         if !is_margin {
-            warnings.push(format!("the case lacks {}, which no match file has", words::ticks(missing.clone())));
+            warnings.push(super::stretch::lack(missing.clone()));
         }
     }
     let last_file = stretch.exhibits.iter().max_by_key(|it| it.ticks().map(|ticks| *ticks.end()));

@@ -5,7 +5,7 @@ use std::{collections::VecDeque, ops::RangeInclusive, time::SystemTime};
 use rangemap::RangeInclusiveSet;
 use tickreel_format::RecordingId;
 use tickreel_player::{ChannelFilter, Demo, case_evidence};
-use tickreel_review::MapHistory;
+use tickreel_review::{MapHistory, words};
 
 use super::{
     Exhibit,
@@ -151,11 +151,16 @@ pub(super) struct Found {
     pub siblings: Vec<Piece>,
 }
 
+/// The warning about ticks that were asked for, and that a case does not have.
+pub(super) fn lack(ticks: RangeInclusive<u64>) -> String {
+    format!("the case lacks {}, which no match file has", words::ticks(ticks))
+}
+
 pub(super) fn overlap(a: &RangeInclusive<u64>, b: &RangeInclusive<u64>) -> Option<RangeInclusive<u64>> {
     Some(*a.start().max(b.start())..=*a.end().min(b.end())).filter(|shared| !shared.is_empty())
 }
 
-fn exhibit(piece: &Piece, ticks: &RangeInclusive<u64>, moment: u64, subject: &str) -> Result<Exhibit, Error> {
+pub(super) fn exhibit(piece: &Piece, ticks: &RangeInclusive<u64>, moment: u64, subject: &str) -> Result<Exhibit, Error> {
     let demo = &piece.demo;
     let nearest = moment.clamp(*piece.ticks.start(), *piece.ticks.end());
     let ticks = overlap(&piece.ticks, ticks).unwrap_or(nearest..=nearest);

@@ -8,7 +8,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Folder, HOLDS, entries, remove, sync_folder};
+use super::{Folder, entries, remove, sync_folder};
 use crate::{
     Attribution, Error, ErrorKind,
     journal::Event,
@@ -202,7 +202,7 @@ impl Folder {
     pub(crate) fn hold_briefly<'a>(&self, name: &str, files: &'a [String]) -> Result<Vec<&'a String>, Error> {
         let _lock = self.lock()?;
         let present: Vec<_> = files.iter().filter(|file| self.subfolder_of(file).is_some()).collect();
-        let folder = self.root.join(HOLDS);
+        let folder = self.holds_path();
         fs::create_dir_all(&folder)
             .and_then(|()| present.iter().try_for_each(|file| self.create_hold_file(name, file).map(drop)))
             .map_err(Error::io("add a hold to it", &folder))?;
@@ -253,7 +253,7 @@ impl Folder {
         let holds = self.holds_named(name)?;
         holds.iter().try_for_each(|(demo, stored)| remove(&self.hold_file(stored, demo)))?;
         if !holds.is_empty() {
-            let folder = self.root.join(HOLDS);
+            let folder = self.holds_path();
             sync_folder(&folder).map_err(Error::io("sync it", &folder))?;
         }
         let mut demos: Vec<String> = holds.into_iter().map(|(demo, _)| demo).collect();
@@ -273,12 +273,12 @@ impl Folder {
 
     /// The file that stands for a hold on a demo, given the hold's stored name.
     fn hold_file(&self, stored: &str, demo: &str) -> PathBuf {
-        self.root.join(HOLDS).join(format!("{demo}@{stored}"))
+        self.holds_path().join(format!("{demo}@{stored}"))
     }
 
     /// Creates the file of a hold on a demo that does not exist yet, which needs no lock.
     pub(super) fn put_hold(&self, name: &str, demo: &str) -> io::Result<PathBuf> {
-        let folder = self.root.join(HOLDS);
+        let folder = self.holds_path();
         fs::create_dir_all(&folder)?;
         let path = self.create_hold_file(name, demo)?;
         sync_folder(&folder).map(|()| path)
@@ -287,7 +287,7 @@ impl Folder {
     /// Creates a hold's files. The caller must have the folder's lock. They are synced together, since a sync for each
     /// of thousands would keep the lock for longer than servers wait for it.
     fn put_holds<'a>(&self, name: &str, demos: impl Iterator<Item = &'a String>) -> Result<(), Error> {
-        let folder = self.root.join(HOLDS);
+        let folder = self.holds_path();
         let put = || {
             fs::create_dir_all(&folder)?;
             for demo in demos {
@@ -323,7 +323,7 @@ impl Folder {
     /// Every hold as its demo's file name and its own stored name, sorted.
     pub(crate) fn all_holds(&self) -> Result<Vec<(String, String)>, Error> {
         let pair = |(name, _): &(String, _)| name.split_once('@').map(|(demo, hold)| (demo.into(), hold.into()));
-        let mut all: Vec<_> = entries(&self.root.join(HOLDS))?.iter().filter_map(pair).collect();
+        let mut all: Vec<_> = entries(&self.holds_path())?.iter().filter_map(pair).collect();
         all.sort_unstable();
         Ok(all)
     }

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::Attribution;
-use crate::case::{Exhibit, NAME_BYTES_MAX, TEXT_BYTES_MAX, fit, rfc3339};
+use crate::case::{CaseLink, Exhibit, NAME_BYTES_MAX, TEXT_BYTES_MAX, fit, rfc3339};
 
 const VERSION: u64 = 1;
 
@@ -38,6 +38,10 @@ pub(crate) enum Event {
     Noted,
     Exported,
     Closed,
+    Linked(Box<CaseLink>),
+    Revoked {
+        link: String,
+    },
     /// An event that a later release has added.
     #[serde(other)]
     Unknown,
@@ -49,6 +53,8 @@ pub(crate) struct Opened {
     pub kind: String,
     pub private: bool,
     pub exhibits: Vec<Exhibit>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 impl Line {
@@ -84,8 +90,10 @@ impl Line {
             return Err(format!("it is of version {version}, and this tickreel reads version {VERSION}"));
         }
         let line: Self = serde_json::from_slice(bytes).map_err(|error| error.to_string())?;
-        if let Event::Opened(opened) = &line.event {
-            opened.exhibits.iter().try_for_each(Exhibit::check_paths)?;
+        match &line.event {
+            Event::Opened(opened) => opened.exhibits.iter().try_for_each(Exhibit::check_paths)?,
+            Event::Linked(link) => link.check()?,
+            _ => {}
         }
         Ok(Some(line))
     }

@@ -72,7 +72,11 @@ fn exhibit(folder: &Folder, exhibit: &Exhibit) -> Value {
 }
 
 fn entry(entry: &CaseEntry) -> Value {
-    json!({"action": entry.action().name(), "time": time(entry.time()), "by": text(entry.by()), "text": text(entry.text())})
+    let mut value = json!({"action": entry.action().name(), "time": time(entry.time()), "by": text(entry.by()), "text": text(entry.text())});
+    if let Some(link) = entry.link() {
+        value["link"] = json!({"label": link.label(), "expires": time(link.expires())});
+    }
+    value
 }
 
 /// An absolute path, as in the host's own answer to a ban.

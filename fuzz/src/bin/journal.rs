@@ -16,7 +16,13 @@ fuzz_target!(|file: &[u8]| {
     let cases = folder.cases().unwrap();
     for case in cases.all() {
         let _ = (case.opening(), case.exhibit());
-        let paths = case.exhibits().iter().flat_map(|exhibit| exhibit.demos().chain(exhibit.evidence_file()));
+        for (_, link) in case.links() {
+            // The desk names a file after the hash.
+            assert!(link.hash().starts_with(link.label()) && link.hash().bytes().all(|byte| byte.is_ascii_hexdigit()));
+            let _ = case.is_revoked(link);
+        }
+        let exhibits = case.exhibits().iter().chain(case.links().map(|(_, link)| link.exhibit()));
+        let paths = exhibits.flat_map(|exhibit| exhibit.demos().chain(exhibit.evidence_file()));
         assert!(paths.into_iter().all(|path| path.is_relative() && path.components().count() == 2));
     }
     if let Some(case) = cases.all().first() {

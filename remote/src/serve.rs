@@ -2,6 +2,7 @@
 
 mod accounts;
 mod assets;
+mod cases;
 mod connections;
 mod data;
 mod demo;
@@ -197,7 +198,7 @@ impl ServerBuilder {
             return Err(Error::config("a sign-on proxy needs a desk"));
         }
         let proxy = proxy.map(|(header, secret)| Proxy::new(&header, secret, token.as_ref())).transpose()?;
-        let desk = desk.map(|state| Desk::open(state, proxy)).transpose()?;
+        let desk = desk.map(|state| Desk::open(state, proxy, origin.folder())).transpose()?;
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .thread_name("tickreel-serve")
             .max_blocking_threads(READERS_MAX)
@@ -218,7 +219,8 @@ impl ServerBuilder {
             }
         };
         let (stop, stopping) = tokio::sync::watch::channel(false);
-        let library = Arc::new(Library::new(origin, delay, desk.is_some()));
+        let library = Library::new(origin, delay, desk.is_some());
+        let library = Arc::new(library.with_copies(desk.as_ref().map(|desk| desk.cases.copies())));
         runtime.spawn(library.clone().discover());
         let site = Arc::new(Site {
             matches: Matches::new(library.clone()),

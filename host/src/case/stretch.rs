@@ -160,7 +160,12 @@ pub(super) fn overlap(a: &RangeInclusive<u64>, b: &RangeInclusive<u64>) -> Optio
     Some(*a.start().max(b.start())..=*a.end().min(b.end())).filter(|shared| !shared.is_empty())
 }
 
-pub(super) fn exhibit(piece: &Piece, ticks: &RangeInclusive<u64>, moment: u64, subject: &str) -> Result<Exhibit, Error> {
+pub(super) fn exhibit(
+    piece: &Piece,
+    ticks: &RangeInclusive<u64>,
+    moment: u64,
+    subject: &str,
+) -> Result<Exhibit, Error> {
     let demo = &piece.demo;
     let nearest = moment.clamp(*piece.ticks.start(), *piece.ticks.end());
     let ticks = overlap(&piece.ticks, ticks).unwrap_or(nearest..=nearest);

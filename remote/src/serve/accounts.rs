@@ -31,4 +31,5 @@ pub(super) use self::{
     file::TOKEN_NAME,
     gate::{Credential, Gate},
     proxy::Proxy,
+    secret::Secret,
 };

@@ -10,6 +10,7 @@ mod origin;
 use std::{
     collections::BTreeMap,
     io,
+    path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -19,12 +20,17 @@ pub(super) use self::{
     open::{OpenFile, Version},
     origin::Origin,
 };
-use super::feed::{Stamp, Viewer};
+use super::feed::{Original, Stamp, Viewer};
+
+/// The start of the name of a demo that the desk has copied for a case. No served file has it, since none is hidden.
+pub(super) const COPY_PREFIX: &str = ".desk/evidence/";
 
 pub(super) type Names = Arc<BTreeMap<String, Stamp>>;
 
 pub(super) struct Library {
     origin: Origin,
+    /// The desk's copies, which are in no listing.
+    copies: Option<Origin>,
     pub delay: Duration,
     /// Whether the public gets only what is in a host's `matches` folder.
     hides_all_but_matches: bool,
@@ -34,7 +40,27 @@ pub(super) struct Library {
 impl Library {
     /// `origin` may be a folder's canonical path.
     pub fn new(origin: impl Into<Origin>, delay: Duration, hides_all_but_matches: bool) -> Self {
-        Self { origin: origin.into(), delay, hides_all_but_matches, feeds: Feeds::default() }
+        Self { origin: origin.into(), copies: None, delay, hides_all_but_matches, feeds: Feeds::default() }
+    }
+
+    /// Also serves the demos in this folder, under [`COPY_PREFIX`]. As evidence, they are never public.
+    pub fn with_copies(self, canonical: Option<PathBuf>) -> Self {
+        Self { copies: canonical.map(Origin::from), ..self }
+    }
+
+    /// Where the file with this name is, and its name there.
+    fn locate<'a>(&self, name: &'a str) -> (&Origin, &'a str) {
+        self.copies.as_ref().zip(name.strip_prefix(COPY_PREFIX)).unwrap_or((&self.origin, name))
+    }
+
+    fn stamp(&self, name: &str) -> io::Result<Stamp> {
+        let (origin, name) = self.locate(name);
+        origin.stamp(name)
+    }
+
+    fn original(&self, name: &str) -> io::Result<Arc<dyn Original>> {
+        let (origin, name) = self.locate(name);
+        origin.original(name)
     }
 
     /// Whether the public may know of the file with this name, once the delay has passed.

@@ -32,6 +32,7 @@ pub(super) fn router(site: Arc<Site>) -> Router {
     routes_under("")
         .merge(routes_under(protocol::STAFF_PATH))
         .merge(accounts::routes::router())
+        .merge(super::cases::routes())
         .route(protocol::STAFF_PATH, get(async || Redirect::to("staff/")))
         .route("/assets/{version}/{*name}", get(assets::get))
         .fallback(async || Refusal(StatusCode::NOT_FOUND, "there is no such page or demo"))

@@ -12,6 +12,7 @@ use tokio::sync::watch;
 
 use super::{
     accounts::{Gate, Proxy},
+    cases::Cases,
     library::Library,
     matches::Matches,
     summary::Summaries,
@@ -36,14 +37,16 @@ pub(super) struct Desk {
     /// The folder in which the desk keeps what it stores.
     pub state: PathBuf,
     pub gate: Gate,
+    pub cases: Arc<Cases>,
 }
 
 impl Desk {
-    /// Opens the desk in its folder, and creates the folder if need be.
-    pub fn open(state: PathBuf, proxy: Option<Proxy>) -> Result<Self, Error> {
+    /// Opens the desk in its folder, and creates the folder if need be. `served` is `None` for a bucket.
+    pub fn open(state: PathBuf, proxy: Option<Proxy>, served: Option<&Path>) -> Result<Self, Error> {
         create_state_folder(&state)?;
         let gate = Gate::open(&state, proxy)?;
-        Ok(Self { state, gate })
+        let cases = Arc::new(Cases::new(&state, served.map(Into::into)));
+        Ok(Self { state, gate, cases })
     }
 }
 

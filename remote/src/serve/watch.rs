@@ -69,10 +69,12 @@ pub(super) async fn get(
         {
             noscript { p.notice.warn { "The player needs JavaScript. You can still download the demo below." } }
         }
+        @if is_moderator { (super::cases::form(&visitor, &name, &subject.open)) }
         (subject.files(&visitor, &site.base_url(&headers)))
     };
     let page = Page::new(subject.title(), body).with_description(subject.description()).wide();
     let page = page.with_asset("watch.css").with_asset("player/player.css").with_asset("watch.js");
+    let page = if is_moderator { page.with_asset("case.css").with_asset("case.js") } else { page };
     Ok(([(header::CACHE_CONTROL, CACHE_ONE_SECOND)], page.show(&visitor)))
 }
 

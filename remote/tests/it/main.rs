@@ -1,6 +1,7 @@
 //! The server, the client and the pusher, on loopback and in folders.
 
 mod caches;
+mod cases;
 mod client;
 mod delay;
 mod errors;

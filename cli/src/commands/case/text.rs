@@ -70,7 +70,8 @@ fn shown_with_state(folder: &Folder, inside: &Path, shown: &Path) -> String {
 /// The text is indented on lines of its own, so that a note cannot pass for another entry.
 fn entry(entry: &CaseEntry, zone: &Zone) -> Vec<String> {
     let by = given(entry.by()).map(|by| format!(" by {by}")).unwrap_or_default();
-    let link = entry.link().map(|link| format!(" (link {}, made to last until {})", link.label(), show(link.expires(), zone)));
+    let link =
+        entry.link().map(|link| format!(" (link {}, made to last until {})", link.label(), show(link.expires(), zone)));
     let heading = format!("{}  {}{by}{}", show(entry.time(), zone), entry.action().name(), link.unwrap_or_default());
     [heading].into_iter().chain(entry.text().lines().map(|line| format!("    {line}"))).collect()
 }

@@ -71,7 +71,7 @@ impl Library {
 
     async fn find_or_load(self: Arc<Self>, name: String) -> io::Result<Arc<Feed>> {
         let (this, its_name) = (self.clone(), name.clone());
-        let stamp = blocking(move || this.origin.stamp(&its_name)).await?;
+        let stamp = blocking(move || this.stamp(&its_name)).await?;
         let slot = {
             let mut slots = lock(&self.feeds.slots);
             let new = || Slot { feed: Arc::default(), used: Instant::now(), memory_bytes: 0 };
@@ -91,7 +91,7 @@ impl Library {
         }
         let _permit = if stamp.size > SMALL_BYTES { self.feeds.large_loads.acquire().await.ok() } else { None };
         let (this, its_name) = (self.clone(), name.clone());
-        let load = move || Feed::load(this.origin.original(&its_name)?, this.delay);
+        let load = move || Feed::load(this.original(&its_name)?, this.delay);
         let loaded = blocking(move || load().map(|feed| (feed.memory_bytes(), Arc::new(feed)))).await;
         if let Ok((memory_bytes, feed)) = &loaded {
             *slot = Some(feed.clone());

@@ -50,13 +50,13 @@ impl Library {
             return Err(io::ErrorKind::NotFound.into());
         }
         let (library, name) = (self.clone(), name.to_owned());
-        let stamp = blocking(move || library.origin.stamp(&name)).await?;
+        let stamp = blocking(move || library.stamp(&name)).await?;
         let version = if edge.ending.is_some() { Version::Settled(stamp) } else { Version::Growing(edge) };
         Ok(OpenFile { version, source: Arc::new(Released { feed, viewer, size: edge.size }), copy: stamp.copy() })
     }
 
     fn open_settled(&self, name: &str, viewer: Viewer) -> io::Result<Option<OpenFile>> {
-        let file = self.origin.original(name)?;
+        let file = self.original(name)?;
         let is_sealed = Demo::ends_in_seal(&*file)?;
         // The date of a file that is still open may be stale.
         let is_date_final = self.delay.is_zero() || !file.may_grow()?;

@@ -44,6 +44,14 @@ impl Origin {
         }
     }
 
+    /// The folder's canonical path; `None` for a bucket.
+    pub fn folder(&self) -> Option<&Path> {
+        match self {
+            Self::Folder(folder) => Some(&folder.root),
+            Self::Bucket(_) => None,
+        }
+    }
+
     /// The last step of the folder's path, or of the URL's path in the bucket.
     pub(super) fn own_name(&self) -> Option<&str> {
         match self {

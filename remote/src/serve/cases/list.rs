@@ -1,0 +1,117 @@
+//! `GET /staff/cases`: the open cases of all folders, or the closed ones, newest first.
+
+use std::{cmp::Reverse, sync::Arc};
+
+use axum::{
+    Extension,
+    extract::{Query, State},
+    response::Response,
+};
+use maud::{Markup, html};
+use serde::Deserialize;
+use tickreel_review::{html::text, words};
+
+use super::{
+    Cases,
+    folders::{Filed, OWN},
+    parts,
+};
+use crate::serve::{blocking, refusal::Refusal, site::Site, visitor::Visitor};
+
+const CASES_PER_PAGE: usize = 50;
+/// How much of a reason a row shows.
+const REASON_CHARS_MAX: usize = 140;
+const PROBLEMS_MAX: usize = 10;
+
+#[derive(Clone, Copy, Default, Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum Shown {
+    #[default]
+    Open,
+    Closed,
+}
+
+impl Shown {
+    fn word(self) -> &'static str {
+        if self == Self::Open { "open" } else { "closed" }
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct Params {
+    #[serde(default)]
+    state: Shown,
+    page: Option<usize>,
+}
+
+pub(super) async fn get(
+    State(site): State<Arc<Site>>,
+    Extension(visitor): Extension<Visitor>,
+    Query(Params { state, page }): Query<Params>,
+) -> Result<Response, Refusal> {
+    let cases = Cases::of(&site)?;
+    let (mut all, problems) = blocking(move || Ok(cases.folders.read_all())).await?;
+    // Reversed first, so that cases of one millisecond are newest first too.
+    all.reverse();
+    all.sort_by_key(|filed| Reverse(filed.case.opening().time()));
+    let (open, closed): (Vec<_>, Vec<_>) = all.iter().partition(|filed| filed.case.is_open());
+    let shown = if state == Shown::Open { &open } else { &closed };
+    let pages = shown.len().div_ceil(CASES_PER_PAGE).max(1);
+    let page = page.unwrap_or(1).clamp(1, pages);
+    let link = |state: Shown, page: usize| visitor.staff_link(&format!("cases?state={}&page={page}", state.word()));
+    let body = html! {
+        .row.heading {
+            h1 { "Cases" }
+            nav.tabs aria-label="Which cases" {
+                a href=(visitor.staff_link("cases")) aria-current=[(state == Shown::Open).then_some("page")] {
+                    "Open (" (open.len()) ")"
+                }
+                a href=(link(Shown::Closed, 1)) aria-current=[(state == Shown::Closed).then_some("page")] {
+                    "Closed (" (closed.len()) ")"
+                }
+            }
+        }
+        @for problem in problems.iter().take(PROBLEMS_MAX) {
+            (parts::notice("warn", &format!("a case or a note may be missing: {problem}")))
+        }
+        @if let Some(rows) = shown.chunks(CASES_PER_PAGE).nth(page - 1) {
+            ul.panel.cases { @for filed in rows { (row(&visitor, filed)) } }
+        } @else {
+            .empty {
+                h2 { "No " (state.word()) " cases" }
+                p { "A moderator opens a case by dragging a range on a match's timeline. A ban in the game is a case too." }
+                a.button href=(visitor.staff_link("")) { "Go to the matches" }
+            }
+        }
+        @if pages > 1 {
+            nav.row.pages aria-label="Pages" {
+                @if page > 1 { a.button href=(link(state, page - 1)) rel="prev" { "Newer" } }
+                span.muted { "Page " (page) " of " (pages) }
+                @if page < pages { a.button href=(link(state, page + 1)) rel="next" { "Older" } }
+            }
+        }
+    };
+    Ok(parts::page("Cases", body).show(&visitor))
+}
+
+fn row(visitor: &Visitor, Filed { key, case, .. }: &Filed) -> Markup {
+    let (reason, rest) = words::split_at_chars(case.opening().text(), REASON_CHARS_MAX);
+    html! {
+        li {
+            .row {
+                a.title href=(visitor.staff_link(&key.url("case"))) { (text(case.name())) }
+                span.badge { (text(case.kind())) }
+                @if case.is_open() && !parts::is_held(case) { (parts::state(case)) }
+                span.muted.when { (parts::time(case.opening().time())) (parts::by(case.opening().by())) }
+            }
+            @if !reason.is_empty() {
+                p { (text(&reason.replace('\n', " "))) @if !rest.is_empty() { "…" } }
+            }
+            .row.muted {
+                @if !case.subject().is_empty() { span { "Player " (text(case.subject())) } }
+                @if !case.exhibit().map().is_empty() { span { "Map " (text(case.exhibit().map())) } }
+                @if !key.folder.is_empty() && key.folder != OWN { span { "Folder " (text(&key.folder)) } }
+            }
+        }
+    }
+}

@@ -122,22 +122,34 @@ pub fn proxy(
     sent: impl Fn(u64) + Send + Sync + 'static,
 ) -> SocketAddr {
     listen(move |mut client| {
-        let mut request = Message::read(&mut BufReader::new(&client))?;
+        let request = Message::read(&mut BufReader::new(&client))?;
         let fate = decide(&request);
-        request.headers.insert("connection".into(), "close".into());
-        let headers: String = request.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-        let (mut server, mut answer) = (TcpStream::connect(server)?, Vec::new());
         if matches!(fate, Fate::Cut) {
+            let mut server = TcpStream::connect(server)?;
             if !request.body.is_empty() {
-                write!(server, "{}\r\n{headers}\r\n", request.line)?;
+                server.write_all(closing_head(&request).as_bytes())?;
                 server.write_all(&request.body[..request.body.len() / 2])?;
             }
             return server.shutdown(Shutdown::Both);
         }
-        // A server that refuses a body unread resets the connection, and has answered all the same.
-        let _ = server.write_all(&[format!("{}\r\n{headers}\r\n", request.line).as_bytes(), &request.body].concat());
-        let _ = server.read_to_end(&mut answer);
+        let answer = relay(server, &request)?;
         sent(answer.len() as u64);
         if matches!(fate, Fate::Pass) { client.write_all(&answer) } else { Ok(()) }
     })
+}
+
+/// Passes a request on to a server, and gives the bytes of its answer.
+pub fn relay(server: SocketAddr, request: &Message) -> io::Result<Vec<u8>> {
+    let (mut server, mut answer) = (TcpStream::connect(server)?, Vec::new());
+    // A server that refuses a body unread resets the connection, and has answered all the same.
+    let _ = server.write_all(&[closing_head(request).as_bytes(), &request.body].concat());
+    let _ = server.read_to_end(&mut answer);
+    Ok(answer)
+}
+
+/// A request's head, changed to ask that the connection be closed after the answer.
+fn closing_head(request: &Message) -> String {
+    let others = request.headers.iter().filter(|(name, _)| *name != "connection");
+    let headers: String = others.map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+    format!("{}\r\nconnection: close\r\n{headers}\r\n", request.line)
 }

@@ -1,9 +1,11 @@
 //! `serve`, `push`, and URLs in the place of files.
 
 mod agreement;
+mod fleet;
 mod page;
 mod s3;
 mod s3_mock;
+mod stand_in;
 
 use std::{
     fs,

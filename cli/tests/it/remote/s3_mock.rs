@@ -1,7 +1,6 @@
 //! Against a mock of S3, for the answers that the real test server never gives.
 
 use std::{
-    collections::BTreeMap,
     fs,
     net::SocketAddr,
     process::Command,
@@ -13,16 +12,14 @@ use std::{
 
 use tickreel_suite::{
     game::Match,
-    http::{self, Message, answer, answer_range},
+    http::{self, Message, answer},
     noise,
 };
 
+use super::stand_in::{Objects, usual};
 use crate::support::{Folder, Run};
 
-const VERSION: &str = "ETag: \"1\"\r\nLast-Modified: Sun, 06 Nov 1994 08:49:37 GMT\r\n";
 const PUSH: &str = "push in s3://demos";
-
-type Objects = BTreeMap<String, Vec<u8>>;
 
 /// A folder `in` with demos, and a bucket `demos`.
 struct Mock {
@@ -32,7 +29,7 @@ struct Mock {
 }
 
 impl Mock {
-    /// The bucket answers as usual, unless `special` has an answer.
+    /// The bucket answers as usual, with one key to a page, unless `special` has an answer.
     fn new(demos: &[&str], special: impl Fn(&Message) -> Option<Vec<u8>> + Send + Sync + 'static) -> Self {
         let (folder, objects) = (Folder::new(), Arc::<Mutex<Objects>>::default());
         fs::create_dir(folder.path("in")).unwrap();
@@ -40,8 +37,9 @@ impl Mock {
             folder.write(&format!("in/{name}.reel"), Match::plain(20).bytes);
         }
         let shared = objects.clone();
-        let address =
-            http::serve(move |request| special(request).unwrap_or_else(|| usual(request, &mut shared.lock().unwrap())));
+        let address = http::serve(move |request| {
+            special(request).unwrap_or_else(|| usual(request, &mut shared.lock().unwrap(), 1))
+        });
         Self { folder, address, objects }
     }
 
@@ -73,48 +71,6 @@ impl Mock {
             recorder.record(world, noise(tick, 100_000));
         }
         recorder.finish().wait().unwrap();
-    }
-}
-
-/// A listing has one key to a page, and takes no prefix but the empty one.
-fn usual(request: &Message, objects: &mut Objects) -> Vec<u8> {
-    let (method, rest) = request.line.split_once(" /demos").unwrap();
-    let target = rest.split(' ').next().unwrap();
-    let (path, query) = target.split_once('?').unwrap_or((target, ""));
-    let key = path.trim_start_matches('/');
-    let xml = |inner: &str| answer(200, "", format!("<Result>{inner}</Result>").as_bytes());
-    match (method, objects.get(key)) {
-        ("GET", _) if key.is_empty() => {
-            let token = query.split('&').find_map(|pair| pair.strip_prefix("continuation-token="));
-            let number = token.map_or(0, |token| token.parse().unwrap());
-            let entry = objects.iter().nth(number).filter(|_| !query.contains("prefix="));
-            xml(&entry.map_or(String::new(), |(key, bytes)| {
-                format!(
-                    "<Contents><Key>{key}</Key><Size>{}</Size><LastModified>1994-11-06T08:49:37Z</LastModified>\
-                     </Contents><NextContinuationToken>{}</NextContinuationToken>",
-                    bytes.len(),
-                    number + 1
-                )
-            }))
-        }
-        ("GET", Some(bytes)) => answer_range(request, bytes, VERSION),
-        ("HEAD", Some(bytes)) => {
-            format!("HTTP/1.1 200 X\r\nConnection: close\r\nContent-Length: {}\r\n{VERSION}\r\n", bytes.len()).into()
-        }
-        ("POST", _) if query.starts_with("uploads") => {
-            objects.remove("parts");
-            xml("<UploadId>1</UploadId>")
-        }
-        ("POST", _) => {
-            let parts = objects.remove("parts").unwrap();
-            objects.insert(key.into(), parts);
-            xml("<ETag>1</ETag>")
-        }
-        ("PUT", _) => {
-            objects.entry(if query.is_empty() { key } else { "parts" }.into()).or_default().extend(&request.body);
-            answer(200, VERSION, b"")
-        }
-        _ => answer(404, "", b""),
     }
 }
 

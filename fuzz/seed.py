@@ -84,6 +84,7 @@ SEEDS = {
     "folder_names": [
         path.name.encode() for folder in ("v1/host", "retention") for path in (GOLDEN.parent / folder).rglob("*")
     ],
+    "accounts": [(GOLDEN.parent / "v2/accounts/accounts.json").read_bytes()],
     "journal": [path.read_bytes() for path in (GOLDEN.parent / "v2").rglob("journal.jsonl")],
     "host_files": [path.read_bytes() for path in GOLDEN.parent.rglob("*.ledger")]
     + [b'dir = "a"\nserver = "eu-1"\nbudget_mib = 1.5\nkeep_days = "off"\nfsync = "seal"\nenabled = true\ncompression = 3\n'],

@@ -1,5 +1,7 @@
 //! One module for each command.
 
+#[cfg(feature = "remote")]
+mod account;
 mod case;
 mod cat;
 mod completions;
@@ -68,6 +70,9 @@ pub enum Command {
     /// Serve a folder of demos over HTTP, live and with a delay
     #[cfg(feature = "remote")]
     Serve(serve::Args),
+    /// Make, list and revoke the staff's accounts on a desk
+    #[cfg(feature = "remote")]
+    Account(account::Args),
     /// Upload a folder's demos, evidence and ledgers to S3 or another folder
     #[cfg(feature = "remote")]
     Push(push::Args),
@@ -104,6 +109,8 @@ impl Command {
             Self::Release(args) => hold::release(&args),
             #[cfg(feature = "remote")]
             Self::Serve(args) => serve::run(&args),
+            #[cfg(feature = "remote")]
+            Self::Account(args) => account::run(&args),
             #[cfg(feature = "remote")]
             Self::Push(args) => push::run(&args),
             Self::Completions(args) => completions::run(&args),

@@ -3,7 +3,10 @@
 use clap::Command;
 
 const GROUPS: [(&str, &[&str]); 5] = [
-    ("For operators", &["host", "config", "list", "prune", "delete", "hold", "release", "keygen", "serve", "push"]),
+    (
+        "For operators",
+        &["host", "config", "list", "prune", "delete", "hold", "release", "keygen", "serve", "account", "push"],
+    ),
     ("For moderators", &["case", "find", "verify", "cut", "redact", "report", "recover"]),
     ("For spectators", &["info", "cat"]),
     ("For game developers", &["record", "diff"]),

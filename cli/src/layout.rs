@@ -31,3 +31,19 @@ pub fn cell(text: &str, columns: usize) -> String {
     }
     if text.is_empty() { "-".into() } else { text }
 }
+
+/// A table under its heading. A cell that is wider than `columns_max` pushes on only the rest of its own row.
+pub fn columns<const N: usize>(
+    heading: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+    columns_max: usize,
+) -> Vec<String> {
+    let rows: Vec<[String; N]> = [heading.map(String::from)].into_iter().chain(rows).collect();
+    let width = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0).min(columns_max);
+    let widths: [usize; N] = std::array::from_fn(width);
+    let line = |row: &[String; N]| {
+        let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| pad(cell, width)).collect();
+        cells.join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect()
+}

@@ -199,6 +199,11 @@ impl ServerBuilder {
         }
         let proxy = proxy.map(|(header, secret)| Proxy::new(&header, secret, token.as_ref())).transpose()?;
         let desk = desk.map(|state| Desk::open(state, proxy, origin.folder())).transpose()?;
+        let library = Library::new(origin, delay, desk.is_some());
+        let library = Arc::new(library.with_copies(desk.as_ref().map(|desk| desk.cases.copies())));
+        if let Some(desk) = &desk {
+            library.check_desk_is_private(&desk.state)?;
+        }
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .thread_name("tickreel-serve")
             .max_blocking_threads(READERS_MAX)
@@ -219,8 +224,6 @@ impl ServerBuilder {
             }
         };
         let (stop, stopping) = tokio::sync::watch::channel(false);
-        let library = Library::new(origin, delay, desk.is_some());
-        let library = Arc::new(library.with_copies(desk.as_ref().map(|desk| desk.cases.copies())));
         runtime.spawn(library.clone().discover());
         let site = Arc::new(Site {
             matches: Matches::new(library.clone()),

@@ -1,5 +1,6 @@
 //! `serve`, `push`, and URLs in the place of files.
 
+mod accounts;
 mod agreement;
 mod fleet;
 mod page;

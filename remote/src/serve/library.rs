@@ -10,7 +10,7 @@ mod origin;
 use std::{
     collections::BTreeMap,
     io,
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -21,6 +21,7 @@ pub(super) use self::{
     origin::Origin,
 };
 use super::feed::{Original, Stamp, Viewer};
+use crate::Error;
 
 /// The start of the name of a demo that the desk has copied for a case. No served file has it, since none is hidden.
 pub(super) const COPY_PREFIX: &str = ".desk/evidence/";
@@ -70,6 +71,19 @@ impl Library {
         !self.hides_all_but_matches || names::is_hosts_match(self.origin.own_name(), name)
     }
 
+    /// Fails if the public would get demos from a desk's folder, where cases keep their copies of accusations.
+    pub fn check_desk_is_private(&self, state: &Path) -> Result<(), Error> {
+        let Origin::Folder(folder) = &self.origin else { return Ok(()) };
+        let real = state.canonicalize().map_err(|error| Error::unreadable_folder(state, error))?;
+        let demo_in_state = tickreel_files::key_in(&folder.root, &real.join("any.reel"));
+        // Below the served folder, `cases` is never public. That rule cannot see a `cases` above it.
+        if demo_in_state.is_some_and(|name| self.is_public(&name)) || folder.root.starts_with(real.join("cases")) {
+            let cause = "the public would get demos from the desk's folder; keep it apart from the served folder";
+            return Err(Error::config(cause).context(state.display()).at(state));
+        }
+        Ok(())
+    }
+
     /// Fails as if the file were not there, unless the viewer may know of it.
     pub fn check_visible(&self, name: &str, viewer: Viewer) -> io::Result<()> {
         if viewer == Viewer::Staff || self.is_public(name) { Ok(()) } else { Err(io::ErrorKind::NotFound.into()) }
@@ -110,14 +124,15 @@ impl Library {
 
     /// Keeps the library up to date in the background, for as long as the server runs.
     pub async fn discover(self: Arc<Self>) {
+        if self.hides_all_but_matches
+            && let Ok(names) = self.names().await
+            && !names.is_empty()
+            && !names.keys().any(|name| self.is_public(name))
+        {
+            tracing::warn!(target: "tickreel", "the public sees no demo: with a desk, only those from a host's `matches` \
+                folder are public");
+        }
         if let Origin::Bucket(bucket) = &self.origin {
-            if let Ok(names) = bucket.names()
-                && !names.is_empty()
-                && !names.keys().any(|name| self.is_public(name))
-            {
-                let cause = "with a desk, only what was pushed from a host's `matches` folder is public";
-                tracing::warn!(target: "tickreel", "{}: the public sees no demo: {cause}", bucket.url);
-            }
             tokio::spawn(bucket.clone().keep_listed());
         }
         self.tend_feeds().await;

@@ -1,5 +1,6 @@
 //! The server, the client and the pusher, on loopback and in folders.
 
+mod accounts;
 mod caches;
 mod cases;
 mod client;
@@ -11,6 +12,7 @@ mod push;
 mod seals;
 mod serve;
 mod sign_in;
+mod sign_on;
 mod staff;
 mod staff_desk;
 mod support;

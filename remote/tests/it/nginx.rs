@@ -19,9 +19,14 @@ use tickreel_suite::{
     wait_until,
 };
 
-use crate::support::{HOUR, STAFF, Site, all_bytes, bulky_match, redacted, target, token};
+use crate::{
+    sign_on,
+    staff_desk::Browser,
+    support::{HOUR, STAFF, Site, all_bytes, bulky_match, redacted, target, token},
+};
 
 const RECIPE: &str = include_str!("../../../docs/nginx.conf");
+const SIGN_ON_RECIPE: &str = include_str!("../../../docs/nginx-sign-on.conf");
 const RANGE_NOT_IN_KEY: &str = "proxy_set_header Range $http_range;";
 const MINIMUM_TTL: &str = "proxy_ignore_headers Cache-Control Vary; proxy_cache_valid any 1h;";
 
@@ -55,13 +60,9 @@ impl Nginx {
         let folder = tempfile::tempdir().unwrap();
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = listener.local_addr().unwrap();
-        let mut config = config.to_owned();
-        for (usual, here) in [
-            ("127.0.0.1:8080", origin.to_string()),
-            ("listen 80;", format!("listen {address};")),
-            ("/var/cache/nginx-tickreel", "cache".into()),
-        ] {
-            assert_eq!(config.matches(usual).count(), 1, "{usual}");
+        let mut config = config.replace("/var/cache/nginx-tickreel", "cache");
+        for (usual, here) in [("127.0.0.1:8080", origin.to_string()), ("listen 80;", format!("listen {address};"))] {
+            assert!(config.contains(usual), "{usual}");
             config = config.replace(usual, &here);
         }
         let temporary =
@@ -219,4 +220,24 @@ fn the_recipe_asks_the_origin_once_for_each_piece_and_each_range() {
     }
     assert_eq!(take_asked(), ["/demos/a.reel bytes=0-9", "/demos/a.reel bytes=10-19", "/demos/a.reel "]);
     assert!(nginx.get("/demos/a.reel", &["Range: bytes=0-9", "If-Range: \"another\""]).body == copy);
+}
+
+#[test]
+fn the_sign_on_recipe_lets_in_whom_the_service_names_and_the_token() {
+    let service = http::serve(|request| match request.header("cookie").strip_prefix("signed-on=") {
+        Some(user) => http::answer(200, &format!("Remote-User: {user}\r\n"), b""),
+        None => http::answer(401, "", b""),
+    });
+    assert!(SIGN_ON_RECIPE.contains("127.0.0.1:9091"));
+    let config = SIGN_ON_RECIPE.replace("127.0.0.1:9091", &service.to_string()).replace("THE-SECRET", sign_on::SECRET);
+    let desk = sign_on::desk();
+    let Some(nginx) = Nginx::start(&config, desk.address) else { return };
+    // Every client claims to be the moderator.
+    let front = |header: &str| Browser::at(nginx.address).with("Remote-User: maria").with(header).get("/staff/");
+    assert!(front("Cookie: signed-on=maria").text().contains(">Moderator</span>maria<"));
+    assert!(front("Cookie: signed-on=vera").text().contains(">Viewer</span>vera<"));
+    assert!(front(STAFF).text().contains(">Viewer</span>token<"));
+    let refused = ["Cookie: signed-on=nobody", "Cookie: other=1", "Authorization: Bearer a-guess"];
+    assert_eq!(refused.map(|header| front(header).status()), [403, 401, 401]);
+    assert_eq!(nginx.get("/demos", &["Cookie: signed-on=maria"]).header("tickreel-access"), "public");
 }

@@ -6,9 +6,8 @@ use std::time::SystemTime;
 
 use tickreel_host::{Candidate, Case, CaseEntry, Exhibit, Folder};
 use tickreel_review::{clock::Zone, words};
-use unicode_width::UnicodeWidthStr;
 
-use crate::layout::{cell, field, pad};
+use crate::layout::{cell, columns, field};
 
 /// The widest that a player's or a moderator's text may be in a table.
 const CELL_COLUMNS: usize = 40;
@@ -96,7 +95,7 @@ pub fn table(cases: &[Case], zone: &Zone) -> Vec<String> {
             text(opening.text()),
         ]
     };
-    columns(["Name", "State", "Kind", "Subject", "Moment", "Opened by", "Reason"], cases.iter().map(row))
+    columns(["Name", "State", "Kind", "Subject", "Moment", "Opened by", "Reason"], cases.iter().map(row), CELL_COLUMNS)
 }
 
 pub fn candidates(candidates: &[Candidate], zone: &Zone) -> Vec<String> {
@@ -112,18 +111,7 @@ pub fn candidates(candidates: &[Candidate], zone: &Zone) -> Vec<String> {
             file,
         ]
     };
-    columns(["Time", "Tick", "Map", "Player", "Id", "Match"], candidates.iter().map(row))
-}
-
-fn columns<const N: usize>(heading: [&str; N], rows: impl Iterator<Item = [String; N]>) -> Vec<String> {
-    let rows: Vec<[String; N]> = [heading.map(String::from)].into_iter().chain(rows).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0).min(CELL_COLUMNS);
-    let widths: [usize; N] = std::array::from_fn(width);
-    let line = |row: &[String; N]| {
-        let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| pad(cell, width)).collect();
-        cells.join("  ").trim_end().to_owned()
-    };
-    rows.iter().map(line).collect()
+    columns(["Time", "Tick", "Map", "Player", "Id", "Match"], candidates.iter().map(row), CELL_COLUMNS)
 }
 
 fn state(case: &Case) -> &'static str {

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::serve::{layout::Page, visitor::Visitor};
 
-/// What a form says about the last request.
+/// Why a form is shown again.
 #[derive(Clone, Copy)]
 pub(crate) enum Notice {
     WrongPassword,
@@ -21,7 +21,6 @@ pub(crate) enum Notice {
     NotSaved,
     /// Why a new password will not do.
     Unfit(&'static str),
-    PasswordSaved,
 }
 
 impl Render for Notice {
@@ -36,9 +35,6 @@ impl Render for Notice {
                 "You are not signed in, so what you sent was not saved. Go back to copy what you typed, then sign in."
             }
             Self::Unfit(fault) => fault,
-            Self::PasswordSaved => {
-                return html! { p.notice.good role="status" { "Your password is saved, and other browsers are signed out." } };
-            }
         };
         html! { p.notice.bad role="alert" { (text) } }
     }
@@ -141,6 +137,15 @@ pub(super) fn account(visitor: &Visitor, name: &str, session: &SignedIn, notice:
         p { a href=(visitor.staff_link("")) { "Back to the matches" } }
     };
     card(title, body, visitor)
+}
+
+pub(super) fn password_saved(visitor: &Visitor) -> Response {
+    let body = html! {
+        h1 { "Your password is saved" }
+        p { "You are still signed in here. Any other browser has been signed out." }
+        a.button.primary href=(visitor.staff_link("")) autofocus { "Go to the matches" }
+    };
+    card("Your password is saved", body, visitor)
 }
 
 /// The right end of the top bar.

@@ -179,7 +179,7 @@ async fn sign_out(
 async fn show_account(Extension(visitor): Extension<Visitor>, uri: Uri) -> Result<Response, Refusal> {
     let (name, session) = signed_in(&visitor)?;
     let is_saved = uri.query() == Some("saved") && session.has_password;
-    Ok(pages::account(&visitor, name, session, is_saved.then_some(Notice::PasswordSaved)))
+    Ok(if is_saved { pages::password_saved(&visitor) } else { pages::account(&visitor, name, session, None) })
 }
 
 async fn set_password(

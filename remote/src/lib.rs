@@ -39,4 +39,7 @@ pub use location::{is_folder_url, is_url};
 pub use push::{PushOutcome, Pushed, Pusher};
 #[cfg(feature = "serve")]
 pub use serve::{Account, Accounts, Role, Server, ServerBuilder, SignInLink};
+#[cfg(feature = "serve")]
+#[doc(hidden)]
+pub use serve::{CataloguedFile, Finder};
 pub use token::Token;

@@ -3,6 +3,7 @@
 mod accounts;
 mod assets;
 mod cases;
+mod catalogue;
 mod connections;
 mod data;
 mod demo;
@@ -31,12 +32,16 @@ use std::{
 
 use tokio::{runtime::Runtime, task::JoinHandle};
 
-pub use self::accounts::{Account, Accounts, Role, SignInLink};
 use self::{
     accounts::Proxy,
+    catalogue::Catalogue,
     library::{Library, Origin},
     matches::Matches,
     site::{Desk, Site},
+};
+pub use self::{
+    accounts::{Account, Accounts, Role, SignInLink},
+    catalogue::{CataloguedFile, Finder},
 };
 use crate::{Error, ErrorKind, Token, location::Location};
 
@@ -77,6 +82,7 @@ pub struct ServerBuilder {
     desk: Option<PathBuf>,
     /// The header that names the user, and the proxy's secret.
     proxy: Option<(String, Token)>,
+    catalogue: Option<PathBuf>,
 }
 
 impl Server {
@@ -94,6 +100,7 @@ impl Server {
             public_url: None,
             desk: None,
             proxy: None,
+            catalogue: None,
         }
     }
 
@@ -178,9 +185,17 @@ impl ServerBuilder {
         Self { proxy: Some((user_header.into(), secret)), ..self }
     }
 
+    /// Keeps the catalogue, which searches use, in this file, so that a restart need not read the demos again. By default
+    /// it is `catalogue.sqlite` in the desk's folder, or without a desk a temporary file.
+    ///
+    /// The file is only a cache. It holds chat of every audience, so only its owner can read it.
+    pub fn catalogue(self, file: impl Into<PathBuf>) -> Self {
+        Self { catalogue: Some(file.into()), ..self }
+    }
+
     /// Starts serving.
     pub fn start(self) -> Result<Server, Error> {
-        let Self { dir, address, delay, token, public_url, desk, proxy } = self;
+        let Self { dir, address, delay, token, public_url, desk, proxy, catalogue } = self;
         if delay > DELAY_MAX {
             return Err(Error::config("the delay can be at most a week"));
         }
@@ -204,6 +219,8 @@ impl ServerBuilder {
         if let Some(desk) = &desk {
             library.check_desk_is_private(&desk.state)?;
         }
+        let catalogue = catalogue.or_else(|| desk.as_ref().map(|desk| desk.state.join("catalogue.sqlite")));
+        let catalogue = Catalogue::open(library.clone(), catalogue.as_deref())?;
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .thread_name("tickreel-serve")
             .max_blocking_threads(READERS_MAX)
@@ -225,7 +242,9 @@ impl ServerBuilder {
         };
         let (stop, stopping) = tokio::sync::watch::channel(false);
         runtime.spawn(library.clone().discover());
+        catalogue.keep_up(&runtime, stopping.clone());
         let site = Arc::new(Site {
+            catalogue,
             matches: Matches::new(library.clone()),
             library,
             summaries: Arc::default(),

@@ -41,6 +41,6 @@ pub mod words;
 pub use assessment::{Assessment, Finding, Tone};
 pub use contents::{Contents, Usage};
 pub use player_lines::{Ambiguous, PlayerLines};
-pub use query::{Found, Query};
+pub use query::{Found, Query, Surveyed};
 pub use summary::{Ending, MapHistory, Summary, Survey};
 pub use trust::Trust;

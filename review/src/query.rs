@@ -1,12 +1,15 @@
 //! Decides whether a demo is one that the user is looking for.
 
 use std::{
+    collections::BTreeSet,
     fmt::Display,
     path::{Path, PathBuf},
 };
 
+use serde::{Deserialize, Serialize};
 use tickreel_player::{
-    CheckFailure, Checks, Demo, Digest, Error, Evidence, Mark, Part, SealReason, StrayFile, Withheld, verify_match,
+    CheckFailure, Checks, Demo, Digest, Error, Evidence, Mark, Part, RecordingId, SealReason, StrayFile, Withheld,
+    verify_match,
 };
 
 use crate::{
@@ -45,11 +48,36 @@ pub struct Found {
     is_damaged: bool,
 }
 
+/// What a [`Query`] learns by reading a demo to its end. A cache keeps it, so that the demo is read only once.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Surveyed {
+    /// The players and maps.
+    pub survey: Survey,
+    /// The subjects of the marks of every audience.
+    pub subjects: BTreeSet<String>,
+}
+
+impl Surveyed {
+    /// Adds what was found in the next part of the match.
+    pub fn append(&mut self, next: Self) {
+        self.survey.append(&next.survey);
+        self.subjects.extend(next.subjects);
+    }
+}
+
 impl Query {
     /// Tests the demo that starts at `path`. `warn` is told of damage and other trouble, whether it matches or not.
-    pub fn try_on(&self, path: &Path, demo: &Demo, warn: impl Fn(&dyn Display)) -> Option<Found> {
+    ///
+    /// With `surveyed`, which must come from a reading that met no damage, the demo's records are not read again.
+    pub fn try_on(
+        &self,
+        path: &Path,
+        demo: &Demo,
+        surveyed: Option<Surveyed>,
+        warn: impl Fn(&dyn Display),
+    ) -> Option<Found> {
         let mut damage = demo.damage().cloned();
-        let summary = self.summary_if_matching(demo, &mut damage, &warn);
+        let summary = self.summary_if_matching(demo, surveyed, &mut damage, &warn);
         if let (Some(_), Some(stray)) = (&summary, demo.strays().first()) {
             warn(stray);
         }
@@ -66,30 +94,70 @@ impl Query {
         })
     }
 
+    /// Whether a demo of this recording has to be opened, because it is to be checked against evidence.
+    pub fn must_open(&self, recording: RecordingId) -> bool {
+        self.evidence.as_ref().is_some_and(|evidence| evidence.recording_id() == recording)
+    }
+
+    /// Tests a demo by what a cache knows of it. The demo must be one file, with nothing damaged or withheld, that
+    /// [need not be opened](Self::must_open).
+    pub fn try_on_summary(&self, path: &Path, summary: Summary, ran: Period, surveyed: &Surveyed) -> Option<Found> {
+        let is_match = self.evidence.is_none()
+            && self.final_hash.is_none_or(|hash| summary.final_hash == Some(hash))
+            && self.period.is_none_or(|period| period.touches(ran))
+            && self.fits_subjects(&surveyed.subjects)
+            && self.fits_summary(&summary);
+        is_match.then(|| Found {
+            path: path.into(),
+            summary: Summary { players: Vec::new(), ..summary },
+            withheld: Vec::new(),
+            parts: Vec::new(),
+            strays: Vec::new(),
+            is_damaged: false,
+        })
+    }
+
     /// Tests the cheapest conditions first. The first damage that it comes across is left in `damage`.
     fn summary_if_matching(
         &self,
         demo: &Demo,
+        surveyed: Option<Surveyed>,
         damage: &mut Option<Error>,
         warn: impl Fn(&dyn Display),
     ) -> Option<Summary> {
         if !self.fits_index(demo) {
             return None;
         }
-        let is_wanted = |mark: &Mark| mark.subject() == self.subject.as_deref();
-        // The index has the public marks, even those of a damaged segment. The others are only in the chunks.
-        let mut has_subject = self.subject.is_none() || demo.marks().any(is_wanted);
-        let mut survey = Survey::default();
-        let error = survey.read(demo, 0..=u64::MAX, |mark| has_subject |= is_wanted(mark));
-        *damage = damage.take().or(error);
+        let Surveyed { survey, subjects } = surveyed.unwrap_or_else(|| self.survey(demo, damage));
         let summary = Summary::new(demo, &survey);
-        (has_subject && self.fits_summary(&summary) && self.fits_evidence(demo, damage, warn)).then_some(summary)
+        let is_match =
+            self.fits_subjects(&subjects) && self.fits_summary(&summary) && self.fits_evidence(demo, damage, warn);
+        is_match.then_some(summary)
+    }
+
+    /// Reads all of a demo. Of its marks' subjects, only the wanted one is kept.
+    fn survey(&self, demo: &Demo, damage: &mut Option<Error>) -> Surveyed {
+        let Surveyed { mut survey, mut subjects } = Surveyed::default();
+        let mut see_mark = |mark: &Mark| {
+            if mark.subject() == self.subject.as_deref() {
+                subjects.extend(self.subject.clone());
+            }
+        };
+        // The index has the public marks, even those of a damaged segment. The others are only in the chunks.
+        demo.marks().for_each(&mut see_mark);
+        let error = survey.read(demo, 0..=u64::MAX, see_mark);
+        *damage = damage.take().or(error);
+        Surveyed { survey, subjects }
+    }
+
+    fn fits_subjects(&self, subjects: &BTreeSet<String>) -> bool {
+        self.subject.as_ref().is_none_or(|wanted| subjects.contains(wanted))
     }
 
     /// The conditions that need only the header and the index.
     fn fits_index(&self, demo: &Demo) -> bool {
         self.final_hash.is_none_or(|hash| demo.parts().iter().any(|part| part.final_hash() == Some(hash)))
-            && self.evidence.as_ref().is_none_or(|evidence| evidence.recording_id() == demo.header().recording_id())
+            && (self.evidence.is_none() || self.must_open(demo.header().recording_id()))
             && self.period.is_none_or(|period| period.touches(Period::of(demo)))
     }
 

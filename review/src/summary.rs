@@ -1,11 +1,13 @@
 //! The facts of a demo at a glance.
 
 mod maps;
+mod stored;
 mod survey;
 
-use std::{ops::RangeInclusive, time::Duration};
+use std::{collections::HashSet, hash::Hash, ops::RangeInclusive, time::Duration};
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use tickreel_player::{Demo, Digest, Participant, RecordingId, SealReason};
 
 pub use self::{maps::MapHistory, survey::Survey};
@@ -15,7 +17,9 @@ use crate::clock;
 pub(crate) const TEXT_BYTES_MAX: usize = 1024;
 
 /// Who played, on which maps, when, and how the demo ends. This is what the demo says of itself, unverified.
-#[derive(Clone, Debug)]
+///
+/// Its serialised form is for caches, and may change in any release. The commands' JSON is in [`json`](crate::json).
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Summary {
     /// The id that all files of one recording share.
     pub recording_id: RecordingId,
@@ -34,6 +38,7 @@ pub struct Summary {
     /// How many of the first `players` are taken from a header that may be out of date. See [`Summary::DOUBT`].
     pub doubtful_players: usize,
     /// The server's clock at the first tick.
+    #[serde(with = "stored::timestamp")]
     pub start: Timestamp,
     /// How long the ticks take.
     pub duration: Duration,
@@ -86,15 +91,16 @@ impl Summary {
 
     /// Extends the summary by that of the match's next part.
     pub fn append(&mut self, next: &Self) {
-        fn add_new<T: Clone + PartialEq>(known: &mut Vec<T>, more: &[T]) {
-            let new: Vec<_> = more.iter().filter(|item| !known.contains(item)).cloned().collect();
-            known.extend(new);
+        fn new_in<'a, T: Clone, Key: Eq + Hash>(known: &'a [T], more: &'a [T], key: fn(&'a T) -> Key) -> Vec<T> {
+            let known: HashSet<Key> = known.iter().map(key).collect();
+            more.iter().filter(|item| !known.contains(&key(item))).cloned().collect()
         }
         // The earlier parts know better than a header does.
         if !next.map_is_doubtful {
-            add_new(&mut self.maps, &next.maps);
+            self.maps.extend(new_in(&self.maps, &next.maps, String::as_str));
         }
-        add_new(&mut self.players, next.players.get(next.doubtful_players..).unwrap_or_default());
+        let certain = next.players.get(next.doubtful_players..).unwrap_or_default();
+        self.players.extend(new_in(&self.players, certain, |player| (player.id(), player.name())));
         self.ticks = match (self.ticks.take(), next.ticks.clone()) {
             (Some(own), Some(next)) => Some(*own.start()..=*next.end()),
             (own, next) => own.or(next),
@@ -111,7 +117,7 @@ impl Summary {
 }
 
 /// How a demo ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Ending {
     /// The match is still being recorded.
     Live,
@@ -120,7 +126,7 @@ pub enum Ending {
     /// Damage was found before any seal.
     Damaged,
     /// The recorder sealed the demo, for this reason.
-    Sealed(SealReason),
+    Sealed(#[serde(with = "stored::seal_reason")] SealReason),
 }
 
 impl Ending {

@@ -3,6 +3,7 @@
 use std::{fmt::Display, ops::RangeInclusive, path::Path};
 
 use tickreel_player::{Audience, Gap, LaterPart, Mark, Part, SealReason, Withheld, limits};
+use unicode_normalization::{UnicodeNormalization, char::canonical_combining_class};
 
 /// How many items of a list are spelt out. JSON output has them all.
 const LISTED_MAX: usize = 8;
@@ -106,4 +107,31 @@ pub const EARLIER_KEYFRAME: &str = "it also holds the large public parts of a ke
 /// Lowers the case letter by letter and by way of upper case, so that both Greek sigmas match, and `ß` matches `SS`.
 pub fn fold_case(text: &str) -> String {
     text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
+}
+
+/// Does as [`fold_case`], and also drops accents and invisible characters, and turns styled and full-width letters into
+/// plain ones. So text matches what someone with another keyboard types for it.
+pub fn fold_case_and_accents(text: &str) -> String {
+    /// The combining class of the marks that voice a kana. They make another letter, and are no accent.
+    const KANA_VOICING: u8 = 8;
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    let is_invisible = |c| {
+        matches!(c, '\u{ad}' | '\u{34f}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}')
+            || matches!(c, '\u{fe00}'..='\u{fe0f}' | '\u{feff}')
+    };
+    let is_kept = |c: &char| matches!(canonical_combining_class(*c), 0 | KANA_VOICING) && !is_invisible(*c);
+    // Unicode does not count a stroke as an accent.
+    let without_stroke = |c| match c {
+        'ø' => 'o',
+        'ł' => 'l',
+        'đ' => 'd',
+        'ħ' => 'h',
+        'ŧ' => 't',
+        other => other,
+    };
+    // The capital `ẞ` folds to `ß`, and only a second round makes that `ss`.
+    let folded = fold_case(&fold_case(&text.nfkd().filter(is_kept).collect::<String>()));
+    folded.chars().map(without_stroke).nfc().collect()
 }

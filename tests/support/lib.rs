@@ -8,6 +8,7 @@ pub mod http;
 mod memory;
 pub mod moves;
 pub mod parts;
+pub mod scripted;
 pub mod shapes;
 mod traces;
 

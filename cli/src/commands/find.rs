@@ -1,6 +1,8 @@
 //! `tickreel find`
 
 mod anywhere;
+#[cfg_attr(not(feature = "remote"), path = "find/no_catalogue.rs")]
+mod catalogue;
 
 use std::{
     fs, iter,
@@ -16,6 +18,7 @@ use tickreel_review::{
 };
 use unicode_width::UnicodeWidthStr;
 
+use self::catalogue::Catalogue;
 use crate::{
     console,
     failure::{Exit, Failure},
@@ -47,7 +50,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME_OR_ID", allow_hyphen_values = true)]
     player: Option<String>,
     /// With --player: list every file of any kind that holds the name or id anywhere, such as in its header
-    #[arg(long, requires = "player", conflicts_with_all = ["hash", "evidence", "map", "subject", "date"])]
+    #[arg(long, requires = "player", conflicts_with_all = ["hash", "evidence", "map", "subject", "date", "catalogue"])]
     anywhere: bool,
     /// Is played on this map, in any letter case
     #[arg(long, value_name = "M")]
@@ -58,6 +61,9 @@ pub struct Args {
     /// Ran on this day: 2026-03-01 in the local zone, 2026-03-01Z or 2026-03-01+01:00
     #[arg(long, value_name = "DATE")]
     date: Option<Day>,
+    /// Read only the demos that this catalogue lacks, and add them to it; `serve` may be using it
+    #[arg(long, value_name = "FILE")]
+    catalogue: Option<PathBuf>,
     #[command(flatten)]
     scope: Scope,
     /// Write one JSON object per line
@@ -74,7 +80,10 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let recording = query.evidence.as_ref().map(Evidence::recording_id);
     let files =
         url::list(&args.dir, query.final_hash, recording).unwrap_or_else(|| files_in(&args.dir, folder::walk))?;
-    let mut all = search(args, &query, files);
+    let catalogue = args.catalogue.as_deref().map(|file| Catalogue::open(file, &args.dir));
+    let mut catalogue = catalogue.transpose()?.unwrap_or_default();
+    let mut all = search(args, &query, files, &mut catalogue);
+    catalogue.finish();
     // The sort is stable, so demos that started together stay in the order of their paths.
     all.sort_by_key(|found| found.summary.start);
     if all.is_empty() {
@@ -119,7 +128,7 @@ fn files_in(dir: &Path, walk: fn(&Path) -> Vec<Result<PathBuf, Unreadable>>) -> 
     Ok(walk(dir).into_iter().filter_map(|found| found.map_err(warn).ok()).map(PartSource::file).collect())
 }
 
-fn search(args: &Args, query: &Query, files: Vec<PartSource>) -> Vec<Found> {
+fn search(args: &Args, query: &Query, files: Vec<PartSource>, catalogue: &mut Catalogue) -> Vec<Found> {
     let size = |parts: &[PartSource]| parts.iter().map(|part| part.size().unwrap_or(0)).fold(0, u64::saturating_add);
     // At a URL there is no total, since each size would cost a request.
     let _progress = Progress::start("searching", (!url::is_url(&args.dir)).then(|| size(&files)));
@@ -134,7 +143,7 @@ fn search(args: &Args, query: &Query, files: Vec<PartSource>) -> Vec<Found> {
         // Parts that do not chain on, such as a held part whose neighbours are gone, are a demo of their own.
         let mut rest = &parts[..];
         while !rest.is_empty() {
-            let taken = try_match(rest, query, &mut all);
+            let taken = try_match(rest, query, catalogue, &mut all);
             done = size(&rest[..taken]).saturating_add(done);
             progress::reach(done);
             rest = &rest[taken..];
@@ -144,17 +153,24 @@ fn search(args: &Args, query: &Query, files: Vec<PartSource>) -> Vec<Found> {
 }
 
 /// Tries the demo that starts with the first of these parts, and returns how many of them it is made of.
-fn try_match(parts: &[PartSource], query: &Query, all: &mut Vec<Found>) -> usize {
+fn try_match(parts: &[PartSource], query: &Query, catalogue: &mut Catalogue, all: &mut Vec<Found>) -> usize {
     let path = parts[0].path();
+    // Several files have to be opened, since only their hashes show whether they are one demo.
+    if parts.len() == 1
+        && let Some(found) = catalogue.try_on_file(query, path)
+    {
+        all.extend(found);
+        return 1;
+    }
     let Ok(first) = open::held(&parts[0]).inspect_err(|failure| console::warn(failure)) else { return 1 };
     let demo = Demo::from_parts([first].into_iter().chain(parts[1..].iter().cloned()));
     let failed_file = demo.as_ref().err().and_then(Error::path);
     if let Some(unreadable @ 1..) = parts.iter().position(|part| Some(part.path()) == failed_file) {
         // The parts before an unreadable one are still searched. That one gets its warning when its turn comes.
-        return try_match(&parts[..unreadable], query, all);
+        return try_match(&parts[..unreadable], query, catalogue, all);
     }
     let Ok(demo) = demo.inspect_err(|error| console::warn_of(path, error)) else { return 1 };
-    all.extend(query.try_on(path, &demo, |trouble| console::warn_of(path, trouble)));
+    all.extend(query.try_on(path, &demo, catalogue.surveyed(&demo), |trouble| console::warn_of(path, trouble)));
     demo.parts().len()
 }
 
@@ -193,7 +209,7 @@ mod tests {
         let parts = PartSource::find(folder.path().join("match.reel"));
         fs::remove_file(parts[2].path()).unwrap();
         let mut all = Vec::new();
-        assert_eq!(try_match(&parts, &Query::default(), &mut all), 2);
+        assert_eq!(try_match(&parts, &Query::default(), &mut Catalogue::default(), &mut all), 2);
         assert_eq!(all[0].state(), "sealed, 2 parts");
     }
 }

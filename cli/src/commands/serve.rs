@@ -41,6 +41,9 @@ pub struct Args {
     /// The header in which that proxy names the user
     #[arg(long, value_name = "NAME", default_value = "Remote-User", requires = "proxy_secret_file")]
     proxy_user_header: String,
+    /// Keep the catalogue, which searches use, in this file [default: in the desk's folder, or else a temporary file]
+    #[arg(long, value_name = "FILE")]
+    catalogue: Option<PathBuf>,
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
@@ -66,6 +69,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let secret =
         args.proxy_secret_file.as_ref().map(|file| url::read_token("--proxy-secret-file", file)).transpose()?;
     let builder = secret.into_iter().fold(builder, |builder, it| builder.sign_on_proxy(&args.proxy_user_header, it));
+    let builder = args.catalogue.iter().fold(builder, |builder, file| builder.catalogue(file));
     let server = builder.start().map_err(Failure::usage)?;
     let delay =
         if args.delay.is_zero() { "no delay".into() } else { format!("a delay of {} s", args.delay.as_secs_f64()) };

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod agreement;
+mod catalogue;
 mod fleet;
 mod page;
 mod s3;

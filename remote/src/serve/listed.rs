@@ -1,4 +1,4 @@
-//! What the listing says of one file, and the page of one match.
+//! What the listing says of one file.
 //!
 //! Finding everyone who played takes reading the whole demo. A request has only so much time for that, so a demo can be
 //! listed as partly read, and a later request continues from where this one stopped.
@@ -26,7 +26,7 @@ const STRETCHES_MAX: u64 = 256;
 
 #[derive(Clone)]
 pub(super) struct Listed {
-    /// The file's path in the served folder. For a match it is the first part's.
+    /// The file's path in the served folder.
     pub path: String,
     pub summary: Summary,
     /// Whether the summary may lack players and maps, because the demo has not been read to its end yet.
@@ -87,22 +87,14 @@ impl Listed {
         (Self { path, summary, is_partly_read }, reading)
     }
 
-    /// Extends a match by its next part.
-    pub fn append(&mut self, next: &Self) {
-        self.summary.append(&next.summary);
-        // Each new item is compared with all the known ones, so the lists must not grow with the number of parts.
-        self.summary.maps.truncate(ITEMS_MAX);
-        self.summary.players.truncate(ITEMS_MAX);
-        self.is_partly_read |= next.is_partly_read;
-    }
-
-    pub fn url(&self) -> String {
-        format!("/demos/{}", escape_path(&self.path))
-    }
-
     /// The demo's entry in the JSON listing, with `prefix` in front of its URL.
     pub fn entry(&self, prefix: &str) -> impl Serialize {
-        json::listed(&self.path, format!("{prefix}{}", self.url()), &self.summary, self.is_partly_read)
+        json::listed(
+            &self.path,
+            format!("{prefix}/demos/{}", escape_path(&self.path)),
+            &self.summary,
+            self.is_partly_read,
+        )
     }
 }
 
@@ -145,16 +137,6 @@ mod tests {
         assert!(listed.is_partly_read);
         file.answer(None);
         assert_eq!(names(&Listed::read("a".into(), &demo, false, reading, never).0), demos[0].players);
-    }
-
-    #[test]
-    fn a_match_keeps_no_more_players_than_a_file() {
-        let demo = Demo::from_parts(awkward_demos()[0].sources()).unwrap();
-        let (mut all, _) = Listed::read("a".into(), &demo, false, None, Instant::now());
-        let mut next = all.clone();
-        next.summary.players = (0..ITEMS_MAX).map(|id| Participant::new(id.to_string(), "Renamed")).collect();
-        all.append(&next);
-        assert_eq!((all.summary.players.len(), names(&all)[0]), (ITEMS_MAX, "Ada"));
     }
 
     #[test]

@@ -1,122 +1,87 @@
-//! `GET /`: the newest matches, with the command to watch each.
+//! `GET /`: the matches, and the form that searches them.
 
-use std::{
-    cmp::Reverse,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+mod form;
+mod list;
+mod params;
+pub(super) mod player;
+mod row;
+
+use std::sync::Arc;
 
 use axum::{
     Extension,
-    extract::State,
-    http::{HeaderMap, header},
-    response::IntoResponse,
+    extract::{RawQuery, State},
+    http::{HeaderMap, StatusCode, header},
+    response::{IntoResponse, Response},
 };
 use maud::{Markup, html};
-use tickreel_player::{PartSource, Timecode};
-use tickreel_review::{Ending, html::text};
+use tickreel_player::Timecode;
 
+use self::{
+    list::List,
+    params::{Field, Params},
+};
 use super::{
-    feed::{Stamp, Viewer, due_after},
     layout::Page,
-    listed::Listed,
     refusal::{Refusal, UNAVAILABLE},
     routes::CACHE_ONE_SECOND,
     site::Site,
-    summary::READING_TIME,
     visitor::Visitor,
 };
-
-const MATCHES_MAX: usize = 200;
-const NAMES_SHOWN: usize = 12;
 
 pub(super) async fn get(
     State(site): State<Arc<Site>>,
     Extension(visitor): Extension<Visitor>,
+    RawQuery(query): RawQuery,
     headers: HeaderMap,
-) -> Result<impl IntoResponse, Refusal> {
-    let mut matches = newest_matches(&site, visitor.viewer()).await?;
-    matches.sort_by_key(|each| Reverse((each.summary.ending == Ending::Live, each.summary.start)));
-    let page = Page::new("Matches", page(&site.base_url(&headers), site.library.delay, &matches));
-    Ok(([(header::CACHE_CONTROL, CACHE_ONE_SECOND)], page.with_asset("list.css").show(&visitor)))
-}
-
-async fn newest_matches(site: &Site, viewer: Viewer) -> Result<Vec<Listed>, Refusal> {
-    let deadline = Instant::now() + READING_TIME;
-    let names = site.library.names().await.map_err(|_| UNAVAILABLE)?;
-    let entry = |part: &PartSource| names.get_key_value(part.path().to_str()?);
-    // The date of a file inside the delay would give away what happens in it, so all such files count as equally new.
-    let now = Instant::now() + Duration::from_secs(1);
-    let age = |(_, stamp): (_, &Stamp)| {
-        (due_after(stamp.modified, site.library.delay) <= now).then_some(Reverse(stamp.modified))
+) -> Result<Response, Refusal> {
+    let params = Params::parse(query.as_deref());
+    let (status, mistakes, found) = match params.filter() {
+        Err(mistakes) => (StatusCode::BAD_REQUEST, mistakes, html! {}),
+        Ok(filter) => {
+            let (filter, base_url) = (Arc::new(filter), site.base_url(&headers));
+            let search = site.catalogue.search(filter.clone(), visitor.viewer(), params.after()?);
+            let (results, gaps) = search.await.map_err(|_| UNAVAILABLE)?;
+            let list = List { visitor: &visitor, params: &params, zone: &filter.when.zone, base_url, page: "" };
+            (StatusCode::OK, Vec::new(), list.show(&results, gaps, nothing_found(&params, &visitor)))
+        }
     };
-    let mut groups = PartSource::group(names.keys().map(PartSource::file));
-    groups.sort_by_cached_key(|parts| parts.iter().filter_map(entry).map(age).min());
-
-    let mut matches: Vec<Listed> = Vec::new();
-    for parts in groups {
-        let mut previous_number = None;
-        for (part, (name, stamp)) in parts.iter().filter_map(|part| Some((part, entry(part)?))) {
-            let Some(listed) = site.summaries.of(&site.library, (name, *stamp), viewer, deadline).await else {
-                continue;
-            };
-            let follows = previous_number.replace(part.number()) == Some(part.number() - 1);
-            match matches.last_mut().filter(|last| follows && last.summary.goes_on_in(&listed.summary)) {
-                Some(last) => last.append(&listed),
-                None => matches.push(Arc::unwrap_or_clone(listed)),
-            }
-        }
-        if matches.len() >= MATCHES_MAX {
-            break;
-        }
-    }
-    Ok(matches)
-}
-
-fn page(base_url: &str, delay: Duration, matches: &[Listed]) -> Markup {
-    html! {
+    let delay = Timecode::new(site.library.delay).to_string();
+    let body = html! {
+        header.heading {
             h1 { "Matches" }
-            p {
-                @if !delay.is_zero() { "Everything is shown " (Timecode::new(delay).to_string()) " after it happened. " }
-                @if matches.is_empty() {
-                    "There is no match yet."
-                } @else {
-                    "A game's own viewer takes the same address as " code { "tickreel-view" } "."
+            @if !site.library.delay.is_zero() {
+                p.muted {
+                    @if visitor.staff.is_some() {
+                        "You see everything at once. The public sees it " (delay) " later."
+                    } @else {
+                        "Everything is shown " (delay) " after it happened."
+                    }
                 }
             }
-            @for each in matches { (article(base_url, each)) }
-            footer {
-                @if matches.len() >= MATCHES_MAX { "These are the newest. " }
-                a href="demos" { "All demos as JSON" }
-            }
-    }
+        }
+        (form::show(&params, &mistakes, &visitor))
+        (found)
+        footer.muted { a href="demos" { "All demos as JSON" } }
+    };
+    let page = Page::new(if params.is_search() { "Search" } else { "Matches" }, body).with_asset("list.css");
+    Ok((status, [(header::CACHE_CONTROL, CACHE_ONE_SECOND)], page.show(&visitor)).into_response())
 }
 
-fn article(base_url: &str, listed: &Listed) -> Markup {
-    let Listed { path, summary, is_partly_read } = listed;
-    let maps = summary.maps.join(", ");
-    let title = [&maps, &summary.game].into_iter().find(|text| !text.is_empty()).unwrap_or(path);
-    // Brackets, as in an IPv6 address, are a pattern to a shell.
-    let quote = if base_url.contains('[') { "\"" } else { "" };
+fn nothing_found(params: &Params, visitor: &Visitor) -> Markup {
+    let has_phrase = Field::PHRASES.into_iter().any(|field| !params.get(field).is_empty());
     html! {
-        article {
-            h2 { span.live[summary.ending == Ending::Live] { (summary.ending.badge()) } " " (text(title)) }
+        @if params.is_search() {
+            h2 { "No match fits this search" }
             p {
-                @for fact in [&summary.game, &summary.server] {
-                    @if !fact.is_empty() && fact != title { (text(fact)) " · " }
-                }
-                (summary.start.strftime("%Y-%m-%d %H:%M UTC").to_string())
-                " · " (Timecode::new(summary.duration).to_string()) " long"
+                "A match has to fit every field. "
+                @if has_phrase { "Words count only in full and in this order, but " code { "cheat*" } " also finds “cheater”. " }
+                @if params.has_time() && params.get(Field::Zone).is_empty() { "Dates and times are in UTC unless you give a time zone." }
             }
-            p.players {
-                @for player in summary.players.iter().take(NAMES_SHOWN) { (text(player.name())) " " }
-                @if summary.players.len() > NAMES_SHOWN {
-                    "and more"
-                } @else if *is_partly_read {
-                    "(still being read: reload to see all players)"
-                }
-            }
-            "\n" pre { "tickreel-view " (quote) (base_url) (listed.url()) (quote) } "\n"
+            a.button href=(visitor.link("")) { "Show all matches" }
+        } @else {
+            h2 { "There is no match yet" }
+            p { "A match appears here as soon as a server records it, and can be watched while it runs." }
         }
     }
 }

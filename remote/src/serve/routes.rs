@@ -23,6 +23,7 @@ pub(super) fn router(site: Arc<Site>) -> Router {
     let routes_under = |prefix: &str| {
         Router::new()
             .route(&format!("{prefix}/"), get(page::get))
+            .route(&format!("{prefix}/player"), get(page::player::get))
             .route(&format!("{prefix}/demos"), get(listing::get))
             .route(&format!("{prefix}/demos/"), get(listing::get))
             .route(&format!("{prefix}/demos/{{*name}}"), get(demo::get))

@@ -13,6 +13,7 @@ use tokio::sync::watch;
 use super::{
     accounts::{Gate, Proxy},
     cases::Cases,
+    catalogue::Catalogue,
     library::Library,
     matches::Matches,
     summary::Summaries,
@@ -21,6 +22,7 @@ use crate::{Error, ErrorKind, Token};
 
 pub(super) struct Site {
     pub library: Arc<Library>,
+    pub catalogue: Arc<Catalogue>,
     pub summaries: Arc<Summaries>,
     pub matches: Matches,
     pub permits: super::data::Permits,

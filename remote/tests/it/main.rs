@@ -3,6 +3,7 @@
 mod accounts;
 mod caches;
 mod cases;
+mod catalogue;
 mod client;
 mod delay;
 mod errors;
@@ -10,6 +11,7 @@ mod errors;
 mod nginx;
 mod push;
 mod seals;
+mod search;
 mod serve;
 mod sign_in;
 mod sign_on;

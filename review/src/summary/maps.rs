@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use serde::{Deserialize, Serialize};
 use tickreel_player::{Demo, Record};
 
 use super::capped;
@@ -11,7 +12,7 @@ const CHANGES_MAX: usize = 16_384;
 const LISTED_MAX: usize = 1024;
 
 /// The changes of map that a demo's `map` channel gives.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct MapHistory {
     /// In order of tick.
     changes: Vec<(u64, String)>,
@@ -20,13 +21,25 @@ pub struct MapHistory {
 impl MapHistory {
     /// Notes the map that a record names, if it names one. Stretches of a demo may be seen in any order.
     pub fn see(&mut self, record: &Record) {
-        let Some(map) = record.map_name().map(capped) else { return };
-        let place = self.changes_until(record.tick()).len();
+        if let Some(map) = record.map_name() {
+            self.note(record.tick(), capped(map));
+        }
+    }
+
+    /// Adds the changes in the next part of the match.
+    pub(super) fn append(&mut self, next: &Self) {
+        for (tick, map) in &next.changes {
+            self.note(*tick, map);
+        }
+    }
+
+    fn note(&mut self, tick: u64, map: &str) {
+        let place = self.changes_until(tick).len();
         let is_change = self.changes[..place].last().is_none_or(|(_, before)| before != map);
         if is_change && self.changes.len() <= CHANGES_MAX {
             // Past the limit no map is named, since the last one that was noted would be wrong.
             let map = if self.changes.len() < CHANGES_MAX { map } else { "" };
-            self.changes.insert(place, (record.tick(), map.into()));
+            self.changes.insert(place, (tick, map.into()));
         }
     }
 

@@ -8,7 +8,8 @@ use std::{
     ops::RangeInclusive,
 };
 
-use tickreel_player::{ChannelFilter, Demo, Entry, Error, ErrorKind, Mark, Participant, Record, SealReason};
+use serde::{Deserialize, Serialize};
+use tickreel_player::{Activity, ChannelFilter, Demo, Entry, Error, ErrorKind, Mark, Participant, Record, SealReason};
 
 use super::{MapHistory, capped};
 
@@ -18,7 +19,7 @@ const CHANNELS: [&str; 2] = ["roster", "map"];
 const PLAYERS_MAX: usize = 16_384;
 
 /// The players and maps that a demo's records have named so far. Seeing a record twice changes nothing.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Survey {
     pub(super) maps: MapHistory,
     in_roster: Players,
@@ -27,7 +28,7 @@ pub struct Survey {
     first_roster: Option<(u64, RosterKind)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 enum RosterKind {
     /// A join or a leave, which says nothing of the other players.
     Change,
@@ -39,11 +40,28 @@ impl Survey {
     /// Reads these ticks of a demo, and shows `see_mark` their marks of every audience. It carries on past damage.
     ///
     /// It returns the error that stopped it, such as a failure to read, or else the first damage.
-    pub fn read(&mut self, demo: &Demo, ticks: RangeInclusive<u64>, mut see_mark: impl FnMut(&Mark)) -> Option<Error> {
+    pub fn read(&mut self, demo: &Demo, ticks: RangeInclusive<u64>, see_mark: impl FnMut(&Mark)) -> Option<Error> {
+        self.read_activity(demo, ticks, see_mark, |_, _| {})
+    }
+
+    /// Does as [`Self::read`], and also shows `see_activity` the joins, leaves, chat and events of every audience.
+    pub fn read_activity(
+        &mut self,
+        demo: &Demo,
+        ticks: RangeInclusive<u64>,
+        mut see_mark: impl FnMut(&Mark),
+        mut see_activity: impl FnMut(&Record, &Activity),
+    ) -> Option<Error> {
         let mut trouble = None;
         for entry in demo.read().ticks(ticks).channels(ChannelFilter::only(CHANNELS)).with_activity().past_damage() {
             match entry {
-                Ok(Entry::Record(record)) => self.see(&record),
+                Ok(Entry::Record(record)) => {
+                    let activity = record.activity();
+                    if let Some(activity) = &activity {
+                        see_activity(&record, activity);
+                    }
+                    self.see_with(&record, || activity);
+                }
                 Ok(Entry::Mark(mark)) => see_mark(&mark),
                 Ok(_) => {}
                 Err(error) if error.kind() == ErrorKind::Damaged => trouble = trouble.or(Some(error)),
@@ -55,12 +73,24 @@ impl Survey {
 
     /// Notes the players and the map that a record names. Records that are not public are ignored.
     pub fn see(&mut self, record: &Record) {
+        self.see_with(record, || record.activity());
+    }
+
+    /// Adds what was found in the next part of the match, as if the two parts had been read as one demo.
+    pub fn append(&mut self, next: &Self) {
+        self.maps.append(&next.maps);
+        self.in_roster.extend(&next.in_roster.list);
+        self.authors.extend(&next.authors.list);
+        self.first_roster = self.first_roster.or(next.first_roster);
+    }
+
+    fn see_with(&mut self, record: &Record, activity: impl FnOnce() -> Option<Activity>) {
         let channel = record.channel();
         if !channel.audience().is_public() || (channel.schema().is_none() && !CHANNELS.contains(&channel.name())) {
             return;
         }
         self.maps.see(record);
-        let activity = record.activity();
+        let activity = activity();
         if let Some(roster) = record.roster() {
             if self.first_roster.is_none_or(|(first_tick, _)| record.tick() < first_tick) {
                 let kind = if activity.is_some() { RosterKind::Change } else { RosterKind::Whole };
@@ -108,10 +138,25 @@ impl Survey {
 }
 
 /// Players in order of appearance, each pair of id and name once.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "Vec<Participant>", into = "Vec<Participant>")]
 struct Players {
     list: Vec<Participant>,
     seen: HashSet<(String, String)>,
+}
+
+impl From<Vec<Participant>> for Players {
+    fn from(list: Vec<Participant>) -> Self {
+        let mut players = Self::default();
+        players.extend(&list);
+        players
+    }
+}
+
+impl From<Players> for Vec<Participant> {
+    fn from(players: Players) -> Self {
+        players.list
+    }
 }
 
 impl Players {

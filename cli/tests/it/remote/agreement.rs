@@ -73,7 +73,7 @@ fn info_find_and_the_server_name_the_same_players_maps_and_ending() {
             assert_eq!((facts(&listed), &listed["players"]), (facts(&alone), &alone["players"]), "{about}");
         }
         let page = http::get(server, "/", &[]).text();
-        assert_eq!(between(&page, "</span> <bdi>", "<"), [demo.maps.join(", ")], "{about}");
+        assert_eq!(between(between(&page, "<h3>", "</h3>")[0], "<bdi>", "<"), [demo.maps.join(", ")], "{about}");
         let mut shown = between(between(&page, "<p class=\"players\">", "</p>")[0], "<bdi>", "<");
         // A match's parts are read one by one, so someone who only chats comes sooner.
         let mut players = demo.players.to_vec();

@@ -31,6 +31,14 @@ fn folder_of(text: &str) -> Folder {
     folder
 }
 
+/// A page's tags, without the times and the links that differ between folders. A link is left out only if it stays on
+/// the site and all its special characters are escaped.
+fn structure(page: &str) -> Vec<String> {
+    let varying =
+        regex::Regex::new(r#"href="\./(watch/|player\?id=)[A-Za-z0-9%+*._~-]+"|datetime="[0-9T:Z-]+""#).unwrap();
+    tags(page).iter().map(|tag| varying.replace(tag, "").into_owned()).collect()
+}
+
 #[test]
 fn hostile_names_stay_text_in_the_page_and_its_commands() {
     let (hostile, plain) = (folder_of(HOSTILE), folder_of("plain"));
@@ -47,7 +55,7 @@ fn hostile_names_stay_text_in_the_page_and_its_commands() {
     let expected = dom_at(&browser, &format!("http://{plain}/"));
     // As it is served, and from a file, where no policy would stop a script.
     for shown in [dom_at(&browser, &format!("http://{hostile}/")), dom(&browser, &page)] {
-        assert_eq!(tags(&shown), tags(&expected));
+        assert_eq!(structure(&shown), structure(&expected));
         assert!(shown.matches("&lt;script&gt;document.body.id='ran'").count() == 6 && !shown.contains('\u{202e}'));
     }
 }

@@ -5,6 +5,8 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
+use tickreel_format::signing::Hasher;
+
 /// What the file system or a bucket's listing says of a file. Size and date alone do not do, since a copy can keep both.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Stamp {
@@ -47,6 +49,18 @@ impl Stamp {
     /// The stamp of an object in a bucket. `version` goes into its [`Identity`].
     pub fn of_object(size: u64, modified: SystemTime, version: u64) -> Self {
         Self { size, modified, created: None, identity: Identity::Object(version), changed: (0, 0) }
+    }
+
+    /// Adds the stamp to a hash that is to be stored. The device's number is left out, since a reboot can change it.
+    pub fn add_to(&self, hasher: Hasher) -> Hasher {
+        let modified = self.modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
+        let hasher = hasher.number(self.size).part(&modified.to_le_bytes()).part(&self.copy().to_le_bytes());
+        let hasher = hasher.part(&self.changed.0.to_le_bytes()).part(&self.changed.1.to_le_bytes());
+        match self.identity {
+            #[cfg(unix)]
+            Identity::File(_, inode) => hasher.number(inode),
+            _ => hasher,
+        }
     }
 
     pub fn with_size(self, size: u64) -> Self {

@@ -1,0 +1,186 @@
+//! The filters in a URL: what they mean, and what to tell someone who has mistyped one.
+
+use axum::http::StatusCode;
+use jiff::{
+    SignedDuration, Timestamp,
+    civil::{Date, Time},
+    tz::TimeZone,
+};
+use tickreel_review::clock::Day;
+
+use crate::serve::{
+    catalogue::{Filter, Hours, Phrase, Player, When},
+    refusal::Refusal,
+};
+
+/// The longest text of a filter. It bounds the work of one search.
+pub const TEXT_CHARS_MAX: usize = 100;
+
+/// A field of the search form.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Field {
+    Player,
+    Chat,
+    Date,
+    Time,
+    LastDate,
+    LastTime,
+    Zone,
+    Map,
+    Server,
+    Mark,
+}
+
+impl Field {
+    /// The fields that are always in view, and those under "More filters".
+    pub const MAIN: [Self; 4] = [Self::Player, Self::Chat, Self::Date, Self::Time];
+    pub const MORE: [Self; 6] = [Self::Map, Self::Server, Self::LastDate, Self::LastTime, Self::Mark, Self::Zone];
+    pub const PHRASES: [Self; 4] = [Self::Map, Self::Server, Self::Chat, Self::Mark];
+
+    /// The field's name in the URL.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Player => "player",
+            Self::Chat => "chat",
+            Self::Date => "date",
+            Self::Time => "time",
+            Self::LastDate => "date_to",
+            Self::LastTime => "time_to",
+            Self::Zone => "tz",
+            Self::Map => "map",
+            Self::Server => "server",
+            Self::Mark => "mark",
+        }
+    }
+}
+
+/// What is wrong with a field, as a sentence.
+pub type Mistake = (Field, &'static str);
+
+/// A URL's parameters, without the empty ones.
+pub struct Params(Vec<(String, String)>);
+
+impl Params {
+    pub fn parse(query: Option<&str>) -> Self {
+        let pairs: Vec<(String, String)> = serde_urlencoded::from_str(query.unwrap_or_default()).unwrap_or_default();
+        Self(pairs.into_iter().filter(|(_, value)| !value.is_empty()).collect())
+    }
+
+    /// A parameter exactly as it was given.
+    pub fn exact(&self, name: &str) -> Option<&str> {
+        self.0.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str())
+    }
+
+    /// What was typed into a field; empty if nothing was.
+    pub fn get(&self, field: Field) -> &str {
+        self.exact(field.name()).unwrap_or_default().trim()
+    }
+
+    pub fn is_search(&self) -> bool {
+        Field::MAIN.into_iter().chain(Field::MORE).any(|field| field != Field::Zone && !self.get(field).is_empty())
+    }
+
+    pub fn has_time(&self) -> bool {
+        [Field::Date, Field::Time, Field::LastDate, Field::LastTime].into_iter().any(|it| !self.get(it).is_empty())
+    }
+
+    /// The position in the list after which this page starts.
+    pub fn after(&self) -> Result<Option<i64>, Refusal> {
+        let after = self.exact("after").map(str::parse).transpose();
+        after.map_err(|_| Refusal(StatusCode::BAD_REQUEST, "this link to a page of matches is not complete"))
+    }
+
+    /// The query for another page of the same list, with its `?` unless it is empty.
+    pub fn query_for_page(&self, after: Option<i64>) -> String {
+        let names = ["id", "name"].into_iter().chain(Field::MAIN.into_iter().chain(Field::MORE).map(Field::name));
+        let after = after.map(|after| after.to_string());
+        query(names.map(|name| (name, self.exact(name))).chain([("after", after.as_deref())]))
+    }
+
+    pub fn filter(&self) -> Result<Filter, Vec<Mistake>> {
+        let mut mistakes = Vec::new();
+        let like = |typed: &str| Player::like(typed).ok_or("Type a part of a name, or an id.");
+        let player = self.read(Field::Player, like, &mut mistakes);
+        let [map, server, chat, mark] = Field::PHRASES.map(|field| self.read(field, Phrase::parse, &mut mistakes));
+        let [first_day, last_day] = [Field::Date, Field::LastDate].map(|field| self.read(field, date, &mut mistakes));
+        if first_day.zip(last_day).is_some_and(|(first, last)| last < first) {
+            mistakes.push((Field::LastDate, "This is before the first date."));
+        }
+        let hours = match [Field::Time, Field::LastTime].map(|field| self.read(field, time, &mut mistakes)) {
+            [None, None] => None,
+            [Some(one), None] => Some(one),
+            [first, Some(last)] => Some(Hours { first: first.map_or(Time::MIN, |first| first.first), ..last }),
+        };
+        let zone = self.read(Field::Zone, zone, &mut mistakes).unwrap_or(TimeZone::UTC);
+        let when = When { zone, first_day, last_day: last_day.or(first_day), hours };
+        if mistakes.is_empty() { Ok(Filter { player, map, server, chat, mark, when }) } else { Err(mistakes) }
+    }
+
+    fn read<T>(
+        &self,
+        field: Field,
+        parse: impl Fn(&str) -> Result<T, &'static str>,
+        mistakes: &mut Vec<Mistake>,
+    ) -> Option<T> {
+        let typed = Some(self.get(field)).filter(|typed| !typed.is_empty())?;
+        let parsed =
+            if typed.chars().count() > TEXT_CHARS_MAX { Err("Use at most 100 characters.") } else { parse(typed) };
+        parsed.map_err(|mistake| mistakes.push((field, mistake))).ok()
+    }
+}
+
+/// A URL's query of the parameters that have a value, with its `?` unless it is empty.
+pub fn query<'a>(pairs: impl IntoIterator<Item = (&'a str, Option<&'a str>)>) -> String {
+    let given = pairs.into_iter().filter_map(|(name, value)| Some((name, value.filter(|value| !value.is_empty())?)));
+    let encoded = serde_urlencoded::to_string(Vec::from_iter(given)).unwrap_or_default();
+    if encoded.is_empty() { encoded } else { format!("?{encoded}") }
+}
+
+fn date(typed: &str) -> Result<Date, &'static str> {
+    // `Date`'s own parser would accept a time and a zone after the date, and ignore them.
+    Date::strptime("%Y-%m-%d", typed).map_err(|_| "Give a date like 2026-03-01.")
+}
+
+/// The minute or the second that was typed.
+fn time(typed: &str) -> Result<Hours, &'static str> {
+    let forms = [("%H:%M", 60), ("%H:%M:%S", 1)];
+    let parsed = forms.into_iter().find_map(|(form, seconds)| Some((Time::strptime(form, typed).ok()?, seconds)));
+    let (first, seconds) = parsed.filter(|_| typed.contains(':')).ok_or("Give a time like 21:40.")?;
+    Ok(Hours { first, last: first.saturating_add(SignedDuration::from_millis(seconds * 1000 - 1)) })
+}
+
+fn zone(typed: &str) -> Result<TimeZone, &'static str> {
+    // A `+` that was not escaped in the URL arrives as a space.
+    let offset =
+        if typed.starts_with(|c: char| c.is_ascii_digit()) { format!("+{typed}") } else { typed.replace(' ', "+") };
+    let fixed = format!("2000-01-01{offset}").parse().ok().and_then(Day::zone).map(|zone| zone.0);
+    let named = || TimeZone::get(&typed.replace(' ', "_")).ok().filter(|zone| !zone.is_unknown());
+    fixed.or_else(named).ok_or("Give a zone like Europe/Berlin, or an offset like +01:00.")
+}
+
+/// What to call a zone on the page.
+pub fn zone_name(zone: &TimeZone) -> String {
+    match zone.iana_name() {
+        Some(name) => name.into(),
+        None if zone.to_offset(Timestamp::UNIX_EPOCH).is_zero() => "UTC".into(),
+        None => Timestamp::UNIX_EPOCH.to_zoned_datetime(zone.clone()).strftime("UTC%:z").to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_zone_is_read_as_people_type_it() {
+        for (query, expected) in [
+            ("tz=utc", "UTC"),
+            ("tz=%2B01:00", "UTC+01:00"),
+            ("tz=+0530", "UTC+05:30"),
+            ("tz=UTC+02", "UTC+02:00"),
+            ("tz=-08", "UTC-08:00"),
+        ] {
+            assert_eq!(zone_name(&Params::parse(Some(query)).filter().ok().unwrap().when.zone), expected, "{query}");
+        }
+    }
+}

@@ -93,6 +93,19 @@ fn a_change_that_cannot_be_logged_is_not_made() {
     assert_eq!(desk.accounts().set_role("maria", Role::Viewer, "test").unwrap().role, Role::Viewer);
 }
 
+#[cfg(unix)]
+#[test]
+fn root_does_not_take_the_file_away_from_the_servers_user() {
+    let desk = desk_with(GOLDEN);
+    let path = desk.state().join("accounts.json");
+    if std::os::unix::fs::chown(&path, Some(54_321), None).is_err() {
+        return tickreel_suite::left_out("giving a file to another user needs root");
+    }
+    let error = desk.accounts().revoke("maria", "root").unwrap_err();
+    assert!(error.to_string().contains("sudo -u '#54321'"), "{error}");
+    assert_eq!(fs::read_to_string(path).unwrap(), GOLDEN);
+}
+
 #[test]
 fn a_second_server_that_cannot_listen_leaves_the_first_ones_link_alone() {
     let mut desk = Desk::new(Duration::ZERO);

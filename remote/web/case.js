@@ -3,6 +3,7 @@
 /**
  * What this script uses of `<tickreel-player>`. Its ticks count from the match's first tick.
  * @typedef {HTMLElement & {
+ *   overview: {last_tick: number | null, live: boolean} | null,
  *   tick: number,
  *   followed: string | null,
  *   selection: {from: number, to: number} | null,
@@ -109,6 +110,11 @@ function joinRange(section, player) {
     for (const field of [from, to, at]) {
       const isBad = field.value.trim() !== "" && times.read(field.value) === null;
       field.setCustomValidity(isBad ? `Give a time like 1:30.5, or a tick from ${times.first} on.` : "");
+      // A running match may have grown since the player last asked, so the server judges that.
+      const last = player.overview?.live ? null : (player.overview?.last_tick ?? null);
+      if (last !== null && (times.read(field.value) ?? 0) > last) {
+        field.setCustomValidity(`The match ends at ${times.show(last)}.`);
+      }
     }
     if ([from, to, at].some((field) => field.validity.customError) || !from.value || !to.value) return;
     const range = typedRange();

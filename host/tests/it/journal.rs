@@ -114,3 +114,32 @@ fn a_ban_from_a_release_without_cases_can_become_one() {
     folder.close_case("BAN #4711", &Attribution::by("ada")).unwrap();
     assert_eq!(folder.list().unwrap().held_bytes(), 0);
 }
+
+#[test]
+fn the_golden_journal_of_a_desk_gives_its_copy_links_and_warnings() {
+    let (site, folder) = copy_of("../v2/desk-cases/cases");
+    let cases = folder.cases().unwrap();
+    let [copied, short] = cases.all() else { panic!("{cases:?}") };
+    assert!(cases.problems().is_empty() && copied.warnings().is_empty());
+    assert_eq!(short.warnings(), ["the case lacks ticks 121 to 999, which no match file has"]);
+    assert_eq!(actions(copied), ["opened", "exported", "linked", "exported", "linked", "revoked"]);
+    assert_eq!([copied.exhibit().origin(), short.exhibit().origin()], [Some("final.reel"), None]);
+    let links = |case: &Case| {
+        let links = case.links().map(|(_, it)| (it.label().to_owned(), it.exhibit().moment(), case.is_revoked(it)));
+        links.collect::<Vec<_>>()
+    };
+    assert_eq!(links(copied), [("56126e66".into(), Some(56), false), ("039a0fde".into(), Some(56), true)]);
+    folder.export_case(copied, copied.exhibit(), &Attribution::default(), std::io::Cursor::new(Vec::new())).unwrap();
+
+    // A link stays with what it exported, though opening the case again replaces the exhibit.
+    folder.close_case(copied.name(), &Attribution::default()).unwrap();
+    let demo = site.path(copied.exhibit().demos().next().unwrap());
+    let _ = folder.open_case(&CaseRequest::of_match(copied.name(), demo, When::tick(60))).unwrap();
+    let again = folder.case(copied.name()).unwrap();
+    assert_eq!((again.exhibit().moment(), links(&again)), (Some(60), links(copied)));
+
+    let text = fs::read_to_string(site.path("journal.jsonl")).unwrap();
+    fs::write(site.path("journal.jsonl"), text.replace("\"link\":\"56126e66", "\"link\":\"../../66")).unwrap();
+    let cases = folder.cases().unwrap();
+    assert!(cases.problems()[0].to_string().contains("hexadecimal") && cases.all()[0].links().count() == 1);
+}

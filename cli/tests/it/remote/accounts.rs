@@ -19,7 +19,7 @@ fn folder() -> Folder {
 }
 
 /// Presses the button on a link's page, and returns the session's `Cookie` header.
-fn sign_in(link: &str) -> (SocketAddr, String) {
+pub(super) fn sign_in(link: &str) -> (SocketAddr, String) {
     let (address, form) = link.strip_prefix("http://").unwrap().split_once("/staff/sign-in?").unwrap();
     let address = address.parse().unwrap();
     let kind = "Content-Type: application/x-www-form-urlencoded";

@@ -1,5 +1,6 @@
 //! `serve` on what `push` wrote: in a folder, in the stand-in for S3 and, with `.ci/s3`, in a real S3 server.
 
+mod cases;
 mod outages;
 mod rig;
 

@@ -68,12 +68,13 @@ async fn is_released(site: &Site, cases: &Cases, Appeal { filed, link, made }: &
         return true;
     }
     match stretch::original(site, cases, filed, link.exhibit()).await {
-        Some(original) if site.library.is_public(&original.name) => {
+        Ok(Some(original)) if site.library.is_public(&original.name) => {
             let public = site.matches.open(&original.name, Viewer::Public).await;
             public.is_ok_and(|open| open.ticks().is_some_and(|ticks| *ticks.end() >= link.last_tick()))
         }
         // A clip is never public, and a match may be gone.
-        _ => has_passed(link.last_time(), delay + WRITE_TIME),
+        Ok(_) => has_passed(link.last_time(), delay + WRITE_TIME),
+        Err(_) => false,
     }
 }
 
@@ -99,7 +100,7 @@ fn released(Appeal { link, .. }: &Appeal, zip: &Zip, zip_url: &str) -> Page {
                     @if !exhibit.subject().is_empty() { dt { "Player id" } dd { (text(exhibit.subject())) } }
                     @if !exhibit.map().is_empty() { dt { "Map" } dd { (text(exhibit.map())) } }
                     dt { "Time" } dd { (parts::time(exhibit.time())) }
-                    dt { "Link expires" } dd { (parts::time(link.expires())) }
+                    dt { "Expires" } dd { (parts::time(link.expires())) }
                 }
                 p.row {
                     a.button.primary href=(zip_url) { "Download the zip" }

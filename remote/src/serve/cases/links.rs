@@ -42,7 +42,7 @@ pub(super) struct Appeal {
 
 pub(super) struct Links {
     folder: PathBuf,
-    /// By hash, so that a visit does not read the journals. It need not be fresh, since revoking deletes the zip.
+    /// By hash, so that a visit does not read the journals. Revoking removes the entry, and the zip too.
     known: Mutex<LruCache<String, Arc<Appeal>>>,
     /// Strangers read the journals one at a time.
     lookups: Semaphore,
@@ -104,17 +104,23 @@ impl Links {
         remove(&path)
             .map_err(|error| format!("the link still works: {}: cannot delete it: {error}", path.display()))?;
         let entered = filed.folder.revoke_case_link(&filed.case, link, attribution);
+        lock(&self.known).pop(link.hash());
         entered.map_err(|error| format!("the link no longer works, but the journal does not say so: {error}"))
     }
 
-    /// Deletes the zips of links that have expired. A zip that no journal knows of stays for as long as any link can last,
+    /// Deletes the zips of links that have ended. A zip that no journal knows of stays for as long as any link can last,
     /// since its journal may only be out of reach for now.
     pub fn remove_dead(&self, folders: &Folders) {
         let Ok(entries) = fs::read_dir(&self.folder) else { return };
         tickreel_files::remove_abandoned(&self.folder);
         let (all, _) = folders.read_all();
-        let links = all.iter().flat_map(|filed| filed.case.links());
-        let expiries: HashMap<_, _> = links.map(|(_, link)| (self.zip_path(link.hash()), link.expires())).collect();
+        let mut expiries = HashMap::new();
+        for Filed { case, .. } in &all {
+            for (_, link) in case.links() {
+                let ends = if case.is_revoked(link) { SystemTime::UNIX_EPOCH } else { link.expires() };
+                expiries.insert(self.zip_path(link.hash()), ends);
+            }
+        }
         for path in
             entries.flatten().map(|entry| entry.path()).filter(|path| tickreel_files::has_extension(path, "zip"))
         {

@@ -1,6 +1,9 @@
 //! `GET /staff/cases/case`: a case's facts, evidence, links and history, and for a moderator the forms that act on it.
 
-use std::{sync::Arc, time::SystemTime};
+mod accused;
+mod exhibit;
+
+use std::sync::Arc;
 
 use axum::{
     Extension,
@@ -9,16 +12,15 @@ use axum::{
 };
 use maud::{Markup, html};
 use tickreel_host::{Case, CaseAction, CaseEntry, Exhibit};
-use tickreel_review::{html::text, words};
+use tickreel_review::html::text;
 
 use super::{
     Cases,
     folders::{CaseKey, Filed, OWN},
-    links::{LIFETIMES, USUAL_HOURS},
     parts,
     stretch::{self, Served},
 };
-use crate::serve::{blocking, library::COPY_PREFIX, refusal::Refusal, site::Site, visitor::Visitor};
+use crate::serve::{blocking, refusal::Refusal, site::Site, visitor::Visitor};
 
 /// An action that failed, with what the moderator had typed for it.
 #[derive(Default)]
@@ -47,10 +49,7 @@ pub(super) async fn show(
     let filed = Arc::new(blocking(move || Ok(reader.folders.read(&key))).await??);
     let mut served = Vec::new();
     for exhibit in filed.case.exhibits() {
-        served.push(match stretch::original(site, &cases, &filed, exhibit).await {
-            None => stretch::copy(site, &filed, exhibit).await,
-            original => original,
-        });
+        served.push(stretch::watchable(site, &cases, &filed, exhibit).await);
     }
     let (visitor, note) = (visitor.clone(), mistake.map(|it| it.note.clone()).unwrap_or_default());
     let closing_reason = mistake.map(|it| it.closing_reason.clone()).unwrap_or_default();
@@ -70,7 +69,7 @@ pub(super) async fn show(
                     @for (index, (exhibit, served)) in filed.case.exhibits().iter().zip(&served).enumerate() {
                         (view.exhibit(index + 1, exhibit, served.as_ref()))
                     }
-                    (view.appeal())
+                    (view.accused())
                 }
                 div { (view.history(&note)) (view.closing(&closing_reason)) }
             }
@@ -155,125 +154,6 @@ impl View<'_> {
                             "Yes. The server will not delete the demo while the case is open."
                         } @else {
                             "No."
-                        }
-                    }
-                }
-            }
-        }
-    }
-
-    fn exhibit(&self, number: usize, exhibit: &Exhibit, served: Option<&Served>) -> Markup {
-        let field = format!("evidence-{number}");
-        let title = if self.case.exhibits().len() > 1 { format!("Exhibit {number}") } else { "Evidence".into() };
-        let Some((evidence, ticks)) = exhibit.evidence().zip(exhibit.ticks()) else {
-            return html! {
-                section.panel {
-                    h2 { (title) }
-                    p.notice.warn { "There is no evidence, since the clip could not be saved. Open a case on the match." }
-                }
-            };
-        };
-        // A copy starts later than its match, so times counted in it would mislead.
-        let is_copy = served.is_some_and(|served| served.name.starts_with(COPY_PREFIX));
-        let time = |tick: u64| served.filter(|_| !is_copy).map(|served| stretch::timecode(&served.open.demo, tick));
-        let watch = |served: &Served, tick: u64| {
-            let tick = tick.to_string();
-            let pairs = [("tick", &*tick), ("player", exhibit.subject())];
-            let query = parts::query(&pairs[..if exhibit.subject().is_empty() { 1 } else { 2 }]);
-            self.visitor.staff_link(&format!("{}?{query}", stretch::watch_path(&served.name)))
-        };
-        html! {
-            section.panel {
-                h2 { (title) }
-                dl.facts {
-                    @if exhibit.subject() != self.case.subject() { dt { "Player" } dd { (text(exhibit.subject())) } }
-                    @if !exhibit.map().is_empty() { dt { "Map" } dd { (text(exhibit.map())) } }
-                    dt { @if exhibit.moment().is_some() { "Moment" } @else { "Time" } }
-                    dd {
-                        @if let Some(moment) = exhibit.moment() {
-                            @if let Some(time) = time(moment) { (time) ", " } "tick " (moment) ", "
-                        }
-                        (parts::time(exhibit.time()))
-                    }
-                    dt { "Covers" }
-                    dd {
-                        @if let Some((from, to)) = time(*ticks.start()).zip(time(*ticks.end())) { (from) " to " (to) ", " }
-                        (words::ticks(ticks.clone()))
-                    }
-                }
-                @if let Some(served) = served {
-                    p.row {
-                        a.button.primary href=(watch(served, *ticks.start())) { "Watch the stretch" }
-                        @if let Some(moment) = exhibit.moment() { a.button href=(watch(served, moment)) { "Go to the moment" } }
-                        @if is_copy { span.muted { "The match is gone, so this plays the desk's copy." } }
-                    }
-                } @else if self.is_there(exhibit) {
-                    p.muted { "The desk does not serve this demo, so it cannot play it. The export has the stretch." }
-                }
-                label.field {
-                    "Paste this into the ban record, where those who can change the demos cannot edit it"
-                    textarea.evidence #(field) readonly rows="5" spellcheck="false" { (evidence.to_json()) }
-                }
-                .row {
-                    (parts::copy_button(&field, "Copy the evidence"))
-                    a.button href={ (self.url("evidence")) "&exhibit=" (number) } { "Download the evidence" }
-                }
-            }
-        }
-    }
-
-    fn appeal(&self) -> Markup {
-        let exhibits = (1..).zip(self.case.exhibits());
-        let numbers: Vec<usize> = exhibits.filter(|(_, it)| self.is_there(it)).map(|(number, _)| number).collect();
-        let fields = html! {
-            @if let [only] = numbers[..] {
-                input type="hidden" name="exhibit" value=(only);
-            } @else {
-                label.field { "Exhibit" select name="exhibit" { @for number in &numbers { option { (number) } } } }
-            }
-            label.field {
-                "The link expires in"
-                select name="hours" {
-                    @for (hours, label) in LIFETIMES { option value=(hours) selected[hours == USUAL_HOURS] { (label) } }
-                }
-            }
-            button { "Make a link" }
-            button formaction=(self.url("export")) { "Export a zip" }
-        };
-        html! {
-            section.panel {
-                h2 { "For the accused" }
-                p.muted {
-                    "The export has the stretch as the public may see it, and the evidence. It has no reason, note or "
-                    "moderator's name. " @if !self.is_moderator { "Only a moderator can make one." }
-                }
-                @if !numbers.is_empty() { (self.form("link", fields)) }
-                (self.links())
-            }
-        }
-    }
-
-    fn links(&self) -> Markup {
-        let links: Vec<_> = self.case.links().collect();
-        html! {
-            @if !links.is_empty() {
-                ul.links {
-                    @for (entry, link) in links.into_iter().rev() {
-                        li.row {
-                            span { "Link " code { (link.label()) } (parts::by(entry.by())) }
-                            @if self.case.is_revoked(link) {
-                                span.badge { "Revoked" }
-                            } @else if link.expires() <= SystemTime::now() {
-                                span.badge { "Expired" }
-                            } @else if !self.cases.links.has_zip(link.hash()) {
-                                span.badge.warn { "Does not work: this desk lacks its zip" }
-                            } @else {
-                                span.muted { "until " (parts::time(link.expires())) }
-                                (self.form("revoke", html! {
-                                    input type="hidden" name="link" value=(link.hash());
-                                    button.danger aria-label={ "Revoke link " (link.label()) } { "Revoke" }
-                                }))
-                            }
                         }
                     }
                 }

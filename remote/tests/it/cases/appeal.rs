@@ -156,3 +156,18 @@ fn a_link_opens_one_delay_after_it_was_made_whatever_the_games_clock_says() {
     fs::write(desk.path("journal.jsonl"), journal.replace("\"last_time\":\"2", "\"last_time\":\"3")).unwrap();
     wait_until("the link opens", || desk.stranger().get(&format!("{link}/appeal.zip")).status() == 200);
 }
+
+#[test]
+fn the_link_of_the_golden_desk_still_leads_to_its_zip() {
+    let (desk, root) = (Desk::started(Duration::ZERO), tickreel_suite::golden::path("../v2/desk-cases"));
+    for file in tickreel_files::walk(&root, |_| true).into_iter().map(Result::unwrap) {
+        let copy = desk.state().join(file.strip_prefix(&root).unwrap());
+        fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        fs::copy(file, copy).unwrap();
+    }
+    let journal = desk.state().join("cases/journal.jsonl");
+    fs::write(&journal, fs::read_to_string(&journal).unwrap().replace("\"expires\":\"2", "\"expires\":\"3")).unwrap();
+    let link = fs::read_to_string(root.join("link.txt")).unwrap();
+    let stored = fs::read_dir(root.join("appeals")).unwrap().next().unwrap().unwrap().path();
+    assert!(desk.stranger().get(&format!("{}/appeal.zip", link.trim())).body == fs::read(stored).unwrap());
+}

@@ -72,7 +72,7 @@ impl Folder {
     fn write_copy(&self, name: &str, demo: &Demo, exhibit: &Exhibit, files: &mut Vec<PathBuf>) -> Result<(), Error> {
         let (evidence, ticks) = exhibit.evidence().zip(exhibit.ticks()).expect("a stretch's exhibit has evidence");
         let folder = self.subfolder(Subfolder::Evidence);
-        fs::create_dir_all(&folder).map_err(Error::io("create it", &folder))?;
+        self.prepare()?;
         tickreel_files::remove_abandoned(&folder);
         let mut namer = Namer { server: "copy".into(), count: distinct_count(name) };
         let first = PartSource::file(folder.join(namer.next(exhibit.time(), exhibit.map(), evidence.recording_id())));

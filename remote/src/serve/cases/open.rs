@@ -1,6 +1,6 @@
 //! `POST /staff/cases/open`: checks the form, and opens the case where the match is or on a copy of the stretch.
 
-use std::{fs, io, ops::RangeInclusive, sync::Arc};
+use std::{io, ops::RangeInclusive, sync::Arc};
 
 use axum::{Extension, Form, extract::State, response::Response};
 use jiff::Timestamp;
@@ -76,8 +76,6 @@ fn open_case(folders: &Folders, open: &OpenMatch, fields: &Fields, author: &str)
         .with_subject(&subject)
         .with_attribution(Attribution::by(author).with_reason(&reason));
     let opened = if key == OWN {
-        let path = folder.path();
-        fs::create_dir_all(path).map_err(|error| format!("{}: cannot create it: {error}", path.display()))?;
         folder.open_case_on_copy(&request, demo).map(drop)
     } else {
         // A request that names its match is never ambiguous.

@@ -17,4 +17,6 @@ mod sign_in;
 mod sign_on;
 mod staff;
 mod staff_desk;
+mod stranger;
 mod support;
+mod watch;

@@ -24,6 +24,8 @@
 //!     .run();
 //! ```
 //!
+//! With a [`PositionsPlugin`] on the server, the match can also be watched from above without the game, in a browser.
+//!
 //! # Records of your own
 //!
 //! In addition or instead, add [`RecordPlugin`] and record through the [`Recording`] resource:
@@ -89,6 +91,7 @@ mod components;
 #[cfg(feature = "host")]
 mod hosting;
 mod playback;
+mod positions;
 mod record;
 #[cfg(feature = "determinism")]
 pub mod simulation;
@@ -100,6 +103,7 @@ pub use playback::{
     DemoGrew, DemoOpened, Finished, GapReached, MarkPlayed, Playback, PlaybackCommand, PlaybackFailed, PlaybackPlugin,
     PlaybackSystems, PlaybackTick, RecordPlayed, Seeked, StateReset, TicksSkipped,
 };
+pub use positions::PositionsPlugin;
 pub use record::{
     AdvanceRecording, KeyframeParts, RecordChannel, RecordKeyframe, RecordPlugin, RecordSystems, RecorderNotice,
     Recording,
@@ -121,7 +125,7 @@ pub mod prelude {
     pub use crate::HostPlugin;
     pub use crate::{
         DemoOpened, Finished, KeyframeParts, Playback, PlaybackCommand, PlaybackFailed, PlaybackPlugin,
-        PlaybackSystems, PlaybackTick, RecordAppExt, RecordAs, RecordChannel, RecordKeyframe, RecordPlayed,
-        RecordPlugin, Recorded, RecordedId, Recording, Seeked, StateReset,
+        PlaybackSystems, PlaybackTick, PositionsPlugin, RecordAppExt, RecordAs, RecordChannel, RecordKeyframe,
+        RecordPlayed, RecordPlugin, Recorded, RecordedId, Recording, Seeked, StateReset,
     };
 }

@@ -18,7 +18,7 @@ pub use keyframe::{AdvanceRecording, KeyframeParts, RecordKeyframe};
 pub use recording::Recording;
 use tickreel_recorder::{Notice, Recorder};
 
-use crate::components::capture;
+use crate::{components::capture, positions};
 
 /// Adds the [`Recording`] resource and the [`RecordKeyframe`] schedule, and seals the recording when the app exits.
 ///
@@ -56,7 +56,7 @@ pub struct RecorderNotice {
     pub notice: Notice,
 }
 
-/// The schedule that captures registered types. It runs after `FixedLast`, so no game system needs ordering against it.
+/// The schedule that captures registered types and positions. It runs after `FixedLast`, so no game system needs ordering against it.
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct EndFixedTick;
 
@@ -70,7 +70,7 @@ impl Plugin for RecordPlugin {
             .add_systems(Last, report.in_set(RecordSystems::Report).after(despawn_unused_registered_systems));
         if !self.game_ticks {
             app.add_systems(FixedFirst, advance_fixed.in_set(RecordSystems::Advance))
-                .add_systems(EndFixedTick, capture::end_tick)
+                .add_systems(EndFixedTick, (capture::end_tick, positions::end_tick).chain())
                 .edit_schedule(EndFixedTick, |schedule| _ = schedule.set_executor(SingleThreadedExecutor::new()));
             app.world_mut().resource_mut::<FixedMainScheduleOrder>().insert_after(FixedLast, EndFixedTick);
         }
@@ -95,6 +95,7 @@ fn advance_fixed(world: &mut World) {
 fn report(world: &mut World) {
     let is_exiting = world.get_resource::<Messages<AppExit>>().is_some_and(|exits| !exits.is_empty());
     capture::end_frame(world, is_exiting || world.resource::<Recording>().is_ending());
+    positions::end_tick(world);
     world.resource_mut::<Recording>().bypass_change_detection().close_tick();
     if is_exiting {
         world.resource_mut::<Recording>().finish_and_wait();

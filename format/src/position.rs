@@ -59,6 +59,12 @@ impl<'a> Position<'a> {
         }
     }
 
+    /// Replaces the id.
+    #[must_use]
+    pub fn with_id(self, id: impl Into<Label<'a>>) -> Self {
+        Self { id: id.into(), ..self }
+    }
+
     /// Sets the height.
     #[must_use]
     pub fn with_z(self, z: impl Into<f64>) -> Self {

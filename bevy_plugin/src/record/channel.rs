@@ -43,6 +43,12 @@ impl RecordChannel {
         Self::new(name, Encoding::Msgpack)
     }
 
+    /// A public channel for [`Recording::record_positions`](crate::Recording::record_positions). The usual name is
+    /// `positions`.
+    pub const fn positions(name: &'static str) -> Self {
+        Self::bytes(name).with_schema("tickreel.positions/1")
+    }
+
     /// Sets who may see the channel, such as `staff`.
     #[must_use]
     pub const fn with_audience(self, audience: &'static str) -> Self {

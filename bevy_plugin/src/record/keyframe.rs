@@ -7,7 +7,7 @@ use bevy::{
 use serde::Serialize;
 use tickreel_recorder::{Keyframe, Recorder};
 
-use crate::{RecordChannel, Recording, components::capture};
+use crate::{RecordChannel, Recording, components::capture, positions};
 
 /// The schedule that runs at the start of a tick when a keyframe is due. Each of its systems adds its share of the
 /// state through [`KeyframeParts`]. Parts play back in the order in which they were added, so chain systems that depend
@@ -57,6 +57,7 @@ impl Command for AdvanceRecording {
 
     fn apply(self, world: &mut World) {
         capture::end_tick(world);
+        positions::end_tick(world);
         let mut recording = world.resource_mut::<Recording>();
         recording.close_tick();
         recording.keyframe = recording.sink.due_keyframe(self.0);
@@ -66,5 +67,6 @@ impl Command for AdvanceRecording {
         }
         world.resource_mut::<Recording>().advance(self.0);
         capture::begin_tick(world);
+        positions::begin_tick(world);
     }
 }

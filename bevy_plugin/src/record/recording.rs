@@ -8,7 +8,8 @@ use std::{
 use bevy::{platform::collections::HashMap, prelude::*};
 use serde::Serialize;
 use tickreel_recorder::{
-    ChannelId, Clip, Error, Evidence, Keyframe, LateNotices, Mark, Notice, Pending, Recorder, RecordingId, Refusal,
+    ChannelId, Clip, Error, Evidence, Keyframe, LateNotices, Mark, Notice, Pending, Position, Recorder, RecordingId,
+    Refusal,
 };
 
 use super::sink::Sink;
@@ -145,6 +146,14 @@ impl Recording {
     pub fn record_value<T: Serialize + ?Sized>(&mut self, channel: RecordChannel, value: &T) {
         if let Some((id, recorder)) = self.channel_id(channel).zip(self.recorder_mut()) {
             recorder.record_value(id, value);
+        }
+    }
+
+    /// Records where everyone is, as [`Recorder::record_positions`] does. A game whose entities have a `Transform` can
+    /// leave this to [`PositionsPlugin`](crate::PositionsPlugin).
+    pub fn record_positions<'a>(&mut self, channel: RecordChannel, positions: impl IntoIterator<Item = Position<'a>>) {
+        if let Some((id, recorder)) = self.channel_id(channel).zip(self.recorder_mut()) {
+            recorder.record_positions(id, positions);
         }
     }
 

@@ -7,6 +7,7 @@ mod host;
 mod live;
 mod parts;
 mod playback;
+mod positions;
 mod record;
 #[cfg(feature = "determinism")]
 mod simulation;

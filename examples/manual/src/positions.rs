@@ -1,7 +1,13 @@
 //! `docs/positions.md`.
 
+use bevy::prelude::*;
+use bevy_tickreel::prelude::*;
 use tickreel_host::{Host, Outline, Position};
 
+#[derive(Component)]
+struct Ball;
+
+#[derive(Component)]
 struct Player {
     account: String,
     x: f32,
@@ -18,4 +24,15 @@ fn server(host: &mut Host, players: &[Player]) -> Result<(), Box<dyn std::error:
         Position::new(&player.account, player.x, player.y).with_yaw(player.yaw).with_team(player.team)
     }));
     Ok(())
+}
+
+fn in_bevy(app: &mut App) {
+    app.add_plugins(PositionsPlugin::<Player>::in_3d());
+
+    app.add_plugins((
+        PositionsPlugin::<Player>::in_2d().with_facing(Dir3::Y).describe(|position, player, _entity| {
+            Some(position.with_id(&player.account).with_team(player.team))
+        }),
+        PositionsPlugin::<Ball>::in_2d().describe(|position, _, _| Some(position.with_kind("ball"))),
+    ));
 }

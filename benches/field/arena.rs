@@ -27,5 +27,8 @@ pub fn play(seconds: u64) -> Outcome<Trace> {
         return Err(format!("`cargo run -p arena` ended with {status}").into());
     }
     let file = fs::read_dir(folder.path().join("matches"))?.next().ok_or("the arena left no match file")??;
-    input::read_back(&Demo::open_file(file.path())?, NAME, Vec::new())
+    let mut trace = input::read_back(&Demo::open_file(file.path())?, NAME, Vec::new())?;
+    // These are tickreel's own forms, laid out for its transforms, so they would tilt a comparison with other formats.
+    trace.entries.retain(|entry| !["positions", "outline"].contains(&&*trace.channels[entry.channel]));
+    Ok(trace)
 }

@@ -6,7 +6,7 @@ use bevy_tickreel::RecordChannel;
 pub const WORLD: RecordChannel = RecordChannel::bytes("world").with_schema("Field/1");
 
 /// [`RosterEvent`](crate::RosterEvent)s. Its keyframe part lists the [`Member`](crate::Member)s.
-pub const ROSTER: RecordChannel = RecordChannel::msgpack("roster");
+pub const ROSTER: RecordChannel = RecordChannel::msgpack("roster").with_schema("tickreel.roster/1");
 
 /// [`RoundEvent`](crate::RoundEvent)s. Its keyframe part is the [`Round`](crate::Round).
 pub const ROUNDS: RecordChannel = RecordChannel::msgpack("rounds");
@@ -18,7 +18,8 @@ pub const KILLS: RecordChannel = RecordChannel::msgpack("kills");
 pub const TURNS: RecordChannel = RecordChannel::msgpack("turns");
 
 /// [`ChatLine`](crate::ChatLine)s said to everyone. Its keyframe part lists the latest.
-pub const CHAT: RecordChannel = RecordChannel::msgpack("chat");
+pub const CHAT: RecordChannel = RecordChannel::msgpack("chat").with_schema("tickreel.chat/1");
 
 /// Like [`CHAT`], for what was said within a team. Only staff may see it.
-pub const TEAM_CHAT: RecordChannel = RecordChannel::msgpack("team-chat").with_audience("staff");
+pub const TEAM_CHAT: RecordChannel =
+    RecordChannel::msgpack("team-chat").with_schema("tickreel.chat/1").with_audience("staff");

@@ -8,6 +8,7 @@
 
 pub mod channels;
 mod check;
+mod conventions;
 mod flags;
 mod game;
 mod geometry;

@@ -1,19 +1,21 @@
-//! All that the server does to be recorded: a header, records, marks, keyframe parts, and evidence for each ban.
+//! All that the server does to be recorded: a header, records, marks, keyframe parts, positions, and evidence for
+//! each ban.
 
 use bevy::prelude::*;
 use bevy_tickreel::{
     RecordSystems,
     host::{Config, ConfigLayers, Offence, SavedClip},
     prelude::*,
-    recorder::{Evidence, Header, Mark, Pending, TickRate},
+    recorder::{Evidence, Header, Mark, Outline, Pending, TickRate},
 };
 
 use crate::{
     Feed, Field, Kill, Member, Penalty, Player, PlayerId, Projectile, ProjectileId, Punishment, RosterEvent, Round,
     RoundEvent, Settings, SharpTurn, TICK_HZ,
     channels::{CHAT, KILLS, ROSTER, ROUNDS, TEAM_CHAT, TURNS, WORLD},
+    conventions::ChatRecord,
     game::{GamePlugin, GameSystems, Lineup, MAP_NAME, Map, Said, Snap, Tick, is_match_over, next_match},
-    wire,
+    to_units, wire,
 };
 
 /// The build that the header names. A viewer of another build could misread the `world` channel.
@@ -61,8 +63,14 @@ pub struct ServerPlugin(pub Settings);
 impl Plugin for ServerPlugin {
     fn build(&self, app: &mut App) {
         let is_recording = |recording: Res<Recording>| recording.is_active();
-        let records = (record_world, record_events, record_snaps, save_evidence, note_emptiness).chain();
-        app.add_plugins(GamePlugin(self.0))
+        let records = (record_world, place_players, record_events, record_snaps, save_evidence, note_emptiness).chain();
+        let positions = PositionsPlugin::<Member>::in_2d().describe(|position, member, entity| {
+            let health = entity.get::<Player>()?.health;
+            Some(position.with_id(&member.account).with_team(member.team.name()).with_health(health))
+        });
+        app.register_required_components::<Player, Transform>()
+            .add_plugins((GamePlugin(self.0), positions))
+            .add_systems(Startup, set_outline)
             .init_resource::<LastRecorded>()
             // Between two ticks, so that the keyframe at the top of the next has the new match.
             .add_systems(FixedFirst, (next_match, change_map).run_if(is_match_over).before(RecordSystems::Advance))
@@ -103,6 +111,24 @@ fn record_world(
     }
 }
 
+/// The game counts in whole steps, so it keeps a `Transform` only for [`PositionsPlugin`] to read.
+fn place_players(mut players: Query<(&Player, &mut Transform)>) {
+    for (Player { pose, .. }, mut transform) in &mut players {
+        transform.translation = to_units(pose.position).extend(0.0);
+        transform.rotation = Quat::from_rotation_z(pose.aim.radians());
+    }
+}
+
+/// Every match is on the same map, so the host keeps this outline from one to the next.
+fn set_outline(map: Res<Map>, mut recording: ResMut<Recording>) -> Result {
+    let corners = |rect: IRect| [to_units(rect.min), to_units(rect.max)].map(|corner| corner.as_dvec2().to_array());
+    let walls = map.walls.iter().copied();
+    let [[x0, y0], [x1, y1]] = corners(walls.clone().fold(IRect::EMPTY, |all, wall| all.union(wall)));
+    let boxes = walls.map(corners).map(|[[x0, y0], [x1, y1]]| [[x0, y0], [x1, y0], [x1, y1], [x0, y1], [x0, y0]]);
+    recording.host_mut().set_outline(Outline::new([x0, y0, x1, y1], boxes)?);
+    Ok(())
+}
+
 fn record_events(
     mut roster: MessageReader<RosterEvent>,
     mut kills: MessageReader<Kill>,
@@ -135,10 +161,12 @@ fn record_events(
         recording.mark(&Mark::new("round", &label));
     }
     for said in chat.read() {
-        match said {
-            Said::ToAll(line) => recording.record_value(CHAT, line),
-            Said::ToTeam(line) => recording.record_value(TEAM_CHAT, line),
-        }
+        let (channel, line) = match said {
+            Said::ToAll(line) => (CHAT, line),
+            Said::ToTeam(line) => (TEAM_CHAT, line),
+        };
+        let author = members.iter().find(|member| member.name == line.from);
+        recording.record_value(channel, &ChatRecord::new(line, author));
     }
 }
 

@@ -96,7 +96,7 @@ impl Replay {
             (name, _) if name == TURNS.name() => add_lines(&mut feed.turns, record)?,
             (name, _) if name == CHAT.name() => add_lines(&mut feed.chat, record)?,
             (name, _) if name == TEAM_CHAT.name() => add_lines(&mut feed.team_chat, record)?,
-            // Another plugin's channel, or the host's `map`.
+            // Another plugin's channel, such as `positions`, or the host's `map` and `outline`.
             _ => {}
         }
         Ok(())

@@ -9,7 +9,7 @@ use std::{
 use bevy::{math::IRect, prelude::*};
 use serde::{Deserialize, Serialize};
 
-use crate::Angle;
+use crate::{Angle, conventions::RosterRecord};
 
 /// A player's health on spawning.
 pub const HEALTH_MAX: u8 = 100;
@@ -40,11 +40,16 @@ impl Team {
     pub fn index(self) -> usize {
         self as usize
     }
+
+    /// `Red` or `Blue`.
+    pub fn name(self) -> &'static str {
+        ["Red", "Blue"][self.index()]
+    }
 }
 
 impl fmt::Display for Team {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(["Red", "Blue"][self.index()])
+        f.pad(self.name())
     }
 }
 
@@ -138,7 +143,7 @@ pub struct Member {
 
 /// A change to the roster.
 #[derive(Message, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(from = "RosterRecord", into = "RosterRecord")]
 pub enum RosterEvent {
     /// Someone came.
     Joined(Member),
@@ -247,6 +252,7 @@ pub struct ChatLine {
     /// When they said it.
     pub tick: u64,
     /// Their name.
+    #[serde(rename = "name", alias = "from")]
     pub from: String,
     /// Their side.
     pub team: Team,

@@ -73,7 +73,8 @@ pub fn run(settings: Settings, seconds: u64, folder: &Path) -> Result<(), Error>
     for case in &cases {
         report_replay("the clip", check_playback(&Demo::open_file(&case.clip)?, &truth, CLIP_SEEKS)?)?;
     }
-    suggest(&match_path, &key_path, cases.first())
+    suggest(&match_path, &key_path, cases.first())?;
+    suggest_desk(folder)
 }
 
 /// The arena's settings and none of the operator's, so that the run is the same everywhere.
@@ -142,4 +143,15 @@ fn suggest(match_path: &Path, key_path: &Path, case: Option<&Filed>) -> Result<(
     line(format_args!("  cargo run -p tickreel -- info {demo}"))?;
     line(format_args!("  cargo run -p tickreel -- cat {shown} --channel kills --channel chat"))?;
     line(format_args!("  cargo run -p tickreel -- verify {shown}{evidence} --public-key {key}"))
+}
+
+fn suggest_desk(folder: &Path) -> Result<(), Error> {
+    // The desk's accounts and cases go beside the folder that it serves, and not into it. A path like `.` has no name to
+    // add to.
+    let named = if folder.file_name().is_some() { folder.into() } else { folder.canonicalize().map_err(at(folder))? };
+    let mut state = named.file_name().unwrap_or_default().to_owned();
+    state.push("-desk");
+    line("\nWatch the match and moderate it in a browser:")?;
+    let (folder, state) = (argument(folder), argument(&named.with_file_name(state)));
+    line(format_args!("  cargo run -p tickreel -- serve {folder} --desk {state}"))
 }

@@ -28,8 +28,12 @@ fn with_no_flags_it_records_bans_verifies_and_replays() {
     let printed = succeed(arena(folder.path(), &[]));
     assert_eq!(printed.matches("equal the server's state").count(), 2, "{printed}");
 
-    // The files are those that its last suggestion names.
-    let words: Vec<_> = printed.lines().last().unwrap().split_whitespace().collect();
+    let (served, state) = (Path::new("demos").join("001"), Path::new("demos").join("001-desk"));
+    let desk = format!("  cargo run -p tickreel -- serve {} --desk {}", served.display(), state.display());
+    assert_eq!(printed.lines().last(), Some(&*desk));
+
+    // The files are those that its suggestion to verify names.
+    let words: Vec<_> = printed.lines().find(|line| line.contains("-- verify")).unwrap().split_whitespace().collect();
     let after = |word| folder.path().join(words[words.iter().position(|other| *other == word).unwrap() + 1]);
     let json = fs::read_to_string(after("--evidence")).unwrap();
     assert!(printed.contains(&json));

@@ -3,6 +3,7 @@
 mod appeal;
 mod bots;
 mod command;
+mod conventions;
 mod hosted;
 mod hostile;
 mod privacy;

@@ -141,8 +141,13 @@ impl Catalogue {
 
     /// Starts following the library, on one of the runtime's blocking threads, until the server stops.
     pub fn keep_up(self: &Arc<Self>, runtime: &Runtime, stopping: watch::Receiver<bool>) {
-        let catalogue = self.clone();
-        runtime.spawn_blocking(move || keeper::run(catalogue, stopping));
+        let (catalogue, progress) = (self.clone(), self.progress.clone());
+        let keeper = runtime.spawn_blocking(move || keeper::run(catalogue, stopping));
+        // If the keeper should panic, the pages must not pass for being up to date.
+        runtime.spawn(async move {
+            let _ = keeper.await;
+            progress.send_modify(|progress| progress.has_failed = true);
+        });
     }
 
     /// The page of matches that fit `filter` and come after the position `after` in the list.

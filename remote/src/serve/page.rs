@@ -15,7 +15,6 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use maud::{Markup, html};
-use tickreel_player::Timecode;
 
 use self::{
     list::List,
@@ -46,7 +45,10 @@ pub(super) async fn get(
             (StatusCode::OK, Vec::new(), list.show(&results, gaps, nothing_found(&params, &visitor)))
         }
     };
-    let delay = Timecode::new(site.library.delay).to_string();
+    let delay = match site.library.delay.as_secs_f64() {
+        seconds if seconds % 60.0 == 0.0 => row::length(site.library.delay),
+        seconds => format!("{seconds} s"),
+    };
     let body = html! {
         header.heading {
             h1 { "Matches" }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tickreel_recorder::Mark;
-use tickreel_suite::{growing::GrowingFile, scripted::Script};
+use tickreel_suite::{growing::GrowingFile, mix, scripted::Script};
 
 use crate::support::{STAFF, Site};
 
@@ -124,6 +124,9 @@ fn a_result_links_to_the_line_the_moment_and_the_player_that_it_was_found_for() 
     site.write("crowd.reel", &crowd.say(99, 1, "spam").bytes());
     let found = page(&site, "/?chat=spam&player=eve");
     assert!(line_links(&found).contains(&"crowd.reel?tick=1099&player=2".into()) && found.contains("and 6 more lines"));
+    let rest = between(&found, "rest-of-lines\"><a href=\".", "\"")[0].replace("&amp;", "&");
+    assert_eq!(line_links(&page(&site, &rest)).len(), 10);
+    assert_eq!(line_links(&page(&site, "/?chat=spam&time=00:01:30"))[0], "crowd.reel?tick=1006&player=1");
 }
 
 #[test]
@@ -229,4 +232,45 @@ fn a_match_with_more_chat_than_is_kept_says_so_but_not_to_those_who_may_not_see_
     assert!(matches_on(&found) == "public" && found.contains("only a part of it was searched"));
     assert_eq!(site.get("/?chat=needle", &[STAFF]).text().matches("only a part of it was searched").count(), 2);
     assert_eq!(matches_on(&page(&site, "/?mark=needle")), "");
+}
+
+/// An error from SQLite counts as damage, so a text that caused one would let anyone have the catalogue built again.
+#[test]
+fn any_text_that_a_match_has_finds_it_and_none_makes_a_query_fail() {
+    const PIECES: [&str; 20] = [
+        "a", "NEAR", "OR", "7", "\"", "'", "(", "^", "-", ":", "+", "\0", " ", "é", "\u{301}", "·", "好", "ﷺ", "🙂",
+        "\u{a0}",
+    ];
+    let piece = |seed: u64| PIECES[(mix(seed) % 20) as usize];
+    let texts =
+        (0..60).map(|nth: u64| format!("x{}z", String::from_iter((0..nth / 3).map(|at| piece(nth * 100 + at)))));
+    let texts: Vec<_> = texts.chain(["y".repeat(100), "好".repeat(100)]).collect();
+    let players: Vec<_> = texts.iter().map(|text| (text.as_str(), text.as_str())).collect();
+    let mut script = Script::new(MARCH, &players);
+    for (nth, text) in texts.iter().enumerate() {
+        script = script.say(1, nth, text);
+    }
+    let site = Site::started(Duration::ZERO);
+    site.write("a.reel", &script.bytes());
+    for text in &texts {
+        let text = String::from_iter(text.bytes().map(|byte| format!("%{byte:02X}")));
+        for target in
+            [format!("/?player={text}&chat={text}"), format!("/player?id={text}"), format!("/player?name={text}")]
+        {
+            assert_eq!(matches_on(&page(&site, &target)), "a", "{target}");
+        }
+    }
+}
+
+#[test]
+fn matches_at_the_ends_of_the_calendar_are_listed() {
+    let site = Site::started(Duration::ZERO);
+    for (name, start) in [("first.reel", 0), ("late.reel", 20_000_000_000), ("beyond.reel", 1 << 50)] {
+        site.write(name, &Script::new(start, &[("1", "Ada")]).say(1, 0, "gg").bytes());
+    }
+    for target in ["/", "/?chat=gg&tz=%2B14", "/player?id=1&tz=-12"] {
+        assert_eq!(matches_on(&page(&site, target)).split(' ').count(), 3, "{target}");
+    }
+    assert_eq!(matches_on(&page(&site, "/?date=1970-01-01&time=00:05")), "first");
+    assert_eq!(matches_on(&page(&site, "/?date=2603-10-11")), "late");
 }

@@ -37,6 +37,12 @@ impl Clock {
         clock
     }
 
+    /// A copy with at most `count` samples, evenly spread.
+    pub fn thinned(&self, count: usize) -> Self {
+        let stride = self.samples.len().div_ceil(count.max(1)).max(1);
+        Self { samples: self.samples.iter().copied().step_by(stride).collect(), ..*self }
+    }
+
     /// The time of a tick, in Unix milliseconds; `None` for an empty file.
     pub fn time_ms_of(&self, tick: u64) -> Option<i64> {
         let (from, time_ms) = self.samples.get(self.samples.partition_point(|it| it.0 <= tick).saturating_sub(1))?;

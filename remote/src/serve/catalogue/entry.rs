@@ -20,6 +20,8 @@ const LATEST_MS: i64 = (1 << 43) - 1;
 const TIE_BITS: u32 = 19;
 /// Live matches are moved this far up the list, past all others.
 const LIVE_LEAD: i64 = 1 << 62;
+/// The most samples of the clock that the parts of a match share. A server that keeps its tick rate needs one a part.
+const CLOCK_SAMPLES_MAX: usize = 16_384;
 
 /// One file of a match, as one viewer has it.
 #[derive(Clone)]
@@ -74,7 +76,7 @@ impl Entry {
         }
         let periods = files.iter().map(|file| file.facts.ran());
         let part = |file: &File| Part {
-            clock: file.facts.clock.clone(),
+            clock: file.facts.clock.thinned(CLOCK_SAMPLES_MAX / files.len()),
             is_section_cut: file.facts.is_section_cut,
             key: file.key.clone(),
             reading: file.reading.clone(),
@@ -109,6 +111,11 @@ impl Entry {
 /// The lowest position of a match that began at this time and has ended.
 pub fn first_position_at(time_ms: i64) -> i64 {
     (LATEST_MS - time_ms.clamp(0, LATEST_MS)) << TIE_BITS
+}
+
+/// A position beyond those of the matches that began at this time, even if some had to take the next free one.
+pub fn last_position_at(time_ms: i64) -> i64 {
+    first_position_at(time_ms) + (2 << TIE_BITS)
 }
 
 /// When the match at this position began, if it has ended.

@@ -13,6 +13,8 @@ pub struct Filter {
     pub chat: Option<Phrase>,
     pub mark: Option<Phrase>,
     pub when: When,
+    /// Gives one match to a page, with many lines, in place of many matches with a few lines each.
+    pub wants_all_lines: bool,
 }
 
 /// Which players are wanted.

@@ -13,7 +13,7 @@ use tickreel_review::Ending;
 use super::{
     Catalogue,
     database::{damaged, unpack},
-    entry::{Entry, first_position_at},
+    entry::{Entry, first_position_at, last_position_at},
     filter::Filter,
     index,
     reading::{Kind, Line, Section},
@@ -23,8 +23,9 @@ use super::{
 use crate::serve::{feed::Viewer, lock};
 
 const PAGE_MATCHES: usize = 25;
-/// The most lines of each kind that are shown for a match.
+/// The most lines of each kind that are shown for a match, in a list and by itself.
 const LINES_SHOWN: usize = 4;
+const LINES_SHOWN_ALONE: usize = 500;
 /// After this long a search gives what it has, and a link to go on. Only hostile demos make it take so long.
 const SEARCH_TIME: Duration = Duration::from_secs(2);
 
@@ -40,6 +41,7 @@ pub struct Results {
 /// A match that was found.
 pub struct Hit {
     pub entry: Arc<Entry>,
+    pub position: i64,
     /// The places of the wanted players in the summary, those whose whole name or id was asked for first.
     pub players: Vec<usize>,
     pub lines: Vec<FoundLine>,
@@ -106,8 +108,8 @@ pub fn run(catalogue: &Catalogue, filter: &Filter, viewer: Viewer, after: Option
             return Ok(Results { next: last_tried, is_unfinished: true, ..results });
         }
         last_tried = Some(position);
-        let Some(hit) = try_on(entry, filter, viewer, catalogue)? else { continue };
-        if results.hits.len() == PAGE_MATCHES {
+        let Some(hit) = try_on(entry, position, filter, viewer, catalogue)? else { continue };
+        if results.hits.len() == if filter.wants_all_lines { 1 } else { PAGE_MATCHES } {
             return Ok(Results { next: last_shown, ..results });
         }
         results.hits.push(Hit { release: release(&hit.entry, public, catalogue), ..hit });
@@ -127,9 +129,7 @@ impl<'a> Stored<'a> {
     fn new(filter: &'a Filter, viewer: Viewer, first: i64) -> Self {
         let (from_ms, to_ms) = filter.when.bounds_ms();
         let first = first.max(to_ms.map_or(0, first_position_at));
-        // A second more, so that the matches of the last millisecond are on the near side.
-        let last_short =
-            from_ms.filter(|from_ms| *from_ms > SHORT_MS + 1000).map(|ms| first_position_at(ms - SHORT_MS - 1000));
+        let last_short = from_ms.map(|from_ms| last_position_at(from_ms - SHORT_MS));
         let mut queries =
             VecDeque::from([(terms::query(filter, viewer, false), first..=last_short.unwrap_or(i64::MAX))]);
         if let Some(last_short) = last_short {
@@ -153,7 +153,13 @@ impl<'a> Stored<'a> {
 }
 
 /// Tries the filter on a match, the cheapest conditions first.
-fn try_on(entry: Arc<Entry>, filter: &Filter, viewer: Viewer, catalogue: &Catalogue) -> Result<Option<Hit>> {
+fn try_on(
+    entry: Arc<Entry>,
+    position: i64,
+    filter: &Filter,
+    viewer: Viewer,
+    catalogue: &Catalogue,
+) -> Result<Option<Hit>> {
     let Some(time_ms) = filter.when.first_instant(entry.first_ms, entry.last_ms) else { return Ok(None) };
     let all = &entry.summary.players;
     let mut players = Vec::new();
@@ -170,15 +176,17 @@ fn try_on(entry: Arc<Entry>, filter: &Filter, viewer: Viewer, catalogue: &Catalo
     let mut hit = Hit {
         moment: filter.when.hours.and_then(|_| Some((entry.tick_at(time_ms)?, time_ms))),
         entry,
+        position,
         players,
         lines: Vec::new(),
         more_lines: 0,
         is_partly_searched: !fits_summary,
         release: Release::All,
     };
+    let shown = if filter.wants_all_lines { LINES_SHOWN_ALONE } else { LINES_SHOWN };
     for (kind, phrase) in [(Kind::Mark, &filter.mark), (Kind::Chat, &filter.chat)] {
         if let Some(phrase) = phrase
-            && !add_lines(&mut hit, kind, phrase, viewer, catalogue)?
+            && !add_lines(&mut hit, kind, phrase, shown, viewer, catalogue)?
         {
             return Ok(None);
         }
@@ -186,12 +194,20 @@ fn try_on(entry: Arc<Entry>, filter: &Filter, viewer: Viewer, catalogue: &Catalo
     Ok(Some(hit))
 }
 
-/// Adds the first lines that have the phrase, preferring the wanted players'. Returns whether the match has or may
-/// have such a line.
-fn add_lines(hit: &mut Hit, kind: Kind, phrase: &Phrase, viewer: Viewer, catalogue: &Catalogue) -> Result<bool> {
+/// Adds up to `shown` lines that have the phrase: the wanted players' before others, and those nearest to the wanted
+/// moment or else the first. Returns whether the match has or may have such a line.
+fn add_lines(
+    hit: &mut Hit,
+    kind: Kind,
+    phrase: &Phrase,
+    shown: usize,
+    viewer: Viewer,
+    catalogue: &Catalogue,
+) -> Result<bool> {
     let entry = &hit.entry;
     let wanted: HashSet<&str> = hit.players.iter().map(|nth| entry.summary.players[*nth].id()).collect();
-    let rank = |line: &Line| (!wanted.contains(line.id.as_str()), line.tick);
+    let moment = hit.moment.map_or(0, |(tick, _)| tick);
+    let rank = |line: &Line| (!wanted.contains(line.id.as_str()), line.tick.abs_diff(moment));
     let (mut best, mut count, mut is_cut) = (Vec::<FoundLine>::new(), 0, false);
     let is_searched = |section: &Section| section.kind == kind && (viewer == Viewer::Staff || !section.is_private);
     for part in &entry.parts {
@@ -200,10 +216,10 @@ fn add_lines(hit: &mut Hit, kind: Kind, phrase: &Phrase, viewer: Viewer, catalog
             for line in part.lines(section, catalogue)?.iter().filter(|line| phrase.is_in(&line.text)) {
                 count += 1;
                 let place = best.partition_point(|known| rank(&known.line) <= rank(line));
-                if place < LINES_SHOWN {
+                if place < shown {
                     let time_ms = part.clock.time_ms_of(line.tick).unwrap_or(entry.first_ms);
                     best.insert(place, FoundLine { kind, is_private: section.is_private, line: line.clone(), time_ms });
-                    best.truncate(LINES_SHOWN);
+                    best.truncate(shown);
                 }
             }
         }

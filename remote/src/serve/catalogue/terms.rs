@@ -23,6 +23,8 @@ const WORD_BYTES_MAX: usize = 64;
 /// A name is indexed by the run of this many characters that starts at each of its characters, so any part of it can
 /// be looked up.
 const RUN_CHARS: usize = 3;
+/// A query has only this many words of a phrase or runs of a name, since each costs time with the database locked.
+const QUERY_WORDS_MAX: usize = 10;
 /// A match that is longer than this has a term that says so. See [`query`].
 pub const SHORT_MS: i64 = DAY_MS / 4;
 
@@ -121,9 +123,10 @@ struct Asking(Viewer);
 impl Asking {
     /// These words in a row. With `is_open`, the last may be only the beginning of one.
     fn run_of<'a>(&self, field: Field, words: impl IntoIterator<Item = &'a str> + Clone, is_open: bool) -> String {
+        let is_open = is_open && words.clone().into_iter().count() <= QUERY_WORDS_MAX;
         let phrase = |is_public| {
             let mut terms = Terms::default();
-            words.clone().into_iter().for_each(|word| terms.add(is_public, field, word));
+            words.clone().into_iter().take(QUERY_WORDS_MAX).for_each(|word| terms.add(is_public, field, word));
             format!("\"{}\"{}", terms.0.trim_end_matches(' '), if is_open { "*" } else { "" })
         };
         if self.0 == Viewer::Staff { format!("{} OR {}", phrase(true), phrase(false)) } else { phrase(true) }

@@ -2,8 +2,8 @@
 
 use tickreel_review::words::fold_case_and_accents;
 
-/// A shorter beginning, like `a*`, would stand for a large share of all words.
-const BEGINNING_CHARS_MIN: usize = 2;
+/// A shorter beginning, like `th*`, would stand for a large share of all words.
+const BEGINNING_CHARS_MIN: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Class {
@@ -63,7 +63,7 @@ impl Phrase {
             return Err("A * works only at the end, as in cheat*.");
         }
         if is_open && last.chars().count() < BEGINNING_CHARS_MIN {
-            return Err("Type at least two letters before the *.");
+            return Err("Type at least three letters before the *.");
         }
         Ok(Self { words, is_open })
     }
@@ -110,7 +110,7 @@ mod tests {
         ] {
             assert_eq!(Phrase::parse(typed).unwrap().is_in(text), expected, "{typed} in {text}");
         }
-        for typed in ["?!", "*", "a*", "*eat", "ch*t"] {
+        for typed in ["?!", "*", "th*", "*eat", "ch*t"] {
             assert!(Phrase::parse(typed).is_err(), "{typed}");
         }
     }

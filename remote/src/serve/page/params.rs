@@ -84,6 +84,11 @@ impl Params {
         [Field::Date, Field::Time, Field::LastDate, Field::LastTime].into_iter().any(|it| !self.get(it).is_empty())
     }
 
+    /// Whether the page is to have only one match, with as many of its fitting lines as a page can take.
+    pub fn wants_all_lines(&self) -> bool {
+        self.exact("lines") == Some("all")
+    }
+
     /// The position in the list after which this page starts.
     pub fn after(&self) -> Result<Option<i64>, Refusal> {
         let after = self.exact("after").map(str::parse).transpose();
@@ -113,7 +118,12 @@ impl Params {
         };
         let zone = self.read(Field::Zone, zone, &mut mistakes).unwrap_or(TimeZone::UTC);
         let when = When { zone, first_day, last_day: last_day.or(first_day), hours };
-        if mistakes.is_empty() { Ok(Filter { player, map, server, chat, mark, when }) } else { Err(mistakes) }
+        let wants_all_lines = self.wants_all_lines();
+        if mistakes.is_empty() {
+            Ok(Filter { player, map, server, chat, mark, when, wants_all_lines })
+        } else {
+            Err(mistakes)
+        }
     }
 
     fn read<T>(

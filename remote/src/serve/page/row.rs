@@ -29,7 +29,10 @@ pub fn show(hit: &Hit, list: &List) -> Markup {
     let player = hit.players.first().map(|nth| summary.players[*nth].id());
     let watch = watch_link(hit, hit.moment.map(|(tick, _)| tick), player, list);
     let start = list.local(hit.entry.first_ms);
-    let facts = [&summary.game, &summary.server].into_iter().filter(|fact| !fact.is_empty() && *fact != title);
+    // Clips of one match differ only in their names, which say what they are about.
+    let file = (hit.release == Release::Never).then_some(path);
+    let facts =
+        [&summary.game, &summary.server].into_iter().chain(file).filter(|fact| !fact.is_empty() && *fact != title);
     // Brackets, as in an IPv6 address, are a pattern to a shell.
     let quote = if list.base_url.contains('[') { "\"" } else { "" };
     html! {
@@ -73,7 +76,7 @@ fn watch_link(hit: &Hit, tick: Option<u64>, player: Option<&str>, list: &List) -
 }
 
 /// A match's length, in units that cannot be taken for a time of day.
-fn length(duration: Duration) -> String {
+pub fn length(duration: Duration) -> String {
     match duration.as_secs() {
         seconds @ ..60 => format!("{seconds} s"),
         seconds @ ..3600 => format!("{} min", seconds / 60),
@@ -128,11 +131,20 @@ fn name(name: &str, id: &str) -> Markup {
 }
 
 fn lines(hit: &Hit, player: Option<&str>, list: &List) -> Markup {
+    // If the match is shown by itself already, its own page has the rest.
+    let rest_link = match list.params.wants_all_lines() {
+        true => watch_link(hit, None, player, list),
+        false => {
+            list.visitor.link(&format!("{}{}&lines=all", list.page, list.params.query_for_page(Some(hit.position - 1))))
+        }
+    };
     html! {
         @if !hit.lines.is_empty() {
             ul.lines {
                 @for found in &hit.lines { li { (line(found, hit, player, list)) } }
-                @if hit.more_lines > 0 { li.muted { "and " (words::count(hit.more_lines as u64, "more line")) } }
+                @if hit.more_lines > 0 {
+                    li.rest-of-lines { a href=(rest_link) { span.rest { "and " (words::count(hit.more_lines as u64, "more line")) } } }
+                }
             }
         }
         @if hit.is_partly_searched {

@@ -21,6 +21,9 @@ pub(super) struct Line {
     /// For chat, only what was said. Any other line is whole.
     pub text: String,
     pub private: bool,
+    /// A mark's kind, by which the player can skip from ban to ban among many kills.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mark: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -81,6 +84,7 @@ impl Line {
             name: name.map(String::from).or_else(|| player.map(|id| format!("#{id}"))),
             text: shortened(text),
             private: !record.channel().audience().is_public(),
+            mark: None,
         }
     }
 
@@ -93,12 +97,14 @@ impl Line {
             name: None,
             text: shortened(&words::mark(mark)),
             private: !mark.audience().is_public(),
+            mark: Some(mark.kind().into()),
         }
     }
 
     /// About how much memory the line takes.
     pub fn bytes(&self) -> usize {
-        let texts = [Some(&self.channel), self.player.as_ref(), self.name.as_ref(), Some(&self.text)];
+        let texts =
+            [Some(&self.channel), self.player.as_ref(), self.name.as_ref(), Some(&self.text), self.mark.as_ref()];
         size_of::<Self>() + texts.into_iter().flatten().map(String::len).sum::<usize>()
     }
 }

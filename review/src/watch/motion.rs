@@ -29,6 +29,7 @@ pub(super) struct Motion {
     channels: Vec<(ChannelSpec, HashMap<usize, Run>)>,
     peaks: Peaks,
     extent: Extent,
+    top_health: Option<f64>,
 }
 
 /// What the positions say of one player.
@@ -43,6 +44,8 @@ pub(super) struct Mover<'a> {
 #[derive(Serialize)]
 pub(super) struct Ground {
     bounds: Option<[f64; 4]>,
+    /// The most health that anyone has had, which the player shows as a full bar.
+    top_health: Option<f64>,
     has_positions: bool,
     positions_private: bool,
 }
@@ -57,6 +60,7 @@ impl Motion {
             channels: Vec::new(),
             peaks: Peaks::new(view.ticks_in(1)),
             extent: Extent::default(),
+            top_health: None,
         }
     }
 
@@ -78,6 +82,9 @@ impl Motion {
                     self.players.len() - 1
                 }
             };
+            if position.health() > self.top_health {
+                self.top_health = position.health();
+            }
             let (_, team) = &mut self.players[number];
             if team.as_deref() != position.team() {
                 *team = position.team().map(String::from);
@@ -116,6 +123,7 @@ impl Motion {
     pub fn ground(&self) -> Ground {
         Ground {
             bounds: self.extent.bounds(),
+            top_health: self.top_health,
             has_positions: !self.channels.is_empty(),
             positions_private: self.channels.iter().any(|(channel, _)| !channel.audience().is_public()),
         }

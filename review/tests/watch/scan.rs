@@ -87,7 +87,8 @@ fn a_busy_channel_says_where_its_log_ends_and_leaves_room_for_chat() {
 fn an_outline_lasts_until_the_next_map_and_strays_do_not_widen_the_view() {
     let outline = Outline::new([0.0, 0.0, 4.0, 3.0], [[[0.0, 0.0], [4.0, 3.0]]]).unwrap();
     let bytes = record(30, |game, tick| {
-        game.place([Position::new("1", if tick == 77 { 1e9 } else { (tick % 5) as f64 }, 2.0)]);
+        let x = if tick == 77 { 1e9 } else { (tick % 5) as f64 };
+        game.place([Position::new("1", x, 2.0).with_health((tick % 21) as f64)]);
         let (map, outlines) = (game.channel(ChannelSpec::text("map")), game.channel(ChannelSpec::outline()));
         match tick {
             3 | 200 => game.recorder.record_value(outlines, &outline),
@@ -100,6 +101,7 @@ fn an_outline_lasts_until_the_next_map_and_strays_do_not_widen_the_view() {
     let flat = json!({"bounds": [0.0, 0.0, 4.0, 3.0], "lines": [[0.0, 0.0, 4.0, 3.0]]});
     let maps = json!([{"tick": 0, "name": "yard", "outline": flat}, {"tick": 300, "name": "roof", "outline": null}]);
     assert_eq!((&timeline["maps"], &timeline["bounds"]), (&maps, &json!([0.0, 2.0, 4.0, 2.0])));
+    assert_eq!(timeline["top_health"], 20.0);
 }
 
 #[test]
@@ -125,7 +127,8 @@ fn the_timeline_has_the_marks_and_only_the_players_that_every_tool_finds() {
         let timeline = support::json(scanned(&view).timeline(&view, 0));
         let names = list(&timeline["players"]).iter().flat_map(|player| list(&player["names"]));
         assert!(names.clone().all(|name| awkward.players.contains(&name.as_str().unwrap())), "{}", awkward.about);
-        assert_eq!(list(&timeline["marks"]).len(), demo.marks().count(), "{}", awkward.about);
+        let kinds: Vec<_> = demo.marks().map(|mark| json!(mark.kind())).collect();
+        assert_eq!(each(&timeline["marks"], "mark"), json!(kinds), "{}", awkward.about);
         assert_eq!(timeline["complete"], true, "{}", awkward.about);
     }
 }

@@ -1,5 +1,6 @@
 // The watch page: gives the player its source, and keeps the address bar and the verdict in step with it.
 
+import { element } from "./player/dom.js";
 import { PlayerElement } from "./player/element.js";
 import { httpSource } from "./player/http-source.js";
 import { linkTo } from "./player/link.js";
@@ -45,7 +46,10 @@ function keepAddress(player) {
 function keepVerdict(player, source, notice) {
   let asked = "";
   let asking = new AbortController();
-  player.addEventListener("change", () => {
+  // The verdict is below the player, where someone who watches a damaged or forged match might never look.
+  const alarm = element("a", { class: "badge bad", href: "#verdict", hidden: "" }, "Fails its check");
+  document.querySelector("h1")?.after(alarm);
+  player.addEventListener("change", async () => {
     const { overview } = player;
     // Checking reads the whole match, so it waits for the first picture.
     if (!overview || (!asked && player.dataset.state === "loading" && overview.last_tick !== null)) return;
@@ -54,7 +58,7 @@ function keepVerdict(player, source, notice) {
     asked = subject;
     asking.abort();
     asking = new AbortController();
-    void showVerdict(notice, source, overview.id, asking.signal);
+    alarm.hidden = (await showVerdict(notice, source, overview.id, asking.signal)) !== "bad";
   });
   player.addEventListener("verdict", () => {
     notice.querySelector("details")?.setAttribute("open", "");

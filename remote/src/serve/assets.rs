@@ -31,6 +31,7 @@ const FILES: &[(&str, &str)] = files! {
     "player/dialogs.js",
     "player/dom.js",
     "player/draw-map.js",
+    "player/draw-names.js",
     "player/draw-things.js",
     "player/element.js",
     "player/filter.js",
@@ -58,6 +59,14 @@ const FILES: &[(&str, &str)] = files! {
     "player/stage.js",
     "player/status.js",
     "player/stretches.js",
+    "player/styles/base.css",
+    "player/styles/dialogs.css",
+    "player/styles/graphs.css",
+    "player/styles/layouts.css",
+    "player/styles/panels.css",
+    "player/styles/stage.css",
+    "player/styles/timeline.css",
+    "player/styles/transport.css",
     "player/surface.js",
     "player/survey.js",
     "player/switches.js",
@@ -66,8 +75,8 @@ const FILES: &[(&str, &str)] = files! {
     "player/transport.js",
     "player/verdict.js",
     "site.css",
-    "watch.js",
     "watch.css",
+    "watch.js",
 };
 
 /// A hash of all the files. It is in their URLs, so that they can be cached for good, and import each other by name.

@@ -9,6 +9,7 @@ import { formatNumber } from "./text.js";
 /** @import { Outline } from "./source.js" */
 
 const CELL_PIXELS_MIN = 48;
+const SOLID_SHARE_MAX = 0.1;
 
 /**
  * @param {CanvasRenderingContext2D} context
@@ -32,18 +33,48 @@ export function drawMap(context, view, theme, outline) {
   drawGrid(context, view, theme);
   context.restore();
 
-  context.beginPath();
-  for (const line of outline?.lines ?? []) {
+  if (outline) drawOutline(context, view, theme, outline);
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {View} view
+ * @param {Theme} theme
+ * @param {Outline} outline
+ */
+function drawOutline(context, view, theme, { bounds, lines }) {
+  const all = new Path2D();
+  const solids = new Path2D();
+  for (const line of lines) {
+    const path = new Path2D();
     for (let at = 0; at + 1 < line.length; at += 2) {
       const { x, y } = toPixel(view, line[at], line[at + 1]);
-      if (at === 0) context.moveTo(x, y);
-      else context.lineTo(x, y);
+      path.lineTo(x, y);
     }
+    all.addPath(path);
+    if (isSolid(line, bounds)) solids.addPath(path);
   }
-  context.lineWidth = 1.5;
+  context.save();
+  context.fillStyle = context.strokeStyle = theme.muted;
+  context.globalAlpha = 0.12;
+  context.fill(solids);
+  context.globalAlpha = 0.65;
+  context.lineWidth = 1.25;
   context.lineJoin = "round";
-  context.strokeStyle = theme.muted;
-  context.stroke();
+  context.stroke(all);
+  context.restore();
+}
+
+/**
+ * Whether a line is a small closed shape, such as a wall. A large one is more likely the edge of the field.
+ * @param {number[]} line
+ * @param {Outline["bounds"]} bounds
+ */
+function isSolid(line, [left, bottom, right, top]) {
+  if (line[0] !== line.at(-2) || line[1] !== line.at(-1)) return false;
+  let twiceArea = 0;
+  for (let at = 0; at + 3 < line.length; at += 2) twiceArea += line[at] * line[at + 3] - line[at + 2] * line[at + 1];
+  return Math.abs(twiceArea) / 2 < SOLID_SHARE_MAX * (right - left) * (top - bottom);
 }
 
 /**

@@ -1,8 +1,8 @@
-// Players and other things on the stage, with their trails and names.
+// Players and other things on the stage, with their trails.
 
 import { toPixel } from "./camera.js";
+import { drawNames } from "./draw-names.js";
 import { clamp } from "./numbers.js";
-import { isolated, shortened, shownName } from "./text.js";
 
 /** @import { Point, View } from "./camera.js" */
 /** @import { Theme } from "./colours.js" */
@@ -18,8 +18,6 @@ import { isolated, shortened, shownName } from "./text.js";
 /** @typedef {Point & {thing: Thing, colour: string, radius: number}} Marker */
 
 const TURN = 2 * Math.PI;
-const NAME_LENGTH_MAX = 20;
-const NAME_HEIGHT = 13;
 /** With more players than this, markers are smaller. */
 const CROWD = 24;
 /** Things this far off the stage can still reach into it with a name or a trail. */
@@ -102,7 +100,8 @@ function drawMarker(context, { thing, x, y, colour, radius }, { theme, followed,
   context.stroke();
   context.fill();
 
-  if (thing.health > 0) {
+  // A bar under everyone who is unhurt would only be clutter.
+  if (thing.kind === null && thing.health > 0 && (thing.health < fullHealth || thing === followed)) {
     const width = radius * 3;
     const share = clamp(thing.health / fullHealth, 0, 1);
     context.fillStyle = theme.line;
@@ -160,32 +159,4 @@ function shapeOfCross(context, radius) {
   context.rect(-radius, -1.25, 2 * radius, 2.5);
   context.rect(-1.25, -radius, 2.5, 2 * radius);
   context.restore();
-}
-
-/**
- * Leaves out a name that would cover one drawn before it.
- * @param {CanvasRenderingContext2D} context
- * @param {Marker[]} markers The most important first.
- * @param {Look} look
- */
-function drawNames(context, markers, { theme, followed }) {
-  /** @type {(Point & {width: number})[]} */
-  const taken = [];
-  context.textAlign = "center";
-  context.textBaseline = "bottom";
-  context.strokeStyle = theme.panel;
-  context.lineWidth = 3;
-  for (const { thing, x, y: centre, radius } of markers) {
-    const text = isolated(shortened(thing.kind ?? shownName(thing.name, thing.id), NAME_LENGTH_MAX));
-    context.font = `${thing === followed ? "700 12px" : "500 11px"} ${theme.font}`;
-    const { width } = context.measureText(text);
-    const y = centre - radius * (thing.kind === null ? 1.8 : 1) - 2;
-    const covers = (/** @type {(typeof taken)[number]} */ other) =>
-      Math.abs(other.x - x) < (other.width + width) / 2 + 2 && Math.abs(other.y - y) < NAME_HEIGHT;
-    if (taken.some(covers)) continue;
-    taken.push({ x, y, width });
-    context.fillStyle = thing.kind === null && !(thing.health <= 0) ? theme.text : theme.muted;
-    context.strokeText(text, x, y);
-    context.fillText(text, x, y);
-  }
 }

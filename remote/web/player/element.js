@@ -194,6 +194,6 @@ function speaker(region) {
   return (/** @type {string} */ text) => {
     region.replaceChildren(element("span", {}, text));
     clearTimeout(timer);
-    timer = setTimeout(() => region.replaceChildren(), MESSAGE_MS);
+    timer = window.setTimeout(() => region.replaceChildren(), MESSAGE_MS);
   };
 }

@@ -125,9 +125,10 @@ export class Log {
     const body = element("span");
     if (line.private) body.append(element("span", { class: "tr-staff" }, "staff"), " ");
     // A label says where each line is from, so that no player's words can pass for the server's.
-    if (line.kind !== "chat") {
-      const label = line.kind === "mark" ? "mark" : line.channel;
-      if (line.kind !== "roster") body.append(playerText(label, { class: "tr-source" }), " ");
+    if (line.kind === "mark") {
+      body.append(element("span", { class: "tr-pin", role: "img", "aria-label": "Mark" }), " ");
+    } else if (line.kind !== "chat") {
+      body.append(playerText(line.channel, { class: "tr-source" }), " ");
     } else if (line.name === null) {
       body.append(element("span", { class: "tr-source" }, "server"), " ");
     } else {

@@ -1,4 +1,5 @@
 import { Connection } from "./connection.js";
+import { clamp } from "./numbers.js";
 import { Stretches } from "./stretches.js";
 import { Survey } from "./survey.js";
 
@@ -46,6 +47,14 @@ export class Match {
   /** The newest tick that can be shown, or -1 if there is none yet. Stretches learn of it before the overview does. */
   get lastTick() {
     return this.stretches?.lastTick ?? -1;
+  }
+
+  /**
+   * The nearest tick of the match. Until the overview has arrived, any tick is taken on trust.
+   * @param {number} tick
+   */
+  nearestTick(tick) {
+    return clamp(Math.round(tick), 0, this.overview ? this.lastTick : Number.MAX_SAFE_INTEGER);
   }
 
   get live() {

@@ -51,7 +51,7 @@ export class Playback {
   /** @param {number} tick */
   seek(tick) {
     if (Number.isNaN(tick)) return;
-    this.position = clamp(Math.round(tick), 0, this.#match.lastTick);
+    this.position = this.#match.nearestTick(tick);
     this.live = false;
     this.#onChange();
   }
@@ -143,7 +143,8 @@ export class Playback {
   /** The speed that holds the margin. It jumps if the playhead is too far behind for that. */
   #livePace() {
     const behindSeconds = (this.#liveTick() - this.position) / this.#match.rate;
-    if (behindSeconds > LIVE_BEHIND_SECONDS_MAX) this.position = this.#liveTick();
+    // The playhead is past the edge only if the server has replaced the match with a shorter one.
+    if (behindSeconds > LIVE_BEHIND_SECONDS_MAX || this.tick > this.#match.lastTick) this.position = this.#liveTick();
     if (behindSeconds >= -1) this.#starved = false;
     if (this.#starved) return 0;
     if (behindSeconds > 1) return 1 + LIVE_DRIFT;

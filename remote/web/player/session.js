@@ -4,7 +4,6 @@ import { hashedSlot, teamSlots } from "./colours.js";
 import { changeDetector } from "./dom.js";
 import { Filter } from "./filter.js";
 import { Match } from "./match.js";
-import { clamp } from "./numbers.js";
 import { Playback } from "./playback.js";
 import { thingsAt } from "./scene.js";
 import { shownName } from "./text.js";
@@ -121,8 +120,7 @@ export class Session {
    * @param {boolean} loop Whether playback repeats it.
    */
   setRange(range, loop = this.playback.loop !== null) {
-    const inside = (/** @type {number} */ tick) => clamp(Math.round(tick), 0, this.match.lastTick);
-    const ends = range && [range.from, range.to].map(inside);
+    const ends = range && [range.from, range.to].map((tick) => this.match.nearestTick(tick));
     this.range = ends && { from: Math.min(...ends), to: Math.max(...ends) };
     this.playback.loop = loop ? this.range : null;
     this.#onChange();
@@ -165,7 +163,7 @@ export class Session {
 
     const healthiest = (/** @type {number} */ most, /** @type {number} */ health) => (health > most ? health : most);
     this.fullHealth = runs.reduce(
-      (most, run) => run.health.reduce(healthiest, most),
+      (most, run) => (run.kind === null ? run.health.reduce(healthiest, most) : most),
       this.match.timeline?.top_health ?? 0,
     );
 

@@ -5,6 +5,7 @@ import { drawThings } from "./draw-things.js";
 import { listenForGestures, pointIn, wheelFactor } from "./gestures.js";
 import { inForce } from "./sorted.js";
 import { Surface } from "./surface.js";
+import { harmless } from "./text.js";
 
 /** @import { Point, View } from "./camera.js" */
 /** @import { Thing } from "./scene.js" */
@@ -14,6 +15,8 @@ import { Surface } from "./surface.js";
 export const ZOOM_STEP = 1.5;
 /** How near a click must be to a player. It is about a fingertip. */
 const REACH_PIXELS = 22;
+/** Dimming the players for a shorter hole would only make them flicker. */
+const DIMMED_SECONDS_MIN = 0.25;
 
 /** The match from above. The picture depends only on the playhead, the data, the camera and who is followed. */
 export class Stage {
@@ -52,7 +55,10 @@ export class Stage {
       pinch: (factor, at) => this.zoom(factor, at),
     });
     canvas.addEventListener("pointermove", (event) => {
-      canvas.classList.toggle("tr-pointing", Boolean(this.#playerAt(pointIn(canvas, event))));
+      const player = this.#playerAt(pointIn(canvas, event));
+      canvas.classList.toggle("tr-pointing", Boolean(player));
+      // In a crowd, not every name is drawn.
+      canvas.title = player ? harmless(session.nameOf(player.id)) : "";
     });
     canvas.addEventListener("wheel", (event) => {
       event.preventDefault();
@@ -84,13 +90,15 @@ export class Stage {
 
   render() {
     const { match, playback, camera, things, nearby, theme, followed } = this.#session;
-    const map = inForce(nearby?.maps ?? match.timeline?.maps ?? [], playback.tick)?.name;
-    this.#renderCaption(map);
+    const maps = match.timeline?.maps ?? [];
+    const map = inForce(maps, playback.tick);
+    // The page's heading names the map, which is enough unless it changes.
+    this.#renderCaption(maps.some(({ name }) => name !== maps[0].name) ? map?.name : undefined);
     const surface = this.#surface;
     const inputs = [things, match.timeline, camera.zoom, camera.centre, followed, theme, surface.version];
     if (!this.#detect.picture(...inputs, devicePixelRatio) || surface.width === 0) return;
 
-    const outline = inForce(match.timeline?.maps ?? [], playback.tick)?.outline ?? null;
+    const outline = map?.outline ?? null;
     this.#firstBounds ??= boundsOf(nearby?.runs ?? []);
     const moved = match.timeline?.bounds ?? this.#firstBounds;
     const bounds = outline && hasArea(outline.bounds) ? outline.bounds : moved && steadyBounds(moved);
@@ -104,7 +112,8 @@ export class Stage {
     drawMap(context, this.#view, theme, outline);
     drawScale(context, this.#view, theme);
     // In a hole, what is drawn is only where everyone was last seen.
-    if (match.holeAt(playback.position)) context.globalAlpha = 0.35;
+    const hole = match.holeAt(playback.position);
+    if (hole && hole.to + 1 - hole.from >= DIMMED_SECONDS_MIN * match.rate) context.globalAlpha = 0.35;
     drawThings(context, this.#view, things, {
       theme,
       followed: target,

@@ -76,5 +76,5 @@ function stateOf({ match, playback, nearby, things, hasPositions }) {
  * @param {number} rate
  */
 export function holeText(hole, rate) {
-  return `${rangeText(hole, rate)}${hole.cause ? ` (${harmless(hole.cause)})` : ""}`;
+  return `${rangeText(hole, rate)}${hole.cause ? `, records were lost: ${harmless(hole.cause)}` : ""}`;
 }

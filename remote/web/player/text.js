@@ -89,7 +89,8 @@ export function matchTime(tick, rate, places = 0) {
  * @param {number} rate
  */
 export function rangeText({ from, to }, rate) {
-  return `${matchTime(from, rate, 1)} to ${matchTime(to, rate, 1)}`;
+  const [start, end] = [matchTime(from, rate, 1), matchTime(to, rate, 1)];
+  return start === end ? start : `${start} to ${end}`;
 }
 
 /**

@@ -5,7 +5,7 @@ import { harmless } from "./text.js";
 /** @import { Source } from "./source.js" */
 
 /**
- * Fills `notice` with the verdict on a match, once the source has reached one.
+ * Fills `notice` with the verdict on a match, once the source has reached one, and gives its tone.
  * @param {HTMLElement} notice
  * @param {Source} source
  * @param {string} id
@@ -33,9 +33,14 @@ export async function showVerdict(notice, source, id, signal) {
   );
   showProgress();
   const { tone, headline, findings } = await connection.ask(() => source.verdict(id, signal), signal);
-  const title = element("strong", {}, harmless(headline));
+  const title = element(
+    "strong",
+    {},
+    harmless(headline).replace(/^./, (first) => first.toUpperCase()),
+  );
   const list = element("ul", {}, ...findings.map((finding) => element("li", {}, harmless(finding))));
   const details = element("details", {}, element("summary", {}, title), list);
   details.open = tone === "bad";
   show(tone, findings.length > 0 ? details : title);
+  return tone;
 }

@@ -59,7 +59,10 @@ export async function assertAccessible(page) {
   for (const colorScheme of /** @type {const} */ (["dark", "light"])) {
     await page.emulateMedia({ colorScheme });
     const found = await page.evaluate(async (onlyColours) => {
-      const options = { resultTypes: ["violations"], ...(onlyColours && { runOnly: ["cat.color"] }) };
+      const options = {
+        resultTypes: ["violations"],
+        ...(onlyColours && { runOnly: ["color-contrast", "link-in-text-block"] }),
+      };
       /** @type {import("axe-core").AxeResults} */
       const { violations } = await /** @type {any} */ (window).axe.run(options);
       return violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));

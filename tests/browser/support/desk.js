@@ -2,6 +2,7 @@
 
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, readdir, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -20,6 +21,7 @@ export class Desk {
   #server = null;
   /** @type {Set<Child>} */
   #children = new Set();
+  #accounts = 0;
 
   /**
    * @param {string} folder
@@ -34,6 +36,7 @@ export class Desk {
 
   /** An empty desk that is not serving yet. Call `close` when done. */
   static async create(binary = process.env.REEL_BINARY ?? join(ROOT, "target/debug/tickreel")) {
+    if (!existsSync(binary)) throw new Error(`${binary} is missing: build tickreel, or name it in REEL_BINARY`);
     const desk = new Desk(await mkdtemp(join(tmpdir(), "tickreel-browser-")), resolve(binary));
     await mkdir(desk.replays);
     return desk;
@@ -61,6 +64,25 @@ export class Desk {
       if (this.#server?.exitCode !== null) throw new Error(`the server has exited:\n${this.output}`);
       return pattern.exec(this.output)?.[1];
     });
+  }
+
+  /**
+   * Signs a page in with a new account's link, as a moderator would.
+   * @param {import("playwright-core").Page} page
+   */
+  async signIn(page, role = "moderator") {
+    const printed = await this.run(
+      "account",
+      "add",
+      `${role}-${++this.#accounts}`,
+      "--role",
+      role,
+      "--desk",
+      this.state,
+    );
+    await page.goto(new URL(/staff\/sign-in\S+/.exec(printed)?.[0] ?? "", this.url).href);
+    await page.getByRole("button", { name: "Sign in" }).click();
+    await page.getByRole("button", { name: "Sign out" }).waitFor();
   }
 
   async stop() {
@@ -115,9 +137,10 @@ export class Desk {
    * Records a whole match, and gives its path below the served folder.
    * @param {string} server
    * @param {Iterable<object>} lines
+   * @param {string[]} flags
    */
-  async record(server, lines) {
-    const host = this.host(server);
+  async record(server, lines, ...flags) {
+    const host = this.host(server, ...flags);
     await host.write(lines);
     await host.end();
     return host.path();

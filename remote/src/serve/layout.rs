@@ -5,6 +5,7 @@ use maud::{DOCTYPE, Markup, html};
 use tickreel_player::printable;
 
 use super::{accounts, assets, visitor::Visitor};
+use crate::location::escape_path;
 
 /// A page before it is put into the frame.
 #[must_use]
@@ -75,6 +76,14 @@ impl Page {
         };
         Html(page.into_string()).into_response()
     }
+}
+
+/// The command that opens the demo `name` in the desktop viewer, on a line of its own.
+pub(super) fn viewer_command(base_url: &str, name: &str, is_public: bool) -> Markup {
+    // Brackets, as in an IPv6 address, are a pattern to a shell.
+    let quote = if base_url.contains('[') { "\"" } else { "" };
+    let token = if is_public { "" } else { " --token-file staff.token" };
+    html! { "\n" pre { "tickreel-view " (quote) (base_url) "/demos/" (escape_path(name)) (quote) (token) } "\n" }
 }
 
 fn top_bar(visitor: &Visitor, icon: &str) -> Markup {

@@ -15,7 +15,12 @@ use tickreel_player::{Moment, Timecode};
 use tickreel_review::{Ending, html::text, watch::Scene, words};
 
 use super::{
-    blocking, layout::Page, matches::OpenMatch, refusal::Refusal, routes::CACHE_ONE_SECOND, site::Site,
+    blocking,
+    layout::{Page, viewer_command},
+    matches::OpenMatch,
+    refusal::Refusal,
+    routes::CACHE_ONE_SECOND,
+    site::Site,
     visitor::Visitor,
 };
 use crate::location::escape_path;
@@ -70,7 +75,7 @@ pub(super) async fn get(
             noscript { p.notice.warn { "The player needs JavaScript. You can still download the demo below." } }
         }
         @if is_moderator { (super::cases::form(&visitor, &name, &subject.open)) }
-        (subject.files(&visitor, &site.base_url(&headers)))
+        (subject.files(&site, &visitor, &headers))
     };
     let page = Page::new(subject.title(), body).with_description(subject.description()).wide();
     let page = page.with_asset("watch.css").with_asset("player/player.css").with_asset("watch.js");
@@ -181,9 +186,8 @@ impl Subject {
         format!("watch/{}?{query}", escape_path(name)).trim_end_matches('?').into()
     }
 
-    fn files(&self, visitor: &Visitor, base_url: &str) -> Markup {
+    fn files(&self, site: &Site, visitor: &Visitor, request: &HeaderMap) -> Markup {
         let parts = &self.open.parts;
-        let path_of = |part: &String| format!("demos/{}", escape_path(part));
         html! {
             .match-files {
                 section.panel aria-labelledby="verdict-heading" {
@@ -198,7 +202,7 @@ impl Subject {
                     h2 #download-heading { "Download" }
                     .row {
                         @for (number, part) in (1..).zip(parts) {
-                            a.button href=(visitor.link(&path_of(part))) download {
+                            a.button href=(visitor.link(&format!("demos/{}", escape_path(part)))) download {
                                 @if parts.len() == 1 { "Download the demo" } @else { "Part " (number) }
                             }
                         }
@@ -207,20 +211,13 @@ impl Subject {
                         @if self.open.is_live { "The match is still running, so you get it as far as it has come. " }
                         @if parts.len() > 1 { "Keep the " (words::count(parts.len() as u64, "part")) " in one folder. " }
                         @if visitor.staff.is_some() { "Your copy holds what only staff may see. " }
-                        "A desktop viewer can also open the public's copy where it is:"
+                        "A desktop viewer can also open the match where it is:"
                     }
-                    @if let Some(first) = parts.first() { (viewer_command(base_url, &path_of(first))) }
+                    @if let Some(first) = parts.first() { (viewer_command(&site.base_url(request), first, site.library.is_public(first))) }
                 }
             }
         }
     }
-}
-
-/// The command that opens a demo in the desktop viewer.
-fn viewer_command(base_url: &str, path: &str) -> Markup {
-    // Brackets, as in an IPv6 address, are a pattern to a shell.
-    let quote = if base_url.contains('[') { "\"" } else { "" };
-    html! { pre { "tickreel-view " (quote) (base_url) "/" (path) (quote) } }
 }
 
 fn short(name: &str) -> String {

@@ -12,7 +12,10 @@ use super::{
 };
 use crate::{
     location::escape_path,
-    serve::catalogue::{FoundLine, Hit, Kind, Release},
+    serve::{
+        catalogue::{FoundLine, Hit, Kind, Release},
+        layout::viewer_command,
+    },
 };
 
 const NAMES_SHOWN: usize = 16;
@@ -33,8 +36,6 @@ pub fn show(hit: &Hit, list: &List) -> Markup {
     let file = (hit.release == Release::Never).then_some(path);
     let facts =
         [&summary.game, &summary.server].into_iter().chain(file).filter(|fact| !fact.is_empty() && *fact != title);
-    // Brackets, as in an IPv6 address, are a pattern to a shell.
-    let quote = if list.base_url.contains('[') { "\"" } else { "" };
     html! {
         article.match {
             .when {
@@ -55,7 +56,7 @@ pub fn show(hit: &Hit, list: &List) -> Markup {
                 (lines(hit, player, list))
                 details.command {
                     summary { "Open in the desktop viewer" }
-                    "\n" pre { "tickreel-view " (quote) (list.base_url) "/demos/" (escape_path(path)) (quote) } "\n"
+                    (viewer_command(&list.base_url, path, hit.release != Release::Never))
                 }
             }
             a.button.watch.primary[summary.ending == Ending::Live || hit.moment.is_some()] href=(watch) {

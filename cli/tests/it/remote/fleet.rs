@@ -1,6 +1,7 @@
 //! `serve` on what `push` wrote: in a folder, in the stand-in for S3 and, with `.ci/s3`, in a real S3 server.
 
 mod cases;
+mod day;
 mod outages;
 mod rig;
 
@@ -43,8 +44,8 @@ impl Rig {
 fn the_public_gets_the_redacted_matches_of_every_host_and_nothing_else() {
     for store in Store::all() {
         let rig = Rig::new(store);
-        rig.host("eu", "Ada");
-        rig.host("us", "Bo");
+        rig.host("eu", "Ada", "");
+        rig.host("us", "Bo", "");
         let mut names = [rig.push("eu"), rig.push("us")].concat();
         names.sort();
         let (matches, clips): (Vec<_>, Vec<_>) = names.iter().cloned().partition(|name| name.starts_with("matches/"));
@@ -89,7 +90,7 @@ fn the_public_gets_the_redacted_matches_of_every_host_and_nothing_else() {
 #[test]
 fn a_match_that_was_pushed_without_its_hosts_folder_is_public_only_at_a_url_that_ends_in_matches() {
     let mut rig = Rig::new(Store::StandIn);
-    rig.host("eu", "Ada");
+    rig.host("eu", "Ada", "");
     rig.push("eu/matches");
     let site = rig.serve("--desk state");
     assert_eq!((site.listed(&[]).len(), site.listed(&[STAFF]).len()), (0, 3));
@@ -134,6 +135,9 @@ fn a_crashed_demo_and_the_copy_that_replaces_it_are_never_mixed() {
         wait_until("it has ended", || site.get(&target, &[]).header("tickreel-state") == "ended");
         let before = site.get(&target, &[]);
         assert!(before.body == rig.redacted(crashed));
+        // A reader opens a demo without a seal by the server's index.
+        let cat = |demo: &str| rig.run(&format!("cat {demo} --json --from 100")).exits(0).out;
+        assert_eq!(cat(&format!("http://{}{target}", site.address)), cat("redacted.reel"));
 
         rig.delete(&name);
         assert_eq!(rig.push_match("a.reel", &played.bytes), name);
@@ -231,37 +235,38 @@ fn a_listing_jumps_over_the_index_and_the_ledgers_and_requests_cause_none() {
 }
 
 #[test]
-fn a_large_demo_is_downloaded_once_in_a_few_requests() {
+fn the_catalogue_and_a_download_read_an_object_once_and_a_first_picture_takes_four_requests() {
     for store in Store::buckets() {
         let rig = Rig::new(store);
         let demo = rig.large_match();
-        let target = format!("/demos/{}", rig.push_match("large.reel", &demo));
-        rig.forget_requests();
-        let site = rig.serve("");
-        assert!(site.get(&target, &[]).body == rig.redacted(&demo));
-        assert!(site.get(&target, &[STAFF]).body == demo);
-        let answers = rig.answers("large.reel");
-        assert!(answers.len() <= 16 && answers.iter().sum::<usize>() < demo.len() + 20_000, "{answers:?}");
-    }
-}
-
-#[test]
-fn a_first_picture_takes_four_requests_and_a_small_share_of_the_object() {
-    for store in Store::buckets() {
-        let rig = Rig::new(store);
-        // The catalogue reads all of each demo that it has not seen, so that is done first.
-        let (demo, serve) = (rig.large_match(), || rig.serve("--desk state"));
+        let assert_cost = |requests_max: usize, bytes_max: usize| {
+            let answers = rig.answers("large.reel");
+            let bytes: usize = answers.iter().sum();
+            assert!((1..=requests_max).contains(&answers.len()) && bytes < bytes_max, "{answers:?}");
+            rig.forget_requests();
+        };
+        // It is pushed while the server runs, so with the stand-in it has another date after a restart.
+        let site = rig.serve("--desk state");
         let name = rig.push_match("large.reel", &demo);
-        drop(serve());
+        site.wait_until_found("/", &name);
+        drop(site);
+        // `push` has read it once too.
+        assert!(rig.answers("large.reel").iter().sum::<usize>() < 2 * demo.len() + 20_000);
         rig.forget_requests();
 
-        let site = serve();
+        let site = rig.serve("--desk state");
+        site.wait_until_found("/", &name);
+        assert_eq!(rig.answers("large.reel").len(), 0);
         assert_eq!(site.get(&format!("/watch/{name}?tick=3050"), &[]).status(), 200);
         let overview = site.json(&format!("/data/{name}?overview"), &[]);
         let stretch = format!("/data/{name}?id={}&stretch=3040&raw=1", overview["id"].as_str().unwrap());
         assert!(!site.json(&stretch, &[])["lines"].as_array().unwrap().is_empty());
-        let answers = rig.answers("large.reel");
         // The seal, the header, and the segments at and before the stretch.
-        assert!(answers.len() <= 4 && answers.iter().sum::<usize>() < demo.len() / 10, "{answers:?}");
+        assert_cost(4, demo.len() / 10);
+
+        let target = format!("/demos/{name}");
+        assert!(site.get(&target, &[]).body == rig.redacted(&demo));
+        assert!(site.get(&target, &[STAFF]).body == demo);
+        assert_cost(12, demo.len());
     }
 }

@@ -53,6 +53,10 @@ impl Stamp {
 
     /// Adds the stamp to a hash that is to be stored. The device's number is left out, since a reboot can change it.
     pub fn add_to(&self, hasher: Hasher) -> Hasher {
+        // An object's date can depend on when the server first saw it, and its version says all about its bytes.
+        if let Identity::Object(version) = self.identity {
+            return hasher.number(version);
+        }
         let modified = self.modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
         let hasher = hasher.number(self.size).part(&modified.to_le_bytes()).part(&self.copy().to_le_bytes());
         let hasher = hasher.part(&self.changed.0.to_le_bytes()).part(&self.changed.1.to_le_bytes());

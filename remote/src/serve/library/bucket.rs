@@ -50,7 +50,7 @@ pub struct ServedBucket {
     listing: Mutex<Listing>,
     cache: Cache,
     last_request: Mutex<Instant>,
-    /// Whether the listing task is idle, or is making its first listing after being idle.
+    /// Whether the listing is old because no request has come for a while.
     is_idle: watch::Sender<bool>,
     wake: Notify,
 }
@@ -110,6 +110,8 @@ impl ServedBucket {
         self.end_idle_time();
         if *self.is_idle.borrow() {
             let _ = timeout(WAKING_TIME, self.is_idle.subscribe().wait_for(|is_idle| !is_idle)).await;
+            // In a large bucket the listing takes longer, and the requests that follow must not each wait for it.
+            self.is_idle.send_replace(false);
         }
     }
 

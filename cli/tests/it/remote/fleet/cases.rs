@@ -16,7 +16,7 @@ fn after(page: &Message, start: &str) -> String {
 fn a_case_on_a_match_in_a_bucket_outlasts_it_and_is_the_command_lines_too() {
     for store in Store::buckets() {
         let rig = Rig::new(store);
-        rig.host("eu", "Ada");
+        rig.host("eu", "Ada", "");
         let parts: Vec<_> = rig.push("eu").into_iter().filter(|name| name.starts_with("matches/")).collect();
         let first = parts.iter().find(|name| !name.contains(".part")).unwrap();
         let site = rig.serve("--desk state");

@@ -30,14 +30,17 @@ fn an_outage_gives_503_and_a_line_in_the_log_and_never_an_empty_site() {
         let name = rig.push_match("a.reel", &Match::plain(20).bytes);
         let (site, target) = (rig.serve(""), format!("/demos/{name}"));
         assert_eq!(site.listed(&[]), [name.as_str()]);
+        site.wait_until_found("/", &name);
         rig.set_fault(move |_, _| fault.clone());
         wait_until(cause, || rig.log().contains(cause));
-        for target in ["/demos", &target, "/demos/matches/perhaps-new.reel"] {
+        for target in ["/demos", &target, &format!("/watch/{name}"), "/demos/matches/perhaps-new.reel"] {
             for answer in [site.get(target, &[]), site.get(target, &[STAFF, "Accept: text/html"])] {
                 assert_eq!(answer.status(), 503, "{cause}: {target}");
                 assert!(!answer.text().contains(cause) && !answer.text().contains("s3://"));
             }
         }
+        wait_until("the list says that it is old", || site.get("/", &[]).text().contains("may be out of date"));
+        assert!(site.get("/", &[]).text().contains(&format!("watch/{name}")));
         rig.mend();
         site.wait_for(&target, &[], 200);
         assert_eq!(site.listed(&[]), [name]);

@@ -4,7 +4,7 @@ use std::{
     env, fs,
     io::{BufRead, BufReader},
     net::SocketAddr,
-    process::Command,
+    process::{ChildStdout, Command},
     sync::{Arc, Mutex},
 };
 
@@ -142,7 +142,7 @@ impl Rig {
 
     /// Runs a host named `server` in the folder of that name: three minutes in parts of one, with `player`, a line for
     /// staff, and a ban.
-    pub fn host(&self, server: &str, player: &str) {
+    pub fn host(&self, server: &str, player: &str, flags: &str) {
         let mut input = vec![keyframe(0), json!({"type": "join", "id": format!("id-{player}"), "name": player})];
         for tick in 1..1750 {
             input.push(if tick % 100 == 0 { keyframe(tick) } else { step(tick) });
@@ -152,7 +152,7 @@ impl Rig {
             }
         }
         input.push(json!({"type": "ban", "hold": "accused", "subject": format!("id-{player}")}));
-        let settings = format!("--replay-dir {server} --replay-server {server} --replay-part-minutes 1");
+        let settings = format!("--replay-dir {server} --replay-server {server} --replay-part-minutes 1 {flags}");
         self.folder.host(&settings, lines(input));
     }
 
@@ -193,9 +193,10 @@ impl Rig {
         let mut command = self.command(&format!("serve {} --listen 0 --token-file token {args}", self.url));
         let mut server = Running(command.stderr(fs::File::create(self.folder.path("log")).unwrap()).spawn().unwrap());
         let mut line = String::new();
-        BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        let mut output = BufReader::new(server.0.stdout.take().unwrap());
+        output.read_line(&mut line).unwrap();
         let address = line.split("http://").nth(1).unwrap_or_else(|| panic!("{}", self.log()));
-        Served { address: address.trim_end_matches(['/', '\n']).parse().unwrap(), _server: server }
+        Served { address: address.trim_end_matches(['/', '\n']).parse().unwrap(), output, _server: server }
     }
 
     pub fn log(&self) -> String {
@@ -205,10 +206,16 @@ impl Rig {
 
 pub struct Served {
     pub address: SocketAddr,
+    output: BufReader<ChildStdout>,
     _server: Running,
 }
 
 impl Served {
+    /// The link that a new desk prints.
+    pub fn sign_in_link(&mut self) -> String {
+        (&mut self.output).lines().map(Result::unwrap).find(|line| line.starts_with("http://")).unwrap()
+    }
+
     pub fn get(&self, target: &str, headers: &[&str]) -> Message {
         http::get(self.address, target, headers)
     }
@@ -223,6 +230,13 @@ impl Served {
     pub fn listed(&self, headers: &[&str]) -> Vec<String> {
         let listing = self.json("/demos", headers);
         listing["demos"].as_array().unwrap().iter().map(|demo| demo["path"].as_str().unwrap().into()).collect()
+    }
+
+    /// Waits until the public's search at `target` links to the match `name`.
+    pub fn wait_until_found(&self, target: &str, name: &str) {
+        wait_until(&format!("{target} finds {name}"), || {
+            self.get(target, &[]).text().contains(&format!("watch/{name}"))
+        });
     }
 
     pub fn wait_for(&self, target: &str, headers: &[&str], status: u16) {

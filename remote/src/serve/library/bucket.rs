@@ -107,17 +107,13 @@ impl ServedBucket {
     }
 
     pub(super) async fn note_request(&self) {
-        self.end_idle_time();
+        *lock(&self.last_request) = Instant::now();
+        self.wake.notify_waiters();
         if *self.is_idle.borrow() {
             let _ = timeout(WAKING_TIME, self.is_idle.subscribe().wait_for(|is_idle| !is_idle)).await;
             // In a large bucket the listing takes longer, and the requests that follow must not each wait for it.
             self.is_idle.send_replace(false);
         }
-    }
-
-    fn end_idle_time(&self) {
-        *lock(&self.last_request) = Instant::now();
-        self.wake.notify_waiters();
     }
 
     /// Lists the bucket again and again, with pauses that grow with its size and while no request comes.

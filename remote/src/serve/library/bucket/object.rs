@@ -87,8 +87,6 @@ impl ServedObject {
             Ok(_) => io::Error::new(io::ErrorKind::InvalidData, changed()),
             Err(error) => error,
         };
-        // The next listing shows whether the object is gone or replaced, or the bucket is down.
-        self.bucket.end_idle_time();
         if error.kind() != io::ErrorKind::NotFound {
             self.bucket.health.log_failed_read(&self.label(), &error);
         }

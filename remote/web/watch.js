@@ -16,7 +16,9 @@ customElements.define("tickreel-player", PlayerElement);
 const player = document.querySelector("tickreel-player");
 if (player instanceof PlayerElement && player.dataset.source) {
   const source = httpSource(player.dataset.source);
-  player.open(source);
+  // The case's form is below the first screen, so a selected range leads to it.
+  const toCase = element("a", { href: "#open-case" }, "Open a case");
+  player.open(source, document.getElementById("open-case") ? [toCase] : []);
   keepAddress(player);
   const notice = document.getElementById("verdict");
   if (notice) keepVerdict(player, source, notice);

@@ -83,7 +83,7 @@ test("a running match plays behind the delay, through a restart of the server, t
     await until("the notice", async () => {
       await staff.timeline.press("End");
       await staff.loaded();
-      return staffPage.getByText(/The public may not see this moment, which is inside the delay/).isVisible();
+      return staffPage.getByText(/The public may not see this moment \(inside the delay\)/).isVisible();
     });
     assert.ok(await staffPage.locator(".tr-delay").isVisible());
     await staff.log

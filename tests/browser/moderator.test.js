@@ -64,6 +64,8 @@ test("a moderator finds a speed hack, files a case, and shares it with the accus
   assertNear(selection.to - dragged.to, 5 * RATE, RATE);
   await assertAccessible(page);
 
+  await watch.player.getByRole("link", { name: "Open a case" }).click();
+  await page.waitForFunction(() => scrollY > 300);
   await page.getByLabel("Reason").fill("Three times anyone's speed <b>");
   await page.getByRole("button", { name: "Open the case" }).click();
   await page.getByRole("link", { name: "Dmitri", exact: true }).waitFor();

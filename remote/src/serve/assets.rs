@@ -90,6 +90,12 @@ pub(super) fn path(name: &str) -> String {
     format!("assets/{}/{name}", *VERSION)
 }
 
+/// The names of the scripts in a folder of `web/`.
+pub(super) fn scripts_in(folder: &str) -> impl Iterator<Item = &'static str> {
+    let is_inside = move |name: &str| name.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'));
+    FILES.iter().map(|(name, _)| *name).filter(move |name| is_inside(name) && name.ends_with(".js"))
+}
+
 pub(super) async fn get(Path((version, name)): Path<(String, String)>) -> Result<impl IntoResponse, Refusal> {
     let found = FILES.iter().find(|(own, _)| *own == name && version == *VERSION);
     let (_, text) = found.ok_or(Refusal(StatusCode::NOT_FOUND, "there is no such file; load the page again"))?;

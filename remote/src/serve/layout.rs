@@ -14,6 +14,8 @@ pub(super) struct Page {
     description: Option<String>,
     /// Names of files in `web/`.
     assets: Vec<&'static str>,
+    /// Scripts that the page's own will import.
+    imports: Vec<&'static str>,
     is_wide: bool,
     body: Markup,
 }
@@ -21,7 +23,7 @@ pub(super) struct Page {
 impl Page {
     /// The title may hold players' text. The body must have the page's `h1`.
     pub fn new(title: impl Into<String>, body: Markup) -> Self {
-        Self { title: title.into(), description: None, assets: Vec::new(), is_wide: false, body }
+        Self { title: title.into(), description: None, assets: Vec::new(), imports: Vec::new(), is_wide: false, body }
     }
 
     /// Sets what a chat app shows under the title when it unfolds a link to the page.
@@ -32,6 +34,12 @@ impl Page {
     /// Loads a stylesheet or a script from `web/`.
     pub fn with_asset(mut self, name: &'static str) -> Self {
         self.assets.push(name);
+        self
+    }
+
+    /// Has the browser fetch the scripts in a folder of `web/` at once, which saves a round trip for each level of imports.
+    pub fn with_imports(mut self, folder: &str) -> Self {
+        self.imports.extend(assets::scripts_in(folder));
         self
     }
 
@@ -66,6 +74,7 @@ impl Page {
                             script type="module" src=(asset(name)) {}
                         }
                     }
+                    @for name in self.imports { link rel="modulepreload" href=(asset(name)); }
                 }
                 body.wide[self.is_wide] {
                     a.skip href="#main" { "Skip to the content" }

@@ -78,7 +78,8 @@ pub(super) async fn get(
         (subject.files(&site, &visitor, &headers))
     };
     let page = Page::new(subject.title(), body).with_description(subject.description()).wide();
-    let page = page.with_asset("watch.css").with_asset("player/player.css").with_asset("watch.js");
+    let page =
+        page.with_asset("watch.css").with_asset("player/player.css").with_asset("watch.js").with_imports("player");
     let page = if is_moderator { page.with_asset("case.css").with_asset("case.js") } else { page };
     Ok(([(header::CACHE_CONTROL, CACHE_ONE_SECOND)], page.show(&visitor)))
 }

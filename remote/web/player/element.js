@@ -38,8 +38,9 @@ export class PlayerElement extends HTMLElement {
   /**
    * Plays a match, in place of any other.
    * @param {Source} source
+   * @param {Node[]} rangeActions Shown beside a selected range, for what the page can do with it.
    */
-  open(source) {
+  open(source, rangeActions = []) {
     this.disconnectedCallback();
     this.#listening = new AbortController();
     const message = element("div", { class: "tr-message", role: "status" });
@@ -64,12 +65,13 @@ export class PlayerElement extends HTMLElement {
     const status = new Status(session);
     const privacy = new Privacy(session, log);
     const transport = new Transport(session, commands);
-    const timeline = new Timeline(session, commands);
+    const timeline = new Timeline(session, commands, rangeActions);
     this.#views = [stage, status, transport, timeline, roster, log, privacy];
     const controls = element("div", { class: "tr-controls" }, transport.element, timeline.element);
     const notes = element("div", { class: "tr-notes" }, status.element, message);
     this.replaceChildren(privacy.element, stage.element, notes, controls, roster.element, log.element);
     this.tabIndex = -1;
+    this.classList.add("tr-unopened");
     this.#listen(session, commands);
     this.#redraw();
   }
@@ -173,7 +175,8 @@ export class PlayerElement extends HTMLElement {
     session.update(Math.min((now - (this.#playedAt ?? now)) / 1000, FRAME_SECONDS_MAX));
     this.#playedAt = session.playback.playing ? now : null;
     this.classList.toggle("tr-no-positions", !session.hasPositions);
-    for (const view of this.#views) view.render();
+    this.classList.toggle("tr-unopened", !session.match.overview);
+    for (const view of this.#views) if (session.match.overview || view instanceof Status) view.render();
     // For tests and benchmarks: whether the moment is on the stage, and whether the rest has loaded too.
     const { survey } = session.match;
     const complete = survey?.settled && (!survey.motion || survey.motion.player === session.followed);

@@ -77,8 +77,9 @@ export class Log {
     const passed = this.#lines.countTo(playback.tick - (playback.tick % grain));
     if (this.#following) this.#first = Math.floor(passed / ROWS_STEP) * ROWS_STEP - ROWS / 2;
     this.#first = clamp(this.#first, 0, all.length - ROWS);
+    const unreleased = match.unreleased?.from ?? Infinity;
     const settled = match.survey?.settled;
-    if (!this.#changed(all, passed, this.#first, this.#following, this.#height, match.publicUntil, settled)) return;
+    if (!this.#changed(all, passed, this.#first, this.#following, this.#height, unreleased, settled)) return;
 
     const shown = all.slice(this.#first, this.#first + ROWS);
     this.#rows = new Map(shown.map((line) => [line, this.#rows.get(line) ?? this.#row(line)]));
@@ -88,7 +89,7 @@ export class Log {
     for (const [at, row] of rows.entries()) {
       row.classList.toggle("tr-current", at === current);
       row.classList.toggle("tr-coming", at > current);
-      row.classList.toggle("tr-delayed", shown[at].tick > match.publicUntil);
+      row.classList.toggle("tr-delayed", shown[at].tick >= unreleased);
     }
     this.showsPrivate = shown.some((line) => line.private);
     this.#earlier.hidden = this.#first === 0;

@@ -75,6 +75,12 @@ export class Match {
     return this.overview?.staff ? (this.overview.public_until ?? -1) : Infinity;
   }
 
+  /** The ticks that staff see before the public does. A demo that is not public at all has none: no part is special. */
+  get unreleased() {
+    const isDelayed = this.publicUntil < this.lastTick && (this.publicUntil >= 0 || this.live);
+    return isDelayed ? { from: this.publicUntil + 1, to: this.lastTick } : null;
+  }
+
   /** Damage, gaps and withheld stretches, the gravest first. */
   get holes() {
     if (this.#holes.version !== this.version) {

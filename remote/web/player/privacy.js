@@ -38,8 +38,9 @@ export class Privacy {
     const { publicUntil, lastTick, timeline } = match;
     if (publicUntil < 0) return [match.live ? "any of this match yet" : "any of this match"];
     const hidden = [];
-    if (playback.tick > publicUntil) hidden.push("this moment, which is inside the delay");
-    else if (lastTick > publicUntil) hidden.push("the shaded end of the timeline, which is inside the delay");
+    const why = match.live || match.overview?.delay_seconds ? " (inside the delay)" : "";
+    if (playback.tick > publicUntil) hidden.push(`this moment${why}`);
+    else if (lastTick > publicUntil) hidden.push(`the shaded end of the timeline${why}`);
     if (timeline?.positions_private || nearby?.runs.some((run) => run.private)) hidden.push("some of the positions");
     if (this.#log.showsPrivate) hidden.push("the lines labelled staff");
     else if (marks.some((mark) => mark.private)) hidden.push("the hollow marks");

@@ -19,15 +19,18 @@ export class RangeStrip {
   #handles;
   #changed = changeDetector();
 
-  /** @param {Session} session */
-  constructor(session) {
+  /**
+   * @param {Session} session
+   * @param {Node[]} actions
+   */
+  constructor(session, actions) {
     this.#session = session;
     this.#handles = { from: this.#handle("from", "Start of the range"), to: this.#handle("to", "End of the range") };
     const strip = element("div", { class: "tr-strip" }, this.#hint, this.#handles.from, this.#handles.to);
     const toggleLoop = () => session.setRange(session.range, session.playback.loop === null);
     this.#loop = button({ title: "Play the range over and over" }, toggleLoop, "Loop");
     const clear = iconButton("close", "Clear the range", "X", () => session.setRange(null));
-    this.#tools = element("div", { class: "tr-range-tools" }, this.#text, this.#loop, clear);
+    this.#tools = element("div", { class: "tr-range-tools" }, this.#text, ...actions, this.#loop, clear);
     this.element = element("div", { class: "tr-range" }, strip, this.#tools);
 
     const tickAt = (/** @type {number} */ x) => session.axis.tickAt(x / strip.clientWidth);

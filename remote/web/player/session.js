@@ -69,7 +69,10 @@ export class Session {
     this.say = host.say;
     this.selectable = options.selectable;
     this.followed = options.player;
-    this.match = new Match(source, host.redraw);
+    this.match = new Match(source, () => {
+      if (!this.#begun && this.match.overview) this.#begin();
+      host.redraw();
+    });
     this.playback = new Playback(this.match, this.#onChange);
     this.playback.position = options.start ?? 0;
     this.axis = new Axis(this.match);
@@ -87,7 +90,6 @@ export class Session {
   update(seconds) {
     const { match, playback, filter } = this;
     if (!match.stretches || !match.survey) return;
-    if (!this.#begun) this.#begin();
     playback.advance(seconds);
     this.nearby = match.stretches.around(playback.position);
     const ahead = this.nearby && playback.playing ? Math.ceil(playback.speed / 2) : 0;
@@ -149,6 +151,8 @@ export class Session {
       this.playback.goLive();
       if (!this.#options.autoplay) this.playback.pause();
     }
+    // The first stretches are asked for at once, since the next frame may be a while in a page that is still loading.
+    this.match.stretches?.want(this.playback.position, 0, false);
   }
 
   #learn() {

@@ -34,11 +34,12 @@ export class Timeline {
   /**
    * @param {Session} session
    * @param {Commands} commands
+   * @param {Node[]} rangeActions
    */
-  constructor(session, commands) {
+  constructor(session, commands, rangeActions) {
     this.#session = session;
     this.#ruler = new Ruler(session);
-    this.#range = new RangeStrip(session);
+    this.#range = new RangeStrip(session, rangeActions);
     this.#graphs = [new Graph(session, "speed"), new Graph(session, "turn")];
     this.#lanes = new Lanes(session);
     this.#zoomOut = iconButton("minus", "Zoom the timeline out", "Shift Z", commands.zoomTimelineOut);
@@ -70,10 +71,7 @@ export class Timeline {
     this.#playhead.hidden = share < -0.01 || share > 1.01;
     this.#playhead.style.setProperty("--at", String(share));
     this.#placeBand(this.#selection, range);
-    const delayed = match.publicUntil < match.lastTick;
-    this.#placeBand(this.#delay, delayed ? { from: match.publicUntil + 1, to: match.lastTick } : null);
-    // A demo that the public will never see is shaded too, and the notice above the stage says why.
-    this.#delay.classList.toggle("tr-for-good", match.publicUntil < 0 && !match.live);
+    this.#placeBand(this.#delay, match.unreleased);
     if (this.#hoverChanged(this.#hover, axis.from, axis.span)) this.#renderTooltip();
   }
 

@@ -17,6 +17,8 @@ const TEAM_HUES = ["blue", "orange", "green", "purple", "red", "yellow", "cyan",
  */
 export function readTheme(host) {
   const probe = host.appendChild(element("span", { hidden: "" }));
+  // A high-contrast mode would otherwise report one colour for all teams, and for the ground.
+  probe.style.setProperty("forced-color-adjust", "none");
   const resolve = (/** @type {string} */ name) => {
     probe.style.color = `var(--${name})`;
     return getComputedStyle(probe).color;

@@ -88,3 +88,55 @@ fn a_long_match_keeps_its_peaks_in_fewer_buckets() {
     let players = &support::json(scan.timeline(&view, 0))["players"];
     assert_eq!([each(players, "top_speed"), each(players, "team")], [json!([10.0]), json!(["red"])]);
 }
+
+#[test]
+fn a_respawn_nearby_is_a_jump_however_long_the_player_lay_dead() {
+    for respawn in 101..160 {
+        let graphs = graphs(|tick| match tick {
+            _ if tick < respawn => Some((honest(tick.min(100)), 0.0)),
+            _ => Some((40.0 + honest(tick - respawn), 3.0)),
+        });
+        let found = (top(&graphs["speed"]["own"]), top(&graphs["turn"]["own"]), &graphs["jumps"]);
+        assert_eq!(found, (5.0, 0.0, &json!([respawn])));
+    }
+}
+
+#[test]
+fn a_dead_player_who_is_parked_far_away_has_no_speed_from_that() {
+    for respawn in 104..130 {
+        let graphs =
+            graphs(|tick| Some(if (103..respawn).contains(&tick) { (-9e3, 3.0) } else { (honest(tick), 0.0) }));
+        assert_eq!((top(&graphs["speed"]["own"]), top(&graphs["turn"]["own"])), (5.0, 0.0), "{respawn}");
+    }
+}
+
+#[test]
+fn catching_up_after_lag_is_neither_speed_nor_a_snap() {
+    for frozen in 1..60 {
+        for period in [frozen + 20, 300] {
+            let graphs = graphs(|tick| {
+                // The last ticks of each period repeat the tick before them.
+                let known = tick - (tick % period).saturating_sub(period - 1 - frozen);
+                Some((honest(known), (known as f64 * 0.01).rem_euclid(2.0 * PI) - PI))
+            });
+            let (speed, turn) = (top(&graphs["speed"]["own"]), top(&graphs["turn"]["own"]));
+            assert!(speed <= 5.0 && turn < 12.0, "frozen for {frozen} in {period} ticks: {speed}, {turn}");
+        }
+    }
+}
+
+#[test]
+fn speed_that_is_gained_in_small_jumps_shows_but_a_single_correction_does_not() {
+    let blinking = graphs(|tick| Some((honest(tick) + (tick / 10) as f64 * 4.0, 0.0)));
+    assert_eq!(blinking["speed"]["own"][10], 13.0);
+    let corrected = graphs(|tick| Some((honest(tick) + if tick < 205 { 0.0 } else { 4.0 }, 0.0)));
+    assert_eq!((top(&corrected["speed"]["own"]), &corrected["jumps"]), (5.0, &json!([])));
+}
+
+#[test]
+fn an_aim_snap_shows_on_the_last_step_before_a_stop() {
+    for stop in 100..112 {
+        let graphs = graphs(|tick| Some((honest(tick.min(stop)), if tick < stop { 0.0 } else { PI / 2.0 })));
+        assert_eq!(top(&graphs["turn"]["own"]), 1800.0, "{stop}");
+    }
+}

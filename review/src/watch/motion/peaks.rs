@@ -2,14 +2,12 @@
 
 use serde::Serialize;
 
-use super::run::Measure;
+use super::run::{Measure, SHORT_JUMP_SECONDS};
 
 /// Buckets double in length when there would be more than this many, or more cells over all players. An hour of 256
 /// players keeps buckets of one second, in 24 MiB.
 const BUCKETS_MAX: u64 = 4096;
 const CELLS_MAX: usize = 1 << 20;
-/// A jump is shown if it is longer than the usual player moves in this time. A shorter one is a twitch, or lag.
-const JUMP_SECONDS: f32 = 1.0;
 
 /// One player in one bucket. A value that is not known is NaN, which `f32::max` ignores.
 #[derive(Clone, Copy, Debug)]
@@ -101,7 +99,8 @@ impl Peaks {
     pub fn graphs(&self, player: Option<usize>, read_to: Option<u64>) -> Graphs {
         let speed = self.series(player, |cell| cell.speed);
         let mut moving: Vec<f32> = speed.median.iter().chain(&speed.own).copied().filter(|it| *it > 0.0).collect();
-        let shortest_jump = median(&mut moving).max(0.0) * JUMP_SECONDS;
+        // A jump that is short at the usual player's speed is a twitch, or lag.
+        let shortest_jump = median(&mut moving).max(0.0) * SHORT_JUMP_SECONDS as f32;
         let cells = player.and_then(|player| self.players.get(player)).into_iter().flatten();
         let jumps = cells.filter(|cell| cell.jump.0 > shortest_jump).map(|cell| cell.jump.1).collect();
         Graphs { bucket_ticks: self.bucket_ticks, read_to, speed, turn: self.series(player, |cell| cell.turn), jumps }

@@ -1,8 +1,8 @@
 //! Measures one player's speed and turn rate from their positions, knowing nothing about the game.
 //!
 //! Speed from one record to the next is mostly noise, since a server gets a player's movement in bursts. So it is averaged
-//! over a *span* of several steps. A respawn or a teleport is one step far faster than the others of its span: it is left
-//! out of the speed, and reported as a *jump*. Turning is not averaged, because an aim snap takes a single tick.
+//! over a *span* of several steps. A respawn or a teleport is a step far more sudden than most of its span: it is left out
+//! of the speed, and reported as a *jump*. Turning is not averaged, because an aim snap takes a single tick.
 
 use std::f64::consts::TAU;
 
@@ -13,8 +13,14 @@ const SPAN_SECONDS: f64 = 0.5;
 const SPAN_STEPS: usize = 4;
 /// A span ends at this many steps however short it is, which bounds its memory at any tick rate.
 const SPAN_STEPS_MAX: usize = 256;
-/// A step is a jump if it is this many times as fast as the span's second fastest.
+/// A span can have this many jumps, since a game may park a dead player somewhere and respawn them at once.
+const JUMPS_MAX: usize = 2;
+/// A step is a jump if it is this many times as sudden as the span's other steps.
 const JUMP_RATIO: f64 = 4.0;
+/// A jump is short if the player covers its distance in this time anyway. It is then no respawn, and is not marked.
+pub const SHORT_JUMP_SECONDS: f64 = 1.0;
+/// A short jump this soon after another one counts as movement, or a cheat could gain any speed unseen, in small jumps.
+const REPEAT_SECONDS: f64 = 2.0;
 /// A player whose position has not changed for this long is standing still. Before that, the game may only be repeating
 /// the last position that it got.
 const STILL_SECONDS: f64 = 1.0;
@@ -37,27 +43,54 @@ pub struct Run {
     /// The last tick on which the player was listed, and their yaw and pitch there.
     pub last_tick: u64,
     facing: Option<(f64, f64)>,
+    /// While the player is on the move, the last tick on which their place or their facing changed.
+    updated: Option<u64>,
     /// Where the player is, and the tick on which the step that starts there began.
     place: [f64; 2],
     placed: u64,
     /// The tick on which the span began, and its steps.
     span_start: u64,
     steps: Vec<Step>,
+    /// How the player last moved, by which a span of too few steps is judged.
+    gait: Gait,
+    last_jump: Option<u64>,
+}
+
+/// How a player moves when they do not jump, in units a second.
+#[derive(Clone, Copy, Debug, Default)]
+struct Gait {
+    speed: f64,
+    suddenness: f64,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Step {
     tick: u64,
     distance: f64,
+    /// The time since the player last moved.
     seconds: f64,
-    /// Held back until the step is known to be no jump, since a respawn turns the player too.
+    /// The distance over the time since the record before. Unlike the speed, it is high for a respawn after lying dead.
+    suddenness: f64,
+    /// Held back until the step is known to be no respawn, since that turns the player too.
     turn: Option<f64>,
 }
 
-impl Step {
-    fn speed(&self) -> f64 {
-        self.distance / self.seconds
+/// The average speed over these steps, if there are any.
+fn speed_over<'a>(steps: impl Iterator<Item = &'a Step>) -> Option<f64> {
+    let (distance, seconds) = steps.fold((0.0, 0.0), |sum, step| (sum.0 + step.distance, sum.1 + step.seconds));
+    (seconds > 0.0).then(|| distance / seconds)
+}
+
+/// The highest suddenness among these steps, apart from the few that could be jumps; `None` if there are only those.
+fn highest_but_for_jumps(steps: &[Step]) -> Option<f64> {
+    let mut highest = [0.0; JUMPS_MAX + 1];
+    for step in steps {
+        if let Some(place) = highest.iter().position(|known| step.suddenness > *known) {
+            highest[place..].rotate_right(1);
+            highest[place] = step.suddenness;
+        }
     }
+    (steps.len() > JUMPS_MAX).then_some(highest[JUMPS_MAX])
 }
 
 fn facing_of(position: &Position<'_>) -> Option<(f64, f64)> {
@@ -78,8 +111,18 @@ fn angle_between((yaw, pitch): (f64, f64), (other_yaw, other_pitch): (f64, f64))
 
 impl Run {
     pub fn new(seconds_per_tick: f64, tick: u64, position: &Position<'_>) -> Self {
-        let (facing, place) = (facing_of(position), [position.x(), position.y()]);
-        Self { seconds_per_tick, last_tick: tick, facing, place, placed: tick, span_start: tick, steps: Vec::new() }
+        Self {
+            seconds_per_tick,
+            last_tick: tick,
+            facing: facing_of(position),
+            updated: None,
+            place: [position.x(), position.y()],
+            placed: tick,
+            span_start: tick,
+            steps: Vec::new(),
+            gait: Gait::default(),
+            last_jump: None,
+        }
     }
 
     pub fn see(&mut self, tick: u64, position: &Position<'_>, found: &mut impl FnMut(Measure)) {
@@ -88,25 +131,33 @@ impl Run {
         }
         let facing = facing_of(position);
         let angle = self.facing.zip(facing).map(|(before, now)| angle_between(before, now));
-        let turn = angle.map(|angle| angle / self.seconds_from(self.last_tick, tick));
+        let record_seconds = self.seconds_from(self.last_tick, tick);
         self.facing = facing;
         self.last_tick = tick;
 
         let (across, up) = (position.x() - self.place[0], position.y() - self.place[1]);
         let seconds = self.seconds_from(self.placed, tick);
         if across == 0.0 && up == 0.0 {
-            if let Some(rate) = turn {
-                found(Measure::Turn { tick, rate });
+            if let Some(angle) = angle {
+                found(Measure::Turn { tick, rate: angle / record_seconds });
+                if angle > 0.0 {
+                    self.updated = self.updated.and(Some(tick));
+                }
             }
             if seconds >= STILL_SECONDS {
                 self.end_span(found);
                 found(Measure::Speed { from: self.placed, to: tick, speed: 0.0 });
                 self.placed = tick;
                 self.span_start = tick;
+                self.updated = None;
             }
             return;
         }
-        self.steps.push(Step { tick, distance: (across * across + up * up).sqrt(), seconds, turn });
+        // A player who lags is repeated unchanged, and then moves and turns at once by all that they did meanwhile.
+        let turn_seconds = self.updated.replace(tick).map_or(record_seconds, |since| self.seconds_from(since, tick));
+        let turn = angle.map(|angle| angle / turn_seconds);
+        let distance = (across * across + up * up).sqrt();
+        self.steps.push(Step { tick, distance, seconds, suddenness: distance / record_seconds, turn });
         self.place = [position.x(), position.y()];
         self.placed = tick;
         let is_long_enough = self.steps.len() >= SPAN_STEPS && self.seconds_from(self.span_start, tick) >= SPAN_SECONDS;
@@ -117,27 +168,32 @@ impl Run {
 
     /// Reports the steps so far. Call it too when the player is no longer listed.
     pub fn end_span(&mut self, found: &mut impl FnMut(Measure)) {
-        let (mut fastest, mut second) = (0.0, 0.0);
-        for speed in self.steps.iter().map(Step::speed) {
-            second = speed.min(fastest).max(second);
-            fastest = speed.max(fastest);
-        }
-        let (mut distance, mut seconds) = (0.0, 0.0);
-        for step in self.steps.drain(..) {
-            if step.speed() > second * JUMP_RATIO {
-                found(Measure::Jump { tick: step.tick, distance: step.distance });
-                continue;
-            }
-            distance += step.distance;
-            seconds += step.seconds;
-            if let Some(rate) = step.turn {
+        let mut steps = std::mem::take(&mut self.steps);
+        let suddenness = highest_but_for_jumps(&steps).unwrap_or(self.gait.suddenness);
+        let is_jump = |step: &Step| step.suddenness > suddenness * JUMP_RATIO;
+        let speed = speed_over(steps.iter().filter(|step| !is_jump(step))).unwrap_or(self.gait.speed);
+        let short_distance = speed.max(self.gait.speed) * SHORT_JUMP_SECONDS;
+        self.gait = Gait { speed, suddenness };
+
+        steps.retain(|step| {
+            let is_short = step.distance <= short_distance;
+            if let Some(rate) = step.turn.filter(|_| is_short || !is_jump(step)) {
                 found(Measure::Turn { tick: step.tick, rate });
             }
-        }
-        if seconds > 0.0 {
-            found(Measure::Speed { from: self.span_start, to: self.placed, speed: distance / seconds });
+            if !is_jump(step) {
+                return true;
+            }
+            found(Measure::Jump { tick: step.tick, distance: step.distance });
+            let earlier = self.last_jump.replace(step.tick);
+            is_short && earlier.is_some_and(|earlier| self.seconds_from(earlier, step.tick) <= REPEAT_SECONDS)
+        });
+        if let Some(speed) = speed_over(steps.iter()) {
+            found(Measure::Speed { from: self.span_start, to: self.placed, speed });
         }
         self.span_start = self.placed;
+        // The list is kept for its memory.
+        steps.clear();
+        self.steps = steps;
     }
 
     fn seconds_from(&self, earlier: u64, tick: u64) -> f64 {

@@ -11,7 +11,6 @@
 //! | What does it hold about one player? | [`PlayerLines`], and [`mentions`] |
 //! | Where do two demos differ? | [`diff`] |
 //! | Has a download renamed one of its parts? | [`renamed_parts`] |
-//! | What does the browser's player show? | [`watch`] |
 //! | Which tick was 21:40? | [`clock`] |
 //!
 //! It opens no file, starts no thread, reads no clock and writes to no terminal, so it also runs in a browser. The text
@@ -35,6 +34,7 @@ pub mod renamed_parts;
 mod summary;
 pub mod transcript;
 mod trust;
+#[doc(hidden)]
 pub mod watch;
 pub mod words;
 

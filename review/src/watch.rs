@@ -7,7 +7,7 @@
 //! | What takes reading the whole match: its timeline, its log, and how its players moved | [`Scan`] |
 //!
 //! Ticks count from the match's first, so that they fit a JavaScript number. `web/player/source.js` in the server's crate
-//! has the same types.
+//! has the same types. The JSON changes together with those scripts, so this module is not part of the crate's stable API.
 
 mod line;
 mod log;
@@ -29,6 +29,9 @@ pub use self::{
     scan::Scan,
     verdict::{live_verdict, verdict},
 };
+
+/// The greatest tick that a JavaScript number holds exactly, with the tick after it. A view ends there.
+const TICK_MAX: u64 = (1 << 53) - 2;
 
 /// Whose eyes a [`View`] is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +65,7 @@ impl View {
     /// A view of these `ticks` of a demo, which are in the game's own numbers. `is_live` says whether more will follow.
     pub fn new(demo: Demo, ticks: Option<RangeInclusive<u64>>, is_live: bool, sight: Sight) -> Self {
         let first = ticks.as_ref().map_or(0, |ticks| *ticks.start());
-        Self { demo, sight, is_live, first, last: ticks.map(|ticks| ticks.end() - first) }
+        Self { demo, sight, is_live, first, last: ticks.map(|ticks| (ticks.end() - first).min(TICK_MAX)) }
     }
 
     /// The last tick, counted from the first; `None` if there is none yet.

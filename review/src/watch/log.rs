@@ -1,6 +1,6 @@
 //! A whole match's lines, and how busy each channel was over time.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 use tickreel_player::Entry;
@@ -111,8 +111,25 @@ impl Log {
     }
 
     pub fn lanes(&self) -> Lanes<'_> {
-        let marks = self.lines.iter().filter(|line| line.kind == Kind::Mark).take(MARKS_MAX).collect();
-        Lanes { lane_ticks: self.lane_ticks, channels: self.channels.values().collect(), marks }
+        Lanes { lane_ticks: self.lane_ticks, channels: self.channels.values().collect(), marks: self.timeline_marks() }
+    }
+
+    /// The marks in order. If there are too many, each kind gets an equal share, so that kills do not crowd out a ban.
+    fn timeline_marks(&self) -> Vec<&Line> {
+        let mut counts: HashMap<&str, usize> = HashMap::new();
+        // For each mark: how many of its kind there are up to it, and its place in the log.
+        let mut ranked = Vec::new();
+        for (place, line) in self.lines.iter().enumerate() {
+            if let Some(kind) = &line.mark {
+                let count = counts.entry(kind).or_default();
+                *count += 1;
+                ranked.push((*count, place));
+            }
+        }
+        ranked.sort_unstable();
+        ranked.truncate(MARKS_MAX);
+        ranked.sort_unstable_by_key(|(_, place)| *place);
+        ranked.into_iter().map(|(_, place)| &self.lines[place]).collect()
     }
 
     /// The lines from the one numbered `first` on, of the ticks up to `read_to`.

@@ -15,6 +15,8 @@ use super::{View, stretch::SHOWN_SECONDS};
 /// How many players, and how many channels of positions, are measured.
 const PLAYERS_MAX: usize = 16_384;
 const CHANNELS_MAX: usize = 32;
+/// How many players are measured at once, over all channels. Each can take 12 KiB.
+const RUNS_MAX: usize = 4096;
 
 #[derive(Clone, Debug)]
 pub(super) struct Motion {
@@ -69,7 +71,9 @@ impl Motion {
         if self.channels.len() < CHANNELS_MAX && self.channels.iter().all(|(known, _)| known != record.channel()) {
             self.channels.push((record.channel().clone(), HashMap::new()));
         }
+        let spare_runs = RUNS_MAX - self.channels.iter().map(|(_, runs)| runs.len()).sum::<usize>();
         let Some((_, runs)) = self.channels.iter_mut().find(|(known, _)| known == record.channel()) else { return };
+        let runs_max = runs.len() + spare_runs;
         for position in positions {
             self.extent.see([position.x(), position.y()]);
             let number = match self.numbers.get(position.id()) {
@@ -88,6 +92,9 @@ impl Motion {
             let (_, team) = &mut self.players[number];
             if team.as_deref() != position.team() {
                 *team = position.team().map(String::from);
+            }
+            if runs.len() >= runs_max && !runs.contains_key(&number) {
+                continue;
             }
             let new_run = || Run::new(self.seconds_per_tick, tick, &position);
             let run = runs.entry(number).or_insert_with(new_run);

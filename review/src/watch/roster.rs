@@ -1,7 +1,7 @@
 //! Who is in the match, and on which map, at a given tick.
 
 use serde::Serialize;
-use tickreel_player::{ChannelFilter, Entry, Error, ErrorKind, Participant, Record};
+use tickreel_player::{Activity, ChannelFilter, Entry, Error, ErrorKind, Participant, Record};
 
 use super::View;
 use crate::{MapHistory, summary::capped};
@@ -67,7 +67,8 @@ impl View {
         let mut players = self.demo.header().players().to_vec();
         let mut history = MapHistory::default();
         let mut changes = Changes { rosters: Vec::new(), maps: Vec::new() };
-        changes.note_roster(from, &players);
+        // The tick of changes that are not noted yet. Noting each one would copy the whole roster for every record.
+        let mut changed = from;
         let mut map_ticks = vec![from];
         for entry in self.read(start..=to, |all| all.channels(ChannelFilter::only(["roster", "map"])).with_activity()) {
             let record = match entry {
@@ -80,10 +81,15 @@ impl View {
             if record.map_name().is_some() && map_ticks.len() < CHANGES_MAX {
                 map_ticks.push(tick);
             }
-            if update(&mut players, &record) {
-                changes.note_roster(tick, &players);
+            let Some(change) = Change::of(&record) else { continue };
+            // When everyone joins within seconds, the later joins show together.
+            if tick > changed && changes.rosters.len() < CHANGES_MAX - 1 {
+                changes.note_roster(changed, &players);
             }
+            changed = tick;
+            change.apply(&mut players);
         }
+        changes.note_roster(changed, &players);
         let maps =
             map_ticks.into_iter().map(|tick| MapAt { tick, name: history.at(&self.demo, self.first + tick).into() });
         changes.maps = maps.collect();
@@ -96,33 +102,40 @@ impl Changes {
     fn note_roster(&mut self, tick: u64, players: &[Participant]) {
         let players = players.iter().take(PLAYERS_MAX);
         let players = players.map(|it| Player { id: capped(it.id()).into(), name: capped(it.name()).into() }).collect();
-        // When everyone joins at once, the later joins show together.
-        let is_full = self.rosters.len() >= CHANGES_MAX;
-        self.rosters.pop_if(|last| last.tick == tick || is_full);
         if self.rosters.last().is_none_or(|last| last.players != players) {
             self.rosters.push(RosterAt { tick, players });
         }
     }
 }
 
-/// Applies a join, a leave or a whole roster to `players`, and returns whether the record was one.
-fn update(players: &mut Vec<Participant>, record: &Record) -> bool {
-    let Some(change) = record.activity() else {
-        return record.roster().map(|roster| *players = roster).is_some();
-    };
-    if !record.channel().audience().is_public() || !(change.is_join() || change.is_leave()) {
-        return false;
+/// What a record does to the roster.
+enum Change {
+    Whole(Vec<Participant>),
+    JoinOrLeave(Activity),
+}
+
+impl Change {
+    fn of(record: &Record) -> Option<Self> {
+        let Some(change) = record.activity() else { return record.roster().map(Self::Whole) };
+        let counts = record.channel().audience().is_public() && (change.is_join() || change.is_leave());
+        counts.then_some(Self::JoinOrLeave(change))
     }
-    let place = players.iter().position(|known| match change.id() {
-        Some(id) => known.id() == id,
-        None => Some(known.name()) == change.name(),
-    });
-    let joined = Participant::new(change.id().unwrap_or_default(), change.name().unwrap_or_default());
-    match (place, change.is_join()) {
-        (Some(place), true) => players[place] = joined,
-        (Some(place), false) => drop(players.remove(place)),
-        (None, true) if players.len() < PLAYERS_MAX => players.push(joined),
-        (None, _) => {}
+
+    fn apply(self, players: &mut Vec<Participant>) {
+        let change = match self {
+            Self::Whole(roster) => return *players = roster,
+            Self::JoinOrLeave(change) => change,
+        };
+        let place = players.iter().position(|known| match change.id() {
+            Some(id) => known.id() == id,
+            None => Some(known.name()) == change.name(),
+        });
+        let joined = Participant::new(change.id().unwrap_or_default(), change.name().unwrap_or_default());
+        match (place, change.is_join()) {
+            (Some(place), true) => players[place] = joined,
+            (Some(place), false) => drop(players.remove(place)),
+            (None, true) if players.len() < PLAYERS_MAX => players.push(joined),
+            (None, _) => {}
+        }
     }
-    true
 }

@@ -151,7 +151,7 @@ impl Scan {
     }
 
     fn see_map(&mut self, tick: u64, record: &Record) {
-        let Some(current) = self.maps.last() else { return };
+        let Some(current) = self.maps.last().filter(|_| self.maps.len() <= MAPS_MAX) else { return };
         let map = if let Some(name) = record.map_name().map(capped).filter(|name| *name != current.name) {
             // A keyframe may have the outline before the map's name.
             Map { tick, name: name.into(), outline: current.outline.clone().filter(|_| current.tick == tick) }
@@ -165,9 +165,9 @@ impl Scan {
             return;
         };
         self.maps.pop_if(|current| current.tick == map.tick);
-        if self.maps.len() < MAPS_MAX {
-            self.maps.push(map);
-        }
+        // Past the limit no map is named or drawn, since the last one that was noted would be wrong.
+        let unknown = Map { tick: map.tick, name: String::new(), outline: None };
+        self.maps.push(if self.maps.len() < MAPS_MAX { map } else { unknown });
     }
 
     /// The players, maps, marks and channels found so far. It counts as complete if it is at most `lag` ticks behind.

@@ -85,10 +85,12 @@ impl View {
         Ok(Some(Stretch { from, to, ended, changes, tracks: tracks.finish(), lines: lines.finish() }))
     }
 
-    /// Starts the tracks with each channel's last record before the stretch.
+    /// Starts the tracks with each channel's last record before the stretch, as long as there is room.
     fn lead_in(&self, tracks: &mut Tracks, records: &mut Vec<Record>) {
         for record in records.drain(..) {
-            tracks.see(self.relative(record.tick()), &record);
+            if tracks.size() < SIGHTINGS_MAX {
+                tracks.see(self.relative(record.tick()), &record);
+            }
         }
     }
 }

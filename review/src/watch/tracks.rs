@@ -67,7 +67,7 @@ const TRACK_COST: usize = 16;
 pub(super) struct Tracks {
     all: Vec<Track>,
     /// For each channel, the place in `all` of each id's track that has not ended.
-    open: Vec<(ChannelSpec, HashMap<String, usize>)>,
+    open: HashMap<ChannelSpec, HashMap<String, usize>>,
     records: usize,
     size: usize,
 }
@@ -77,11 +77,7 @@ impl Tracks {
     pub fn see(&mut self, tick: u64, record: &Record) {
         let Some(positions) = record.positions() else { return };
         self.records += 1;
-        let channel = self.open.iter().position(|(channel, _)| channel == record.channel()).unwrap_or_else(|| {
-            self.open.push((record.channel().clone(), HashMap::new()));
-            self.open.len() - 1
-        });
-        let (_, open) = &mut self.open[channel];
+        let open = self.open.entry(record.channel().clone()).or_default();
         for position in positions {
             let known = open.get(position.id()).copied();
             let place = known.filter(|place| self.all[*place].fits(&position)).unwrap_or(self.all.len());

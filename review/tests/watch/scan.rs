@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::{Value, json};
 use tickreel_player::{Demo, PartSource};
-use tickreel_recorder::{ChannelSpec, Outline, Position};
+use tickreel_recorder::{ChannelSpec, Mark, Outline, Position};
 use tickreel_review::watch::{Scan, Sight, View};
 use tickreel_suite::awkward::awkward_demos;
 
@@ -131,4 +131,44 @@ fn the_timeline_has_the_marks_and_only_the_players_that_every_tool_finds() {
         assert_eq!(each(&timeline["marks"], "mark"), json!(kinds), "{}", awkward.about);
         assert_eq!(timeline["complete"], true, "{}", awkward.about);
     }
+}
+
+#[test]
+fn many_kills_do_not_crowd_a_late_ban_off_the_timeline() {
+    let bytes = record(110, |game, tick| game.recorder.mark(&Mark::new(if tick == 2150 { "ban" } else { "kill" }, "")));
+    let view = view_of(&bytes, Sight::Public);
+    let marks = &support::json(scanned(&view).timeline(&view, 0))["marks"];
+    assert_eq!(each(marks, "tick"), json!(Vec::from_iter((0..1999).chain([2150]))));
+}
+
+#[test]
+fn past_the_limit_on_maps_none_is_named() {
+    let bytes = record(15, |game, tick| {
+        let map = game.channel(ChannelSpec::text("map"));
+        game.recorder.record(map, format!("map {tick}"));
+    });
+    let view = view_of(&bytes, Sight::Public);
+    let maps = &support::json(scanned(&view).timeline(&view, 0))["maps"];
+    assert_eq!(list(&each(maps, "name"))[255..], [json!("map 255"), json!("")]);
+}
+
+#[test]
+fn a_crowd_beyond_the_limit_is_listed_without_a_speed() {
+    let bytes = record(1, |game, tick| {
+        if tick < 4 {
+            game.place((1..=4100u32).map(|id| Position::new(id, tick as f64, 0.0)));
+        }
+    });
+    let view = view_of(&bytes, Sight::Public);
+    let speeds = each(&support::json(scanned(&view).timeline(&view, 0))["players"], "top_speed");
+    assert_eq!((list(&speeds).len(), list(&speeds).iter().filter(|speed| **speed == 20.0).count()), (4100, 4096));
+}
+
+#[test]
+fn a_match_that_spans_every_tick_ends_where_javascript_can_still_count() {
+    let demo = Demo::from_source(record(1, |game, _| game.place([Position::new("1", 0.0, 0.0)]))).unwrap();
+    let view = View::new(demo, Some(0..=u64::MAX), false, Sight::Public);
+    let last = support::json(view.overview())["last_tick"].as_u64().unwrap();
+    assert!((last + 1) as f64 != last as f64 && scanned(&view).is_within(&view, 0));
+    assert_eq!(support::json(view.stretch(last, true).unwrap())["ended"], true);
 }

@@ -119,3 +119,15 @@ fn the_public_gets_the_same_of_a_whole_demo_as_of_its_redacted_copy() {
     assert_eq!(each(&staff[1][0]["tracks"], "private"), json!([false, true]));
     assert_eq!(list(&staff[3]["lines"]).iter().filter(|line| line["private"] == true).count(), 8 * 3);
 }
+
+#[test]
+fn a_rush_of_joins_gives_few_rosters_and_ends_with_everyone() {
+    let bytes = record(4, |game, tick| {
+        for id in [tick * 2 + 2, tick * 2 + 3] {
+            game.say("roster", "public", json!({"event": "join", "id": id.to_string(), "name": "Bo"}));
+        }
+    });
+    let rosters = &stretch_of(&bytes, 0)["rosters"];
+    assert_eq!(each(rosters, "tick"), json!(Vec::from_iter((0..31).chain([79]))));
+    assert_eq!([0, 30, 31].map(|nth| list(&rosters[nth]["players"]).len()), [3, 63, 161]);
+}

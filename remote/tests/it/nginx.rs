@@ -160,6 +160,8 @@ fn the_staffs_copy_never_reaches_the_public() {
         let Some(nginx) = Nginx::start(&config, site.address) else { return };
         site.write("a.reel", &played.bytes);
         fs::write(site.path("delayed.reel"), &played.bytes).unwrap();
+        // A listing of the folder that was slow is used again for a while.
+        wait_until("both files are listed", || site.listed(&[STAFF]).len() == 2);
         let id = nginx.get("/staff/demos/a.reel", &[STAFF]).header("tickreel-id").to_owned();
         let piece = format!("/demos/a.reel?id={id}&from=0");
         // In the second round the cache is warm, and must not give staff the public's copy either.

@@ -83,8 +83,10 @@ fn players_requests(browser: &Browser, source: &str) -> Vec<String> {
     let overview: Value = serde_json::from_slice(&browser.get(&format!("{source}?overview")).body).unwrap();
     let with_id = |query: &str| format!("{source}?id={}&{query}", overview["id"].as_str().unwrap());
     wait_until("the whole match is read", || browser.get(&with_id("timeline")).text().contains(r#""complete":true"#));
-    let stretches =
-        (0..=overview["last_tick"].as_u64().unwrap_or(0)).step_by(40).map(|from| format!("stretch={from}&raw=1"));
+    // Beyond what is released too, unless the match is live: there the server would hold each request for 10 seconds.
+    let released = overview["last_tick"].as_u64().map_or(0, |last| last + 1);
+    let end = if overview["live"] == true { released } else { 600 };
+    let stretches = (0..end).step_by(40).map(|from| format!("stretch={from}&raw=1"));
     let others = ["timeline", "log=0", "motion=", "motion=1", "verdict"].map(String::from);
     stretches.chain(others).map(|query| with_id(&query)).chain([format!("{source}?overview")]).collect()
 }

@@ -65,9 +65,11 @@ fn open_case(folders: &Folders, open: &OpenMatch, fields: &Fields, author: &str)
         return Err("give a reason".into());
     }
     let (subject, player_name) = subject(open, moment, &fields.subject)?;
-    let (key, folder, path) = match folders.holder_of(&fields.demo) {
+    // The file that the page is named after may have been pruned, with later parts of its match left.
+    let first_part = open.parts.first().unwrap_or(&fields.demo);
+    let (key, folder, path) = match folders.holder_of(first_part) {
         Some(holder) => holder,
-        None => (OWN.into(), folders.own.clone(), fields.demo.clone().into()),
+        None => (OWN.into(), folders.own.clone(), first_part.into()),
     };
     let name = free_name(&folder, fields.name.trim(), &usual_name(&player_name, demo, moment))?;
     let request = CaseRequest::of_match(&name, path, When::tick(moment))

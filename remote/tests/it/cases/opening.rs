@@ -115,3 +115,13 @@ fn a_running_match_can_have_a_case_in_place_and_on_a_copy() {
         assert_is_export(&export(&ada, &case), game.key, only_case(&dir).exhibit().evidence().unwrap());
     }
 }
+
+#[test]
+fn a_match_whose_first_part_is_pruned_is_still_held_in_place() {
+    let desk = Desk::started(Duration::ZERO);
+    let game = Game::played(&desk.path(""), DAY, &[("part_mib", "0.02")]);
+    let (ada, name) = (desk.moderator("ada"), game.served_as(&desk));
+    fs::remove_file(desk.path(&name)).unwrap();
+    Form::of(&ada, &name).with("from", "0:01").with("to", "0:03").with("at", "").open(&ada);
+    assert!(only_case(&game.dir).held().len() == 1 && reels(&desk.state()).is_empty());
+}

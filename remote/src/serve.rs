@@ -15,6 +15,7 @@ mod listed;
 mod listing;
 mod matches;
 mod page;
+mod permits;
 mod refusal;
 mod routes;
 mod site;

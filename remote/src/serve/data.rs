@@ -21,21 +21,19 @@ use serde::{Deserialize, Serialize};
 use tickreel_player::{PartSource, verify_match};
 use tickreel_review::{
     Assessment, Trust,
-    watch::{self, Scan},
+    watch::{self, View},
 };
-use tokio::{
-    sync::{OwnedMutexGuard, Semaphore},
-    time::sleep,
-};
+use tokio::{sync::OwnedMutexGuard, time::sleep};
 
 pub(super) use self::answers::Answers;
-use self::answers::{Json, Question};
+use self::answers::{Json, Question, SharedScan};
 use super::{
     blocking,
     feed::Viewer,
     matches::{OpenMatch, REUSE_TIME},
-    refusal::{Refusal, UNAVAILABLE},
-    routes::{Asker, CACHE_FOREVER, CACHE_ONE_SECOND},
+    permits::blocking_with,
+    refusal::Refusal,
+    routes::{Asker, CACHE_ONE_SECOND},
     site::Site,
 };
 
@@ -43,18 +41,11 @@ use super::{
 const HOLD_TIME: Duration = Duration::from_secs(10);
 /// How long one request reads a match for its timeline. The player shows what has been read, and asks again.
 const SLICE_TIME: Duration = Duration::from_millis(400);
-
-/// Limits the requests that read whole matches, so that they leave threads and CPU for those who are watching.
-pub(super) struct Permits {
-    scans: Arc<Semaphore>,
-    verdicts: Arc<Semaphore>,
-}
-
-impl Default for Permits {
-    fn default() -> Self {
-        Self { scans: Arc::new(Semaphore::new(2)), verdicts: Arc::new(Semaphore::new(1)) }
-    }
-}
+/// A player that is loading the timeline asks for the next slice within this time.
+const NEXT_SLICE_TIME: Duration = Duration::from_secs(5);
+/// The `Cache-Control` of a stretch. It is not kept for good, since a match keeps its id when a later part is replaced or a
+/// file is overwritten, and what an edit has taken out must then leave the caches too.
+const CACHE_FIVE_MINUTES: &str = "public, max-age=300";
 
 #[derive(Deserialize)]
 pub(super) struct Params {
@@ -91,8 +82,8 @@ pub(super) async fn get(
         Params { overview: Some(_), .. } => (asked.overview().await?, CACHE_ONE_SECOND),
         Params { id: Some(id), .. } if id != asked.open.id => return Err(REPLACED),
         Params { id: Some(_), stretch: Some(from), raw, .. } => match asked.stretch(from, raw.is_some()).await? {
-            // Released ticks never change, so a cache may keep even a stretch that a later request would find longer.
-            Some(json) => (json, CACHE_FOREVER),
+            // A cache may keep even a stretch that a later request would find longer: the player asks for the rest.
+            Some(json) => (json, CACHE_FIVE_MINUTES),
             None => return Ok((StatusCode::NO_CONTENT, [(header::CACHE_CONTROL, CACHE_ONE_SECOND)]).into_response()),
         },
         // These three change with each slice that is read, and the player asks again at once.
@@ -133,7 +124,7 @@ impl Asked {
         let (id, delay_seconds) = (self.open.id.clone(), self.site.library.delay.as_secs_f64());
         let question = Question::Overview { last_tick: view.last_tick(), is_live: self.open.is_live, public_until };
         let make = blocking(move || Json::of(&Overview { id, delay_seconds, public_until, rest: view.overview() }));
-        self.open.answers.get(question, make).await
+        self.open.answers.get(question, &self.site.permits.stretches, make).await
     }
 
     async fn last_public_tick(&self) -> io::Result<Option<u64>> {
@@ -159,7 +150,7 @@ impl Asked {
         }
         let view = open.view();
         let make = blocking(move || Json::of(&view.stretch(from, with_bytes).map_err(io::Error::other)?));
-        Ok(Some(open.answers.get(Question::Stretch { from, with_bytes }, make).await?))
+        Ok(Some(open.answers.get(Question::Stretch { from, with_bytes }, &self.site.permits.stretches, make).await?))
     }
 
     /// Answers from the scan of the whole match, with the `Cache-Control` for that answer.
@@ -167,50 +158,59 @@ impl Asked {
         let view = self.open.view();
         // A live match is scanned a window at a time, so that its viewers share each answer for some seconds.
         let lag = if self.open.is_live { view.window_ticks() } else { 0 };
-        let mut scan = self.open.answers.scan(&view).lock_owned().await;
-        if wanted == Wanted::Timeline && !scan.is_within(&view, lag) {
-            scan = self.scan_a_slice(scan).await?;
-        }
-        let is_complete = scan.is_within(&view, lag);
-        let question = Question::Scanned { wanted: wanted.clone(), read_to: scan.read_to(), is_complete };
+        let shared = self.scan_for(&wanted, &view, lag).await?;
+        let is_complete = shared.scan.is_within(&view, lag);
+        let question = Question::Scanned { wanted: wanted.clone(), read_to: shared.scan.read_to(), is_complete };
         let make = blocking(move || match wanted {
-            Wanted::Timeline => Json::of(&scan.timeline(&view, lag)),
-            Wanted::Log(first) => Json::of(&scan.log_page(first)),
-            Wanted::Graphs(player) => Json::of(&scan.graphs(&player)),
+            Wanted::Timeline => Json::of(&shared.scan.timeline(&view, lag)),
+            Wanted::Log(first) => Json::of(&shared.scan.log_page(first)),
+            Wanted::Graphs(player) => Json::of(&shared.scan.graphs(&player)),
         });
-        Ok((self.open.answers.get(question, make).await?, if is_complete { CACHE_ONE_SECOND } else { "no-cache" }))
+        let json = self.open.answers.get(question, &self.site.permits.stretches, make).await?;
+        Ok((json, if is_complete { CACHE_ONE_SECOND } else { "no-cache" }))
     }
 
-    async fn scan_a_slice(&self, mut scan: OwnedMutexGuard<Scan>) -> io::Result<OwnedMutexGuard<Scan>> {
-        let permit = self.site.permits.scans.clone().acquire_owned().await;
+    /// Locks the scan, when it has been read as far as this request needs.
+    async fn scan_for(&self, wanted: &Wanted, view: &View, lag: u64) -> io::Result<OwnedMutexGuard<SharedScan>> {
+        loop {
+            let mut shared = self.open.answers.scan(view).lock_owned().await;
+            let is_complete = shared.scan.is_within(view, lag);
+            if *wanted == Wanted::Timeline {
+                if !is_complete {
+                    shared = self.scan_a_slice(shared).await?;
+                }
+                shared.timeline_sent = Some(Instant::now());
+                return Ok(shared);
+            }
+            if is_complete || shared.timeline_sent.is_some_and(|sent| sent.elapsed() < NEXT_SLICE_TIME) {
+                return Ok(shared);
+            }
+            // This viewer's timeline is from a scan that was lost when the match was closed, or the server restarted. They
+            // will not ask again, so they must get the whole match. Others get the lock between two slices.
+            self.scan_a_slice(shared).await?;
+        }
+    }
+
+    async fn scan_a_slice(&self, mut shared: OwnedMutexGuard<SharedScan>) -> io::Result<OwnedMutexGuard<SharedScan>> {
         let view = self.open.view();
-        blocking(move || {
-            let (_permit, start) = (permit, Instant::now());
-            scan.advance(&view, || start.elapsed() >= SLICE_TIME).map_err(io::Error::other)?;
-            Ok(scan)
+        blocking_with(&self.site.permits.scans, move || {
+            let start = Instant::now();
+            shared.scan.advance(&view, || start.elapsed() >= SLICE_TIME).map_err(io::Error::other)?;
+            Ok(shared)
         })
         .await
     }
 
     /// The verdict on the files that the viewer would download, checked against no key.
-    async fn verdict(self) -> Result<Json, Refusal> {
+    async fn verdict(self) -> io::Result<Json> {
         if self.open.is_live {
-            return Ok(Json::of(&watch::live_verdict())?);
+            return Json::of(&watch::live_verdict());
         }
-        let question = Question::Verdict { parts: self.open.parts.len() };
-        if let Some(known) = self.open.answers.known(&question) {
-            return Ok(known);
-        }
-        let permit = self.site.permits.verdicts.clone().acquire_owned().await;
-        // In a task of its own, so that a request that runs out of time leaves the verdict for the next one.
-        let task = tokio::spawn(async move {
-            let _permit = permit;
-            self.open.answers.get(question, self.verify()).await
-        });
-        Ok(task.await.map_err(|_| UNAVAILABLE)??)
+        let (site, open) = (self.site.clone(), self.open.clone());
+        open.answers.get(Question::Verdict { parts: open.parts.len() }, &site.permits.verdicts, self.verify()).await
     }
 
-    async fn verify(&self) -> io::Result<Json> {
+    async fn verify(self) -> io::Result<Json> {
         let mut parts = Vec::new();
         for name in &self.open.parts {
             // Staff download a file as it is, which takes no scan for what to withhold.

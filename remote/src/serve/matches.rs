@@ -1,6 +1,7 @@
 //! Opens a match across its parts, as far as a viewer may see it, and keeps the matches that people watch open.
 
 use std::{
+    collections::HashMap,
     io,
     num::NonZeroUsize,
     ops::RangeInclusive,
@@ -24,6 +25,8 @@ use super::{
 
 /// How many matches are kept open. Each holds its index and its [`Answers`] in memory, and a descriptor for each part.
 const KEPT_MAX: NonZeroUsize = NonZeroUsize::new(32).unwrap();
+/// How many files those matches may have open together. A server that never stops has matches of hundreds of parts.
+const FILES_MAX: usize = 2048;
 /// A match is closed when nobody has asked for it for this long.
 const IDLE_TIME: Duration = Duration::from_secs(300);
 /// A live file is polled this often, so a look at its match is good for this long.
@@ -46,8 +49,8 @@ pub(super) struct OpenMatch {
     /// What has been worked out for the match's viewers. It is carried over as the match grows.
     pub answers: Arc<Answers>,
     viewer: Viewer,
-    /// The state of each file that was opened, which may include one that does not chain on.
-    versions: Vec<Version>,
+    /// The [copy](OpenFile::copy) and the state of each file that was opened, which may include one that does not chain on.
+    versions: Vec<(u128, Version)>,
 }
 
 impl OpenMatch {
@@ -63,10 +66,14 @@ impl OpenMatch {
         View::new(self.demo.clone(), self.ticks(), self.is_live, sight)
     }
 
-    /// Whether this is `earlier`, unchanged apart from what has been added at its end.
+    /// Whether this is `earlier`, unchanged apart from what has been added at its end. A match that seemed over can go on
+    /// when a part is pushed late, but its answers say that it has ended.
     fn extends(&self, earlier: &Self) -> bool {
-        let is_kept = |(old, new): (&Version, &Version)| old == new || matches!(old, Version::Growing(_));
-        self.id == earlier.id
+        let is_kept = |(old, new): (&(u128, Version), &(u128, Version))| {
+            old == new || (old.0 == new.0 && matches!(old.1, Version::Growing(_)))
+        };
+        earlier.is_live
+            && self.id == earlier.id
             && self.ticks().map(|ticks| *ticks.end()) >= earlier.ticks().map(|ticks| *ticks.end())
             && earlier.versions.iter().zip(&self.versions).all(is_kept)
     }
@@ -75,14 +82,21 @@ impl OpenMatch {
 /// A match that is kept open, and when its files were last looked at. It is locked during a look.
 type Kept = Arc<tokio::sync::Mutex<(Arc<OpenMatch>, Instant)>>;
 
+/// A match's first file, and whom it is opened for.
+type Key = (String, Viewer);
+
 pub(super) struct Matches {
     library: Arc<Library>,
-    kept: Arc<Mutex<LruCache<(String, Viewer), Kept>>>,
+    kept: Arc<Mutex<LruCache<Key, Kept>>>,
+    /// A lock for each match that is not kept yet and is being opened, so that a crowd opens its files only once.
+    opening: Mutex<HashMap<Key, Arc<tokio::sync::Mutex<()>>>>,
+    files_max: usize,
 }
 
 impl Matches {
     pub fn new(library: Arc<Library>) -> Self {
-        Self { library, kept: Arc::new(Mutex::new(LruCache::new(KEPT_MAX))) }
+        let kept = Arc::new(Mutex::new(LruCache::new(KEPT_MAX)));
+        Self { library, kept, opening: Mutex::default(), files_max: FILES_MAX }
     }
 
     /// The match that starts with the file `name`, up to date. It is not found unless the viewer may know of it.
@@ -99,11 +113,9 @@ impl Matches {
         let key = (name.to_owned(), viewer);
         let asked = Instant::now();
         let kept = lock(&self.kept).get(&key).cloned();
-        let Some(kept) = kept else {
-            let open = self.look(name, viewer, None).await?;
-            // Of several first requests, all go on with the match that the quickest one opened.
-            let kept = lock(&self.kept).get_or_insert(key, || Arc::new((open, asked).into())).clone();
-            return Ok(kept.lock().await.0.clone());
+        let kept = match kept {
+            Some(kept) => kept,
+            None => self.keep(key).await?,
         };
         let (open, looked) = &mut *kept.lock().await;
         if *looked + age_max <= asked {
@@ -112,6 +124,29 @@ impl Matches {
             *looked = now;
         }
         Ok(open.clone())
+    }
+
+    /// Opens a match and keeps it, unless another request does so first.
+    async fn keep(&self, key: Key) -> io::Result<Kept> {
+        let turn = {
+            let mut opening = lock(&self.opening);
+            opening.retain(|_, turn| Arc::strong_count(turn) > 1);
+            opening.entry(key.clone()).or_default().clone()
+        };
+        let _turn = turn.lock().await;
+        if let Some(kept) = lock(&self.kept).get(&key) {
+            return Ok(kept.clone());
+        }
+        let looked = Instant::now();
+        let kept: Kept = Arc::new((self.look(&key.0, key.1, None).await?, looked).into());
+        let mut all = lock(&self.kept);
+        all.put(key, kept.clone());
+        // A match that is being looked at is not counted, since this must not wait.
+        let files_of = |(_, kept): (&Key, &Kept)| kept.try_lock().map_or(0, |kept| kept.0.parts.len());
+        while all.len() > 1 && all.iter().map(files_of).sum::<usize>() > self.files_max {
+            all.pop_lru();
+        }
+        Ok(kept)
     }
 
     /// Looks at a match's files, and opens it anew unless it is as `known`.
@@ -124,7 +159,7 @@ impl Matches {
             Version::Growing(_) => true,
         });
         if let Some(known) = known
-            && known.versions.iter().eq(files.iter().map(|(_, file)| &file.version))
+            && known.versions == versions_of(&files)
             && (is_recent || !known.is_live)
         {
             return Ok(known.clone());
@@ -187,13 +222,17 @@ impl Matches {
     }
 }
 
+fn versions_of(files: &[(String, OpenFile)]) -> Vec<(u128, Version)> {
+    files.iter().map(|(_, file)| (file.copy, file.version)).collect()
+}
+
 fn join(files: Vec<(String, OpenFile)>, viewer: Viewer, is_recent: bool) -> io::Result<OpenMatch> {
     let sources = files.iter().map(|(name, file)| PartSource::new(name, file.source.clone()));
     let demo = Demo::from_parts(sources).map_err(|error| match error.kind() {
         ErrorKind::Io | ErrorKind::NotReady => io::Error::other(error),
         _ => io::ErrorKind::NotFound.into(),
     })?;
-    let versions: Vec<_> = files.iter().map(|(_, file)| file.version).collect();
+    let versions = versions_of(&files);
     let joined = &files[..demo.parts().len()];
     let is_growing = joined.last().is_some_and(|(_, file)| matches!(file.version, Version::Growing(_)));
     let awaits_part = demo.seal_reason() == Some(SealReason::SizeCap) && is_recent;
@@ -203,4 +242,23 @@ fn join(files: Vec<(String, OpenFile)>, viewer: Viewer, is_recent: bool) -> io::
     let id = id.part(&copy.to_le_bytes()).part(&[viewer as u8]).finish().to_string()[..16].into();
     let parts = joined.iter().map(|(name, _)| name.clone()).collect();
     Ok(OpenMatch { parts, demo, id, is_live: is_growing || awaits_part, answers: Arc::default(), viewer, versions })
+}
+
+#[cfg(test)]
+mod tests {
+    use tickreel_suite::parts::Parts;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn the_matches_that_are_kept_have_few_files_open_together() {
+        let (folder, parts) = (tempfile::tempdir().unwrap(), Parts::plain());
+        parts.save(folder.path());
+        let library = Arc::new(Library::new(folder.path().canonicalize().unwrap(), Duration::ZERO, false));
+        let matches = Matches { files_max: parts.files.len(), ..Matches::new(library) };
+        let first = matches.open("match.reel", Viewer::Public).await.unwrap();
+        assert!(Arc::ptr_eq(&first, &matches.open("match.reel", Viewer::Public).await.unwrap()));
+        matches.open("match.part2.reel", Viewer::Public).await.unwrap();
+        assert_eq!(Arc::strong_count(&first), 1, "the first match is closed");
+    }
 }

@@ -16,6 +16,7 @@ use super::{
     catalogue::Catalogue,
     library::Library,
     matches::Matches,
+    permits::Permits,
     summary::Summaries,
 };
 use crate::{Error, ErrorKind, Token};
@@ -25,7 +26,7 @@ pub(super) struct Site {
     pub catalogue: Arc<Catalogue>,
     pub summaries: Arc<Summaries>,
     pub matches: Matches,
-    pub permits: super::data::Permits,
+    pub permits: Permits,
     /// `None` unless the server has a desk for staff.
     pub desk: Option<Desk>,
     pub token: Option<Token>,

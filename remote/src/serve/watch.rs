@@ -11,13 +11,13 @@ use axum::{
 use jiff::Timestamp;
 use maud::{Markup, html};
 use serde::Deserialize;
-use tickreel_player::{Moment, Timecode};
+use tickreel_player::{Moment, PartSource, Timecode};
 use tickreel_review::{Ending, html::text, watch::Scene, words};
 
 use super::{
-    blocking,
     layout::{Page, viewer_command},
     matches::OpenMatch,
+    permits::blocking_with,
     refusal::Refusal,
     routes::CACHE_ONE_SECOND,
     site::Site,
@@ -62,7 +62,7 @@ pub(super) async fn get(
     let time = time.map_err(|_| Refusal(StatusCode::BAD_REQUEST, "the time in the link is not like 1:30 or 90"))?;
     let open = site.matches.open(&name, visitor.viewer()).await?;
     let moment = params.tick.map(Moment::Tick).or(time);
-    let subject = blocking(move || Subject::new(open, moment, params.player)).await?;
+    let subject = blocking_with(&site.permits.stretches, move || Subject::new(open, moment, params.player)).await?;
     let is_moderator = visitor.staff.as_ref().is_some_and(|staff| staff.is_moderator);
     let body = html! {
         (subject.heading(&site, &visitor, &name))
@@ -202,9 +202,9 @@ impl Subject {
                 section.panel aria-labelledby="download-heading" {
                     h2 #download-heading { "Download" }
                     .row {
-                        @for (number, part) in (1..).zip(parts) {
+                        @for part in parts {
                             a.button href=(visitor.link(&format!("demos/{}", escape_path(part)))) download {
-                                @if parts.len() == 1 { "Download the demo" } @else { "Part " (number) }
+                                @if parts.len() == 1 { "Download the demo" } @else { "Part " (PartSource::file(part).number()) }
                             }
                         }
                     }

@@ -4,7 +4,7 @@ use std::{fs, io::Read, thread, time::Duration};
 
 use flate2::read::GzDecoder;
 use serde_json::Value;
-use tickreel_recorder::{Header, Recorder, TickRate};
+use tickreel_recorder::{ChannelSpec, Header, Position, Recorder, TickRate};
 use tickreel_suite::{
     Memory,
     game::Match,
@@ -65,14 +65,16 @@ fn a_bad_request_gets_a_plain_page_under_the_strict_policy() {
 }
 
 #[test]
-fn a_stretch_is_compressed_and_cached_for_good_until_another_demo_takes_the_name() {
+fn a_stretch_is_compressed_and_cached_for_minutes_and_gone_when_another_demo_takes_the_name() {
     let site = Site::started(Duration::ZERO);
     site.write("a.reel", &match_with("Ada"));
     let target = format!("{}&stretch=40", data_of(&site, "a.reel"));
     let (answer, mut unpacked) = (site.get(&target, &["Accept-Encoding: br, gzip"]), Vec::new());
     GzDecoder::new(&answer.body[..]).read_to_end(&mut unpacked).unwrap();
     assert_eq!(unpacked, site.get(&target, &[]).body);
-    assert!(answer.header("cache-control").contains("immutable") && answer.header("vary").contains("Accept-Encoding"));
+    assert!(
+        answer.header("cache-control") == "public, max-age=300" && answer.header("vary").contains("Accept-Encoding")
+    );
     assert_eq!(site.get(&target.replace("=40", "=1200"), &[]).status(), 204);
     assert_eq!(site.get(&target, &[STAFF]).status(), 410, "staff have an id of their own");
 
@@ -130,6 +132,7 @@ fn a_match_plays_across_its_parts_and_a_link_outlasts_the_first() {
     let page = site.get("/watch/match.reel?tick=2900", &[]).text();
     let first: u64 = json(&site, "/data/match.reel?overview", &[])["first_tick"].as_str().unwrap().parse().unwrap();
     assert!(first > 0 && page.contains(&format!(r#"data-start="{}""#, 2900 - first)), "{page}");
+    assert!(page.contains(">Part 2<") && !page.contains(">Part 1<"), "{page}");
 }
 
 #[test]
@@ -145,4 +148,37 @@ fn the_verdict_is_on_the_copy_that_the_viewer_would_download() {
     };
     assert_eq!([tone("a.reel", &[STAFF]), tone("damaged.reel", &[STAFF])], ["neutral", "bad"]);
     assert_eq!(tone("a.reel", &[]), "warn", "the public's copy lacks an audience");
+}
+
+#[test]
+fn graphs_are_whole_for_a_page_whose_timeline_is_from_before_a_restart() {
+    let (memory, header) = (Memory::default(), Header::new("tag", "yard", TickRate::hz(10)));
+    let mut recorder = Recorder::builder(header).storage(memory.clone()).blocking(true).file("a.reel").start().unwrap();
+    let positions = recorder.channel(ChannelSpec::positions("positions")).unwrap();
+    for tick in 0..100 {
+        recorder.advance(tick, |_| {});
+        recorder.record_positions(positions, [Position::new("7", tick as f64, 0.0)]);
+    }
+    recorder.finish().wait().unwrap();
+    let mut site = Site::started(Duration::ZERO);
+    site.write("a.reel", &memory.bytes("a.reel"));
+    let data = data_of(&site, "a.reel");
+    wait_until("the match is read", || json(&site, &format!("{data}&timeline"), &[])["complete"] == true);
+    let before = json(&site, &format!("{data}&motion=7"), &[]);
+    assert_eq!(before["speed"]["own"][9], 10.0);
+    site.start();
+    assert_eq!(json(&site, &format!("{data}&motion=7"), &[]), before);
+}
+
+#[test]
+fn a_match_that_seemed_over_goes_on_when_its_next_part_arrives_late() {
+    let (site, parts) = (Site::started(Duration::ZERO), Parts::plain());
+    site.write(&parts.files[0].0, &parts.files[0].1);
+    let last_tick = || json(&site, "/data/match.reel?overview", &[])["last_tick"].as_u64().unwrap();
+    let first_end = last_tick();
+    let last_stretch = format!("{}&stretch={first_end}", data_of(&site, "match.reel"));
+    assert_eq!(json(&site, &last_stretch, &[])["ended"], true);
+    site.write(&parts.files[1].0, &parts.files[1].1);
+    wait_until("the part is joined", || last_tick() > first_end);
+    assert_eq!(json(&site, &last_stretch, &[])["ended"], false);
 }

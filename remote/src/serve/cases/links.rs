@@ -23,7 +23,7 @@ use super::{
     download::Zip,
     folders::{Filed, Folders},
 };
-use crate::serve::{accounts::Secret, blocking, lock};
+use crate::serve::{accounts::Secret, blocking, lock, permits::blocking_with};
 
 const DAY_HOURS: u64 = 24;
 /// The choices for how many hours a link works.
@@ -45,7 +45,7 @@ pub(super) struct Links {
     /// By hash, so that a visit does not read the journals. Revoking removes the entry, and the zip too.
     known: Mutex<LruCache<String, Arc<Appeal>>>,
     /// Strangers read the journals one at a time.
-    lookups: Semaphore,
+    lookups: Arc<Semaphore>,
 }
 
 fn remove(path: &Path) -> io::Result<()> {
@@ -54,7 +54,11 @@ fn remove(path: &Path) -> io::Result<()> {
 
 impl Links {
     pub fn new(state: &Path) -> Self {
-        Self { folder: state.join("appeals"), known: Mutex::new(LruCache::new(KEPT_MAX)), lookups: Semaphore::new(1) }
+        Self {
+            folder: state.join("appeals"),
+            known: Mutex::new(LruCache::new(KEPT_MAX)),
+            lookups: Semaphore::new(1).into(),
+        }
     }
 
     fn zip_path(&self, hash: &str) -> PathBuf {
@@ -145,8 +149,8 @@ impl Cases {
         let known = lock(&self.links.known).get(&hash).cloned();
         let appeal = match known {
             None => {
-                let (_turn, this) = (self.links.lookups.acquire().await, self.clone());
-                blocking(move || Ok(this.look_up(hash))).await?
+                let this = self.clone();
+                blocking_with(&self.links.lookups, move || Ok(this.look_up(hash))).await?
             }
             known => known,
         };

@@ -143,8 +143,27 @@ pub fn relay(server: SocketAddr, request: &Message) -> io::Result<Vec<u8>> {
     let (mut server, mut answer) = (TcpStream::connect(server)?, Vec::new());
     // A server that refuses a body unread resets the connection, and has answered all the same.
     let _ = server.write_all(&[closing_head(request).as_bytes(), &request.body].concat());
-    let _ = server.read_to_end(&mut answer);
+    // This does not wait for the server to hang up, which SeaweedFS now and then does only minutes after answering.
+    let mut buffer = vec![0; 64 << 10];
+    while !is_whole(&answer, request)
+        && let Ok(len @ 1..) = server.read(&mut buffer)
+    {
+        answer.extend_from_slice(&buffer[..len]);
+    }
     Ok(answer)
+}
+
+/// Whether these bytes are all of the answer to `request`, as far as its head tells.
+fn is_whole(answer: &[u8], request: &Message) -> bool {
+    let Some(head_len) = answer.windows(4).position(|bytes| bytes == b"\r\n\r\n").map(|at| at + 4) else {
+        return false;
+    };
+    let Ok(head) = Message::read_head(&mut &answer[..head_len]) else { return false };
+    match head.header("content-length").parse::<usize>() {
+        _ if request.line.starts_with("HEAD ") || matches!(head.status(), 204 | 304) => true,
+        Ok(len) => answer.len() >= head_len + len,
+        Err(_) => head.header("transfer-encoding") == "chunked" && answer.ends_with(b"\r\n0\r\n\r\n"),
+    }
 }
 
 /// A request's head, changed to ask that the connection be closed after the answer.

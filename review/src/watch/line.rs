@@ -42,10 +42,18 @@ pub(super) enum Kind {
 pub(super) fn channel_of(entry: &Entry) -> Option<(&str, bool)> {
     match entry {
         Entry::Record(record) if !record.channel().is_drawn() && !transcript::is_snapshot(record) => {
-            Some((record.channel().name(), transcript::includes_channel(record.channel())))
+            Some((channel_name(record), transcript::includes_channel(record.channel())))
         }
         Entry::Mark(_) => Some((MARKS, true)),
         _ => None,
+    }
+}
+
+/// A game's own channel must not share a filter or a limit with the marks, or it could hide them.
+fn channel_name(record: &Record) -> &str {
+    match record.channel().name() {
+        MARKS => "marks (channel)",
+        name => name,
     }
 }
 
@@ -78,7 +86,7 @@ impl Line {
         let name = activity.as_ref().and_then(|activity| activity.name()).map(capped);
         Self {
             tick: view.relative(record.tick()),
-            channel: record.channel().name().into(),
+            channel: channel_name(record).into(),
             kind,
             player: player.map(String::from),
             name: name.map(String::from).or_else(|| player.map(|id| format!("#{id}"))),

@@ -84,6 +84,21 @@ fn a_busy_channel_says_where_its_log_ends_and_leaves_room_for_chat() {
 }
 
 #[test]
+fn a_channel_that_is_named_like_the_marks_does_not_hide_them() {
+    let bytes = record(1, |game, tick| {
+        let own = game.channel(ChannelSpec::bytes("marks"));
+        game.recorder.record(own, [1]);
+        if tick == 5 {
+            game.recorder.mark(&Mark::new("ban", ""));
+        }
+    });
+    let view = view_of(&bytes, Sight::Public);
+    let timeline = support::json(scanned(&view).timeline(&view, 0));
+    assert_eq!(each(&timeline["marks"], "tick"), json!([5]));
+    assert_eq!(each(&timeline["channels"], "name"), json!(["marks", "marks (channel)"]));
+}
+
+#[test]
 fn an_outline_lasts_until_the_next_map_and_strays_do_not_widen_the_view() {
     let outline = Outline::new([0.0, 0.0, 4.0, 3.0], [[[0.0, 0.0], [4.0, 3.0]]]).unwrap();
     let bytes = record(30, |game, tick| {

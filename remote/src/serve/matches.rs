@@ -31,6 +31,9 @@ const FILES_MAX: usize = 2048;
 const IDLE_TIME: Duration = Duration::from_secs(300);
 /// A live file is polled this often, so a look at its match is good for this long.
 pub(super) const REUSE_TIME: Duration = Duration::from_millis(100);
+/// For each this many parts, a look is good for one more [`REUSE_TIME`], up to the second in which a chunk comes.
+const PARTS_PER_REUSE: usize = 20;
+const REUSES_MAX: usize = 10;
 /// After a part is sealed at its size limit, the match counts as live for this long while the next part is awaited.
 const NEXT_PART_TIME: Duration = Duration::from_secs(30);
 
@@ -104,7 +107,7 @@ impl Matches {
         self.open_within(name, viewer, Duration::ZERO).await
     }
 
-    /// The match as it was at most [`REUSE_TIME`] ago, so that its many viewers share each look at its files.
+    /// The match as it was a moment ago, usually [`REUSE_TIME`] at most, so that its many viewers share each look at its files.
     pub async fn open_recent(&self, name: &str, viewer: Viewer) -> io::Result<Arc<OpenMatch>> {
         self.open_within(name, viewer, REUSE_TIME).await
     }
@@ -118,6 +121,8 @@ impl Matches {
             None => self.keep(key).await?,
         };
         let (open, looked) = &mut *kept.lock().await;
+        // A look opens every part, so a match of many parts is looked at less often.
+        let age_max = age_max * open.parts.len().div_ceil(PARTS_PER_REUSE).min(REUSES_MAX) as u32;
         if *looked + age_max <= asked {
             let now = Instant::now();
             *open = self.look(name, viewer, Some(open)).await?;

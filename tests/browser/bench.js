@@ -20,8 +20,11 @@ const LINKS = 5;
 const FIRST_PICTURE_MS_MAX = 1000;
 const FETCHED_BYTES_MAX = 2e6;
 const MEMORY_SAMPLES = 12;
-/** Memory is flat if the last third of the samples is at most this much above the first. */
-const MEMORY_GROWTH_MAX = 1.1;
+/**
+ * Memory is flat if the last third of the samples is at most this much above the first. Samples differ by about a
+ * tenth, with the windows that are loaded ahead. Keeping every window would take several times as much.
+ */
+const MEMORY_GROWTH_MAX = 1.2;
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -109,7 +112,8 @@ async function measurePlaying(path) {
   for (const key of [">", ">", ">", "Space"]) await page.keyboard.press(key);
   const tools = await page.context().newCDPSession(page);
   const samples = [];
-  const playMs = Math.min(Number(values["play-seconds"]), seconds / 8) * 1000;
+  // Playback must not reach the end, where the page would hold less.
+  const playMs = Math.min(Number(values["play-seconds"]), seconds / 12) * 1000;
   for (let sample = 0; sample < MEMORY_SAMPLES; sample++) {
     await sleep(playMs / MEMORY_SAMPLES);
     await tools.send("HeapProfiler.collectGarbage");

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | [`reading`], [`clock`] | read one file for its players, maps, chat and marks |
 //! | [`entry`] | joins the files of a match |
-//! | [`keeper`], [`family`] | follow the library, and decide what each viewer may find |
+//! | [`keeper`], [`family`], [`tools`] | follow the library, and decide what each viewer may find |
 //! | [`database`], [`files`], [`index`] | store the files and the matches that have ended, in SQLite |
 //! | [`filter`], [`when`], [`words`] | say whether a match is one that is wanted |
 //! | [`terms`] | narrows down the matches that a filter has to be tried on |
@@ -26,6 +26,7 @@ mod keeper;
 mod reading;
 mod search;
 mod terms;
+mod tools;
 mod when;
 mod words;
 

@@ -2,6 +2,7 @@
 //!
 //! Staff get the file itself, as soon as it is scanned. The public gets a redacted view of it, after the delay.
 
+mod no_demo;
 mod original;
 mod schedule;
 mod stamp;
@@ -15,11 +16,12 @@ use std::{
 
 use bytes::Bytes;
 use tickreel_format::signing::Hasher;
-use tickreel_player::{ErrorKind, RedactedView, Source};
+use tickreel_player::{RedactedView, Source};
 use tokio::sync::watch;
 
 use self::schedule::Schedule;
 pub(super) use self::{
+    no_demo::NoDemo,
     original::Original,
     schedule::{Edge, Ending, due_after},
     stamp::{Identity, Stamp},
@@ -84,10 +86,7 @@ impl Feed {
         // Windows and network shares may not update a file's date until its writer closes it.
         let modified = stamp.modified;
         let due = if may_grow { Instant::now() + delay } else { due_after(modified, delay) };
-        let view = RedactedView::open(file.clone(), size).map_err(|error| match error.kind() {
-            ErrorKind::Io | ErrorKind::NotReady => io::Error::other(error),
-            _ => io::ErrorKind::NotFound.into(),
-        })?;
+        let view = RedactedView::open(file.clone(), size).map_err(NoDemo::unless_unreadable)?;
         // The header is as old as the file. Were it held back like the rest, each restart would hide a running match.
         let header_due = due_after(stamp.created.map_or(modified, |created| created.min(modified)), delay);
         let schedule = Schedule::new(header_due.min(due), Edge { size: view.size(), ..Edge::default() });

@@ -8,7 +8,7 @@ use std::{
 
 use tempfile::TempDir;
 use tickreel_recorder::Mark;
-use tickreel_remote::{Server, ServerBuilder};
+use tickreel_remote::{Finder, Server, ServerBuilder};
 use tickreel_suite::{
     growing::{GrowingFile, backdate},
     http,
@@ -89,6 +89,35 @@ fn new_replaced_moved_and_deleted_files_are_followed() {
     drop(server);
     for table in ["lines", "files", "aliases", "matches"] {
         assert_eq!(alter(&folder.path("cache.sqlite"), &format!("DELETE FROM {table}")), 0, "{table}");
+    }
+}
+
+#[test]
+fn a_file_keeps_its_chat_when_a_hard_link_to_it_leaves_the_folder() {
+    let folder = Folder::new();
+    folder.write("x/a.reel", &saying("word"));
+    fs::create_dir(folder.path("served/y")).unwrap();
+    fs::hard_link(folder.path("served/x/a.reel"), folder.path("served/y/a.reel")).unwrap();
+    let server = folder.server().start().unwrap();
+    assert_eq!(found(&server, "chat=word").split(' ').count(), 2);
+    fs::rename(folder.path("served/y"), folder.path("elsewhere")).unwrap();
+    assert_eq!(found(&server, "chat=word"), "x/a");
+}
+
+#[test]
+fn a_file_that_find_takes_for_gone_is_read_again() {
+    for is_done_while_serving in [false, true] {
+        let folder = Folder::new();
+        let finder = || Finder::open(&folder.path("cache.sqlite")).unwrap();
+        folder.write("x/a.reel", &saying("word"));
+        assert!(finder().look_up(&folder.path("served/x/a.reel")).unwrap().is_some());
+        fs::rename(folder.path("served/x"), folder.path("served/y")).unwrap();
+        let server = folder.server().start().unwrap();
+        assert_eq!(found(&server, "chat=word"), "y/a");
+        let running = is_done_while_serving.then_some(server);
+        finder().forget_gone_files().unwrap();
+        let server = running.unwrap_or_else(|| folder.server().start().unwrap());
+        assert_eq!(found(&server, "chat=word"), "y/a", "{is_done_while_serving}");
     }
 }
 

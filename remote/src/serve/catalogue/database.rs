@@ -81,6 +81,11 @@ impl Database {
         self.path.as_ref().is_some_and(|path| file_number(path) != self.file_number)
     }
 
+    /// A number that changes whenever another process has written to the database.
+    pub fn foreign_writes(&self) -> rusqlite::Result<i64> {
+        self.connection.pragma_query_value(None, "data_version", |row| row.get(0))
+    }
+
     /// Opens the file that has the path now. If that is still the open one, which is taken to be damaged, it is replaced.
     pub fn start_afresh(&mut self) -> Result<(), Error> {
         let is_replaced = self.is_replaced();

@@ -8,17 +8,17 @@ use std::{
 };
 
 use tickreel_format::signing::Hasher;
-use tickreel_player::{Demo, ErrorKind, PartSource};
+use tickreel_player::{Demo, PartSource};
 
 use super::{
     entry::{Entry, File},
     files::{self, Packed},
     index::Row,
-    keeper::Tools,
     reading::Reading,
+    tools::Tools,
 };
 use crate::serve::{
-    feed::{Stamp, Viewer, due_after},
+    feed::{NoDemo, Stamp, Viewer, due_after},
     library::{Library, OpenFile, Version},
     lock,
 };
@@ -127,7 +127,10 @@ impl Family {
             let key = files::key(name.as_ref(), stamp);
             let file = |facts, key, reading| File { name: name.clone(), number, facts, key, reading };
             let mut fail = |error: io::Error| {
-                if error.kind() != io::ErrorKind::NotFound {
+                // The public does not find a file that is inside the delay. For staff, a listed file that is not found
+                // has either just been deleted, or will be back: a share or a bucket's proxy can deny it for a while.
+                let is_delayed = viewer == Viewer::Public && error.kind() == io::ErrorKind::NotFound;
+                if !is_delayed && !NoDemo::is_cause_of(&error) {
                     *failure = Some(format!("{name}: cannot read it for the catalogue: {error}"));
                 }
             };
@@ -171,10 +174,7 @@ fn read(file: &OpenFile, earlier: Option<InMemory>, tools: &Tools) -> io::Result
     let stopping = tools.stopping.clone();
     let source = PartSource::new("", file.source.clone())
         .watched(move |_| if *stopping.borrow() { Err(io::Error::other("the server is stopping")) } else { Ok(()) });
-    let demo = Demo::from_source(source).map_err(|error| match error.kind() {
-        ErrorKind::Io | ErrorKind::NotReady => io::Error::other(error),
-        _ => io::ErrorKind::NotFound.into(),
-    })?;
+    let demo = Demo::from_source(source).map_err(NoDemo::unless_unreadable)?;
     // A file that has ended is read once more from its start, so that what is stored depends on its bytes alone.
     let is_live = matches!(file.version, Version::Growing(_));
     let earlier = earlier.filter(|earlier| is_live && matches!(earlier.version, Version::Growing(_)));

@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
-    io,
     sync::{Arc, atomic::Ordering::SeqCst},
     time::{Duration, Instant, SystemTime},
 };
@@ -16,12 +15,9 @@ use super::{
     family::Family,
     files,
     index::{self, Row},
+    tools::Tools,
 };
-use crate::serve::{
-    feed::Viewer,
-    library::{Names, OpenFile},
-    lock,
-};
+use crate::serve::{feed::Viewer, library::Names, lock};
 
 /// The pause between rounds when no file is waiting.
 const ROUND_INTERVAL: Duration = Duration::from_secs(1);
@@ -29,31 +25,6 @@ const ROUND_INTERVAL: Duration = Duration::from_secs(1);
 const READING_TIME: Duration = Duration::from_millis(150);
 /// A file that cannot be read is tried again after a pause that doubles up to this.
 const RETRY_MAX: Duration = Duration::from_secs(60);
-
-/// What reading a family takes.
-pub struct Tools {
-    pub catalogue: Arc<Catalogue>,
-    pub stopping: watch::Receiver<bool>,
-    runtime: Handle,
-}
-
-impl Tools {
-    pub fn open(&self, name: &str, viewer: Viewer) -> io::Result<OpenFile> {
-        self.wait_for(self.catalogue.library.open(name, viewer))?
-    }
-
-    /// Blocks until `work` is done, or the server stops.
-    fn wait_for<T>(&self, work: impl Future<Output = T>) -> io::Result<T> {
-        let mut stopping = self.stopping.clone();
-        self.runtime.block_on(async {
-            tokio::select! {
-                biased;
-                _ = stopping.wait_for(|is_stopping| *is_stopping) => Err(io::Error::other("the server is stopping")),
-                done = work => Ok(done),
-            }
-        })
-    }
-}
 
 #[derive(Default)]
 struct Keeper {
@@ -65,6 +36,8 @@ struct Keeper {
     waiting: BTreeSet<(SystemTime, String)>,
     /// The families that are looked at in every round, because they are live, inside the delay, or failed to read.
     unsettled: HashMap<String, Unsettled>,
+    /// The database's [mark of other processes' writes](database::Database::foreign_writes) in the last round.
+    foreign_writes: Option<i64>,
 }
 
 #[derive(Default)]
@@ -157,6 +130,7 @@ impl Keeper {
             let checked = Progress { is_checked: true, ..self.progress(&tools.catalogue) };
             tools.catalogue.progress.send_replace(checked);
         }
+        self.find_lost_files(&tools.catalogue)?;
         let is_due = |family: &Unsettled| family.retry.is_none_or(|(_, at)| at <= Instant::now());
         let due = self.unsettled.iter().filter(|(_, family)| is_due(family));
         for name in Vec::from_iter(due.map(|(name, _)| name.clone())) {
@@ -179,22 +153,25 @@ impl Keeper {
         }
         let gone = before.iter().filter(|(name, stamp)| now.get(*name) != Some(stamp));
         let new = now.iter().filter(|(name, stamp)| before.get(*name) != Some(stamp));
-        let mut changed = HashSet::new();
+        let (mut changed, mut gone_sizes) = (HashSet::new(), HashSet::new());
         for ((name, stamp), is_there) in gone.map(|file| (file, false)).chain(new.map(|file| (file, true))) {
             let part = PartSource::file(name);
-            let first = part.first_path().to_string_lossy().into_owned();
+            // Windows puts a backslash before a file name that it has replaced. No served name has one of its own.
+            let first = part.first_path().to_string_lossy().replace('\\', "/");
             let family = self.families.entry(first.clone()).or_default();
             if is_there {
                 family.files.insert(part.number(), (name.clone(), *stamp));
             } else {
                 family.files.remove(&part.number());
                 changes.gone_files.push(files::key(name.as_ref(), stamp));
+                gone_sizes.insert(stamp.size);
             }
             changed.insert(first);
         }
         if !changes.gone_files.is_empty() {
-            // A folder that was renamed has the same files under new names.
-            let kept = changed.iter().flat_map(|name| self.families[name].files.values());
+            // The same file may still be there in a folder that was renamed, or as a hard link. Comparing sizes first
+            // saves hashing every name.
+            let kept = now.iter().filter(|(_, stamp)| gone_sizes.contains(&stamp.size));
             let kept: HashSet<_> = kept.map(|(name, stamp)| files::key(name.as_ref(), stamp)).collect();
             changes.gone_files.retain(|key| !kept.contains(key));
         }
@@ -232,6 +209,24 @@ impl Keeper {
         let keys: HashSet<_> = names.iter().map(|(name, stamp)| files::key(name.as_ref(), stamp)).collect();
         let stored = files::all(&contents.database.connection)?.into_iter().map(|(key, _)| key);
         changes.gone_files.extend(stored.filter(|key| !keys.contains(key)));
+        Ok(())
+    }
+
+    /// Has the families read again whose matches are stored, but whose lines another process has removed. `find` does
+    /// that to a file that it knew under a path that is gone.
+    fn find_lost_files(&mut self, catalogue: &Catalogue) -> rusqlite::Result<()> {
+        let contents = lock(&catalogue.contents);
+        let foreign_writes = Some(contents.database.foreign_writes()?);
+        if std::mem::replace(&mut self.foreign_writes, foreign_writes) == foreign_writes {
+            return Ok(());
+        }
+        let stored: HashSet<_> = files::all(&contents.database.connection)?.into_iter().map(|(key, _)| key).collect();
+        drop(contents);
+        for (name, family) in self.families.iter().filter(|(_, family)| family.stored_as.is_some()) {
+            if family.files.values().any(|(file, stamp)| !stored.contains(&files::key(file.as_ref(), stamp))) {
+                self.waiting.insert((family.modified(), name.clone()));
+            }
+        }
         Ok(())
     }
 

@@ -12,7 +12,7 @@ const SECRET: &str = "hunter2";
 
 fuzz_target!(|body: &[u8]| {
     if let Ok(page) = xml::page(body) {
-        assert!(page.objects.iter().all(|(key, _)| !key.ends_with('/')));
+        assert!(page.objects.iter().all(|entry| !entry.key.ends_with('/')));
         assert_ne!(page.next_token.as_deref(), Some(""));
     }
 
@@ -24,6 +24,9 @@ fuzz_target!(|body: &[u8]| {
     let key = text.replace(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{fffe}' | '\u{ffff}'), "");
     let listing =
         format!("<ListBucketResult><Contents><Key>{}</Key><Size>7</Size></Contents></ListBucketResult>", escape(&key));
+    let listed = xml::page(listing.as_bytes()).ok();
+    let listed = listed.map(|page| Vec::from_iter(page.objects.into_iter().map(|entry| (entry.key, entry.size))));
+    let is_allowed = key.len() <= xml::KEY_BYTES_MAX;
     let expected = if key.ends_with('/') { Vec::new() } else { vec![(key, 7)] };
-    assert_eq!(xml::page(listing.as_bytes()).unwrap().objects, expected);
+    assert_eq!(listed, is_allowed.then_some(expected));
 });

@@ -125,15 +125,20 @@ impl ServedBucket {
             while let Err(error) = self.list_again().await {
                 self.health.set_down(true);
                 self.is_idle.send_replace(false);
-                if !std::mem::replace(&mut has_failed, true) {
+                let is_first_failure = !std::mem::replace(&mut has_failed, true);
+                if is_first_failure {
                     tracing::warn!(target: "tickreel", "{}: cannot list it, so demos are unavailable: {error}", self.url);
                 }
                 let was_down = self.wait_until_up().await;
-                self.health.set_down(false);
+                // A bucket can answer and still never be listed to its end. The last listing must then not pass for current.
+                if is_first_failure && !was_down {
+                    self.health.set_down(false);
+                }
                 if !was_down {
                     self.pause().await;
                 }
             }
+            self.health.set_down(false);
             self.is_idle.send_replace(false);
             if std::mem::take(&mut has_failed) {
                 tracing::info!(target: "tickreel", "{}: it can be listed again", self.url);
@@ -159,8 +164,8 @@ impl ServedBucket {
         Ok(())
     }
 
-    /// Asks for one page until it comes, and says whether that took more than one try. If it did not, only a single
-    /// request has failed, and the last listing can stay in use.
+    /// Asks for one page until it comes, and says whether that took more than one try. If it did not, perhaps only a
+    /// single request has failed.
     async fn wait_until_up(&self) -> bool {
         let mut was_down = false;
         while self.s3.has(self.prefix.trim_end_matches('/')).await.is_err() {

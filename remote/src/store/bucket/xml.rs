@@ -5,6 +5,8 @@ use std::io;
 use quick_xml::events::Event;
 use serde::Deserialize;
 
+/// S3 allows 1,024 bytes in a key, and some servers as many characters. This bounds the memory that a listing takes.
+pub(super) const KEY_BYTES_MAX: usize = 4096;
 const REASON_CHARS_MAX: usize = 500;
 /// A longer word could be the session token of a role, which is in no variable. Those have several hundred characters.
 const WORD_BYTES_MAX: usize = 200;
@@ -31,9 +33,9 @@ struct ListBucketResult {
 pub(crate) struct Entry {
     pub key: String,
     pub size: u64,
-    #[cfg(feature = "serve")]
+    #[allow(dead_code, reason = "only `serve` reads it")]
     pub last_modified: Option<String>,
-    #[cfg(feature = "serve")]
+    #[allow(dead_code, reason = "only `serve` reads it")]
     pub e_tag: Option<String>,
 }
 
@@ -43,6 +45,9 @@ pub(super) fn page(body: &[u8]) -> io::Result<Page> {
     let next_token = listing.next_continuation_token.filter(|token| !token.is_empty());
     if next_token.is_none() && listing.is_truncated.is_some_and(|flag| flag.trim().eq_ignore_ascii_case("true")) {
         return Err(io::Error::other("S3's listing is cut short, and does not say where to continue"));
+    }
+    if listing.contents.iter().any(|entry| entry.key.len() > KEY_BYTES_MAX) {
+        return Err(io::Error::other(format!("S3's listing has a key of over {KEY_BYTES_MAX} bytes")));
     }
     // A key that ends in a slash is the marker that a web console makes for a folder.
     listing.contents.retain(|entry| !entry.key.ends_with('/'));

@@ -16,6 +16,10 @@ fn refusal(status: u16, code: &str) -> Vec<u8> {
 #[test]
 fn an_outage_gives_503_and_a_line_in_the_log_and_never_an_empty_site() {
     let cut_short = b"<ListBucketResult><IsTruncated>true</IsTruncated></ListBucketResult>";
+    let long_key = format!(
+        "<ListBucketResult><Contents><Key>{}</Key><Size>1</Size></Contents></ListBucketResult>",
+        "a".repeat(4097)
+    );
     let faults = [
         (refusal(500, "InternalError"), "InternalError"),
         (refusal(403, "ExpiredToken"), "ExpiredToken"),
@@ -23,6 +27,7 @@ fn an_outage_gives_503_and_a_line_in_the_log_and_never_an_empty_site() {
         (answer(404, "", b"a proxy has no such page"), "cannot list it"),
         (answer(200, "", b"<html><body>Back soon</body></html>"), "not a listing"),
         (answer(200, "", cut_short), "cut short"),
+        (answer(200, "", long_key.as_bytes()), "over 4096 bytes"),
         (Vec::new(), "S3 failed"),
     ];
     let try_fault = |(fault, cause): (Vec<u8>, &str)| {
@@ -69,6 +74,36 @@ fn a_demo_that_cannot_be_read_is_unavailable_and_only_an_archived_one_is_left_ou
         site.wait_for(&format!("/demos/{bad}"), &[], 200);
         assert_eq!(site.listed(&[]).len(), 2);
     }
+}
+
+#[test]
+fn a_listed_demo_that_is_not_found_for_a_while_is_searched_once_it_is_back() {
+    let rig = Rig::new(Store::StandIn);
+    let name = rig.push_match("a.reel", &Match::plain(20).bytes);
+    rig.set_fault(|request, sent| if request.line.contains("a.reel") { refusal(404, "NoSuchKey") } else { sent });
+    let site = rig.serve("");
+    wait_until("staff are told", || site.get("/", &[STAFF]).text().contains("cannot be read"));
+    rig.mend();
+    site.wait_until_found("/", &name);
+}
+
+#[test]
+fn a_listing_that_keeps_failing_is_an_outage_although_the_bucket_answers() {
+    let rig = Rig::new(Store::StandIn);
+    let name = rig.push_match("a.reel", &Match::plain(20).bytes);
+    let site = rig.serve("");
+    site.wait_until_found("/", &name);
+    rig.set_fault(|request, sent| match request.line.contains(LISTING) {
+        true => String::from_utf8(sent).unwrap().replace("ETag>", "Junk>").into_bytes(),
+        false => sent,
+    });
+    rig.forget_requests();
+    // Each failed listing is followed by one request that asks whether the bucket answers at all.
+    wait_until("two listings have failed", || rig.answers(LISTING).len() >= 4);
+    wait_until("the list says that it is old", || site.get("/", &[]).text().contains("may be out of date"));
+    assert_eq!(site.get("/demos", &[]).status(), 503);
+    rig.mend();
+    site.wait_for("/demos", &[], 200);
 }
 
 #[test]

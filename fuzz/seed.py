@@ -80,6 +80,10 @@ SEEDS = {
         b"<Contents><Key>folder/</Key><Size>0</Size></Contents></ListBucketResult>",
         b"status code: 403: <Error><Code>AccessDenied</Code><Message>&quot;hunter2&quot; is wrong</Message></Error>",
     ],
+    "search": [
+        "Nice SHOT 外挂 de_dust2 cheat*\n2026-03-29\n02:30\nEurope/Berlin\n1774744200000".encode(),
+        b"gg\n9999-12-31\n23:59:59\n-08\n253402200000000",
+    ],
     "loose_json": [b'{"a":[NaN,-inf,1.#IND],"b":"\\ud83d \\ud83d\\ude00 \xe9\t"}', b"7.0", b"-1.25e+2"],
     "folder_names": [
         path.name.encode() for folder in ("v1/host", "retention") for path in (GOLDEN.parent / folder).rglob("*")

@@ -54,7 +54,7 @@ pub(super) use self::{
     index::Alias,
     reading::Kind,
     search::{FoundLine, Hit, Release, Results},
-    when::{Hours, When},
+    when::{Hours, When, parse_date, parse_time, parse_zone},
     words::Phrase,
 };
 use super::{blocking, feed::Viewer, library::Library, lock};

@@ -7,6 +7,7 @@ use jiff::{
     civil::{Date, Time},
     tz::TimeZone,
 };
+use tickreel_review::clock::Day;
 
 pub const HOUR_MS: i64 = 3_600_000;
 pub const DAY_MS: i64 = 24 * HOUR_MS;
@@ -83,6 +84,30 @@ impl When {
         let firsts = offsets.into_iter().map(|offset| first_ms - i64::from(offset.seconds()) * 1000);
         Some(firsts.flat_map(|first_ms| hours_between(first_ms, first_ms + hours.length_ms())).collect())
     }
+}
+
+/// The day that was typed.
+pub fn parse_date(typed: &str) -> Result<Date, &'static str> {
+    // `Date`'s own parser would accept a time and a zone after the date, and ignore them.
+    Date::strptime("%Y-%m-%d", typed).map_err(|_| "Give a date like 2026-03-01.")
+}
+
+/// The minute or the second that was typed.
+pub fn parse_time(typed: &str) -> Result<Hours, &'static str> {
+    let forms = [("%H:%M", 60), ("%H:%M:%S", 1)];
+    let parsed = forms.into_iter().find_map(|(form, seconds)| Some((Time::strptime(form, typed).ok()?, seconds)));
+    let (first, seconds) = parsed.filter(|_| typed.contains(':')).ok_or("Give a time like 21:40.")?;
+    Ok(Hours { first, last: first.saturating_add(SignedDuration::from_millis(seconds * 1000 - 1)) })
+}
+
+/// The zone or the offset that was typed.
+pub fn parse_zone(typed: &str) -> Result<TimeZone, &'static str> {
+    // A `+` that was not escaped in the URL arrives as a space.
+    let offset =
+        if typed.starts_with(|c: char| c.is_ascii_digit()) { format!("+{typed}") } else { typed.replace(' ', "+") };
+    let fixed = format!("2000-01-01{offset}").parse().ok().and_then(Day::zone).map(|zone| zone.0);
+    let named = || TimeZone::get(&typed.replace(' ', "_")).ok().filter(|zone| !zone.is_unknown());
+    fixed.or_else(named).ok_or("Give a zone like Europe/Berlin, or an offset like +01:00.")
 }
 
 /// The hours of the day in UTC in which a match ran; all of them if it ran outside the usual years.

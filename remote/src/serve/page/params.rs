@@ -1,15 +1,10 @@
 //! The filters in a URL: what they mean, and what to tell someone who has mistyped one.
 
 use axum::http::StatusCode;
-use jiff::{
-    SignedDuration, Timestamp,
-    civil::{Date, Time},
-    tz::TimeZone,
-};
-use tickreel_review::clock::Day;
+use jiff::{Timestamp, civil::Time, tz::TimeZone};
 
 use crate::serve::{
-    catalogue::{Filter, Hours, Phrase, Player, When},
+    catalogue::{Filter, Hours, Phrase, Player, When, parse_date, parse_time, parse_zone},
     refusal::Refusal,
 };
 
@@ -107,16 +102,17 @@ impl Params {
         let like = |typed: &str| Player::like(typed).ok_or("Type a part of a name, or an id.");
         let player = self.read(Field::Player, like, &mut mistakes);
         let [map, server, chat, mark] = Field::PHRASES.map(|field| self.read(field, Phrase::parse, &mut mistakes));
-        let [first_day, last_day] = [Field::Date, Field::LastDate].map(|field| self.read(field, date, &mut mistakes));
+        let [first_day, last_day] =
+            [Field::Date, Field::LastDate].map(|field| self.read(field, parse_date, &mut mistakes));
         if first_day.zip(last_day).is_some_and(|(first, last)| last < first) {
             mistakes.push((Field::LastDate, "This is before the first date."));
         }
-        let hours = match [Field::Time, Field::LastTime].map(|field| self.read(field, time, &mut mistakes)) {
+        let hours = match [Field::Time, Field::LastTime].map(|field| self.read(field, parse_time, &mut mistakes)) {
             [None, None] => None,
             [Some(one), None] => Some(one),
             [first, Some(last)] => Some(Hours { first: first.map_or(Time::MIN, |first| first.first), ..last }),
         };
-        let zone = self.read(Field::Zone, zone, &mut mistakes).unwrap_or(TimeZone::UTC);
+        let zone = self.read(Field::Zone, parse_zone, &mut mistakes).unwrap_or(TimeZone::UTC);
         let when = When { zone, first_day, last_day: last_day.or(first_day), hours };
         let wants_all_lines = self.wants_all_lines();
         if mistakes.is_empty() {
@@ -144,28 +140,6 @@ pub fn query<'a>(pairs: impl IntoIterator<Item = (&'a str, Option<&'a str>)>) ->
     let given = pairs.into_iter().filter_map(|(name, value)| Some((name, value.filter(|value| !value.is_empty())?)));
     let encoded = serde_urlencoded::to_string(Vec::from_iter(given)).unwrap_or_default();
     if encoded.is_empty() { encoded } else { format!("?{encoded}") }
-}
-
-fn date(typed: &str) -> Result<Date, &'static str> {
-    // `Date`'s own parser would accept a time and a zone after the date, and ignore them.
-    Date::strptime("%Y-%m-%d", typed).map_err(|_| "Give a date like 2026-03-01.")
-}
-
-/// The minute or the second that was typed.
-fn time(typed: &str) -> Result<Hours, &'static str> {
-    let forms = [("%H:%M", 60), ("%H:%M:%S", 1)];
-    let parsed = forms.into_iter().find_map(|(form, seconds)| Some((Time::strptime(form, typed).ok()?, seconds)));
-    let (first, seconds) = parsed.filter(|_| typed.contains(':')).ok_or("Give a time like 21:40.")?;
-    Ok(Hours { first, last: first.saturating_add(SignedDuration::from_millis(seconds * 1000 - 1)) })
-}
-
-fn zone(typed: &str) -> Result<TimeZone, &'static str> {
-    // A `+` that was not escaped in the URL arrives as a space.
-    let offset =
-        if typed.starts_with(|c: char| c.is_ascii_digit()) { format!("+{typed}") } else { typed.replace(' ', "+") };
-    let fixed = format!("2000-01-01{offset}").parse().ok().and_then(Day::zone).map(|zone| zone.0);
-    let named = || TimeZone::get(&typed.replace(' ', "_")).ok().filter(|zone| !zone.is_unknown());
-    fixed.or_else(named).ok_or("Give a zone like Europe/Berlin, or an offset like +01:00.")
 }
 
 /// What to call a zone on the page.

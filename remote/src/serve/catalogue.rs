@@ -76,7 +76,7 @@ pub(super) struct Catalogue {
     wake_keeper: Notify,
     /// Set by a search that has met damage, for the keeper to start afresh.
     is_damaged: AtomicBool,
-    searches: Semaphore,
+    searches: Arc<Semaphore>,
     /// Keeps a second server from using the same file.
     _lock: Option<File>,
 }
@@ -135,7 +135,7 @@ impl Catalogue {
             requests: AtomicU64::new(0),
             wake_keeper: Notify::new(),
             is_damaged: AtomicBool::new(false),
-            searches: Semaphore::new(SEARCHES_MAX),
+            searches: Semaphore::new(SEARCHES_MAX).into(),
             _lock: own_lock,
         }))
     }
@@ -186,9 +186,14 @@ impl Catalogue {
                 (false, false) => return Ok((Answer::default(), gaps)),
                 (false, true) => return Err(io::Error::other("the catalogue is not available")),
             }
-            let _permit = self.searches.acquire().await;
+            let permit = self.searches.clone().acquire_owned().await;
             let (this, question) = (self.clone(), question.clone());
-            match blocking(move || Ok(question(&this))).await? {
+            // The thread holds the permit, since it runs on when a visitor disconnects and this future is dropped.
+            let answer = blocking(move || {
+                let _permit = permit;
+                Ok(question(&this))
+            });
+            match answer.await? {
                 Ok(answer) => return Ok((answer, gaps)),
                 Err(error) if database::is_damage(&error) && !has_met_damage => {
                     self.is_damaged.store(true, SeqCst);
@@ -215,5 +220,33 @@ impl Catalogue {
         };
         let _ = timeout(CATCH_UP_TIME, progress.wait_for(is_done)).await;
         *progress.borrow()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+
+    use super::*;
+
+    #[test]
+    fn a_search_counts_against_the_limit_until_it_ends_even_if_its_visitor_has_left() {
+        let library = Library::new(std::env::temp_dir(), Duration::ZERO, false);
+        let catalogue = Catalogue::open(library.into(), None).unwrap();
+        catalogue.progress.send_replace(Progress { is_checked: true, files: usize::MAX, ..Progress::default() });
+        let (runtime, barrier) = (Runtime::new().unwrap(), Arc::new(Barrier::new(2)));
+        let (asked, its_barrier) = (catalogue.clone(), barrier.clone());
+        let question = move |_: &Catalogue| {
+            its_barrier.wait();
+            its_barrier.wait();
+            Ok(())
+        };
+        let request = runtime.spawn(async move { asked.ask(Viewer::Public, question).await.is_ok() });
+        barrier.wait();
+        request.abort();
+        assert!(runtime.block_on(request).is_err());
+        let free = catalogue.searches.available_permits();
+        barrier.wait();
+        assert_eq!(free, SEARCHES_MAX - 1);
     }
 }

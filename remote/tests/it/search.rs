@@ -234,6 +234,18 @@ fn a_match_with_more_chat_than_is_kept_says_so_but_not_to_those_who_may_not_see_
     assert_eq!(matches_on(&page(&site, "/?mark=needle")), "");
 }
 
+#[test]
+fn a_long_name_or_id_does_not_make_a_page_large() {
+    let (site, long) = (Site::started(Duration::ZERO), "<".repeat(200_000));
+    let mut script = Script::new(MARCH, &[(&long, ""), ("2", &long)]).say(1, 0, "word").say(2, 1, "word");
+    // A header has no room for them.
+    script.players.clear();
+    site.write("a.reel", &script.bytes());
+    let found = page(&site, "/?chat=word");
+    assert_eq!(line_links(&found), ["a.reel?tick=1001", "a.reel?tick=1002&player=2"]);
+    assert!(found.len() < 20_000, "{} bytes", found.len());
+}
+
 /// An error from SQLite counts as damage, so a text that caused one would let anyone have the catalogue built again.
 #[test]
 fn any_text_that_a_match_has_finds_it_and_none_makes_a_query_fail() {

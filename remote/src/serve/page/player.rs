@@ -24,8 +24,8 @@ use crate::serve::{
     visitor::Visitor,
 };
 
-/// No demo gives a longer id or name.
-const TEXT_BYTES_MAX: usize = 1024;
+/// No player of a match has a longer id or name, since a summary cuts them.
+pub const ID_BYTES_MAX: usize = 1024;
 
 pub async fn get(
     State(site): State<Arc<Site>>,
@@ -35,7 +35,7 @@ pub async fn get(
 ) -> Result<Response, Refusal> {
     let params = Params::parse(given.as_deref());
     let id = params.exact("id");
-    let wanted = id.or(params.exact("name")).filter(|wanted| wanted.len() <= TEXT_BYTES_MAX);
+    let wanted = id.or(params.exact("name")).filter(|wanted| wanted.len() <= ID_BYTES_MAX);
     let wanted = wanted.ok_or(Refusal(StatusCode::BAD_REQUEST, "the address must give a player's id or name"))?;
     let player = if id.is_some() { Player::Id(wanted.into()) } else { Player::Name(wanted.into()) };
     let filter =

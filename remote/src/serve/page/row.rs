@@ -9,6 +9,7 @@ use tickreel_review::{Ending, html::text, words};
 use super::{
     list::List,
     params::{Field, query},
+    player::ID_BYTES_MAX,
 };
 use crate::{
     location::escape_path,
@@ -20,6 +21,7 @@ use crate::{
 
 const NAMES_SHOWN: usize = 16;
 const MAPS_SHOWN: usize = 6;
+const NAME_CHARS_SHOWN: usize = 100;
 const LINE_CHARS_SHOWN: usize = 300;
 
 pub fn show(hit: &Hit, list: &List) -> Markup {
@@ -128,7 +130,16 @@ fn players(hit: &Hit, list: &List) -> Markup {
 
 /// A player's name, or their id if the name is blank.
 fn name(name: &str, id: &str) -> Markup {
-    if name.trim().is_empty() { text(&format!("#{id}")) } else { text(name) }
+    if name.trim().is_empty() {
+        shortened(&format!("#{id}"), NAME_CHARS_SHOWN)
+    } else {
+        shortened(name, NAME_CHARS_SHOWN)
+    }
+}
+
+fn shortened(whole: &str, chars_max: usize) -> Markup {
+    let (shown, rest) = words::split_at_chars(whole, chars_max);
+    html! { (text(shown)) @if !rest.is_empty() { "…" } }
 }
 
 fn lines(hit: &Hit, player: Option<&str>, list: &List) -> Markup {
@@ -159,8 +170,7 @@ fn lines(hit: &Hit, player: Option<&str>, list: &List) -> Markup {
 
 fn line(found: &FoundLine, hit: &Hit, player: Option<&str>, list: &List) -> Markup {
     let FoundLine { kind, is_private, line, time_ms } = found;
-    let player = Some(line.id.as_str()).filter(|id| !id.is_empty()).or(player);
-    let (shown, rest) = words::split_at_chars(&line.text, LINE_CHARS_SHOWN);
+    let player = Some(line.id.as_str()).filter(|id| (1..=ID_BYTES_MAX).contains(&id.len())).or(player);
     let is_delayed = matches!(hit.release, Release::Until(last) if last < Some(line.tick));
     html! {
         a href=(watch_link(hit, Some(line.tick), player, list)) {
@@ -172,7 +182,7 @@ fn line(found: &FoundLine, hit: &Hit, player: Option<&str>, list: &List) -> Mark
                 @if *kind == Kind::Mark { span.badge { "Mark" } }
                 @else if line.id.is_empty() && line.name.is_empty() { span.badge { "Server" } }
                 @else { b.author { (name(&line.name, &line.id)) } }
-                " " (text(shown)) @if !rest.is_empty() { "…" }
+                " " (shortened(&line.text, LINE_CHARS_SHOWN))
             }
         }
     }

@@ -9,7 +9,9 @@ import { peaks } from "../../remote/web/player/numbers.js";
 import { Playback } from "../../remote/web/player/playback.js";
 import { decodeRuns, joinRuns } from "../../remote/web/player/runs.js";
 import { thingsAt } from "../../remote/web/player/scene.js";
+import { SourceError } from "../../remote/web/player/source.js";
 import { Stretches } from "../../remote/web/player/stretches.js";
+import { Survey } from "../../remote/web/player/survey.js";
 import { gameTick, harmless, matchTime, parseMoment } from "../../remote/web/player/text.js";
 
 /** @import { Overview, Ticks, Track } from "../../remote/web/player/source.js" */
@@ -96,21 +98,68 @@ test("teams get different colours, and the one that they are named after", () =>
   assert.deepEqual([slots.get("Team Blue"), slots.get("attackers"), slots.get("blue 2")], [0, 1, 2]);
 });
 
-test("the cache forgets stretches that are far from the playhead", async () => {
-  let requests = 0;
-  /** @type {any} */
-  const source = {
-    stretch: async (/** @type {string} */ _, /** @type {number} */ from) => {
-      requests++;
-      return { from, to: from + 39, ended: false, rosters: [], maps: [], tracks: [], lines: [] };
-    },
-  };
+/** @type {(from: number) => object} */
+const emptyStretch = (from) => ({ from, to: from + 39, ended: false, rosters: [], maps: [], tracks: [], lines: [] });
+
+/** @param {any} source Only the methods that the test uses. */
+function readerOf(source) {
   const nothing = () => {};
   const { signal } = new AbortController();
-  const reader = { source, connection: new Connection(nothing, nothing), id: "", signal, changed: nothing };
+  return { source, connection: new Connection(nothing, nothing), id: "", signal, changed: nothing };
+}
+
+/**
+ * The cache of a match of 100 windows of 40 ticks.
+ * @param {import("../../remote/web/player/match.js").Reader} reader
+ */
+function stretchesOf(reader) {
   const overview = /** @type {Overview} */ ({ window_ticks: 40, tick_rate: RATE, live: false, last_tick: 3999 });
   const stretches = new Stretches(reader, overview);
   stretches.learn(overview);
+  return stretches;
+}
+
+test("a stretch that is refused neither holds up others nor is complained of once the playhead has left it", async () => {
+  const reader = readerOf({
+    stretch: async (/** @type {string} */ _, /** @type {number} */ from) => {
+      if (from < 2000) throw new SourceError("refused", "No.");
+      return emptyStretch(from);
+    },
+  });
+  const stretches = stretchesOf(reader);
+  for (const tick of [400, 800, 3000]) {
+    stretches.want(tick, 0, false);
+    await new Promise(setImmediate);
+    assert.equal(reader.connection.trouble !== null, tick < 2000);
+  }
+  assert.ok(stretches.around(3000));
+});
+
+test("graphs that are refused are not complained of once another player is followed", async () => {
+  const reader = readerOf({
+    timeline: async () => ({ complete: true, has_positions: true }),
+    log: async () => ({ lines: [], next: 0 }),
+    motion: async (/** @type {string} */ _, /** @type {string} */ player) => {
+      if (player === "a") throw new SourceError("refused", "No.");
+      return {};
+    },
+  });
+  const survey = new Survey(reader, () => false);
+  for (const player of ["a", "b"]) {
+    survey.want(player);
+    await new Promise(setImmediate);
+    assert.equal(reader.connection.trouble !== null, player === "a");
+  }
+  assert.ok(survey.settled && survey.motion?.player === "b");
+});
+
+test("the cache forgets stretches that are far from the playhead", async () => {
+  let requests = 0;
+  const stretch = async (/** @type {string} */ _, /** @type {number} */ from) => {
+    requests++;
+    return emptyStretch(from);
+  };
+  const stretches = stretchesOf(readerOf({ stretch }));
   for (let tick = 0; tick < 4000; tick += 40) {
     stretches.want(tick, 0, false);
     await new Promise(setImmediate);

@@ -11,8 +11,8 @@ export class Connection {
   persistent = false;
   /** @type {Map<object, {message: string, retrying: boolean}>} */
   #troubles = new Map();
-  /** @type {Set<() => void>} */
-  #sleepers = new Set();
+  /** @type {Map<() => void, object | null>} What ends each wait, and the failed request that waits, if it is one. */
+  #sleepers = new Map();
   #onChange;
   #onStale;
 
@@ -32,7 +32,15 @@ export class Connection {
 
   /** Tries every failed request again now. */
   retry() {
-    for (const wake of this.#sleepers) wake();
+    for (const wake of this.#sleepers.keys()) wake();
+  }
+
+  /**
+   * Tries one request again now, if it has failed. That lets a request give up when its answer is no longer wanted.
+   * @param {object} request
+   */
+  retryOnly(request) {
+    for (const [wake, waiting] of this.#sleepers) if (waiting === request) wake();
   }
 
   /**
@@ -56,7 +64,8 @@ export class Connection {
         const retrying = error.kind !== "refused" || this.persistent;
         if (!retrying || failures >= QUIET_FAILURES) this.#troubles.set(request, { message: error.message, retrying });
         this.#onChange();
-        await this.sleep(retrying ? Math.min(RETRY_MS_FIRST * 2 ** failures, RETRY_MS_MAX) : Infinity, signal);
+        const pauseMs = retrying ? Math.min(RETRY_MS_FIRST * 2 ** failures, RETRY_MS_MAX) : Infinity;
+        await this.sleep(pauseMs, signal, request);
       }
     }
     this.#forget(request);
@@ -67,9 +76,10 @@ export class Connection {
    * Waits for `ms`, which may be infinite, or until `retry` is called or `signal` is aborted.
    * @param {number} ms
    * @param {AbortSignal} signal
+   * @param {object | null} request The failed request that is waiting, for `retryOnly`.
    * @returns {Promise<void>}
    */
-  sleep(ms, signal) {
+  sleep(ms, signal, request = null) {
     return new Promise((resolve) => {
       const wake = () => {
         clearTimeout(timer);
@@ -78,7 +88,7 @@ export class Connection {
         resolve();
       };
       const timer = ms < Infinity ? setTimeout(wake, ms) : undefined;
-      this.#sleepers.add(wake);
+      this.#sleepers.set(wake, request);
       signal.addEventListener("abort", wake);
     });
   }

@@ -23,8 +23,8 @@ export class Stretches {
   #raw = false;
   /** @type {Map<number, Piece[]>} The pieces of each window, by its index. A live window arrives in several. */
   #windows = new Map();
-  /** @type {Set<number>} */
-  #loading = new Set();
+  /** @type {Map<number, object>} The request for each window that is being loaded. */
+  #loading = new Map();
   /** @type {number[]} */
   #wanted = [];
   /** @type {{pieces: Piece[], nearby: Nearby} | null} */
@@ -62,6 +62,9 @@ export class Stretches {
     const index = this.#indexOf(tick);
     const later = Array.from({ length: ahead }, (_, step) => index + 2 + step);
     this.#wanted = [index, index + 1, index - 1, ...later].filter((wanted) => wanted >= 0);
+    for (const [loading, request] of this.#loading) {
+      if (!this.#wanted.includes(loading)) this.#reader.connection.retryOnly(request);
+    }
     this.#request();
   }
 
@@ -130,11 +133,11 @@ export class Stretches {
   async #load(index, from) {
     const { source, connection, id, signal, changed } = this.#reader;
     const raw = this.#raw;
-    this.#loading.add(index);
     // A window that failed is dropped once the playhead has left it, so that it holds up no other.
     const request = async () => (this.#wanted.includes(index) ? source.stretch(id, from, raw, signal) : null);
+    this.#loading.set(index, request);
     const stretch = await connection.ask(request, signal);
-    if (!stretch) await connection.sleep(EMPTY_RETRY_MS, signal);
+    if (!stretch && this.#wanted.includes(index)) await connection.sleep(EMPTY_RETRY_MS, signal);
     this.#loading.delete(index);
     if (stretch && raw === this.#raw && from === this.#firstMissing(index)) {
       this.#keep(index, stretch);

@@ -23,6 +23,8 @@ export class Survey {
   #logIndex = 0;
   /** @type {string | null} */
   #player = null;
+  /** @type {Set<object>} The requests for graphs that have no answer yet. */
+  #motionRequests = new Set();
 
   /**
    * @param {Reader} reader
@@ -40,6 +42,7 @@ export class Survey {
   want(player) {
     const other = player !== this.#player;
     this.#player = player;
+    if (other) for (const request of this.#motionRequests) this.#reader.connection.retryOnly(request);
     if (!this.#started) void this.#poll();
     else if (other) void this.#loadMotion();
   }
@@ -78,8 +81,12 @@ export class Survey {
     if (!this.timeline?.has_positions) return;
     const { source, connection, id, signal, changed } = this.#reader;
     const player = this.#player;
-    const motion = await connection.ask(() => source.motion(id, player, signal), signal);
-    if (player !== this.#player) return;
+    // A request that failed is dropped once another player is followed.
+    const request = async () => (player === this.#player ? source.motion(id, player, signal) : null);
+    this.#motionRequests.add(request);
+    const motion = await connection.ask(request, signal);
+    this.#motionRequests.delete(request);
+    if (!motion || player !== this.#player) return;
     this.motion = { ...motion, player };
     changed();
   }

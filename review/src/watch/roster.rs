@@ -46,12 +46,15 @@ pub(super) struct MapAt {
 pub(super) struct Changes {
     rosters: Vec<RosterAt>,
     maps: Vec<MapAt>,
+    /// The ticks on which a record names another map than the one before, and does not only repeat it.
+    #[serde(skip)]
+    pub new_maps: Vec<u64>,
 }
 
 impl View {
     /// The players and the map at a tick, which counts from the first and must be in the view.
     pub fn scene_at(&self, tick: u64) -> Result<Scene, Error> {
-        let Changes { mut rosters, mut maps } = self.changes(tick, tick)?;
+        let Changes { mut rosters, mut maps, .. } = self.changes(tick, tick)?;
         let players = rosters.pop().into_iter().flat_map(|roster| roster.players);
         Ok(Scene {
             players: players.map(|player| Participant::new(player.id, player.name)).collect(),
@@ -66,10 +69,9 @@ impl View {
         let start = keyframe.unwrap_or(from).min(from.saturating_sub(self.ticks_in(REPEAT_SECONDS)));
         let mut players = self.demo.header().players().to_vec();
         let mut history = MapHistory::default();
-        let mut changes = Changes { rosters: Vec::new(), maps: Vec::new() };
+        let mut changes = Changes { rosters: Vec::new(), maps: Vec::new(), new_maps: Vec::new() };
         // The tick of changes that are not noted yet. Noting each one would copy the whole roster for every record.
         let mut changed = from;
-        let mut map_ticks = vec![from];
         for entry in self.read(start..=to, |all| all.channels(ChannelFilter::only(["roster", "map"])).with_activity()) {
             let record = match entry {
                 Ok(Entry::Record(record)) => record,
@@ -77,10 +79,13 @@ impl View {
                 _ => continue,
             };
             let tick = self.relative(record.tick()).max(from);
-            history.see(&record);
-            if record.map_name().is_some() && map_ticks.len() < CHANGES_MAX {
-                map_ticks.push(tick);
+            if let Some(name) = record.map_name().filter(|_| self.relative(record.tick()) >= from)
+                && capped(name) != history.at(&self.demo, record.tick())
+                && changes.new_maps.len() < CHANGES_MAX
+            {
+                changes.new_maps.push(tick);
             }
+            history.see(&record);
             let Some(change) = Change::of(&record) else { continue };
             // When everyone joins within seconds, the later joins show together.
             if tick > changed && changes.rosters.len() < CHANGES_MAX - 1 {
@@ -90,8 +95,8 @@ impl View {
             change.apply(&mut players);
         }
         changes.note_roster(changed, &players);
-        let maps =
-            map_ticks.into_iter().map(|tick| MapAt { tick, name: history.at(&self.demo, self.first + tick).into() });
+        let map_ticks = std::iter::once(from).chain(changes.new_maps.iter().copied());
+        let maps = map_ticks.map(|tick| MapAt { tick, name: history.at(&self.demo, self.first + tick).into() });
         changes.maps = maps.collect();
         changes.maps.dedup_by(|later, earlier| later.name == earlier.name);
         Ok(changes)

@@ -143,6 +143,11 @@ impl Scan {
             Entry::Record(record) if record.is_positions() => return self.motion.see(tick, record),
             Entry::Record(record) => {
                 self.survey.see(record);
+                // A host repeats the map for a game without keyframes, which is no news for the log.
+                if record.map_name().map(capped).is_some_and(|name| self.maps.last().is_some_and(|it| it.name == name))
+                {
+                    return;
+                }
                 self.see_map(tick, record);
             }
             _ => {}

@@ -82,7 +82,9 @@ impl View {
         }
         self.lead_in(&mut tracks, &mut lead_ins);
         let (ended, changes) = (to == last && !self.is_live, self.changes(from, to)?);
-        Ok(Some(Stretch { from, to, ended, changes, tracks: tracks.finish(), lines: lines.finish() }))
+        let mut lines = lines.finish();
+        lines.retain(|line| line.kind != Kind::Map || changes.new_maps.contains(&line.tick));
+        Ok(Some(Stretch { from, to, ended, changes, tracks: tracks.finish(), lines }))
     }
 
     /// Starts the tracks with each channel's last record before the stretch, as long as there is room.

@@ -1,10 +1,11 @@
 //! The graphs show a cheat, and do not accuse the honest.
 
-use std::f64::consts::PI;
+use std::{collections::BTreeMap, f64::consts::PI};
 
 use serde_json::{Value, json};
-use tickreel_recorder::Position;
+use tickreel_recorder::{ChannelSpec, Position};
 use tickreel_review::watch::Sight;
+use tickreel_suite::{Memory, moves::bodies, traces};
 
 use crate::support::{self, HZ, each, list, record, scanned, view_of};
 
@@ -138,5 +139,57 @@ fn an_aim_snap_shows_on_the_last_step_before_a_stop() {
     for stop in 100..112 {
         let graphs = graphs(|tick| Some((honest(tick.min(stop)), if tick < stop { 0.0 } else { PI / 2.0 })));
         assert_eq!(top(&graphs["turn"]["own"]), 1800.0, "{stop}");
+    }
+}
+
+#[test]
+fn a_reset_to_a_nearby_place_is_no_speed_wherever_it_falls_in_a_span() {
+    for reset in 200..212 {
+        // The player then settles, by steps that are far smaller than those before.
+        let graphs = graphs(|tick| match tick.checked_sub(reset) {
+            None => Some((honest(tick), 0.0)),
+            Some(since) => Some((honest(reset) + 4.0 + since.min(9) as f64 / 1000.0, 0.0)),
+        });
+        assert_eq!(top(&graphs["speed"]["own"]), 5.0, "at tick {reset}");
+    }
+}
+
+/// Rocket League sends each body's velocity too, and resets all of them at each kickoff.
+#[test]
+fn no_body_of_a_real_match_is_much_faster_than_the_game_says() {
+    for trace in traces("speeds of real matches") {
+        let (mut said, mut recorder) = (BTreeMap::<String, f64>::new(), None);
+        let memory = Memory::default();
+        for (tick, positions) in bodies(&trace) {
+            let recorder = recorder.get_or_insert_with(|| {
+                trace.recorder().storage(memory.clone()).blocking(true).file("a.reel").start().unwrap()
+            });
+            let channel = recorder.channel(ChannelSpec::positions("positions")).unwrap();
+            recorder.advance(tick, |_| {});
+            recorder.record_positions(channel, positions);
+        }
+        let Some(recorder) = recorder else { continue };
+        recorder.finish().wait().unwrap();
+        let records = trace.entries.iter().filter(|entry| trace.channels[entry.channel] == "bodies");
+        for body in records.flat_map(|entry| entry.payload[4..].as_chunks::<56>().0) {
+            let words = body.as_chunks::<4>().0;
+            let speed = f32::from_le_bytes(words[8]).hypot(f32::from_le_bytes(words[9]));
+            let top = said.entry(u32::from_le_bytes(words[0]).to_string()).or_default();
+            *top = top.max(speed.into());
+        }
+        let view = view_of(&memory.bytes("a.reel"), Sight::Public);
+        let timeline = support::json(scanned(&view).timeline(&view, 0));
+        let measured =
+            list(&timeline["players"]).iter().filter_map(|it| it["id"].as_str().zip(it["top_speed"].as_f64()));
+        let mut shares: Vec<f64> =
+            measured.filter(|(id, _)| said[*id] > 1000.0).map(|(id, top)| top / said[id]).collect();
+        shares.sort_by(f64::total_cmp);
+        let (middle, highest) = (shares[shares.len() / 2], shares[shares.len() - 1]);
+        println!(
+            "{}: {} bodies, measured over said: median {middle:.2}, highest {highest:.2}",
+            trace.name,
+            shares.len()
+        );
+        assert!((0.9..1.1).contains(&middle) && highest < 1.25, "{}: {middle} and {highest}", trace.name);
     }
 }

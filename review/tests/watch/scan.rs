@@ -176,7 +176,7 @@ fn a_crowd_beyond_the_limit_is_listed_without_a_speed() {
     });
     let view = view_of(&bytes, Sight::Public);
     let speeds = each(&support::json(scanned(&view).timeline(&view, 0))["players"], "top_speed");
-    assert_eq!((list(&speeds).len(), list(&speeds).iter().filter(|speed| **speed == 20.0).count()), (4100, 4096));
+    assert_eq!((list(&speeds).len(), list(&speeds).iter().filter(|speed| speed.is_f64()).count()), (4100, 4096));
 }
 
 #[test]
@@ -186,4 +186,18 @@ fn a_match_that_spans_every_tick_ends_where_javascript_can_still_count() {
     let last = support::json(view.overview())["last_tick"].as_u64().unwrap();
     assert!((last + 1) as f64 != last as f64 && scanned(&view).is_within(&view, 0));
     assert_eq!(support::json(view.stretch(last, true).unwrap())["ended"], true);
+}
+
+#[test]
+fn a_map_is_in_the_log_when_it_changes_and_not_when_it_is_repeated() {
+    let bytes = record(45, |game, tick| {
+        if tick % (10 * HZ) == 0 {
+            let map = game.channel(ChannelSpec::text("map"));
+            game.recorder.record(map, if tick < 20 * HZ { "yard" } else { "roof" });
+        }
+    });
+    let view = view_of(&bytes, Sight::Public);
+    let near_playhead: Vec<_> = stretches(&view).iter().flat_map(|it| list(&it["lines"]).to_vec()).collect();
+    assert_eq!(each(&json!(near_playhead), "tick"), json!([20 * HZ]));
+    assert_eq!(whole_log(&scanned(&view)), near_playhead);
 }

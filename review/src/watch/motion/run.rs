@@ -75,10 +75,10 @@ struct Step {
     turn: Option<f64>,
 }
 
-/// The average speed over these steps, if there are any.
-fn speed_over<'a>(steps: impl Iterator<Item = &'a Step>) -> Option<f64> {
+/// The average speed over these steps, if there are any. They count as taking at least `least_seconds`.
+fn speed_over<'a>(steps: impl Iterator<Item = &'a Step>, least_seconds: f64) -> Option<f64> {
     let (distance, seconds) = steps.fold((0.0, 0.0), |sum, step| (sum.0 + step.distance, sum.1 + step.seconds));
-    (seconds > 0.0).then(|| distance / seconds)
+    (seconds > 0.0).then(|| distance / least_seconds.max(seconds))
 }
 
 /// The highest suddenness among these steps, apart from the few that could be jumps; `None` if there are only those.
@@ -170,8 +170,12 @@ impl Run {
     pub fn end_span(&mut self, found: &mut impl FnMut(Measure)) {
         let mut steps = std::mem::take(&mut self.steps);
         let suddenness = highest_but_for_jumps(&steps).unwrap_or(self.gait.suddenness);
-        let is_jump = |step: &Step| step.suddenness > suddenness * JUMP_RATIO;
-        let speed = speed_over(steps.iter().filter(|step| !is_jump(step))).unwrap_or(self.gait.speed);
+        // The span before counts too, or the last steps of a player who stops dead would pass for jumps.
+        let usual = suddenness.max(self.gait.suddenness);
+        let is_jump = |step: &Step| step.suddenness > usual * JUMP_RATIO;
+        // A span that is cut short has too few steps for their timing to average out.
+        let least_seconds = if steps.len() < SPAN_STEPS_MAX { SPAN_SECONDS } else { 0.0 };
+        let speed = speed_over(steps.iter().filter(|step| !is_jump(step)), 0.0).unwrap_or(self.gait.speed);
         let short_distance = speed.max(self.gait.speed) * SHORT_JUMP_SECONDS;
         self.gait = Gait { speed, suddenness };
 
@@ -187,7 +191,7 @@ impl Run {
             let earlier = self.last_jump.replace(step.tick);
             is_short && earlier.is_some_and(|earlier| self.seconds_from(earlier, step.tick) <= REPEAT_SECONDS)
         });
-        if let Some(speed) = speed_over(steps.iter()) {
+        if let Some(speed) = speed_over(steps.iter(), least_seconds) {
             found(Measure::Speed { from: self.span_start, to: self.placed, speed });
         }
         self.span_start = self.placed;

@@ -34,6 +34,7 @@ use crate::{
     schedule::Show,
     session::Session,
     survey::Survey,
+    tracks::Tracks,
 };
 
 /// How many frames layout, text and the renderer take to show a change. The first picture waits for more, while the
@@ -85,7 +86,7 @@ fn step(
     playback: Res<Playback>,
     session: Res<Session>,
     time: Res<Time<Real>>,
-    (integrity, survey, log): (Res<Integrity>, Res<Survey>, Res<Log>),
+    (integrity, survey, log, tracks): (Res<Integrity>, Res<Survey>, Res<Log>, Option<Res<Tracks>>),
     window: Query<(), With<PrimaryWindow>>,
     mut capture: ResMut<Capture>,
     mut clock: ResMut<TimeUpdateStrategy>,
@@ -101,7 +102,11 @@ fn step(
         return Err("the window was closed before the pictures were saved".into());
     }
     let Some(player) = playback.player() else { return Ok(()) };
-    let busy = integrity.is_busy() || survey.is_busy() || log.is_busy() || capture.compiling.load(SeqCst);
+    let busy = integrity.is_busy()
+        || survey.is_busy()
+        || log.is_busy()
+        || tracks.is_some_and(|tracks| tracks.is_busy())
+        || capture.compiling.load(SeqCst);
     let needed = if capture.saved == 0 { FIRST_SETTLE_FRAMES } else { SETTLE_FRAMES };
     capture.phase = match capture.phase {
         // `save` may have run earlier in this same frame, and then the clock has not advanced yet.

@@ -41,6 +41,7 @@ mod session;
 mod state;
 mod survey;
 mod toast;
+mod tracks;
 
 // 3. Commands: what the user's keys, files and flags do to the state.
 mod action;

@@ -223,7 +223,9 @@ impl Choice {
     fn wants(&self, entry: &Entry) -> bool {
         match entry {
             Entry::Record(record) => {
-                !transcript::is_snapshot(record) && (self.bytes || transcript::includes_channel(record.channel()))
+                let channel = record.channel();
+                let is_listed = transcript::includes_channel(channel) || (self.bytes && !channel.is_drawn());
+                is_listed && !transcript::is_snapshot(record)
             }
             Entry::Mark(mark) => !self.hidden_kinds.iter().any(|kind| kind == mark.kind()),
             _ => true,

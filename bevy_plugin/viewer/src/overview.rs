@@ -1,4 +1,9 @@
-//! What the stage shows when there is no game to draw it: the header's facts, and a lane of activity for each channel.
+//! What the stage shows when there is no game to draw it: the positions from above if the demo has them, the header's
+//! facts, and a lane of activity for each channel.
+
+mod from_above;
+mod marker;
+mod projection;
 
 use bevy::prelude::*;
 use bevy_tickreel::{
@@ -11,6 +16,7 @@ use crate::{
     state::{ViewerStage, ViewerState},
     survey::Survey,
     text::shorten,
+    tracks,
     ui::{
         PanelShare,
         channels::size,
@@ -30,7 +36,8 @@ const MAP_INDEX: usize = 1;
 const PLAYERS_SHOWN: usize = 64;
 const METADATA_SHOWN: usize = 12;
 
-/// Fills the stage with the demo's header and one activity lane for each channel, and spawns a camera.
+/// Fills the stage with the demo's positions seen from above, if it has any, its header and one activity lane for each
+/// channel. It also spawns a camera.
 ///
 /// With [`ViewerPlugin`](crate::ViewerPlugin), which must be added first, this is all of `tickreel-view`.
 #[derive(Debug, Default)]
@@ -57,6 +64,7 @@ impl Plugin for OverviewPlugin {
     fn build(&self, app: &mut App) {
         app.insert_resource(ClearColor(theme::BACKGROUND))
             .insert_resource(PanelShare(0.38))
+            .add_plugins((tracks::plugin, from_above::plugin))
             .add_systems(Startup, spawn)
             .add_observer(list_facts::<DemoOpened>)
             .add_observer(list_facts::<DemoGrew>)
@@ -64,7 +72,7 @@ impl Plugin for OverviewPlugin {
     }
 }
 
-fn spawn(stage: Single<Entity, With<ViewerStage>>, mut commands: Commands) {
+fn spawn(stage: Single<Entity, With<ViewerStage>>, fonts: Res<ViewerFonts>, mut commands: Commands) {
     // No multisampling: there are no edges to smooth, and it is slow without a graphics card.
     commands.spawn((Camera2d, Msaa::Off));
     let column = Node { flex_direction: FlexDirection::Column, flex_shrink: 0.0, ..default() };
@@ -85,6 +93,7 @@ fn spawn(stage: Single<Entity, With<ViewerStage>>, mut commands: Commands) {
         ..default()
     };
     let content = children![
+        from_above::bundle(&fonts),
         (Facts, facts, BackgroundColor(theme::PANEL)),
         (Lanes, Node { row_gap: px(4), flex_grow: 1.0, ..column })
     ];

@@ -1,5 +1,6 @@
 //! The survey: a demo's channels and their activity, counted in the background, and its marks by kind.
 
+mod ground;
 mod tally;
 
 use std::ops::{Bound, RangeBounds};

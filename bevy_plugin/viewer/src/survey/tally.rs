@@ -9,6 +9,7 @@ use std::{
 use bevy_tickreel::player::{Audience, ChannelFilter, Demo, Entry, Mark, Record};
 use tickreel_review::{MapHistory, transcript};
 
+use super::ground::Ground;
 use crate::{axis::share, job::Worker};
 
 /// Activity is a histogram with this many time slices, however long the demo is.
@@ -24,6 +25,7 @@ pub(crate) struct Channel {
     pub name: String,
     pub audience: Audience,
     pub readable: bool,
+    pub has_positions: bool,
     pub records: u64,
     pub bytes: u64,
     /// For each slice: its payload bytes, plus one for each record so that empty records count.
@@ -38,6 +40,7 @@ pub(crate) struct Tally {
     pub private_marks: Vec<Mark>,
     /// Each change of map, by tick.
     pub maps: MapHistory,
+    pub ground: Ground,
     /// The ticks that the slices span. For a live demo this reaches past the end, to leave room for growth.
     span: Option<RangeInclusive<u64>>,
     /// The ranges of ticks that have been counted, sorted and disjoint.
@@ -104,16 +107,26 @@ impl Tally {
 
     fn count(&mut self, record: &Record, span: &RangeInclusive<u64>, numbers: &mut HashMap<String, usize>) {
         self.maps.see(record);
+        self.ground.see(record);
         let spec = record.channel();
         if !numbers.contains_key(spec.name()) && numbers.len() < CHANNELS_MAX {
             numbers.insert(spec.name().into(), self.channels.len());
             let (name, audience, activity) = (spec.name().into(), spec.audience().clone(), vec![0.0; SLICES]);
-            self.channels.push(Channel { name, audience, readable: false, records: 0, bytes: 0, activity });
+            self.channels.push(Channel {
+                name,
+                audience,
+                readable: false,
+                has_positions: false,
+                records: 0,
+                bytes: 0,
+                activity,
+            });
         }
         let Some(channel) = numbers.get(spec.name()).map(|number| &mut self.channels[*number]) else {
             self.more_channels = true;
             return;
         };
+        channel.has_positions |= spec.is_positions();
         channel.bytes += record.payload().len() as u64;
         // Keyframes are written at fixed intervals, and would make a silent channel look busy.
         if !record.is_keyframe() {

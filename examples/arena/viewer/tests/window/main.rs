@@ -15,6 +15,7 @@ mod flags;
 #[allow(dead_code)]
 #[path = "../../../../../tests/it/forge.rs"]
 mod forge;
+mod from_above;
 mod keys;
 mod live;
 mod log;
@@ -70,6 +71,7 @@ const SUITES: [Suite; 5] = [
             badge::CHECKS,
             files::CHECKS,
             scripts::CHECKS,
+            from_above::CHECKS,
         ],
     },
     Suite { name: "arena", build: arena_view::build, checks: &[arena_view::CHECKS] },

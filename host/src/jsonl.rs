@@ -22,6 +22,7 @@ mod parse;
 mod positions;
 mod queue;
 mod repeated_outline;
+mod roster_check;
 mod session;
 mod sink;
 mod split;

@@ -178,3 +178,14 @@ fn a_bad_line_is_refused_with_its_cause() {
         folder.run(&format!("verify {}", folder.shelf("matches")[0])).exits(if is_gap { 3 } else { 0 });
     }
 }
+
+#[test]
+fn an_import_whose_excerpts_would_lack_the_names_gets_a_warning() {
+    let roster = |tick, json| json!({"tick": tick, "channel": "roster", "schema": "tickreel.roster/1", "json": json});
+    let join = roster(0, json!({"event": "join", "id": 7, "name": "Ada"}));
+    let folder = Folder::new();
+    folder.record("a.reel", lines([join.clone(), positions(10_000)])).exits(0).complains("only joins and leaves");
+    for (name, later) in [("b.reel", positions(10)), ("c.reel", roster(10_000, json!([{"id": 7, "name": "Ada"}])))] {
+        assert_eq!(folder.record(name, lines([join.clone(), later])).exits(0).err, "");
+    }
+}

@@ -10,6 +10,7 @@ use super::{
     fields::Fields,
     parse::{Line, parse},
     repeated_outline::RepeatedOutline,
+    roster_check::RosterCheck,
     sink::ClockedRecorder,
     split::Splitter,
     tick_clock::TickClock,
@@ -26,6 +27,7 @@ pub struct Import {
     feed: Feed,
     clock: TickClock,
     outline: RepeatedOutline,
+    roster: RosterCheck,
     skipped_types: HashSet<String>,
     /// The faults in positions that have had their warning. One player can have the same on every tick.
     position_faults: Vec<PositionFault>,
@@ -42,6 +44,7 @@ impl Import {
             feed,
             clock: TickClock::default(),
             outline: RepeatedOutline::default(),
+            roster: RosterCheck::default(),
             skipped_types: HashSet::new(),
             position_faults: Vec::new(),
             payload: Vec::new(),
@@ -66,6 +69,7 @@ impl Import {
                     self.feed.take(&mut sink, number, &line)?;
                     if let Line::Record(record) = &line {
                         sink.outline.see(sink.recorder, record);
+                        self.roster.see(record);
                         for (fault, _) in record.position_faults() {
                             if !self.position_faults.contains(fault) {
                                 self.position_faults.push(*fault);
@@ -99,6 +103,9 @@ impl Import {
             clock: &mut self.clock,
             outline: &mut self.outline,
         });
+        if let Some(warning) = self.roster.warning(recorder) {
+            warn(warning.into());
+        }
         for name in self.feed.channels().never_seen() {
             warn(format!("--audience names the channel \"{name}\", which never appeared in the input"));
         }

@@ -80,6 +80,10 @@ fn nothing_found(params: &Params, visitor: &Visitor) -> Markup {
                 @if has_phrase { "Words count only in full and in this order, but " code { "cheat*" } " also finds “cheater”. " }
                 @if params.has_time() && params.get(Field::Zone).is_empty() { "Dates and times are in UTC unless you give a time zone." }
             }
+            // A report gives the time only roughly.
+            @if let Some(query) = params.query_for_hours_around() {
+                a.button.primary href=(visitor.link(&query)) { "Search an hour before and after" } " "
+            }
             a.button href=(visitor.link("")) { "Show all matches" }
         } @else {
             h2 { "There is no match yet" }

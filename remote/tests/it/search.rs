@@ -286,3 +286,18 @@ fn matches_at_the_ends_of_the_calendar_are_listed() {
     assert_eq!(matches_on(&page(&site, "/?date=1970-01-01&time=00:05")), "first");
     assert_eq!(matches_on(&page(&site, "/?date=2603-10-11")), "late");
 }
+
+#[test]
+fn a_search_for_a_time_that_is_a_little_off_leads_to_the_match() {
+    let site = site_with_four_matches();
+    for (query, expected) in [
+        ("player=zoe&date=2026-03-01&time=22:20", "evening"),
+        ("player=zoe&time=23:20&tz=%2B01:00", "evening"),
+        ("date=2026-03-03&time=00:40", "midnight"),
+    ] {
+        let nothing = page(&site, &format!("/?{query}"));
+        assert_eq!(matches_on(&nothing), "", "{query}");
+        let wider = between(&nothing, "class=\"button primary\" href=\".", "\"")[0].replace("&amp;", "&");
+        assert_eq!(matches_on(&page(&site, &wider)), expected, "{wider}");
+    }
+}

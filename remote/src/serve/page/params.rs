@@ -1,7 +1,7 @@
 //! The filters in a URL: what they mean, and what to tell someone who has mistyped one.
 
 use axum::http::StatusCode;
-use jiff::{Timestamp, civil::Time, tz::TimeZone};
+use jiff::{SignedDuration, Timestamp, civil::Time, tz::TimeZone};
 
 use crate::serve::{
     catalogue::{Filter, Hours, Phrase, Player, When, parse_date, parse_time, parse_zone},
@@ -95,6 +95,26 @@ impl Params {
         let names = ["id", "name"].into_iter().chain(Field::MAIN.into_iter().chain(Field::MORE).map(Field::name));
         let after = after.map(|after| after.to_string());
         query(names.map(|name| (name, self.exact(name))).chain([("after", after.as_deref())]))
+    }
+
+    /// For a search at one time of day, the query for the same search from an hour before to an hour after it.
+    pub fn query_for_hours_around(&self) -> Option<String> {
+        let time = parse_time(self.get(Field::Time)).ok().filter(|_| self.get(Field::LastTime).is_empty())?.first;
+        let hour = SignedDuration::from_hours(1);
+        let (first, last) = (time.wrapping_sub(hour), time.wrapping_add(hour));
+        // A part of the day that crosses midnight belongs to the day on which it starts.
+        let day = |field| {
+            let day = parse_date(self.get(field)).ok()?;
+            Some(if first > time { day.yesterday().ok()? } else { day }.to_string())
+        };
+        let value_of = |field| match field {
+            Field::Date | Field::LastDate => day(field),
+            Field::Time => Some(first.strftime("%H:%M").to_string()),
+            Field::LastTime => Some(last.strftime("%H:%M").to_string()),
+            _ => Some(self.get(field).to_owned()),
+        };
+        let values = Vec::from_iter(Field::MAIN.into_iter().chain(Field::MORE).map(|field| (field, value_of(field))));
+        Some(query(values.iter().map(|(field, value)| (field.name(), value.as_deref()))))
     }
 
     pub fn filter(&self) -> Result<Filter, Vec<Mistake>> {

@@ -80,6 +80,7 @@ test("a moderator finds a speed hack, files a case, and shares it with the accus
   const evidence = join(desk.folder, "filed.json");
   await writeFile(evidence, await page.getByLabel("Paste this into the ban record").inputValue());
 
+  await page.getByLabel("Note, for staff only").fill("Not added yet");
   await page.getByRole("button", { name: "Export a zip" }).click();
   await page.getByRole("link", { name: "Download the zip" }).waitFor();
   await assertAccessible(page);
@@ -88,14 +89,20 @@ test("a moderator finds a speed hack, files a case, and shares it with the accus
   await assert.rejects(desk.run("verify", zip, "--evidence", evidence), { code: 3, stdout: /genuine/i });
 
   await page.goto(casePage);
+  assert.equal(await page.getByLabel("Note, for staff only").inputValue(), "Not added yet");
   await page.getByRole("button", { name: "Make a link" }).click();
   const link = await page.getByLabel("Link for the accused").inputValue();
   await assertAccessible(page);
   const accused = await newPage(browser, t, { expected: /status of (404|410)/ });
-  await accused.goto(link);
+  const showing = await Watch.open(accused, link);
+  assert.equal((await showing.state()).followed, "p3");
+  await showing.roster.getByText("Dmitri").first().waitFor();
   await assertAccessible(accused);
   const shared = await desk.run("cat", await download(accused, "appeal.zip"));
   assert.ok(shared.includes('"id":"p3"') && !shared.includes("someone is flying"));
+  // This server has no key, and the page's command must not fail the export for that.
+  const [, ...command] = (await accused.locator("#check pre").first().innerText()).split(" ");
+  await assert.rejects(desk.run(...command), { code: 3 });
 
   await page.getByRole("link", { name: /^Back to the case/ }).click();
   await page.getByRole("button", { name: /^Revoke link/ }).click();
@@ -103,13 +110,68 @@ test("a moderator finds a speed hack, files a case, and shares it with the accus
   assert.ok([404, 410].includes((await accused.goto(link))?.status() ?? 0));
   await assertAccessible(accused);
 
-  await page.getByRole("link", { name: "Watch the stretch" }).click();
+  await page.getByRole("link", { name: "Watch this part" }).click();
   await watch.loaded();
   const { tick, followed } = await watch.state();
   assert.ok(followed === "p3" && tick <= selection.from && tick > selection.from - 15 * RATE, `${followed} at ${tick}`);
   await page.getByRole("link", { name: "Cases" }).click();
   await page.getByText("Three times anyone's speed <b>").waitFor();
   await assertAccessible(page);
+
+  await page.goto(casePage);
+  await page.getByRole("button", { name: "Close the case…" }).click();
+  await page.getByLabel("Outcome").fill("Banned");
+  await assertAccessible(page);
+  await page.getByRole("button", { name: "Keep it open" }).click();
+  await page.getByRole("button", { name: "Close the case…" }).click();
+  await page.getByRole("button", { name: "Close the case", exact: true }).click();
+  await page
+    .getByRole("list")
+    .getByText(/Not added yet[^]*Closed[^]*Banned/)
+    .waitFor();
+  assert.equal(await page.getByLabel("Note, for staff only").inputValue(), "");
+});
+
+test("what a moderator has chosen stays while they look around, and is said beside the button", async (t) => {
+  const page = await newPage(browser, t, { reducedMotion: "reduce" });
+  await desk.signIn(page);
+  const watch = await Watch.open(page, `${desk.url}staff/watch/${path}?t=46&player=p0`);
+  /** @type {(sentence: string) => Promise<void>} */
+  const says = async (sentence) => {
+    await watch.loaded();
+    assert.equal(await page.locator("#filing").innerText(), sentence);
+  };
+  /** @type {(id: string, second: number) => Promise<void>} */
+  const look = async (id, second) => {
+    await watch.player.evaluate(
+      (/** @type {import("../../remote/web/player/element.js").PlayerElement} */ player, { id, tick }) => {
+        player.follow(id);
+        player.seek(tick);
+      },
+      { id, tick: second * RATE },
+    );
+    await watch.loaded();
+  };
+  await says("Against Ada, with no range yet");
+  await look("p1", 20);
+  await page.getByRole("button", { name: "Take 30 s around the playhead" }).click();
+  await says("Against Brook, at 0:20, 0:05 to 0:35");
+  await page.getByRole("button", { name: /around 0:46/ }).click();
+  await page.locator('select[name="subject"]').selectOption("p3");
+  await look("p4", 50);
+  await says("Against Dmitri, at 0:46, 0:31 to 1:01");
+  await assertAccessible(page);
+
+  await page.getByRole("button", { name: "Accuse Esme" }).click();
+  await page.getByRole("button", { name: "Set the moment to the playhead" }).click();
+  await page.getByLabel("To", { exact: true }).fill("0:40");
+  await says("Against Esme, at 0:50, which is outside 0:31 to 0:40");
+  await page.getByLabel("To", { exact: true }).fill("0:55");
+  await page.getByLabel("Reason").fill("A slur");
+  await look("p0", 33);
+  await page.getByRole("button", { name: "Open the case" }).click();
+  await page.getByRole("link", { name: "Esme", exact: true }).waitFor();
+  await page.getByText("0:50.00, tick").waitFor();
 });
 
 test("a moderator files a case with the keyboard alone", async (t) => {
@@ -154,6 +216,7 @@ test("a finger drags a range on a phone", async (t) => {
   const { selection } = await watch.state();
   assertNear(selection?.from, 0.2 * SECONDS * RATE, RATE);
   assertNear(selection?.to, 0.6 * SECONDS * RATE, RATE);
+  assert.ok(((await page.getByRole("banner").boundingBox())?.height ?? Infinity) < 90, "the top bar has three rows");
   await assertAccessible(page);
 });
 

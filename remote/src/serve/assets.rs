@@ -19,6 +19,8 @@ macro_rules! files {
 
 const FILES: &[(&str, &str)] = files! {
     "account.css",
+    "case-form.js",
+    "case-times.js",
     "case.css",
     "case.js",
     "icon.svg",

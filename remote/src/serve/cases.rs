@@ -11,9 +11,11 @@ mod form;
 mod jobs;
 mod links;
 mod list;
+mod names;
 mod open;
 mod page;
 mod parts;
+mod results;
 mod stretch;
 
 use std::{
@@ -28,7 +30,7 @@ use axum::{
 };
 
 pub(super) use self::form::form;
-use self::{folders::Folders, jobs::Jobs, links::Links};
+use self::{folders::Folders, jobs::Jobs, links::Links, names::Names};
 use super::{refusal::Refusal, site::Site};
 use crate::protocol::STAFF_PATH;
 
@@ -37,12 +39,18 @@ pub(super) struct Cases {
     folders: Folders,
     links: Links,
     jobs: Jobs,
+    names: Names,
 }
 
 impl Cases {
     /// `served` is the canonical path of the served folder, or `None` for a bucket.
     pub fn new(state: &Path, served: Option<PathBuf>) -> Self {
-        Self { folders: Folders::new(state, served), links: Links::new(state), jobs: Jobs::default() }
+        Self {
+            folders: Folders::new(state, served),
+            links: Links::new(state),
+            jobs: Jobs::default(),
+            names: Names::default(),
+        }
     }
 
     /// The folder with the desk's own copies of stretches.
@@ -66,10 +74,13 @@ pub(super) fn routes() -> Router<Arc<Site>> {
         .route(&staff("/pending"), get(jobs::get))
         .route(&staff("/open"), post(open::post))
         .route(&staff("/note"), post(actions::note))
+        .route(&staff("/ask-to-close"), post(actions::ask_to_close))
+        .route(&staff("/keep-open"), post(actions::keep_open))
         .route(&staff("/close"), post(actions::close))
         .route(&staff("/export"), post(actions::export))
         .route(&staff("/link"), post(actions::link))
         .route(&staff("/revoke"), post(actions::revoke))
         .route("/appeal/{secret}", get(appeal::page))
+        .route("/appeal/{secret}/data", get(appeal::data))
         .route("/appeal/{secret}/appeal.zip", get(appeal::zip))
 }

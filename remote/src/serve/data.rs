@@ -77,7 +77,25 @@ pub(super) async fn get(
     headers: HeaderMap,
 ) -> Result<Response, Refusal> {
     let open = site.matches.open_recent(&name, viewer).await?;
-    let asked = Asked { site, name, viewer, open };
+    answer(Asked { site, name, viewer, open }, params, &headers).await
+}
+
+/// Answers from [an export](OpenMatch::of_export) alone, with no `Cache-Control`.
+pub(super) async fn of_export(
+    site: Arc<Site>,
+    open: Arc<OpenMatch>,
+    params: Params,
+    headers: &HeaderMap,
+) -> Result<Response, Refusal> {
+    // The library is asked only for a verdict, for staff, or about a live match. An export is checked by whoever downloads it.
+    let params = Params { verdict: None, ..params };
+    let mut response =
+        answer(Asked { site, name: String::new(), viewer: Viewer::Public, open }, params, headers).await?;
+    response.headers_mut().remove(header::CACHE_CONTROL);
+    Ok(response)
+}
+
+async fn answer(asked: Asked, params: Params, headers: &HeaderMap) -> Result<Response, Refusal> {
     let (json, caching) = match params {
         Params { overview: Some(_), .. } => (asked.overview().await?, CACHE_ONE_SECOND),
         Params { id: Some(id), .. } if id != asked.open.id => return Err(REPLACED),
@@ -93,7 +111,7 @@ pub(super) async fn get(
         Params { id: Some(_), verdict: Some(_), .. } => (asked.verdict().await?, CACHE_ONE_SECOND),
         _ => return Err(Refusal(StatusCode::BAD_REQUEST, "this address is for the player's own use")),
     };
-    Ok(([(header::CACHE_CONTROL, caching)], json.for_request(&headers)?).into_response())
+    Ok(([(header::CACHE_CONTROL, caching)], json.for_request(headers)?).into_response())
 }
 
 const REPLACED: Refusal = Refusal(StatusCode::GONE, "another demo has this name now");

@@ -98,7 +98,7 @@ pub(super) fn viewer_command(base_url: &str, name: &str, is_public: bool) -> Mar
 fn top_bar(visitor: &Visitor, icon: &str) -> Markup {
     html! {
         header.top.for-staff[visitor.staff.is_some()] {
-            a.brand href=(visitor.link("")) { img src=(icon) alt="" width="22" height="22"; "tickreel" }
+            a.brand href=(visitor.link("")) { img src=(icon) alt="" width="22" height="22"; span { "tickreel" } }
             nav aria-label="Site" {
                 a href=(visitor.link("")) { "Matches" }
                 @if visitor.has_desk && visitor.staff.is_some() {

@@ -57,6 +57,12 @@ pub(super) struct OpenMatch {
 }
 
 impl OpenMatch {
+    /// The demo in an appeal's zip, as the public sees it. It is no file of the library's, and never changes.
+    pub fn of_export(demo: Demo) -> Self {
+        let (id, answers) = ("export".into(), Arc::default());
+        Self { parts: Vec::new(), demo, id, is_live: false, answers, viewer: Viewer::Public, versions: Vec::new() }
+    }
+
     /// The ticks that are there in full. A live match's last tick may continue in the next chunk.
     pub fn ticks(&self) -> Option<RangeInclusive<u64>> {
         let (first, last) = self.demo.ticks()?.into_inner();

@@ -77,11 +77,14 @@ pub(super) async fn get(
         @if is_moderator { (super::cases::form(&visitor, &name, &subject.open)) }
         (subject.files(&site, &visitor, &headers))
     };
-    let page = Page::new(subject.title(), body).with_description(subject.description()).wide();
-    let page =
-        page.with_asset("watch.css").with_asset("player/player.css").with_asset("watch.js").with_imports("player");
-    let page = if is_moderator { page.with_asset("case.css").with_asset("case.js") } else { page };
+    let page = with_player(Page::new(subject.title(), body).with_description(subject.description()));
+    let page = if is_moderator { page.with_asset("case.css").with_asset("case-form.js") } else { page };
     Ok(([(header::CACHE_CONTROL, CACHE_ONE_SECOND)], page.show(&visitor)))
+}
+
+/// Loads what a `<tickreel-player>` in the page needs, and gives it the window's width.
+pub(super) fn with_player(page: Page) -> Page {
+    page.wide().with_asset("watch.css").with_asset("player/player.css").with_asset("watch.js").with_imports("player")
 }
 
 impl Subject {

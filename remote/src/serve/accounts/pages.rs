@@ -134,6 +134,10 @@ pub(super) fn account(visitor: &Visitor, name: &str, session: &SignedIn, notice:
             }
             button.primary { "Save the password" }
         }
+        div {
+            p.muted { "To add a colleague, the server's operator runs this, and sends them the link that it prints:" }
+            pre { "tickreel account add NAME --role moderator --desk STATE" }
+        }
         p { a href=(visitor.staff_link("")) { "Back to the matches" } }
     };
     card(title, body, visitor)
@@ -154,7 +158,7 @@ pub(crate) fn corner(visitor: &Visitor) -> Markup {
         @if let Some(staff) = &visitor.staff {
             span.badge.staff { @if staff.is_moderator { "Moderator" } @else { "Viewer" } }
             @if let Credential::Session(session) = &staff.credential {
-                a href=(visitor.staff_link("account")) title="Your account" { (staff.name) }
+                a.own-name href=(visitor.staff_link("account")) title="Your account" { (staff.name) }
                 @if !session.has_password {
                     a href=(visitor.staff_link("account")) { span.badge.warn { "Set a password" } }
                 }

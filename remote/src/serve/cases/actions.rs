@@ -1,31 +1,25 @@
 //! What a moderator does with a case: note, close, export, make a link and revoke it. Each is entered in the journal.
 
-use std::{
-    io::BufWriter,
-    sync::Arc,
-    time::{Duration, SystemTime},
-};
+use std::{io::BufWriter, sync::Arc};
 
 use axum::{
     Extension, Form, RequestExt,
     extract::{FromRequest, Query, Request},
     response::{IntoResponse, Response},
 };
-use maud::{Markup, html};
 use serde::Deserialize;
 use tickreel_host::{Attribution, CaseExport, Exhibit};
-use tickreel_review::{html::text, words};
 
 use super::{
     Cases,
     download::Zip,
     folders::{CaseKey, Filed},
     jobs::{self, Outcome},
-    page::Mistake,
+    page::{self, Draft, Mistake},
     parts,
+    results::{Exported, Linked, Made},
 };
 use crate::serve::{
-    accounts::Secret,
     blocking,
     refusal::Refusal,
     site::Site,
@@ -37,6 +31,8 @@ use crate::serve::{
 #[serde(default)]
 struct Fields {
     text: String,
+    /// A note to add before the case is closed.
+    note: String,
     exhibit: Option<usize>,
     hours: u64,
     /// The hash of the link to revoke.
@@ -82,6 +78,10 @@ impl Work {
         Outcome::Done(self.filed.key.clone())
     }
 
+    fn made(&self, export: CaseExport) -> Result<Made, Mistake> {
+        Ok(Made { filed: self.filed.clone(), exhibit: self.exhibit()?.clone(), export })
+    }
+
     fn exhibit(&self) -> Result<&Exhibit, Mistake> {
         match self.fields.exhibit {
             None => Ok(self.filed.case.exhibit()),
@@ -91,7 +91,7 @@ impl Work {
 }
 
 fn mistake(cause: impl ToString) -> Mistake {
-    Mistake { cause: cause.to_string(), ..Mistake::default() }
+    Mistake { cause: cause.to_string(), draft: Draft::default() }
 }
 
 impl Action {
@@ -122,32 +122,49 @@ pub(super) async fn note(action: Action) -> Result<Response, Refusal> {
         let note = parts::typed(&work.fields.text);
         match work.filed.folder.add_case_note(work.filed.case.name(), &work.author, &note) {
             Ok(_) => Ok(work.done()),
-            Err(error) => Err(Mistake { note, ..mistake(error) }),
+            Err(error) => Err(Mistake { draft: Draft { note, outcome: None }, ..mistake(error) }),
         }
     };
     action.run("note", act).await
 }
 
+/// Shows what closing does, and changes nothing. It is sent with the note's form, so that a note that was typed comes along.
+pub(super) async fn ask_to_close(action: Action) -> Result<Response, Refusal> {
+    let draft = Draft { note: parts::typed(&action.fields.text), outcome: Some(String::new()) };
+    page::show(&action.site, &action.visitor, &action.key, None, draft).await
+}
+
+/// Goes back from that question to the case's page, with the note in its field again.
+pub(super) async fn keep_open(action: Action) -> Result<Response, Refusal> {
+    let draft = Draft { note: parts::typed(&action.fields.note), outcome: None };
+    page::show(&action.site, &action.visitor, &action.key, None, draft).await
+}
+
 pub(super) async fn close(action: Action) -> Result<Response, Refusal> {
-    let act = |work: &Work| {
-        let closing_reason = parts::typed(&work.fields.text);
-        let attribution = Attribution::by(&work.author).with_reason(&closing_reason);
-        match work.filed.folder.close_case(work.filed.case.name(), &attribution) {
-            Ok(_) => Ok(work.done()),
-            Err(error) => Err(Mistake { closing_reason, ..mistake(error) }),
+    let act = |Work { filed: Filed { key, folder, case }, fields, author, .. }: &Work| {
+        let (note, outcome) = (parts::typed(&fields.note), parts::typed(&fields.text));
+        let failed = |error, note: &str| Mistake {
+            draft: Draft { note: note.into(), outcome: Some(outcome.clone()) },
+            ..mistake(error)
+        };
+        if !note.is_empty() {
+            folder.add_case_note(case.name(), author, &note).map_err(|error| failed(error, &note))?;
         }
+        let attribution = Attribution::by(author).with_reason(&outcome);
+        folder.close_case(case.name(), &attribution).map_err(|error| failed(error, ""))?;
+        Ok(Outcome::Done(key.clone()))
     };
     action.run("close", act).await
 }
 
 pub(super) async fn export(action: Action) -> Result<Response, Refusal> {
     let act = |work: &Work| {
-        let Filed { key, folder, case } = &work.filed;
+        let Filed { folder, case, .. } = &work.filed;
         let unwritable = |error| mistake(format!("cannot write a temporary file: {error}"));
         let file = tempfile::tempfile().map_err(unwritable)?;
         let export = folder.export_case(case, work.exhibit()?, &Attribution::by(&work.author), BufWriter::new(&file));
-        let export = export.map_err(mistake)?;
-        Ok(Outcome::Exported(Exported { key: key.clone(), zip: Zip::new(file).map_err(unwritable)?, export }))
+        let made = work.made(export.map_err(mistake)?)?;
+        Ok(Outcome::Exported(Exported { made, zip: Zip::new(file).map_err(unwritable)? }))
     };
     action.run("export", act).await
 }
@@ -160,8 +177,8 @@ pub(super) async fn link(action: Action) -> Result<Response, Refusal> {
         cases.links.remove_dead(&cases.folders);
         let made = cases.links.make(filed, work.exhibit()?, fields.hours, &Attribution::by(author), delay);
         let (secret, link, export) = made.map_err(mistake)?;
-        let (key, expires, label) = (filed.key.clone(), link.expires(), link.label().into());
-        Ok(Outcome::Linked(Linked { key, base_url, is_base_certain, secret, label, expires, delay, export }))
+        let (made, expires, label) = (work.made(export)?, link.expires(), link.label().into());
+        Ok(Outcome::Linked(Linked { made, base_url, is_base_certain, secret, label, expires, delay }))
     };
     action.run("link", act).await
 }
@@ -174,76 +191,4 @@ pub(super) async fn revoke(action: Action) -> Result<Response, Refusal> {
         Ok(work.done())
     };
     action.run("revoke", act).await
-}
-
-/// An export that waits to be downloaded.
-pub(super) struct Exported {
-    key: CaseKey,
-    pub zip: Zip,
-    export: CaseExport,
-}
-
-impl Exported {
-    pub fn page(&self, visitor: &Visitor, job: &str) -> Response {
-        let body = html! {
-            p { "A zip that you pass on yourself is not held back by the delay, and cannot be revoked." }
-            p { a.button.primary href=(visitor.staff_link(&format!("cases/zip?job={job}"))) { "Download the zip" } }
-        };
-        result_page(visitor, "The export is ready", &self.key, &self.export, body)
-    }
-}
-
-/// A link that has just been made. This is the only place that has its secret.
-pub(super) struct Linked {
-    pub key: CaseKey,
-    base_url: String,
-    /// Whether the operator has given the base. Otherwise the browser knows better, behind a proxy that adds a prefix.
-    is_base_certain: bool,
-    secret: Secret,
-    label: String,
-    expires: SystemTime,
-    delay: Duration,
-    export: CaseExport,
-}
-
-impl Linked {
-    pub fn page(&self, visitor: &Visitor) -> Response {
-        let path = format!("appeal/{}", self.secret.reveal());
-        let body = html! {
-            p.notice.staff { "Copy it now. The desk stores only its hash, and cannot show it again." }
-            label.field {
-                "Link for the accused"
-                input #link readonly value={ (self.base_url) "/" (path) }
-                    data-relative=[(!self.is_base_certain).then(|| visitor.public_link(&path))];
-            }
-            p.row {
-                (parts::copy_button("link", "Copy the link"))
-                a.button href=(visitor.public_link(&path)) target="_blank" { "See what they will see" }
-            }
-            p {
-                "Anyone who has it can download the export until " (parts::time(self.expires))
-                ". The case lists it as " code { (self.label) } "."
-                @if !self.delay.is_zero() {
-                    " While anything in it is inside the delay, it says \"Not yet\": at most until "
-                    (parts::time(SystemTime::now() + self.delay)) "."
-                }
-            }
-        };
-        result_page(visitor, "The link is ready", &self.key, &self.export, body)
-    }
-}
-
-fn result_page(visitor: &Visitor, title: &str, key: &CaseKey, export: &CaseExport, body: Markup) -> Response {
-    let body = html! {
-        .narrow {
-            h1 { (title) }
-            @for warning in export.warnings() { (parts::notice("warn", warning)) }
-            .panel {
-                (body)
-                p.muted { "It shows the public side of " (words::ticks(export.ticks())) "." }
-            }
-            p.back { a href=(visitor.staff_link(&key.url("case"))) { "Back to the case " (text(&key.name)) } }
-        }
-    };
-    parts::page(title, body).show(visitor)
 }

@@ -1,4 +1,7 @@
-//! `GET /appeal/SECRET`: the page and the zip that the accused gets. They are public, so they respect the delay.
+//! `GET /appeal/SECRET`: the page, its player's data and the zip that the accused gets. They are public, so they respect
+//! the delay.
+
+mod page;
 
 use std::{
     sync::Arc,
@@ -7,21 +10,20 @@ use std::{
 
 use axum::{
     Extension,
-    extract::{Path, State},
-    http::StatusCode,
+    extract::{Path, Query, State},
+    http::{HeaderMap, StatusCode},
     response::{IntoResponse, Response},
 };
-use maud::html;
-use tickreel_review::html::text;
 
-use super::{Cases, download::Zip, links::Appeal, parts, stretch};
-use crate::serve::{feed::Viewer, layout::Page, refusal::Refusal, site::Site, visitor::Visitor};
+use super::{Cases, download::Zip, links::Appeal, stretch};
+use crate::serve::{data, feed::Viewer, refusal::Refusal, site::Site, visitor::Visitor};
 
 /// The one answer for a link that is unknown, expired or revoked.
 const DEAD: Refusal = Refusal(
     StatusCode::NOT_FOUND,
     "this link does not work: it may be incomplete, expired or revoked; ask whoever sent it for a new one",
 );
+const NOT_YET: Refusal = Refusal(StatusCode::FORBIDDEN, "not yet: the recording is still inside this server's delay");
 /// A record reaches the disk, where the delay starts, up to a chunk's time after its tick. This allows for long chunks.
 const WRITE_TIME: Duration = Duration::from_secs(10);
 
@@ -29,22 +31,35 @@ pub(super) async fn page(
     State(site): State<Arc<Site>>,
     Extension(visitor): Extension<Visitor>,
     Path(secret): Path<String>,
+    Query(start): Query<page::Start>,
 ) -> Response {
-    let found = find(&site, &secret).await;
-    unindexed(found.map(|found| {
-        match found {
-            Some((appeal, zip)) => {
-                released(&appeal, &zip, &visitor.public_link(&format!("appeal/{secret}/appeal.zip")))
-            }
-            None => not_yet(),
-        }
-        .show(&visitor)
-    }))
+    let answer = async {
+        let Some((appeal, zip)) = find(&site, &secret).await? else { return Ok(page::not_yet().show(&visitor)) };
+        // A zip that cannot be played can still be downloaded.
+        let open = Cases::of(&site)?.demo_in(&appeal.link, &zip).await.ok();
+        let address = visitor.public_link(&format!("appeal/{secret}"));
+        Ok(page::released(&appeal.link, zip.size, open.as_deref(), &address, &start).show(&visitor))
+    };
+    unindexed(answer.await)
 }
 
 pub(super) async fn zip(State(site): State<Arc<Site>>, Path(secret): Path<String>) -> Response {
-    let not_yet = Refusal(StatusCode::FORBIDDEN, "not yet: the recording is still inside this server's delay");
-    unindexed(find(&site, &secret).await.and_then(|found| found.map(|(_, zip)| zip.send()).ok_or(not_yet)))
+    unindexed(find(&site, &secret).await.and_then(|found| found.map(|(_, zip)| zip.send()).ok_or(NOT_YET)))
+}
+
+/// What the page's player shows. It is read from the zip and never from the match, so it cannot be more than the download.
+pub(super) async fn data(
+    State(site): State<Arc<Site>>,
+    Path(secret): Path<String>,
+    Query(params): Query<data::Params>,
+    headers: HeaderMap,
+) -> Response {
+    let answer = async {
+        let (appeal, zip) = find(&site, &secret).await?.ok_or(NOT_YET)?;
+        let open = Cases::of(&site)?.demo_in(&appeal.link, &zip).await?;
+        data::of_export(site.clone(), open, params, &headers).await
+    };
+    unindexed(answer.await)
 }
 
 /// The guard keeps the answer out of caches, as it does every answer that says nothing about them.
@@ -76,58 +91,4 @@ async fn is_released(site: &Site, cases: &Cases, Appeal { filed, link, made }: &
         Ok(_) => has_passed(link.last_time(), delay + WRITE_TIME),
         Err(_) => false,
     }
-}
-
-fn not_yet() -> Page {
-    let body = html! {
-        .empty {
-            h1 { "Not yet" }
-            p { "This link is good, but this server shows its matches only after a delay. Come back a little later." }
-        }
-    };
-    Page::new("Not yet", body)
-}
-
-/// The reason and the case's name are left out, as they are from the zip: they may name a reporter.
-fn released(Appeal { link, .. }: &Appeal, zip: &Zip, zip_url: &str) -> Page {
-    let exhibit = link.exhibit();
-    let body = html! {
-        .narrow {
-            h1 { "A recording for your appeal" }
-            p { "This server's moderators have shared a stretch of a recorded match, so that you can see it and check it." }
-            .panel {
-                dl.facts {
-                    @if !exhibit.subject().is_empty() { dt { "Player id" } dd { (text(exhibit.subject())) } }
-                    @if !exhibit.map().is_empty() { dt { "Map" } dd { (text(exhibit.map())) } }
-                    dt { "Time" } dd { (parts::time(exhibit.time())) }
-                    dt { "Expires" } dd { (parts::time(link.expires())) }
-                }
-                p.row {
-                    a.button.primary href=(zip_url) { "Download the zip" }
-                    span.muted { (zip.size.div_ceil(1000)) " kB. Keep it, since the link will stop working." }
-                }
-            }
-            .panel {
-                h2 { "What is in it" }
-                ul {
-                    li { code { "report.html" } " says who was there and what happened. Unpack the zip and open it in a browser." }
-                    li { "The " code { ".reel" } " files are the recording, without what was private, such as team chat." }
-                    li { code { "evidence.json" } " names the stretch, the moment and the player." }
-                }
-                h2 { "How to check it" }
-                p {
-                    "Anyone can edit a page, so the recording is the proof. Get the server's public key from where the "
-                    "server publishes it, not from whoever sent this link, and run the " code { "tickreel" } " command:"
-                }
-                pre { "tickreel verify appeal.zip --public-key server.pub" }
-                p {
-                    "It says whether what you see is genuine, and then what is left out. The rest of the match is left "
-                    "out on purpose. If the ban record has the evidence, add " code { "--evidence FILE" }
-                    " to check that this is the same stretch. To watch it, run:"
-                }
-                pre { "tickreel-view appeal.zip" }
-            }
-        }
-    };
-    Page::new("A recording for your appeal", body).with_asset("case.css")
 }

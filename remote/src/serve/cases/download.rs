@@ -14,6 +14,7 @@ use axum::{
 };
 use futures_util::{StreamExt, stream};
 use serde::Deserialize;
+use tickreel_player::Source;
 
 use super::{
     Cases,
@@ -29,6 +30,7 @@ use crate::{
 const READ_BYTES: u64 = 32 << 10;
 
 /// An export in an open file, which several downloads can read at once.
+#[derive(Clone)]
 pub(super) struct Zip {
     file: Arc<Mutex<File>>,
     pub size: u64,
@@ -41,13 +43,12 @@ impl Zip {
 
     /// Its name is the same for every case, since a private case's name must not reach the accused.
     pub fn send(&self) -> Response {
-        let file = self.file.clone();
+        let zip = self.clone();
         let read = move |piece: std::ops::Range<u64>| {
-            let file = file.clone();
+            let zip = zip.clone();
             blocking(move || {
-                let (mut file, mut bytes) = (lock(&file), vec![0; (piece.end - piece.start) as usize]);
-                file.seek(SeekFrom::Start(piece.start))?;
-                file.read_exact(&mut bytes).map(|()| bytes)
+                let mut bytes = vec![0; (piece.end - piece.start) as usize];
+                zip.read_at(piece.start, &mut bytes).map(|()| bytes)
             })
         };
         let headers = [
@@ -56,6 +57,18 @@ impl Zip {
             (header::CONTENT_LENGTH, self.size.to_string()),
         ];
         (headers, Body::from_stream(stream::iter(pieces(0..self.size, READ_BYTES)).then(read))).into_response()
+    }
+}
+
+impl Source for Zip {
+    fn size(&self) -> io::Result<u64> {
+        Ok(self.size)
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        let mut file = lock(&self.file);
+        file.seek(SeekFrom::Start(offset))?;
+        file.read_exact(buffer)
     }
 }
 

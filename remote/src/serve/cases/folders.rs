@@ -33,6 +33,7 @@ impl CaseKey {
 }
 
 /// A case, and where it is.
+#[derive(Clone)]
 pub(super) struct Filed {
     pub key: CaseKey,
     pub folder: Folder,
@@ -40,6 +41,15 @@ pub(super) struct Filed {
 }
 
 impl Filed {
+    /// Where the case is, in words that tell it from another folder's case of the same name.
+    pub fn place(&self) -> String {
+        match &*self.key.folder {
+            OWN => "The desk's own folder".into(),
+            "" => "The game server's folder".into(),
+            folder => format!("Folder {folder}"),
+        }
+    }
+
     /// The exhibit with this number, counted from 1.
     pub fn exhibit(&self, number: usize) -> Option<&Exhibit> {
         self.case.exhibits().get(number.checked_sub(1)?)

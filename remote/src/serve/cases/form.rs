@@ -1,4 +1,4 @@
-//! The form that opens a case. `web/case.js` joins it to the player.
+//! The form that opens a case. `web/case-form.js` joins it to the player.
 
 use axum::{
     http::StatusCode,
@@ -42,7 +42,7 @@ fn first_tick(demo: &Demo) -> u64 {
     demo.ticks().map_or(0, |ticks| *ticks.start())
 }
 
-/// The form for the match that starts with the file `name`. The page must load `case.css` and `case.js`.
+/// The form for the match that starts with the file `name`. The page must load `case.css` and `case-form.js`.
 pub(in crate::serve) fn form(visitor: &Visitor, name: &str, open: &OpenMatch) -> Markup {
     let fields = Fields { demo: name.into(), start: start(&open.demo), ..Fields::default() };
     html! {
@@ -51,6 +51,12 @@ pub(in crate::serve) fn form(visitor: &Visitor, name: &str, open: &OpenMatch) ->
         {
             h2 #open-case-title { "Open a case" }
             p.muted { "Drag a range on the timeline and follow the player, or fill the form in." }
+            p.row.takes {
+                button type="button" data-take="linked" hidden {}
+                button type="button" data-take="around" hidden {}
+                button type="button" data-take="moment" hidden { "Set the moment to the playhead" }
+                button type="button" data-take="followed" hidden { span { "Accuse " bdi {} ", whom you follow" } }
+            }
             (markup(visitor, &fields))
         }
     }
@@ -82,8 +88,8 @@ fn markup(visitor: &Visitor, fields: &Fields) -> Markup {
             (parts::hidden_fields(visitor))
             input type="hidden" name="match" value=(fields.demo);
             input type="hidden" name="start" value=(fields.start);
-            (time("From", "from", &fields.from, "0:00"))
-            (time("To", "to", &fields.to, "0:00"))
+            (time("From", "from", &fields.from, "m:ss"))
+            (time("To", "to", &fields.to, "m:ss"))
             (time("Moment", "at", &fields.at, "the middle"))
             label.field.who { "Player" input name="subject" value=(fields.subject) placeholder="a name or an id"; }
             label.field.name {
@@ -94,12 +100,13 @@ fn markup(visitor: &Visitor, fields: &Fields) -> Markup {
                 "Reason"
                 textarea name="reason" rows="2" required maxlength=(parts::TEXT_CHARS_MAX) { (fields.reason) }
             }
+            p.muted.hint #case-hint {
+                "Give times like 1:30.5, or the game's tick numbers. The moment is when the offence happened. If someone "
+                "later cuts it out of the recording, checking the recording shows that."
+            }
             .row.send {
-                button.primary { "Open the case" }
-                span.muted #case-hint {
-                    "Give times like 1:30.5, or the game's tick numbers. The moment is the offence itself: a copy that "
-                    "leaves it out fails the evidence."
-                }
+                button.primary aria-describedby="filing" { "Open the case" }
+                output #filing {}
             }
         }
     }

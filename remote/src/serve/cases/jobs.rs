@@ -27,10 +27,10 @@ use tokio::{
 
 use super::{
     Cases,
-    actions::{Exported, Linked},
     folders::CaseKey,
     form::{self, Fields},
     page::{self, Mistake},
+    results::{Exported, Linked},
 };
 use crate::serve::{
     layout::Page,
@@ -130,7 +130,7 @@ pub(super) struct Params {
 }
 
 /// Answers the form that started a job.
-pub(super) async fn answer(site: &Site, visitor: &Visitor, author: &str, id: &str) -> Result<Response, Refusal> {
+pub(super) async fn answer(site: &Arc<Site>, visitor: &Visitor, author: &str, id: &str) -> Result<Response, Refusal> {
     let pending = || Redirect::to(&visitor.staff_link(&format!("cases/pending?job={id}"))).into_response();
     Ok(show(site, visitor, author, id).await?.unwrap_or_else(pending))
 }
@@ -153,17 +153,19 @@ pub(super) async fn get(
     }))
 }
 
-async fn show(site: &Site, visitor: &Visitor, author: &str, id: &str) -> Result<Option<Response>, Refusal> {
-    let Some((outcome, finished)) = Cases::of(site)?.jobs.outcome(author, id).await? else { return Ok(None) };
+async fn show(site: &Arc<Site>, visitor: &Visitor, author: &str, id: &str) -> Result<Option<Response>, Refusal> {
+    let cases = Cases::of(site)?;
+    let Some((outcome, finished)) = cases.jobs.outcome(author, id).await? else { return Ok(None) };
     let go_to = |key: &CaseKey| Redirect::to(&visitor.staff_link(&key.url("case"))).into_response();
     Ok(Some(match &*outcome {
         Outcome::Done(key) => go_to(key),
-        Outcome::Exported(exported) => exported.page(visitor, id),
-        Outcome::Linked(linked) if finished.elapsed() > SECRET_TIME => go_to(&linked.key),
-        Outcome::Linked(linked) => linked.page(visitor),
+        Outcome::Exported(exported) => exported.page(site, &cases, visitor, id).await,
+        Outcome::Linked(linked) if finished.elapsed() > SECRET_TIME => go_to(&linked.made.filed.key),
+        Outcome::Linked(linked) => linked.page(site, &cases, visitor).await,
         Outcome::NotOpened(fields, cause) => form::again(visitor, fields, cause),
-        Outcome::Failed(key, mistake) => {
-            (StatusCode::UNPROCESSABLE_ENTITY, page::show(site, visitor, key, Some(mistake)).await?).into_response()
+        Outcome::Failed(key, Mistake { cause, draft }) => {
+            let page = page::show(site, visitor, key, Some(cause.clone()), draft.clone()).await?;
+            (StatusCode::UNPROCESSABLE_ENTITY, page).into_response()
         }
         Outcome::Refused(refusal) => refusal.into_response(),
     }))

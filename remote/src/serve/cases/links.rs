@@ -16,6 +16,8 @@ use std::{
 use lru::LruCache;
 use tickreel_files::NewFile;
 use tickreel_host::{Attribution, CaseExport, CaseLink, Exhibit};
+use tickreel_player::{Demo, PartSource};
+use tickreel_review::export::Export;
 use tokio::sync::Semaphore;
 
 use super::{
@@ -23,7 +25,7 @@ use super::{
     download::Zip,
     folders::{Filed, Folders},
 };
-use crate::serve::{accounts::Secret, blocking, lock, permits::blocking_with};
+use crate::serve::{accounts::Secret, blocking, lock, matches::OpenMatch, permits::blocking_with};
 
 const DAY_HOURS: u64 = 24;
 /// The choices for how many hours a link works.
@@ -32,6 +34,8 @@ pub(super) const LIFETIMES: [(u64, &str); 5] =
 pub(super) const USUAL_HOURS: u64 = 7 * DAY_HOURS;
 const HOURS_MAX: u64 = 90 * DAY_HOURS;
 const KEPT_MAX: NonZeroUsize = NonZeroUsize::new(256).unwrap();
+/// How many zips are kept open for the player. Each has a descriptor, and as many answers in memory as a match.
+const PLAYING_MAX: NonZeroUsize = NonZeroUsize::new(8).unwrap();
 
 /// A link as the journal has it.
 pub(super) struct Appeal {
@@ -44,12 +48,10 @@ pub(super) struct Links {
     folder: PathBuf,
     /// By hash, so that a visit does not read the journals. Revoking removes the entry, and the zip too.
     known: Mutex<LruCache<String, Arc<Appeal>>>,
-    /// Strangers read the journals one at a time.
+    /// The demos in the zips that were watched last, by the zip's path.
+    playing: Mutex<LruCache<PathBuf, Arc<OpenMatch>>>,
+    /// Strangers read the journals, and open zips, one at a time.
     lookups: Arc<Semaphore>,
-}
-
-fn remove(path: &Path) -> io::Result<()> {
-    fs::remove_file(path).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
 
 impl Links {
@@ -57,12 +59,19 @@ impl Links {
         Self {
             folder: state.join("appeals"),
             known: Mutex::new(LruCache::new(KEPT_MAX)),
+            playing: Mutex::new(LruCache::new(PLAYING_MAX)),
             lookups: Semaphore::new(1).into(),
         }
     }
 
     fn zip_path(&self, hash: &str) -> PathBuf {
         self.folder.join(format!("{hash}.zip"))
+    }
+
+    /// Deletes a zip and closes it, since a deleted file takes up its disk space while it is open.
+    fn remove(&self, path: &Path) -> io::Result<()> {
+        lock(&self.playing).pop(path);
+        fs::remove_file(path).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
     }
 
     pub fn has_zip(&self, hash: &str) -> bool {
@@ -96,7 +105,7 @@ impl Links {
         match folder.add_case_link(case, &export, &hash, SystemTime::now() + lifetime, attribution) {
             Ok(link) => Ok((secret, link, export)),
             Err(error) => {
-                let _ = remove(&path);
+                let _ = self.remove(&path);
                 Err(format!("no link was made: {error}"))
             }
         }
@@ -105,7 +114,7 @@ impl Links {
     /// The zip goes first, so that a link can be revoked on a full disk.
     pub fn revoke(&self, filed: &Filed, link: &CaseLink, attribution: &Attribution) -> Result<(), String> {
         let path = self.zip_path(link.hash());
-        remove(&path)
+        self.remove(&path)
             .map_err(|error| format!("the link still works: {}: cannot delete it: {error}", path.display()))?;
         let entered = filed.folder.revoke_case_link(&filed.case, link, attribution);
         lock(&self.known).pop(link.hash());
@@ -130,7 +139,7 @@ impl Links {
         {
             let latest = || path.metadata().ok()?.modified().ok()?.checked_add(Duration::from_hours(HOURS_MAX));
             if expiries.get(&path).copied().or_else(latest).is_some_and(|expires| expires <= SystemTime::now()) {
-                let _ = remove(&path);
+                let _ = self.remove(&path);
             }
         }
     }
@@ -155,6 +164,26 @@ impl Cases {
             known => known,
         };
         Ok(appeal.filter(|appeal| SystemTime::now() < appeal.link.expires()).map(|appeal| (appeal, zip)))
+    }
+
+    /// The demo in a link's zip, which is read in place.
+    pub(super) async fn demo_in(self: &Arc<Self>, link: &CaseLink, zip: &Zip) -> io::Result<Arc<OpenMatch>> {
+        let path = self.links.zip_path(link.hash());
+        if let Some(open) = lock(&self.links.playing).get(&path) {
+            return Ok(open.clone());
+        }
+        let (this, zip) = (self.clone(), PartSource::new("appeal.zip", zip.clone()));
+        blocking_with(&self.links.lookups, move || {
+            // Another request may have opened it while this one waited for its turn.
+            if let Some(open) = lock(&this.links.playing).get(&path) {
+                return Ok(open.clone());
+            }
+            let export = Export::open(&zip).map_err(io::Error::other)?;
+            let open = Arc::new(OpenMatch::of_export(Demo::from_parts(export.parts).map_err(io::Error::other)?));
+            lock(&this.links.playing).put(path, open.clone());
+            Ok(open)
+        })
+        .await
     }
 
     fn look_up(&self, hash: String) -> Option<Arc<Appeal>> {

@@ -1,6 +1,6 @@
-//! `GET /staff/cases`: the open cases of all folders, or the closed ones, newest first.
+//! `GET /staff/cases`: the open cases of all folders, or the closed ones, newest first. `subject=ID` lists one player's.
 
-use std::{cmp::Reverse, sync::Arc};
+use std::{cmp::Reverse, sync::Arc, time::Duration};
 
 use axum::{
     Extension,
@@ -14,7 +14,7 @@ use tickreel_review::{html::text, words};
 use super::{
     Cases,
     folders::{Filed, OWN},
-    parts,
+    names, parts,
 };
 use crate::serve::{blocking, refusal::Refusal, site::Site, visitor::Visitor};
 
@@ -22,6 +22,8 @@ const CASES_PER_PAGE: usize = 50;
 /// How much of a reason a row shows.
 const REASON_CHARS_MAX: usize = 140;
 const PROBLEMS_MAX: usize = 10;
+/// How long the list waits for players' names. It shows the ids of those that take longer.
+const NAMES_TIME: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, Default, Deserialize, PartialEq)]
 #[serde(rename_all = "lowercase")]
@@ -42,15 +44,19 @@ pub(super) struct Params {
     #[serde(default)]
     state: Shown,
     page: Option<usize>,
+    #[serde(default)]
+    subject: String,
 }
 
 pub(super) async fn get(
     State(site): State<Arc<Site>>,
     Extension(visitor): Extension<Visitor>,
-    Query(Params { state, page }): Query<Params>,
+    Query(Params { state, page, subject }): Query<Params>,
 ) -> Result<Response, Refusal> {
     let cases = Cases::of(&site)?;
-    let (mut all, problems) = blocking(move || Ok(cases.folders.read_all())).await?;
+    let reader = cases.clone();
+    let (mut all, problems) = blocking(move || Ok(reader.folders.read_all())).await?;
+    all.retain(|filed| subject.is_empty() || filed.case.exhibits().iter().any(|it| it.subject() == subject));
     // Reversed first, so that cases of one millisecond are newest first too.
     all.reverse();
     all.sort_by_key(|filed| Reverse(filed.case.opening().time()));
@@ -58,12 +64,21 @@ pub(super) async fn get(
     let shown = if state == Shown::Open { &open } else { &closed };
     let pages = shown.len().div_ceil(CASES_PER_PAGE).max(1);
     let page = page.unwrap_or(1).clamp(1, pages);
-    let link = |state: Shown, page: usize| visitor.staff_link(&format!("cases?state={}&page={page}", state.word()));
+    let filter =
+        if subject.is_empty() { String::new() } else { format!("&{}", parts::query(&[("subject", &subject)])) };
+    let link =
+        |state: Shown, page: usize| visitor.staff_link(&format!("cases?state={}&page={page}{filter}", state.word()));
+    let rows = shown.chunks(CASES_PER_PAGE).nth(page - 1).unwrap_or_default();
+    let names = names::find(&site, &cases, rows, NAMES_TIME).await;
+    let has_namesake = |filed: &Filed| {
+        all.iter()
+            .any(|other| other.key.folder != filed.key.folder && other.key.name.eq_ignore_ascii_case(&filed.key.name))
+    };
     let body = html! {
         .row.heading {
             h1 { "Cases" }
             nav.tabs aria-label="Which cases" {
-                a href=(visitor.staff_link("cases")) aria-current=[(state == Shown::Open).then_some("page")] {
+                a href=(link(Shown::Open, 1)) aria-current=[(state == Shown::Open).then_some("page")] {
                     "Open (" (open.len()) ")"
                 }
                 a href=(link(Shown::Closed, 1)) aria-current=[(state == Shown::Closed).then_some("page")] {
@@ -71,11 +86,19 @@ pub(super) async fn get(
                 }
             }
         }
+        @if !subject.is_empty() {
+            p {
+                "Only the cases against the player with the id " code { (text(&subject)) } ". "
+                a href=(visitor.staff_link("cases")) { "Show everyone's" }
+            }
+        }
         @for problem in problems.iter().take(PROBLEMS_MAX) {
             (parts::notice("warn", &format!("a case or a note may be missing: {problem}")))
         }
-        @if let Some(rows) = shown.chunks(CASES_PER_PAGE).nth(page - 1) {
-            ul.panel.cases { @for filed in rows { (row(&visitor, filed)) } }
+        @if !rows.is_empty() {
+            ul.panel.cases {
+                @for (filed, name) in rows.iter().zip(&names) { (row(&visitor, filed, name.as_deref(), has_namesake(filed))) }
+            }
         } @else {
             .empty {
                 h2 { "No " (state.word()) " cases" }
@@ -94,13 +117,14 @@ pub(super) async fn get(
     Ok(parts::page("Cases", body).show(&visitor))
 }
 
-fn row(visitor: &Visitor, Filed { key, case, .. }: &Filed) -> Markup {
+fn row(visitor: &Visitor, filed: &Filed, player: Option<&str>, has_namesake: bool) -> Markup {
+    let Filed { key, case, .. } = filed;
     let (reason, rest) = words::split_at_chars(case.opening().text(), REASON_CHARS_MAX);
     html! {
         li {
             .row {
                 a.title href=(visitor.staff_link(&key.url("case"))) { (text(case.name())) }
-                span.badge { (text(case.kind())) }
+                (parts::kind(case))
                 @if case.is_open() && !parts::is_held(case) { (parts::state(case)) }
                 span.muted.when { (parts::time(case.opening().time())) (parts::by(case.opening().by())) }
             }
@@ -108,9 +132,13 @@ fn row(visitor: &Visitor, Filed { key, case, .. }: &Filed) -> Markup {
                 p { (text(&reason.replace('\n', " "))) @if !rest.is_empty() { "…" } }
             }
             .row.muted {
-                @if !case.subject().is_empty() { span { "Player " (text(case.subject())) } }
+                @if let Some(player) = player {
+                    span { "Player " strong { (text(player)) } " (" (text(case.subject())) ")" }
+                } @else if !case.subject().is_empty() {
+                    span { "Player " (text(case.subject())) }
+                }
                 @if !case.exhibit().map().is_empty() { span { "Map " (text(case.exhibit().map())) } }
-                @if !key.folder.is_empty() && key.folder != OWN { span { "Folder " (text(&key.folder)) } }
+                @if has_namesake || !["", OWN].contains(&&*key.folder) { span { (text(&filed.place())) } }
             }
         }
     }

@@ -1,6 +1,6 @@
 //! `POST /staff/cases/open`: checks the form, and opens the case where the match is or on a copy of the stretch.
 
-use std::{io, ops::RangeInclusive, sync::Arc};
+use std::{collections::HashSet, io, ops::RangeInclusive, sync::Arc};
 
 use axum::{Extension, Form, extract::State, response::Response};
 use jiff::Timestamp;
@@ -71,7 +71,7 @@ fn open_case(folders: &Folders, open: &OpenMatch, fields: &Fields, author: &str)
         Some(holder) => holder,
         None => (OWN.into(), folders.own.clone(), first_part.into()),
     };
-    let name = free_name(&folder, fields.name.trim(), &usual_name(&player_name, demo, moment))?;
+    let name = free_name(folders, &folder, fields.name.trim(), &usual_name(&player_name, demo, moment))?;
     let request = CaseRequest::of_match(&name, path, When::tick(moment))
         .with_start(When::tick(*ticks.start()))
         .with_end(When::tick(*ticks.end()))
@@ -163,10 +163,13 @@ fn usual_name(player: &str, demo: &Demo, moment: u64) -> String {
 }
 
 /// The name that was given, or else the usual one with a number if need be. A closed case's name counts as taken, since
-/// opening that case again would replace its evidence.
-fn free_name(folder: &Folder, given: &str, usual: &str) -> Result<String, String> {
+/// opening that case again would replace its evidence. So does a name in another folder, since one list shows them all.
+fn free_name(folders: &Folders, folder: &Folder, given: &str, usual: &str) -> Result<String, String> {
     let cases = folder.cases().map_err(|error| error.to_string())?;
-    let is_taken = |name: &str| cases.all().iter().any(|case| case.name().to_lowercase() == name.to_lowercase());
+    let (elsewhere, _) = folders.read_all();
+    let all = cases.all().iter().chain(elsewhere.iter().map(|filed| &filed.case));
+    let taken: HashSet<_> = all.map(|case| case.name().to_lowercase()).collect();
+    let is_taken = |name: &str| taken.contains(&name.to_lowercase());
     if is_taken(given) {
         return Err(format!("there is a case called \"{given}\" already; choose another name, or leave it empty"));
     }

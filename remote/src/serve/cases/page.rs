@@ -1,9 +1,10 @@
 //! `GET /staff/cases/case`: a case's facts, evidence, links and history, and for a moderator the forms that act on it.
 
 mod accused;
+mod closing;
 mod exhibit;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use axum::{
     Extension,
@@ -17,17 +18,25 @@ use tickreel_review::html::text;
 use super::{
     Cases,
     folders::{CaseKey, Filed, OWN},
-    parts,
-    stretch::{self, Served},
+    names, parts, stretch,
 };
 use crate::serve::{blocking, refusal::Refusal, site::Site, visitor::Visitor};
 
+/// How long the page waits for the player's name, which may take reading the whole match.
+const NAME_TIME: Duration = Duration::from_secs(8);
+
+/// What a moderator has typed, and the journal does not have yet.
+#[derive(Clone, Default)]
+pub(super) struct Draft {
+    pub note: String,
+    /// `Some` while they are being asked whether to close the case.
+    pub outcome: Option<String>,
+}
+
 /// An action that failed, with what the moderator had typed for it.
-#[derive(Default)]
 pub(super) struct Mistake {
     pub cause: String,
-    pub note: String,
-    pub closing_reason: String,
+    pub draft: Draft,
 }
 
 pub(super) async fn get(
@@ -35,14 +44,15 @@ pub(super) async fn get(
     Extension(visitor): Extension<Visitor>,
     Query(key): Query<CaseKey>,
 ) -> Result<Response, Refusal> {
-    show(&site, &visitor, &key, None).await
+    show(&site, &visitor, &key, None, Draft::default()).await
 }
 
 pub(super) async fn show(
-    site: &Site,
+    site: &Arc<Site>,
     visitor: &Visitor,
     key: &CaseKey,
-    mistake: Option<&Mistake>,
+    cause: Option<String>,
+    draft: Draft,
 ) -> Result<Response, Refusal> {
     let cases = Cases::of(site)?;
     let (reader, key) = (cases.clone(), key.clone());
@@ -51,13 +61,16 @@ pub(super) async fn show(
     for exhibit in filed.case.exhibits() {
         served.push(stretch::watchable(site, &cases, &filed, exhibit).await);
     }
-    let (visitor, note) = (visitor.clone(), mistake.map(|it| it.note.clone()).unwrap_or_default());
-    let closing_reason = mistake.map(|it| it.closing_reason.clone()).unwrap_or_default();
-    let cause = mistake.map(|it| it.cause.clone());
-    // It reads the stretch's roster, and looks for files.
+    let name = names::find(site, &cases, &[&filed], NAME_TIME).await.pop().flatten();
+    let visitor = visitor.clone();
+    // It looks for files.
     let render = move || {
         let is_moderator = visitor.staff.as_ref().is_some_and(|staff| staff.is_moderator);
         let view = View { visitor: &visitor, cases: &cases, filed: &filed, case: &filed.case, is_moderator };
+        if let Some(outcome) = &draft.outcome {
+            let question = view.closing_question(cause.as_deref(), &draft.note, outcome);
+            return Ok(parts::page("Close this case?", question).show(&visitor));
+        }
         let body = html! {
             p.crumb { a href=(visitor.staff_link("cases")) { "Cases" } }
             .row.heading { h1 { (text(filed.case.name())) } (parts::state(&filed.case)) }
@@ -65,13 +78,13 @@ pub(super) async fn show(
             (view.warnings())
             .case {
                 div {
-                    (view.facts(&served))
+                    (view.facts(name.as_deref()))
                     @for (index, (exhibit, served)) in filed.case.exhibits().iter().zip(&served).enumerate() {
                         (view.exhibit(index + 1, exhibit, served.as_ref()))
                     }
                     (view.accused())
                 }
-                div { (view.history(&note)) (view.closing(&closing_reason)) }
+                div { (view.history(&draft.note)) (view.closing()) }
             }
         };
         Ok(parts::page(filed.case.name(), body).show(&visitor))
@@ -113,7 +126,7 @@ impl View<'_> {
                     (parts::notice("warn", &format!("the demo {} is gone, so it cannot be exported", demo.display())))
                 } @else if self.case.is_open() {
                     p.notice.warn {
-                        "The demo " (text(&demo.to_string_lossy())) " is not held, so it can be pruned. Protect it with "
+                        "The demo " (text(&demo.to_string_lossy())) " is not protected, so the server may delete it. The operator can protect it with "
                         code { "tickreel hold" } "."
                     }
                 }
@@ -121,13 +134,14 @@ impl View<'_> {
         }
     }
 
-    fn facts(&self, served: &[Option<Served>]) -> Markup {
+    /// The key under which `web/case.js` keeps what this moderator has typed into one of the case's fields.
+    fn draft_key(&self, field: &str) -> String {
+        let author = self.visitor.staff.as_ref().map_or("", |staff| &staff.name);
+        format!("{author} {}", self.filed.key.url(field))
+    }
+
+    fn facts(&self, name: Option<&str>) -> Markup {
         let (case, opening) = (self.case, self.case.opening());
-        let name_in = |(exhibit, served): (&Exhibit, &Option<Served>)| {
-            let players = stretch::players_at(&served.as_ref()?.open, exhibit.moment()?);
-            players.iter().rfind(|player| player.id() == case.subject()).map(|player| player.name().to_owned())
-        };
-        let name = case.exhibits().iter().zip(served).find_map(name_in).filter(|name| name != case.subject());
         let player = self.visitor.staff_link(&format!("player?{}", parts::query(&[("id", case.subject())])));
         html! {
             section.panel aria-label="Summary" {
@@ -136,7 +150,7 @@ impl View<'_> {
                     dd {
                         @if case.subject().is_empty() {
                             span.muted { "Nobody is named" }
-                        } @else if let Some(name) = &name {
+                        } @else if let Some(name) = name {
                             a href=(player) { (text(name)) } span.muted { " id " (text(case.subject())) }
                         } @else {
                             a href=(player) { (text(case.subject())) }
@@ -145,15 +159,17 @@ impl View<'_> {
                     dt { "Reason" }
                     dd { @if opening.text().is_empty() { span.muted { "None given" } } (parts::lines(opening.text())) }
                     dt { "Opened" }
-                    dd { (parts::time(opening.time())) (parts::by(opening.by())) " " span.badge { (text(case.kind())) } }
-                    dt { "Held" }
+                    dd { (parts::time(opening.time())) (parts::by(opening.by())) " " (parts::kind(case)) }
+                    dt { "Filed in" }
+                    dd { (text(&self.filed.place())) }
+                    dt { "Recording" }
                     dd {
                         @if self.filed.key.folder == OWN && case.exhibits().iter().all(|it| self.is_there(it)) {
-                            "The desk has its own copy of the stretch, which outlasts the match."
+                            "Safe. The desk has its own copy of this part, which stays when the match is deleted."
                         } @else if parts::is_held(case) {
-                            "Yes. The server will not delete the demo while the case is open."
+                            "Safe. The server will not delete it while the case is open."
                         } @else {
-                            "No."
+                            "Not protected from being deleted."
                         }
                     }
                 }
@@ -162,38 +178,29 @@ impl View<'_> {
     }
 
     fn history(&self, note: &str) -> Markup {
+        let entries = self.case.history();
+        // Making a link exports the case first, and the journal has a line for each. To a moderator it was one action.
+        let is_for_link = |index: usize| {
+            let (entry, next) = (&entries[index], entries.get(index + 1));
+            entry.action() == CaseAction::Exported
+                && next.is_some_and(|next| next.action() == CaseAction::Linked && next.by() == entry.by())
+        };
         html! {
             section.panel #history {
                 h2 { "Notes and history" }
-                ol.history { @for entry in self.case.history() { (history_entry(entry)) } }
-                (self.form("note", html! {
-                    label.field {
-                        "Note, for staff only"
-                        textarea name="text" rows="3" required maxlength=(parts::TEXT_CHARS_MAX) { (note) }
-                    }
-                    button { "Add the note" }
-                }))
-            }
-        }
-    }
-
-    fn closing(&self, reason: &str) -> Markup {
-        html! {
-            @if self.is_moderator && (self.case.is_open() || !self.case.held().is_empty()) {
-                section.panel {
-                    h2 { "Close the case" }
-                    p.muted {
-                        @if self.filed.key.folder == OWN {
-                            "The desk's copy stays until an operator deletes it. "
-                        } @else {
-                            "The server may then delete the demo, so wait until nobody can appeal any more. "
+                ol.history {
+                    @for (index, entry) in entries.iter().enumerate() { @if !is_for_link(index) { (history_entry(entry)) } }
+                }
+                @if self.is_moderator {
+                    form.note #note-form method="post" action=(self.url("note")) {
+                        (parts::hidden_fields(self.visitor))
+                        label.field {
+                            "Note, for staff only"
+                            textarea name="text" rows="3" required maxlength=(parts::TEXT_CHARS_MAX)
+                                data-draft=(self.draft_key("note")) { (note) }
                         }
-                        "Links work until they expire."
+                        button data-saves { "Add the note" }
                     }
-                    (self.form("close", html! {
-                        label.field { "Outcome" input name="text" value=(reason) required maxlength=(parts::TEXT_CHARS_MAX); }
-                        button.danger { "Close the case" }
-                    }))
                 }
             }
         }
@@ -203,10 +210,10 @@ impl View<'_> {
 fn history_entry(entry: &CaseEntry) -> Markup {
     let what = match entry.action() {
         CaseAction::Opened => "Opened",
-        CaseAction::Held => "More demos held",
+        CaseAction::Held => "More recordings protected",
         CaseAction::Noted => "Note",
-        CaseAction::Exported => "Exported",
-        CaseAction::Released => "Hold released",
+        CaseAction::Exported => "Zip exported",
+        CaseAction::Released => "Protection from deletion ended",
         CaseAction::Closed => "Closed",
         CaseAction::Linked => "Link made",
         CaseAction::Revoked => "Link revoked",

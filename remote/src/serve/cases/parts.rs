@@ -69,9 +69,14 @@ pub(super) fn state(case: &Case) -> Markup {
         } @else if is_held(case) {
             span.badge.good { "Open" }
         } @else {
-            span.badge.bad { "Open, not held" }
+            span.badge.bad { "Open, recording not protected" }
         }
     }
+}
+
+/// A badge for a case that the game opened, as for a ban. The host calls every other case a `report`, which needs none.
+pub(super) fn kind(case: &Case) -> Markup {
+    html! { @if case.kind() != "report" { span.badge { "From the game: " (text(case.kind())) } } }
 }
 
 /// A button that copies the field with this id. The script shows it, since it does nothing without.

@@ -69,7 +69,12 @@ pub async fn get(
                     }
                 }
             }
-            a.button href=(search_link) { "Search their matches" }
+            .row {
+                a.button href=(search_link) { "Search their matches" }
+                @if visitor.has_desk && visitor.staff.is_some() {
+                    a.button href={ (visitor.staff_link("cases")) (query([("subject", Some(wanted))])) } { "Their cases" }
+                }
+            }
         }
         @if !aliases.is_empty() { (names(&aliases, &list)) }
         (list.show(&results, gaps, nothing_found))

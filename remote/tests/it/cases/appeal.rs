@@ -4,13 +4,14 @@ use tickreel_host::Offence;
 use tickreel_suite::{growing::backdate, wait_until};
 
 use super::*;
-use crate::support::HOUR;
+use crate::support::{HOUR, STAFF};
 
 /// Whether a stranger gets the page and the zip. If not, they must get nothing of the case.
 #[track_caller]
 fn is_released(desk: &Desk, link: &str) -> bool {
     let [page, zip] = [link, &format!("{link}/appeal.zip")].map(|target| desk.stranger().get(target));
     assert_eq!(page.status(), 200);
+    assert_eq!(desk.stranger().get(&format!("{link}/data?overview")).status(), zip.status());
     if !page.text().contains("Not yet") {
         assert_eq!(zip.status(), 200);
         return true;
@@ -46,9 +47,9 @@ fn a_link_gives_the_export_and_nothing_of_the_staffs() {
     fs::remove_file(&game.parts()[0]).unwrap();
     desk.start(|builder| builder);
     let (stored, page) = (only_case(&game.dir), desk.stranger().get(&link));
-    let zip = desk.stranger().get(&address(&page, &format!("{link}/")));
+    let zip = desk.stranger().get(&address(&page, &format!("{link}/appeal")));
     assert_is_export(&zip, game.key, stored.exhibit().evidence().unwrap());
-    assert!(page.text().contains("tickreel verify appeal.zip") && page.text().contains("p1"));
+    assert!(page.text().contains("tickreel verify appeal.zip --public-key") && page.text().contains("p1"));
     for answer in [&page, &zip] {
         assert_eq!(answer.header("cache-control"), "private, no-store");
         assert!(answer.header("x-robots-tag").contains("noindex") && answer.header("referrer-policy") == "no-referrer");
@@ -82,7 +83,7 @@ fn unknown_expired_and_revoked_links_look_alike() {
     fs::write(desk.path("journal.jsonl"), journal.replacen("\"expires\":\"2", "\"expires\":\"1", 1)).unwrap();
 
     let unknown = format!("/appeal/{}", "0".repeat(64));
-    for end in ["", "/appeal.zip"] {
+    for end in ["", "/appeal.zip", "/data?overview", "/data?id=export&stretch=0"] {
         let answers = [&*unknown, "/appeal/short", &format!("/appeal/{hash}"), &expired, &revoked].map(|link| {
             let mut answer = desk.stranger().get(&format!("{link}{end}"));
             answer.headers.remove("date");
@@ -170,4 +171,54 @@ fn the_link_of_the_golden_desk_still_leads_to_its_zip() {
     let link = fs::read_to_string(root.join("link.txt")).unwrap();
     let stored = fs::read_dir(root.join("appeals")).unwrap().next().unwrap().unwrap().path();
     assert!(desk.stranger().get(&format!("{}/appeal.zip", link.trim())).body == fs::read(stored).unwrap());
+}
+
+#[test]
+fn the_player_on_the_page_gets_only_what_is_in_the_zip() {
+    let desk = Desk::started(Duration::ZERO);
+    let game = Game::played(&desk.path(""), DAY, &[]);
+    let (ada, name) = (desk.moderator("ada"), game.served_as(&desk));
+    let link = make_link(&ada, &Form::of(&ada, &name).open(&ada));
+    let json = |answer: &Message| serde_json::from_slice::<serde_json::Value>(&answer.body).unwrap();
+    let id = json(&ada.get(&format!("/staff/data/{name}?overview")))["id"].as_str().unwrap().to_owned();
+    assert!(ada.get(&format!("/staff/data/{name}?id={id}&stretch=200&raw=1")).text().contains("whisper"));
+    fs::remove_file(&game.parts()[0]).unwrap();
+
+    let zip = desk.stranger().get(&format!("{link}/appeal.zip")).body;
+    let demo = Demo::from_parts(Export::open(&PartSource::new("appeal.zip", zip)).unwrap().parts).unwrap();
+    let (first, last) = demo.ticks().unwrap().into_inner();
+    assert!(first > FIRST_TICK && last < FIRST_TICK + 599);
+    let page = desk.stranger().get(&format!("{link}?tick=5253")).text();
+    assert!(page.contains(&format!(r#"{link}/data" data-start="{}" data-player="p1""#, 5253 - first)), "{page}");
+
+    for asker in [desk.stranger(), desk.stranger().with(STAFF)] {
+        let get = |query: &str| {
+            let answer = asker.get(&format!("{link}/data?id=export&{query}"));
+            assert_eq!(answer.header("cache-control"), "private, no-store", "{query}");
+            assert!(answer.header("x-robots-tag").contains("noindex") && !answer.text().contains("whisper"), "{query}");
+            answer
+        };
+        let overview = json(&get("overview"));
+        assert!(overview["first_tick"] == *first.to_string() && overview["last_tick"] == last - first, "{overview}");
+        assert!(get("stretch=0&raw=1").text().contains("world") && get("timeline").text().contains("Quill"));
+        let others = ["log=0", "motion=p1", &format!("stretch={}", last - first + 1), "verdict"];
+        assert_eq!(others.map(|query| get(query).status()), [200, 200, 204, 400]);
+    }
+}
+
+#[test]
+fn nobody_is_told_to_check_an_unsigned_export_against_a_key() {
+    let desk = Desk::started(Duration::ZERO);
+    let (memory, header) = (tickreel_suite::Memory::default(), Header::new("game", "yard", TickRate::hz(10)));
+    let builder = tickreel_recorder::Recorder::builder(header).storage(memory.clone()).blocking(true);
+    let mut recorder = builder.file("a.reel").start().unwrap();
+    (FIRST_TICK..FIRST_TICK + 600).for_each(|tick| recorder.advance(tick, |_| {}));
+    recorder.finish().wait().unwrap();
+    desk.write("a.reel", &memory.bytes("a.reel"));
+    let ada = desk.moderator("ada");
+    let made = act(&ada, &Form::of(&ada, "a.reel").open(&ada), "link", &[("hours", "1")]);
+    let told = made.text();
+    assert!(told.contains("did not sign") && told.contains("It shows 0:") && !told.contains("vouch"), "{told}");
+    let page = desk.stranger().get(&address(&made, "/appeal/")).text();
+    assert!(page.contains("verify appeal.zip --evidence") && !page.contains("--public-key"), "{page}");
 }

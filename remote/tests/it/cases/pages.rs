@@ -2,6 +2,7 @@
 
 use tickreel_host::{Attribution, CaseRequest, Offence, When};
 use tickreel_remote::Server;
+use tickreel_suite::wait_until;
 
 use super::*;
 use crate::support::STAFF;
@@ -34,6 +35,8 @@ fn a_case_goes_from_the_form_to_its_closing_with_each_author() {
     assert_is_export(&ada.get(&zip), game.key, &evidence);
     assert_eq!(bob.get(&zip).status(), 404);
     make_link(&ada, &case);
+    let page = bob.get(&case).text();
+    assert_eq!(["Zip exported", "Link made"].map(|action| page.matches(action).count()), [1, 1]);
     location(&act(&bob, &case, "revoke", &[("link", &field(&bob.get(&case), "link"))]));
     location(&act(&ada, &case, "close", &[("text", "banned")]));
 
@@ -70,7 +73,7 @@ fn only_a_moderator_with_the_forms_token_changes_anything() {
     let form = form.with("name", "other");
     let mut fields: Vec<_> = form.0.iter().map(|(name, value)| (*name, &**value)).collect();
     fields.extend([("text", "words"), ("hours", "1"), ("link", &link)]);
-    for action in ["open", "note", "close", "export", "link", "revoke"] {
+    for action in ["open", "note", "ask-to-close", "keep-open", "close", "export", "link", "revoke"] {
         let target = case.replace("/case?", &format!("/{action}?"));
         assert_eq!(vic.post(&target, &fields).status(), 403, "{action}");
         assert_eq!(ada.get(&target).status(), 405, "{action}");
@@ -141,13 +144,69 @@ fn a_case_says_what_it_lacks_and_when_its_demo_is_at_risk() {
     let _ = folder(&game.dir).open_case(&request).unwrap();
     let (ada, case) = (desk.moderator("ada"), "/staff/cases/case?name=LONG");
     let page = ada.get(case).text();
-    assert!(page.contains("the case lacks ticks 5600 to 5700") && !page.contains("not held"), "{page}");
+    assert!(page.contains("the case lacks ticks 5600 to 5700") && !page.contains("not protected"), "{page}");
 
     fs::remove_dir_all(desk.path("holds")).unwrap();
-    assert!(ada.get(case).text().contains("can be pruned") && ada.get("/staff/cases").text().contains("not held"));
+    assert!(ada.get(case).text().contains("may delete it") && ada.get("/staff/cases").text().contains("not protected"));
     fs::remove_file(&game.parts()[0]).unwrap();
     let page = ada.get(case).text();
     assert!(page.contains("is gone") && !page.contains("/staff/watch/") && !page.contains("Make a link"));
     assert_eq!(act(&ada, case, "link", &[("hours", "1")]).status(), 422);
     assert_eq!(fs::read_dir(desk.state().join("appeals")).unwrap().count(), 0);
+}
+
+#[test]
+fn closing_asks_first_and_loses_nothing_that_was_typed() {
+    let desk = Desk::started(Duration::ZERO);
+    let game = Game::played(&desk.path(""), DAY, &[]);
+    let ada = desk.moderator("ada");
+    let case = Form::of(&ada, &game.served_as(&desk)).open(&ada);
+    assert!(!ada.get(&case).text().contains("cases/close?"));
+
+    let question = act(&ada, &case, "ask-to-close", &[("text", "half a <note>")]).text();
+    assert!(question.contains("may then delete the recording") && question.contains("half a &lt;note&gt;</textarea>"));
+    let kept = act(&ada, &case, "keep-open", &[("note", "half a note")]).text();
+    assert!(kept.contains("Add the note") && kept.contains("half a note</textarea>"));
+    let long = "x".repeat(17_000);
+    let refused = act(&ada, &case, "close", &[("text", "banned"), ("note", &long)]);
+    assert!(refused.status() == 422 && refused.text().contains(&long) && field(&refused, "text") == "banned");
+    let stored = only_case(&game.dir);
+    assert!(stored.held().len() == 1 && history(&stored) == ["opened by ada"]);
+
+    location(&act(&ada, &case, "close", &[("text", "banned"), ("note", "a whole note")]));
+    let stored = only_case(&game.dir);
+    assert_eq!(Vec::from_iter(stored.history().iter().map(|entry| entry.text())), [REASON, "a whole note", "banned"]);
+    assert!(!stored.is_open());
+}
+
+#[test]
+fn a_case_is_found_by_its_players_name_and_page_and_told_from_its_namesake() {
+    let desk = Desk::started(Duration::ZERO);
+    let game = Game::played(&desk.path(""), DAY, &[]);
+    // This match names its player only once, long before the case's moment.
+    let (memory, header) = (tickreel_suite::Memory::default(), Header::new("game", "yard", TickRate::hz(10)));
+    let builder = tickreel_recorder::Recorder::builder(header).storage(memory.clone()).blocking(true);
+    let mut recorder = builder.file("a.reel").start().unwrap();
+    let roster = recorder.channel(ChannelSpec::json("roster").with_schema("tickreel.roster/1")).unwrap();
+    recorder.advance(0, |_| {});
+    recorder.record(roster, r#"{"event":"join","id":"acc-100","name":"Wren"}"#);
+    (1..3000).for_each(|tick| recorder.advance(tick, |_| {}));
+    recorder.finish().wait().unwrap();
+    desk.write("loose/a.reel", &memory.bytes("a.reel"));
+
+    let ada = desk.moderator("ada");
+    let form = Form::of(&ada, "loose/a.reel").with("from", "4:00").with("to", "4:10").with("at", "4:05");
+    let case = form.with("subject", "acc-100").with("name", "same").open(&ada);
+    let other = Form::of(&ada, &game.served_as(&desk)).with("name", "Same").send(&ada);
+    assert!(other.status() == 422 && other.text().contains("already"));
+    let request = CaseRequest::of_match("same", &game.parts()[0], When::tick(5100)).with_subject("p1");
+    let _ = folder(&game.dir).open_case(&request).unwrap();
+
+    let shown = ["Wren", "Quill &lt;b&gt;", "The desk's own folder", "The game server's folder"];
+    wait_until("the list has the names", || shown.iter().all(|text| ada.get("/staff/cases").text().contains(text)));
+    assert!(ada.get(&case).text().contains("Wren"));
+    let theirs = ada.get(&address(&ada.get("/staff/player?id=acc-100"), "/staff/cases?"));
+    assert!(theirs.text().contains("Open (1)") && address(&theirs, "/staff/cases/case?") == case);
+    assert!(theirs.text().contains("state=closed&amp;page=1&amp;subject=acc-100"));
+    assert!(!ada.get("/player?id=p1").text().contains("cases"));
 }

@@ -33,7 +33,8 @@ impl View<'_> {
             section.panel {
                 h2 { "For the accused" }
                 p.muted {
-                    "The export has the stretch as the public may see it, and the evidence. It has no reason, note or "
+                    "They get this part of the recording and the evidence: to watch and download by a link, or as a zip "
+                    "that you pass on. They get nothing that is hidden from the public, and no reason, note or "
                     "moderator's name. " @if !self.is_moderator { "Only a moderator can make one." }
                 }
                 @if !numbers.is_empty() { (self.form("link", fields)) }

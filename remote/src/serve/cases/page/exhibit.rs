@@ -55,12 +55,12 @@ impl View<'_> {
                 }
                 @if let Some(served) = served {
                     p.row {
-                        a.button.primary href=(watch(served, *ticks.start())) { "Watch the stretch" }
+                        a.button.primary href=(watch(served, *ticks.start())) { "Watch this part" }
                         @if let Some(moment) = exhibit.moment() { a.button href=(watch(served, moment)) { "Go to the moment" } }
                         @if is_copy { span.muted { "The match is gone or out of reach, so this plays the desk's copy." } }
                     }
                 } @else if self.is_there(exhibit) {
-                    p.muted { "The desk does not serve this demo, so it cannot play it. The export has the stretch." }
+                    p.muted { "The desk does not serve this demo, so it cannot play it. You can still export it." }
                 }
                 label.field {
                     "Paste this into the ban record, where those who can change the demos cannot edit it"

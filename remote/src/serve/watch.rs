@@ -199,7 +199,12 @@ impl Subject {
                     #verdict.notice {}
                     p.muted {
                         "This is the server's own check. To rely on nobody's word, download the demo and run "
-                        code { "tickreel verify" } " on it, with the server's public key."
+                        code { "tickreel verify" } " on it"
+                        @if self.open.demo.header().signer().is_some() {
+                            ", with the server's public key."
+                        } @else {
+                            ". It is not signed, so only a hash or evidence that was saved earlier can show a forgery."
+                        }
                     }
                 }
                 section.panel aria-labelledby="download-heading" {

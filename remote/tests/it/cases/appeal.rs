@@ -221,4 +221,5 @@ fn nobody_is_told_to_check_an_unsigned_export_against_a_key() {
     assert!(told.contains("did not sign") && told.contains("It shows 0:") && !told.contains("vouch"), "{told}");
     let page = desk.stranger().get(&address(&made, "/appeal/")).text();
     assert!(page.contains("verify appeal.zip --evidence") && !page.contains("--public-key"), "{page}");
+    assert!(!ada.get("/staff/watch/a.reel").text().contains("public key"));
 }

@@ -10,6 +10,8 @@ import { showVerdict } from "./player/verdict.js";
 
 /** Browsers limit how often a page may change its address, and a drag seeks on every frame. */
 const ADDRESS_DELAY_MS = 200;
+/** A cache may keep a verdict for a second, so just after a match's end it could still say that the match is running. */
+const VERDICT_DELAY_MS = 1100;
 
 customElements.define("tickreel-player", PlayerElement);
 
@@ -18,7 +20,9 @@ if (player instanceof PlayerElement && player.dataset.source) {
   const source = httpSource(player.dataset.source);
   // The case's form is below the first screen, so a selected range leads to it.
   const toCase = element("a", { href: "#open-case" }, "Open a case");
-  player.open(source, document.getElementById("open-case") ? [toCase] : []);
+  const list = document.querySelector("a.brand")?.getAttribute("href");
+  const toList = typeof list === "string" ? [element("a", { href: list }, "Find the next live match")] : [];
+  player.open(source, document.getElementById("open-case") ? [toCase] : [], toList);
   keepAddress(player);
   const notice = document.getElementById("verdict");
   if (notice) keepVerdict(player, source, notice);
@@ -57,10 +61,14 @@ function keepVerdict(player, source, notice) {
     if (!overview || (!asked && player.dataset.state === "loading" && overview.last_tick !== null)) return;
     const subject = `${overview.id} ${overview.live}`;
     if (subject === asked) return;
+    const hasJustEnded = asked === `${overview.id} true`;
     asked = subject;
     asking.abort();
     asking = new AbortController();
-    alarm.hidden = (await showVerdict(notice, source, overview.id, asking.signal)) !== "bad";
+    const { signal } = asking;
+    if (hasJustEnded) await new Promise((wake) => setTimeout(wake, VERDICT_DELAY_MS));
+    if (signal.aborted) return;
+    alarm.hidden = (await showVerdict(notice, source, overview.id, signal)) !== "bad";
   });
   player.addEventListener("verdict", () => {
     notice.querySelector("details")?.setAttribute("open", "");

@@ -5,8 +5,8 @@ import { copyFile, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 
-import { assertAccessible, launch, newPage } from "./support/browser.js";
-import { Desk } from "./support/desk.js";
+import { assertAccessible, hold, launch, newPage } from "./support/browser.js";
+import { Desk, until } from "./support/desk.js";
 import { matchLines } from "./support/game.js";
 import { assertNear, pointOn, Watch } from "./support/watch.js";
 
@@ -25,8 +25,47 @@ const HOSTILE = [
 const [desk, browser] = await Promise.all([Desk.create(), launch()]);
 after(() => Promise.all([desk.close(), browser.close()]));
 
-const paths = { hostile: "", plain: "", gap: "" };
+const paths = { hostile: "", plain: "", gap: "", joins: "", joinsPlain: "" };
+/**
+ * A game that names its players only once: Ada and Cy in the header, and Bo as he joins.
+ * @param {boolean} positions
+ */
+function* joinsOnly(positions) {
+  const starters = [
+    { id: "acc-1", name: "Ada" },
+    { id: "acc-3", name: "Cy" },
+  ];
+  yield { type: "header", tick_rate: 10, players: starters };
+  yield { type: "join", tick: 0, id: "acc-2", name: "Bo" };
+  const players = [1, 2].map((at) => ({ id: `acc-${at}`, x: at * 50, y: at * 20 }));
+  for (let tick = 0; tick < 900; tick++) {
+    yield positions ? { type: "positions", tick, players } : { type: "tick", tick };
+    if (tick === 50) yield { type: "leave", tick, id: "acc-3" };
+    if (tick === 450) yield { type: "mark", tick, kind: "goal", label: "Goal", subject: "acc-2" };
+  }
+}
+
+/**
+ * Opens such a match near its end, with the rosters that the server has for it if the recorder never repeats them.
+ * @param {import("playwright-core").Page} page
+ * @param {string} path
+ */
+async function openWithoutRepeats(page, path) {
+  await page.route(/stretch=/, async (route) => {
+    const json = await (await route.fetch()).json();
+    const players = [
+      { id: "acc-1", name: "Ada" },
+      { id: "acc-3", name: "Cy" },
+    ];
+    await route.fulfill({ json: { ...json, rosters: [{ tick: json.from, players }] } });
+  });
+  return Watch.open(page, `${desk.url}watch/${path}?tick=800`);
+}
+
 before(async () => {
+  paths.joins = await desk.record("named", joinsOnly(true));
+  paths.joinsPlain = await desk.record("unplaced", joinsOnly(false));
+
   const said = HOSTILE.flatMap((text, at) => [
     { type: "chat", id: `p${at}`, text },
     { type: "mark", kind: text.slice(0, 200), label: text },
@@ -78,6 +117,8 @@ test("players' names and words stay text, and stay in their place", async (t) =>
       return parts.filter((part) => part.getBoundingClientRect().right > edge).map((part) => part.outerHTML);
     });
     assert.deepEqual(spilling, []);
+    const longest = (await watch.namesOnMap()).find(({ name }) => name.startsWith("WWW"));
+    assert.ok(longest && longest.width < width / 4, "a name covers the map");
     await assertAccessible(page);
   }
 });
@@ -128,8 +169,46 @@ test("the stage and the timeline show a gap, a withheld stretch and damage", asy
     await page.mouse.click(hole.x, hole.y);
     await says(text);
   }
-  await page.getByText("The public may not see any of this match.").waitFor();
+  await page.getByText("Hidden from the public: all of this match.").waitFor();
   await page.getByRole("link", { name: "Fails its check" }).waitFor();
   await page.locator("#verdict.bad").waitFor();
   await assertAccessible(page);
+});
+
+test("a player who was named only at the start has that name on the map and in marks", async (t) => {
+  const page = await newPage(browser, t);
+  const watch = await openWithoutRepeats(page, paths.joins);
+  assert.deepEqual((await watch.namesOnMap()).map(({ name }) => name).sort(), ["Ada", "Bo"]);
+
+  await watch.log.getByRole("searchbox").fill("bo: goal");
+  await watch.log.getByRole("button", { name: /goal: Goal \( ?Bo ?\)$/ }).waitFor();
+  const pin = await pointOn(watch.timeline, 0.5, 0.1);
+  await page.mouse.move(pin.x, pin.y);
+  await page
+    .locator(".tr-tooltip")
+    .getByText(/Goal. \(.Bo.\)$/)
+    .waitFor();
+});
+
+test("without positions, the log's joins and leaves say who is in the match", async (t) => {
+  const { roster } = await openWithoutRepeats(await newPage(browser, t), paths.joinsPlain);
+  assert.deepEqual(await roster.locator("button:not(.tr-absent) .tr-name").allTextContents(), ["Ada", "Bo"]);
+  assert.deepEqual(await roster.locator(".tr-absent .tr-name").allTextContents(), ["Cy"]);
+});
+
+test("until it is known whether a game has positions, the page says only that it is loading", async (t) => {
+  const page = await newPage(browser, t, { viewport: { width: 360, height: 740 } });
+  const watch = new Watch(page);
+  const [releaseScript, releaseTimeline] = [await hold(page, /watch\.js/), await hold(page, /&timeline/)];
+  await page.goto(`${desk.url}watch/${paths.plain}`, { waitUntil: "commit" });
+  const says = () => watch.player.evaluate((player) => getComputedStyle(player, "::after").content);
+  await until("the placeholder", async () => (await says()).includes("Loading the match"));
+  assert.ok(((await page.locator("#verdict").boundingBox())?.y ?? 0) > 740, "the player has no room of its own");
+  releaseScript();
+  await page.locator('[data-state="shown"]').waitFor();
+  assert.equal(await page.locator(".tr-status").textContent(), "Loading…");
+  assert.equal(await watch.speed.count(), 0);
+  releaseTimeline();
+  await watch.loaded();
+  assert.equal(await page.locator(".tr-status").textContent(), "");
 });

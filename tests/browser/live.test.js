@@ -71,6 +71,9 @@ test("a running match plays behind the delay, through a restart of the server, t
   await page.waitForURL(/tick=/);
   assert.equal(await live.getAttribute("aria-pressed"), "false");
   await assertAccessible(page);
+  await page.setViewportSize({ width: 360, height: 740 });
+  const [button, player] = [await live.boundingBox(), await watch.player.boundingBox()];
+  assert.ok(button && player && button.x + button.width < player.x + player.width, "the Live button is clipped");
   await live.click();
   assert.ok((await watch.tick()) > HEAD_START_TICKS);
   await page.waitForURL((url) => url.search === "");
@@ -83,7 +86,7 @@ test("a running match plays behind the delay, through a restart of the server, t
     await until("the notice", async () => {
       await staff.timeline.press("End");
       await staff.loaded();
-      return staffPage.getByText(/The public may not see this moment \(inside the delay\)/).isVisible();
+      return staffPage.getByText(/Hidden from the public: this moment \(inside the delay\)/).isVisible();
     });
     assert.ok(await staffPage.locator(".tr-delay").isVisible());
     await staff.log
@@ -104,6 +107,14 @@ test("a running match plays behind the delay, through a restart of the server, t
   await until("the end", async () => (await watch.tick()) === game.sentAt.length - 1);
   await page.getByRole("button", { name: "Play", exact: true }).waitFor();
   await live.waitFor({ state: "hidden" });
+  await page.getByRole("status").getByText("The match is over.").waitFor();
+  await page
+    .locator("#verdict strong")
+    .getByText(/Intact/)
+    .waitFor();
+  await assertAccessible(page);
+  await page.getByRole("link", { name: "Find the next live match" }).click();
+  await page.waitForURL(desk.url);
 });
 
 test("a match that is replaced on the server is loaded again", async (t) => {

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
+import { Camera } from "../../remote/web/player/camera.js";
 import { teamSlots } from "../../remote/web/player/colours.js";
 import { Connection } from "../../remote/web/player/connection.js";
 import { peaks } from "../../remote/web/player/numbers.js";
@@ -151,6 +152,49 @@ test("graphs that are refused are not complained of once another player is follo
     assert.equal(reader.connection.trouble !== null, player === "a");
   }
   assert.ok(survey.settled && survey.motion?.player === "b");
+});
+
+test("a restarted server's shorter timeline does not replace the one that is shown", async () => {
+  const answers = [500, null, 200, 600];
+  /** @type {unknown[]} */
+  const shown = [];
+  const reader = readerOf({
+    timeline: async () => {
+      shown.push(survey.timeline?.read_to);
+      const read_to = answers.shift();
+      return { read_to, complete: read_to !== 200 };
+    },
+    log: async () => ({ lines: [], next: 0 }),
+  });
+  reader.connection.sleep = async () => {};
+  const survey = new Survey(reader, () => answers.length > 1);
+  survey.want(null);
+  await new Promise(setImmediate);
+  assert.deepEqual([...shown, survey.timeline?.read_to], [undefined, 500, 500, 500, 600]);
+});
+
+test("graphs that are older than the timeline are asked for again", async () => {
+  const answers = [400, 500, 999];
+  const reader = readerOf({
+    timeline: async () => ({ read_to: 500, complete: true, has_positions: true }),
+    log: async () => ({ lines: [], next: 0 }),
+    motion: async () => ({ read_to: answers.shift() }),
+  });
+  reader.connection.sleep = async () => {};
+  const survey = new Survey(reader, () => false);
+  survey.want(null);
+  await new Promise(setImmediate);
+  assert.equal(survey.motion?.read_to, 500);
+});
+
+test("the camera glides to bounds that arrive late, and ends exactly on them", () => {
+  const camera = new Camera();
+  const widthAt = (/** @type {number} */ width, /** @type {number} */ ms) =>
+    camera.frame([0, 0, width, 1], true, ms)[2];
+  assert.deepEqual([widthAt(10, 0), widthAt(30, 1000), widthAt(30, 1300)], [10, 10, 20]);
+  assert.ok(camera.isEasing);
+  assert.deepEqual([widthAt(30, 1600), camera.isEasing], [30, false]);
+  assert.equal(camera.frame([0, 0, 50, 1], false, 1601)[2], 50);
 });
 
 test("the cache forgets stretches that are far from the playhead", async () => {

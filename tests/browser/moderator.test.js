@@ -43,11 +43,15 @@ test("a moderator finds a speed hack, files a case, and shares it with the accus
   });
   await match.click();
   const watch = await new Watch(page).loaded();
-  await page.getByText("The public may not see the lines labelled staff.").waitFor();
+  await page
+    .getByText("Hidden from the public: the lines labelled staff and the ▲ flags in the list of players.")
+    .waitFor();
   const timeline = await page.locator(".tr-timeline").boundingBox();
   assert.ok(timeline && timeline.y + timeline.height <= 720, "the graphs are not on the first screen");
 
-  await watch.roster.getByRole("button", { name: /times the typical player’s top speed/ }).click();
+  await watch.roster
+    .getByRole("button", { name: /times the typical player’s top speed. This is only a number to look into/ })
+    .click();
   await watch.loaded();
   const peak = (await watch.findColour(watch.speed.locator("canvas"), "--accent", 0.3)) ?? assert.fail("no peak");
   await page.mouse.move(peak.left - 20, peak.y);

@@ -75,21 +75,30 @@ test("a speed hack and an aim snap stand out before anyone presses play", async 
   const watch = await Watch.open(await newPage(browser, t), url);
   const timeline = await watch.page.locator(".tr-timeline").boundingBox();
   assert.ok(timeline && timeline.y + timeline.height <= 720, "the graphs are not on the first screen");
-  const outliers = watch.roster.getByRole("button", { name: /times the typical/ });
-  assert.deepEqual((await outliers.locator(".tr-name").allTextContents()).sort(), ["Dmitri", "Esme"]);
+  const players = watch.roster.getByRole("listitem").getByRole("button");
+  // Only staff get flags, or an order that singles anyone out.
+  assert.equal(await watch.roster.getByText(/times the typical/).count(), 0);
+  assert.match(await players.first().innerText(), /^Brook/);
+  for (const [column, name] of [
+    ["Top speed", "Dmitri"],
+    ["Top turn", "Esme"],
+  ]) {
+    await watch.roster.getByRole("button", { name: column, exact: true }).click();
+    await players.first().getByText(name).waitFor();
+  }
 
   for (const [name, graph, second] of /** @type {const} */ ([
     ["Dmitri", watch.speed, 42],
     ["Esme", watch.turn, 70.5],
   ])) {
-    await outliers.filter({ hasText: name }).click();
+    await players.filter({ hasText: name }).click();
     await watch.loaded();
     const peak = await watch.findColour(graph.locator("canvas"), "--accent", 0.3);
     assert.ok(peak && peak.right - peak.left < 60, "more than the peak reaches the top of the graph");
     await watch.page.mouse.click(peak.x, peak.y);
     assertNear(await watch.tick(), second * RATE, RATE);
   }
-  await outliers.filter({ hasText: "Dmitri" }).click();
+  await players.filter({ hasText: "Dmitri" }).click();
   await watch.loaded();
   await watch.speed.getByRole("button", { name: new RegExp(`^Peak ${RUN_SPEED * 3} at 0:4`) }).click();
   assertNear(await watch.tick(), 42 * RATE, 2 * RATE);

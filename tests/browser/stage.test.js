@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 
-import { launch, newPage } from "./support/browser.js";
+import { hold, launch, newPage } from "./support/browser.js";
 import { Desk } from "./support/desk.js";
 import { matchLines } from "./support/game.js";
 import { rocketLeagueLines } from "./support/rocket-league.js";
@@ -130,10 +130,7 @@ test("two fingers zoom", async (t) => {
 
 test("while a moment loads, the stage says so and shows nobody", async (t) => {
   const watch = await Watch.open(await newPage(browser, t), `${desk.url}watch/${paths.statues}`);
-  /** @type {(value?: unknown) => void} */
-  let release = () => {};
-  const released = new Promise((resolve) => (release = resolve));
-  await watch.page.route(/stretch=/, (route) => released.then(() => route.continue()));
+  const release = await hold(watch.page, /stretch=/);
   await watch.timeline.press("End");
   await watch.page.getByRole("status").getByText("Loading…").waitFor();
   assert.equal(await watch.findColour(watch.stage, BLUE), null);

@@ -25,6 +25,7 @@ const FILES: &[(&str, &str)] = files! {
     "case.js",
     "icon.svg",
     "list.css",
+    "player/attendance.js",
     "player/axis.js",
     "player/camera.js",
     "player/colours.js",

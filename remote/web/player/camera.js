@@ -10,6 +10,7 @@ const ZOOM_MIN = 0.25;
 const ZOOM_MAX = 256;
 /** Pixels around the map, so that a player at its edge still has room for a name. */
 const PADDING = 24;
+const EASE_MS = 600;
 
 /** What the stage looks at: the whole map, until the viewer zooms or pans. */
 export class Camera {
@@ -17,6 +18,31 @@ export class Camera {
   zoom = 1;
   /** @type {Point | null} Where the viewer has panned to. Without it, the camera keeps to the followed player. */
   centre = null;
+  /** Whether the frame is still on its way to the bounds that `frame` was last given. */
+  isEasing = false;
+  /** @type {{from: Bounds, to: Bounds, startMs: number} | null} */
+  #move = null;
+  /** @type {Bounds | null} */
+  #framed = null;
+
+  /**
+   * The bounds to fit on the stage now, on the way to `bounds`.
+   * @param {Bounds} bounds
+   * @param {boolean} eases Whether to glide there if they are new, and not jump.
+   * @param {number} nowMs
+   */
+  frame(bounds, eases, nowMs) {
+    if (!this.#move || this.#move.to.some((edge, at) => edge !== bounds[at])) {
+      const from = eases ? this.#framed : null;
+      this.#move = { from: from ?? bounds, to: bounds, startMs: from ? nowMs : -Infinity };
+    }
+    const { from, startMs } = this.#move;
+    const left = Math.max(0, 1 - (nowMs - startMs) / EASE_MS);
+    const share = left * left * (3 - 2 * left);
+    this.isEasing = left > 0;
+    this.#framed = /** @type {Bounds} */ (bounds.map((edge, at) => edge + (from[at] - edge) * share));
+    return this.#framed;
+  }
 
   reset() {
     this.zoom = 1;

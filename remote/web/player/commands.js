@@ -27,7 +27,7 @@ export function commandsFor(session, root, { stage, log, roster }) {
       direction > 0 ? marks.find(({ tick }) => tick > playback.tick) : marks.findLast(({ tick }) => tick < before);
     if (!mark) return session.say(direction > 0 ? "There is no later mark" : "There is no earlier mark");
     playback.seek(mark.tick);
-    session.say(`${matchTime(mark.tick, match.rate)} ${markText(mark)}`);
+    session.say(`${matchTime(mark.tick, match.rate)} ${markText(mark, session.subjectOf(mark))}`);
   }
 
   /** @param {1 | -1} direction */
@@ -46,8 +46,9 @@ export function commandsFor(session, root, { stage, log, roster }) {
     const range = { from: 0, to: match.lastTick, ...session.range, [end]: tick };
     // An end that is set beyond the other starts a new range.
     if (range.from > range.to) Object.assign(range, { from: 0, to: match.lastTick, [end]: tick });
-    session.setRange(range, true);
-    session.say(`${session.selectable ? "Selected" : "Looping"} ${rangeText(range, match.rate)}`);
+    // A moderator's range is for a case, and repeats only if they ask for that.
+    session.setRange(range, !session.selectable || playback.loop !== null);
+    session.say(`${session.selectable ? "The case’s range is" : "Looping"} ${rangeText(range, match.rate)}`);
   }
 
   /** @param {number} steps */

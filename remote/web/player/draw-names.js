@@ -4,6 +4,9 @@ import { isolated, shortened, shownName } from "./text.js";
 /** @typedef {{x: number, y: number, width: number, height: number}} Box `x` and `y` are its centre. */
 
 const NAME_LENGTH_MAX = 20;
+/** Some letters are several times as wide as others, so a name is also held to this share of the stage's width. */
+const NAME_SHARE_MAX = 0.25;
+const NAME_PIXELS_MAX = 140;
 const NAME_HEIGHT = 12;
 
 /**
@@ -12,8 +15,10 @@ const NAME_HEIGHT = 12;
  * @param {CanvasRenderingContext2D} context
  * @param {Marker[]} markers The most important first.
  * @param {Look} look
+ * @param {number} stageWidth
  */
-export function drawNames(context, markers, { theme, followed }) {
+export function drawNames(context, markers, { theme, followed }, stageWidth) {
+  const widthMax = Math.min(stageWidth * NAME_SHARE_MAX, NAME_PIXELS_MAX);
   /** @type {Box[]} */
   const taken = markers.map(({ x, y, radius }) => ({ x, y, width: radius * 1.5, height: radius * 1.5 }));
   const isFree = (/** @type {Box} */ box) => !taken.some((other) => overlap(box, other));
@@ -22,9 +27,9 @@ export function drawNames(context, markers, { theme, followed }) {
   context.strokeStyle = theme.panel;
   context.lineWidth = 3;
   for (const { thing, x, y, radius } of markers) {
-    const text = isolated(shortened(thing.kind ?? shownName(thing.name, thing.id), NAME_LENGTH_MAX));
     context.font = `${thing === followed ? "700 12px" : "500 11px"} ${theme.font}`;
-    const size = { width: context.measureText(text).width + 4, height: NAME_HEIGHT };
+    const { text, width } = fitted(context, thing.kind ?? shownName(thing.name, thing.id), widthMax);
+    const size = { width: width + 4, height: NAME_HEIGHT };
     const clearance = radius * (thing.kind === null ? 1.8 : 1) + 2;
     const above = { ...size, x, y: y - clearance - NAME_HEIGHT / 2 };
     const beside = [1, -1].map((side) => ({ ...size, x: x + side * (clearance + size.width / 2), y }));
@@ -34,6 +39,20 @@ export function drawNames(context, markers, { theme, followed }) {
     context.fillStyle = thing.kind === null && !(thing.health <= 0) ? theme.text : theme.muted;
     context.strokeText(text, box.x, box.y);
     context.fillText(text, box.x, box.y);
+  }
+}
+
+/**
+ * As much of a name as fits in `widthMax` pixels, and its width.
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} name
+ * @param {number} widthMax
+ */
+function fitted(context, name, widthMax) {
+  for (let length = NAME_LENGTH_MAX; ; length--) {
+    const text = isolated(shortened(name, length));
+    const { width } = context.measureText(text);
+    if (width <= widthMax || length === 1) return { text, width };
   }
 }
 

@@ -39,7 +39,7 @@ export function drawThings(context, view, things, look) {
   context.lineJoin = "round";
   for (const marker of markers) drawTrail(context, view, marker, marker.thing === look.followed);
   for (const marker of markers) drawMarker(context, marker, look);
-  drawNames(context, markers.toReversed(), look);
+  drawNames(context, markers.toReversed(), look, view.width);
 }
 
 /**

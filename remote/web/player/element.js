@@ -39,8 +39,9 @@ export class PlayerElement extends HTMLElement {
    * Plays a match, in place of any other.
    * @param {Source} source
    * @param {Node[]} rangeActions Shown beside a selected range, for what the page can do with it.
+   * @param {Node[]} endActions Shown when a running match is over, for where to go next.
    */
-  open(source, rangeActions = []) {
+  open(source, rangeActions = [], endActions = []) {
     this.disconnectedCallback();
     this.#listening = new AbortController();
     const message = element("div", { class: "tr-message", role: "status" });
@@ -62,8 +63,8 @@ export class PlayerElement extends HTMLElement {
     const roster = new Roster(session);
     const log = new Log(session);
     const commands = commandsFor(session, this, { stage, roster, log });
-    const status = new Status(session);
-    const privacy = new Privacy(session, log);
+    const status = new Status(session, endActions);
+    const privacy = new Privacy(session, log, roster);
     const transport = new Transport(session, commands);
     const timeline = new Timeline(session, commands, rangeActions);
     this.#views = [stage, status, transport, timeline, roster, log, privacy];
@@ -175,11 +176,13 @@ export class PlayerElement extends HTMLElement {
     session.update(Math.min((now - (this.#playedAt ?? now)) / 1000, FRAME_SECONDS_MAX));
     this.#playedAt = session.playback.playing ? now : null;
     this.classList.toggle("tr-no-positions", !session.hasPositions);
+    this.classList.toggle("tr-undecided", !session.knowsPositions);
     this.classList.toggle("tr-unopened", !session.match.overview);
     for (const view of this.#views) if (session.match.overview || view instanceof Status) view.render();
     // For tests and benchmarks: whether the moment is on the stage, and whether the rest has loaded too.
     const { survey } = session.match;
-    const complete = survey?.settled && (!survey.motion || survey.motion.player === session.followed);
+    const complete =
+      survey?.settled && !session.camera.isEasing && (!survey.motion || survey.motion.player === session.followed);
     this.dataset.state = !session.nearby ? "loading" : complete ? "complete" : "shown";
     if (session.playback.playing) this.#redraw();
     if (!this.#changed) return;

@@ -91,8 +91,12 @@ export class Filter {
   /**
    * Whether the log lists the line.
    * @param {Line} line
+   * @param {string | null} subject The name of its player, if the line lacks it.
    */
-  lists(line) {
-    return this.shows(line) && (!this.searching || folded(`${line.name ?? ""}: ${line.text}`).includes(this.#query));
+  lists(line, subject) {
+    return (
+      this.shows(line) &&
+      (!this.searching || folded(`${subject ?? line.name ?? ""}: ${line.text}`).includes(this.#query))
+    );
   }
 }

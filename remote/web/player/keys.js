@@ -19,8 +19,11 @@ export const keyGroups = (selectable) => ({
     ["Previous or next mark", { PageUp: "previousMark", PageDown: "nextMark", "[": "previousMark", "]": "nextMark" }],
     ["The start or the end", { Home: "toStart", End: "toEnd" }],
     ["Go to a tick or a time", { g: "goTo" }],
-    [selectable ? "Select from here, or to here" : "Loop from here, or to here", { a: "rangeFrom", b: "rangeTo" }],
-    [selectable ? "Clear the selection" : "Clear the loop", { x: "clearRange" }],
+    [
+      selectable ? "Start or end the case’s range here" : "Loop from here, or to here",
+      { a: "rangeFrom", b: "rangeTo" },
+    ],
+    [selectable ? "Clear the case’s range" : "Clear the loop", { x: "clearRange" }],
     ["Zoom the timeline in or out", { z: "zoomTimelineIn", "Shift+z": "zoomTimelineOut" }],
   ],
   Map: [

@@ -16,14 +16,18 @@ export class Lines {
   #detect = { filter: changeDetector(), lines: changeDetector() };
 
   /** @param {Session} session */
-  update({ match: { survey, timeline }, filter, nearby }) {
+  update(session) {
+    const { filter, nearby, players } = session;
+    const { survey, timeline } = session.match;
     if (!survey) return;
-    if (this.#detect.filter(survey, filter.version)) {
+    const isListed = (/** @type {Line} */ line) => filter.lists(line, session.subjectOf(line));
+    if (this.#detect.filter(survey, filter.version, players)) {
       this.#logged = [];
       this.#examined = 0;
     }
-    if (!this.#detect.lines(survey, filter.version, survey.log.length, survey.logThrough, timeline, nearby)) return;
-    for (const line of survey.log.slice(this.#examined)) if (filter.lists(line)) this.#logged.push(line);
+    if (!this.#detect.lines(survey, filter.version, survey.log.length, survey.logThrough, timeline, nearby, players))
+      return;
+    for (const line of survey.log.slice(this.#examined)) if (isListed(line)) this.#logged.push(line);
     this.#examined = survey.log.length;
 
     const limits = new Map(timeline?.channels.map((channel) => [channel.name, channel.logged_to ?? Infinity]));
@@ -31,7 +35,7 @@ export class Lines {
       // The timeline lists only so many channels, and the log has no lines of the others.
       return line.tick <= Math.min(survey.logThrough, limits.get(line.channel) ?? -1);
     };
-    const extra = nearby?.lines.filter((line) => !inLog(line) && filter.lists(line)) ?? [];
+    const extra = nearby?.lines.filter((line) => !inLog(line) && isListed(line)) ?? [];
     this.all = [...this.#logged.filter(inLog), ...extra].sort((a, b) => a.tick - b.tick);
     this.partial = filter.switches.some(
       (each) => !each.mark && filter.isOn(each) && limits.get(each.name) !== Infinity,

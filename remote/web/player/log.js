@@ -2,7 +2,7 @@ import { arrowNavigation, button, changeDetector, element, playerText, setChildr
 import { Lines } from "./lines.js";
 import { clamp } from "./numbers.js";
 import { Switches } from "./switches.js";
-import { formatNumber, harmless, matchTime, shortened, shownName } from "./text.js";
+import { formatNumber, harmless, matchTime, NAME_LENGTH_MAX, shortened, shownName, withoutSubject } from "./text.js";
 
 /** @import { Session } from "./session.js" */
 /** @import { Line } from "./source.js" */
@@ -11,7 +11,6 @@ import { formatNumber, harmless, matchTime, shortened, shownName } from "./text.
 const ROWS = 150;
 /** The rows are replaced this many at a time. */
 const ROWS_STEP = 25;
-const NAME_LENGTH_MAX = 40;
 const REFRESHES_PER_SECOND = 8;
 
 /** Chat, events and marks. The list follows the playhead until the viewer scrolls it. */
@@ -82,7 +81,7 @@ export class Log {
     if (!this.#changed(all, passed, this.#first, this.#following, this.#height, unreleased, settled)) return;
 
     const shown = all.slice(this.#first, this.#first + ROWS);
-    this.#rows = new Map(shown.map((line) => [line, this.#rows.get(line) ?? this.#row(line)]));
+    this.#rows = new Map(shown.map((line) => [line, this.#row(line)]));
     const rows = [...this.#rows.values()];
     setChildren(this.#list, rows);
     const current = passed - 1 - this.#first;
@@ -123,6 +122,10 @@ export class Log {
   /** @param {Line} line */
   #row(line) {
     const { match, playback } = this.#session;
+    const subject = this.#session.subjectOf(line);
+    const kept = this.#rows.get(line);
+    // A name may become known after the row was made.
+    if (kept?.dataset.subject === (subject ?? "")) return kept;
     const body = element("span");
     if (line.private) body.append(element("span", { class: "tr-staff" }, "staff"), " ");
     // A label says where each line is from, so that no player's words can pass for the server's.
@@ -133,15 +136,28 @@ export class Log {
     } else if (line.name === null) {
       body.append(element("span", { class: "tr-source" }, "server"), " ");
     } else {
-      const name = playerText(shortened(shownName(line.name, line.player), NAME_LENGTH_MAX), { class: "tr-name" });
-      if (line.player !== null) name.title = `Player ${harmless(line.player)}`;
-      body.append(name, ": ");
+      body.append(nameIn(line, subject), ": ");
     }
-    body.append(playerText(line.text));
+    if (line.kind === "mark" && subject !== null)
+      body.append(playerText(withoutSubject(line)), " (", nameIn(line, subject), ")");
+    else body.append(playerText(line.text));
     const time = element("span", { class: "tr-when" }, matchTime(line.tick, match.rate));
     const seek = button({ tabindex: -1 }, () => playback.seek(line.tick), time, " ", body);
-    return element("li", { class: `tr-line-${line.kind}` }, seek);
+    return element("li", { class: `tr-line-${line.kind}`, "data-subject": subject ?? "" }, seek);
   }
+}
+
+/**
+ * The name of a line's player, with their id as its title.
+ * @param {Line} line
+ * @param {string | null} subject Their name, if the line lacks it.
+ */
+function nameIn(line, subject) {
+  const name = playerText(shortened(shownName(subject ?? line.name, line.player), NAME_LENGTH_MAX), {
+    class: "tr-name",
+  });
+  if (line.player !== null) name.title = `Player ${harmless(line.player)}`;
+  return name;
 }
 
 /**

@@ -12,7 +12,7 @@ const CLICK_SECONDS = 10;
 /** The strip under the timeline on which a range is dragged, and its ends are moved. */
 export class RangeStrip {
   #session;
-  #hint = element("span", { class: "tr-hint" }, "Drag here or across a graph to select a range");
+  #hint = element("span", { class: "tr-hint" }, "Drag here or across a graph for a case’s range");
   #text = element("span");
   #loop;
   #tools;
@@ -28,7 +28,7 @@ export class RangeStrip {
     this.#handles = { from: this.#handle("from", "Start of the range"), to: this.#handle("to", "End of the range") };
     const strip = element("div", { class: "tr-strip" }, this.#hint, this.#handles.from, this.#handles.to);
     const toggleLoop = () => session.setRange(session.range, session.playback.loop === null);
-    this.#loop = button({ title: "Play the range over and over" }, toggleLoop, "Loop");
+    this.#loop = button({ title: "Play the range over and over" }, toggleLoop, "Repeat");
     const clear = iconButton("close", "Clear the range", "X", () => session.setRange(null));
     this.#tools = element("div", { class: "tr-range-tools" }, this.#text, ...actions, this.#loop, clear);
     this.element = element("div", { class: "tr-range" }, strip, this.#tools);

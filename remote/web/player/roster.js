@@ -1,7 +1,6 @@
 import { arrowNavigation, button, changeDetector, element, playerText, setChildren, setText } from "./dom.js";
 import { median } from "./numbers.js";
-import { inForce } from "./sorted.js";
-import { formatNumber, harmless, shownName } from "./text.js";
+import { formatNumber, harmless } from "./text.js";
 
 /** @import { Session } from "./session.js" */
 /** @typedef {"speed" | "turn"} Measure */
@@ -13,7 +12,7 @@ import { formatNumber, harmless, shownName } from "./text.js";
  * @property {string | null} team
  * @property {boolean} present Whether they are in the match at the playhead.
  * @property {Record<Measure, number | null>} top
- * @property {Record<Measure, number>} times Their top, as a multiple of the typical player's.
+ * @property {Record<Measure, number>} times Their top, as a multiple of the typical player's. It is 0 for the public.
  */
 
 const MEASURES = /** @type {const} */ (["speed", "turn"]);
@@ -23,10 +22,12 @@ const OUTLIER_TIMES = { speed: 1.5, turn: 2.5 };
 const ROWS_MAX = 200;
 const NAMES = new Intl.Collator("en", { numeric: true });
 
-/** The players, with each one's top speed and turn rate. Those that stand out come first. */
+/** The players, with each one's top speed and turn rate. For staff, those that stand out come first. */
 export class Roster {
   /** @type {string[]} The ids of the players who are present, in the order shown. */
   ids = [];
+  /** Whether any number is flagged as standing out. */
+  showsFlags = false;
   #session;
   #count = element("span", { class: "muted" });
   #list = element("ul");
@@ -55,20 +56,25 @@ export class Roster {
   }
 
   render() {
-    const { match, playback, nearby, things, players, followed, hasPositions } = this.#session;
+    const { match, attendance, nearby, things, players, followed } = this.#session;
     // While a moment loads, the list stays as it was.
     if (!nearby && this.#rows.size > 0) return;
-    const roster = inForce(nearby?.rosters ?? [], playback.tick);
     const onMap = things.filter((thing) => thing.kind === null);
     const cast = JSON.stringify(onMap.map(({ id, team }) => [id, team]).sort());
-    if (this.#detect.rows(roster, cast, players, match.timeline, followed, this.#sortBy, hasPositions)) {
-      this.#renderRows(this.#entries(roster?.players ?? [], onMap));
+    if (
+      this.#detect.rows(attendance.players, cast, players, match.timeline, followed, this.#sortBy, this.#hasNumbers)
+    ) {
+      this.#renderRows(this.#entries(attendance.players, onMap));
     }
     const healths = new Map(onMap.map(({ id, health }) => [id, health]));
     for (const [id, row] of this.#rows) {
       const health = healths.get(id) ?? NaN;
       setText(row.health, Number.isNaN(health) ? "" : formatNumber(health));
     }
+  }
+
+  get #hasNumbers() {
+    return this.#session.hasPositions && this.#session.knowsPositions;
   }
 
   /**
@@ -78,18 +84,21 @@ export class Roster {
    */
   #entries(roster, onMap) {
     const listed = new Map(this.#session.match.timeline?.players.map((player) => [player.id, player]));
-    const names = new Map(roster.map(({ id, name }) => [id, shownName(name, id)]));
+    const present = new Set(roster.map(({ id }) => id));
     const teams = new Map(onMap.map(({ id, team }) => [id, team]));
     /** @type {(field: "top_speed" | "top_turn") => number} */
     const typical = (field) => median([...listed.values()].flatMap((player) => player[field] || [])) ?? Infinity;
-    const usual = { speed: typical("top_speed"), turn: typical("top_turn") };
-    return this.#session.players.map(({ id, name }) => {
+    // Honest players stand out too, and the public would take a flag for an accusation.
+    const usual = this.#session.match.overview?.staff
+      ? { speed: typical("top_speed"), turn: typical("top_turn") }
+      : { speed: Infinity, turn: Infinity };
+    return this.#session.players.map(({ id }) => {
       const top = { speed: listed.get(id)?.top_speed ?? null, turn: listed.get(id)?.top_turn ?? null };
       return {
         id,
-        name: names.get(id) ?? name,
+        name: this.#session.nameOf(id),
         team: teams.get(id) ?? listed.get(id)?.team ?? null,
-        present: names.has(id) || teams.has(id),
+        present: present.has(id) || teams.has(id),
         top,
         times: { speed: (top.speed ?? 0) / usual.speed, turn: (top.turn ?? 0) / usual.turn },
       };
@@ -98,7 +107,7 @@ export class Roster {
 
   /** @param {Entry[]} entries */
   #renderRows(entries) {
-    const { followed, hasPositions, match } = this.#session;
+    const { followed, match } = this.#session;
     const sortBy = this.#sortBy;
     const rank = (/** @type {Entry} */ entry) =>
       MEASURES.some((each) => standsOut(entry, each)) ? 0 : entry.present ? 1 : 2;
@@ -107,6 +116,7 @@ export class Roster {
       return first || NAMES.compare(a.team ?? "", b.team ?? "") || NAMES.compare(a.name, b.name);
     });
     const shown = entries.filter((entry, at) => at < ROWS_MAX || entry.id === followed);
+    this.showsFlags = shown.some((entry) => rank(entry) === 0);
     this.ids = entries.filter((entry) => entry.present).map((entry) => entry.id);
     this.#rows = new Map(shown.map((entry) => [entry.id, this.#row(entry)]));
     setChildren(
@@ -122,7 +132,7 @@ export class Roster {
     const more = entries.length > shown.length ? `${entries.length - shown.length} more are not listed.` : "";
     setText(this.#note, entries.length === 0 ? none : more);
     for (const [at, sorter] of this.#sorters.entries()) {
-      sorter.hidden = !hasPositions;
+      sorter.hidden = !this.#hasNumbers;
       sorter.ariaPressed = String(sortBy === MEASURES[at]);
     }
   }
@@ -142,7 +152,7 @@ export class Roster {
     }
     row.choose.ariaPressed = String(entry.id === session.followed);
     const slot = session.slotOf(entry);
-    const drawn = JSON.stringify([entry, slot, session.hasPositions]);
+    const drawn = JSON.stringify([entry, slot, this.#hasNumbers]);
     if (row.drawn === drawn) return row;
     row.drawn = drawn;
     row.choose.classList.toggle("tr-absent", !entry.present);
@@ -151,7 +161,7 @@ export class Roster {
     dot.style.color = `var(--team-${slot})`;
     const team = playerText(entry.team ?? "", { class: "tr-team" });
     row.choose.replaceChildren(dot, playerText(entry.name, { class: "tr-name" }), team, row.health);
-    if (session.hasPositions) row.choose.append(...MEASURES.map((measure) => topCell(entry, measure)));
+    if (this.#hasNumbers) row.choose.append(...MEASURES.map((measure) => topCell(entry, measure)));
     return row;
   }
 }
@@ -169,7 +179,8 @@ function topCell(entry, measure) {
   const cell = element("span", { class: "tr-most" }, label, value === null ? "–" : formatNumber(value));
   if (standsOut(entry, measure)) {
     cell.classList.add("tr-outlier");
-    cell.title = `${entry.times[measure].toFixed(1)} times the typical player’s ${WORDS[measure]}`;
+    const comparison = `${entry.times[measure].toFixed(1)} times the typical player’s ${WORDS[measure]}`;
+    cell.title = `${comparison}. This is only a number to look into: honest play can cause it too.`;
     cell.append(element("span", { class: "visually-hidden" }, `, ${cell.title}`));
   }
   return cell;

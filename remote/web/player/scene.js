@@ -1,6 +1,6 @@
 // Where everything is at one moment. These are pure functions, so a seek shows what playing there would.
 
-import { countLeading, inForce } from "./sorted.js";
+import { countLeading } from "./sorted.js";
 
 /** @import { Run } from "./runs.js" */
 /** @import { Ticks } from "./source.js" */
@@ -33,10 +33,10 @@ const TELEPORT_NEIGHBOURS = 8;
  * @param {number} tick It may lie between two ticks.
  * @param {number} rate Ticks per second.
  * @param {Ticks[]} holes Where nothing is known.
+ * @param {Map<string, string>} names The players', by id.
  * @returns {Thing[]}
  */
-export function thingsAt(nearby, tick, rate, holes) {
-  const names = new Map(inForce(nearby.rosters, tick)?.players.map(({ id, name }) => [id, name]));
+export function thingsAt(nearby, tick, rate, holes, names = new Map()) {
   const reach = (GLIDE_SECONDS_MAX + TRAIL_SECONDS) * rate;
   const nearHoles = holes.filter((hole) => hole.from <= tick + reach && hole.to >= tick - reach);
   /** @type {Thing[]} */

@@ -1,3 +1,4 @@
+import { Attendance } from "./attendance.js";
 import { Axis } from "./axis.js";
 import { Camera } from "./camera.js";
 import { hashedSlot, teamSlots } from "./colours.js";
@@ -25,6 +26,7 @@ import { shownName } from "./text.js";
 export class Session {
   camera = new Camera();
   filter = new Filter();
+  attendance = new Attendance();
   /** @type {Ticks | null} The selection, or the loop. */
   range = null;
   /** @type {Nearby | null} Null while the moment is loading. */
@@ -41,11 +43,18 @@ export class Session {
   #onChange;
   #begun = false;
   #surveying = false;
+  #sawPositions = false;
+  #sawLive = false;
+  /** @type {Map<string, string>} The last name of each player, or their id as `shownName` writes it. */
+  #lastNames = new Map();
+  /** @type {Map<string, string>} The same, but with the names that those who are present have at the playhead. */
+  #names = new Map();
   /** @type {Map<string, number>} */
   #teamSlots = new Map();
   #detect = {
     match: changeDetector(),
     data: changeDetector(),
+    names: changeDetector(),
     moment: changeDetector(),
     marks: changeDetector(),
     tick: changeDetector(),
@@ -83,6 +92,16 @@ export class Session {
     return (this.match.timeline?.has_positions ?? true) || Boolean(this.nearby?.runs.length) || this.match.lastTick < 0;
   }
 
+  /** Whether `hasPositions` is more than a guess. */
+  get knowsPositions() {
+    return this.#sawPositions || this.match.timeline !== null;
+  }
+
+  /** Whether the match has ended while the viewer watched, and the playhead has reached that end. */
+  get isOver() {
+    return this.#sawLive && !this.match.live && this.playback.tick >= this.match.lastTick;
+  }
+
   /**
    * Moves the playhead, asks for what it needs, and works out what the views will show.
    * @param {number} seconds Since the last frame.
@@ -100,8 +119,13 @@ export class Session {
     if (this.#surveying) match.survey.want(this.followed);
     if (this.#detect.match(match.survey, match.live, this.#surveying)) this.#onChange();
 
-    if (this.#detect.moment(this.nearby, playback.position, match.version)) {
-      this.things = this.nearby ? thingsAt(this.nearby, playback.position, match.rate, match.holes) : [];
+    if (this.nearby) this.attendance.update(match, this.nearby, playback.tick);
+    if (this.#detect.names(this.players, this.attendance.players)) {
+      this.#names = new Map(this.#lastNames);
+      for (const { id, name } of this.attendance.players) if (name) this.#names.set(id, name);
+    }
+    if (this.#detect.moment(this.nearby, playback.position, match.version, this.#names)) {
+      this.things = this.nearby ? thingsAt(this.nearby, playback.position, match.rate, match.holes, this.#names) : [];
     }
     if (this.#detect.marks(match.timeline, filter.version)) {
       this.marks = match.timeline?.marks.filter((mark) => filter.shows(mark)) ?? [];
@@ -133,8 +157,18 @@ export class Session {
    * @param {string} id
    */
   nameOf(id) {
-    const shown = this.things.find((thing) => thing.kind === null && thing.id === id)?.name;
-    return shownName(shown ?? this.players.find((player) => player.id === id)?.name, id);
+    return shownName(this.#names.get(id), id);
+  }
+
+  /**
+   * The last name of the player whom a line gives only by id, as a mark does. Null if there is no such name.
+   * @param {Line} line
+   */
+  subjectOf({ player, name }) {
+    if (player === null) return null;
+    const unnamed = shownName(null, player);
+    const known = this.#lastNames.get(player) ?? unnamed;
+    return (name ?? unnamed) === unnamed && known !== unnamed ? known : null;
   }
 
   /**
@@ -147,6 +181,7 @@ export class Session {
 
   #begin() {
     this.#begun = true;
+    this.#sawLive = this.match.live;
     if (this.#options.start === null && this.match.live) {
       this.playback.goLive();
       if (!this.#options.autoplay) this.playback.pause();
@@ -159,6 +194,7 @@ export class Session {
     const listed = this.match.timeline?.players ?? [];
     const runs = this.nearby?.runs ?? [];
     this.filter.learn(this.match.timeline);
+    this.#sawPositions ||= runs.length > 0;
 
     /** @type {(members: {team: string | null}[]) => string[]} */
     const teamsOf = (members) => [...new Set(members.flatMap(({ team }) => team ?? []))].sort();
@@ -178,6 +214,7 @@ export class Session {
     const players = [...names].map(([id, name]) => ({ id, name: shownName(name, id) }));
     if (JSON.stringify(players) === JSON.stringify(this.players)) return;
     this.players = players;
+    this.#lastNames = new Map(players.map(({ id, name }) => [id, name]));
     this.#onChange();
   }
 }

@@ -98,7 +98,7 @@
 
 /** @typedef {{lines: Line[], through: number | null, next: number}} LogPage */
 /** @typedef {Record<"own" | "median" | "top", (number | null)[]>} Series The peak in each bucket. */
-/** @typedef {{bucket_ticks: number, speed: Series, turn: Series, jumps: number[]}} Motion */
+/** @typedef {{bucket_ticks: number, read_to: number | null, speed: Series, turn: Series, jumps: number[]}} Motion */
 /** @typedef {{tone: "neutral" | "good" | "warn" | "bad", headline: string, findings: string[]}} Verdict */
 
 /** Why a source could not answer. The message is a sentence for the viewer. */

@@ -27,7 +27,7 @@ export class Stage {
   #view = null;
   /** @type {Bounds | null} What the first picture showed, to go by until the timeline has the match's bounds. */
   #firstBounds = null;
-  #detect = { picture: changeDetector(), caption: changeDetector() };
+  #detect = { picture: changeDetector(), caption: changeDetector(), timeline: changeDetector() };
 
   /** @param {Session} session */
   constructor(session) {
@@ -96,7 +96,9 @@ export class Stage {
     this.#renderCaption(maps.some(({ name }) => name !== maps[0].name) ? map?.name : undefined);
     const surface = this.#surface;
     const inputs = [things, match.timeline, camera.zoom, camera.centre, followed, theme, surface.version];
-    if (!this.#detect.picture(...inputs, devicePixelRatio) || surface.width === 0) return;
+    const isStale = this.#detect.picture(...inputs, devicePixelRatio) || camera.isEasing;
+    camera.isEasing = false;
+    if (!isStale || surface.width === 0) return;
 
     const outline = map?.outline ?? null;
     this.#firstBounds ??= boundsOf(nearby?.runs ?? []);
@@ -105,7 +107,11 @@ export class Stage {
     const context = surface.begin();
     if (!bounds) return;
     const target = this.#followed();
-    const view = camera.view(bounds, { width: surface.width, height: surface.height }, target);
+    // Bounds that arrive late would make the picture jump by itself. A seek to another map is a cut anyway.
+    const eases = this.#detect.timeline(match.timeline) && !matchMedia("(prefers-reduced-motion: reduce)").matches;
+    const framed = camera.frame(bounds, eases, performance.now());
+    if (camera.isEasing) this.#session.redraw();
+    const view = camera.view(framed, { width: surface.width, height: surface.height }, target);
     // While a moment loads, its player's place is unknown, and the camera should not swing to the centre and back.
     if (nearby || followed === null || !this.#view) this.#view = view;
 

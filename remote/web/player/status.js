@@ -6,7 +6,7 @@ import { harmless, rangeText } from "./text.js";
 
 /**
  * @typedef {object} State
- * @property {"loading" | "waiting" | "error" | "hole" | "empty"} kind
+ * @property {"loading" | "waiting" | "error" | "hole" | "empty" | "over"} kind
  * @property {string} title
  * @property {string} [detail]
  * @property {string} [tone]
@@ -23,10 +23,15 @@ export const HOLES = {
 export class Status {
   element = element("div", { class: "tr-status", role: "status" });
   #session;
+  #endActions;
   #changed = changeDetector();
 
-  /** @param {Session} session */
-  constructor(session) {
+  /**
+   * @param {Session} session
+   * @param {Node[]} endActions
+   */
+  constructor(session, endActions) {
+    this.#endActions = endActions;
     this.#session = session;
   }
 
@@ -39,6 +44,7 @@ export class Status {
     box.append(element("strong", {}, state.title));
     if (state.detail) box.append(element("span", {}, state.detail));
     if (state.kind === "error") box.append(button({}, () => this.#session.match.connection.retry(), "Try again"));
+    if (state.kind === "over") box.append(...this.#endActions);
     this.element.append(box);
   }
 }
@@ -47,7 +53,7 @@ export class Status {
  * @param {Session} session
  * @returns {State | null}
  */
-function stateOf({ match, playback, nearby, things, hasPositions }) {
+function stateOf({ match, playback, nearby, things, hasPositions, knowsPositions, isOver }) {
   const { trouble } = match.connection;
   if (trouble) {
     const detail = trouble.retrying ? "The player keeps trying." : undefined;
@@ -60,12 +66,14 @@ function stateOf({ match, playback, nearby, things, hasPositions }) {
     const title = match.lastTick < 0 ? "Waiting for the match to begin…" : "Waiting for more of the match…";
     return { kind: "waiting", title, detail: delay ? `It is shown ${delay} seconds late.` : undefined };
   }
+  if (isOver) return { kind: "over", title: "The match is over." };
   if (!nearby) return { kind: "loading", title: "Loading…" };
   const hole = match.holeAt(playback.position);
   if (hole) {
     const detail = `${holeText(hole, match.rate)}.${things.length > 0 ? " Players are shown where they were last seen." : ""}`;
     return { kind: "hole", title: HOLES[hole.kind].name, detail, tone: HOLES[hole.kind].tone };
   }
+  if (!knowsPositions) return { kind: "loading", title: "Loading…" };
   if (hasPositions && things.length === 0) return { kind: "empty", title: "Nobody is on the map at this moment." };
   return null;
 }

@@ -4,6 +4,12 @@
 const LIVE_POLL_MS = 5000;
 /** About 30 MB of lines. Later ones are listed from the stretches around the playhead. */
 const LOG_LINES_MAX = 200_000;
+/** A cache may keep graphs for a second, so those that are older than the timeline are asked for again after that. */
+const STALE_RETRY_MS = 1100;
+const STALE_RETRIES_MAX = 3;
+
+/** @type {(answer: {read_to: number | null}, other: {read_to: number | null} | null) => boolean} */
+const isBehind = (answer, other) => (answer.read_to ?? -1) < (other?.read_to ?? -1);
 
 /** What is known of the whole match: its timeline, its log, and the graphs' numbers. */
 export class Survey {
@@ -53,9 +59,12 @@ export class Survey {
     for (;;) {
       const wasLive = this.#isLive();
       const timeline = await connection.ask(() => source.timeline(id, signal), signal);
-      this.timeline = timeline;
-      changed();
-      await Promise.all([this.#loadLog(), this.#loadMotion()]);
+      // A restarted server reads the match anew, and may hide a running one for a delay. What it said before still holds.
+      if (!isBehind(timeline, this.timeline) || (timeline.complete && !wasLive)) {
+        this.timeline = timeline;
+        changed();
+        await Promise.all([this.#loadLog(), this.#loadMotion()]);
+      }
       if (!timeline.complete) continue;
       this.settled = true;
       changed();
@@ -77,7 +86,7 @@ export class Survey {
     }
   }
 
-  async #loadMotion() {
+  async #loadMotion(retries = STALE_RETRIES_MAX) {
     if (!this.timeline?.has_positions) return;
     const { source, connection, id, signal, changed } = this.#reader;
     const player = this.#player;
@@ -89,5 +98,8 @@ export class Survey {
     if (!motion || player !== this.#player) return;
     this.motion = { ...motion, player };
     changed();
+    if (retries === 0 || !isBehind(motion, this.timeline)) return;
+    await connection.sleep(STALE_RETRY_MS, signal);
+    if (player === this.#player) await this.#loadMotion(retries - 1);
   }
 }

@@ -8,6 +8,9 @@ const UNSAFE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
 const STACKED_MARKS = /(\p{M}{4})\p{M}+/gu;
 const VISIBLE = /[^\s\p{Default_Ignorable_Code_Point}\u2800]/u;
 
+/** How much of a name is shown beside what the player said or did. */
+export const NAME_LENGTH_MAX = 40;
+
 const NUMBER = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const WHOLE_NUMBER = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const LARGE_NUMBER = new Intl.NumberFormat("en", { maximumSignificantDigits: 3, notation: "compact" });
@@ -54,11 +57,23 @@ export function shortened(text, length) {
 }
 
 /**
- * A mark in one string, for a tooltip or a screen reader.
+ * A mark's text without the id of its subject, which the server puts in brackets at the end.
  * @param {Line} mark
  */
-export function markText(mark) {
-  return `${mark.private ? "Staff only: " : ""}${isolated(shortened(mark.text, 120))}`;
+export function withoutSubject({ text, player }) {
+  const ending = ` (${player})`;
+  return text.endsWith(ending) ? text.slice(0, -ending.length) : text;
+}
+
+/**
+ * A mark in one string, for a tooltip or a screen reader.
+ * @param {Line} mark
+ * @param {string | null} subject The name of its subject, if that is known.
+ */
+export function markText(mark, subject) {
+  const text = isolated(shortened(subject === null ? mark.text : withoutSubject(mark), 120));
+  const name = subject === null ? "" : ` (${isolated(shortened(subject, NAME_LENGTH_MAX))})`;
+  return `${mark.private ? "Staff only: " : ""}${text}${name}`;
 }
 
 /** @param {number} value */

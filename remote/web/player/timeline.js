@@ -129,13 +129,13 @@ export class Timeline {
     if (!hover || !match.overview) return;
     const marks = hover.onMarks ? this.#ruler.marksAt(hover.x) : [];
     const tick = marks[0]?.tick ?? axis.tickAt(hover.x / this.#width);
-    const notes = marks.slice(0, TOOLTIP_MARKS_MAX).map(markText);
+    const notes = marks.slice(0, TOOLTIP_MARKS_MAX).map((mark) => markText(mark, this.#session.subjectOf(mark)));
     if (marks.length > notes.length) notes.push(`and ${marks.length - notes.length} more`);
     // A hole may be far narrower than the pixel that shows it.
     const slack = (2 * axis.span) / this.#width;
     const hole = match.holes.find(({ from, to }) => from - slack <= tick && tick <= to + slack);
     if (hole) notes.push(`${HOLES[hole.kind].name}: ${holeText(hole, match.rate)}`);
-    if (tick > match.publicUntil) notes.push("The public may not see this.");
+    if (tick > match.publicUntil) notes.push("This moment is hidden from the public.");
 
     const time = element("b", {}, matchTime(tick, match.rate, 1));
     const heading = element("div", {}, time, " ", element("span", {}, wallTime(match.overview, tick)));

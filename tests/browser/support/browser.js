@@ -87,3 +87,16 @@ export async function tabTo(target) {
   }
   assert.fail(`Tab does not reach ${target}`);
 }
+
+/**
+ * Holds back the page's requests that match `pattern`, and gives the function that lets them through.
+ * @param {Page} page
+ * @param {RegExp} pattern
+ */
+export async function hold(page, pattern) {
+  /** @type {(value?: unknown) => void} */
+  let release = () => {};
+  const released = new Promise((resolve) => (release = resolve));
+  await page.route(pattern, (route) => released.then(() => route.continue()));
+  return release;
+}

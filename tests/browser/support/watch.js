@@ -81,6 +81,24 @@ export class Watch {
     await this.#drawn();
   }
 
+  /** The names that the stage writes when it is drawn again, and their widths in pixels. */
+  async namesOnMap() {
+    const written = await this.stage.evaluateHandle((/** @type {HTMLCanvasElement} */ canvas) => {
+      const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+      /** @type {Map<string, number>} */
+      const widths = new Map();
+      context.fillText = (text, x, y) => {
+        // Only names are isolated.
+        if (text.startsWith("\u2068")) widths.set(text.slice(1, -1), context.measureText(text).width);
+        CanvasRenderingContext2D.prototype.fillText.call(context, text, x, y);
+      };
+      dispatchEvent(new Event("resize"));
+      return widths;
+    });
+    await this.#drawn();
+    return written.evaluate((widths) => [...widths].map(([name, width]) => ({ name, width })));
+  }
+
   /** The stage's pixels. */
   async picture() {
     await this.loaded();

@@ -17,6 +17,7 @@ use std::{
 
 use self::feeds::Feeds;
 pub(super) use self::{
+    names::name_of_part,
     open::{OpenFile, Version},
     origin::Origin,
 };

@@ -19,7 +19,7 @@ use super::{
     blocking,
     data::Answers,
     feed::Viewer,
-    library::{Library, OpenFile, Version},
+    library::{Library, OpenFile, Version, name_of_part},
     lock,
 };
 
@@ -206,7 +206,8 @@ impl Matches {
             opened => return Ok((name.into(), opened?)),
         };
         let (named, names) = (PartSource::file(name), self.library.names().await?);
-        let stem = named.first_path().with_extension("").to_string_lossy().into_owned();
+        let first = name_of_part(name, 1);
+        let stem = first.rsplit_once('.').map_or(&*first, |(stem, _)| stem).to_owned();
         let near = names.range(stem.clone()..).map(|(other, _)| other).take_while(|other| other.starts_with(&stem));
         let is_later = |part: &PartSource| part.first_path() == named.first_path() && part.number() > named.number();
         let later = near.map(PartSource::file).filter(is_later).min_by_key(PartSource::number).ok_or(error)?;
@@ -222,7 +223,7 @@ impl Matches {
             if files.last().is_some_and(|(_, last)| matches!(last.version, Version::Growing(_))) {
                 break;
             }
-            let next = first.path_of_part(number).to_string_lossy().into_owned();
+            let next = name_of_part(name, number);
             match self.library.open(&next, viewer).await {
                 Ok(file) => files.push((next, file)),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => break,

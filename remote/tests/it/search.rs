@@ -301,3 +301,16 @@ fn a_search_for_a_time_that_is_a_little_off_leads_to_the_match() {
         assert_eq!(matches_on(&page(&site, &wider)), expected, "{wider}");
     }
 }
+
+#[test]
+fn a_search_for_chat_says_that_a_damaged_match_was_only_partly_searched() {
+    let site = Site::started(Duration::ZERO);
+    let script = (0..50).fold(Script::new(MARCH, &[("7", "Ada")]), |script, nth| script.say(nth * 5, 0, "hello"));
+    let mut bytes = script.bytes();
+    site.write("sound.reel", &bytes);
+    let third = bytes.len() / 3;
+    bytes[third] ^= 1;
+    site.write("damaged.reel", &bytes);
+    let found = page(&site, "/?chat=goodbye");
+    assert!(matches_on(&found) == "damaged" && found.contains("only a part of it was searched"), "{found}");
+}

@@ -98,3 +98,15 @@ fn mistakes_are_named_and_change_nothing() {
     }
     assert_eq!(folder.read("state/accounts.json"), before);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_desk_says_if_the_matches_are_behind_a_link() {
+    let folder = folder();
+    folder.record("in/a.reel", chat_line(1)).exits(0);
+    std::fs::create_dir(folder.path("replays")).unwrap();
+    std::os::unix::fs::symlink(folder.path("in"), folder.path("replays/matches")).unwrap();
+    let mut server = Running(folder.command("serve replays --desk state --listen 0").spawn().unwrap());
+    let log = BufReader::new(server.0.stderr.take().unwrap()).lines().next().unwrap().unwrap();
+    assert!(log.contains("matches: its demos are not served: it is a symbolic link"), "{log}");
+}

@@ -3,13 +3,18 @@
 use std::{io, sync::Arc, time::Duration};
 
 use tickreel_host::Exhibit;
-use tickreel_player::{Demo, PartSource, Participant, Timecode};
+use tickreel_player::{Demo, Participant, Timecode};
 
 use super::{
     Cases,
     folders::{Filed, OWN},
 };
-use crate::serve::{feed::Viewer, library::COPY_PREFIX, matches::OpenMatch, site::Site};
+use crate::serve::{
+    feed::Viewer,
+    library::{COPY_PREFIX, name_of_part},
+    matches::OpenMatch,
+    site::Site,
+};
 
 /// A served match that has an exhibit's stretch.
 pub(super) struct Served {
@@ -45,7 +50,7 @@ pub(super) async fn watchable(site: &Site, cases: &Cases, filed: &Filed, exhibit
 /// Opens the match that the file `part` belongs to: from its first part or, if earlier parts are gone, from that one.
 async fn find(site: &Site, part: &str, exhibit: &Exhibit) -> io::Result<Option<Served>> {
     let Some((evidence, ticks)) = exhibit.evidence().zip(exhibit.ticks()) else { return Ok(None) };
-    let first = PartSource::file(part).first_path().to_string_lossy().into_owned();
+    let first = name_of_part(part, 1);
     for name in [first, part.into()] {
         let open = match site.matches.open(&name, Viewer::Staff).await {
             Err(error) if error.kind() == io::ErrorKind::NotFound => continue,

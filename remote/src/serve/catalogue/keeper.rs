@@ -17,7 +17,11 @@ use super::{
     index::{self, Row},
     tools::Tools,
 };
-use crate::serve::{feed::Viewer, library::Names, lock};
+use crate::serve::{
+    feed::Viewer,
+    library::{Names, name_of_part},
+    lock,
+};
 
 /// The pause between rounds when no file is waiting.
 const ROUND_INTERVAL: Duration = Duration::from_secs(1);
@@ -157,7 +161,7 @@ impl Keeper {
         for ((name, stamp), is_there) in gone.map(|file| (file, false)).chain(new.map(|file| (file, true))) {
             let part = PartSource::file(name);
             // Windows puts a backslash before a file name that it has replaced. No served name has one of its own.
-            let first = part.first_path().to_string_lossy().replace('\\', "/");
+            let first = name_of_part(name, 1);
             let family = self.families.entry(first.clone()).or_default();
             if is_there {
                 family.files.insert(part.number(), (name.clone(), *stamp));

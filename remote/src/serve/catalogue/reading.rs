@@ -67,7 +67,7 @@ pub struct Facts {
     pub clock: Clock,
     /// Whether a limit has cut the summary's players, maps or names.
     pub is_summary_cut: bool,
-    /// For each [`Section`], whether lines are left out because of its limit.
+    /// For each [`Section`], whether lines are left out because of its limit, or because of damage.
     pub is_section_cut: [bool; 4],
     pub has_withheld: bool,
 }
@@ -123,15 +123,20 @@ impl Reading {
             summary.ending = Ending::Live;
         }
         let ran = Period::of(demo);
+        let has_met_damage = trouble.is_some() || demo.damage().is_some();
         let facts = Facts {
             is_summary_cut: cut_to_limits(&mut summary),
             summary,
             ran: [ran.first, ran.last].map(Timestamp::as_nanosecond),
             clock: Clock::of(demo),
-            is_section_cut: sections.each_ref().map(|lines| lines.is_cut),
+            // Public marks are in the index, which damage in a chunk does not touch.
+            is_section_cut: Section::ALL.map(|section| {
+                let is_in_chunks = section.kind == Kind::Chat || section.is_private;
+                sections[section.number()].is_cut || (is_in_chunks && has_met_damage)
+            }),
             has_withheld: !demo.withheld().is_empty(),
         };
-        Ok(Self { facts, sections, surveyed, has_met_damage: trouble.is_some() || demo.damage().is_some() })
+        Ok(Self { facts, sections, surveyed, has_met_damage })
     }
 
     fn goes_on_in(&self, demo: &Demo) -> bool {

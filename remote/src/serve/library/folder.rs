@@ -1,10 +1,12 @@
 //! A served folder: its listing, and its files.
 
 use std::{
-    collections::BTreeMap,
+    cell::RefCell,
+    collections::{BTreeMap, BTreeSet},
+    fmt::Display,
     fs, io,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
@@ -17,6 +19,7 @@ use crate::{
     serve::{
         blocking,
         feed::{Identity, Original, Stamp},
+        lock,
     },
 };
 
@@ -30,11 +33,13 @@ pub struct ServedFolder {
     pub(super) root: PathBuf,
     /// The last listing, and the time until which it may be reused.
     walk: tokio::sync::Mutex<Option<(Names, Instant)>>,
+    /// The last listing's warnings, which are not logged again.
+    warnings: Mutex<BTreeSet<String>>,
 }
 
 impl ServedFolder {
     pub(super) fn new(root: PathBuf) -> Self {
-        Self { root, walk: tokio::sync::Mutex::default() }
+        Self { root, walk: tokio::sync::Mutex::default(), warnings: Mutex::default() }
     }
 
     /// The regular file with this name. A path that goes through a symbolic link counts as not found.
@@ -57,13 +62,17 @@ impl ServedFolder {
             return Ok(names.clone());
         }
         let (root, start) = (self.root.clone(), Instant::now());
-        let names = Arc::new(blocking(move || names_in(&root)).await?);
+        let (names, warnings) = blocking(move || names_in(&root)).await?;
+        let names = Arc::new(names);
+        let warned = std::mem::replace(&mut *lock(&self.warnings), warnings.clone());
+        warnings.difference(&warned).for_each(|warning| tracing::warn!(target: "tickreel", "{warning}"));
         let rest = Some(start.elapsed() * WALK_SHARE).filter(|rest| *rest > REUSE_MIN).unwrap_or_default();
         Ok(walk.insert((names, Instant::now() + rest)).0.clone())
     }
 }
 
-fn names_in(root: &Path) -> io::Result<BTreeMap<String, Stamp>> {
+/// The files that may be demos, and a warning for each place whose demos cannot be served.
+fn names_in(root: &Path) -> io::Result<(BTreeMap<String, Stamp>, BTreeSet<String>)> {
     fs::read_dir(root)?;
     let stamped = |path: PathBuf| {
         let found = path.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
@@ -71,8 +80,27 @@ fn names_in(root: &Path) -> io::Result<BTreeMap<String, Stamp>> {
     };
     // In what `push` wrote, the index has up to two folders for each demo.
     let is_index = |folder: &Path| layout::INDEX_FOLDERS.iter().any(|index| folder.ends_with(index));
-    let found = files::walk_except(root, is_index, |path| files::has_extension(path, "reel"));
-    Ok(found.into_iter().flatten().filter_map(stamped).collect())
+    let warnings = RefCell::new(BTreeSet::new());
+    let warn = |path: &Path, cause: &dyn Display| {
+        warnings.borrow_mut().insert(format!("{}: its demos are not served: {cause}", path.display()));
+    };
+    let is_demo = |path: &Path| {
+        // A host records through such a link, so its operator would expect the demos behind it to be served.
+        if files::HOST_SUBFOLDERS.iter().any(|name| path.ends_with(name)) && path.is_dir() {
+            warn(path, &"it is a symbolic link; mount the folder there, or serve the link's target");
+        }
+        files::has_extension(path, "reel")
+    };
+    let mut names = BTreeMap::new();
+    for found in files::walk_except(root, is_index, is_demo) {
+        match found {
+            Ok(path) => names.extend(stamped(path)),
+            // Retention deletes files while they are being listed.
+            Err((_, cause)) if cause.kind() == io::ErrorKind::NotFound => {}
+            Err((path, cause)) => warn(&path, &cause),
+        }
+    }
+    Ok((names, warnings.into_inner()))
 }
 
 /// An open file of a served folder.

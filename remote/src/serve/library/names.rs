@@ -2,6 +2,7 @@
 
 use tickreel_files as files;
 use tickreel_format::RecordingId;
+use tickreel_player::PartSource;
 
 /// The folders of a host or a desk whose names or contents can tell of an accusation.
 const PRIVATE_FOLDERS: [&str; 5] = ["clips", "evidence", "ledgers", "cases", "holds"];
@@ -24,6 +25,12 @@ pub(super) fn is_hosts_match(served: Option<&str>, name: &str) -> bool {
     folders.next_if(|folder| folder.parse::<RecordingId>().is_ok());
     let mut folders = folders.chain(served);
     folders.next() == Some("matches") && folders.all(|folder| !PRIVATE_FOLDERS.contains(&folder))
+}
+
+/// The name of the part with this number of the match that the file `name` belongs to.
+pub fn name_of_part(name: &str, number: u32) -> String {
+    // Windows joins paths with a backslash, which no served name has.
+    PartSource::file(name).path_of_part(number).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 #[cfg(test)]

@@ -161,7 +161,7 @@ fn lines(hit: &Hit, player: Option<&str>, list: &List) -> Markup {
         }
         @if hit.is_partly_searched {
             p.notice.warn {
-                "This match holds more than the catalogue takes, so only a part of it was searched. "
+                "This match is damaged, or holds more than the catalogue takes, so only a part of it was searched. "
                 "The rest may fit your search."
             }
         }

@@ -1,6 +1,13 @@
 //! A server that plays as fast as it can.
 
-use std::{path::Path, time::Duration};
+use std::{
+    path::Path,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::{Duration, SystemTime},
+};
 
 use bevy::{
     ecs::{schedule::SingleThreadedExecutor, system::SystemParam},
@@ -45,6 +52,17 @@ impl Server {
     pub fn new(settings: Settings, host: HostBuilder) -> Self {
         // A live server leaves `blocking` out.
         Self::with(settings, HostPlugin::new(settings.header()).with_host(host.blocking(true).start()))
+    }
+
+    /// Sets a match up whose clock shows `start` on the first tick and goes on with the ticks, so that its demo has the
+    /// times of a match that was played at normal speed.
+    pub fn starting_at(settings: Settings, host: HostBuilder, start: SystemTime) -> Self {
+        let ticks = Arc::new(AtomicU64::new(0));
+        let played = ticks.clone();
+        let clock = move || start + TickRate::hz(TICK_HZ).duration_of(played.load(Relaxed));
+        let mut server = Self::new(settings, host.clock(clock));
+        server.app.add_systems(FixedLast, move |tick: Res<Tick>| ticks.store(tick.0, Relaxed));
+        server
     }
 
     fn with(settings: Settings, recording: impl Plugin) -> Self {

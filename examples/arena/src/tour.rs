@@ -3,7 +3,7 @@
 use std::{
     io::Write,
     path::{self, Path, PathBuf},
-    time::Instant,
+    time::{Duration, Instant, SystemTime},
 };
 
 use arena::{Case, Checked, Error, Server, Settings, TICK_HZ, Truth, check_playback, replay_defaults};
@@ -36,7 +36,8 @@ pub fn run(settings: Settings, seconds: u64, folder: &Path) -> Result<(), Error>
     let Settings { bots, seed } = settings;
     step("Playing", format_args!("{bots} bots for {} at {TICK_HZ} Hz, seed {seed}", clock(seconds)))?;
     let start = Instant::now();
-    let mut server = Server::new(settings, Host::builder(config));
+    let mut server =
+        Server::starting_at(settings, Host::builder(config), SystemTime::now() - Duration::from_secs(seconds));
     let truth = Truth::watch(&mut server, seconds * u64::from(TICK_HZ));
     let outcome = server.finish();
     if let Some(trouble) = outcome.trouble.first() {

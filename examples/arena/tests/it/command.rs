@@ -43,6 +43,11 @@ fn with_no_flags_it_records_bans_verifies_and_replays() {
         assert_eq!(verify(&FileSource::open(path).unwrap(), &checks).unwrap().verdict(), Verdict::Whole);
     }
     assert!(Demo::open_file(after("verify")).unwrap().marks().any(|mark| mark.kind() == "ban"));
+    // The desk shows the server's clock beside the match's time, so the two must keep step.
+    let demo = Demo::open_file(demos(folder.path().join("demos/001/matches")).remove(0)).unwrap();
+    let [first, last] =
+        <[u64; 2]>::from(demo.ticks().unwrap().into_inner()).map(|tick| demo.wall_time_of(tick).unwrap());
+    assert!(last.duration_since(first).unwrap().abs_diff(demo.duration()).as_secs() < 2);
     assert!(printed.contains("ledger is whole"), "{printed}");
     for entry in fs::read_dir(folder.path().join("demos/001")).unwrap() {
         assert!(!fs::read_to_string(entry.unwrap().path()).unwrap_or_default().contains("secret"));

@@ -59,7 +59,7 @@ export async function assertAccessible(page) {
   for (const colorScheme of /** @type {const} */ (["dark", "light"])) {
     await page.emulateMedia({ colorScheme });
     const found = await page.evaluate(async (onlyColours) => {
-      // Preloading copies imported style sheets into the page, which its policy forbids. No rule that applies needs it.
+      // Preloading copies style sheets into the page, which its policy forbids. No rule that applies needs it.
       const options = {
         preload: false,
         resultTypes: ["violations"],

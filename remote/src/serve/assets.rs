@@ -49,7 +49,6 @@ const FILES: &[(&str, &str)] = files! {
     "player/match.js",
     "player/numbers.js",
     "player/playback.js",
-    "player/player.css",
     "player/privacy.js",
     "player/range.js",
     "player/roster.js",
@@ -62,6 +61,15 @@ const FILES: &[(&str, &str)] = files! {
     "player/stage.js",
     "player/status.js",
     "player/stretches.js",
+    // These are served as one stylesheet, in this order.
+    "player/styles/base.css",
+    "player/styles/stage.css",
+    "player/styles/transport.css",
+    "player/styles/timeline.css",
+    "player/styles/graphs.css",
+    "player/styles/panels.css",
+    "player/styles/dialogs.css",
+    "player/styles/layouts.css",
     "player/surface.js",
     "player/survey.js",
     "player/switches.js",
@@ -73,6 +81,12 @@ const FILES: &[(&str, &str)] = files! {
     "watch.css",
     "watch.js",
 };
+
+/// The name of the player's stylesheet. It is made of several files, and each request delays the first picture.
+pub(super) const PLAYER_STYLES: &str = "player/player.css";
+static JOINED_STYLES: LazyLock<String> = LazyLock::new(|| {
+    FILES.iter().filter(|(name, _)| name.starts_with("player/styles/")).map(|(_, text)| *text).collect()
+});
 
 /// A hash of all the files. It is in their URLs, so that they can be cached for good, and import each other by name.
 static VERSION: LazyLock<String> = LazyLock::new(|| {
@@ -92,14 +106,19 @@ pub(super) fn scripts_in(folder: &str) -> impl Iterator<Item = &'static str> {
 }
 
 pub(super) async fn get(Path((version, name)): Path<(String, String)>) -> Result<impl IntoResponse, Refusal> {
-    let found = FILES.iter().find(|(own, _)| *own == name && version == *VERSION);
-    let (_, text) = found.ok_or(Refusal(StatusCode::NOT_FOUND, "there is no such file; load the page again"))?;
+    let found = match &*name {
+        PLAYER_STYLES => Some(JOINED_STYLES.as_str()),
+        _ => FILES.iter().find(|(own, _)| *own == name).map(|(_, text)| *text),
+    };
+    let text = found
+        .filter(|_| version == *VERSION)
+        .ok_or(Refusal(StatusCode::NOT_FOUND, "there is no such file; load the page again"))?;
     let kind = match name.rsplit('.').next() {
         Some("js") => "text/javascript; charset=utf-8",
         Some("css") => "text/css; charset=utf-8",
         _ => "image/svg+xml",
     };
-    Ok(([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, CACHE_FOREVER)], *text))
+    Ok(([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, CACHE_FOREVER)], text))
 }
 
 #[cfg(test)]

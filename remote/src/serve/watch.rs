@@ -15,6 +15,7 @@ use tickreel_player::{Moment, PartSource, Timecode};
 use tickreel_review::{Ending, html::text, watch::Scene, words};
 
 use super::{
+    assets,
     layout::{Page, viewer_command},
     matches::OpenMatch,
     permits::blocking_with,
@@ -84,7 +85,7 @@ pub(super) async fn get(
 
 /// Loads what a `<tickreel-player>` in the page needs, and gives it the window's width.
 pub(super) fn with_player(page: Page) -> Page {
-    page.wide().with_asset("watch.css").with_asset("player/player.css").with_asset("watch.js").with_imports("player")
+    page.wide().with_asset("watch.css").with_asset(assets::PLAYER_STYLES).with_asset("watch.js").with_imports("player")
 }
 
 impl Subject {
@@ -217,7 +218,7 @@ impl Subject {
                         }
                     }
                     p.muted {
-                        @if self.open.is_live { "The match is still running, so you get it as far as it has come. " }
+                        @if self.open.is_live { "While the match is running, you get it as far as it has come. " }
                         @if parts.len() > 1 { "Keep the " (words::count(parts.len() as u64, "part")) " in one folder. " }
                         @if visitor.staff.is_some() { "Your copy holds what only staff may see. " }
                         "A desktop viewer can also open the match where it is:"

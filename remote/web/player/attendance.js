@@ -5,13 +5,8 @@ import { countLeading, inForce } from "./sorted.js";
 /** @import { Line, Player } from "./source.js" */
 /** @import { Nearby } from "./stretches.js" */
 
-/** How the server ends the line of a join. That of a leave ends in "left", or in its reason in brackets. */
-const JOINED = / joined$/;
-/** A line that the server has shortened no longer says which of the two it is. */
-const SHORTENED = / more in the demo\)$/;
-
 /** @param {Line} line */
-const isChange = (line) => line.kind === "roster" && !line.private && !SHORTENED.test(line.text);
+const isChange = (line) => line.kind === "roster" && !line.private;
 
 /**
  * Who is in the match at the playhead. A stretch's roster knows only the last few seconds of a game that never repeats
@@ -54,7 +49,7 @@ export class Attendance {
     const names = new Map(roster?.players.map(({ id, name }) => [id, name]));
     for (const [id, line] of new Map(this.#changes.slice(0, count).map((line) => [line.player, line]))) {
       if (id === null) continue;
-      if (JOINED.test(line.text)) names.set(id, names.get(id) ?? line.name ?? "");
+      if (line.joins) names.set(id, names.get(id) ?? line.name ?? "");
       // Someone who left before a hole may have come back inside it.
       else if (line.tick > lastHole) names.delete(id);
     }

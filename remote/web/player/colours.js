@@ -3,7 +3,7 @@ import { element } from "./dom.js";
 const NAMES = /** @type {const} */ (["panel", "raised", "line", "text", "muted", "accent", "warn", "bad", "staff"]);
 
 /**
- * What `--team-0` and the others in `player.css` look like. Their order puts first the pairs that are easiest to tell
+ * What `--team-0` and the others in `styles/base.css` look like. Their order puts first the pairs that are easiest to tell
  * apart with any kind of colour blindness.
  */
 const TEAM_HUES = ["blue", "orange", "green", "purple", "red", "yellow", "cyan", "grey"];

@@ -67,6 +67,7 @@
  * @property {string | null} name
  * @property {string} text For chat, only what was said. Any other line is whole.
  * @property {string} [mark] A mark's kind.
+ * @property {boolean} [joins] For a line of the roster, whether it is a join and not a leave.
  * @property {boolean} private Whether the public may not see it.
  */
 

@@ -24,6 +24,9 @@ pub(super) struct Line {
     /// A mark's kind, by which the player can skip from ban to ban among many kills.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mark: Option<String>,
+    /// For a line of the roster, whether it is a join and not a leave.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub joins: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -93,6 +96,7 @@ impl Line {
             text: shortened(text),
             private: !record.channel().audience().is_public(),
             mark: None,
+            joins: activity.as_ref().is_some_and(|activity| activity.is_join()),
         }
     }
 
@@ -106,6 +110,7 @@ impl Line {
             text: shortened(&words::mark(mark)),
             private: !mark.audience().is_public(),
             mark: Some(mark.kind().into()),
+            joins: false,
         }
     }
 

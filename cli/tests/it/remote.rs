@@ -170,9 +170,11 @@ fn sealed_demos_inside_the_delay_are_not_polled() {
     wait_for_a_listing("a.reel");
     // A listing waits until every demo is loaded.
     assert_eq!(http::get(address, "/demos", &[]).status(), 200);
-    let before = reads();
-    wait_for_a_listing("b.reel");
-    wait_for_a_listing("c.reel");
-    let made = reads() - before;
-    assert!(made < 2 * DEMOS, "{made} reads");
+    // The catalogue reads each demo first, which may take several listings.
+    let mut names = (0..).map(|number| format!("later-{number}.reel"));
+    wait_until("two listings pass with fewer reads than a poll of each demo", || {
+        let before = reads();
+        names.by_ref().take(2).for_each(|name| wait_for_a_listing(&name));
+        reads() - before < 2 * DEMOS
+    });
 }

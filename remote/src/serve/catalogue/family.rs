@@ -18,7 +18,7 @@ use super::{
     tools::Tools,
 };
 use crate::serve::{
-    feed::{NoDemo, Stamp, Viewer, due_after},
+    feed::{Edge, NoDemo, Stamp, Viewer, due_after},
     library::{Library, OpenFile, Version},
     lock,
 };
@@ -38,6 +38,10 @@ struct InMemory {
     copy: u128,
     reading: Arc<Reading>,
 }
+
+/// For each of a family's files: its stamp, whether that is past the delay, and its edges if it is followed.
+#[derive(PartialEq)]
+pub struct Outlook(Vec<(Stamp, bool, Option<[Edge; 2]>)>);
 
 /// What a look at a family has found.
 #[derive(Default)]
@@ -66,6 +70,16 @@ impl Family {
     /// Whether the public may know of the files now, going by their names and dates.
     pub fn is_due(&self, library: &Library) -> bool {
         self.may_be_public(library) && due_after(self.modified(), library.delay) <= Instant::now()
+    }
+
+    /// What is known of the files without touching them. While this stays the same, reading them would tell nothing new.
+    /// It is `None` if only reading can tell, because no file is followed or inside the delay.
+    pub fn outlook(&self, library: &Library) -> Option<Outlook> {
+        let of_file = |(name, stamp): &(String, Stamp)| {
+            (*stamp, due_after(stamp.modified, library.delay) <= Instant::now(), library.followed_edges(name))
+        };
+        let files = Vec::from_iter(self.files.values().map(of_file));
+        files.iter().any(|(_, is_due, edges)| !is_due || edges.is_some()).then_some(Outlook(files))
     }
 
     /// Sums up what stored matches depend on: the files' names and states, and whether the public may find them.

@@ -12,7 +12,7 @@ use tokio::{runtime::Handle, sync::watch, time::timeout};
 use super::{
     Catalogue, Progress, database,
     entry::Entry,
-    family::Family,
+    family::{Family, Outlook},
     files,
     index::{self, Row},
     tools::Tools,
@@ -50,6 +50,8 @@ struct Unsettled {
     entries: [Vec<Arc<Entry>>; 2],
     /// After a failure: how long the pause is, and when it ends.
     retry: Option<(Duration, Instant)>,
+    /// The family's outlook just before it was last read.
+    outlook: Option<Outlook>,
 }
 
 /// What a round changes in the database.
@@ -229,6 +231,9 @@ impl Keeper {
         for (name, family) in self.families.iter().filter(|(_, family)| family.stored_as.is_some()) {
             if family.files.values().any(|(file, stamp)| !stored.contains(&files::key(file.as_ref(), stamp))) {
                 self.waiting.insert((family.modified(), name.clone()));
+                if let Some(unsettled) = self.unsettled.get_mut(name) {
+                    unsettled.outlook = None;
+                }
             }
         }
         Ok(())
@@ -236,6 +241,11 @@ impl Keeper {
 
     fn update(&mut self, name: String, tools: &Tools, changes: &mut Changes) -> rusqlite::Result<()> {
         let Some(family) = self.families.get_mut(&name) else { return Ok(()) };
+        let outlook = family.outlook(&tools.catalogue.library);
+        let is_unchanged = |known: &Unsettled| known.retry.is_none() && outlook.is_some() && known.outlook == outlook;
+        if self.unsettled.get(&name).is_some_and(is_unchanged) {
+            return Ok(());
+        }
         let update = family.update(&name, tools)?;
         let last_pause = self.unsettled.remove(&name).and_then(|unsettled| unsettled.retry).map(|(pause, _)| pause);
         let mut retry = None;
@@ -248,7 +258,7 @@ impl Keeper {
             retry = Some((pause, Instant::now() + pause));
         }
         if !update.is_settled {
-            self.unsettled.insert(name.clone(), Unsettled { entries: update.unsettled, retry });
+            self.unsettled.insert(name.clone(), Unsettled { entries: update.unsettled, retry, outlook });
         }
         if let Some(rows) = update.rows {
             changes.families.insert(name, rows);

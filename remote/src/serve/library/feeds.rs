@@ -19,7 +19,7 @@ use tokio::{
 use super::{Library, Names, Origin};
 use crate::serve::{
     blocking,
-    feed::{Feed, Presence, Stamp, Viewer},
+    feed::{Edge, Feed, Presence, Stamp, Viewer},
     lock,
 };
 
@@ -61,6 +61,11 @@ impl Library {
     /// The followed feed with this name and ID, if there is one. This does not touch the disk.
     pub fn followed(&self, name: &str, viewer: Viewer, id: &str) -> Option<Arc<Feed>> {
         lock(&self.feeds.followed).get(name).filter(|feed| feed.id(viewer) == id).cloned()
+    }
+
+    /// How far each [`Viewer`] may read the file with this name, if it is followed. This does not touch the disk.
+    pub fn followed_edges(&self, name: &str) -> Option<[Edge; 2]> {
+        lock(&self.feeds.followed).get(name).map(|feed| [Viewer::Public, Viewer::Staff].map(|viewer| feed.edge(viewer)))
     }
 
     /// The feed of the file that has this name now, up to date.

@@ -112,7 +112,8 @@ impl Subject {
     /// The game and the server, as far as the demo names them and the heading does not.
     fn origin(&self) -> impl Iterator<Item = &str> {
         let header = self.open.demo.header();
-        [header.game(), header.server()].into_iter().filter(|name| !name.is_empty() && *name != self.place())
+        let server = if header.server() == header.game() { "" } else { header.server() };
+        [header.game(), server].into_iter().filter(|name| !name.is_empty() && *name != self.place())
     }
 
     fn date_of(&self, tick: Option<u64>) -> String {

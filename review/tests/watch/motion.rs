@@ -193,3 +193,12 @@ fn no_body_of_a_real_match_is_much_faster_than_the_game_says() {
         assert!((0.9..1.1).contains(&middle) && highest < 1.25, "{}: {middle} and {highest}", trace.name);
     }
 }
+
+#[test]
+fn a_new_round_that_starts_close_by_is_no_snap() {
+    let graphs = graphs(|tick| match tick {
+        ..200 => Some((honest(tick.min(150)), 0.0)),
+        _ => Some((honest(tick) - 10.0, 2.0)),
+    });
+    assert_eq!((top(&graphs["turn"]["own"]), top(&graphs["speed"]["own"])), (0.0, 5.0));
+}

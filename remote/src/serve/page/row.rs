@@ -36,8 +36,9 @@ pub fn show(hit: &Hit, list: &List) -> Markup {
     let start = list.local(hit.entry.first_ms);
     // Clips of one match differ only in their names, which say what they are about.
     let file = (hit.release == Release::Never).then_some(path);
+    let server = Some(&summary.server).filter(|server| **server != summary.game);
     let facts =
-        [&summary.game, &summary.server].into_iter().chain(file).filter(|fact| !fact.is_empty() && *fact != title);
+        std::iter::once(&summary.game).chain(server).chain(file).filter(|fact| !fact.is_empty() && *fact != title);
     html! {
         article.match {
             .when {

@@ -17,7 +17,7 @@ const SPAN_STEPS_MAX: usize = 256;
 const JUMPS_MAX: usize = 2;
 /// A step is a jump if it is this many times as sudden as the span's other steps.
 const JUMP_RATIO: f64 = 4.0;
-/// A jump is short if the player covers its distance in this time anyway. It is then no respawn, and is not marked.
+/// A jump is short if the player covers its distance in this time anyway. It is not marked on the graph.
 pub const SHORT_JUMP_SECONDS: f64 = 1.0;
 /// A short jump this soon after another one counts as movement, or a cheat could gain any speed unseen, in small jumps.
 const REPEAT_SECONDS: f64 = 2.0;
@@ -180,16 +180,17 @@ impl Run {
         self.gait = Gait { speed, suddenness };
 
         steps.retain(|step| {
-            let is_short = step.distance <= short_distance;
-            if let Some(rate) = step.turn.filter(|_| is_short || !is_jump(step)) {
+            let mut counts = true;
+            if is_jump(step) {
+                found(Measure::Jump { tick: step.tick, distance: step.distance });
+                let earlier = self.last_jump.replace(step.tick);
+                counts = step.distance <= short_distance
+                    && earlier.is_some_and(|earlier| self.seconds_from(earlier, step.tick) <= REPEAT_SECONDS);
+            }
+            if let Some(rate) = step.turn.filter(|_| counts) {
                 found(Measure::Turn { tick: step.tick, rate });
             }
-            if !is_jump(step) {
-                return true;
-            }
-            found(Measure::Jump { tick: step.tick, distance: step.distance });
-            let earlier = self.last_jump.replace(step.tick);
-            is_short && earlier.is_some_and(|earlier| self.seconds_from(earlier, step.tick) <= REPEAT_SECONDS)
+            counts
         });
         if let Some(speed) = speed_over(steps.iter(), least_seconds) {
             found(Measure::Speed { from: self.span_start, to: self.placed, speed });

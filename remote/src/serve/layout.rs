@@ -3,6 +3,7 @@
 use axum::response::{Html, IntoResponse, Response};
 use maud::{DOCTYPE, Markup, html};
 use tickreel_player::printable;
+use tickreel_review::{html::text, words};
 
 use super::{accounts, assets, visitor::Visitor};
 use crate::location::escape_path;
@@ -85,6 +86,12 @@ impl Page {
         };
         Html(page.into_string()).into_response()
     }
+}
+
+/// Players' text, cut to this many characters with an ellipsis.
+pub(super) fn shortened(whole: &str, chars_max: usize) -> Markup {
+    let (shown, rest) = words::split_at_chars(whole, chars_max);
+    html! { (text(shown)) @if !rest.is_empty() { "…" } }
 }
 
 /// The command that opens the demo `name` in the desktop viewer, on a line of its own.

@@ -11,14 +11,14 @@ use std::{
 
 use lru::LruCache;
 use tickreel_format::signing::Hasher;
-use tickreel_player::{Demo, ErrorKind, Part, PartSource, SealReason};
+use tickreel_player::{Demo, Part, PartSource, SealReason};
 use tickreel_review::watch::{Sight, View};
 use tokio::time::sleep;
 
 use super::{
     blocking,
     data::Answers,
-    feed::Viewer,
+    feed::{NoDemo, Viewer},
     library::{Library, OpenFile, Version, name_of_part},
     lock,
 };
@@ -240,10 +240,7 @@ fn versions_of(files: &[(String, OpenFile)]) -> Vec<(u128, Version)> {
 
 fn join(files: Vec<(String, OpenFile)>, viewer: Viewer, is_recent: bool) -> io::Result<OpenMatch> {
     let sources = files.iter().map(|(name, file)| PartSource::new(name, file.source.clone()));
-    let demo = Demo::from_parts(sources).map_err(|error| match error.kind() {
-        ErrorKind::Io | ErrorKind::NotReady => io::Error::other(error),
-        _ => io::ErrorKind::NotFound.into(),
-    })?;
+    let demo = Demo::from_parts(sources).map_err(NoDemo::unless_unreadable)?;
     let versions = versions_of(&files);
     let joined = &files[..demo.parts().len()];
     let is_growing = joined.last().is_some_and(|(_, file)| matches!(file.version, Version::Growing(_)));

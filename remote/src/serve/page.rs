@@ -2,7 +2,7 @@
 
 mod form;
 mod list;
-mod params;
+pub mod params;
 pub(super) mod player;
 mod row;
 

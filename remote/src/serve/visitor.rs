@@ -68,6 +68,11 @@ impl Visitor {
         if self.staff.is_some() { Viewer::Staff } else { Viewer::Public }
     }
 
+    /// Whether the visitor may open and change cases.
+    pub fn is_moderator(&self) -> bool {
+        self.staff.as_ref().is_some_and(|staff| staff.is_moderator)
+    }
+
     /// The hidden input that every form must have which is posted under the staff path. The guard checks it.
     pub fn form_token(&self) -> Markup {
         let token = self.staff.as_ref().and_then(|staff| staff.credential.form_token());

@@ -18,6 +18,7 @@ use super::{
     assets,
     layout::{Page, viewer_command},
     matches::OpenMatch,
+    page::params::query,
     permits::blocking_with,
     refusal::Refusal,
     routes::CACHE_ONE_SECOND,
@@ -64,7 +65,7 @@ pub(super) async fn get(
     let open = site.matches.open(&name, visitor.viewer()).await?;
     let moment = params.tick.map(Moment::Tick).or(time);
     let subject = blocking_with(&site.permits.stretches, move || Subject::new(open, moment, params.player)).await?;
-    let is_moderator = visitor.staff.as_ref().is_some_and(|staff| staff.is_moderator);
+    let is_moderator = visitor.is_moderator();
     let body = html! {
         (subject.heading(&site, &visitor, &name))
         tickreel-player
@@ -81,6 +82,12 @@ pub(super) async fn get(
     let page = with_player(Page::new(subject.title(), body).with_description(subject.description()));
     let page = if is_moderator { page.with_asset("case.css").with_asset("case-form.js") } else { page };
     Ok(([(header::CACHE_CONTROL, CACHE_ONE_SECOND)], page.show(&visitor)))
+}
+
+/// The address of a match's page from the site's root, at the game's own `tick` and following the player with this id.
+pub(super) fn path(name: &str, tick: Option<u64>, player: Option<&str>) -> String {
+    let tick = tick.map(|tick| tick.to_string());
+    format!("watch/{}{}", escape_path(name), query([("tick", tick.as_deref()), ("player", player)]))
 }
 
 /// Loads what a `<tickreel-player>` in the page needs, and gives it the window's width.
@@ -172,7 +179,7 @@ impl Subject {
                     (self.date_of(self.first_tick()))
                 }
                 @if visitor.has_desk && visitor.staff.is_none() {
-                    a.to-staff href=(visitor.staff_link(&self.own_path(name))) { "Open as staff" }
+                    a.to-staff href=(visitor.staff_link(&path(name, self.tick, self.player.as_deref()))) { "Open as staff" }
                 }
             }
             @if self.is_outside {
@@ -183,13 +190,6 @@ impl Subject {
                 }
             }
         }
-    }
-
-    /// The page's own address, from the site's root.
-    fn own_path(&self, name: &str) -> String {
-        let query = [("tick", self.tick.map(|tick| tick.to_string())), ("player", self.player.clone())];
-        let query = serde_urlencoded::to_string(query).unwrap_or_default();
-        format!("watch/{}?{query}", escape_path(name)).trim_end_matches('?').into()
     }
 
     fn files(&self, site: &Site, visitor: &Visitor, request: &HeaderMap) -> Markup {

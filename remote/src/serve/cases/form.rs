@@ -8,8 +8,8 @@ use maud::{Markup, html};
 use serde::Deserialize;
 use tickreel_player::Demo;
 
-use super::{parts, stretch};
-use crate::serve::{matches::OpenMatch, visitor::Visitor};
+use super::parts;
+use crate::serve::{matches::OpenMatch, visitor::Visitor, watch};
 
 /// The most characters in a name that a moderator gives.
 const NAME_CHARS_MAX: usize = 200;
@@ -68,7 +68,7 @@ pub(super) fn again(visitor: &Visitor, fields: &Fields, cause: &str) -> Response
         h1 { "The case was not opened" }
         (parts::notice("bad", cause))
         .panel #open-case { (markup(visitor, fields)) }
-        p.back { a href=(visitor.staff_link(&stretch::watch_path(&fields.demo))) { "Back to the match" } }
+        p.back { a href=(visitor.staff_link(&watch::path(&fields.demo, None, None))) { "Back to the match" } }
     };
     (StatusCode::UNPROCESSABLE_ENTITY, parts::page("The case was not opened", body).show(visitor)).into_response()
 }

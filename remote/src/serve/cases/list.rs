@@ -9,14 +9,14 @@ use axum::{
 };
 use maud::{Markup, html};
 use serde::Deserialize;
-use tickreel_review::{html::text, words};
+use tickreel_review::html::text;
 
 use super::{
     Cases,
     folders::{Filed, OWN},
     names, parts,
 };
-use crate::serve::{blocking, refusal::Refusal, site::Site, visitor::Visitor};
+use crate::serve::{blocking, layout::shortened, refusal::Refusal, site::Site, visitor::Visitor};
 
 const CASES_PER_PAGE: usize = 50;
 /// How much of a reason a row shows.
@@ -119,7 +119,7 @@ pub(super) async fn get(
 
 fn row(visitor: &Visitor, filed: &Filed, player: Option<&str>, has_namesake: bool) -> Markup {
     let Filed { key, case, .. } = filed;
-    let (reason, rest) = words::split_at_chars(case.opening().text(), REASON_CHARS_MAX);
+    let reason = case.opening().text().replace('\n', " ");
     html! {
         li {
             .row {
@@ -129,7 +129,7 @@ fn row(visitor: &Visitor, filed: &Filed, player: Option<&str>, has_namesake: boo
                 span.muted.when { (parts::time(case.opening().time())) (parts::by(case.opening().by())) }
             }
             @if !reason.is_empty() {
-                p { (text(&reason.replace('\n', " "))) @if !rest.is_empty() { "…" } }
+                p { (shortened(&reason, REASON_CHARS_MAX)) }
             }
             .row.muted {
                 @if let Some(player) = player {

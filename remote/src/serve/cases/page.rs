@@ -65,7 +65,7 @@ pub(super) async fn show(
     let visitor = visitor.clone();
     // It looks for files.
     let render = move || {
-        let is_moderator = visitor.staff.as_ref().is_some_and(|staff| staff.is_moderator);
+        let is_moderator = visitor.is_moderator();
         let view = View { visitor: &visitor, cases: &cases, filed: &filed, case: &filed.case, is_moderator };
         if let Some(outcome) = &draft.outcome {
             let question = view.closing_question(cause.as_deref(), &draft.note, outcome);

@@ -65,10 +65,6 @@ async fn find(site: &Site, part: &str, exhibit: &Exhibit) -> io::Result<Option<S
     Ok(None)
 }
 
-pub(super) fn watch_path(name: &str) -> String {
-    format!("watch/{}", crate::location::escape_path(name))
-}
-
 /// The time from the match's start. It is rounded up into the tick, so that typing it into the form gives that tick.
 pub(super) fn timecode(demo: &Demo, tick: u64) -> String {
     let tick_time = demo.header().tick_rate().duration_of(1);

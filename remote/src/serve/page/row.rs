@@ -11,12 +11,10 @@ use super::{
     params::{Field, query},
     player::ID_BYTES_MAX,
 };
-use crate::{
-    location::escape_path,
-    serve::{
-        catalogue::{FoundLine, Hit, Kind, Release},
-        layout::viewer_command,
-    },
+use crate::serve::{
+    catalogue::{FoundLine, Hit, Kind, Release},
+    layout::{shortened, viewer_command},
+    watch,
 };
 
 const NAMES_SHOWN: usize = 16;
@@ -74,9 +72,7 @@ pub fn show(hit: &Hit, list: &List) -> Markup {
 }
 
 fn watch_link(hit: &Hit, tick: Option<u64>, player: Option<&str>, list: &List) -> String {
-    let tick = tick.map(|tick| tick.to_string());
-    let query = query([("tick", tick.as_deref()), ("player", player)]);
-    list.visitor.link(&format!("watch/{}{query}", escape_path(&hit.entry.path)))
+    list.visitor.link(&watch::path(&hit.entry.path, tick, player))
 }
 
 /// A match's length, in units that cannot be taken for a time of day.
@@ -136,11 +132,6 @@ fn name(name: &str, id: &str) -> Markup {
     } else {
         shortened(name, NAME_CHARS_SHOWN)
     }
-}
-
-fn shortened(whole: &str, chars_max: usize) -> Markup {
-    let (shown, rest) = words::split_at_chars(whole, chars_max);
-    html! { (text(shown)) @if !rest.is_empty() { "…" } }
 }
 
 fn lines(hit: &Hit, player: Option<&str>, list: &List) -> Markup {

@@ -11,6 +11,7 @@ use crate::serve::{
         stretch::{self, Served},
     },
     library::COPY_PREFIX,
+    watch,
 };
 
 impl View<'_> {
@@ -29,10 +30,7 @@ impl View<'_> {
         let is_copy = served.is_some_and(|served| served.name.starts_with(COPY_PREFIX));
         let time = |tick: u64| served.filter(|_| !is_copy).map(|served| stretch::timecode(&served.open.demo, tick));
         let watch = |served: &Served, tick: u64| {
-            let tick = tick.to_string();
-            let pairs = [("tick", &*tick), ("player", exhibit.subject())];
-            let query = parts::query(&pairs[..if exhibit.subject().is_empty() { 1 } else { 2 }]);
-            self.visitor.staff_link(&format!("{}?{query}", stretch::watch_path(&served.name)))
+            self.visitor.staff_link(&watch::path(&served.name, Some(tick), Some(exhibit.subject())))
         };
         html! {
             section.panel {

@@ -1,15 +1,19 @@
 //! Recording by registration: a game names its types, and the plugins record them and play them back.
 //!
 //! `register` has the game's calls, `capture` is the server's side, `stage` is the viewer's side, and `wire` is the
-//! payload format between the two.
+//! payload format between the two, in which a `codec` stores each type's values.
 
 pub(crate) mod capture;
+mod codec;
 mod register;
 pub(crate) mod stage;
+mod tree;
 mod wire;
 
 use bevy::prelude::*;
+pub use codec::Codec;
 pub use register::{RecordAppExt, RecordAs};
+pub use tree::RecordedTree;
 
 /// Marks an entity for the server to record: its registered components, its parent and whether it is disabled.
 ///

@@ -93,10 +93,12 @@ mod hosting;
 mod playback;
 mod positions;
 mod record;
+mod replay;
 #[cfg(feature = "determinism")]
 pub mod simulation;
+mod warning;
 
-pub use components::{RecordAppExt, RecordAs, Recorded, RecordedId, TypeSkipped};
+pub use components::{Codec, RecordAppExt, RecordAs, Recorded, RecordedId, RecordedTree, TypeSkipped};
 #[cfg(feature = "host")]
 pub use hosting::{HostNotice, HostPlugin};
 pub use playback::{
@@ -108,6 +110,7 @@ pub use record::{
     AdvanceRecording, KeyframeParts, RecordChannel, RecordKeyframe, RecordPlugin, RecordSystems, RecorderNotice,
     Recording,
 };
+pub use replay::{ReplayPlugin, ReplayState, replaying};
 #[cfg(feature = "determinism")]
 pub use tickreel_determinism as determinism;
 #[cfg(feature = "host")]
@@ -116,6 +119,17 @@ pub use tickreel_player as player;
 pub use tickreel_recorder as recorder;
 #[cfg(feature = "remote")]
 pub use tickreel_remote as remote;
+pub use warning::DemoWarning;
+
+/// What netcode adapters need. It is not promised to other programs.
+#[doc(hidden)]
+pub mod adapter {
+    pub use crate::{
+        components::stage::Streamed,
+        replay::{EnteringReplay, LeavingReplay, is_replay_on, set_aside},
+        warning::warn_once,
+    };
+}
 
 /// What most games need. Nothing in it collides with Bevy's prelude.
 pub mod prelude {
@@ -124,8 +138,9 @@ pub mod prelude {
     #[cfg(feature = "host")]
     pub use crate::HostPlugin;
     pub use crate::{
-        DemoOpened, Finished, KeyframeParts, Playback, PlaybackCommand, PlaybackFailed, PlaybackPlugin,
+        Codec, DemoOpened, Finished, KeyframeParts, Playback, PlaybackCommand, PlaybackFailed, PlaybackPlugin,
         PlaybackSystems, PlaybackTick, PositionsPlugin, RecordAppExt, RecordAs, RecordChannel, RecordKeyframe,
-        RecordPlayed, RecordPlugin, Recorded, RecordedId, Recording, Seeked, StateReset,
+        RecordPlayed, RecordPlugin, Recorded, RecordedId, RecordedTree, Recording, ReplayPlugin, ReplayState, Seeked,
+        StateReset, replaying,
     };
 }

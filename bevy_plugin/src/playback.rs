@@ -1,7 +1,7 @@
 //! The viewer's plugin: a demo player as a resource, which takes commands and triggers events.
 
 mod command;
-mod drive;
+pub(crate) mod drive;
 mod events;
 mod opener;
 
@@ -63,6 +63,7 @@ impl Plugin for PlaybackPlugin {
             backlog: Duration::ZERO,
             tick: None,
             has_closed: false,
+            has_game_aside: false,
         };
         app.insert_resource(playback)
             .edit_schedule(PlaybackTick, |schedule| {
@@ -98,6 +99,8 @@ pub struct Playback {
     tick: Option<u64>,
     /// Whether a demo has been closed whose registered types are still in the world.
     has_closed: bool,
+    /// Whether `ReplayPlugin` has set the live game aside.
+    pub(crate) has_game_aside: bool,
 }
 
 enum State {
@@ -156,6 +159,15 @@ impl Playback {
         if let State::Open(player) = &mut self.state {
             player.set_apply_keyframes(applies_keyframes);
         }
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        matches!(self.state, State::Closed)
+    }
+
+    /// Whether a demo is opening or open, or the game has not been given back yet.
+    pub(crate) fn is_replaying(&self) -> bool {
+        self.has_game_aside || !self.is_closed()
     }
 
     pub(crate) fn take_closed(&mut self) -> bool {

@@ -1,6 +1,7 @@
 //! The server's plugin: ticks, keyframes, notices and the seal on exit.
 
 mod channel;
+mod checks;
 mod keyframe;
 mod recording;
 mod sink;
@@ -63,6 +64,7 @@ struct EndFixedTick;
 impl Plugin for RecordPlugin {
     fn build(&self, app: &mut App) {
         app.init_resource::<Recording>()
+            .add_plugins(checks::plugin)
             .edit_schedule(RecordKeyframe, |schedule| {
                 // The schedule's systems all borrow the recording mutably, so none could run in parallel anyway.
                 schedule.set_executor(SingleThreadedExecutor::new());
@@ -70,6 +72,7 @@ impl Plugin for RecordPlugin {
             .add_systems(Last, report.in_set(RecordSystems::Report).after(despawn_unused_registered_systems));
         if !self.game_ticks {
             app.add_systems(FixedFirst, advance_fixed.in_set(RecordSystems::Advance))
+                .add_systems(Last, capture::note_frame_time.in_set(RecordSystems::Report).after(report))
                 .add_systems(EndFixedTick, (capture::end_tick, positions::end_tick).chain())
                 .edit_schedule(EndFixedTick, |schedule| _ = schedule.set_executor(SingleThreadedExecutor::new()));
             app.world_mut().resource_mut::<FixedMainScheduleOrder>().insert_after(FixedLast, EndFixedTick);
@@ -89,12 +92,34 @@ fn advance_fixed(world: &mut World) {
             "the header says {rate} ticks a second, but the fixed timestep is {timestep:?}: the demo will play at the wrong speed"
         );
     }
+    checks::check_fixed_time(world);
     AdvanceRecording(tick).apply(world);
+}
+
+/// Records what has changed so far, and then nothing until [`resume`], so that a replay does not get into the demo.
+pub(crate) fn pause(world: &mut World) {
+    if world.contains_resource::<Recording>() {
+        capture::end_frame(world, true);
+        positions::end_tick(world);
+        world.resource_mut::<Recording>().sink.is_paused = true;
+    }
+}
+
+/// Continues a paused recording. `entities` are those that were out of its sight meanwhile.
+pub(crate) fn resume(world: &mut World, entities: &[Entity]) {
+    if let Some(mut recording) = world.get_resource_mut::<Recording>() {
+        recording.sink.is_paused = false;
+        capture::resume(world, entities);
+    }
 }
 
 fn report(world: &mut World) {
     let is_exiting = world.get_resource::<Messages<AppExit>>().is_some_and(|exits| !exits.is_empty());
-    capture::end_frame(world, is_exiting || world.resource::<Recording>().is_ending());
+    let is_ending = is_exiting || world.resource::<Recording>().is_ending();
+    if is_ending {
+        checks::check_entities(world, true);
+    }
+    capture::end_frame(world, is_ending);
     positions::end_tick(world);
     world.resource_mut::<Recording>().bypass_change_detection().close_tick();
     if is_exiting {

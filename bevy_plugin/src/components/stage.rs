@@ -8,27 +8,40 @@
 
 mod blend;
 mod hierarchy;
+mod links;
 mod model;
+mod remarks;
 mod roles;
+mod scene;
 mod show;
+mod states;
+mod unmapped;
+mod values;
 
 use std::any::TypeId;
 
 use bevy::{
-    ecs::{component::Mutable, entity_disabling::Disabled},
-    platform::collections::HashMap,
+    ecs::component::Mutable,
+    platform::collections::{HashMap, HashSet},
     prelude::*,
 };
-pub(super) use roles::{Mapping, Role};
+pub(crate) use links::Played;
+pub use links::Streamed;
+pub(super) use roles::Role;
+pub(super) use scene::Scene;
 use tickreel_player::{Record, printable};
 
 use self::{
-    blend::{Blend, Motions},
+    blend::Blends,
     hierarchy::Hierarchy,
+    links::Links,
     model::{IdMap, Model},
+    remarks::Remarks,
+    unmapped::Unmapped,
+    values::Insertions,
 };
-use super::wire::{self, Decoded};
-use crate::{Playback, RecordChannel, TypeSkipped};
+use super::wire::{self, Decoded, Remark};
+use crate::{Playback, RecordChannel, TypeSkipped, replay, warning::warn_once};
 
 /// The index of `Disabled` in [`Stage::kinds`].
 const DISABLED: usize = 2;
@@ -46,7 +59,13 @@ pub(crate) struct Stage {
     /// The viewer's entity for each recorded id.
     shown: IdMap<Entity>,
     hierarchy: Hierarchy,
-    blends: HashMap<TypeId, Box<dyn Blend>>,
+    /// For each relationship's index, the order in which its values were inserted.
+    insertions: HashMap<usize, Insertions>,
+    /// The component types that are recorded only on some entities.
+    filtered: HashSet<TypeId>,
+    remarks: Remarks,
+    blends: Blends,
+    unmapped: Unmapped,
     /// Whether there has been a reset or a seek since the last tick was shown, so that the next must not be
     /// interpolated.
     has_jumped: bool,
@@ -60,11 +79,12 @@ pub(crate) struct Stage {
 
 /// The world's stage, which is created with the built-in kinds on first use.
 fn get_or_init(world: &mut World) -> Mut<'_, Stage> {
+    world.init_resource::<Links>();
     world.get_resource_or_insert_with(|| {
         let mut stage = Stage::default();
         stage.add(wire::ENTITIES, Role::Entities);
         stage.add(wire::PARENTS, Role::Parents);
-        stage.add(wire::DISABLED, Role::marker::<Disabled>());
+        stage.add(wire::DISABLED, Role::component(wire::disabled_codec()));
         stage
     })
 }
@@ -74,7 +94,22 @@ pub(super) fn add(world: &mut World, channel: RecordChannel, role: Role) {
 }
 
 pub(super) fn add_blend<C: Component<Mutability = Mutable> + Clone>(world: &mut World, blend: fn(&C, &C, f32) -> C) {
-    get_or_init(world).blends.insert(TypeId::of::<C>(), Box::new(Motions::new(blend)));
+    let mut blends = std::mem::take(&mut get_or_init(world).blends);
+    blends.add(world, blend);
+    get_or_init(world).blends = blends;
+}
+
+pub(super) fn is_interpolated<C: Component>(world: &World) -> bool {
+    world.get_resource::<Stage>().is_some_and(|stage| stage.blends.contains(TypeId::of::<C>()))
+}
+
+pub(super) fn add_filtered<C: Component>(world: &mut World) {
+    get_or_init(world).filtered.insert(TypeId::of::<C>());
+}
+
+/// Whether the world has entities from a demo's registered types.
+pub(crate) fn has_entities(world: &World) -> bool {
+    world.get_resource::<Stage>().is_some_and(|stage| !stage.shown.is_empty())
 }
 
 /// Empties the model. The world stays as it is until the next tick is shown.
@@ -87,8 +122,10 @@ pub(crate) fn reset(world: &mut World) {
 
 /// Applies a record to the model, if it is of a registered type.
 pub(crate) fn apply(world: &mut World, record: &Record) {
-    if let Some(mut stage) = world.get_resource_mut::<Stage>() {
-        stage.apply(record);
+    let Some(mut stage) = world.get_resource_mut::<Stage>() else { return };
+    stage.apply(record);
+    if stage.blends.awaits_records() {
+        world.resource_scope(|world, mut stage: Mut<Stage>| stage.blends.begin_records(world));
     }
 }
 
@@ -100,6 +137,7 @@ pub(crate) fn end_tick(world: &mut World, is_seeking: bool, is_shown: bool) {
         return;
     }
     with_stage(world, |stage, world| {
+        stage.tick = world.resource::<Playback>().tick().unwrap_or(stage.tick);
         if is_seeking && !stage.is_seeking {
             stage.forget_messages(world);
         }
@@ -120,14 +158,10 @@ pub(crate) fn arrive(world: &mut World) {
 
 /// Interpolates by this fraction of a tick, or for `None` shows the tick's exact values.
 pub(crate) fn blend(world: &mut World, fraction: Option<f32>) {
-    if world.get_resource::<Stage>().is_some_and(|stage| stage.blends.values().any(|blend| blend.is_moving())) {
-        with_stage(world, |stage, world| {
-            for blend in stage.blends.values_mut() {
-                match fraction {
-                    Some(fraction) => blend.show(world, fraction),
-                    None => blend.settle(world),
-                }
-            }
+    if world.get_resource::<Stage>().is_some_and(|stage| stage.blends.is_moving()) {
+        with_stage(world, |stage, world| match fraction {
+            Some(fraction) => stage.blends.show(world, fraction),
+            None => stage.blends.stop(world),
         });
     }
 }
@@ -137,6 +171,11 @@ pub(crate) fn clear_closed(world: &mut World) {
     with_stage(world, |_, _| {});
 }
 
+/// Returns to the game's own states and resources at the end of a replay.
+pub(crate) fn give_back(world: &mut World) {
+    with_stage(world, Stage::give_back);
+}
+
 /// Runs `work` with the stage taken out of the world. Then it clears a closed demo, and triggers the warnings.
 fn with_stage(world: &mut World, work: impl FnOnce(&mut Stage, &mut World)) {
     let warnings = world.try_resource_scope(|world, mut stage: Mut<Stage>| {
@@ -144,15 +183,23 @@ fn with_stage(world: &mut World, work: impl FnOnce(&mut Stage, &mut World)) {
         // Check after `work`, since one of the game's observers may have closed the demo while the stage was out of the
         // world.
         while world.resource_mut::<Playback>().take_closed() {
-            stage.has_jumped = true;
-            stage.model.reset();
-            stage.forget_messages(world);
-            stage.show(world);
+            stage.clear_entities(world);
+            // A replay keeps the demo's resources and states until it ends, since another demo may follow.
+            if !replay::is_replay_on(world) {
+                stage.give_back(world);
+            }
             stage.warned.clear();
         }
-        std::mem::take(&mut stage.warnings)
+        let unmapped = std::mem::take(&mut stage.unmapped.found);
+        let unmapped: Vec<_> = unmapped.into_iter().map(|number| stage.kinds[number].0.name()).collect();
+        (std::mem::take(&mut stage.warnings), unmapped)
     });
-    for warning in warnings.into_iter().flatten() {
+    let (warnings, unmapped) = warnings.unwrap_or_default();
+    for name in unmapped {
+        let mend = "mark the field with `#[entities]`, or register the type with a `Codec` that maps it";
+        warn_once(world, format!("{name:?} seems to hold an `Entity`, which will point at the wrong one; {mend}"));
+    }
+    for warning in warnings {
         warn!("{:?} is skipped at tick {}: {}", warning.name, warning.tick, warning.cause);
         world.trigger(warning);
     }
@@ -161,12 +208,20 @@ fn with_stage(world: &mut World, work: impl FnOnce(&mut Stage, &mut World)) {
 impl Stage {
     fn add(&mut self, channel: RecordChannel, role: Role) {
         self.numbers.insert(channel.name(), self.kinds.len());
+        let is_global = matches!(role, Role::Resource(_) | Role::Table(_) | Role::State(_));
+        self.model.add_table(is_global, matches!(&role, Role::Component(role) if role.is_relationship));
         self.kinds.push((channel, role));
-        self.model.add_table();
     }
 
     fn apply(&mut self, record: &Record) {
         let channel = record.channel();
+        if channel.schema() == Some(wire::REMARKS.schema()) {
+            self.tick = record.tick();
+            return match wire::read_value(record.payload()) {
+                Ok(remark) => self.remark(remark),
+                Err(cause) => self.warn(channel.name(), &cause),
+            };
+        }
         let Some(schema) = channel.schema().filter(|schema| schema.starts_with(wire::SCHEMA_FAMILY)) else { return };
         self.tick = record.tick();
         let stored = match self.numbers.get(channel.name()) {
@@ -176,6 +231,16 @@ impl Stage {
         };
         if let Err(cause) = stored {
             self.warn(channel.name(), &cause);
+        }
+    }
+
+    fn remark(&mut self, remark: Remark) {
+        let Some(&number) = self.numbers.get(remark.name.as_str()) else { return };
+        if let Role::Component(role) = &mut self.kinds[number].1 {
+            role.is_inserted |= remark.inserted.is_some();
+            if !self.has_jumped {
+                self.remarks.add(number, remark, &self.model);
+            }
         }
     }
 
@@ -196,7 +261,10 @@ impl Stage {
                     |id, value| if model.exists(id) { model.set(number, id, value) } else { Ok(()) },
                 )
             }
-            Role::Resource(_) => model.set_resource(number, Some(payload).filter(|payload| !payload.is_empty())),
+            Role::Table(_) => wire::read_list(payload, |id, value| model.set(number, id, value)),
+            Role::Resource(_) | Role::State(_) => {
+                model.set_resource(number, Some(payload).filter(|payload| !payload.is_empty()))
+            }
             Role::Message(_) => model.add_message(number, payload),
         }
     }

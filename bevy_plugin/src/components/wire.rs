@@ -1,12 +1,17 @@
 //! The payloads of registered types. `docs/bevy-guide.md` specifies them.
 
 mod read;
+mod remark;
 
+use bevy::ecs::entity_disabling::Disabled;
 use rmp::{Marker, encode};
 use serde::Serialize;
 
-pub use self::read::{Decoded, read_list, read_value};
-use crate::RecordChannel;
+pub use self::{
+    read::{Decoded, read_list, read_value},
+    remark::{IDS_MAX, Pace, Remark},
+};
+use crate::{Codec, RecordChannel};
 
 /// The prefix of all the schema labels below.
 pub const SCHEMA_FAMILY: &str = "tickreel.bevy.";
@@ -17,12 +22,34 @@ pub const MESSAGE_SCHEMA: &str = "tickreel.bevy.message/1";
 pub const ENTITIES: RecordChannel = RecordChannel::msgpack("entities").with_schema("tickreel.bevy.entities/1");
 pub const PARENTS: RecordChannel = RecordChannel::msgpack("entity-parents").with_schema(COMPONENT_SCHEMA);
 pub const DISABLED: RecordChannel = RecordChannel::msgpack("entity-disabled").with_schema(COMPONENT_SCHEMA);
+/// Its label is outside the family, so that a viewer that does not know remarks ignores them without a warning.
+pub const REMARKS: RecordChannel = RecordChannel::msgpack("entity-remarks").with_schema("tickreel.bevy-remarks/1");
 
 /// A list continues in another record once it has this size, which is far below the recorder's default limit.
 const RECORD_BYTES: usize = 64 << 10;
 
 /// An entity's place in the hierarchy: its parent's id, and a rank by which siblings are sorted.
 pub type Place = (u64, u64);
+
+pub fn disabled_codec() -> Codec<Disabled> {
+    Codec::proxy(|_| (), |()| Disabled)
+}
+
+/// Appends a value as MessagePack with field names.
+#[inline]
+pub fn write_value(value: &impl Serialize, out: &mut Vec<u8>) -> Result<(), String> {
+    rmp_serde::encode::write_named(out, value).map_err(|error| error.to_string())
+}
+
+/// Emits the remarks on one type's channel. They have its audience, since they show which entities have the type.
+pub fn write_remarks(about: RecordChannel, remarks: Vec<Remark>, mut emit: impl FnMut(RecordChannel, &[u8])) {
+    for remark in remarks {
+        let mut payload = Vec::new();
+        if write_value(&Remark { name: about.name().into(), ..remark }, &mut payload).is_ok() {
+            emit(REMARKS.with_audience(about.audience()), &payload);
+        }
+    }
+}
 
 /// Writes lists of values or of removals, each as one record or several.
 ///
@@ -35,17 +62,19 @@ pub struct Writer<'a> {
     emit: &'a mut dyn FnMut(&[u8]),
     /// Why the first value that could not be written was left out.
     pub failure: Option<String>,
+    /// The remarks on what has been written, without their type's name yet.
+    pub remarks: Vec<Remark>,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(buffer: &'a mut Vec<u8>, emit: &'a mut dyn FnMut(&[u8])) -> Self {
         buffer.clear();
-        Self { buffer, count: 0, emit, failure: None }
+        Self { buffer, count: 0, emit, failure: None, remarks: Vec::new() }
     }
 
-    /// Writes a record that is one value, or an empty record for `None`.
-    pub fn whole(&mut self, value: Option<&impl Serialize>) {
-        if value.is_none_or(|value| self.append(value, 0)) {
+    /// Writes a record that is whatever `write` appends, which may be nothing.
+    pub fn whole(&mut self, write: impl FnOnce(&mut Vec<u8>) -> Result<(), String>) {
+        if self.append(write, 0) {
             (self.emit)(self.buffer);
         }
         self.buffer.clear();
@@ -54,8 +83,14 @@ impl<'a> Writer<'a> {
     /// Adds an entry to a map from ids to values. Call `end_list` before writing anything else.
     #[inline]
     pub fn set(&mut self, id: u64, value: &impl Serialize) {
+        self.set_with(id, |bytes| write_value(value, bytes));
+    }
+
+    /// Does what [`set`](Self::set) does, with the one value that `write` appends.
+    #[inline]
+    pub fn set_with(&mut self, id: u64, write: impl FnOnce(&mut Vec<u8>) -> Result<(), String>) {
         let start = self.begin_item(Marker::Map16, id);
-        if !self.append(value, start) {
+        if !self.append(write, start) {
             return;
         }
         // The recorder may refuse a value this large. Emit the earlier values first, so that they are not refused with
@@ -116,10 +151,10 @@ impl<'a> Writer<'a> {
 
     /// Appends a value. If it does not serialise, this cuts the buffer back to `start` and returns false.
     #[inline]
-    fn append(&mut self, value: &impl Serialize, start: usize) -> bool {
-        let Err(error) = rmp_serde::encode::write_named(self.buffer, value) else { return true };
+    fn append(&mut self, write: impl FnOnce(&mut Vec<u8>) -> Result<(), String>, start: usize) -> bool {
+        let Err(cause) = write(self.buffer) else { return true };
         self.buffer.truncate(start);
-        self.failure.get_or_insert_with(|| error.to_string());
+        self.failure.get_or_insert(cause);
         false
     }
 }

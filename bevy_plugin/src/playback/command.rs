@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use tickreel_player::{ChannelFilter, Demo, DemoPlayer, Error, Follower, PartSource, printable};
 
 use super::{Opener, State};
-use crate::{DemoGrew, DemoOpened, Playback, PlaybackFailed, StateReset, components::stage};
+use crate::{DemoGrew, DemoOpened, Playback, PlaybackFailed, StateReset, components::stage, replay};
 
 /// Controls playback: `commands.queue(PlaybackCommand::Seek(1842))`.
 ///
@@ -57,6 +57,7 @@ impl Command for PlaybackCommand {
             Self::OpenSource(source) => open(world, source.path().into(), || Follower::new(source)),
             Self::Load(demo) => {
                 close(world);
+                replay::enter(world);
                 start_playing(world, Ok(demo), None, Vec::new());
             }
             Self::Close => close(world),
@@ -97,6 +98,7 @@ impl PlaybackCommand {
 
 fn open(world: &mut World, path: PathBuf, open: impl FnOnce() -> Result<Follower, Error> + Send + 'static) {
     close(world);
+    replay::enter(world);
     let mut playback = world.resource_mut::<Playback>();
     playback.state = State::Opening { path, queued: Vec::new() };
     playback.opener = Some(Opener::start(open));

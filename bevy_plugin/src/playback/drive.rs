@@ -8,13 +8,13 @@ use tickreel_player::{Error, PlaybackEvent, PlaybackStatus};
 use super::{State, command};
 use crate::{
     Finished, GapReached, MarkPlayed, Playback, PlaybackTick, RecordPlayed, Seeked, StateReset, TicksSkipped,
-    components::stage,
+    components::stage, replay,
 };
 
 /// Time that the frame budget leaves unplayed is made up later, up to this much. Beyond it, playback just runs slow.
 const BACKLOG_MAX: Duration = Duration::from_millis(250);
 
-pub(super) fn drive(world: &mut World) {
+pub(crate) fn drive(world: &mut World) {
     let start = Instant::now();
     // Real time, since virtual time is clamped and may be paused by the game.
     let elapsed = world.resource::<Time<Real>>().delta();
@@ -51,9 +51,12 @@ pub(super) fn drive(world: &mut World) {
     }
     let playback = world.resource::<Playback>();
     stage::blend(world, is_running(playback).then(|| playback.fraction()));
+    if stage::has_entities(world) {
+        replay::check_own_entities(world);
+    }
 }
 
-fn is_running(playback: &Playback) -> bool {
+pub(crate) fn is_running(playback: &Playback) -> bool {
     playback.player().is_some_and(|player| player.status() == PlaybackStatus::Playing && !player.is_catching_up())
 }
 

@@ -66,6 +66,10 @@ impl RecordChannel {
         self.name
     }
 
+    pub(crate) const fn audience(self) -> &'static str {
+        self.audience
+    }
+
     pub(crate) const fn schema(self) -> &'static str {
         self.schema
     }

@@ -7,6 +7,7 @@ use bevy::{
 use serde::Serialize;
 use tickreel_recorder::{Keyframe, Recorder};
 
+use super::checks;
 use crate::{RecordChannel, Recording, components::capture, positions};
 
 /// The schedule that runs at the start of a tick when a keyframe is due. Each of its systems adds its share of the
@@ -56,6 +57,10 @@ impl Command for AdvanceRecording {
     type Out = ();
 
     fn apply(self, world: &mut World) {
+        if world.resource::<Recording>().sink.is_paused {
+            return;
+        }
+        checks::check_tick(world, self.0);
         capture::end_tick(world);
         positions::end_tick(world);
         let mut recording = world.resource_mut::<Recording>();

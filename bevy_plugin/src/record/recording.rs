@@ -112,7 +112,8 @@ impl Recording {
         self.has_late_records = true;
     }
 
-    /// Whether there is a recording. Check this before computing a payload that would be thrown away.
+    /// Whether there is a recording, which is not paused for a replay. Check this before computing a payload that would be
+    /// thrown away.
     pub fn is_active(&self) -> bool {
         self.recorder().is_some()
     }

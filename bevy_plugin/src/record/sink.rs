@@ -11,6 +11,8 @@ pub(super) struct Sink {
     pub bare: Option<Recorder>,
     /// A host that is off, unless `HostPlugin` has replaced it.
     pub host: Host,
+    /// Whether a replay is on in this app. Meanwhile there seems to be no recorder.
+    pub is_paused: bool,
 }
 
 impl Default for Sink {
@@ -19,17 +21,17 @@ impl Default for Sink {
         let host = Host::start(Config::off());
         #[cfg(not(feature = "host"))]
         let host = Host;
-        Self { bare: None, host }
+        Self { bare: None, host, is_paused: false }
     }
 }
 
 impl Sink {
     pub fn recorder(&self) -> Option<&Recorder> {
-        self.bare.as_ref().or_else(|| self.host.recorder())
+        self.bare.as_ref().or_else(|| self.host.recorder()).filter(|_| !self.is_paused)
     }
 
     pub fn recorder_mut(&mut self) -> Option<&mut Recorder> {
-        self.bare.as_mut().or_else(|| self.host.recorder_mut())
+        self.bare.as_mut().or_else(|| self.host.recorder_mut()).filter(|_| !self.is_paused)
     }
 
     /// Declares a channel. With a host this never fails, since the host reports a failure itself.

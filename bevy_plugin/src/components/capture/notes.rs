@@ -1,4 +1,5 @@
-//! What observers see between two captures that change detection would not show: spawns, removals, messages and events.
+//! What observers see between two captures that change detection would not show: spawns, removals, the last values of
+//! despawned entities, messages and events.
 
 use std::ops::Range;
 
@@ -8,10 +9,11 @@ use bevy::{
         component::ComponentIdFor,
         entity::{Entities, EntityLocation},
         system::SystemParam,
+        world::DeferredWorld,
     },
     prelude::*,
 };
-use serde::Serialize;
+use tickreel_recorder::Mark;
 
 use crate::{RecordChannel, Recorded, Recording};
 
@@ -20,18 +22,34 @@ use crate::{RecordChannel, Recorded, Recording};
 pub struct Noted {
     /// The entities that gained `Recorded`.
     pub spawned: Vec<Entity>,
-    /// For each tap, the recorded entities that lost the tap's component.
+    /// The recorded entities that got a parent.
+    pub adopted: Vec<Entity>,
+    /// For each tap, the recorded entities on which the tap's component was removed or replaced.
     pub removed: Vec<Vec<Entity>>,
+    /// The entity that is being despawned. That it loses its components need not be noted.
+    pub despawning: Option<Entity>,
+    /// The values that despawned entities had changed to, each with its tap and its range in `payloads`.
+    pub last_values: Vec<(usize, Entity, Range<usize>)>,
     /// The messages and events in order, each with its range in `payloads` or why it did not serialise.
     messages: Vec<(RecordChannel, Result<Range<usize>, String>)>,
-    payloads: Vec<u8>,
+    pub payloads: Vec<u8>,
+    pub marks: Vec<Mark>,
 }
 
 impl Noted {
-    pub fn message(&mut self, channel: RecordChannel, value: &impl Serialize) {
+    /// Lets an observer read the world while it adds to the notes. It does nothing while there is no recording.
+    pub fn add(world: &mut DeferredWorld, add: impl FnOnce(&mut Self, &World)) {
+        if world.get_resource::<Recording>().is_some_and(Recording::is_active) {
+            let mut noted = std::mem::take(&mut *world.resource_mut::<Self>());
+            add(&mut noted, world);
+            *world.resource_mut::<Self>() = noted;
+        }
+    }
+
+    pub fn message(&mut self, channel: RecordChannel, write: impl FnOnce(&mut Vec<u8>) -> Result<(), String>) {
         let start = self.payloads.len();
-        let written = rmp_serde::encode::write_named(&mut self.payloads, value);
-        self.messages.push((channel, written.map(|()| start..self.payloads.len()).map_err(|error| error.to_string())));
+        let written = write(&mut self.payloads);
+        self.messages.push((channel, written.map(|()| start..self.payloads.len())));
     }
 
     pub fn failure(&mut self, channel: RecordChannel, cause: String) {
@@ -57,22 +75,26 @@ impl Noted {
     }
 
     pub fn bytes(&self) -> usize {
-        let entities: usize = self.removed.iter().chain([&self.spawned]).map(|list| size_of_val(&list[..])).sum();
-        entities + size_of_val(&self.messages[..]) + self.payloads.len()
+        let lists = self.removed.iter().chain([&self.spawned, &self.adopted]);
+        let entities: usize = lists.map(|list| size_of_val(&list[..])).sum();
+        let entries = size_of_val(&self.messages[..]) + size_of_val(&self.last_values[..]);
+        entities + entries + size_of_val(&self.marks[..]) + self.payloads.len()
     }
 
     pub fn clear_entities(&mut self) {
-        self.removed.iter_mut().chain([&mut self.spawned]).for_each(Vec::clear);
+        self.removed.iter_mut().chain([&mut self.spawned, &mut self.adopted]).for_each(Vec::clear);
+        self.last_values.clear();
     }
 
     pub fn clear(&mut self) {
         self.clear_entities();
         self.messages.clear();
         self.payloads.clear();
+        self.marks.clear();
     }
 }
 
-/// Lets an observer add to [`Noted`]. It notes nothing while there is no recording.
+/// Lets an observer add entities to [`Noted`]. It notes nothing while there is no recording.
 #[derive(SystemParam)]
 pub struct Notes<'w, 's> {
     noted: ResMut<'w, Noted>,
@@ -85,25 +107,27 @@ pub struct Notes<'w, 's> {
 
 impl Notes<'_, '_> {
     pub fn spawn(&mut self, entity: Entity) {
-        if self.is_recording() {
+        if self.is_recorded(entity) {
             self.noted.spawned.push(entity);
         }
     }
 
+    pub fn adoption(&mut self, entity: Entity) {
+        if self.is_recorded(entity) {
+            self.noted.adopted.push(entity);
+        }
+    }
+
     pub fn removal(&mut self, tap: usize, entity: Entity) {
-        let is_recorded = |place: EntityLocation| self.archetypes[place.archetype_id].contains(*self.marker);
-        if self.is_recording() && self.entities.get_spawned(entity).is_ok_and(is_recorded) {
+        if (tap == 0 || self.noted.despawning != Some(entity)) && self.is_recorded(entity) {
             self.noted.removed[tap].push(entity);
         }
     }
 
-    pub fn message(&mut self, channel: RecordChannel, value: &impl Serialize) {
-        if self.is_recording() {
-            self.noted.message(channel, value);
-        }
-    }
-
-    fn is_recording(&self) -> bool {
+    /// Whether there is a recording, and the entity is marked for it.
+    fn is_recorded(&self, entity: Entity) -> bool {
+        let is_marked = |place: EntityLocation| self.archetypes[place.archetype_id].contains(*self.marker);
         self.recording.as_ref().is_some_and(|recording| recording.is_active())
+            && self.entities.get_spawned(entity).is_ok_and(is_marked)
     }
 }

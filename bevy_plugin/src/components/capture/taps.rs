@@ -4,8 +4,6 @@
 //! keyframe and after the previous capture. So a removal is written even if its insertion never was, since the keyframe
 //! may hold the value.
 
-use std::marker::PhantomData;
-
 use bevy::{
     ecs::{
         change_detection::Tick,
@@ -14,18 +12,36 @@ use bevy::{
     },
     prelude::*,
 };
-use serde::Serialize;
 
-use super::notes::Noted;
-use crate::{Recorded, components::wire::Writer};
+use super::{frames::Frame, notes::Noted};
+use crate::{Codec, Recorded, components::wire::Writer};
 
 pub trait Tap: Send + Sync {
+    /// Runs before each call of `state` or `changes`, for all taps before any of them writes.
+    fn prepare(&mut self, _world: &mut World, _noted: &Noted, _is_first: bool) {}
+
     /// Writes the type's whole state. `is_first` says that the recording has none yet, so later changes count from
     /// here.
     fn state(&mut self, world: &World, is_first: bool, out: &mut Writer);
 
     /// Writes what has changed since the last capture.
     fn changes(&mut self, pass: &Pass, out: &mut Writer);
+
+    /// Appends the value of an entity that is being despawned, if it has one that has changed since the last capture.
+    fn last_value(
+        &self,
+        _world: &World,
+        _entity: Entity,
+        _since: Tick,
+        _bytes: &mut Vec<u8>,
+    ) -> Option<Result<(), String>> {
+        None
+    }
+
+    /// Whether the tap is of a component that an entity has, be that marked or not.
+    fn is_on_any_entity(&self, _world: &World) -> bool {
+        false
+    }
 }
 
 /// What a tap needs for one capture.
@@ -34,8 +50,10 @@ pub struct Pass<'a> {
     /// Bevy's change tick at the previous capture.
     pub since: Tick,
     pub now: Tick,
+    /// The frame that ended before this tick, if one did.
+    pub frame: Option<Frame>,
     pub noted: &'a Noted,
-    /// The entities that lost the tap's component.
+    /// The entities on which the tap's component was removed or replaced.
     pub removed: &'a [Entity],
 }
 
@@ -85,72 +103,37 @@ impl Tap for EntityTap {
     }
 }
 
-pub struct ComponentTap<C: Component, W> {
-    query: QueryState<(Entity, Ref<'static, C>), With<Recorded>>,
-    write: W,
-}
-
-impl<C: Component, W: Fn(&mut Writer, u64, &C)> ComponentTap<C, W> {
-    pub fn new(world: &mut World, write: W) -> Self {
-        Self { query: unfiltered(world), write }
-    }
-}
-
-impl<C: Component, W: Fn(&mut Writer, u64, &C) + Send + Sync> Tap for ComponentTap<C, W> {
-    fn state(&mut self, world: &World, _: bool, out: &mut Writer) {
-        if self.query.iter(world).next().is_none() {
-            out.empty_list();
-        }
-        self.query.iter(world).for_each(|(entity, value)| (self.write)(out, entity.to_bits(), &value));
-        out.end_list();
-    }
-
-    fn changes(&mut self, pass: &Pass, out: &mut Writer) {
-        let has_lost_it = |entity: &&Entity| pass.is_recorded(**entity) && pass.world.get::<C>(**entity).is_none();
-        out.remove(pass.removed.iter().filter(has_lost_it).map(|entity| entity.to_bits()));
-        self.query.iter(pass.world).for_each(|(entity, value)| {
-            if pass.is_changed(&value) {
-                (self.write)(out, entity.to_bits(), &value);
-            }
-        });
-        // A newly marked entity may have had the component for longer, in which case change detection does not report
-        // it.
-        for entity in &pass.noted.spawned {
-            if let Ok((_, value)) = self.query.get_manual(pass.world, *entity)
-                && !pass.is_changed(&value)
-            {
-                (self.write)(out, entity.to_bits(), &value);
-            }
-        }
-        out.end_list();
-    }
-}
-
-pub struct ResourceTap<R> {
+/// The tap of a resource, or of the state in it.
+pub struct ResourceTap<R, T> {
+    codec: Codec<T>,
+    part: fn(&R) -> &T,
     /// Whether playback may have the resource, from a record or a keyframe, so that its removal must be recorded.
     may_exist: bool,
-    resource: PhantomData<R>,
 }
 
-impl<R> Default for ResourceTap<R> {
-    fn default() -> Self {
-        Self { may_exist: false, resource: PhantomData }
+impl<R, T: 'static> ResourceTap<R, T> {
+    pub fn new(codec: Codec<T>, part: fn(&R) -> &T) -> Self {
+        Self { codec, part, may_exist: false }
+    }
+
+    fn write(&self, world: &World, resource: Option<&R>, out: &mut Writer) {
+        out.whole(|bytes| resource.map_or(Ok(()), |resource| self.codec.write((self.part)(resource), world, bytes)));
     }
 }
 
-impl<R: Resource + Serialize> Tap for ResourceTap<R> {
+impl<R: Resource, T: 'static> Tap for ResourceTap<R, T> {
     fn state(&mut self, world: &World, _: bool, out: &mut Writer) {
-        if let Some(value) = world.get_resource::<R>() {
+        if let Some(resource) = world.get_resource::<R>() {
             self.may_exist = true;
-            out.whole(Some(value));
+            self.write(world, Some(resource), out);
         }
     }
 
     fn changes(&mut self, pass: &Pass, out: &mut Writer) {
-        let value = pass.world.get_resource_ref::<R>();
-        if value.as_ref().map_or(self.may_exist, |value| pass.is_changed(value)) {
-            out.whole(value.as_deref());
+        let resource = pass.world.get_resource_ref::<R>();
+        if resource.as_ref().map_or(self.may_exist, |resource| pass.is_changed(resource)) {
+            self.write(pass.world, resource.as_deref(), out);
         }
-        self.may_exist = value.is_some();
+        self.may_exist = resource.is_some();
     }
 }

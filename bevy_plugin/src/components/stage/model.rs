@@ -29,6 +29,8 @@ pub struct Model {
     tables: Vec<Table>,
     /// The tick's messages and events in order, each with its table's number.
     messages: Vec<(usize, Vec<u8>)>,
+    /// What shown entities changed on the tick that despawned them: a table's number, an id, and a value or its removal.
+    last_values: Vec<(usize, u64, Option<Vec<u8>>)>,
     /// The memory that values and messages take, which is kept under [`BYTES_MAX`].
     bytes: usize,
 }
@@ -38,7 +40,11 @@ struct Table {
     values: IdMap<Vec<u8>>,
     /// The ids whose value has been set or removed since the table was last shown.
     changed: HashSet<u64, RandomState>,
-    is_resource: bool,
+    /// Whether its ids are not those of entities.
+    is_global: bool,
+    /// For a relationship, whose values must be shown in the order of recording: when each was last set.
+    order: Option<IdMap<u64>>,
+    sets: u64,
     /// Whether the table's channel has played since the reset, which shows that it is neither withheld nor filtered
     /// out.
     has_played: bool,
@@ -49,8 +55,8 @@ struct Table {
 }
 
 impl Model {
-    pub fn add_table(&mut self) {
-        self.tables.push(Table::default());
+    pub fn add_table(&mut self, is_global: bool, is_ordered: bool) {
+        self.tables.push(Table { is_global, order: is_ordered.then(IdMap::default), ..Table::default() });
     }
 
     /// Removes all values, and notes them as changed.
@@ -58,8 +64,12 @@ impl Model {
         for table in &mut self.tables {
             table.changed.extend(table.values.drain().map(|(id, _)| id));
             table.has_played = false;
+            if let Some(order) = &mut table.order {
+                order.clear();
+            }
         }
         self.messages.clear();
+        self.last_values.clear();
         self.bytes = 0;
     }
 
@@ -84,10 +94,18 @@ impl Model {
     }
 
     pub fn despawn(&mut self, id: u64, is_shown: bool) {
-        for table in self.tables.iter_mut().filter(|table| !table.is_resource) {
-            if let Some(value) = table.values.remove(&id) {
+        for (number, table) in self.tables.iter_mut().enumerate().filter(|(_, table)| !table.is_global) {
+            let is_unseen = is_shown && table.changed.contains(&id);
+            let value = table.values.remove(&id);
+            if let Some(value) = &value {
                 self.bytes -= ENTRY_BYTES + value.len();
                 table.changed.insert(id);
+            }
+            if let Some(order) = &mut table.order {
+                order.remove(&id);
+            }
+            if is_unseen && reserve(&mut self.bytes, value.as_deref().unwrap_or_default()).is_ok() {
+                self.last_values.push((number, id, value));
             }
             // An entity that was never shown needs no removal. Forgetting it bounds the memory of a long seek.
             if !is_shown {
@@ -112,11 +130,14 @@ impl Model {
             }
         }
         table.changed.insert(id);
+        if let Some(order) = &mut table.order {
+            table.sets += 1;
+            order.insert(id, table.sets);
+        }
         Ok(())
     }
 
     pub fn set_resource(&mut self, number: usize, value: Option<&[u8]>) -> Decoded<()> {
-        self.tables[number].is_resource = true;
         self.set(number, RESOURCE, value)
     }
 
@@ -133,18 +154,61 @@ impl Model {
         std::mem::take(&mut self.messages)
     }
 
+    pub fn take_last_values(&mut self) -> Vec<(usize, u64, Option<Vec<u8>>)> {
+        let sizes = self.last_values.iter().map(|(.., value)| ENTRY_BYTES + value.as_ref().map_or(0, Vec::len));
+        self.bytes -= sizes.sum::<usize>();
+        std::mem::take(&mut self.last_values)
+    }
+
+    /// Copies a value into `buffer`, so that the model can change while the value is decoded.
+    pub fn copy_value<'a>(&self, number: usize, id: u64, buffer: &'a mut Vec<u8>) -> Option<&'a [u8]> {
+        self.value(number, id)?.clone_into(buffer);
+        Some(buffer)
+    }
+
     pub fn value(&self, number: usize, id: u64) -> Option<&[u8]> {
         self.tables[number].values.get(&id).map(Vec::as_slice)
     }
 
     /// Takes a table's changed ids, sorted so that the order is the same in every run.
     pub fn take_changed(&mut self, number: usize) -> Vec<u64> {
-        let changed = &mut self.tables[number].changed;
+        let Table { changed, order, .. } = &mut self.tables[number];
         let mut ids: Vec<_> = changed.drain().collect();
         // Draining visits every slot of the set, and a seek leaves it with very many.
         changed.shrink_to(4 * ids.len());
         ids.sort_unstable();
+        if let Some(order) = order {
+            ids.sort_by_cached_key(|id| order.get(id).copied());
+        }
         ids
+    }
+
+    /// Notes every value as changed.
+    pub fn touch_all(&mut self) {
+        self.tables.iter_mut().for_each(Table::touch);
+    }
+
+    /// Notes as changed what a seek must compare though the demo has not changed it: resources, which the game may have
+    /// changed, and relationships, whose order depends on their siblings.
+    pub fn touch_for_jump(&mut self) {
+        self.tables.iter_mut().filter(|table| table.is_global || table.order.is_some()).for_each(Table::touch);
+    }
+
+    /// Notes an entity and its values as changed, since it is about to be shown as another entity.
+    pub fn touch_entity(&mut self, id: u64) {
+        self.tables[0].changed.insert(id);
+        self.touch_values_of(id);
+    }
+
+    pub fn touch_values_of(&mut self, id: u64) {
+        for table in self.tables.iter_mut().skip(1).filter(|table| !table.is_global && table.values.contains_key(&id)) {
+            table.changed.insert(id);
+        }
+    }
+
+    /// Whether the shown value of `holder` refers to entities.
+    pub fn has_targets(&self, number: usize, holder: u64) -> bool {
+        self.tables[number].targets.contains_key(&holder)
     }
 
     /// Notes every value that refers to `target` as changed, since that entity has been spawned or despawned.
@@ -167,6 +231,12 @@ impl Model {
             table.holders.extend(targets.iter().map(|target| (*target, holder)));
             table.targets.insert(holder, targets.to_vec());
         }
+    }
+}
+
+impl Table {
+    fn touch(&mut self) {
+        self.changed.extend(self.values.keys());
     }
 }
 

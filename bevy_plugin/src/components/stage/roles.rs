@@ -2,17 +2,16 @@
 
 use std::any::TypeId;
 
-use bevy::{ecs::entity::EntityMapper, prelude::*};
-use serde::de::DeserializeOwned;
+use bevy::{ecs::component::ComponentMutability, prelude::*, state::state::FreelyMutableState};
 
-use super::model::{IdMap, Model};
-use crate::components::{
-    register::RecordedTrigger,
-    wire::{Decoded, read_value},
+use super::{
+    Scene,
+    states::{Holder, StateRole},
 };
-
-/// Replaces the server's entities in a value by the viewer's.
-pub type Mapping<T> = fn(&mut T, &mut Scene);
+use crate::{
+    Codec,
+    components::{register::RecordedTrigger, wire::Decoded},
+};
 
 /// What a channel holds, with the functions that apply it to the world.
 pub enum Role {
@@ -21,14 +20,30 @@ pub enum Role {
     Component(ComponentRole),
     /// Sets the resource, or for `None` removes the demo's value.
     Resource(Box<dyn FnMut(&mut Scene, Option<&[u8]>) -> Decoded<()> + Send + Sync>),
+    /// Values by an id that is not an entity's, recorded as lists. Sets an id's value, or for `None` removes it.
+    Table(Box<dyn FnMut(&mut Scene, u64, Option<&[u8]>) -> Decoded<()> + Send + Sync>),
+    State(Box<dyn StateRole>),
     Message(MessageRole),
 }
 
-#[derive(Clone, Copy)]
 pub struct ComponentRole {
     pub type_id: TypeId,
-    pub insert: fn(&mut Scene, Entity, &[u8]) -> Decoded<()>,
+    pub values: Box<dyn ComponentValues>,
     pub remove: fn(&mut World, Entity),
+    pub is_relationship: bool,
+    /// Whether the server is known to change this type by inserting it. A seek cannot tell which of its changes were
+    /// made so, and inserts them all.
+    pub is_inserted: bool,
+}
+
+/// Sets and compares the values of one component type.
+pub trait ComponentValues: Send + Sync {
+    /// Changes the entity's value in place, unless it has none, the type is immutable or `inserts` is set.
+    fn set(&self, scene: &mut Scene, entity: Entity, bytes: &[u8], inserts: bool) -> Decoded<()>;
+
+    /// Whether the entity has this value already. `holds_entities` says that its present value refers to entities.
+    fn has(&self, scene: &mut Scene, entity: Entity, bytes: &[u8], holds_entities: bool, scratch: &mut Vec<u8>)
+    -> bool;
 }
 
 pub struct MessageRole {
@@ -39,50 +54,51 @@ pub struct MessageRole {
 }
 
 impl Role {
-    pub fn component<C: Component + DeserializeOwned>() -> Self {
-        Self::of::<C>(|scene, entity, bytes| {
-            let mut value = read_value(bytes)?;
-            C::map_entities(&mut value, scene);
-            scene.insert(entity, value);
-            Ok(())
+    pub fn component<C: Component>(codec: Codec<C>) -> Self {
+        Self::Component(ComponentRole {
+            type_id: TypeId::of::<C>(),
+            values: Box::new(codec),
+            remove: remove::<C>,
+            is_relationship: C::relationship_accessor().is_some(),
+            is_inserted: false,
         })
     }
 
-    pub(super) fn marker<C: Component + Default>() -> Self {
-        Self::of::<C>(|scene, entity, _| {
-            scene.insert(entity, C::default());
-            Ok(())
-        })
-    }
-
-    fn of<C: Component>(insert: fn(&mut Scene, Entity, &[u8]) -> Decoded<()>) -> Self {
-        Self::Component(ComponentRole { type_id: TypeId::of::<C>(), insert, remove: remove::<C> })
-    }
-
-    pub fn resource<R: Resource + DeserializeOwned>(map: Mapping<R>) -> Self {
+    pub fn resource<R: Resource>(codec: Codec<R>) -> Self {
         // `Some` while the demo's value is in the world. It then holds the viewer's own value, if there was one, to
         // restore later, since the viewer's systems may need the resource.
         let mut own: Option<Option<R>> = None;
         Self::Resource(Box::new(move |scene, bytes| {
-            let value = bytes.map(|bytes| scene.decode(bytes, Some(map))).transpose();
-            let world = &mut *scene.world;
-            let failure = value.as_ref().err().cloned();
-            if let Ok(Some(value)) = value {
-                own.get_or_insert_with(|| world.remove_resource());
-                world.insert_resource(value);
-            } else if let Some(own) = own.take() {
-                match own {
-                    Some(value) => world.insert_resource(value),
-                    None => drop(world.remove_resource::<R>()),
+            let result = bytes.map(|bytes| match holder_of::<R>(scene.world).filter(|_| own.is_some()) {
+                Some(entity)
+                    if scene.is_jump && codec.has(scene, entity, bytes, codec.maps_entities(), &mut Vec::new()) =>
+                {
+                    Ok(())
+                }
+                Some(entity) if R::Mutability::MUTABLE => codec.set(scene, entity, bytes, false),
+                _ => codec.read(bytes, scene).map(|value| {
+                    own.get_or_insert_with(|| scene.world.remove_resource());
+                    scene.world.insert_resource(value);
+                }),
+            });
+            if result != Some(Ok(())) {
+                match own.take() {
+                    Some(Some(value)) => scene.world.insert_resource(value),
+                    Some(None) => drop(scene.world.remove_resource::<R>()),
+                    None => {}
                 }
             }
-            failure.map_or(Ok(()), Err)
+            result.unwrap_or(Ok(()))
         }))
     }
 
-    pub fn message<M: Message + DeserializeOwned>(map: Option<Mapping<M>>, in_seeks: bool) -> Self {
+    pub fn state<S: FreelyMutableState>(codec: Codec<S>) -> Self {
+        Self::State(Box::new(Holder::new(codec)))
+    }
+
+    pub fn message<M: Message>(codec: Codec<M>, in_seeks: bool) -> Self {
         Self::Message(MessageRole {
-            deliver: Box::new(move |scene, bytes| scene.decode(bytes, map).map(|it| _ = scene.world.write_message(it))),
+            deliver: Box::new(move |scene, bytes| codec.read(bytes, scene).map(|it| _ = scene.world.write_message(it))),
             forget: |world| {
                 if let Some(mut messages) = world.get_resource_mut::<Messages<M>>() {
                     messages.clear();
@@ -92,13 +108,13 @@ impl Role {
         })
     }
 
-    pub fn event<E>(map: Option<Mapping<E>>, in_seeks: bool) -> Self
+    pub fn event<E>(codec: Codec<E>, in_seeks: bool) -> Self
     where
-        E: for<'a> Event<Trigger<'a>: RecordedTrigger<E>> + DeserializeOwned,
+        E: for<'a> Event<Trigger<'a>: RecordedTrigger<E>>,
     {
         Self::Message(MessageRole {
             deliver: Box::new(move |scene, bytes| {
-                let event = scene.decode(bytes, map)?;
+                let event = codec.read(bytes, scene)?;
                 scene.world.trigger(event);
                 scene.world.flush();
                 Ok(())
@@ -109,57 +125,59 @@ impl Role {
     }
 }
 
+impl<C: Component> ComponentValues for Codec<C> {
+    fn set(&self, scene: &mut Scene, entity: Entity, bytes: &[u8], inserts: bool) -> Decoded<()> {
+        if !inserts && get_mut::<C>(scene.world, entity).is_some() {
+            return self.update(bytes, scene, &|world| get_mut(world, entity));
+        }
+        let value = self.read(bytes, scene)?;
+        // The game may have despawned the entity.
+        if let Ok(mut entity) = scene.world.get_entity_mut(entity) {
+            entity.insert(value);
+        }
+        Ok(())
+    }
+
+    fn has(
+        &self,
+        scene: &mut Scene,
+        entity: Entity,
+        bytes: &[u8],
+        holds_entities: bool,
+        scratch: &mut Vec<u8>,
+    ) -> bool {
+        // The bytes have the server's entities, and the world the viewer's, so store the value again with those.
+        let mut mapped = Vec::new();
+        if holds_entities && self.read(bytes, scene).and_then(|new| self.write(&new, scene.world, &mut mapped)).is_err()
+        {
+            return false;
+        }
+        let wanted = if holds_entities { &mapped } else { bytes };
+        scene.world.get::<C>(entity).is_some_and(|value| self.is_stored_as(value, wanted, scene.world, scratch))
+    }
+}
+
+/// An entity's component, if it has one and the type is mutable.
+///
+/// Bevy's safe calls need a bound on `C` that would shut out immutable components. The only safe way to change any `C`
+/// is to insert it, which fires its observers and is slower: the performance page has the figure.
+#[allow(unsafe_code)]
+fn get_mut<C: Component>(world: &mut World, entity: Entity) -> Option<Mut<'_, C>> {
+    if !C::Mutability::MUTABLE {
+        return None;
+    }
+    // SAFETY: the call requires only that `C` is a mutable component, which is checked above.
+    unsafe { world.get_entity_mut(entity).ok()?.into_mut_assume_mutable::<C>() }
+}
+
+/// The entity on which Bevy stores a resource, if the world has that.
+fn holder_of<R: Resource>(world: &World) -> Option<Entity> {
+    world.resource_entities().get(world.component_id::<R>()?).filter(|_| world.contains_resource::<R>())
+}
+
 /// Removes a component from an entity, unless the game has despawned that.
 pub fn remove<C: Component>(world: &mut World, entity: Entity) {
     if let Ok(mut entity) = world.get_entity_mut(entity) {
         entity.remove::<C>();
     }
-}
-
-/// The world, with the map from the demo's ids to its entities.
-pub struct Scene<'a> {
-    pub(super) world: &'a mut World,
-    pub(super) shown: &'a mut IdMap<Entity>,
-    pub(super) model: &'a mut Model,
-    /// Whether ids map to entities that are despawned on this tick. A message may refer to one, but a value that stays
-    /// in the world must not.
-    pub(super) maps_despawned: bool,
-    /// The ids that have been mapped, which are the entities that the current value refers to.
-    pub(super) targets: Vec<u64>,
-}
-
-impl Scene<'_> {
-    fn decode<T: DeserializeOwned>(&mut self, bytes: &[u8], map: Option<Mapping<T>>) -> Decoded<T> {
-        let mut value = read_value(bytes)?;
-        if let Some(map) = map {
-            map(&mut value, self);
-        }
-        Ok(value)
-    }
-
-    fn insert(&mut self, entity: Entity, value: impl Bundle) {
-        // The game may have despawned the entity.
-        if let Ok(mut entity) = self.world.get_entity_mut(entity) {
-            entity.insert(value);
-        }
-    }
-
-    /// The viewer's entity for a recorded id.
-    pub(super) fn entity(&mut self, id: u64) -> Option<Entity> {
-        self.targets.push(id);
-        if self.model.exists(id) {
-            // The entity is missing only for a message during a seek. The seek's end then fills it in or despawns it.
-            Some(*self.shown.entry(id).or_insert_with(|| self.world.spawn_empty().id()))
-        } else {
-            self.shown.get(&id).copied().filter(|_| self.maps_despawned)
-        }
-    }
-}
-
-impl EntityMapper for Scene<'_> {
-    fn get_mapped(&mut self, source: Entity) -> Entity {
-        self.entity(source.to_bits()).unwrap_or(Entity::PLACEHOLDER)
-    }
-
-    fn set_mapped(&mut self, _: Entity, _: Entity) {}
 }

@@ -3,33 +3,81 @@
 use bevy::{ecs::component::ComponentInfo, prelude::*};
 
 use super::{
-    DISABLED, Stage, hierarchy,
-    roles::{ComponentRole, Role, Scene},
+    DISABLED, Scene, Stage, hierarchy,
+    links::{self, Played},
+    roles::{ComponentRole, Role},
+    states::StateRole,
 };
-use crate::components::{
-    RecordedId,
-    wire::{Decoded, Place, read_value},
+use crate::{
+    components::{
+        RecordedId,
+        wire::{Decoded, Place, read_value},
+    },
+    replay,
 };
 
 impl Stage {
-    /// Applies the model's changes to the world: spawns, then values, then messages and events, then despawns.
+    /// Brings the world up to date with the model, and then enters the demo's states.
     pub(super) fn show(&mut self, world: &mut World) {
-        self.blends.values_mut().for_each(|blend| blend.settle(world));
-        let (mut spawned, mut despawned) = (Vec::new(), Vec::new());
-        for id in self.model.take_changed(0) {
-            let entity = self.shown.get(&id).and_then(|entity| world.get_entity(*entity).ok());
-            match entity.map(|entity| (entity.id(), entity.contains::<RecordedId>())) {
-                _ if !self.model.exists(id) => despawned.push(id),
-                Some((_, true)) => continue,
-                Some((entity, false)) => spawned.push((id, entity)),
-                None => spawned.push((id, world.spawn_empty().id())),
-            }
-            self.model.touch_holders_of(id);
+        self.states().for_each(|state| state.remember(world));
+        self.show_changes(world, true);
+        // `OnEnter` sees the tick's world, as it did on the server. But it may reset what the demo has set.
+        if self.enter_states(world) {
+            self.model.touch_all();
+            self.has_jumped = true;
+            self.show_changes(world, true);
         }
-        self.shown.extend(spawned.iter().copied());
+    }
+
+    /// Despawns the entities of a demo that has been closed, and leaves its resources and states for `give_back`.
+    pub(super) fn clear_entities(&mut self, world: &mut World) {
+        self.has_jumped = true;
+        self.model.reset();
+        self.forget_messages(world);
+        self.show_changes(world, false);
+    }
+
+    /// Returns to the game's own states, and then to its own resources, which `OnEnter` must not reset.
+    pub(super) fn give_back(&mut self, world: &mut World) {
+        self.states().for_each(|state| state.hold_own(world));
+        self.enter_states(world);
+        self.states().for_each(|state| state.release(world));
+        self.show_changes(world, true);
+    }
+
+    fn states(&mut self) -> impl Iterator<Item = &mut Box<dyn StateRole>> {
+        self.kinds.iter_mut().filter_map(|(_, role)| match role {
+            Role::State(state) => Some(state),
+            _ => None,
+        })
+    }
+
+    /// Makes the transitions to the held states. Returns whether there were any.
+    fn enter_states(&mut self, world: &mut World) -> bool {
+        if !self.states().any(|state| state.is_pending(world)) {
+            return false;
+        }
+        replay::during_demo_transition(world, |world| _ = world.try_run_schedule(StateTransition));
+        true
+    }
+
+    /// Applies the model's changes to the world: spawns, then values, then messages and events, then despawns.
+    /// `shows_globals` says whether that includes resources and states.
+    fn show_changes(&mut self, world: &mut World, shows_globals: bool) {
+        self.blends.begin_tick(world, self.tick, self.has_jumped);
+        if self.has_jumped {
+            self.model.touch_for_jump();
+        }
+        let mut leavers = self.follow_links(world);
+        let (spawned, despawned) = self.spawn(world);
 
         self.hierarchy.moved.clear();
-        (1..self.kinds.len()).filter(|number| *number != DISABLED).for_each(|number| self.show_kind(world, number));
+        for number in (1..self.kinds.len()).filter(|number| *number != DISABLED) {
+            if shows_globals || !matches!(self.kinds[number].1, Role::Resource(_) | Role::State(_)) {
+                self.show_kind(world, number);
+            }
+        }
+        self.blends.end_tick(world, self.has_jumped);
         for (id, entity) in spawned {
             if let Ok(mut entity) = world.get_entity_mut(entity) {
                 entity.insert(RecordedId(id));
@@ -37,11 +85,38 @@ impl Stage {
         }
         // Disable entities only now, or the queries in the game's observers would miss a new entity.
         self.show_kind(world, DISABLED);
+        self.show_last_values(world);
         self.deliver(world);
         // Despawn last, once the children that stay have been moved to other parents.
-        let despawned: Vec<_> = despawned.iter().filter_map(|id| self.shown.remove(id)).collect();
-        self.despawn(world, &despawned);
+        leavers.extend(despawned.iter().filter_map(|id| self.shown.remove(id)));
+        leavers.retain(|entity| !links::hand_back(world, *entity));
+        self.despawn(world, &leavers);
+        self.remarks.clear();
         self.has_jumped = false;
+    }
+
+    /// Gives each new id an entity. Returns those, and the ids that are gone.
+    fn spawn(&mut self, world: &mut World) -> (Vec<(u64, Entity)>, Vec<u64>) {
+        let (mut spawned, mut despawned, mut respawned) = (Vec::new(), Vec::new(), Vec::new());
+        for id in self.model.take_changed(0) {
+            let known = self.shown.get(&id).map(|entity| world.get_entity(*entity).ok());
+            match known.flatten().map(|entity| (entity.id(), entity.contains::<RecordedId>())) {
+                _ if !self.model.exists(id) => despawned.push(id),
+                Some((_, true)) => continue,
+                Some((entity, false)) => spawned.push((id, entity)),
+                None => {
+                    if known.is_some() {
+                        respawned.push(id);
+                    }
+                    spawned.push((id, links::streamed(world, id).unwrap_or_else(|| world.spawn(Played).id())));
+                }
+            }
+            self.model.touch_holders_of(id);
+        }
+        // The game or the netcode has despawned these, so their new entities need every value.
+        respawned.into_iter().for_each(|id| self.model.touch_values_of(id));
+        self.shown.extend(spawned.iter().copied());
+        (spawned, despawned)
     }
 
     fn despawn(&mut self, world: &mut World, despawned: &[Entity]) {
@@ -50,9 +125,9 @@ impl Stage {
         }
         // Remove relationships first. Bevy despawns linked entities by recursion, and only chains of parents are known
         // to be short.
-        for (_, role) in self.components(world, |info| info.relationship_accessor().is_some()) {
+        for (_, remove) in self.components(world, |_, info| info.relationship_accessor().is_some()) {
             for entity in despawned {
-                (role.remove)(world, *entity);
+                remove(world, *entity);
             }
         }
         for entity in hierarchy::removal_order(world, despawned) {
@@ -61,67 +136,51 @@ impl Stage {
         }
     }
 
-    /// The registered components for which `is_chosen` is true, with their indexes.
-    fn components(&self, world: &World, is_chosen: impl Fn(&ComponentInfo) -> bool) -> Vec<(usize, ComponentRole)> {
+    /// The registered components for which `is_chosen` is true: their indexes, and the functions that remove them.
+    pub(super) fn components(
+        &self,
+        world: &World,
+        is_chosen: impl Fn(&ComponentRole, &ComponentInfo) -> bool,
+    ) -> Vec<(usize, fn(&mut World, Entity))> {
         let chosen = |(number, (_, role)): (usize, &(_, Role))| match role {
-            Role::Component(role) => info_of(world, role).is_some_and(&is_chosen).then_some((number, *role)),
+            Role::Component(role) => {
+                info_of(world, role).is_some_and(|info| is_chosen(role, info)).then_some((number, role.remove))
+            }
             _ => None,
         };
         self.kinds.iter().enumerate().filter_map(chosen).collect()
     }
 
+    /// Applies one table's changes to the world. A value that cannot be decoded counts as absent; the rest are still
+    /// applied, and the first error gets a warning.
     fn show_kind(&mut self, world: &mut World, number: usize) {
-        if let Err(cause) = self.show_table(world, number) {
+        let changed = self.model.take_changed(number);
+        if changed.is_empty() {
+            return;
+        }
+        let result = match self.kinds[number].1 {
+            Role::Component(_) => self.show_components(world, number, &changed),
+            _ => self.show_others(world, number, &changed),
+        };
+        if let Err(cause) = result {
             self.warn(self.kinds[number].0.name(), &cause);
         }
     }
 
-    /// Applies one table's changes to the world. A value that cannot be decoded counts as absent; the rest are still
-    /// applied, and the first error is returned.
-    fn show_table(&mut self, world: &mut World, number: usize) -> Decoded<()> {
-        let changed = self.model.take_changed(number);
-        if changed.is_empty() {
-            return Ok(());
-        }
-        // Inserting a component also inserts those that it requires, which the server may have removed again.
-        let required = match &self.kinds[number].1 {
-            Role::Component(role) => info_of(world, role).map(ComponentInfo::required_components),
-            _ => None,
-        };
-        let required = required.filter(|all| all.iter_ids().next().is_some());
-        let required =
-            required.map_or(Vec::new(), |all| self.components(world, |info| all.iter_ids().any(|id| id == info.id())));
-        let role = &mut self.kinds[number].1;
-        let mut blend = match role {
-            Role::Component(role) if !self.has_jumped => self.blends.get_mut(&role.type_id),
-            _ => None,
-        };
-        let (shown, model) = (&mut self.shown, &mut self.model);
-        let mut scene = Scene { world, shown, model, maps_despawned: false, targets: Vec::new() };
+    fn show_others(&mut self, world: &mut World, number: usize, changed: &[u64]) -> Decoded<()> {
+        let mut scene = Scene { is_jump: self.has_jumped, ..Scene::new(world, &mut self.shown, &mut self.model) };
         let (mut result, mut places, mut buffer) = (Ok(()), Vec::new(), Vec::new());
-        for id in changed {
-            let bytes = scene.model.value(number, id).map(|bytes| {
-                bytes.clone_into(&mut buffer);
-                &buffer[..]
-            });
-            let entity = scene.shown.get(&id).copied().filter(|_| scene.model.exists(id));
-            let shown = match (&mut *role, entity) {
-                (Role::Resource(set), _) => set(&mut scene, bytes),
-                (Role::Component(role), Some(entity)) => {
-                    // Do not interpolate across a change of parent, since a transform is relative to its parent.
-                    if let Some(blend) = blend.as_mut().filter(|_| !self.hierarchy.moved.contains(&entity)) {
-                        blend.note_start(scene.world, entity);
-                    }
-                    let inserted = bytes.map(|bytes| (role.insert)(&mut scene, entity, bytes)).transpose();
-                    // Remove the required components that the server's entity lacks, and this one if it is absent or
-                    // bad.
-                    let lacking =
-                        required.iter().filter(|(number, _)| scene.model.lacks(*number, id)).map(|(_, role)| role);
-                    for role in lacking.chain(matches!(inserted, Ok(None) | Err(_)).then_some(&*role)) {
-                        (role.remove)(scene.world, entity);
-                    }
-                    inserted.map(drop)
+        for id in changed.iter().copied() {
+            let bytes = scene.ids.model.copy_value(number, id, &mut buffer);
+            let entity = scene.ids.shown.get(&id).copied().filter(|_| scene.ids.model.exists(id));
+            let shown = match (&mut self.kinds[number].1, entity) {
+                (Role::Resource(set), _) => {
+                    let shown = set(&mut scene, bytes);
+                    self.unmapped.check(number, bytes, &scene.ids);
+                    shown
                 }
+                (Role::Table(set), _) => set(&mut scene, id, bytes),
+                (Role::State(state), _) => state.hold(&mut scene, bytes),
                 (Role::Parents, Some(entity)) => {
                     let place = bytes.map(read_value::<Place>).transpose();
                     let known = place.as_ref().ok().copied().flatten();
@@ -131,11 +190,8 @@ impl Stage {
                 _ => Ok(()),
             };
             result = result.and(shown);
-            scene.model.set_targets(number, id, &scene.targets);
-            scene.targets.clear();
-        }
-        if let Some(blend) = blend {
-            blend.note_ends(world);
+            scene.ids.model.set_targets(number, id, &scene.ids.targets);
+            scene.ids.targets.clear();
         }
         result.and(self.hierarchy.arrange(world, &places))
     }
@@ -144,11 +200,14 @@ impl Stage {
     pub(super) fn deliver(&mut self, world: &mut World) {
         for (number, payload) in self.model.take_messages() {
             let (channel, Role::Message(role)) = &self.kinds[number] else { continue };
-            let (shown, model) = (&mut self.shown, &mut self.model);
-            let mut scene = Scene { world, shown, model, maps_despawned: true, targets: Vec::new() };
-            if (role.in_seeks || !self.is_seeking)
-                && let Err(cause) = (role.deliver)(&mut scene, &payload)
-            {
+            if self.is_seeking && !role.in_seeks {
+                continue;
+            }
+            let mut scene = Scene::new(world, &mut self.shown, &mut self.model);
+            scene.ids.maps_despawned = true;
+            let delivered = (role.deliver)(&mut scene, &payload);
+            self.unmapped.check(number, Some(&payload), &scene.ids);
+            if let Err(cause) = delivered {
                 self.warn(channel.name(), &cause);
             }
         }
@@ -164,6 +223,6 @@ impl Stage {
     }
 }
 
-fn info_of<'w>(world: &'w World, role: &ComponentRole) -> Option<&'w ComponentInfo> {
+pub(super) fn info_of<'w>(world: &'w World, role: &ComponentRole) -> Option<&'w ComponentInfo> {
     world.components().get_info(world.components().get_id(role.type_id)?)
 }

@@ -19,7 +19,8 @@ fn pages() -> Vec<(PathBuf, String)> {
 #[test]
 fn every_rust_sample_is_in_the_package_that_compiles_them() {
     let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let compiled: String = files_in("examples/manual/src", "rs").iter().map(|(_, source)| words(source)).collect();
+    let sources = ["examples/manual/src", "examples/lightyear/src"].map(|folder| files_in(folder, "rs"));
+    let compiled: String = sources.iter().flatten().map(|(_, source)| words(source)).collect();
     let mut count = 0;
     for (path, page) in pages() {
         for sample in page.split("```rust").skip(1).map(|rest| rest.split("```").next().unwrap()) {

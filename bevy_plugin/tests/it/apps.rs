@@ -7,7 +7,7 @@ use bevy::{
     prelude::*,
     time::{TimePlugin, TimeUpdateStrategy},
 };
-use bevy_tickreel::{player::Demo, prelude::*};
+use bevy_tickreel::{DemoWarning, player::Demo, prelude::*};
 use tickreel_suite::{
     game::{HZ, State},
     wait_until,
@@ -20,8 +20,17 @@ pub fn app(plugin: impl Plugin) -> App {
     let mut app = App::new();
     app.add_plugins((TimePlugin, plugin)).insert_resource(TimeUpdateStrategy::ManualDuration(Duration::ZERO));
     app.configure_schedules(ScheduleBuildSettings { ambiguity_detection: LogLevel::Error, ..default() });
+    app.init_resource::<Warnings>()
+        .add_observer(|it: On<DemoWarning>, mut all: ResMut<Warnings>| all.0.push(it.text.clone()));
     app.update();
     app
+}
+
+#[derive(Resource, Default)]
+struct Warnings(Vec<String>);
+
+pub fn warnings(app: &App) -> &[String] {
+    &app.world().resource::<Warnings>().0
 }
 
 /// Runs a frame that took `time`.

@@ -1,11 +1,17 @@
 //! Recording by registration.
 
+mod changes;
+mod codecs;
 mod entities;
 mod evolution;
+mod frame_rates;
+mod golden;
 mod hostile;
 mod interpolation;
 mod messages;
 mod random;
+mod replay;
+mod warnings;
 
 use std::time::Duration;
 
@@ -14,7 +20,7 @@ use bevy_tickreel::{TypeSkipped, player::Demo, prelude::*};
 use serde::{Deserialize, Serialize};
 use tickreel_suite::{Memory, game};
 
-use crate::apps::{TICK, app, frame, send, settle, unhurried};
+use crate::apps::{TICK, app, frame, send, settle, unhurried, warnings};
 
 #[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 struct Health(u32);

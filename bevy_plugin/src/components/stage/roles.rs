@@ -131,8 +131,11 @@ impl<C: Component> ComponentValues for Codec<C> {
             return self.update(bytes, scene, &|world| get_mut(world, entity));
         }
         let value = self.read(bytes, scene)?;
+        // Bevy panics on a relationship to an entity that does not exist.
+        if C::relationship_accessor().is_some() && !scene.has_all_targets() {
+            remove::<C>(scene.world, entity);
         // The game may have despawned the entity.
-        if let Ok(mut entity) = scene.world.get_entity_mut(entity) {
+        } else if let Ok(mut entity) = scene.world.get_entity_mut(entity) {
             entity.insert(value);
         }
         Ok(())

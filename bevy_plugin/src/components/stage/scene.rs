@@ -39,11 +39,23 @@ impl<'a> Scene<'a> {
         }
         self.ids.entity(id)
     }
+
+    /// Whether every entity that the current value refers to is in the world.
+    pub(super) fn has_all_targets(&self) -> bool {
+        self.ids
+            .targets
+            .iter()
+            .all(|id| self.ids.shown(*id).is_some_and(|entity| self.world.get_entity(entity).is_ok()))
+    }
 }
 
 impl Ids<'_> {
     fn entity(&mut self, id: u64) -> Option<Entity> {
         self.targets.push(id);
+        self.shown(id)
+    }
+
+    fn shown(&self, id: u64) -> Option<Entity> {
         self.shown.get(&id).copied().filter(|_| self.maps_despawned || self.model.exists(id))
     }
 }

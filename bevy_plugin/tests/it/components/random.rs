@@ -21,6 +21,28 @@ struct Label(String);
 #[derive(Resource, MapEntities, Serialize, Deserialize)]
 struct Leader(#[entities] Entity);
 
+/// A relationship whose targets' lists the game rearranges.
+#[derive(Component, Serialize, Deserialize)]
+#[relationship(relationship_target = Bag)]
+struct InBag(Entity);
+
+#[derive(Component)]
+#[relationship_target(relationship = InBag)]
+struct Bag(Vec<Entity>);
+
+/// A relationship that is registered as a plain component.
+#[derive(Component, Serialize, Deserialize)]
+#[relationship(relationship_target = Queue)]
+struct WaitsFor(Entity);
+
+#[derive(Component)]
+#[relationship_target(relationship = WaitsFor)]
+struct Queue(Vec<Entity>);
+
+/// It is recorded only on entities that have a `Label`.
+#[derive(Component, Debug, Serialize, Deserialize)]
+struct Rank(usize);
+
 /// A disabling component of the game's own, which is not recorded.
 #[derive(Component)]
 struct Pooled;
@@ -28,6 +50,8 @@ struct Pooled;
 fn types(app: &mut App) {
     app.world_mut().register_disabling_component::<Pooled>();
     app.add_plugins(health_and_target).record_component::<Label>("label").record_mapped_resource::<Leader>("leader");
+    app.record_relationship::<InBag>("bag").record_component::<WaitsFor>("queue");
+    app.record_component::<Transform>("transform").record_component::<Rank>("rank").record_only::<Rank, With<Label>>();
 }
 
 /// What to do, and to which two of the entities that there have been.
@@ -46,10 +70,12 @@ fn apply(world: &mut World, (what, first, second): Step) {
             1 => world.spawn(Recorded).id(),
             _ => world.spawn((Recorded, Health(first as u32))).id(),
         };
+        world.entity_mut(entity).insert((Transform::from_xyz(second as f32, 0.0, 0.0), Rank(second)));
         return world.resource_mut::<Pool>().0.push(entity);
     };
     let mut ancestors = std::iter::successors(Some(other), |it| world.get::<ChildOf>(*it).map(ChildOf::parent));
     let may_adopt = world.get_entity(other).is_ok() && !ancestors.any(|ancestor| ancestor == one);
+    let may_relate = world.get_entity(other).is_ok() && one != other;
     let Ok(mut entity) = world.get_entity_mut(one) else { return };
     match what {
         3 => entity.despawn(),
@@ -70,6 +96,11 @@ fn apply(world: &mut World, (what, first, second): Step) {
         24 => _ = entity.remove::<(Disabled, Pooled)>(),
         25 => world.insert_resource(Leader(one)),
         26 => _ = world.remove_resource::<Leader>(),
+        27 | 28 => entity.get_mut::<Transform>().unwrap().translation.x += 10.0,
+        29..=32 if may_relate => _ = entity.insert((InBag(other), WaitsFor(other))),
+        33 => entity.get_mut::<Bag>().into_iter().for_each(|mut bag| bag.0.reverse()),
+        34 => _ = entity.remove::<(InBag, WaitsFor)>(),
+        35 => entity.get_mut::<Rank>().into_iter().for_each(|mut rank| rank.0 += 1),
         _ => {}
     }
 }
@@ -84,7 +115,13 @@ fn picture(world: &World, id_of: fn(EntityRef) -> Option<RecordedId>) -> Picture
         let (target, parent) =
             (entity.get::<Target>().map(|it| id(it.0)), entity.get::<ChildOf>().and_then(|it| id(it.0)));
         let children: Vec<_> = entity.get::<Children>().into_iter().flatten().filter_map(|child| id(*child)).collect();
-        Some((Some(id_of(entity)?), format!("{values:?} {target:?} {parent:?} {children:?}")))
+        let ids = |all: Option<&Vec<Entity>>| all.into_iter().flatten().filter_map(|it| id(*it)).collect::<Vec<_>>();
+        let lists = (ids(entity.get::<Bag>().map(|it| &it.0)), ids(entity.get::<Queue>().map(|it| &it.0)));
+        // In playback the filter has been applied, so a rank without a label is a fault.
+        let rank = entity.get::<Rank>().filter(|_| entity.contains::<Label>() || entity.contains::<RecordedId>());
+        let lineage = std::iter::successors(Some(entity), |it| Some(world.entity(it.get::<ChildOf>()?.parent())));
+        let x: f32 = lineage.filter_map(|it| Some(it.get::<Transform>()?.translation.x)).sum();
+        Some((Some(id_of(entity)?), format!("{values:?} {target:?} {parent:?} {children:?} {lists:?} {rank:?} at {x}")))
     };
     let leader = (None, format!("{:?}", world.get_resource::<Leader>().map(|leader| id(leader.0))));
     world.iter_entities().filter_map(describe).chain([leader]).collect()
@@ -99,7 +136,7 @@ proptest! {
 
     #[test]
     fn a_seek_equals_linear_play_equals_the_world(
-        ticks in prop::collection::vec([0..3, 0..7].map(|len| prop::collection::vec((0..27u8, 0..6usize, 0..6usize), len)), 1..40),
+        ticks in prop::collection::vec([0..3, 0..7].map(|len| prop::collection::vec((0..36u8, 0..6usize, 0..6usize), len)), 1..40),
         seeks in prop::collection::vec(0..40usize, 20),
     ) {
         let mut server = Server::new(types);

@@ -1,0 +1,223 @@
+//! One app that plays its game, and replays demos of it.
+
+use bevy::{ecs::entity_disabling::Disabled, state::app::StatesPlugin};
+
+use super::*;
+
+#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[require(Recorded)]
+struct Ball(u32);
+
+#[derive(Resource, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Score(u32);
+
+#[derive(States, Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+enum Phase {
+    #[default]
+    Playing,
+    Over,
+}
+
+#[derive(Message, Serialize, Deserialize)]
+struct Rolled;
+
+/// The text of the screen that ends a round, which is not recorded.
+#[derive(Component, Debug, PartialEq)]
+struct Banner(u32);
+
+/// The ball rolls for ten ticks, and then the round is over.
+fn rolling(app: &mut App) {
+    app.add_plugins(StatesPlugin).init_state::<Phase>().init_resource::<Score>();
+    app.record_component::<Ball>("ball").record_resource::<Score>("score").record_state::<Phase>("phase");
+    app.record_message::<Rolled>("rolled");
+    app.add_systems(OnEnter(Phase::Playing), |mut score: ResMut<Score>, mut commands: Commands| {
+        score.0 = 0;
+        commands.spawn((Ball(0), DespawnOnExit(Phase::Playing), children![Name::new("shadow")]));
+    });
+    app.add_systems(OnEnter(Phase::Over), |score: Res<Score>, mut commands: Commands| {
+        commands.spawn((Banner(score.0), DespawnOnExit(Phase::Over)));
+    });
+    let roll = |mut ball: Single<&mut Ball>, mut score: ResMut<Score>, mut commands: Commands| {
+        ball.0 += 1;
+        score.0 += 10;
+        commands.write_message(Rolled);
+        if ball.0 == 10 {
+            commands.set_state(Phase::Over);
+        }
+    };
+    app.add_systems(FixedUpdate, roll.run_if(in_state(Phase::Playing)));
+}
+
+fn game(replay: ReplayPlugin) -> Server {
+    let mut server = Server::new(rolling);
+    server.app.add_plugins((unhurried(), replay));
+    server.app.add_observer(|skipped: On<TypeSkipped>| panic!("{:?}", skipped.event()));
+    server
+}
+
+fn whole_round() -> Demo {
+    let mut server = game(ReplayPlugin::default());
+    server.idle(15);
+    server.demo()
+}
+
+/// The balls that the game's queries see, its score and its phase.
+fn seen(app: &mut App) -> (Vec<u32>, u32, Phase) {
+    let world = app.world_mut();
+    let balls = world.query::<&Ball>().iter(world).map(|ball| ball.0).collect();
+    (balls, world.resource::<Score>().0, *world.resource::<State<Phase>>().get())
+}
+
+fn count<C: Component>(app: &mut App) -> usize {
+    app.world_mut().query::<&C>().iter(app.world()).count()
+}
+
+fn open_paused(app: &mut App) {
+    send(app, PlaybackCommand::Load(whole_round()));
+    send(app, PlaybackCommand::Pause);
+    settle(app);
+}
+
+fn close(app: &mut App) {
+    send(app, PlaybackCommand::Close);
+    frame(app, Duration::ZERO);
+}
+
+#[test]
+fn the_live_game_stands_aside_and_comes_back_as_it_was() {
+    let mut live = game(ReplayPlugin::default());
+    live.idle(3);
+    let app = &mut live.app;
+    let ball = app.world_mut().query_filtered::<Entity, With<Ball>>().single(app.world()).unwrap();
+    let pooled = app.world_mut().spawn((Ball(77), Disabled)).id();
+    open_paused(app);
+    seek(app, 6);
+    frame(app, 5 * TICK);
+    assert_eq!((seen(app), count::<Name>(app)), ((vec![7], 70, Phase::Playing), 0));
+    assert_eq!(*app.world().resource::<State<ReplayState>>(), ReplayState::On);
+
+    // Through the end of the round and back, which runs the game's teardown and setup.
+    seek(app, 13);
+    assert_eq!(seen(app), (vec![], 100, Phase::Over));
+    assert_eq!(app.world_mut().query::<&Banner>().single(app.world()).unwrap(), &Banner(100));
+    seek(app, 1);
+    assert_eq!((seen(app), count::<Banner>(app)), ((vec![2], 20, Phase::Playing), 0));
+    seek(app, 13);
+
+    close(app);
+    assert_eq!((seen(app), count::<Name>(app), count::<Banner>(app)), ((vec![3], 30, Phase::Playing), 1, 0));
+    frame(app, TICK);
+    assert_eq!(app.world().get(ball), Some(&Ball(4)));
+    assert!(app.world().entity(pooled).contains::<Disabled>());
+    assert_eq!(*app.world().resource::<State<ReplayState>>(), ReplayState::Off);
+    assert_eq!(warnings(app), [""; 0]);
+}
+
+#[test]
+fn a_replay_does_not_get_into_the_recording_of_the_live_game() {
+    let mut live = game(ReplayPlugin::default().keep_fixed_update());
+    live.idle(3);
+    let doomed = live.world().spawn(Ball(50)).id();
+    open_paused(&mut live.app);
+    send(&mut live.app, PlaybackCommand::Play);
+    live.idle(12);
+    live.world().despawn(doomed);
+    close(&mut live.app);
+    live.idle(2);
+    let demo = live.demo();
+    assert_eq!((demo.ticks(), demo.gaps().len(), lines(&demo, "rolled").len()), (Some(0..=4), 0, 5));
+
+    let mut app = game(ReplayPlugin::default()).app;
+    send(&mut app, PlaybackCommand::Load(demo));
+    for tick in 0..5 {
+        seek(&mut app, tick);
+        let (mut balls, score, phase) = seen(&mut app);
+        assert_eq!(balls.extract_if(.., |ball| *ball == 50).count(), usize::from(tick == 2));
+        assert_eq!((balls, score, phase), (vec![tick as u32 + 1], tick as u32 * 10 + 10, Phase::Playing));
+    }
+}
+
+#[test]
+fn the_demo_keeps_its_state_against_the_games_own_transitions() {
+    let mut app = game(ReplayPlugin::default()).app;
+    open_paused(&mut app);
+    seek(&mut app, 2);
+    app.world_mut().commands().set_state(Phase::Over);
+    app.world_mut().flush();
+    frame(&mut app, TICK);
+    assert_eq!(seen(&mut app), (vec![3], 30, Phase::Playing));
+    close(&mut app);
+    app.world_mut().commands().set_state(Phase::Over);
+    app.world_mut().flush();
+    frame(&mut app, TICK);
+    assert_eq!(seen(&mut app).2, Phase::Over);
+}
+
+#[test]
+fn the_fixed_schedule_stops_unless_the_game_keeps_it_and_messages_do_not_pile_up() {
+    #[derive(Resource, Default)]
+    struct Runs([u32; 2]);
+    for (plugin, fixed_runs) in [(ReplayPlugin::default(), 0), (ReplayPlugin::default().keep_fixed_update(), 6)] {
+        let mut app = game(plugin.keep_virtual_time()).app;
+        app.init_resource::<Runs>()
+            .add_systems(FixedPreUpdate, |mut runs: ResMut<Runs>| runs.0[0] += 1)
+            .add_systems(PostUpdate, (|mut runs: ResMut<Runs>| runs.0[1] += 1).run_if(not(replaying)));
+        open_paused(&mut app);
+        seek(&mut app, 13);
+        for _ in 0..6 {
+            app.world_mut().write_message(Rolled);
+            frame(&mut app, TICK);
+        }
+        assert_eq!(app.world().resource::<Runs>().0, [fixed_runs, 0]);
+        assert!(app.world().resource::<Messages<Rolled>>().len() <= 2);
+    }
+}
+
+#[test]
+fn virtual_time_follows_the_demo_and_is_given_back() {
+    let mut app = game(ReplayPlugin::default()).app;
+    app.world_mut().resource_mut::<Time<Virtual>>().set_relative_speed(0.5);
+    let delta_after = |app: &mut App, command| {
+        send(app, command);
+        frame(app, Duration::ZERO);
+        frame(app, TICK);
+        app.world().resource::<Time<Virtual>>().delta()
+    };
+    assert_eq!(delta_after(&mut app, PlaybackCommand::Load(whole_round())), TICK);
+    assert_eq!(delta_after(&mut app, PlaybackCommand::SetSpeed(4.0)), 4 * TICK);
+    assert_eq!(delta_after(&mut app, PlaybackCommand::Pause), Duration::ZERO);
+    assert_eq!(delta_after(&mut app, PlaybackCommand::Close), TICK / 2);
+}
+
+#[test]
+fn a_demo_that_does_not_open_gives_the_game_back() {
+    let mut live = game(ReplayPlugin::default());
+    live.idle(3);
+    send(&mut live.app, PlaybackCommand::Open("no such.reel".into()));
+    settle(&mut live.app);
+    live.idle(1);
+    assert_eq!(seen(&mut live.app), (vec![4], 40, Phase::Playing));
+}
+
+#[test]
+fn a_demo_that_opens_before_the_game_has_started_leaves_it_its_level() {
+    let mut app = game(ReplayPlugin::default()).app;
+    open_paused(&mut app);
+    seek(&mut app, 4);
+    assert_eq!(seen(&mut app), (vec![5], 50, Phase::Playing));
+    close(&mut app);
+    assert_eq!((seen(&mut app), warnings(&app).len()), ((vec![0], 0, Phase::Playing), 0));
+}
+
+#[test]
+fn what_an_unguarded_system_spawns_in_a_replay_never_shows_and_gets_one_warning() {
+    let mut app = game(ReplayPlugin::default()).app;
+    open_paused(&mut app);
+    seek(&mut app, 4);
+    let spawn = |mut commands: Commands| _ = commands.spawn(Ball(99));
+    app.add_systems(Update, spawn.after(PlaybackSystems).run_if(replaying));
+    (0..3).for_each(|_| frame(&mut app, TICK));
+    assert_eq!(seen(&mut app).0, [5]);
+    let [warning] = warnings(&app) else { panic!("{:?}", warnings(&app)) };
+    assert!(warning.contains("run_if(not(replaying))"), "{warning}");
+}

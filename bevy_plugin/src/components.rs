@@ -3,17 +3,27 @@
 //! `register` has the game's calls, `capture` is the server's side, `stage` is the viewer's side, and `wire` is the
 //! payload format between the two, in which a `codec` stores each type's values.
 
+#[cfg(feature = "reflect")]
+mod assets;
 pub(crate) mod capture;
 mod codec;
+#[cfg(feature = "reflect")]
+mod reflect;
 mod register;
 pub(crate) mod stage;
 mod tree;
+#[cfg(feature = "visuals")]
+mod visuals;
 mod wire;
 
 use bevy::prelude::*;
 pub use codec::Codec;
+#[cfg(feature = "reflect")]
+pub use reflect::RecordReflectExt;
 pub use register::{RecordAppExt, RecordAs};
 pub use tree::RecordedTree;
+#[cfg(feature = "visuals")]
+pub use visuals::RecordVisualsExt;
 
 /// Marks an entity for the server to record: its registered components, its parent and whether it is disabled.
 ///

@@ -98,6 +98,10 @@ mod replay;
 pub mod simulation;
 mod warning;
 
+#[cfg(feature = "reflect")]
+pub use components::RecordReflectExt;
+#[cfg(feature = "visuals")]
+pub use components::RecordVisualsExt;
 pub use components::{Codec, RecordAppExt, RecordAs, Recorded, RecordedId, RecordedTree, TypeSkipped};
 #[cfg(feature = "host")]
 pub use hosting::{HostNotice, HostPlugin};
@@ -137,6 +141,10 @@ pub mod prelude {
 
     #[cfg(feature = "host")]
     pub use crate::HostPlugin;
+    #[cfg(feature = "reflect")]
+    pub use crate::RecordReflectExt;
+    #[cfg(feature = "visuals")]
+    pub use crate::RecordVisualsExt;
     pub use crate::{
         Codec, DemoOpened, Finished, KeyframeParts, Playback, PlaybackCommand, PlaybackFailed, PlaybackPlugin,
         PlaybackSystems, PlaybackTick, PositionsPlugin, RecordAppExt, RecordAs, RecordChannel, RecordKeyframe,

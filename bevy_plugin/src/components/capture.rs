@@ -11,6 +11,7 @@ mod notes;
 mod only;
 mod order;
 mod parents;
+mod repeats;
 mod strays;
 pub(super) mod taps;
 
@@ -178,6 +179,8 @@ impl Capture {
             }
             wire::write_remarks(*channel, remarks, |channel, payload| recording.record(channel, payload));
         }
+        #[cfg(feature = "reflect")]
+        super::assets::record_changes(world, recording, now, since.is_none());
         for (channel, payload) in noted.messages() {
             match payload {
                 Ok(payload) => recording.record(channel, payload),
@@ -226,6 +229,8 @@ impl Capture {
             }
             wire::write_remarks(*channel, remarks, |channel, payload| recording.put_part(channel, payload));
         }
+        #[cfg(feature = "reflect")]
+        super::assets::put_parts(world, recording, since.is_none());
         if since.is_none() {
             noted.clear_entities();
             self.recorded = Some((id, world.increment_change_tick()));

@@ -42,6 +42,8 @@ pub(super) type Finder<'a, T> = &'a dyn Fn(&mut World) -> Option<Mut<'_, T>>;
 pub struct Codec<T> {
     form: Arc<dyn Form<T>>,
     map: Option<Mapping<T>>,
+    /// Whether the type is registered by `record_visuals` and not by the game, whose own registration replaces it.
+    pub(super) is_default: bool,
 }
 
 impl<T: 'static> Codec<T> {
@@ -77,7 +79,17 @@ impl<T: 'static> Codec<T> {
     }
 
     pub(super) fn of(form: impl Form<T>) -> Self {
-        Self { form: Arc::new(form), map: None }
+        Self { form: Arc::new(form), map: None, is_default: false }
+    }
+
+    #[cfg(feature = "visuals")]
+    pub(super) fn by_default(self) -> Self {
+        Self { is_default: true, ..self }
+    }
+
+    /// Readies the codec for the app in which it is being registered, and for the audience that it has there.
+    pub(super) fn for_app(self, app: &mut App, audience: &'static str) -> Self {
+        Self { form: self.form.for_app(app, audience).unwrap_or(self.form), ..self }
     }
 
     /// Maps a component's `#[entities]` fields, unless the codec maps entities already.
@@ -93,6 +105,16 @@ impl<T: 'static> Codec<T> {
 
     pub(super) fn maps_entities(&self) -> bool {
         self.map.is_some() || self.form.maps_entities()
+    }
+
+    /// Whether values refer to entities or assets, which the demo must then hold.
+    pub(super) fn refers_to_state(&self) -> bool {
+        self.maps_entities() || self.form.has_handles()
+    }
+
+    /// Writes a value in the viewer, to compare it with another.
+    pub(super) fn write_played(&self, value: &T, world: &World, out: &mut Vec<u8>) -> Result<(), String> {
+        self.form.write_played(value, world, out)
     }
 
     #[inline]
@@ -123,7 +145,7 @@ impl<T: 'static> Codec<T> {
     /// Whether `value` is what `bytes` decode to, judged by its stored form since a type need not have `PartialEq`.
     pub(super) fn is_stored_as(&self, value: &T, bytes: &[u8], world: &World, scratch: &mut Vec<u8>) -> bool {
         scratch.clear();
-        self.write(value, world, scratch).is_ok() && scratch == bytes
+        self.write_played(value, world, scratch).is_ok() && scratch == bytes
     }
 
     /// The mapping that is left to do once the form has read a value.
@@ -134,7 +156,7 @@ impl<T: 'static> Codec<T> {
 
 impl<T> Clone for Codec<T> {
     fn clone(&self) -> Self {
-        Self { form: self.form.clone(), map: self.map }
+        Self { form: self.form.clone(), ..*self }
     }
 }
 
@@ -147,6 +169,11 @@ impl<T> fmt::Debug for Codec<T> {
 /// One way to store values as MessagePack.
 pub(super) trait Form<T>: Send + Sync + 'static {
     fn write(&self, value: &T, world: &World, out: &mut Vec<u8>) -> Result<(), String>;
+
+    /// Writes a value in the viewer. A form overrides this if writing has effects, as it has for a handle.
+    fn write_played(&self, value: &T, world: &World, out: &mut Vec<u8>) -> Result<(), String> {
+        self.write(value, world, out)
+    }
 
     fn read(&self, bytes: &[u8], scene: &mut Scene) -> Decoded<T>;
 
@@ -162,6 +189,15 @@ pub(super) trait Form<T>: Send + Sync + 'static {
     /// Whether `read` and `update` give the viewer's entities, and not the server's.
     fn maps_entities(&self) -> bool {
         false
+    }
+
+    fn has_handles(&self) -> bool {
+        false
+    }
+
+    /// Sets up what the form needs in an app, and may return another form to use there.
+    fn for_app(&self, _app: &mut App, _audience: &'static str) -> Option<Arc<dyn Form<T>>> {
+        None
     }
 }
 

@@ -93,6 +93,15 @@ pub(super) fn add(world: &mut World, channel: RecordChannel, role: Role) {
     get_or_init(world).add(channel, role);
 }
 
+/// Gives the component that is registered as `old` another channel and role.
+pub(super) fn replace(world: &mut World, old: &str, channel: RecordChannel, role: Role) {
+    let stage = get_or_init(world).into_inner();
+    if let Some(number) = stage.numbers.remove(old) {
+        stage.numbers.insert(channel.name(), number);
+        stage.kinds[number] = (channel, role);
+    }
+}
+
 pub(super) fn add_blend<C: Component<Mutability = Mutable> + Clone>(world: &mut World, blend: fn(&C, &C, f32) -> C) {
     let mut blends = std::mem::take(&mut get_or_init(world).blends);
     blends.add(world, blend);
@@ -224,7 +233,11 @@ impl Stage {
         }
         let Some(schema) = channel.schema().filter(|schema| schema.starts_with(wire::SCHEMA_FAMILY)) else { return };
         self.tick = record.tick();
-        let stored = match self.numbers.get(channel.name()) {
+        let name = channel.name();
+        // The assets of all audiences are one table.
+        #[cfg(feature = "reflect")]
+        let name = if schema == super::assets::CHANNEL.schema() { super::assets::CHANNEL.name() } else { name };
+        let stored = match self.numbers.get(name) {
             Some(&number) if self.kinds[number].0.schema() == schema => self.store(number, record.payload()),
             Some(_) => Err("it is registered as another kind of thing than it was recorded as".into()),
             None => Err("no type is registered under this name".into()),

@@ -7,6 +7,8 @@ use bevy::ecs::entity_disabling::Disabled;
 use rmp::{Marker, encode};
 use serde::Serialize;
 
+#[cfg(feature = "reflect")]
+pub use self::read::take_value;
 pub use self::{
     read::{Decoded, read_list, read_value},
     remark::{IDS_MAX, Pace, Remark},
@@ -46,7 +48,7 @@ pub fn write_remarks(about: RecordChannel, remarks: Vec<Remark>, mut emit: impl 
     for remark in remarks {
         let mut payload = Vec::new();
         if write_value(&Remark { name: about.name().into(), ..remark }, &mut payload).is_ok() {
-            emit(REMARKS.with_audience(about.audience()), &payload);
+            emit(REMARKS.for_audience(about.audience()), &payload);
         }
     }
 }

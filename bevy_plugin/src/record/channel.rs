@@ -16,11 +16,13 @@ pub struct RecordChannel {
     encoding: Encoding,
     audience: &'static str,
     schema: &'static str,
+    /// Whether the audience is added to the name in a demo, where each name can have only one audience.
+    is_per_audience: bool,
 }
 
 impl RecordChannel {
     const fn new(name: &'static str, encoding: Encoding) -> Self {
-        Self { name, encoding, audience: "", schema: "" }
+        Self { name, encoding, audience: "", schema: "", is_per_audience: false }
     }
 
     /// A public channel of bytes that only the game understands.
@@ -66,6 +68,12 @@ impl RecordChannel {
         self.name
     }
 
+    /// This channel's counterpart for one audience. In a demo its name ends in `-` and the audience, unless that is the
+    /// default one.
+    pub(crate) const fn for_audience(self, audience: &'static str) -> Self {
+        Self { audience, is_per_audience: !audience.is_empty(), ..self }
+    }
+
     pub(crate) const fn audience(self) -> &'static str {
         self.audience
     }
@@ -77,6 +85,8 @@ impl RecordChannel {
 
 impl From<RecordChannel> for ChannelSpec {
     fn from(channel: RecordChannel) -> Self {
-        Self::new(channel.name, channel.encoding).with_audience(channel.audience).with_schema(channel.schema)
+        let name =
+            if channel.is_per_audience { &format!("{}-{}", channel.name, channel.audience) } else { channel.name };
+        Self::new(name, channel.encoding).with_audience(channel.audience).with_schema(channel.schema)
     }
 }

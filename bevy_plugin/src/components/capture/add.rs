@@ -59,6 +59,14 @@ pub fn component<C: Component>(world: &mut World, channel: RecordChannel, codec:
     entity_tap::<Discard, C>(world, channel, tap);
 }
 
+/// Gives the component that is registered as `old` another channel and codec.
+pub fn replace_component<C: Component>(world: &mut World, old: &str, channel: RecordChannel, codec: Codec<C>) {
+    let new = ComponentTap::new(world, codec);
+    if let Some(tap) = world.resource_mut::<Capture>().taps.iter_mut().find(|(channel, _)| channel.name() == old) {
+        *tap = (channel, Box::new(new));
+    }
+}
+
 /// Has the tap of a registered relationship follow the order of its targets' lists.
 pub fn relationship_order<R: Relationship>(world: &mut World) {
     Ranks::<R>::follow_targets(world);

@@ -11,6 +11,7 @@ use super::{
     notes::Noted,
     only::Only,
     order::Ranks,
+    repeats::Repeats,
     strays::Strays,
     taps::{Pass, Tap, unfiltered},
 };
@@ -36,6 +37,8 @@ pub struct ComponentTap<C: Component> {
     is_interpolated: bool,
     /// The entities whose change was made by a frame and not by the tick. It is kept only for its memory.
     paced: Vec<u64>,
+    /// For the usual visuals, except the interpolated ones, the values that were last recorded.
+    repeats: Option<Repeats>,
 }
 
 impl<C: Component> ComponentTap<C> {
@@ -49,6 +52,7 @@ impl<C: Component> ComponentTap<C> {
             is_inserted: false,
             is_interpolated: false,
             paced: Vec::new(),
+            repeats: None,
         }
     }
 
@@ -124,7 +128,15 @@ impl<C: Component> ComponentTap<C> {
         let frame = pass.frame.filter(|_| self.is_interpolated);
         let mut paced = std::mem::take(&mut self.paced);
         let mut has_unpaced = false;
+        let mut repeats = self.repeats.take();
+        if let Some(repeats) = &mut repeats {
+            repeats.forget(pass.removed);
+            repeats.forget(touched);
+        }
         let mut write = |entity: Entity, value: &Ref<C>| {
+            if let Some(repeats) = repeats.as_mut().filter(|_| self.is_chosen(entity)) {
+                return repeats.write(entity, out, |bytes| self.codec.write(value, pass.world, bytes));
+            }
             let written = self.write(pass.world, entity, value, out);
             // A new value is not interpolated, so it does not matter when it was made.
             if let Some((frame, changed)) = frame.zip(written)
@@ -159,6 +171,7 @@ impl<C: Component> ComponentTap<C> {
         }
         paced.clear();
         self.paced = paced;
+        self.repeats = repeats;
     }
 }
 
@@ -168,6 +181,7 @@ impl<C: Component> Tap for ComponentTap<C> {
         if is_first {
             self.only = world.remove_resource().or(self.only.take());
             self.is_interpolated = stage::is_interpolated::<C>(world);
+            self.repeats = (self.codec.is_default && !self.is_interpolated).then(Repeats::default);
         }
         self.query.update_archetypes(world);
         if let Some(only) = &mut self.only {
@@ -182,7 +196,11 @@ impl<C: Component> Tap for ComponentTap<C> {
     }
 
     fn state(&mut self, world: &World, is_first: bool, out: &mut Writer) {
-        if !self.query.iter_manual(world).any(|(entity, _)| self.is_chosen(entity)) {
+        if let Some(repeats) = &mut self.repeats {
+            repeats.clear();
+        }
+        // A game uses few of the usual visuals, and the others need no channel.
+        if !self.codec.is_default && !self.query.iter_manual(world).any(|(entity, _)| self.is_chosen(entity)) {
             out.empty_list();
         }
         if let Some(ranks) = world.get_resource::<Ranks<C>>() {

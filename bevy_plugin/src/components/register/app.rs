@@ -10,7 +10,10 @@ use bevy::{
 use serde::{Serialize, de::DeserializeOwned};
 use tickreel_recorder::Mark;
 
-use super::{RecordAppExt, RecordAs, RecordedTrigger, names::claim};
+use super::{
+    RecordAppExt, RecordAs, RecordedTrigger,
+    names::{self, claim},
+};
 use crate::{
     Codec,
     components::{
@@ -23,10 +26,22 @@ use crate::{
 impl RecordAppExt for App {
     fn record_component_with<C: Component>(&mut self, name: impl Into<RecordAs>, codec: Codec<C>) -> &mut Self {
         assert!(TypeId::of::<C>() != TypeId::of::<ChildOf>(), "parents are recorded without registering ChildOf");
-        if let Some(channel) = claim::<C>(self, name.into(), wire::COMPONENT_SCHEMA, true) {
-            let codec = codec.for_component();
-            capture::add::component(self.world_mut(), channel, codec.clone());
-            stage::add(self.world_mut(), channel, Role::component(codec));
+        if codec.is_default && names::is_claimed::<C>(self.world()) {
+            return self;
+        }
+        let (name, replaced) = (name.into(), names::release_default::<C>(self.world_mut()));
+        let Some(channel) = claim::<C>(self, name, wire::COMPONENT_SCHEMA, true) else { return self };
+        let codec = codec.for_app(self, name.audience()).for_component();
+        let world = self.world_mut();
+        if codec.is_default {
+            names::note_default::<C>(world, channel.name());
+        }
+        if let Some(old) = replaced {
+            capture::add::replace_component(world, old, channel, codec.clone());
+            stage::replace(world, old, channel, Role::component(codec));
+        } else {
+            capture::add::component(world, channel, codec.clone());
+            stage::add(world, channel, Role::component(codec));
         }
         self
     }
@@ -47,6 +62,7 @@ impl RecordAppExt for App {
 
     fn record_resource_with<R: Resource>(&mut self, name: impl Into<RecordAs>, codec: Codec<R>) -> &mut Self {
         if let Some(channel) = claim::<R>(self, name.into(), wire::RESOURCE_SCHEMA, true) {
+            let codec = codec.for_app(self, channel.audience());
             capture::add::resource::<R, R>(self.world_mut(), channel, codec.clone(), |resource| resource);
             stage::add(self.world_mut(), channel, Role::resource(codec));
         }
@@ -55,6 +71,7 @@ impl RecordAppExt for App {
 
     fn record_state_with<S: FreelyMutableState>(&mut self, name: impl Into<RecordAs>, codec: Codec<S>) -> &mut Self {
         if let Some(channel) = claim::<State<S>>(self, name.into(), wire::RESOURCE_SCHEMA, true) {
+            let codec = codec.for_app(self, channel.audience());
             capture::add::resource(self.world_mut(), channel, codec.clone(), State::<S>::get);
             stage::add(self.world_mut(), channel, Role::state(codec));
         }
@@ -63,7 +80,8 @@ impl RecordAppExt for App {
 
     fn record_message_with<M: Message>(&mut self, name: impl Into<RecordAs>, codec: Codec<M>) -> &mut Self {
         let name = name.into();
-        if let Some(channel) = claim::<Messages<M>>(self, name, wire::MESSAGE_SCHEMA, codec.maps_entities()) {
+        let codec = codec.for_app(self, name.audience());
+        if let Some(channel) = claim::<Messages<M>>(self, name, wire::MESSAGE_SCHEMA, codec.refers_to_state()) {
             stage::add(self.add_message::<M>().world_mut(), channel, Role::message(codec.clone(), name.in_seeks));
             capture::add::messages(self.world_mut(), move |message, world, noted| {
                 noted.message(channel, |bytes| codec.write(message, world, bytes));
@@ -77,8 +95,9 @@ impl RecordAppExt for App {
         E: for<'a> Event<Trigger<'a>: RecordedTrigger<E>>,
     {
         let name = name.into();
+        let codec = codec.for_app(self, name.audience());
         // Claim `fn(E)` and not `E`, so that the same type can also be registered as a component or a message.
-        if let Some(channel) = claim::<fn(E)>(self, name, wire::MESSAGE_SCHEMA, codec.maps_entities()) {
+        if let Some(channel) = claim::<fn(E)>(self, name, wire::MESSAGE_SCHEMA, codec.refers_to_state()) {
             stage::add(self.world_mut(), channel, Role::event(codec.clone(), name.in_seeks));
             capture::add::events(self.world_mut(), move |event, world, noted| {
                 noted.message(channel, |bytes| codec.write(event, world, bytes));

@@ -34,6 +34,15 @@ impl RecordAs {
     pub const fn also_in_seeks(self) -> Self {
         Self { in_seeks: true, ..self }
     }
+
+    #[cfg(feature = "visuals")]
+    pub(crate) const fn name(self) -> &'static str {
+        self.channel.name()
+    }
+
+    pub(super) const fn audience(self) -> &'static str {
+        self.channel.audience()
+    }
 }
 
 impl From<&'static str> for RecordAs {
@@ -45,6 +54,25 @@ impl From<&'static str> for RecordAs {
 /// The registered names, each with its type.
 #[derive(Resource, Default)]
 struct Names(HashMap<&'static str, (TypeId, RecordAs)>);
+
+/// The names of the types that `record_visuals` has registered, and the game has not.
+#[derive(Resource, Default)]
+struct Defaults(HashMap<TypeId, &'static str>);
+
+pub fn is_claimed<T: 'static>(world: &World) -> bool {
+    world.get_resource::<Names>().is_some_and(|names| names.0.values().any(|(id, _)| *id == TypeId::of::<T>()))
+}
+
+pub fn note_default<T: 'static>(world: &mut World, name: &'static str) {
+    world.get_resource_or_init::<Defaults>().0.insert(TypeId::of::<T>(), name);
+}
+
+/// Frees the name that `record_visuals` has given to `T`, if it has, and returns that name.
+pub fn release_default<T: 'static>(world: &mut World) -> Option<&'static str> {
+    let name = world.get_resource_mut::<Defaults>()?.0.remove(&TypeId::of::<T>())?;
+    world.resource_mut::<Names>().0.remove(name);
+    Some(name)
+}
 
 /// Reserves `name` for `T` and returns its channel, or `None` if `T` is already registered in exactly this way.
 /// `is_state` says whether the type needs entities to be recorded.

@@ -31,6 +31,8 @@ pub struct ComponentRole {
     pub values: Box<dyn ComponentValues>,
     pub remove: fn(&mut World, Entity),
     pub is_relationship: bool,
+    /// Whether `record_visuals` has registered the type.
+    pub is_default: bool,
     /// Whether the server is known to change this type by inserting it. A seek cannot tell which of its changes were
     /// made so, and inserts them all.
     pub is_inserted: bool,
@@ -57,6 +59,7 @@ impl Role {
     pub fn component<C: Component>(codec: Codec<C>) -> Self {
         Self::Component(ComponentRole {
             type_id: TypeId::of::<C>(),
+            is_default: codec.is_default,
             values: Box::new(codec),
             remove: remove::<C>,
             is_relationship: C::relationship_accessor().is_some(),
@@ -151,7 +154,8 @@ impl<C: Component> ComponentValues for Codec<C> {
     ) -> bool {
         // The bytes have the server's entities, and the world the viewer's, so store the value again with those.
         let mut mapped = Vec::new();
-        if holds_entities && self.read(bytes, scene).and_then(|new| self.write(&new, scene.world, &mut mapped)).is_err()
+        if holds_entities
+            && self.read(bytes, scene).and_then(|new| self.write_played(&new, scene.world, &mut mapped)).is_err()
         {
             return false;
         }

@@ -83,13 +83,14 @@ impl Stage {
     }
 
     /// The registered components that inserting this one also inserts, and that the server may have removed again. That
-    /// is not known of a type with a filter.
+    /// is not known of a type with a filter, nor of one of the usual visuals: without Bevy's rendering plugins, a server's
+    /// mesh does not require `Visibility`.
     fn required_by(&self, world: &World, number: usize) -> Vec<(usize, fn(&mut World, Entity))> {
         let Role::Component(role) = &self.kinds[number].1 else { return Vec::new() };
         let required = info_of(world, role).map(|info| info.required_components());
         let Some(required) = required.filter(|all| all.iter_ids().next().is_some()) else { return Vec::new() };
         self.components(world, |role, info| {
-            !self.filtered.contains(&role.type_id) && required.iter_ids().any(|id| id == info.id())
+            !role.is_default && !self.filtered.contains(&role.type_id) && required.iter_ids().any(|id| id == info.id())
         })
     }
 

@@ -25,7 +25,7 @@ pub fn read_value<T: DeserializeOwned>(bytes: &[u8]) -> Decoded<T> {
 
 /// Splits one MessagePack value off `bytes` without decoding it. `rmp::decode::MessageLen` could measure the value, but
 /// it panics on an extension type.
-fn take_value<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
+pub fn take_value<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
     let (mut rest, mut values_left) = (*bytes, 1_u64);
     while values_left > 0 {
         let marker = Marker::from_u8(*rest.split_off_first()?);

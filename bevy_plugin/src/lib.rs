@@ -129,8 +129,9 @@ pub use warning::DemoWarning;
 #[doc(hidden)]
 pub mod adapter {
     pub use crate::{
-        components::stage::Streamed,
-        replay::{EnteringReplay, LeavingReplay, is_replay_on, set_aside},
+        components::stage::{Borrowed, Streamed},
+        playback::ShowingTick,
+        replay::{EnteringReplay, LeavingReplay, ReplayRequested, hide, is_replay_on, set_aside, unhide},
         warning::warn_once,
     };
 }

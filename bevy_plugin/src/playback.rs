@@ -15,8 +15,8 @@ pub use command::PlaybackCommand;
 #[cfg(feature = "determinism")]
 pub(crate) use drive::deliver;
 pub use events::{
-    DemoGrew, DemoOpened, Finished, GapReached, MarkPlayed, PlaybackFailed, RecordPlayed, Seeked, StateReset,
-    TicksSkipped,
+    DemoGrew, DemoOpened, Finished, GapReached, MarkPlayed, PlaybackFailed, RecordPlayed, Seeked, ShowingTick,
+    StateReset, TicksSkipped,
 };
 use tickreel_player::{Demo, DemoPlayer};
 

@@ -2,8 +2,8 @@
 
 mod aside;
 
-pub use aside::set_aside;
 pub(crate) use aside::{check_own_entities, during_demo_transition};
+pub use aside::{hide, set_aside, unhide};
 use bevy::{
     app::RunFixedMainLoopSystems, ecs::message::signal_message_update_system, prelude::*, state::app::StatesPlugin,
 };
@@ -63,6 +63,14 @@ pub fn replaying(playback: Option<Res<Playback>>) -> bool {
     playback.is_some_and(|playback| playback.is_replaying())
 }
 
+/// A demo is about to be opened. An observer can refuse that, before anything of the live game is touched.
+#[derive(Event, Debug)]
+#[non_exhaustive]
+pub struct ReplayRequested {
+    /// Why there can be no replay now.
+    pub obstacle: Option<&'static str>,
+}
+
 /// A replay has begun, and nothing of its demo has played yet.
 #[derive(Event, Debug)]
 #[non_exhaustive]
@@ -110,6 +118,15 @@ fn add_state(app: &mut App) {
     if app.is_plugin_added::<StatesPlugin>() && !app.world().contains_resource::<State<ReplayState>>() {
         app.init_state::<ReplayState>();
     }
+}
+
+/// Why the live game cannot be set aside now, if the app has a [`ReplayPlugin`].
+pub(crate) fn obstacle(world: &mut World) -> Option<&'static str> {
+    let mut request = ReplayRequested { obstacle: None };
+    if world.contains_resource::<Replay>() && !is_replay_on(world) {
+        world.trigger_ref(&mut request);
+    }
+    request.obstacle
 }
 
 /// Sets the live game aside, if the app has a [`ReplayPlugin`] and that has not been done.

@@ -7,6 +7,7 @@
 //! exists only in between is never spawned, and values that are overwritten in between are never decoded.
 
 mod blend;
+mod borrowed;
 mod hierarchy;
 mod links;
 mod model;
@@ -25,6 +26,7 @@ use bevy::{
     platform::collections::{HashMap, HashSet},
     prelude::*,
 };
+pub use borrowed::Borrowed;
 pub(crate) use links::Played;
 pub use links::Streamed;
 pub(super) use roles::Role;

@@ -51,6 +51,10 @@ impl Command for PlaybackCommand {
     type Out = ();
 
     fn apply(self, world: &mut World) {
+        let opens = matches!(self, Self::Open(_) | Self::OpenFile(_) | Self::OpenSource(_) | Self::Load(_));
+        if opens && let Some(cause) = replay::obstacle(world) {
+            return fail(world, Error::payload(cause, None), None);
+        }
         match self {
             Self::Open(path) => open(world, path.clone(), || Follower::open(path)),
             Self::OpenFile(path) => open(world, path.clone(), || Follower::new(PartSource::open(path)?.alone())),

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use bevy::prelude::*;
 use tickreel_player::{Error, PlaybackEvent, PlaybackStatus};
 
-use super::{State, command};
+use super::{ShowingTick, State, command};
 use crate::{
     Finished, GapReached, MarkPlayed, Playback, PlaybackTick, RecordPlayed, Seeked, StateReset, TicksSkipped,
     components::stage, replay,
@@ -118,22 +118,35 @@ pub(crate) fn deliver(world: &mut World, event: PlaybackEvent) {
             for tick in [tick, tick.saturating_add(1)] {
                 time.advance_to(playback.demo().map_or(Duration::ZERO, |demo| demo.time_of(tick)));
             }
-            stage::end_tick(world, catching_up, is_shown);
+            end_tick(world, catching_up, is_shown);
             let outer = std::mem::replace(&mut *world.resource_mut::<Time>(), time);
             world.run_schedule(PlaybackTick);
             *world.resource_mut::<Time>() = outer;
         }
         PlaybackEvent::Skipped { first_tick, last_tick, .. } => {
             playback.tick = Some(last_tick);
-            stage::end_tick(world, catching_up, is_shown);
+            end_tick(world, catching_up, is_shown);
             world.trigger(TicksSkipped { first_tick, last_tick });
         }
         PlaybackEvent::Gap(gap) => world.trigger(GapReached { gap }),
         PlaybackEvent::Seeked { tick, .. } => {
+            announce_showing(world);
             stage::arrive(world);
             world.trigger(Seeked { tick });
         }
         PlaybackEvent::Finished => world.trigger(Finished),
         _ => {}
     }
+}
+
+fn end_tick(world: &mut World, catching_up: bool, is_shown: bool) {
+    if is_shown {
+        announce_showing(world);
+    }
+    stage::end_tick(world, catching_up, is_shown);
+}
+
+fn announce_showing(world: &mut World) {
+    world.trigger(ShowingTick);
+    world.flush();
 }

@@ -95,3 +95,9 @@ pub struct PlaybackFailed {
     /// The file, if it could not be opened.
     pub path: Option<PathBuf>,
 }
+
+/// The world is about to be shown as it is after a tick: every tick while playing, and only the last one of a seek. The
+/// tick's records have been played, and its registered types and `PlaybackTick` come next.
+#[derive(Event, Debug)]
+#[non_exhaustive]
+pub struct ShowingTick;

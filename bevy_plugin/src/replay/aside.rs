@@ -5,7 +5,10 @@
 
 use bevy::{
     app::RunFixedMainLoopSystems,
-    ecs::{entity::EntityHashSet, entity_disabling::Disabled},
+    ecs::{
+        entity::{EntityHashSet, EntityIndexMap},
+        entity_disabling::Disabled,
+    },
     prelude::*,
 };
 
@@ -31,7 +34,7 @@ struct SetAside;
 
 /// The entities that are set aside, each with whether the game had disabled it.
 #[derive(Resource, Default)]
-struct Aside(Vec<(Entity, bool)>);
+struct Aside(EntityIndexMap<bool>);
 
 /// Finds the `Recorded` entities that are neither the demo's nor set aside.
 #[derive(Resource)]
@@ -51,9 +54,13 @@ pub(super) fn plugin(app: &mut App) {
 
 /// Hides an entity and its descendants until the replay ends. It does nothing while no replay is on.
 pub fn set_aside(world: &mut World, entity: Entity) {
-    if !is_replay_on(world) {
-        return;
+    if is_replay_on(world) {
+        hide(world, entity);
     }
+}
+
+/// Hides an entity and its descendants until [`unhide`] or the end of a replay, also in an app without `ReplayPlugin`.
+pub fn hide(world: &mut World, entity: Entity) {
     let mut rest = vec![entity];
     while let Some(id) = rest.pop() {
         let Some(mut entity) = world.get_entity_mut(id).ok().filter(|entity| !entity.contains::<SetAside>()) else {
@@ -62,7 +69,32 @@ pub fn set_aside(world: &mut World, entity: Entity) {
         rest.extend(entity.get::<Children>().into_iter().flatten());
         let was_disabled = entity.contains::<Disabled>();
         entity.insert_if_new((SetAside, Disabled));
-        world.resource_mut::<Aside>().0.push((id, was_disabled));
+        world.get_resource_or_init::<Aside>().0.insert(id, was_disabled);
+    }
+}
+
+/// Shows a hidden entity and its descendants again, except for the `Recorded` ones that belong to the live game.
+pub fn unhide(world: &mut World, entity: Entity) {
+    let mut rest = vec![entity];
+    while let Some(id) = rest.pop() {
+        let is_live = world.get::<Recorded>(id).is_some() && world.get::<Streamed>(id).is_none();
+        if is_live && is_replay_on(world) {
+            continue;
+        }
+        if let Some(was_disabled) = world.get_resource_mut::<Aside>().and_then(|mut aside| aside.0.swap_remove(&id)) {
+            rest.extend(world.get::<Children>(id).into_iter().flatten());
+            show(world, id, was_disabled);
+        }
+    }
+}
+
+fn show(world: &mut World, entity: Entity, was_disabled: bool) {
+    if let Ok(mut entity) = world.get_entity_mut(entity) {
+        if was_disabled {
+            entity.remove::<SetAside>()
+        } else {
+            entity.remove::<(SetAside, Disabled)>()
+        };
     }
 }
 
@@ -70,13 +102,7 @@ pub fn set_aside(world: &mut World, entity: Entity) {
 pub(super) fn give_back(world: &mut World) -> Vec<Entity> {
     let aside = std::mem::take(&mut world.resource_mut::<Aside>().0);
     for (entity, was_disabled) in &aside {
-        if let Ok(mut entity) = world.get_entity_mut(*entity) {
-            if *was_disabled {
-                entity.remove::<SetAside>()
-            } else {
-                entity.remove::<(SetAside, Disabled)>()
-            };
-        }
+        show(world, *entity, *was_disabled);
     }
     aside.into_iter().map(|(entity, _)| entity).collect()
 }

@@ -43,6 +43,9 @@ pub trait ComponentValues: Send + Sync {
     /// Changes the entity's value in place, unless it has none, the type is immutable or `inserts` is set.
     fn set(&self, scene: &mut Scene, entity: Entity, bytes: &[u8], inserts: bool) -> Decoded<()>;
 
+    /// The entity's value as bytes that hold this world's entities.
+    fn save(&self, world: &World, entity: Entity) -> Option<Vec<u8>>;
+
     /// Whether the entity has this value already. `holds_entities` says that its present value refers to entities.
     fn has(&self, scene: &mut Scene, entity: Entity, bytes: &[u8], holds_entities: bool, scratch: &mut Vec<u8>)
     -> bool;
@@ -129,6 +132,11 @@ impl Role {
 }
 
 impl<C: Component> ComponentValues for Codec<C> {
+    fn save(&self, world: &World, entity: Entity) -> Option<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.write(world.get(entity)?, world, &mut bytes).ok().map(|()| bytes)
+    }
+
     fn set(&self, scene: &mut Scene, entity: Entity, bytes: &[u8], inserts: bool) -> Decoded<()> {
         if !inserts && get_mut::<C>(scene.world, entity).is_some() {
             return self.update(bytes, scene, &|world| get_mut(world, entity));

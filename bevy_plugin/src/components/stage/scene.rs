@@ -22,18 +22,24 @@ pub struct Ids<'a> {
     /// Whether ids map to entities that are despawned on this tick. A message may refer to one, but a value that stays
     /// in the world must not.
     pub(super) maps_despawned: bool,
+    /// Whether the value was saved in this world, so that its entities need no mapping.
+    pub(super) are_own: bool,
     /// The ids that have been mapped, which are the entities that the current value refers to.
     pub(super) targets: Vec<u64>,
 }
 
 impl<'a> Scene<'a> {
     pub(super) fn new(world: &'a mut World, shown: &'a mut IdMap<Entity>, model: &'a mut Model) -> Self {
-        Self { world, ids: Ids { shown, model, maps_despawned: false, targets: Vec::new() }, is_jump: false }
+        Self {
+            world,
+            ids: Ids { shown, model, maps_despawned: false, are_own: false, targets: Vec::new() },
+            is_jump: false,
+        }
     }
 
     /// The viewer's entity for a recorded id.
     pub(super) fn entity(&mut self, id: u64) -> Option<Entity> {
-        if self.ids.model.exists(id) {
+        if self.ids.model.exists(id) && !self.ids.are_own {
             // The entity is missing only for a message during a seek. The seek's end then fills it in or despawns it.
             self.ids.shown.entry(id).or_insert_with(|| self.world.spawn(Played).id());
         }
@@ -51,6 +57,9 @@ impl<'a> Scene<'a> {
 
 impl Ids<'_> {
     fn entity(&mut self, id: u64) -> Option<Entity> {
+        if self.are_own {
+            return Entity::try_from_bits(id);
+        }
         self.targets.push(id);
         self.shown(id)
     }

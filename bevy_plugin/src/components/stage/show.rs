@@ -70,6 +70,7 @@ impl Stage {
         }
         let mut leavers = self.follow_links(world);
         let (spawned, despawned) = self.spawn(world);
+        spawned.iter().for_each(|(id, entity)| self.save_own(world, *id, *entity));
 
         self.hierarchy.moved.clear();
         for number in (1..self.kinds.len()).filter(|number| *number != DISABLED) {
@@ -89,6 +90,7 @@ impl Stage {
         self.deliver(world);
         // Despawn last, once the children that stay have been moved to other parents.
         leavers.extend(despawned.iter().filter_map(|id| self.shown.remove(id)));
+        leavers.iter().for_each(|entity| self.restore_own(world, *entity));
         leavers.retain(|entity| !links::hand_back(world, *entity));
         self.despawn(world, &leavers);
         self.remarks.clear();

@@ -61,6 +61,7 @@ SEEDS = {
     "export": [path.read_bytes() for path in sorted((GOLDEN.parent / "v2/export").glob("*.zip"))],
     "times": b"64 59.94 200/3 1:30 1:02:03.5 90s 21:40 21:40:05Z 2027-01-15T08:00+01:00 2027-01-15".split(),
     "components": [b"\x82\x01\x81\xa1x\xca\0\0\0\0\x02\x92\xc4\1a\xd4\1\2", b"\x92\x01\xcd\1\0"],
+    "replicon_update": [b"\x1f\5\1u\1\2hash0123\1\5\1\1\6\1\0\2\2\0\7", b"\4\x81\1\2\5\3"],
     "names": [path.name.encode() for path in GOLDEN.glob("host/**/*") if path.is_file()]
     + b"https://example.org/demos/ s3://demos/a.reel file:///srv 0123456789abcdef ban%201".split()
     + [b"A.part2 (1).reel", b"PORT_80_TCP_ADDR", b"SERVE_SERVICE_HOST", b"PORT=tcp://10.0.0.1:80"],

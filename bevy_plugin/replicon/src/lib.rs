@@ -25,8 +25,10 @@
 
 #![cfg(any(feature = "client", feature = "server"))]
 
+mod mute;
 #[cfg(feature = "client")]
 mod playback;
+mod protocol;
 #[cfg(feature = "server")]
 mod record;
 mod stream;

@@ -1,67 +1,92 @@
 //! The viewer's plugin: a replicon backend that reads a demo in place of a server.
 
 mod client;
+mod compatible;
+mod feed;
+mod live;
+mod loans;
+mod mirror;
+mod types;
+mod update;
 
 use bevy::prelude::*;
-use bevy_replicon::{bytes::Bytes, prelude::*};
+use bevy_replicon::prelude::*;
 use bevy_tickreel::{
-    player::{Record, limits},
+    adapter::{EnteringReplay, LeavingReplay, ReplayRequested, ShowingTick},
     prelude::*,
 };
 
-use self::client::Client;
-use crate::stream::{self, CONNECT, MESSAGES, PIECE_SCHEMA, REPLICATION, SCHEMA};
-
-/// The most messages that the client may hold back. In a stream without losses it holds back none.
-const WAITING_MAX: usize = 1024;
+use self::{client::Client, compatible::Compatibility, feed::Feed, mirror::Mirror};
 
 /// Plays a demo into replicon's client, so that the game's client code shows it as it would a live server.
 ///
-/// The app also needs a [`PlaybackPlugin`], and `RepliconPlugins` with the server's `AuthMethod` and registrations. A
-/// demo of a different protocol is refused with a [`PlaybackFailed`]. Do not open a demo while connected to a server.
+/// The app also needs a [`PlaybackPlugin`] or a [`ReplayPlugin`], and `RepliconPlugins` with the server's `AuthMethod`
+/// and registrations. A demo of a different protocol is refused with a [`PlaybackFailed`], and so is any demo while the
+/// game is connected to a server or has clients.
 ///
-/// Server messages and events arrive on their tick, before [`PlaybackTick`], and are not delivered during a seek. A
-/// seek that starts from a keyframe acts as a new connection: it despawns what was replicated, and leaves and re-enters
-/// `ClientState::Connected`.
+/// Server messages and events arrive on their tick, before [`PlaybackTick`], and are not delivered during a seek.
+///
+/// With a [`ReplayPlugin`] or [`stay_connected`](Self::stay_connected), a seek only changes what differs. Otherwise a
+/// seek that starts from a keyframe acts as a new connection: it despawns what replicon has spawned, and leaves and
+/// re-enters `ClientState::Connected`.
 #[derive(Debug, Default)]
 #[non_exhaustive]
-pub struct RepliconPlaybackPlugin {}
+pub struct RepliconPlaybackPlugin {
+    stays_connected: bool,
+    accepted: Vec<u64>,
+}
 
-/// Feeds a demo's records to the client.
-#[derive(Resource)]
-struct Feed {
-    client: Client,
-    /// Whether the client has received every message since its connection began.
-    is_in_step: bool,
-    /// The pieces so far of a message that was split over several records.
-    pieces: Vec<u8>,
-    /// The messages that the client is holding back, because they depend on an update that it has not had.
-    waiting: Vec<Bytes>,
+impl RepliconPlaybackPlugin {
+    /// Stays in `ClientState::Connected` during seeks, and keeps every entity that exists before and after one. This is
+    /// always so with a [`ReplayPlugin`].
+    #[must_use]
+    pub fn stay_connected(self) -> Self {
+        Self { stays_connected: true, ..self }
+    }
+
+    /// Also plays demos whose protocol has this hash, which the refusal of such a demo gives.
+    ///
+    /// Use it only if the replicated types and the server's messages and events are the same, in the same order, apart
+    /// from new ones at the end.
+    #[must_use]
+    pub fn accept_protocol(mut self, hash: u64) -> Self {
+        self.accepted.push(hash);
+        self
+    }
 }
 
 impl Plugin for RepliconPlaybackPlugin {
     fn build(&self, app: &mut App) {
+        let after_backend = live::guard.after(ClientSystems::ReceivePackets).after(ServerSystems::ReceivePackets);
         app.add_observer(reset)
             .add_observer(play)
+            .add_observer(|_: On<ShowingTick>, mut commands: Commands, feed: Option<Res<Feed>>| {
+                if feed.is_some_and(|feed| feed.is_unsettled()) {
+                    commands.queue(|world: &mut World| _ = with_feed(world, Feed::settle));
+                }
+            })
+            .add_observer(|mut request: On<ReplayRequested>, world: &World| {
+                request.obstacle = request.obstacle.or(live::check(world, false).err());
+            })
+            .add_observer(|_: On<EnteringReplay>, mut commands: Commands| commands.queue(live::enter_replay))
+            .add_observer(|_: On<LeavingReplay>, mut commands: Commands| commands.queue(live::resume_server))
+            .add_plugins(mirror::plugin)
+            .add_systems(PreUpdate, after_backend.before(ServerSystems::Receive))
             .add_systems(PostUpdate, discard_sent.in_set(ClientSystems::SendPackets));
     }
 
     // Use `cleanup`, because replicon makes its systems for messages only in `finish`.
     fn cleanup(&self, app: &mut App) {
-        let client = Client::new(app);
-        app.insert_resource(Feed { client, is_in_step: false, pieces: Vec::new(), waiting: Vec::new() });
+        let is_in_game = app.is_plugin_added::<ReplayPlugin>();
+        let compatibility = Compatibility::new(app.world(), self.accepted.clone());
+        let mirror = Mirror::new(Client::new(app), self.stays_connected || is_in_game, is_in_game);
+        app.insert_resource(Feed::new(mirror, compatibility));
     }
 }
 
 fn reset(reset: On<StateReset>, mut commands: Commands) {
     let is_closing = reset.tick.is_none();
-    commands.queue(move |world: &mut World| {
-        world.try_resource_scope(|world, mut feed: Mut<Feed>| {
-            feed.is_in_step = false;
-            feed.pieces.clear();
-            if is_closing { feed.client.disconnect(world) } else { feed.client.despawn_all(world) }
-        });
-    });
+    commands.queue(move |world: &mut World| _ = with_feed(world, if is_closing { Feed::close } else { Feed::reset }));
 }
 
 fn play(played: On<RecordPlayed>, mut commands: Commands) {
@@ -70,69 +95,28 @@ fn play(played: On<RecordPlayed>, mut commands: Commands) {
     }
     let (record, catching_up) = (played.record.clone(), played.catching_up);
     commands.queue(move |world: &mut World| {
-        let fed = world.try_resource_scope(|world, mut feed: Mut<Feed>| feed.apply(world, &record, catching_up));
-        match fed.unwrap_or_else(|| Err("the app has not been through `finish` and `cleanup`".into())) {
-            Err(cause) => PlaybackCommand::Refuse(cause).apply(world),
-            // One of the game's observers has closed the demo while the feed was out of the world, so `reset` could not
-            // disconnect.
-            Ok(()) if world.resource::<Playback>().demo().is_none() => {
-                world.resource_scope(|world, mut feed: Mut<Feed>| feed.client.disconnect(world));
-            }
-            Ok(()) => {}
+        let fed = with_feed(world, |feed, world| feed.apply(world, &record, catching_up));
+        if let Err(cause) = fed.unwrap_or_else(|| Err("the app has not been through `finish` and `cleanup`".into())) {
+            PlaybackCommand::Refuse(cause).apply(world);
         }
     });
 }
 
-/// Discards what the client sends, since there is no server.
-fn discard_sent(feed: Option<Res<Feed>>, mut messages: ResMut<ClientMessages>) {
-    if feed.is_some_and(|feed| feed.client.is_connected()) {
-        messages.drain_sent().for_each(drop);
-    }
+/// Runs `work` with the feed taken out of the world.
+fn with_feed<T>(world: &mut World, work: impl FnOnce(&mut Feed, &mut World) -> T) -> Option<T> {
+    world.try_resource_scope(|world, mut feed: Mut<Feed>| {
+        let result = work(&mut feed, world);
+        // One of the game's observers may have closed the demo meanwhile, when `reset` could not find the feed.
+        if world.resource::<Playback>().demo().is_none() {
+            feed.close(world);
+        }
+        result
+    })
 }
 
-impl Feed {
-    fn apply(&mut self, world: &mut World, record: &Record, catching_up: bool) -> Result<(), String> {
-        let (name, schema) = (record.channel().name(), record.channel().schema().unwrap_or_default());
-        if schema != SCHEMA && schema != PIECE_SCHEMA {
-            return Err(format!("it holds a stream of {schema}, and this viewer has {SCHEMA}"));
-        }
-        if name == CONNECT {
-            if record.payload() != stream::connect_payload(world.resource()) {
-                return Err("its server had another protocol: other types, another order or another AuthMethod".into());
-            }
-            self.is_in_step = true;
-            return self.client.connect(world);
-        }
-        let count = world.resource::<RepliconChannels>().server_channels().len();
-        let channel =
-            REPLICATION.iter().position(|known| *known == name).or_else(|| name.strip_prefix(MESSAGES)?.parse().ok());
-        let channel = channel
-            .filter(|channel| *channel < count)
-            .ok_or_else(|| format!("the protocol has no channel {name:?}"))?;
-        let is_event = channel >= REPLICATION.len();
-        if !self.is_in_step || (is_event && catching_up) {
-            self.pieces.clear();
-            return Ok(());
-        }
-        if self.pieces.len() + record.payload().len() > limits::KEYFRAME_BYTES {
-            return Err(format!("a message has more than {} bytes", limits::KEYFRAME_BYTES));
-        }
-        self.pieces.extend_from_slice(record.payload());
-        if schema == PIECE_SCHEMA {
-            return Ok(());
-        }
-        // Deliver one message at a time. Given several, the client skips mutations that it takes for outdated.
-        let message = Bytes::from(std::mem::take(&mut self.pieces));
-        self.waiting.push(message.clone());
-        self.client.receive(world, channel, is_event, message)?;
-        // A message whose buffer is still shared is one that the client is holding back.
-        self.waiting.retain(|message| !message.is_unique());
-        if self.waiting.len() > WAITING_MAX
-            || self.waiting.iter().map(Bytes::len).sum::<usize>() > limits::KEYFRAME_BYTES
-        {
-            warn!("the stream waits for updates that are lost or filtered out, so it stands still until the next seek");
-            self.is_in_step = false;
-        }
-        Ok(())
+/// Discards what the client sends, since there is no server.
+fn discard_sent(feed: Option<Res<Feed>>, mut messages: ResMut<ClientMessages>) {
+    if feed.is_some_and(|feed| feed.is_connected()) {
+        messages.drain_sent().for_each(drop);
     }
 }

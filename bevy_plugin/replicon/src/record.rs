@@ -4,22 +4,28 @@
 //! before each keyframe, only so that replicon sends it a snapshot of the whole world.
 
 mod channels;
+mod hidden;
 mod history;
 mod slot;
+mod warnings;
 
 use bevy::{app::RunFixedMainLoopSystems, prelude::*};
 use bevy_replicon::{
     prelude::*,
-    server::server_tick::ServerTick,
+    server::{server_tick::ServerTick, visibility::client_visibility::ClientVisibility},
     shared::backend::channels::{ClientChannel, ServerChannel},
 };
 use bevy_tickreel::{
+    adapter::{LeavingReplay, is_replay_on},
     prelude::*,
     recorder::{Recorder, RecordingId},
 };
 
 use self::{channels::Channels, history::History, slot::ClientSlot};
-use crate::stream;
+use crate::{
+    protocol::{self, Outline},
+    stream,
+};
 
 /// Where a mutate message has the index that acknowledges it. That layout is private to replicon, so a test checks it.
 const ACK_BYTES: std::ops::Range<usize> = 1..3;
@@ -30,21 +36,43 @@ const ACK_BYTES: std::ops::Range<usize> = 1..3;
 #[derive(Debug, Default)]
 pub struct RepliconRecordPlugin {
     audience: &'static str,
+    sees_everything: bool,
+    hides_clients: Option<bool>,
 }
 
 impl RepliconRecordPlugin {
     /// Sets who may see the stream, such as `staff` where the spectator is shown what players must not learn.
     #[must_use]
     pub fn with_audience(self, audience: &'static str) -> Self {
-        Self { audience }
+        Self { audience, ..self }
+    }
+
+    /// Lets the spectator see through all visibility filters, and through what the game hides with
+    /// `ClientVisibility::set`. The demo then holds what players must not learn, so consider
+    /// [`with_audience`](Self::with_audience).
+    #[must_use]
+    pub fn see_everything(self) -> Self {
+        Self { sees_everything: true, ..self }
+    }
+
+    /// Sets whether the virtual clients are hidden from the game's observers and queries of `ConnectedClient` and
+    /// `AuthorizedClient`.
+    ///
+    /// By default they are hidden, unless one of the game's observers or required components names [`VirtualClient`].
+    /// Such a game expects to see them, and may give them their rights when they connect.
+    #[must_use]
+    pub fn with_hidden_clients(self, is_hidden: bool) -> Self {
+        Self { hides_clients: Some(is_hidden), ..self }
     }
 }
 
-/// Marks the recorder's virtual clients. Replicon treats them like any other client, so the game must not give them a
-/// player or count them.
+/// Marks the recorder's virtual clients. Visibility filters look for their client components on these entities.
 ///
 /// One is connected for as long as the recording runs, and a second for a frame or so before each keyframe. Treat them
 /// alike: what a visibility filter shows to one, it must show to the other.
+///
+/// Unless they are [hidden](RepliconRecordPlugin::with_hidden_clients), each is also a `ConnectedClient` and an
+/// `AuthorizedClient`, and the game must not give it a player or count it.
 #[derive(Component, Debug)]
 #[non_exhaustive]
 pub struct VirtualClient;
@@ -65,6 +93,9 @@ struct Tap {
     /// The demo's tick when replicon last sent.
     sent_at: u64,
     channels: Channels,
+    outline: Outline,
+    /// Whether there has been a keyframe since the outline was last recorded.
+    owes_outline: bool,
 }
 
 impl Plugin for RepliconRecordPlugin {
@@ -78,24 +109,83 @@ impl Plugin for RepliconRecordPlugin {
             is_prepared: false,
             sent_at: 0,
             channels: Channels::new(self.audience),
+            outline: default(),
+            owes_outline: false,
         };
+        let sees_everything = self.sees_everything;
         app.insert_resource(tap)
             // After the frame's state transitions, and before its first tick.
-            .add_systems(RunFixedMainLoop, connect_spectator.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop))
+            .add_systems(
+                RunFixedMainLoop,
+                connect_spectator.run_if(is_live).in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop),
+            )
             // Run it again, for a recording that has started since then.
             .add_systems(
                 PostUpdate,
-                (connect_spectator, override_priorities)
+                (connect_spectator.run_if(is_live), override_priorities, lift_filters.run_if(move || sees_everything))
                     .chain()
+                    .in_set(Prepare)
                     .after(ServerSystems::IncrementTick)
                     .before(ServerSystems::Send),
             )
             .add_systems(PostUpdate, collect.after(ServerSystems::Send).before(ServerSystems::SendPackets))
-            .add_systems(RecordKeyframe, put_parts);
+            .add_systems(
+                PostUpdate,
+                (warnings::not_running.run_if(is_live), warnings::seated, warnings::blind).after(collect),
+            )
+            .add_systems(RecordKeyframe, put_parts)
+            // A replay borrows the game's entities while replicon is idle, so start from a new snapshot after it.
+            .add_observer(|_: On<LeavingReplay>, commands: Commands, tap: Res<Tap>| disconnect(commands, tap));
+    }
+
+    // Use `cleanup`, because the game's registrations and replicon's systems are complete only then.
+    fn cleanup(&self, app: &mut App) {
+        let world = app.world_mut();
+        let outline = protocol::outline(world);
+        world.resource_mut::<Tap>().outline = outline;
+        // No system is initialized yet, so only an observer or a required component can have registered the marker.
+        if !self.hides_clients.unwrap_or(world.component_id::<VirtualClient>().is_none()) {
+            return;
+        }
+        hidden::set_up(world);
+        let reveal = |world: &mut World| connections(world).for_each(|it| it.reveal(world));
+        let conceal = |world: &mut World| connections(world).for_each(|it| it.conceal(world));
+        app.add_systems(PostUpdate, reveal.after(Prepare).before(ServerSystems::Send))
+            .add_systems(PostUpdate, conceal.after(ServerSystems::Send).before(collect))
+            // Replicon despawns its clients when the server stops, but does not see these.
+            .add_systems(OnExit(ServerState::Running), disconnect);
     }
 }
 
-type Connected<'w, 's> = Query<'w, 's, (), (With<VirtualClient>, With<ConnectedClient>)>;
+/// The systems that get the virtual clients ready for replicon's sending.
+#[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
+struct Prepare;
+
+type Connected<'w, 's> = Query<'w, 's, (), With<VirtualClient>>;
+
+/// Whether the live game is running. During a replay its recording seems to be gone, but is only paused.
+fn is_live(world: &World) -> bool {
+    !is_replay_on(world)
+}
+
+/// The hidden connections of the clients that are connected.
+fn connections(world: &World) -> impl Iterator<Item = hidden::Connection> + use<> {
+    let tap = world.resource::<Tap>();
+    let connected = |slot: &ClientSlot| world.get::<VirtualClient>(slot.entity()).map(|_| slot.connection());
+    [&tap.spectator, &tap.newcomer].map(connected).into_iter().flatten()
+}
+
+fn disconnect(mut commands: Commands, tap: Res<Tap>) {
+    tap.spectator.disconnect(&mut commands);
+    tap.newcomer.disconnect(&mut commands);
+}
+
+/// Forgets what has been hidden from the virtual clients since the last frame.
+fn lift_filters(clients: Query<&mut ClientVisibility, With<VirtualClient>>) {
+    for mut visibility in clients {
+        *visibility = default();
+    }
+}
 
 /// Keeps the spectator connected while there is a recording and the server is running.
 fn connect_spectator(
@@ -142,20 +232,27 @@ fn collect(
     protocol: Res<ProtocolHash>,
     connected: Connected,
 ) {
-    let Tap { spectator, newcomer, is_new, history, is_prepared, sent_at, channels, .. } = &mut *tap;
+    let Tap { spectator, newcomer, is_new, history, is_prepared, sent_at, channels, outline, owes_outline, .. } =
+        &mut *tap;
     let (mut sent, mut snapshot) = (Vec::new(), None);
     messages.retain_sent(|(client, channel, message)| {
-        if *client == spectator.entity() {
+        if spectator.is(*client) {
             sent.push((*channel, message.clone()));
-        } else if *client == newcomer.entity() && *channel == usize::from(ServerChannel::Updates) {
+        } else if newcomer.is(*client) && *channel == usize::from(ServerChannel::Updates) {
             snapshot = Some(message.clone());
         }
-        *client != spectator.entity() && *client != newcomer.entity()
+        !spectator.is(*client) && !newcomer.is(*client)
     });
     // Messages from before the first tick are not recorded here. They reach the demo in its first keyframe.
     let tick = recording.recorder().and_then(Recorder::tick);
     let mut recorder = recording.recorder_mut().filter(|_| tick.is_some());
-    if std::mem::take(is_new) && !history.is_empty() {
+    if let Some(recorder) = &mut recorder
+        && std::mem::take(owes_outline)
+    {
+        channels.record_outline(recorder, outline.as_flattened());
+    }
+    // Wait for the snapshot, so that the demo has no tick with an empty world before it.
+    if server_tick.is_changed() && std::mem::take(is_new) && !history.is_empty() {
         history.clear();
         if let Some(recorder) = &mut recorder {
             channels.record(recorder, None, &stream::connect_payload(&protocol));
@@ -191,8 +288,9 @@ fn collect(
 
 /// Writes a keyframe: a new connection, and the messages that bring an empty client to the spectator's state.
 fn put_parts(mut tap: ResMut<Tap>, protocol: Res<ProtocolHash>, mut parts: KeyframeParts) {
-    let Tap { recording, history, is_prepared, channels, .. } = &mut *tap;
+    let Tap { recording, history, is_prepared, channels, owes_outline, .. } = &mut *tap;
     *is_prepared = false;
+    *owes_outline = true;
     if parts.recorder_mut().map(|recorder| recorder.header().recording_id()) != *recording {
         history.clear();
     }

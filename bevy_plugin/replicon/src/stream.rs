@@ -14,6 +14,12 @@ pub const REPLICATION: [&str; 2] = ["replicon-updates", "replicon-mutations"];
 /// The name of every later channel is this prefix and the channel's number.
 pub const MESSAGES: &str = "replicon-messages-";
 
+/// The channel with the protocol's outline, which is recorded after each keyframe.
+pub const OUTLINE: &str = "replicon-protocol";
+/// The outline's schema label. Viewers refuse unknown channels whose label starts with `bevy_replicon/`, so this one
+/// does not.
+pub const OUTLINE_SCHEMA: &str = "tickreel.replicon-protocol/1";
+
 pub fn connect_payload(protocol: &ProtocolHash) -> Vec<u8> {
     let mut bytes = Vec::new();
     // Writing to a `Vec` cannot fail.

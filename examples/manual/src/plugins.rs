@@ -19,8 +19,51 @@ fn netcode(app: &mut App, header: Header, args: ViewerArgs) {
     // The server
     app.add_plugins((HostPlugin::new(header), RepliconRecordPlugin::default()));
 
-    // The viewer: the client with the same registrations and `AuthMethod`, and no connection
-    app.add_plugins((ViewerPlugin::new(args), RepliconPlaybackPlugin::default()));
+    // A separate viewer: the client with the same registrations and `AuthMethod`, and no connection
+    app.add_plugins((ViewerPlugin::new(args), RepliconPlaybackPlugin::default().stay_connected()));
+}
+
+mod replicon {
+    use bevy::prelude::*;
+    use bevy_replicon::prelude::*;
+    use bevy_tickreel::prelude::*;
+    use bevy_tickreel_replicon::{RepliconPlaybackPlugin, RepliconRecordPlugin, VirtualClient};
+    use bevy_tickreel_viewer::{ViewerArgs, ViewerPlugin};
+    use serde::{Deserialize, Serialize};
+
+    #[derive(States, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+    struct GameState;
+
+    #[derive(Resource, Serialize, Deserialize)]
+    struct Turn;
+
+    #[derive(Component)]
+    enum Team {
+        Red,
+    }
+
+    fn advance_turn(_: On<Add, Team>) {}
+
+    fn one_binary(app: &mut App, header: Header, args: ViewerArgs) {
+        app.add_plugins((HostPlugin::new(header), ViewerPlugin::new(args), ReplayPlugin::default()));
+        app.add_plugins((RepliconRecordPlugin::default(), RepliconPlaybackPlugin::default()));
+
+        // What each client works out for itself, from having seen every change
+        app.record_state::<GameState>("state").record_resource::<Turn>("turn");
+        app.add_observer(advance_turn.run_if(not(replaying)));
+    }
+
+    fn rights(app: &mut App) {
+        app.add_plugins(RepliconRecordPlugin::default().see_everything().with_audience("staff"));
+
+        app.add_plugins(RepliconRecordPlugin::default().with_hidden_clients(true));
+        app.register_required_components_with::<VirtualClient, Team>(|| Team::Red);
+    }
+
+    fn seat(add: On<Add, AuthorizedClient>, virtual_clients: Query<&VirtualClient>, mut commands: Commands) {
+        if virtual_clients.contains(add.entity) { return }
+        commands.entity(add.entity).insert(Team::Red);
+    }
 }
 
 fn main() -> AppExit {

@@ -6,14 +6,14 @@ use bevy_tickreel::{
     recorder::{ChannelId, ChannelSpec, Recorder, RecordingId},
 };
 
-use crate::stream::{CONNECT, MESSAGES, PIECE_SCHEMA, REPLICATION, SCHEMA};
+use crate::stream::{CONNECT, MESSAGES, OUTLINE, OUTLINE_SCHEMA, PIECE_SCHEMA, REPLICATION, SCHEMA};
 
 /// A longer message is split into pieces of this size, since a whole world can be one message. It is a quarter of the
 /// recorder's default limit for a record.
 const PIECE_BYTES: usize = 256 << 10;
 
-/// Declares the channels on first use. In each call, `channel` is replicon's channel number, or `None` for the channel
-/// that records a new connection.
+/// Declares the channels on first use. In each call, `channel` is replicon's channel number, or `None` for the channels
+/// that record a new connection and the protocol's outline.
 pub struct Channels {
     audience: &'static str,
     recording: Option<RecordingId>,
@@ -37,6 +37,11 @@ impl Channels {
         }
     }
 
+    pub fn record_outline(&mut self, recorder: &mut Recorder, outline: &[u8]) {
+        let id = self.id(recorder, None, OUTLINE_SCHEMA);
+        recorder.record(id, outline);
+    }
+
     pub fn put(&mut self, parts: &mut KeyframeParts, channel: Option<usize>, message: &[u8]) {
         let id = parts.recorder_mut().map(|recorder| self.id(recorder, channel, SCHEMA));
         if let Some((id, keyframe)) = id.zip(parts.keyframe_mut()) {
@@ -53,7 +58,8 @@ impl Channels {
             let numbered = |number: usize| {
                 REPLICATION.get(number).map_or_else(|| format!("{MESSAGES}{number}"), |&name| name.into())
             };
-            let spec = ChannelSpec::bytes(&channel.map_or(CONNECT.into(), numbered));
+            let unnumbered = if schema == OUTLINE_SCHEMA { OUTLINE } else { CONNECT };
+            let spec = ChannelSpec::bytes(&channel.map_or(unnumbered.into(), numbered));
             let declared = recorder.channel(spec.with_schema(schema).with_audience(self.audience));
             // Records on an invalid channel leave gaps, so the loss shows in the demo.
             declared.inspect_err(|error| warn!("{error}")).unwrap_or(ChannelId::INVALID)

@@ -45,10 +45,9 @@ fn refusal(app: &mut App) -> String {
 #[test]
 fn another_protocol_is_refused() {
     let mut app = viewer(|app: &mut App| _ = app.replicate::<Name>().add_plugins(protocol), good());
-    assert_eq!(
-        refusal(&mut app),
-        "its server had another protocol: other types, another order or another AuthMethod (tick 0)"
-    );
+    let cause = refusal(&mut app);
+    assert!(cause.starts_with("its server, of build \"build-1\", had another protocol (0x"), "{cause}");
+    assert!(cause.ends_with("): other types, another order or another AuthMethod (tick 0)"), "{cause}");
 }
 
 #[test]

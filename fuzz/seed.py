@@ -62,6 +62,16 @@ SEEDS = {
     "times": b"64 59.94 200/3 1:30 1:02:03.5 90s 21:40 21:40:05Z 2027-01-15T08:00+01:00 2027-01-15".split(),
     "components": [b"\x82\x01\x81\xa1x\xca\0\0\0\0\x02\x92\xc4\1a\xd4\1\2", b"\x92\x01\xcd\1\0"],
     "replicon_update": [b"\x1f\5\1u\1\2hash0123\1\5\1\1\6\1\0\2\2\0\7", b"\4\x81\1\2\5\3"],
+    "visuals": [
+        b"\x81\xa6Fields\x83\xa4list\x91\xa4Unit\xa5maybe\x91\xc0\xa5array\x92\x92\1\2\x92\3\4" * 2,
+        b"\x81\xa3Map\x82\1\x81\xa3Set\x92\1\2\2\x81\xa4Pair\x92\1\x92\5\xa1a" * 2,
+        b"\x81\xa6Sprite\x82\xa5image\0\xaaimage_mode\x81\xa5Tiled\x93\xc3\xc3\1",
+        b"\x81\xa5Nodes\x91\x81\xa8grid_row\x81\xa5start\2\x81\xa4Font\x81\xa9font_size\x81\xa2Px\x09",
+        b"\x81\xa4Name\xa1a",
+        b"\x81\xa4Path\xb6embedded://a/b.glb#c/d",
+        b"\x93\xadtriangle-list\x91\x92\0\x81\xa9Float32x3\x91\x93\0\0\0\x81\xa3U16\x93\0\0\0",
+        b"\x96\1\1\xaargba8unorm\1\xa7Default\xc4\4abcd",
+    ],
     "names": [path.name.encode() for path in GOLDEN.glob("host/**/*") if path.is_file()]
     + b"https://example.org/demos/ s3://demos/a.reel file:///srv 0123456789abcdef ban%201".split()
     + [b"A.part2 (1).reel", b"PORT_80_TCP_ADDR", b"SERVE_SERVICE_HOST", b"PORT=tcp://10.0.0.1:80"],

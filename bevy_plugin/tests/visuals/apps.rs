@@ -162,7 +162,7 @@ impl Viewer {
     }
 
     pub fn get<C: Component>(&self, entity: Entity) -> &C {
-        self.0.world().get(self.entity(entity)).expect(std::any::type_name::<C>())
+        self.0.world().get(self.entity(entity)).unwrap_or_else(|| panic!("no {}", std::any::type_name::<C>()))
     }
 
     pub fn asset<A: Asset>(&self, handle: &Handle<A>) -> Option<&A> {

@@ -347,3 +347,22 @@ fn a_server_and_a_viewer_need_no_asset_server() {
     let bare = Viewer::in_app(bare_app(), visuals, demo);
     assert_eq!((bare.get::<Sprite>(entity).color, bare.warnings()), (grey(3), &[][..]));
 }
+
+#[test]
+fn a_handle_changes_in_place_between_all_its_forms() {
+    let mut server = Server::new(visuals);
+    let entity = server.spawn(Sprite::default());
+    let images = [default(), server.add(image(1, 1)), server.load("a.png"), default(), server.load("b.png")];
+    for image in images {
+        server.tick(move |world| world.get_mut::<Sprite>(entity).unwrap().image = image);
+    }
+    let mut viewer = Viewer::new(visuals, server.demo());
+    for (tick, path, is_made) in
+        [(1, None, true), (2, Some("a.png"), false), (3, None, false), (4, Some("b.png"), false)]
+    {
+        viewer.play_to(tick);
+        let played = &viewer.get::<Sprite>(entity).image;
+        assert_eq!(played.path().map(ToString::to_string).as_deref(), path);
+        assert_eq!((viewer.asset(played).is_some(), played.is_uuid()), (is_made, tick == 3));
+    }
+}

@@ -19,3 +19,5 @@ mod operating;
 mod plugins;
 #[rustfmt::skip]
 mod positions;
+#[rustfmt::skip]
+mod visuals;

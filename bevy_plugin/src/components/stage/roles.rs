@@ -21,6 +21,7 @@ pub enum Role {
     /// Sets the resource, or for `None` removes the demo's value.
     Resource(Box<dyn FnMut(&mut Scene, Option<&[u8]>) -> Decoded<()> + Send + Sync>),
     /// Values by an id that is not an entity's, recorded as lists. Sets an id's value, or for `None` removes it.
+    #[cfg_attr(not(feature = "reflect"), allow(dead_code))]
     Table(Box<dyn FnMut(&mut Scene, u64, Option<&[u8]>) -> Decoded<()> + Send + Sync>),
     State(Box<dyn StateRole>),
     Message(MessageRole),

@@ -1,6 +1,8 @@
 //! Replays inside the game: the live game stands aside while a demo is open, and comes back when it is closed.
 
 mod aside;
+#[cfg(feature = "visuals")]
+mod renderer;
 
 pub(crate) use aside::{check_own_entities, during_demo_transition};
 pub use aside::{hide, set_aside, unhide};

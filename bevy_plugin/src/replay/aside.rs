@@ -6,8 +6,11 @@
 use bevy::{
     app::RunFixedMainLoopSystems,
     ecs::{
+        change_detection::Tick,
+        component::ComponentId,
         entity::{EntityHashSet, EntityIndexMap},
         entity_disabling::Disabled,
+        system::SystemChangeTick,
     },
     prelude::*,
 };
@@ -32,9 +35,20 @@ const SPAWNED_IN_VIEWER: &str = "this app has `Recorded` entities of its own, wh
 #[derive(Component)]
 struct SetAside;
 
-/// The entities that are set aside, each with whether the game had disabled it.
 #[derive(Resource, Default)]
-struct Aside(EntityIndexMap<bool>);
+struct Aside {
+    entities: EntityIndexMap<Kept>,
+    /// When `Update` last ended, in an app with `ReplayPlugin`.
+    updated: Option<Tick>,
+}
+
+/// How an entity was when it was set aside.
+struct Kept {
+    /// Whether the game had disabled it.
+    was_disabled: bool,
+    /// The components that it had got since `Update` last ended, which the game's `Added` filters have yet to see.
+    unseen: Vec<ComponentId>,
+}
 
 /// Finds the `Recorded` entities that are neither the demo's nor set aside.
 #[derive(Resource)]
@@ -42,14 +56,15 @@ struct Own(QueryState<Entity, (With<Recorded>, Without<Played>, Without<Streamed
 
 pub(super) fn plugin(app: &mut App) {
     app.world_mut().register_disabling_component::<SetAside>();
-    app.init_resource::<Aside>()
+    let updated = Some(app.world_mut().increment_change_tick());
+    app.insert_resource(Aside { updated, ..default() })
         // What `Startup` and the game's own state transitions have spawned belongs to the live game.
         .add_systems(
             RunFixedMainLoop,
             keep_own_entities.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop).ambiguous_with_all(),
         )
         // After `Update`, and before anything is drawn.
-        .add_systems(SpawnScene, discard_late_entities.ambiguous_with_all());
+        .add_systems(SpawnScene, (discard_late_entities, note_update).chain().ambiguous_with_all());
 }
 
 /// Hides an entity and its descendants until the replay ends. It does nothing while no replay is on.
@@ -61,6 +76,7 @@ pub fn set_aside(world: &mut World, entity: Entity) {
 
 /// Hides an entity and its descendants until [`unhide`] or the end of a replay, also in an app without `ReplayPlugin`.
 pub fn hide(world: &mut World, entity: Entity) {
+    let (updated, now) = (world.get_resource_or_init::<Aside>().updated, world.change_tick());
     let mut rest = vec![entity];
     while let Some(id) = rest.pop() {
         let Some(mut entity) = world.get_entity_mut(id).ok().filter(|entity| !entity.contains::<SetAside>()) else {
@@ -68,8 +84,17 @@ pub fn hide(world: &mut World, entity: Entity) {
         };
         rest.extend(entity.get::<Children>().into_iter().flatten());
         let was_disabled = entity.contains::<Disabled>();
+        let is_unseen = |component: &ComponentId| {
+            let ticks = entity.get_change_ticks_by_id(*component);
+            updated.zip(ticks).is_some_and(|(updated, ticks)| ticks.is_added(updated, now))
+        };
+        let unseen = entity.archetype().iter_components().filter(is_unseen).collect();
+        #[cfg(feature = "visuals")]
+        if !was_disabled {
+            super::renderer::withdraw(&mut entity);
+        }
         entity.insert_if_new((SetAside, Disabled));
-        world.get_resource_or_init::<Aside>().0.insert(id, was_disabled);
+        world.resource_mut::<Aside>().entities.insert(id, Kept { was_disabled, unseen });
     }
 }
 
@@ -81,28 +106,51 @@ pub fn unhide(world: &mut World, entity: Entity) {
         if is_live && is_replay_on(world) {
             continue;
         }
-        if let Some(was_disabled) = world.get_resource_mut::<Aside>().and_then(|mut aside| aside.0.swap_remove(&id)) {
+        if let Some(kept) = world.get_resource_mut::<Aside>().and_then(|mut aside| aside.entities.swap_remove(&id)) {
             rest.extend(world.get::<Children>(id).into_iter().flatten());
-            show(world, id, was_disabled);
+            show(world, id, &kept);
         }
     }
 }
 
-fn show(world: &mut World, entity: Entity, was_disabled: bool) {
-    if let Ok(mut entity) = world.get_entity_mut(entity) {
-        if was_disabled {
-            entity.remove::<SetAside>()
-        } else {
-            entity.remove::<(SetAside, Disabled)>()
-        };
+fn show(world: &mut World, entity: Entity, kept: &Kept) {
+    let Ok(mut entity) = world.get_entity_mut(entity) else { return };
+    if kept.was_disabled {
+        entity.remove::<SetAside>();
+        return;
+    }
+    entity.remove::<(SetAside, Disabled)>();
+    #[cfg(feature = "visuals")]
+    super::renderer::restore(&mut entity);
+    announce(entity, &kept.unseen);
+}
+
+/// Marks the components of an entity that is back as changed, and the `unseen` ones as added.
+///
+/// Systems that look only at changes, such as Bevy's for transforms, visibility and layout, have run meanwhile. They
+/// would never learn of what happened to the entity just before it was set aside, such as its spawning.
+fn announce(mut entity: EntityWorldMut, unseen: &[ComponentId]) {
+    for component in entity.archetype().components().to_vec() {
+        match entity.get_mut_by_id(component) {
+            Ok(mut value) if unseen.contains(&component) => value.set_added(),
+            Ok(mut value) => value.set_changed(),
+            // The component is immutable.
+            Err(_) => {}
+        }
+    }
+    // UI layout lists a node's children anew only when they have changed.
+    if let Some(parent) = entity.get::<ChildOf>().map(ChildOf::parent)
+        && let Some(mut children) = entity.into_world_mut().get_mut::<Children>(parent)
+    {
+        children.set_changed();
     }
 }
 
 /// Shows the entities that were set aside again, and returns them.
 pub(super) fn give_back(world: &mut World) -> Vec<Entity> {
-    let aside = std::mem::take(&mut world.resource_mut::<Aside>().0);
-    for (entity, was_disabled) in &aside {
-        show(world, *entity, *was_disabled);
+    let aside = std::mem::take(&mut world.resource_mut::<Aside>().entities);
+    for (entity, kept) in &aside {
+        show(world, *entity, kept);
     }
     aside.into_iter().map(|(entity, _)| entity).collect()
 }
@@ -119,6 +167,10 @@ pub(super) fn keep_own_entities(world: &mut World) {
     if is_replay_on(world) {
         own_entities(world).into_iter().for_each(|entity| set_aside(world, entity));
     }
+}
+
+fn note_update(ticks: SystemChangeTick, mut aside: ResMut<Aside>) {
+    aside.updated = Some(ticks.this_run());
 }
 
 fn discard_late_entities(world: &mut World) {

@@ -210,6 +210,24 @@ fn a_demo_that_opens_before_the_game_has_started_leaves_it_its_level() {
 }
 
 #[test]
+fn an_entity_that_is_set_aside_before_any_update_counts_as_added_when_it_is_back() {
+    let mut app = game(ReplayPlugin::default()).app;
+    let decorate = |balls: Query<Entity, Added<Ball>>, mut commands: Commands| {
+        for ball in &balls {
+            commands.entity(ball).with_child(Banner(0));
+        }
+    };
+    app.add_systems(Update, decorate);
+    // The second time, the ball has been seen.
+    for _ in 0..2 {
+        open_paused(&mut app);
+        close(&mut app);
+        frame(&mut app, Duration::ZERO);
+        assert_eq!(count::<Banner>(&mut app), 1);
+    }
+}
+
+#[test]
 fn what_an_unguarded_system_spawns_in_a_replay_never_shows_and_gets_one_warning() {
     let mut app = game(ReplayPlugin::default()).app;
     open_paused(&mut app);

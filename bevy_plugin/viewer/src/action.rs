@@ -14,6 +14,8 @@ use bevy_tickreel::{
 };
 
 use crate::{
+    presence::{Presence, Shown},
+    session::Session,
     state::{Field, Sheet, ViewerState},
     survey::Survey,
     toast::Toast,
@@ -76,13 +78,17 @@ pub enum ViewerAction {
     ToggleFullscreen,
     /// Shows or hides the list of keys.
     ToggleHelp,
-    /// Closes the open sheet or text field. If there is none, shows the controls and leaves full screen.
+    /// Closes the open sheet or text field. If there is none, shows the controls and leaves full screen. Inside a
+    /// game, it also closes the message about a demo that did not open.
     Dismiss,
+    /// Closes the demo, or the message about one that did not open. Inside a game, that gives the game back.
+    CloseDemo,
 }
 
 pub(crate) fn plugin(app: &mut App) {
     app.add_observer(control_playback)
         .add_observer(control_ui)
+        .add_observer(close_demo)
         .add_observer(copy_hash)
         .add_observer(repeat_loop_at_skip)
         .add_systems(PlaybackTick, repeat_loop);
@@ -161,9 +167,13 @@ pub(crate) fn is_playing(player: &DemoPlayer) -> bool {
 fn control_ui(
     action: On<ViewerAction>,
     playback: Res<Playback>,
+    presence: Res<Presence>,
     mut state: ResMut<ViewerState>,
     mut windows: Query<&mut Window, With<PrimaryWindow>>,
 ) {
+    if presence.shown != Shown::Controls {
+        return;
+    }
     let has_demo = playback.demo().is_some();
     // Without ticks there is no panel, and its invisible search field would swallow the user's keys.
     let has_ticks = playback.demo().is_some_and(|demo| demo.ticks().is_some());
@@ -187,6 +197,7 @@ fn control_ui(
         }
         ViewerAction::ToggleFullscreen => {
             for mut window in &mut windows {
+                state.window_mode_before.get_or_insert(window.mode);
                 let full = WindowMode::BorderlessFullscreen(MonitorSelection::Current);
                 window.mode = if window.mode == WindowMode::Windowed { full } else { WindowMode::Windowed };
             }
@@ -194,11 +205,19 @@ fn control_ui(
         ViewerAction::Dismiss if state.sheet.is_some() || state.field.is_some() => state.close_overlays(),
         ViewerAction::Dismiss => {
             state.hidden = false;
-            for mut window in windows.iter_mut().filter(|window| window.mode != WindowMode::Windowed) {
-                window.mode = WindowMode::Windowed;
+            // A game that runs in full screen by its own choice stays so.
+            let normal = if presence.in_game { state.window_mode_before } else { Some(WindowMode::Windowed) };
+            if let Some((mode, window)) = normal.zip(windows.single_mut().ok()) {
+                window.map_unchanged(|window| &mut window.mode).set_if_neq(mode);
             }
         }
         _ => {}
+    }
+}
+
+fn close_demo(action: On<ViewerAction>, presence: Res<Presence>, mut session: ResMut<Session>, mut commands: Commands) {
+    if *action == ViewerAction::CloseDemo || (*action == ViewerAction::Dismiss && presence.shown == Shown::Notice) {
+        session.close(&mut commands);
     }
 }
 

@@ -8,12 +8,19 @@ use std::{
 };
 
 use bevy::prelude::*;
-use bevy_tickreel::player::{DemoPlayer, Evidence, Moment, PublicKey, printable};
+use bevy_tickreel::{
+    host::Config,
+    player::{DemoPlayer, Digest, Evidence, Moment, PublicKey, printable},
+};
 use clap::{Arg, CommandFactory, FromArgMatches, Parser, error::ErrorKind};
 use tickreel_files::read_small;
 use tickreel_review::Trust;
 
 use crate::url::UrlOpener;
+
+/// The least and the greatest width or height of the window, in pixels.
+const SIDE_MIN: u32 = 200;
+const SIDE_MAX: u32 = 8192;
 
 /// Plays a tickreel demo. Press ? in the window for the keys.
 #[derive(Parser)]
@@ -74,7 +81,7 @@ fn speed(text: &str) -> Result<f64, &'static str> {
 }
 
 fn size(text: &str) -> Result<UVec2, &'static str> {
-    let side = |text: &str| text.trim().parse().ok().filter(|side| (200..=8192).contains(side));
+    let side = |text: &str| text.trim().parse().ok().filter(|side| (SIDE_MIN..=SIDE_MAX).contains(side));
     let sides = text.split_once(['x', 'X']).and_then(|(width, height)| side(width).zip(side(height)));
     sides.map(UVec2::from).ok_or("give a width and a height from 200 to 8192, like 1280x720")
 }
@@ -100,6 +107,13 @@ impl ViewerOption {
 }
 
 /// What a viewer starts with. The default is no file and no flags.
+///
+/// Read it from a command line, or build it:
+///
+/// ```
+/// # use bevy_tickreel_viewer::ViewerArgs;
+/// let args = ViewerArgs::default().with_file("match.reel").with_speed(2.0).with_ui_hidden(true);
+/// ```
 #[derive(Resource, Clone, Debug, Default)]
 pub struct ViewerArgs {
     pub(crate) file: Option<PathBuf>,
@@ -152,6 +166,8 @@ impl ViewerArgs {
     }
 
     /// Reads these arguments, of which the first is the program's name, and the evidence and key files that they name.
+    ///
+    /// The `--replay-*` flags are skipped, since `HostPlugin` reads them, unless one of `options` has such a name.
     pub fn parse(
         args: impl IntoIterator<Item = impl Into<OsString>>,
         options: &[ViewerOption],
@@ -160,7 +176,11 @@ impl ViewerArgs {
             Arg::new(option.name).long(option.name).value_name(option.value_name).help(option.help)
         };
         let command = Flags::command().args(options.iter().map(own));
-        let matches = command.try_get_matches_from(args.into_iter().map(Into::into)).map_err(ArgsError)?;
+        let args: Vec<OsString> = match options.iter().any(|option| option.name.starts_with("replay-")) {
+            true => args.into_iter().map(Into::into).collect(),
+            false => Config::other_args(args),
+        };
+        let matches = command.try_get_matches_from(args).map_err(ArgsError)?;
         let flags = Flags::from_arg_matches(&matches).map_err(ArgsError)?;
         let invalid =
             |cause: String| ArgsError(clap::Error::raw(ErrorKind::ValueValidation, format!("{}\n", printable(&cause))));
@@ -184,6 +204,76 @@ impl ViewerArgs {
             output: flags.screenshot.map(Output::Screenshot).or(frames),
             options: options.iter().filter_map(value).collect(),
         })
+    }
+
+    /// Opens this demo, export, evidence or URL at the start.
+    #[must_use]
+    pub fn with_file(self, path_or_url: impl Into<PathBuf>) -> Self {
+        Self { file: Some(path_or_url.into()), ..self }
+    }
+
+    /// Takes only the named file, and not the parts of its match that follow it, as `--one-file` does.
+    #[must_use]
+    pub fn with_one_file(self, one_file: bool) -> Self {
+        Self { one_file, ..self }
+    }
+
+    /// Shows the staff's token to the server of the file's URL, as `--token-file` does.
+    #[cfg(feature = "urls")]
+    #[must_use]
+    pub fn with_token(self, token: bevy_tickreel::remote::Token) -> Self {
+        Self { urls: token.into(), ..self }
+    }
+
+    /// Starts the first demo at this tick or time, as `--at` does.
+    #[must_use]
+    pub fn with_start(self, at: Moment) -> Self {
+        Self { at: Some(at), ..self }
+    }
+
+    /// Plays the first demo at this speed, as `--speed` does. Playback keeps it between 0.25 and 8.
+    #[must_use]
+    pub fn with_speed(self, speed: f64) -> Self {
+        Self { speed: Some(speed), ..self }
+    }
+
+    /// Starts the first demo paused, as `--paused` does.
+    #[must_use]
+    pub fn with_paused(self, paused: bool) -> Self {
+        Self { paused, ..self }
+    }
+
+    /// Starts with the controls hidden, as `--hide-ui` does.
+    #[must_use]
+    pub fn with_ui_hidden(self, hide_ui: bool) -> Self {
+        Self { hide_ui, ..self }
+    }
+
+    /// Gives the window this size in physical pixels, as `--size` does. Each side is kept between 200 and 8192.
+    #[must_use]
+    pub fn with_size(self, size: UVec2) -> Self {
+        Self { size: Some(size.clamp(UVec2::splat(SIDE_MIN), UVec2::splat(SIDE_MAX))), ..self }
+    }
+
+    /// Checks demos against this final hash, as `--expect` does.
+    #[must_use]
+    pub fn with_final_hash(mut self, hash: Digest) -> Self {
+        self.trusted.final_hash = Some(hash);
+        self
+    }
+
+    /// Checks demos against this evidence, as `--evidence` does.
+    #[must_use]
+    pub fn with_evidence(mut self, evidence: Evidence) -> Self {
+        self.trusted.evidence = Some(evidence);
+        self
+    }
+
+    /// Checks that demos are signed with this key, as `--public-key` does. Call it again to accept any of several.
+    #[must_use]
+    pub fn with_public_key(mut self, key: PublicKey) -> Self {
+        self.trusted.public_keys.push((key, PathBuf::new()));
+        self
     }
 
     /// The value of one of the game's own flags.
@@ -242,6 +332,32 @@ mod tests {
         let key = bevy_tickreel::player::SecretKey::generate().unwrap().public_key();
         let args = parse(&format!("v --public-key {}", key.to_file_text().trim())).unwrap();
         assert_eq!(args.trusted.public_keys, [(key, PathBuf::new())]);
+    }
+
+    #[test]
+    fn the_hosts_flags_are_left_to_the_host() {
+        let args = parse("v --replay-dir demos --replay-keep-days=3 --replay-enabled a.reel --paused").unwrap();
+        assert_eq!((args.file, args.paused), (Some("a.reel".into()), true));
+        let own = ViewerArgs::parse(["v", "--replay-mode", "ghost"], &[ViewerOption::new("replay-mode", "MODE", "")]);
+        assert_eq!(own.unwrap().option("replay-mode"), Some("ghost"));
+    }
+
+    #[test]
+    fn the_builder_sets_what_the_flags_do() {
+        let (key, hash) = (bevy_tickreel::player::SecretKey::generate().unwrap().public_key(), "ab".repeat(32));
+        let flags = "a.reel --one-file --at 1:30 --speed 2 --paused --hide-ui --size 800x200";
+        let parsed = parse(&format!("v {flags} --expect {hash} --public-key {}", key.to_file_text().trim())).unwrap();
+        let built = ViewerArgs::default()
+            .with_file("a.reel")
+            .with_one_file(true)
+            .with_start("1:30".parse().unwrap())
+            .with_speed(2.0)
+            .with_paused(true)
+            .with_ui_hidden(true)
+            .with_size(UVec2::new(800, 0))
+            .with_final_hash(hash.parse().unwrap())
+            .with_public_key(key);
+        assert_eq!(format!("{built:?}"), format!("{parsed:?}"));
     }
 
     #[test]

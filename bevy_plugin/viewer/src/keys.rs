@@ -61,7 +61,7 @@ pub struct ViewerKeys {
 }
 
 /// Each action with its description, its default named key and its default characters, in the help sheet's order.
-const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 25] = [
+const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 26] = [
     (ViewerAction::TogglePause, "Play or pause", Some(Key::Space), "k"),
     (ViewerAction::JumpBack, "Back 5 seconds", Some(Key::ArrowLeft), "j"),
     (ViewerAction::JumpForward, "Forward 5 seconds", Some(Key::ArrowRight), "l"),
@@ -87,6 +87,7 @@ const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 25] = [
     (ViewerAction::ToggleFullscreen, "Full screen", None, "f"),
     (ViewerAction::ToggleHelp, "Show the keys", None, "?"),
     (ViewerAction::Dismiss, "Close", Some(Key::Escape), ""),
+    (ViewerAction::CloseDemo, "Close the demo", None, ""),
 ];
 
 impl Default for ViewerKeys {
@@ -115,6 +116,14 @@ impl ViewerKeys {
     /// Adds one of the game's own controls to the help sheet.
     pub fn describe(&mut self, input: &str, effect: &str) {
         self.game_controls.push((input.into(), effect.into()));
+    }
+
+    /// Binds `key` to `action`, unless the game has given either of them a binding.
+    pub(crate) fn bind_if_free(&mut self, key: impl Into<Shortcut>, action: ViewerAction) {
+        let key = key.into();
+        if !self.bindings.iter().any(|(bound, does)| *bound == key || *does == action) {
+            self.bindings.push((key, action));
+        }
     }
 
     pub(crate) fn action_for(&self, input: &KeyboardInput) -> Option<ViewerAction> {

@@ -21,6 +21,8 @@
 //!         .run()
 //! }
 //! ```
+//!
+//! A game that plays and replays in one binary adds [`ViewerPlugin::in_game`] instead.
 
 // The modules form four layers. Each module imports from its own layer and those before it, never in a cycle, and never
 // through the re-exports below. `tests/layers.rs` checks that there is no cycle and that nothing else imports the UI.
@@ -32,20 +34,25 @@ mod job;
 mod renamed_parts;
 mod schedule;
 mod text;
+mod ui_target;
 mod url;
 
 // 2. State: resources, and the systems that keep them in step with playback.
 mod integrity;
 mod log;
+mod own;
+mod presence;
 mod session;
 mod state;
 mod survey;
 mod toast;
 mod tracks;
+mod warnings;
 
 // 3. Commands: what the user's keys, files and flags do to the state.
 mod action;
 mod capture;
+mod fit;
 mod keys;
 mod open;
 
@@ -56,31 +63,62 @@ mod ui;
 pub use action::ViewerAction;
 pub use args::{ArgsError, ViewerArgs, ViewerOption};
 use bevy::{prelude::*, window::PrimaryWindow};
-use bevy_tickreel::{PlaybackPlugin, PlaybackSystems};
+use bevy_tickreel::{PlaybackPlugin, ReplayPlugin};
 pub use keys::{Shortcut, ViewerKeys};
+pub use open::OpenDemo;
 pub use overview::OverviewPlugin;
-use schedule::Show;
 pub use schedule::ViewerSystems;
 pub use state::{ViewerStage, ViewerState};
 pub use ui::theme::ViewerFonts;
 
-/// Adds the replay controls, and does what the command line asks. Add this plugin after `DefaultPlugins`.
+/// Adds the replay controls.
 ///
-/// It adds a default `PlaybackPlugin` unless the app has one already. The game spawns its own camera.
+/// Add this plugin after `DefaultPlugins`, and before the game's own plugins and observers. The controls' entities are
+/// hidden from the game's queries, but not from those of an observer that was added earlier.
 #[derive(Debug, Default)]
 pub struct ViewerPlugin {
     args: ViewerArgs,
+    in_game: bool,
+    fits_game: bool,
 }
 
 impl ViewerPlugin {
-    /// A plugin whose viewer starts with the file and settings in `args`.
+    /// A plugin for a program that only shows demos. Its viewer is always there, and starts with the file and settings
+    /// in `args`.
+    ///
+    /// It adds a default `PlaybackPlugin` unless the app has one already. The game spawns its own camera.
     pub fn new(args: ViewerArgs) -> Self {
-        Self { args }
+        Self { args, ..default() }
+    }
+
+    /// A plugin for a game that is also played. Its viewer is absent until a demo opens, and again once that is closed.
+    ///
+    /// A demo is opened by dropping its file on the window, by [`OpenDemo`] or `PlaybackCommand::Open`, or by
+    /// [`with_args`](Self::with_args). The plugin reads no command line. It [fits the game](Self::fit_game) to the
+    /// stage, binds Q to [`ViewerAction::CloseDemo`], and adds a default `ReplayPlugin` unless the app has one already.
+    pub fn in_game() -> Self {
+        Self { in_game: true, fits_game: true, ..default() }
+    }
+
+    /// Starts with the file and settings in `args`, such as [`ViewerArgs::from_env`].
+    #[must_use]
+    pub fn with_args(self, args: ViewerArgs) -> Self {
+        Self { args, ..self }
+    }
+
+    /// Whether the game's whole picture, with its UI, is scaled down to the part of the window that the controls leave
+    /// free. This is on after [`in_game`](Self::in_game), and otherwise off.
+    #[must_use]
+    pub fn fit_game(self, fits_game: bool) -> Self {
+        Self { fits_game, ..self }
     }
 }
 
 impl Plugin for ViewerPlugin {
     fn build(&self, app: &mut App) {
+        if self.in_game && !app.is_plugin_added::<ReplayPlugin>() {
+            app.add_plugins(ReplayPlugin::default());
+        }
         if !app.is_plugin_added::<PlaybackPlugin>() {
             app.add_plugins(PlaybackPlugin::default());
         }
@@ -94,18 +132,17 @@ impl Plugin for ViewerPlugin {
         }
         app.insert_resource(self.args.clone())
             .insert_resource(ViewerState::new(self.args.hide_ui))
+            .insert_resource(presence::Presence::new(self.in_game, self.fits_game))
             .init_resource::<ViewerKeys>()
-            .init_resource::<toast::Toast>()
-            .configure_sets(Update, (ViewerSystems::Input, PlaybackSystems, ViewerSystems::Show).chain())
-            .configure_sets(Update, (Show::Gather, Show::Update, Show::Finish).chain().in_set(ViewerSystems::Show))
-            .add_plugins((
-                session::plugin,
-                open::plugin,
-                action::plugin,
-                integrity::plugin,
-                survey::plugin,
-                log::plugin,
-            ))
-            .add_plugins((ui::plugin, capture::plugin));
+            .init_resource::<toast::Toast>();
+        if self.in_game {
+            app.world_mut().resource_mut::<ViewerKeys>().bind_if_free('q', ViewerAction::CloseDemo);
+        }
+
+        let scope = own::OwnScope::begin(app.world_mut());
+        app.add_plugins((schedule::plugin, own::plugin, session::plugin, presence::plugin, warnings::plugin))
+            .add_plugins((open::plugin, action::plugin, integrity::plugin, survey::plugin, log::plugin))
+            .add_plugins((fit::plugin, ui::plugin, capture::plugin));
+        scope.end(app.world_mut());
     }
 }

@@ -1,5 +1,5 @@
-//! Opens what the user names on the command line or drops on the window: a demo, an export, a URL, evidence or a
-//! public key.
+//! Opens what the user names on the command line, drops on the window or picks in the game's menu: a demo, an export, a
+//! URL, evidence or a public key.
 
 use std::path::{Path, PathBuf};
 
@@ -18,11 +18,42 @@ use crate::{
     session::{Notice, Session, name_of},
     text::sentence,
     toast::Toast,
-    url::is_url,
+    url::{UrlOpener, is_url},
 };
 
+/// Opens a demo, an export, evidence or a public key as if it had been dropped on the window, or opens a demo's URL.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tickreel_viewer::OpenDemo;
+/// fn watch_last_match(mut commands: Commands) {
+///     commands.trigger(OpenDemo::new("replays/last.reel"));
+/// }
+/// ```
+#[derive(Event, Clone, Debug)]
+pub struct OpenDemo {
+    path: PathBuf,
+    urls: UrlOpener,
+}
+
+impl OpenDemo {
+    /// Opens this file or URL. If that fails, the viewer says why.
+    pub fn new(path_or_url: impl Into<PathBuf>) -> Self {
+        Self { path: path_or_url.into(), urls: default() }
+    }
+
+    /// Shows the staff's token to the URL's server. The token of `--token-file` is for the command line's URL alone.
+    #[cfg(feature = "urls")]
+    #[must_use]
+    pub fn with_token(self, token: bevy_tickreel::remote::Token) -> Self {
+        Self { urls: token.into(), ..self }
+    }
+}
+
 pub(crate) fn plugin(app: &mut App) {
-    app.add_systems(PostStartup, open_argument).add_systems(Update, open_dropped.in_set(ViewerSystems::Input));
+    app.add_observer(open)
+        .add_systems(PostStartup, open_argument)
+        .add_systems(Update, open_dropped.in_set(ViewerSystems::Input));
 }
 
 /// The kind of a file, judged by its content.
@@ -66,7 +97,7 @@ fn open_file(
     mut toast: ResMut<Toast>,
     mut commands: Commands,
 ) {
-    let has_demo = playback.demo().is_some() || playback.is_opening() || session.is_unpacking();
+    let has_demo = session.has_demo(&playback);
     let notice = match identify(&path) {
         Content::Demo => return session.open(path, &mut commands),
         Content::Zip => return session.open_export(path, &mut commands),
@@ -97,10 +128,15 @@ fn open_file(
 fn open_argument(args: Res<ViewerArgs>, mut session: ResMut<Session>, mut commands: Commands) {
     session.starting = true;
     session.one_file = args.one_file;
-    let Some(path) = &args.file else { return };
-    match path.to_str().filter(|text| is_url(text)) {
-        Some(url) => session.open_url(url, &args, &mut commands),
-        None => commands.run_system_cached_with(open_file, path.clone()),
+    if let Some(path) = args.file.clone() {
+        commands.trigger(OpenDemo { path, urls: args.urls.clone() });
+    }
+}
+
+fn open(open: On<OpenDemo>, mut session: ResMut<Session>, mut commands: Commands) {
+    match open.path.to_str().filter(|text| is_url(text)) {
+        Some(url) => session.open_url(url, &open.urls, &mut commands),
+        None => commands.run_system_cached_with(open_file, open.path.clone()),
     }
 }
 

@@ -12,6 +12,7 @@ use bevy_tickreel::{
 };
 
 use crate::{
+    own::{Own, OwnScope},
     schedule::Show,
     state::{ViewerStage, ViewerState},
     survey::Survey,
@@ -62,6 +63,7 @@ struct Totals(usize);
 
 impl Plugin for OverviewPlugin {
     fn build(&self, app: &mut App) {
+        let scope = OwnScope::begin(app.world_mut());
         app.insert_resource(ClearColor(theme::BACKGROUND))
             .insert_resource(PanelShare(0.38))
             .add_plugins((tracks::plugin, from_above::plugin))
@@ -69,12 +71,14 @@ impl Plugin for OverviewPlugin {
             .add_observer(list_facts::<DemoOpened>)
             .add_observer(list_facts::<DemoGrew>)
             .add_systems(Update, (list_lanes, show, show_map).chain().in_set(Show::Update));
+        scope.end(app.world_mut());
     }
 }
 
-fn spawn(stage: Single<Entity, With<ViewerStage>>, fonts: Res<ViewerFonts>, mut commands: Commands) {
+fn spawn(world: &mut World) -> Result {
+    let stage = world.query_filtered::<Entity, With<ViewerStage>>().single(world)?;
     // No multisampling: there are no edges to smooth, and it is slow without a graphics card.
-    commands.spawn((Camera2d, Msaa::Off));
+    world.spawn((Camera2d, Msaa::Off));
     let column = Node { flex_direction: FlexDirection::Column, flex_shrink: 0.0, ..default() };
     let page = Node {
         width: percent(100),
@@ -93,11 +97,14 @@ fn spawn(stage: Single<Entity, With<ViewerStage>>, fonts: Res<ViewerFonts>, mut 
         ..default()
     };
     let content = children![
-        from_above::bundle(&fonts),
+        from_above::bundle(world.resource()),
         (Facts, facts, BackgroundColor(theme::PANEL)),
         (Lanes, Node { row_gap: px(4), flex_grow: 1.0, ..column })
     ];
-    commands.spawn((Page, Scrolls, page, ChildOf(*stage), content));
+    let scope = OwnScope::begin(world);
+    world.spawn((Own, Page, Scrolls, page, ChildOf(stage), content));
+    scope.end(world);
+    Ok(())
 }
 
 fn facts(demo: &Demo) -> Vec<(String, String)> {

@@ -21,7 +21,7 @@ use crate::{
     state::{Sheet, ViewerState},
     text::sentence,
     toast::Toast,
-    url::is_url,
+    url::{UrlOpener, is_url},
 };
 
 /// Playback may take one part in this many of a frame, if that is more than its own budget. Otherwise seeks would crawl
@@ -106,6 +106,16 @@ impl Session {
         self.unpacking.is_some()
     }
 
+    /// Whether a demo is open, or on its way.
+    pub fn has_demo(&self, playback: &Playback) -> bool {
+        playback.demo().is_some() || playback.is_opening() || self.is_unpacking()
+    }
+
+    pub fn close(&mut self, commands: &mut Commands) {
+        commands.queue(PlaybackCommand::Close);
+        *self = Self { one_file: self.one_file, ..default() };
+    }
+
     fn expect_file(&mut self, path: PathBuf) {
         self.unpacking = None;
         self.claim = None;
@@ -115,11 +125,10 @@ impl Session {
         self.is_remote = false;
     }
 
-    pub fn open_url(&mut self, url: &str, args: &ViewerArgs, commands: &mut Commands) {
-        match args.urls.open(url) {
+    pub fn open_url(&mut self, url: &str, opener: &UrlOpener, commands: &mut Commands) {
+        match opener.open(url) {
             Ok(part) => {
-                self.path = Some(part.path().into());
-                self.awaiting_path = true;
+                self.expect_file(part.path().into());
                 self.is_remote = part.path().to_str().is_some_and(is_url);
                 commands.queue(PlaybackCommand::OpenSource(if self.one_file { part.alone() } else { part }));
             }

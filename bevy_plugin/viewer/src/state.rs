@@ -2,10 +2,12 @@
 
 use std::ops::RangeInclusive;
 
-use bevy::prelude::*;
+use bevy::{prelude::*, window::WindowMode};
 
 /// Marks the stage: the UI node that covers what the controls leave free. It exists from `Startup` on, so a game can
 /// parent its HUD to it.
+///
+/// Only a query that names this component, such as `Single<Entity, With<ViewerStage>>`, finds the stage.
 #[derive(Component, Debug)]
 #[non_exhaustive]
 pub struct ViewerStage;
@@ -25,6 +27,8 @@ pub struct ViewerState {
     pub(crate) typed: bool,
     pub(crate) loop_start: Option<u64>,
     pub(crate) loop_end: Option<u64>,
+    /// The mode that the window had before the user first switched full screen in the viewer.
+    pub(crate) window_mode_before: Option<WindowMode>,
 }
 
 /// A modal overlay.

@@ -1,46 +1,43 @@
 //! The controls' frame: a bar above, a bar below, the panel at the side, and the game's stage between them.
 
 mod badge;
+mod camera;
 pub(crate) mod channels;
 mod fields;
 mod help;
 mod icons;
 mod log_panel;
+mod nodes;
 mod notices;
 pub(crate) mod paint;
+pub(crate) mod pointer;
+mod quick_click;
 pub(crate) mod theme;
 pub(crate) mod timeline;
 pub(crate) mod tooltip;
 pub(crate) mod top_bar;
 mod transport;
+mod warning_bar;
 pub(crate) mod widgets;
 
 use bevy::{picking::hover::Hovered, prelude::*, window::PrimaryWindow};
 use bevy_tickreel::Playback;
 
 use self::{
-    theme::ViewerFonts,
+    nodes::{Margins, Middle, Region, Root},
+    pointer::logical_rect,
     timeline::Scrub,
-    widgets::{logical_rect, set_shown},
+    widgets::set_shown,
 };
 use crate::{
+    fit::Fit,
+    presence::{Presence, Shown},
     schedule::{Show, ViewerSystems},
-    state::{ViewerStage, ViewerState},
+    state::ViewerState,
 };
 
 /// Below this width the panel is closed at first, and covers the stage when open.
 const NARROW_WIDTH: f32 = 820.0;
-
-/// The node that holds all the controls.
-#[derive(Component)]
-struct Root;
-
-#[derive(Component, Clone, Copy, PartialEq)]
-enum Region {
-    TopBar,
-    Panel,
-    BottomBar,
-}
 
 /// The fraction of a wide window's width that the side panel takes.
 #[derive(Resource)]
@@ -48,60 +45,26 @@ pub(crate) struct PanelShare(pub f32);
 
 pub(crate) fn plugin(app: &mut App) {
     app.insert_resource(PanelShare(0.27))
-        .add_systems(PreStartup, (theme::load_fonts, icons::draw, spawn).chain())
         .add_systems(Update, measure.in_set(ViewerSystems::Input))
-        .add_systems(Update, arrange.in_set(Show::Update))
+        .add_systems(Update, (arrange, cover_margins).in_set(Show::Update))
+        .add_plugins((nodes::plugin, camera::plugin, pointer::plugin, quick_click::plugin, warning_bar::plugin))
         .add_plugins((widgets::plugin, tooltip::plugin, paint::plugin, fields::plugin, notices::plugin, help::plugin))
         .add_plugins((top_bar::plugin, badge::plugin, timeline::plugin, transport::plugin))
         .add_plugins((channels::plugin, log_panel::plugin));
 }
 
-fn spawn(fonts: Res<ViewerFonts>, icons: Res<icons::Icons>, mut images: ResMut<Assets<Image>>, mut commands: Commands) {
-    let (fonts, icons) = (&*fonts, &*icons);
-    let whole = Node { width: percent(100), height: percent(100), flex_direction: FlexDirection::Column, ..default() };
-    let middle = Node { flex_grow: 1.0, min_height: px(0), flex_basis: px(0), ..default() };
-    let stage = Node { flex_grow: 1.0, flex_basis: px(0), min_width: px(0), overflow: Overflow::clip(), ..default() };
-    let column = |border: UiRect| {
-        let node = Node { flex_direction: FlexDirection::Column, flex_shrink: 0.0, border, ..default() };
-        (node, BackgroundColor(theme::PANEL), BorderColor::all(theme::LINE))
-    };
-    commands.spawn((
-        (Root, Name::new("viewer"), whole, Pickable::IGNORE, Hovered::default(), GlobalZIndex(100)),
-        children![
-            (Region::TopBar, column(UiRect::bottom(px(1))), children![top_bar::bundle(fonts, icons)]),
-            (
-                middle,
-                Pickable::IGNORE,
-                children![
-                    (ViewerStage, Name::new("stage"), stage, Pickable::IGNORE, children![notices::card(fonts)]),
-                    (
-                        (Region::Panel, Name::new("panel"), column(UiRect::left(px(1)))),
-                        children![channels::bundle(fonts), log_panel::bundle(fonts)]
-                    ),
-                    fields::go_to(fonts),
-                    notices::toast(fonts),
-                ]
-            ),
-            (
-                (Region::BottomBar, column(UiRect::top(px(1)))),
-                children![timeline::bundle(&mut images), transport::bundle(fonts, icons)]
-            ),
-            help::backdrop(),
-            badge::sheet(fonts),
-            tooltip::bundle(fonts),
-        ],
-    ));
-}
-
 fn measure(
     window: Single<&Window, With<PrimaryWindow>>,
-    stage: Single<(&ComputedNode, &UiGlobalTransform), With<ViewerStage>>,
-    root: Single<&Hovered, With<Root>>,
+    middle: Option<Single<(&ComputedNode, &UiGlobalTransform), With<Middle>>>,
+    root: Option<Single<&Hovered, With<Root>>>,
     scrub: Res<Scrub>,
     mut state: ResMut<ViewerState>,
 ) {
-    let stage = logical_rect(stage.0, stage.1, &window);
-    let pointer_taken = root.get() || scrub.is_active();
+    let stage = match middle {
+        Some(middle) => logical_rect(middle.0, middle.1, &window),
+        None => Rect::from_corners(Vec2::ZERO, window.size()),
+    };
+    let pointer_taken = root.is_some_and(|hovered| hovered.get()) || scrub.is_active();
     let narrow = window.width() < NARROW_WIDTH;
     // Written only on a change, so that a game can use change detection.
     if (stage, pointer_taken, narrow) != (state.stage, state.pointer_taken, state.narrow) {
@@ -115,13 +78,14 @@ fn arrange(
     window: Single<&Window, With<PrimaryWindow>>,
     state: Res<ViewerState>,
     playback: Res<Playback>,
+    presence: Res<Presence>,
     share: Res<PanelShare>,
     mut regions: Query<(&Region, &mut Node)>,
 ) {
     let has_ticks = playback.demo().is_some_and(|demo| demo.ticks().is_some());
     for (region, mut node) in &mut regions {
         match region {
-            Region::TopBar => set_shown(&mut node, !state.hidden),
+            Region::TopBar => set_shown(&mut node, !state.hidden && presence.shown == Shown::Controls),
             Region::BottomBar => set_shown(&mut node, !state.hidden && has_ticks),
             Region::Panel => {
                 set_shown(&mut node, state.shows_panel() && has_ticks);
@@ -133,4 +97,16 @@ fn arrange(
             }
         }
     }
+}
+
+/// Covers the stage beside the game's scaled picture, which would otherwise have the game's clear colour and no edge.
+fn cover_margins(
+    window: Single<&Window, With<PrimaryWindow>>,
+    (state, fit): (Res<ViewerState>, Res<Fit>),
+    margins: Single<&mut Node, With<Margins>>,
+) {
+    let picture = fit.picture(&window).filter(|_| !state.hidden).unwrap_or(state.stage);
+    let [before, after] = [picture.min - state.stage.min, state.stage.max - picture.max].map(|gap| gap.max(Vec2::ZERO));
+    let border = UiRect::new(px(before.x), px(after.x), px(before.y), px(after.y));
+    margins.into_inner().map_unchanged(|node| &mut node.border).set_if_neq(border);
 }

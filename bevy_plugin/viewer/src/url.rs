@@ -14,10 +14,16 @@ mod enabled {
     #[derive(Clone, Debug, Default)]
     pub struct UrlOpener(Client);
 
+    impl From<Token> for UrlOpener {
+        fn from(token: Token) -> Self {
+            Self(Client::with_token(token))
+        }
+    }
+
     impl UrlOpener {
         /// An opener that sends the staff token in this file's content with each request.
         pub fn with_token(file: Vec<u8>) -> Result<Self, Error> {
-            Ok(Self(Client::with_token(Token::parse(file)?)))
+            Ok(Token::parse(file)?.into())
         }
 
         pub fn open(&self, url: &str) -> Result<PartSource, Error> {

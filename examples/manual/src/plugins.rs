@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use bevy_tickreel::{host::Offence, prelude::*};
 use bevy_tickreel_replicon::{RepliconPlaybackPlugin, RepliconRecordPlugin};
-use bevy_tickreel_viewer::{OverviewPlugin as MyReplayPlugin, ViewerArgs, ViewerFonts, ViewerPlugin};
+use bevy_tickreel_viewer::{OpenDemo, OverviewPlugin as MyReplayPlugin, ViewerArgs, ViewerFonts, ViewerPlugin};
 
 fn hosting(app: &mut App, mut recording: ResMut<Recording>, line: String) {
     app.add_plugins(HostPlugin::new(Header::new("arena", "dm_box", TickRate::hz(64))));
@@ -71,6 +71,16 @@ fn main() -> AppExit {
     App::new()
         .add_plugins((DefaultPlugins, ViewerPlugin::new(args), MyReplayPlugin))
         .run()
+}
+
+fn in_game(app: &mut App) {
+    app.add_plugins((DefaultPlugins, ViewerPlugin::in_game().with_args(ViewerArgs::from_env())));
+
+    let args = ViewerArgs::default().with_file("match.reel").with_speed(2.0).with_paused(true);
+}
+
+fn watch_last_match(mut commands: Commands) {
+    commands.trigger(OpenDemo::new("replays/last.reel"));
 }
 
 fn fonts(app: &mut App) {

@@ -18,8 +18,9 @@ use crate::{
     text::shorten,
     tracks::Tracks,
     ui::{
+        pointer::{Clicked, Dragged, Scrolled, logical_rect},
         theme::{self, ViewerFonts},
-        widgets::{dot, logical_rect, row, set_shown, set_text, wheel_pixels},
+        widgets::{dot, row, set_shown, set_text},
     },
 };
 
@@ -89,24 +90,24 @@ pub fn bundle(fonts: &ViewerFonts) -> impl Bundle + use<> {
 }
 
 fn zoom(
-    mut wheel: On<Pointer<Scroll>>,
+    mut wheel: On<Scrolled>,
     view: Single<(&ComputedNode, &UiGlobalTransform), With<View>>,
     window: Single<&Window, With<PrimaryWindow>>,
     mut picture: ResMut<Picture>,
 ) {
     // Otherwise the page would scroll too.
     wheel.propagate(false);
-    let pointer = wheel.pointer_location.position - logical_rect(view.0, view.1, &window).center();
+    let pointer = wheel.position - logical_rect(view.0, view.1, &window).center();
     let Picture { framing, projection, .. } = &mut *picture;
-    framing.zoom(*projection, (-wheel_pixels(&wheel.event) / WHEEL_PIXELS_PER_DOUBLING).exp2().into(), pointer);
+    framing.zoom(*projection, (-wheel.pixels / WHEEL_PIXELS_PER_DOUBLING).exp2().into(), pointer);
 }
 
-fn pan(drag: On<Pointer<Drag>>, mut picture: ResMut<Picture>) {
+fn pan(drag: On<Dragged>, mut picture: ResMut<Picture>) {
     let Picture { framing, projection, .. } = &mut *picture;
     framing.pan(*projection, drag.delta);
 }
 
-fn fit(click: On<Pointer<Click>>, mut picture: ResMut<Picture>) {
+fn fit(click: On<Clicked>, mut picture: ResMut<Picture>) {
     if click.button == PointerButton::Secondary {
         picture.framing = default();
     }

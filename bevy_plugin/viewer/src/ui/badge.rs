@@ -5,6 +5,7 @@ use bevy_tickreel::{Playback, player::printable};
 use tickreel_review::Tone;
 
 use super::{
+    pointer::Clicked,
     theme::{self, ViewerFonts},
     widgets::{self, Does, Look, button_node, card, dot, filler, row, set_shown, set_text, small_button},
 };
@@ -68,9 +69,8 @@ pub(super) fn sheet(fonts: &ViewerFonts) -> impl Bundle + use<> {
     };
     let heading = (Words::Heading, filler(), theme::paragraph(&fonts.bold, 14.0, theme::TEXT, ""));
     let words = |text| theme::line(&fonts.regular, 12.0, theme::ACCENT, text);
-    let forget = |_: On<Pointer<Click>>, mut integrity: ResMut<Integrity>| {
-        integrity.change_trust(|trusted| *trusted = default())
-    };
+    let forget =
+        |_: On<Clicked>, mut integrity: ResMut<Integrity>| integrity.change_trust(|trusted| *trusted = default());
     let hash = (Words::Hash, Name::new("final hash"), filler(), theme::paragraph(&fonts.mono, 12.0, theme::TEXT, ""));
     let copy =
         widgets::button(ViewerAction::CopyHash, Look::LIT, theme::line(&fonts.regular, 13.0, theme::TEXT, "Copy"));

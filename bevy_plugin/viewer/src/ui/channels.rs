@@ -4,6 +4,7 @@ use bevy::prelude::*;
 use bevy_tickreel::{player::ChannelFilter, prelude::*};
 
 use super::{
+    pointer::Clicked,
     theme::{self, ViewerFonts},
     tooltip::Hint,
     widgets::{Look, Scrolls, button_node, dot, filler, row, set_shown, small_button},
@@ -18,10 +19,15 @@ enum Chip {
 }
 
 #[derive(Component, PartialEq)]
+#[require(Listed)]
 enum List {
     Channels,
     Kinds,
 }
+
+/// The labels of the chips that a list holds.
+#[derive(Component, Default)]
+struct Listed(Vec<String>);
 
 #[derive(Component)]
 struct KindsHeading;
@@ -37,9 +43,8 @@ pub(super) fn heading(fonts: &ViewerFonts, words: &str) -> impl Bundle + use<> {
 
 pub(super) fn bundle(fonts: &ViewerFonts) -> impl Bundle + use<> {
     let choose = |name, words, filter: ChannelFilter| {
-        let on_click = move |_: On<Pointer<Click>>, mut commands: Commands| {
-            commands.queue(PlaybackCommand::SetChannels(filter.clone()))
-        };
+        let on_click =
+            move |_: On<Clicked>, mut commands: Commands| commands.queue(PlaybackCommand::SetChannels(filter.clone()));
         small_button(name, theme::line(&fonts.regular, 12.0, theme::ACCENT, words), on_click)
     };
     let line = Node { height: px(24), flex_shrink: 0.0, ..row(0.0) };
@@ -87,9 +92,8 @@ pub(crate) fn size(bytes: u64) -> String {
 fn list(
     survey: Res<Survey>,
     fonts: Res<ViewerFonts>,
-    lists: Query<(Entity, &List)>,
+    mut lists: Query<(Entity, &List, &mut Listed)>,
     mut kinds_heading: Single<&mut Node, With<KindsHeading>>,
-    mut listed: Local<[Vec<String>; 2]>,
     mut commands: Commands,
 ) {
     set_shown(&mut kinds_heading, !survey.kinds.is_empty());
@@ -116,7 +120,7 @@ fn list(
         )
     });
     let mut all = [channels.collect::<Vec<_>>(), kinds.collect()];
-    for (entity, list) in &lists {
+    for (entity, list, mut listed) in &mut lists {
         let which = usize::from(*list == List::Kinds);
         let more = survey.tally.more_channels && *list == List::Channels;
         let mut labels: Vec<String> = all[which].iter().map(|(_, _, label, _)| label.clone()).collect();
@@ -124,10 +128,10 @@ fn list(
             // Stands for the "and more" note, so that its appearance counts as a change.
             labels.push(String::new());
         }
-        if listed[which] == labels {
+        if listed.0 == labels {
             continue;
         }
-        listed[which] = labels;
+        listed.0 = labels;
         commands.entity(entity).despawn_children().with_children(|list| {
             for (chip, name, label, colour) in all[which].drain(..) {
                 let node = Node {
@@ -157,7 +161,7 @@ fn list(
 }
 
 fn toggle(
-    click: On<Pointer<Click>>,
+    click: On<Clicked>,
     chips: Query<&Chip>,
     playback: Res<Playback>,
     mut survey: ResMut<Survey>,

@@ -11,6 +11,7 @@ use bevy::{
 use bevy_tickreel::{player::Moment, prelude::*};
 
 use super::{
+    pointer::{Pressed, PressedElsewhere},
     theme::{self, ViewerFonts},
     widgets::{Look, card, centred, row, set_shown, set_text},
 };
@@ -18,6 +19,7 @@ use crate::{
     action::ViewerAction,
     keys::{ViewerKeys, latin_letter},
     log::Log,
+    presence::{Presence, Shown},
     schedule::{Show, ViewerSystems},
     state::{Field, ViewerState},
 };
@@ -51,6 +53,7 @@ struct Modifiers {
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<GoTo>()
         .add_observer(focus)
+        .add_observer(|_: On<PressedElsewhere>, mut state: ResMut<ViewerState>| state.field = None)
         .add_observer(start_empty)
         .add_systems(Update, read_keys.in_set(ViewerSystems::Input))
         .add_systems(Update, (show_fields, show_go_to).in_set(Show::Update));
@@ -100,12 +103,7 @@ fn start_empty(action: On<ViewerAction>, mut go_to: ResMut<GoTo>) {
 }
 
 /// A press in a field gives it the keyboard focus. A press anywhere else, except on the field's card, removes the focus.
-fn focus(
-    press: On<Pointer<Press>>,
-    fields: Query<&Field>,
-    cards: Query<(), With<GoToCard>>,
-    mut state: ResMut<ViewerState>,
-) {
+fn focus(press: On<Pressed>, fields: Query<&Field>, cards: Query<(), With<GoToCard>>, mut state: ResMut<ViewerState>) {
     if press.entity == press.original_event_target() && !cards.contains(press.entity) {
         state.field = fields.get(press.entity).ok().copied();
     }
@@ -116,6 +114,7 @@ fn read_keys(
     mut focus_lost: MessageReader<KeyboardFocusLost>,
     mut composed: MessageReader<Ime>,
     mut held: Local<Modifiers>,
+    presence: Res<Presence>,
     state: ResMut<ViewerState>,
     mut commands: Commands,
 ) {
@@ -125,7 +124,7 @@ fn read_keys(
             Key::Control | Key::Super | Key::Meta => held.command = input.state.is_pressed(),
             Key::Alt => held.alt = input.state.is_pressed(),
             // Control with Alt counts as no modifier: Windows reports AltGr so, which types brackets on many layouts.
-            _ if input.state.is_pressed() => {
+            _ if input.state.is_pressed() && !presence.is_absent() => {
                 commands.run_system_cached_with(take_key, (input.clone(), held.command != held.alt, held.command))
             }
             _ => {}
@@ -143,14 +142,18 @@ fn read_keys(
 
 fn take_key(
     In((input, modified, command)): In<(KeyboardInput, bool, bool)>,
-    keys: Res<ViewerKeys>,
+    (keys, presence): (Res<ViewerKeys>, Res<Presence>),
     playback: Res<Playback>,
     (mut state, mut go_to, mut log): (ResMut<ViewerState>, ResMut<GoTo>, ResMut<Log>),
     mut clipboard: ResMut<Clipboard>,
     mut commands: Commands,
 ) {
     let Some(field) = state.field else {
-        if let Some(action) = keys.action_for(&input).filter(|_| !modified) {
+        // Behind a lone message the game is being played, so only the keys that close the message are taken.
+        let applies = |action: &ViewerAction| {
+            presence.shown == Shown::Controls || matches!(action, ViewerAction::Dismiss | ViewerAction::CloseDemo)
+        };
+        if let Some(action) = keys.action_for(&input).filter(|_| !modified).filter(applies) {
             commands.trigger(action);
         }
         return;
@@ -198,13 +201,14 @@ fn show_fields(
     mut window: Single<&mut Window, With<PrimaryWindow>>,
     mut boxes: Query<(&Field, &mut BorderColor)>,
     mut texts: Query<(&Content, &mut Text, &mut TextColor)>,
-    mut was_searching: Local<bool>,
+    mut ime_before: Local<Option<bool>>,
 ) {
     // The input method is switched only on a change, since the game may have text fields of its own.
     let searching = state.field == Some(Field::Search);
-    if searching != *was_searching {
-        *was_searching = searching;
-        window.ime_enabled = searching;
+    if searching && ime_before.is_none() {
+        *ime_before = Some(std::mem::replace(&mut window.ime_enabled, true));
+    } else if let Some(enabled) = ime_before.take_if(|_| !searching) {
+        window.ime_enabled = enabled;
     }
     for (field, mut border) in &mut boxes {
         let active = if *field == Field::GoTo && go_to.refused { theme::BAD } else { theme::ACCENT };

@@ -3,6 +3,7 @@
 use bevy::{prelude::*, ui_widgets::observe};
 
 use super::{
+    pointer::Clicked,
     theme::{self, ViewerFonts},
     widgets::{Scrolls, row, set_shown},
 };
@@ -31,7 +32,7 @@ pub(super) fn backdrop() -> impl Bundle {
         justify_content: JustifyContent::Center,
         ..default()
     };
-    let dismiss = |_: On<Pointer<Click>>, mut commands: Commands| commands.trigger(ViewerAction::Dismiss);
+    let dismiss = |_: On<Clicked>, mut commands: Commands| commands.trigger(ViewerAction::Dismiss);
     (Backdrop, node, GlobalZIndex(120), observe(dismiss))
 }
 

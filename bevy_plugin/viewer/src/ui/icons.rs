@@ -65,8 +65,11 @@ impl Icons {
     }
 }
 
-pub(super) fn draw(mut images: ResMut<Assets<Image>>, mut commands: Commands) {
-    commands.insert_resource(Icons(shapes().map(|shape| images.add(rasterise(&shape)))));
+impl FromWorld for Icons {
+    fn from_world(world: &mut World) -> Self {
+        let mut images = world.resource_mut::<Assets<Image>>();
+        Self(shapes().map(|shape| images.add(rasterise(&shape))))
+    }
 }
 
 fn rasterise(shape: &Shape) -> Image {

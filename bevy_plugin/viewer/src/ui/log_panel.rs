@@ -5,9 +5,10 @@ use bevy_tickreel::{player::Timecode, prelude::*};
 
 use super::{
     fields,
+    pointer::{Clicked, Pressed, Scrolled, logical_rect},
     theme::{self, ViewerFonts},
     tooltip::{Hint, Tooltip},
-    widgets::{Look, filler, logical_rect, row, set_shown, set_text, small_button, wheel_pixels},
+    widgets::{Look, filler, row, set_shown, set_text, small_button},
 };
 use crate::{
     log::{self, Line, Log, Origin},
@@ -58,8 +59,8 @@ pub(super) fn plugin(app: &mut App) {
 
 pub(super) fn bundle(fonts: &ViewerFonts) -> impl Bundle + use<> {
     let words = |colour, text| theme::line(&fonts.regular, 12.0, colour, text);
-    let bytes = |_: On<Pointer<Click>>, mut log: ResMut<Log>| log.bytes_choice = Some(!log.shows_bytes());
-    let follow = |_: On<Pointer<Click>>, mut log: ResMut<Log>| log.scrolled_to = None;
+    let bytes = |_: On<Clicked>, mut log: ResMut<Log>| log.bytes_choice = Some(!log.shows_bytes());
+    let follow = |_: On<Clicked>, mut log: ResMut<Log>| log.scrolled_to = None;
     let bytes = (
         Control::Bytes,
         Hint("List channels of plain bytes too".into()),
@@ -216,8 +217,8 @@ fn show_full_line(
     }
 }
 
-fn scroll(wheel: On<Pointer<Scroll>>, mut list: Single<&mut Rows>, mut log: ResMut<Log>) {
-    list.wheel += wheel_pixels(&wheel.event) / ROW_HEIGHT;
+fn scroll(wheel: On<Scrolled>, mut list: Single<&mut Rows>, mut log: ResMut<Log>) {
+    list.wheel += wheel.pixels / ROW_HEIGHT;
     let steps = list.wheel.trunc();
     list.wheel -= steps;
     let lines = log.lines().unwrap_or_default();
@@ -228,7 +229,7 @@ fn scroll(wheel: On<Pointer<Scroll>>, mut list: Single<&mut Rows>, mut log: ResM
 }
 
 /// Seeks to a line on the press, not the click: while playing, the row may hold another line by the release.
-fn jump(press: On<Pointer<Press>>, rows: Query<&Row>, mut log: ResMut<Log>, mut commands: Commands) {
+fn jump(press: On<Pressed>, rows: Query<&Row>, mut log: ResMut<Log>, mut commands: Commands) {
     if let Some(line) =
         rows.get(press.entity).ok().and_then(|row| row.line.as_ref()).filter(|_| press.button == PointerButton::Primary)
     {

@@ -5,16 +5,24 @@ use bevy_tickreel::Playback;
 
 use super::{
     theme::{self, ViewerFonts},
-    widgets::{self, centred, set_shown, set_text},
+    widgets::{self, back_to_game, centred, set_shown, set_text},
 };
 use crate::{
-    action::ViewerAction, keys::ViewerKeys, schedule::Show, session::Session, state::ViewerState, text::shorten,
+    action::ViewerAction,
+    keys::ViewerKeys,
+    presence::{Presence, Shown},
+    schedule::Show,
+    session::Session,
+    state::ViewerState,
+    text::shorten,
     toast::Toast,
 };
 
 #[derive(Component)]
 enum Container {
     Card,
+    /// The row with the button that closes the card, for when there is no top bar.
+    Close,
     Toast,
 }
 
@@ -40,10 +48,12 @@ pub(super) fn card(fonts: &ViewerFonts) -> impl Bundle + use<> {
     };
     let heading = (Label::Heading, Name::new("message heading"), theme::paragraph(&fonts.bold, 16.0, theme::TEXT, ""));
     let sentence = (Label::Sentence, Name::new("message"), theme::paragraph(&fonts.regular, 14.0, theme::DIM, ""));
+    let close = Node { justify_content: JustifyContent::End, ..default() };
+    let close = (Container::Close, close, children![back_to_game(fonts)]);
     (
         centred(AlignItems::Center),
         GlobalZIndex(110),
-        children![(Container::Card, widgets::card(node), children![heading, sentence])],
+        children![(Container::Card, widgets::card(node), children![heading, sentence, close])],
     )
 }
 
@@ -67,7 +77,7 @@ fn explain_hidden_controls(action: On<ViewerAction>, keys: Res<ViewerKeys>, mut 
 
 fn show(
     time: Res<Time<Real>>,
-    (session, state): (Res<Session>, Res<ViewerState>),
+    (session, state, presence): (Res<Session>, Res<ViewerState>, Res<Presence>),
     playback: Res<Playback>,
     mut toast: ResMut<Toast>,
     mut boxes: Query<(&Container, &mut Node)>,
@@ -99,10 +109,12 @@ fn show(
         (None, Some(_)) => None,
     };
     for (which, mut node) in &mut boxes {
-        set_shown(
-            &mut node,
-            if matches!(which, Container::Card) { message.is_some() } else { !toast.time_left.is_zero() },
-        );
+        let shown = match which {
+            Container::Card => message.is_some(),
+            Container::Close => presence.shown == Shown::Notice,
+            Container::Toast => !toast.time_left.is_zero(),
+        };
+        set_shown(&mut node, shown);
     }
     let (heading, sentence) = message.unwrap_or_default();
     for (words, mut text) in &mut texts {

@@ -9,9 +9,10 @@ use tickreel_review::words;
 
 use super::{
     paint::{Strip, strip},
+    pointer::{Dragged, Pointers, Pressed, logical_rect},
     theme,
     tooltip::Tooltip,
-    widgets::{logical_rect, set_shown},
+    widgets::set_shown,
 };
 use crate::{
     axis::{share, tick_at},
@@ -128,16 +129,11 @@ pub(super) fn bundle(images: &mut Assets<Image>) -> impl Bundle + use<> {
     )
 }
 
-fn press(
-    press: On<Pointer<Press>>,
-    scrubbers: Query<(), With<Scrubber>>,
-    playback: Res<Playback>,
-    mut scrub: ResMut<Scrub>,
-) {
+fn press(press: On<Pressed>, scrubbers: Query<(), With<Scrubber>>, playback: Res<Playback>, mut scrub: ResMut<Scrub>) {
     if let Some(player) =
         playback.player().filter(|_| scrubbers.contains(press.entity) && press.button == PointerButton::Primary)
     {
-        let (pointer, resume) = (press.pointer_location.position, !player.is_paused() || scrub.resumes());
+        let (pointer, resume) = (press.position, !player.is_paused() || scrub.resumes());
         scrub.0 = Some(Drag {
             scrubber: press.entity,
             pressed_at: pointer,
@@ -151,9 +147,9 @@ fn press(
 }
 
 /// Tracks the pointer by drag events, which keep coming when it has left the window.
-fn follow_pointer(moved: On<Pointer<bevy::picking::events::Drag>>, mut scrub: ResMut<Scrub>) {
+fn follow_pointer(moved: On<Dragged>, mut scrub: ResMut<Scrub>) {
     if let Some(drag) = scrub.0.as_mut().filter(|drag| drag.scrubber == moved.entity) {
-        drag.pointer = moved.pointer_location.position;
+        drag.pointer = moved.position;
         drag.moved |= (drag.pointer.x - drag.pressed_at.x).abs() > SNAP;
     }
 }
@@ -243,6 +239,7 @@ fn show_tooltip(
     scrubbers: Query<(Entity, &Scrubber, &Hovered, &ComputedNode, &UiGlobalTransform)>,
     playback: Res<Playback>,
     (survey, integrity, scrub): (Res<Survey>, Res<Integrity>, Res<Scrub>),
+    pointers: Res<Pointers>,
     mut tooltip: ResMut<Tooltip>,
 ) {
     let dragged = scrub.0.as_ref().filter(|drag| drag.moved);
@@ -250,7 +247,7 @@ fn show_tooltip(
         .iter()
         .filter(|(entity, _, hovered, ..)| dragged.map_or(hovered.get(), |drag| drag.scrubber == *entity));
     let Some(((_, scrubber, _, node, transform), demo)) = in_use.next().zip(playback.demo()) else { return };
-    let Some(pointer) = dragged.map(|drag| drag.pointer).or(window.cursor_position()) else { return };
+    let Some(pointer) = dragged.map(|drag| drag.pointer).or(pointers.cursor) else { return };
     let area = logical_rect(node, transform, &window);
     let marks_share = if dragged.is_some() { f32::NEG_INFINITY } else { scrubber.marks_share };
     let at = |x: f32| {

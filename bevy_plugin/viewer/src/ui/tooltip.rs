@@ -3,8 +3,9 @@
 use bevy::{picking::hover::Hovered, prelude::*, window::PrimaryWindow};
 
 use super::{
+    pointer::logical_rect,
     theme::{self, ViewerFonts},
-    widgets::{Does, card, logical_rect, set_shown, set_text},
+    widgets::{Does, card, set_shown, set_text},
 };
 use crate::{action::ViewerAction, keys::ViewerKeys, schedule::Show, state::ViewerState};
 
@@ -56,7 +57,6 @@ fn hint(
 
 fn place(
     window: Single<&Window, With<PrimaryWindow>>,
-    scale: Res<UiScale>,
     mut tooltip: ResMut<Tooltip>,
     bubble: Single<(&mut Node, &ComputedNode, &mut Visibility), With<Bubble>>,
     mut text: Single<&mut Text, With<BubbleText>>,
@@ -67,8 +67,10 @@ fn place(
     set_text(&mut text, &words);
     // The size comes from the last frame's layout, so in its first frame the tooltip cannot be placed.
     visibility.set_if_neq(if computed.is_empty() { Visibility::Hidden } else { Visibility::Inherited });
-    let (size, room) = (computed.size() * computed.inverse_scale_factor(), window.size() / scale.0);
-    let (min, max) = (anchor.min / scale.0, anchor.max / scale.0);
+    // The game's `UiScale`, if that applies to the controls.
+    let scale = (computed.inverse_scale_factor() * window.scale_factor()).recip();
+    let (size, room) = (computed.size() * computed.inverse_scale_factor(), window.size() / scale);
+    let (min, max) = (anchor.min / scale, anchor.max / scale);
     let left = (min.x.midpoint(max.x) - size.x / 2.0).min(room.x - size.x - MARGIN).max(MARGIN).round();
     let (top, bottom) = if min.y > size.y + 2.0 * MARGIN {
         (auto(), px(room.y - min.y + MARGIN))

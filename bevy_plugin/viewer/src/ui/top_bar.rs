@@ -7,10 +7,11 @@ use super::{
     badge,
     icons::{Icon, Icons},
     theme::{self, ViewerFonts},
-    widgets::{Look, button, filler, row, set_shown, set_text},
+    widgets::{Look, back_to_game, button, filler, row, set_shown, set_text},
 };
 use crate::{
-    action::ViewerAction, schedule::Show, session::Session, state::ViewerState, survey::Survey, text::shorten,
+    action::ViewerAction, presence::Presence, schedule::Show, session::Session, state::ViewerState, survey::Survey,
+    text::shorten,
 };
 
 #[derive(Component)]
@@ -22,8 +23,11 @@ enum Caption {
 #[derive(Component)]
 struct PanelButton;
 
+#[derive(Component)]
+struct CloseButton;
+
 pub(super) fn plugin(app: &mut App) {
-    app.add_systems(Update, (caption, show_panel_button).in_set(Show::Update));
+    app.add_systems(Update, (caption, show_panel_button, show_close_button).in_set(Show::Update));
 }
 
 pub(super) fn bundle(fonts: &ViewerFonts, icons: &Icons) -> impl Bundle + use<> {
@@ -38,6 +42,7 @@ pub(super) fn bundle(fonts: &ViewerFonts, icons: &Icons) -> impl Bundle + use<> 
             badge::button(fonts),
             (PanelButton, button(ViewerAction::TogglePanel, Look::FLAT, icons.node(Icon::Panel, theme::TEXT))),
             button(ViewerAction::ToggleHelp, Look::FLAT, theme::line(&fonts.bold, 14.0, theme::TEXT, "?")),
+            (CloseButton, back_to_game(fonts)),
         ],
     )
 }
@@ -78,4 +83,8 @@ fn show_panel_button(
     let (mut look, mut node) = button.into_inner();
     look.set_if_neq(Look::lit_if(state.shows_panel()));
     set_shown(&mut node, playback.demo().is_some());
+}
+
+fn show_close_button(presence: Res<Presence>, mut button: Single<&mut Node, With<CloseButton>>) {
+    set_shown(&mut button, presence.in_game);
 }

@@ -1,24 +1,12 @@
 //! Buttons, and small helpers that change a node only when it must change.
 
-use std::time::Duration;
+use bevy::{ecs::system::IntoObserverSystem, picking::hover::Hovered, prelude::*, ui_widgets::observe};
 
-use bevy::{
-    ecs::system::IntoObserverSystem,
-    input::mouse::MouseScrollUnit,
-    picking::{
-        hover::{Hovered, PreviousHoverMap},
-        pointer::{PointerId, PointerLocation, PointerPress},
-    },
-    prelude::*,
-    ui_widgets::observe,
+use super::{
+    pointer::{Clicked, Scrolled},
+    theme::{self, ViewerFonts},
 };
-
-use super::theme;
-use crate::{
-    action::ViewerAction,
-    schedule::{Show, ViewerSystems},
-    state::ViewerStage,
-};
+use crate::{action::ViewerAction, schedule::Show};
 
 pub const BUTTON_HEIGHT: f32 = 30.0;
 
@@ -48,10 +36,7 @@ pub struct Does(pub ViewerAction);
 pub struct Scrolls;
 
 pub(super) fn plugin(app: &mut App) {
-    app.add_observer(act)
-        .add_observer(scroll)
-        .add_systems(Update, complete_quick_clicks.before(ViewerSystems::Input))
-        .add_systems(Update, restyle.in_set(Show::Finish));
+    app.add_observer(act).add_observer(scroll).add_systems(Update, restyle.in_set(Show::Finish));
 }
 
 /// A button's layout.
@@ -74,11 +59,16 @@ pub fn button(action: ViewerAction, look: Look, content: impl Bundle) -> impl Bu
     (Does(action), Name::new(format!("{action:?}")), look, button_node(), children![content])
 }
 
+/// The button that closes the demo, in a game that can be played.
+pub fn back_to_game(fonts: &ViewerFonts) -> impl Bundle + use<> {
+    button(ViewerAction::CloseDemo, Look::LIT, theme::line(&fonts.regular, 13.0, theme::TEXT, "Back to the game"))
+}
+
 /// A smaller button that runs `on_click`.
 pub fn small_button<M: Send + Sync + 'static>(
     name: &'static str,
     content: impl Bundle,
-    on_click: impl IntoObserverSystem<Pointer<Click>, (), M> + Sync,
+    on_click: impl IntoObserverSystem<Clicked, (), M> + Sync,
 ) -> impl Bundle {
     (Name::new(name), Look::FLAT, Node { height: px(24), ..button_node() }, observe(on_click), children![content])
 }
@@ -135,17 +125,7 @@ pub fn set_text(text: &mut Mut<Text>, new: &str) {
     }
 }
 
-/// A node's area in the window, in logical pixels like the pointer's position.
-pub fn logical_rect(node: &ComputedNode, transform: &UiGlobalTransform, window: &Window) -> Rect {
-    Rect::from_center_size(transform.translation / window.scale_factor(), node.size() / window.scale_factor())
-}
-
-/// How far the wheel went down, in logical pixels.
-pub fn wheel_pixels(scroll: &Scroll) -> f32 {
-    -scroll.y * if scroll.unit == MouseScrollUnit::Line { 80.0 } else { 1.0 }
-}
-
-fn act(mut click: On<Pointer<Click>>, buttons: Query<&Does>, mut commands: Commands) {
+fn act(mut click: On<Clicked>, buttons: Query<&Does>, mut commands: Commands) {
     if let Ok(Does(action)) = buttons.get(click.entity) {
         click.propagate(false);
         if click.button == PointerButton::Primary {
@@ -154,35 +134,10 @@ fn act(mut click: On<Pointer<Click>>, buttons: Query<&Does>, mut commands: Comma
     }
 }
 
-/// Triggers the clicks that Bevy drops: those in the same frame as the move onto the button, as a quick click is on a
-/// slow machine.
-fn complete_quick_clicks(
-    mut presses: MessageReader<Pointer<Press>>,
-    pointers: Query<(&PointerId, &PointerLocation, &PointerPress)>,
-    hovered_before: Res<PreviousHoverMap>,
-    stage: Single<Entity, With<ViewerStage>>,
-    parents: Query<&ChildOf>,
-    mut commands: Commands,
-) {
-    for press in presses.read().filter(|press| press.button == PointerButton::Primary) {
-        let released_there = pointers.iter().any(|(id, place, buttons)| {
-            *id == press.pointer_id
-                && place.location() == Some(&press.pointer_location)
-                && !buttons.is_primary_pressed()
-        });
-        let dropped = hovered_before.get(&press.pointer_id).is_none_or(|hits| !hits.contains_key(&press.entity));
-        if released_there && dropped && parents.root_ancestor(press.entity) == parents.root_ancestor(*stage) {
-            let Press { button, hit, count } = press.event.clone();
-            let click = Click { button, hit, count, duration: Duration::ZERO };
-            commands.trigger(Pointer::new(press.pointer_id, press.pointer_location.clone(), click, press.entity));
-        }
-    }
-}
-
-fn scroll(wheel: On<Pointer<Scroll>>, mut lists: Query<(&mut ScrollPosition, &ComputedNode), With<Scrolls>>) {
+fn scroll(wheel: On<Scrolled>, mut lists: Query<(&mut ScrollPosition, &ComputedNode), With<Scrolls>>) {
     if let Ok((mut position, node)) = lists.get_mut(wheel.entity) {
         let room = ((node.content_size().y - node.size().y) * node.inverse_scale_factor()).max(0.0);
-        position.y = (position.y + wheel_pixels(&wheel.event)).clamp(0.0, room);
+        position.y = (position.y + wheel.pixels).clamp(0.0, room);
     }
 }
 

@@ -4,24 +4,30 @@
 //! thread, and the checks share it from another. Arguments choose checks by a part of their names.
 
 mod arena_view;
+mod aside;
 mod badge;
 mod capture;
 mod client;
 mod demos;
 mod display;
 mod files;
+mod fit;
 mod flags;
 // Only its way to withhold a segment is needed here.
 #[allow(dead_code)]
 #[path = "../../../../../tests/it/forge.rs"]
 mod forge;
 mod from_above;
+mod game;
+mod in_game;
 mod keys;
 mod live;
 mod log;
 mod parts;
 mod probe;
 mod scripts;
+#[cfg(feature = "pbr")]
+mod solid;
 mod timeline;
 mod transport;
 mod viewer;
@@ -56,7 +62,7 @@ struct Suite {
     checks: &'static [&'static [Check<Viewer>]],
 }
 
-const SUITES: [Suite; 5] = [
+const SUITES: [Suite; 7] = [
     Suite { name: "flags", build: flags::build, checks: &[flags::CHECKS] },
     Suite {
         name: "controls",
@@ -77,6 +83,19 @@ const SUITES: [Suite; 5] = [
     Suite { name: "arena", build: arena_view::build, checks: &[arena_view::CHECKS] },
     Suite { name: "url", build: live::build, checks: &[live::URL_CHECKS] },
     Suite { name: "client", build: client::build, checks: &[client::CHECKS] },
+    Suite { name: "viewer with a game", build: game::build_as_viewer, checks: &[game::CHECKS] },
+    Suite {
+        name: "in a game",
+        build: game::build_in_game,
+        checks: &[
+            in_game::CHECKS,
+            game::CHECKS,
+            fit::CHECKS,
+            aside::CHECKS,
+            #[cfg(feature = "pbr")]
+            solid::CHECKS,
+        ],
+    },
 ];
 
 fn main() -> ExitCode {

@@ -12,6 +12,7 @@ use tickreel_player::{Activity, Audience, ChannelSpec, Encoding, Record};
 /// # use tickreel_review::transcript::includes_channel;
 /// assert!(includes_channel(&ChannelSpec::msgpack("kill").with_schema("tickreel.bevy.message/1")));
 /// assert!(!includes_channel(&ChannelSpec::msgpack("transform").with_schema("tickreel.bevy.component/1")));
+/// assert!(!includes_channel(&ChannelSpec::msgpack("entity-remarks").with_schema("tickreel.bevy-remarks/1")));
 /// assert!(!includes_channel(&ChannelSpec::bytes("world")));
 /// assert!(!includes_channel(&ChannelSpec::json("where").with_schema("tickreel.positions/1")));
 /// ```
@@ -19,6 +20,7 @@ pub fn includes_channel(channel: &ChannelSpec) -> bool {
     let bevy_kind = channel.schema().and_then(|schema| schema.strip_prefix("tickreel.bevy."));
     channel.encoding() != Encoding::Bytes
         && !channel.is_drawn()
+        && !channel.schema().is_some_and(|schema| schema.starts_with("tickreel.bevy-remarks/"))
         && bevy_kind.is_none_or(|kind| kind.starts_with("message/"))
 }
 

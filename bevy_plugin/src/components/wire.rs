@@ -1,4 +1,4 @@
-//! The payloads of registered types. `docs/bevy-guide.md` specifies them.
+//! The payloads of registered types. `docs/bevy-types.md` specifies them.
 
 mod read;
 mod remark;

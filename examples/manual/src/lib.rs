@@ -6,11 +6,7 @@
 #![allow(dead_code, unused_variables)]
 
 #[rustfmt::skip]
-mod bounce;
-#[rustfmt::skip]
-mod bounce_replay;
-#[rustfmt::skip]
-mod bounce_server;
+mod bevy_guide;
 #[rustfmt::skip]
 mod determinism;
 #[rustfmt::skip]

@@ -4,12 +4,19 @@
 
 #[path = "../../../bevy_plugin/src/components/wire/read.rs"]
 mod read;
+#[allow(dead_code)]
+#[path = "../../../bevy_plugin/src/components/wire/remark.rs"]
+mod remark;
 
 use libfuzzer_sys::fuzz_target;
 use serde::de::IgnoredAny;
 
 fuzz_target!(|payload: &[u8]| {
     drop(read::read_value::<serde_json::Value>(payload));
+    if let Some(pace) = read::read_value::<remark::Remark>(payload).ok().and_then(|remark| remark.frame) {
+        // Interpolation divides by the span, and keeps values for as long as it lasts.
+        assert!((0.0..=1.0).contains(&pace.age_ticks()) && pace.span_ticks() > 0.0 && pace.span_ticks() <= 64.0);
+    }
     let _ = read::read_list(payload, |_, value| {
         let Some(mut value) = value else { return Ok(()) };
         drop(read::read_value::<IgnoredAny>(value));

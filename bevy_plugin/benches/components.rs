@@ -31,6 +31,16 @@ fn registered(app: &mut App) {
     app.record_component::<Transform>("transform").record_component::<Vitals>("vitals");
 }
 
+/// A component that playback cannot change in place, to show what inserting each change would cost.
+#[derive(Component, Serialize, Deserialize)]
+#[component(immutable)]
+#[serde(transparent)]
+struct Immutable<C: Component>(C);
+
+fn inserted(app: &mut App) {
+    app.record_component::<Immutable<Transform>>("transform").record_component::<Immutable<Vitals>>("vitals");
+}
+
 /// It leaves out spawns, removals, despawns and parents, which a real one would need too.
 fn hand_written(app: &mut App) {
     fn write<'a, C: Serialize + 'a>(values: impl Iterator<Item = (Entity, &'a C)>, bytes: &mut Vec<u8>) {
@@ -123,9 +133,9 @@ fn percentile(mut times: Vec<Duration>, percent: usize) -> f64 {
 }
 
 /// The median tick of playback, and the median seek, in microseconds.
-fn playback(demo: Demo) -> [f64; 2] {
+fn playback(demo: Demo, types: fn(&mut App)) -> [f64; 2] {
     let mut app = App::new();
-    app.add_plugins((TimePlugin, PlaybackPlugin::default().with_frame_budget(Duration::MAX), registered));
+    app.add_plugins((TimePlugin, PlaybackPlugin::default().with_frame_budget(Duration::MAX), types));
     app.insert_resource(TimeUpdateStrategy::ManualDuration(TICK));
     PlaybackCommand::Load(demo).apply(app.world_mut());
     let mut time = |command: PlaybackCommand| {
@@ -155,7 +165,9 @@ fn main() {
         let (_, demo) = (hand.demo(), name.demo());
         let [hand, name] = [hand, name].map(|server| server.memory.bytes("match.reel").len() as f64 / 1024.0);
         row("The demo", "KiB", hand, name);
-        let [tick, seek] = playback(demo);
+        let [tick, seek] = playback(demo.clone(), registered);
+        let [inserting, _] = playback(demo, inserted);
         println!("| {world} | Playing a tick; a seek | | {tick:.0} µs; {:.0} ms | |", seek / 1e3);
+        println!("| {world} | Playing a tick in place, against inserting | | | {:.2}x |", tick / inserting);
     }
 }

@@ -9,7 +9,12 @@ mod apply;
 mod tracked;
 
 use bevy::{
-    ecs::{entity::EntityHashSet, entity_disabling::Disabled, resource::IsResource},
+    ecs::{
+        entity::EntityHashSet,
+        entity_disabling::Disabled,
+        error::{self, FallbackErrorHandler},
+        resource::IsResource,
+    },
     platform::collections::HashMap,
     prelude::*,
 };
@@ -128,12 +133,21 @@ impl Mirror {
     }
 }
 
+/// Despawns an entity that the server has not despawned at this point, and perhaps never does.
 fn despawn(world: &mut World, entity: Entity) {
     rescue_borrowed(world, entity);
+    // The game's `Remove` observers may never have met a despawn, and queue commands for the entity. Those fail, which by
+    // default is a panic.
+    let games_handler = world.remove_resource::<FallbackErrorHandler>();
+    world.insert_resource(FallbackErrorHandler(error::debug));
     if let Ok(mut entity) = world.get_entity_mut(entity) {
         // The entity may be a replicated resource, and Bevy warns if one of those is despawned.
         entity.remove::<IsResource>();
         entity.despawn();
+    }
+    world.remove_resource::<FallbackErrorHandler>();
+    if let Some(handler) = games_handler {
+        world.insert_resource(handler);
     }
 }
 

@@ -187,3 +187,22 @@ fn entities_are_matched_that_the_game_spawns_in_a_state_which_it_enters_on_conne
     assert_eq!((all::<Remote>(&mut app).len(), truth[0].len()), (SOCKETS, SOCKETS));
     assert_eq!(all::<Remote>(&mut app), all::<Socket>(&mut app));
 }
+
+#[test]
+fn a_seek_back_past_a_spawn_does_not_panic_an_observer_that_expects_no_despawn() {
+    let mut server = Server::new(board);
+    server.run(10);
+    server.world().spawn((Replicated, Bulb(1)));
+    server.run(10);
+    let demo = server.demo();
+    for mode in MODES {
+        let mut app = viewer_in(mode, board, demo.clone());
+        for (tick, count) in [(15, 1), (5, 0), (15, 1)] {
+            send(&mut app, PlaybackCommand::Seek(tick));
+            assert_eq!((all::<Bulb>(&mut app).len(), all::<Glow>(&mut app).len()), (count, count));
+        }
+        send(&mut app, PlaybackCommand::Close);
+        assert_eq!(all::<Bulb>(&mut app), []);
+        assert!(!app.world().contains_resource::<bevy::ecs::error::FallbackErrorHandler>());
+    }
+}

@@ -125,10 +125,12 @@ pub(crate) fn has_entities(world: &World) -> bool {
 
 /// Empties the model. The world stays as it is until the next tick is shown.
 pub(crate) fn reset(world: &mut World) {
-    if let Some(mut stage) = world.get_resource_mut::<Stage>() {
+    world.try_resource_scope(|world, mut stage: Mut<Stage>| {
+        // The game may change its states in answer to the first records, as on entering a netcode's connected state.
+        stage.states().for_each(|state| state.remember(world));
         stage.has_jumped = true;
         stage.model.reset();
-    }
+    });
 }
 
 /// Applies a record to the model, if it is of a registered type.

@@ -59,7 +59,13 @@ impl Feed {
         self.pieces.clear();
         self.compatibility.forget_demo();
         self.mirror.clear(world);
+        let was_connected = self.is_connected();
         self.mirror.client.disconnect(world);
+        if was_connected && is_replay_on(world) && !self.is_broken() {
+            // Games answer a disconnect by changing their state. Let that happen while the demo still holds the recorded
+            // states, or it would undo their return to the game's own.
+            let _ = world.try_run_schedule(StateTransition);
+        }
         // A replay gives the server back when it ends, together with the live game's entities.
         if !is_replay_on(world) {
             live::resume_server(world);

@@ -135,3 +135,34 @@ fn a_server_that_the_game_stops_during_a_replay_stays_stopped() {
     send(&mut live.app, PlaybackCommand::Close);
     assert_eq!(*live.world().resource::<State<ServerState>>(), ServerState::Stopped);
 }
+
+#[test]
+fn a_recorded_state_comes_back_although_the_game_changes_it_on_connecting_and_disconnecting() {
+    #[derive(States, Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+    enum Screen {
+        #[default]
+        Menu,
+        Match,
+        Lost,
+    }
+    let game = |app: &mut App| {
+        app.init_state::<Screen>().record_state::<Screen>("screen");
+        app.add_systems(OnEnter(ClientState::Connected), |mut commands: Commands| commands.set_state(Screen::Match));
+        app.add_systems(OnExit(ClientState::Connected), |mut commands: Commands| commands.set_state(Screen::Lost));
+    };
+    let mut server = Server::new(game);
+    server.run(10);
+    server.world().resource_mut::<NextState<Screen>>().set(Screen::Match);
+    server.run(10);
+    let demo = server.demo();
+    let mut app = app((game, playback(Mode::InGame, default())));
+    frame(&mut app, 0);
+    for (tick, screen) in [(5, Screen::Menu), (15, Screen::Match)] {
+        send(&mut app, PlaybackCommand::Load(demo.clone()));
+        send(&mut app, PlaybackCommand::Seek(tick));
+        assert_eq!(*app.world().resource::<State<Screen>>(), screen);
+        send(&mut app, PlaybackCommand::Close);
+        frame(&mut app, 1);
+        assert_eq!(*app.world().resource::<State<Screen>>(), Screen::Menu, "after closing on tick {tick}");
+    }
+}

@@ -45,7 +45,7 @@ impl Stage {
         self.show_changes(world, true);
     }
 
-    fn states(&mut self) -> impl Iterator<Item = &mut Box<dyn StateRole>> {
+    pub(super) fn states(&mut self) -> impl Iterator<Item = &mut Box<dyn StateRole>> {
         self.kinds.iter_mut().filter_map(|(_, role)| match role {
             Role::State(state) => Some(state),
             _ => None,

@@ -129,7 +129,10 @@ pub use warning::DemoWarning;
 #[doc(hidden)]
 pub mod adapter {
     pub use crate::{
-        components::stage::{Borrowed, Streamed},
+        components::{
+            capture::Unsent,
+            stage::{Borrowed, Streamed},
+        },
         playback::ShowingTick,
         replay::{EnteringReplay, LeavingReplay, ReplayRequested, hide, is_replay_on, set_aside, unhide},
         warning::warn_once,

@@ -9,14 +9,14 @@ mod history;
 mod slot;
 mod warnings;
 
-use bevy::{app::RunFixedMainLoopSystems, prelude::*};
+use bevy::{app::RunFixedMainLoopSystems, ecs::system::SystemChangeTick, prelude::*};
 use bevy_replicon::{
     prelude::*,
     server::{server_tick::ServerTick, visibility::client_visibility::ClientVisibility},
     shared::backend::channels::{ClientChannel, ServerChannel},
 };
 use bevy_tickreel::{
-    adapter::{LeavingReplay, is_replay_on},
+    adapter::{LeavingReplay, Unsent, is_replay_on},
     prelude::*,
     recorder::{Recorder, RecordingId},
 };
@@ -114,6 +114,9 @@ impl Plugin for RepliconRecordPlugin {
         };
         let sees_everything = self.sees_everything;
         app.insert_resource(tap)
+            .init_resource::<Unsent>()
+            .add_systems(RunFixedMainLoop, note_ticks_begin.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop))
+            .add_systems(PostUpdate, note_sent.run_if(resource_changed::<ServerTick>).after(ServerSystems::Send))
             // After the frame's state transitions, and before its first tick.
             .add_systems(
                 RunFixedMainLoop,
@@ -178,6 +181,14 @@ fn connections(world: &World) -> impl Iterator<Item = hidden::Connection> + use<
 fn disconnect(mut commands: Commands, tap: Res<Tap>) {
     tap.spectator.disconnect(&mut commands);
     tap.newcomer.disconnect(&mut commands);
+}
+
+fn note_ticks_begin(now: SystemChangeTick, mut unsent: ResMut<Unsent>) {
+    unsent.ticks_began = now.this_run();
+}
+
+fn note_sent(now: SystemChangeTick, mut unsent: ResMut<Unsent>) {
+    unsent.sent = now.this_run();
 }
 
 /// Forgets what has been hidden from the virtual clients since the last frame.

@@ -16,6 +16,7 @@ mod strays;
 pub(super) mod taps;
 
 use bevy::{ecs::change_detection::Tick, platform::collections::HashSet, prelude::*};
+pub use frames::Unsent;
 pub(super) use notes::Noted;
 pub(crate) use taps::unfiltered;
 use tickreel_recorder::{RecordingId, Refusal};

@@ -104,3 +104,31 @@ fn a_replicated_component_is_interpolated() {
         }
     }
 }
+
+#[test]
+fn a_resource_that_changes_with_a_replicated_component_before_a_frame_of_several_ticks_plays_on_the_same_tick() {
+    #[derive(Resource, Default, Serialize, Deserialize)]
+    struct Turn(u64);
+    #[derive(Resource, Default, Serialize, Deserialize)]
+    struct Clock(u64);
+    let game = |app: &mut App| {
+        app.replicate::<Unit>().init_resource::<Turn>().init_resource::<Clock>();
+        app.record_resource::<Turn>("turn").record_resource::<Clock>("clock");
+    };
+    let mut server = Server::new(game);
+    server.app.add_systems(FixedUpdate, |mut clock: ResMut<Clock>| clock.0 += 1);
+    let unit = server.world().spawn(Unit(0)).id();
+    server.run(1);
+    for turn in 1..4 {
+        server.world().entity_mut(unit).insert(Unit(turn));
+        server.world().resource_mut::<Turn>().0 = turn;
+        frame(&mut server.app, 4);
+    }
+    let mut app = viewer_in(MODES[1], game, server.demo());
+    for tick in (0..13).rev() {
+        send(&mut app, PlaybackCommand::Seek(tick));
+        let unit = app.world_mut().query::<&Unit>().single(app.world()).unwrap().0;
+        let (turn, clock) = (app.world().resource::<Turn>().0, app.world().resource::<Clock>().0);
+        assert_eq!((unit, turn, clock), (tick / 4, tick / 4, tick + 1), "tick {tick}");
+    }
+}

@@ -13,7 +13,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::{frames::Frame, notes::Noted};
+use super::{Unsent, frames::Frame, notes::Noted};
 use crate::{Codec, Recorded, components::wire::Writer};
 
 pub trait Tap: Send + Sync {
@@ -109,11 +109,13 @@ pub struct ResourceTap<R, T> {
     part: fn(&R) -> &T,
     /// Whether playback may have the resource, from a record or a keyframe, so that its removal must be recorded.
     may_exist: bool,
+    /// Whether a change has been held back, as [`Unsent`] describes.
+    is_owed: bool,
 }
 
 impl<R, T: 'static> ResourceTap<R, T> {
     pub fn new(codec: Codec<T>, part: fn(&R) -> &T) -> Self {
-        Self { codec, part, may_exist: false }
+        Self { codec, part, may_exist: false, is_owed: false }
     }
 
     fn write(&self, world: &World, resource: Option<&R>, out: &mut Writer) {
@@ -131,7 +133,10 @@ impl<R: Resource, T: 'static> Tap for ResourceTap<R, T> {
 
     fn changes(&mut self, pass: &Pass, out: &mut Writer) {
         let resource = pass.world.get_resource_ref::<R>();
-        if resource.as_ref().map_or(self.may_exist, |resource| pass.is_changed(resource)) {
+        let is_due = resource.as_ref().map_or(self.may_exist, |resource| self.is_owed || pass.is_changed(resource));
+        self.is_owed =
+            is_due && resource.as_ref().is_some_and(|it| Unsent::holds_back(pass.world, it.last_changed(), pass.now));
+        if is_due && !self.is_owed {
             self.write(pass.world, resource.as_deref(), out);
         }
         self.may_exist = resource.is_some();

@@ -1,13 +1,18 @@
 //! Collects what playback says is wrong with the open demo. `ui::warning_bar` shows it.
 
 use bevy::prelude::*;
-use bevy_tickreel::{DemoWarning, TypeSkipped, prelude::*};
+use bevy_tickreel::{DemoWarning, TypeSkipped, adapter::warn_once, prelude::*};
 
-use crate::text::shorten;
+use crate::{own::Own, presence::Presence, schedule::Show, text::shorten};
 
 /// More warnings than this are only counted, so that they leave room for the game.
 const LISTED_MAX: usize = 3;
 const CHARS_MAX: usize = 400;
+
+/// A game may be without a camera for a few frames, as when it changes state.
+const FRAMES_WITHOUT_CAMERA_MAX: u32 = 10;
+const NO_CAMERA: &str = "the game has no camera, so the replay shows nothing; a camera on or below a `Recorded` entity is \
+    set aside with it, so spawn another in `OnEnter(ReplayState::On)`, or add it to the played entity in an observer";
 
 /// The open demo's warnings, since the user last dismissed them.
 #[derive(Resource, Default)]
@@ -37,6 +42,22 @@ impl Warnings {
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Warnings>().add_observer(warned).add_observer(skipped).add_observer(closed);
+    if app.world().resource::<Presence>().in_game {
+        app.add_systems(Update, miss_camera.in_set(Show::Gather));
+    }
+}
+
+fn miss_camera(
+    playback: Res<Playback>,
+    cameras: Query<(), (With<Camera>, Without<Own>)>,
+    mut frames: Local<u32>,
+    mut commands: Commands,
+) {
+    let is_missing = playback.tick().is_some() && !playback.is_catching_up() && cameras.is_empty();
+    *frames = if is_missing { frames.saturating_add(1) } else { 0 };
+    if *frames == FRAMES_WITHOUT_CAMERA_MAX {
+        commands.queue(|world: &mut World| warn_once(world, NO_CAMERA));
+    }
 }
 
 fn warned(warning: On<DemoWarning>, playback: Res<Playback>, mut warnings: ResMut<Warnings>) {

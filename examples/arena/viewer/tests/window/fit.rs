@@ -138,6 +138,7 @@ fn the_controls_need_no_camera_or_scale_of_the_games(viewer: &Viewer) {
     assert_eq!(viewer.look().rect("TogglePause"), button);
     assert!(viewer.picture(button) == drawn);
     assert_eq!(viewer.click("StepForward").tick(), FIRST + 1);
+    viewer.until_text("warnings", "the game has no camera");
 
     // Unlike the other checks' cameras, this one has Bevy's default multisampling.
     let camera = viewer.ask(|world| world.spawn((GameCamera, Camera2d)).id());

@@ -28,7 +28,7 @@ mod replicon {
     use bevy_replicon::prelude::*;
     use bevy_tickreel::prelude::*;
     use bevy_tickreel_replicon::{RepliconPlaybackPlugin, RepliconRecordPlugin, VirtualClient};
-    use bevy_tickreel_viewer::{ViewerArgs, ViewerPlugin};
+    use bevy_tickreel_viewer::ViewerPlugin;
     use serde::{Deserialize, Serialize};
 
     #[derive(States, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -44,8 +44,8 @@ mod replicon {
 
     fn advance_turn(_: On<Add, Team>) {}
 
-    fn one_binary(app: &mut App, header: Header, args: ViewerArgs) {
-        app.add_plugins((HostPlugin::new(header), ViewerPlugin::new(args), ReplayPlugin::default()));
+    fn one_binary(app: &mut App, header: Header) {
+        app.add_plugins((HostPlugin::new(header), ViewerPlugin::in_game()));
         app.add_plugins((RepliconRecordPlugin::default(), RepliconPlaybackPlugin::default()));
 
         // What each client works out for itself, from having seen every change

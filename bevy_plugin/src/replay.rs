@@ -2,6 +2,8 @@
 
 mod aside;
 #[cfg(feature = "visuals")]
+mod cameras;
+#[cfg(feature = "visuals")]
 mod renderer;
 
 pub(crate) use aside::{check_own_entities, during_demo_transition};
@@ -102,9 +104,15 @@ impl Plugin for ReplayPlugin {
         }
         app.insert_resource(Replay { drives_time: !self.keeps_virtual_time, own_time: None })
             .add_plugins((aside::plugin, add_state))
-            .add_systems(Update, follow_playback.in_set(PlaybackSystems).after(drive))
-            // Bevy drops old messages only after a fixed tick, and would keep them all for as long as there is none.
-            .add_systems(SpawnScene, signal_message_update_system.run_if(replaying).ambiguous_with_all());
+            .add_systems(Update, (save_own_time.before(drive), follow_playback.after(drive)).in_set(PlaybackSystems));
+        // Bevy drops old messages only after a fixed tick, and would keep them all for as long as there is none. While
+        // there are fixed ticks, their systems must still get every message.
+        let keeps_fixed_update = self.keeps_fixed_update;
+        let has_no_ticks = move |time: Res<Time<Virtual>>| !keeps_fixed_update || time.effective_speed() == 0.0;
+        let drop_messages = signal_message_update_system.run_if(replaying).run_if(has_no_ticks);
+        app.add_systems(SpawnScene, drop_messages.ambiguous_with_all());
+        #[cfg(feature = "visuals")]
+        app.add_plugins(cameras::plugin);
         if !self.keeps_fixed_update {
             app.configure_sets(RunFixedMainLoop, RunFixedMainLoopSystems::FixedMainLoop.run_if(not(replaying)));
         }
@@ -139,6 +147,10 @@ pub(crate) fn enter(world: &mut World) {
     record::pause(world);
     world.resource_mut::<Playback>().has_game_aside = true;
     set_state(world, ReplayState::On);
+    announce_replay(world);
+}
+
+fn announce_replay(world: &mut World) {
     world.trigger(EnteringReplay);
     world.flush();
     aside::keep_own_entities(world);
@@ -147,10 +159,12 @@ pub(crate) fn enter(world: &mut World) {
 fn leave(world: &mut World) {
     world.trigger(LeavingReplay);
     world.flush();
+    // What the game has spawned since it closed the demo is live, and the paused recording has not seen it.
+    aside::keep_own_entities(world);
     stage::give_back(world);
     // One of the game's systems has opened another demo on the way.
     if !world.resource::<Playback>().is_closed() {
-        return;
+        return announce_replay(world);
     }
     world.resource_mut::<Playback>().has_game_aside = false;
     let entities = aside::give_back(world);
@@ -159,6 +173,13 @@ fn leave(world: &mut World) {
     }
     set_state(world, ReplayState::Off);
     record::resume(world, &entities);
+}
+
+/// Runs before playback, since a state that the demo enters may pause or unpause the clock.
+fn save_own_time(playback: Res<Playback>, time: Res<Time<Virtual>>, mut replay: ResMut<Replay>) {
+    if playback.has_game_aside && replay.drives_time && replay.own_time.is_none() {
+        replay.own_time = Some((time.is_paused(), time.relative_speed_f64()));
+    }
 }
 
 fn follow_playback(world: &mut World) {
@@ -171,10 +192,7 @@ fn follow_playback(world: &mut World) {
     }
     let is_paused = !drive::is_running(playback);
     let speed = playback.player().map_or(1.0, |player| player.speed());
-    let own = world.get_resource::<Time<Virtual>>().map(|time| (time.is_paused(), time.relative_speed_f64()));
-    let mut replay = world.resource_mut::<Replay>();
-    if replay.drives_time {
-        replay.own_time = replay.own_time.or(own);
+    if world.resource::<Replay>().own_time.is_some() {
         set_virtual_time(world, is_paused, speed);
     }
 }

@@ -10,6 +10,7 @@ mod built_in;
 #[cfg(feature = "visuals")]
 mod image;
 mod link;
+mod loaded;
 #[cfg(feature = "visuals")]
 mod mesh;
 mod record;
@@ -76,7 +77,7 @@ pub(super) fn write_handle(
 ) -> Result<(), String> {
     let link = match (handle, handle.path()) {
         (UntypedHandle::Uuid { uuid, .. }, _) => uuid_link(*uuid),
-        (_, Some(path)) => path_link(world, path),
+        (_, Some(path)) => path_link(world, handle, path),
         (_, None) => pathless_link(world, handle, type_path, audience),
     };
     write_value(&link, out)
@@ -86,7 +87,14 @@ fn uuid_link(uuid: Uuid) -> Link<'static> {
     if uuid == AssetId::<()>::DEFAULT_UUID { Link::Default } else { Link::Uuid(uuid.to_string().into()) }
 }
 
-fn path_link(world: &World, path: &AssetPath) -> Link<'static> {
+fn path_link(world: &World, handle: &UntypedHandle, path: &AssetPath) -> Link<'static> {
+    if link::may_hold_secret(path) {
+        let text =
+            "a recorded handle's URL has a user name or a query, which may be secret, so it is left out of the demo";
+        warn_later(world, text.into());
+        return Link::Default;
+    }
+    loaded::note_recorded(world, handle);
     if !link::is_inside_game(path) {
         // The path is not named, since a URL may hold a secret.
         let text = "a recorded handle's path is outside the game's assets, so the asset will play only in a viewer that \
@@ -103,7 +111,7 @@ fn pathless_link(world: &World, handle: &UntypedHandle, type_path: &str, audienc
     }
     // `Assets::get_strong_handle` gives a handle without a path, even to an asset that was loaded.
     if let Some(path) = world.get_resource::<AssetServer>().and_then(|server| server.get_path(handle.id())) {
-        return path_link(world, &path);
+        return path_link(world, handle, &path);
     }
     if world.resource::<Types>().get(handle.type_id()).is_some() {
         return Link::Made(book.lock().add(handle, audience));

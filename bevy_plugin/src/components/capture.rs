@@ -14,12 +14,13 @@ mod parents;
 mod repeats;
 mod strays;
 pub(super) mod taps;
+mod unsent;
 
 use bevy::{ecs::change_detection::Tick, platform::collections::HashSet, prelude::*};
-pub use frames::Unsent;
 pub(super) use notes::Noted;
 pub(crate) use taps::unfiltered;
 use tickreel_recorder::{RecordingId, Refusal};
+pub use unsent::Unsent;
 
 use self::{
     add::BUILT_IN_TAPS,
@@ -120,6 +121,8 @@ pub(crate) fn has_registered_components(world: &World) -> bool {
 
 /// Runs `work` with the capture's resources taken out of the world. It does nothing if no type is registered.
 fn with_resources(world: &mut World, work: impl FnOnce(&mut Capture, &mut World, &mut Noted, &mut Recording)) {
+    // Taking a resource out applies the pending commands, whose observers need these resources.
+    world.flush();
     world.try_resource_scope(|world, mut capture: Mut<Capture>| {
         world.try_resource_scope(|world, mut recording: Mut<Recording>| {
             let mut noted = std::mem::take(&mut *world.resource_mut::<Noted>());
@@ -157,7 +160,7 @@ impl Capture {
     fn record_changes(&mut self, world: &mut World, noted: &mut Noted, recording: &mut Recording) {
         self.is_pending = false;
         let frame = self.frame.take();
-        self.take_messages(world, Some(noted));
+        self.take_messages(world, recording.is_active().then_some(noted));
         // Before a recording's first tick there is nowhere to record, and its first capture will write the whole state.
         let has_tick = recording.recorder().is_some_and(|recorder| recorder.tick().is_some());
         let Some((id, since)) = self.progress(recording).filter(|_| has_tick) else { return noted.clear() };

@@ -124,22 +124,18 @@ impl<T: 'static> Codec<T> {
 
     /// Decodes a value, with the viewer's entities in it.
     pub(super) fn read(&self, bytes: &[u8], scene: &mut Scene) -> Decoded<T> {
-        let mut value = self.form.read(bytes, scene)?;
-        if let Some(map) = self.mapping() {
-            map(&mut value, scene);
-        }
-        Ok(value)
+        self.form.read_mapped(bytes, scene, self.mapping())
     }
 
-    /// Changes the value that `find` gives, without inserting it again.
-    pub(super) fn update(&self, bytes: &[u8], scene: &mut Scene, find: Finder<T>) -> Decoded<()> {
-        self.form.update(bytes, scene, find)?;
-        if let Some(map) = self.mapping()
-            && let Some(mut value) = find(scene.world)
-        {
-            map(&mut value, &mut scene.ids);
-        }
-        Ok(())
+    /// Changes the value that `find` gives, without inserting it again. Returns false if there is none.
+    #[inline]
+    pub(super) fn update(&self, bytes: &[u8], scene: &mut Scene, find: Finder<T>) -> Decoded<bool> {
+        self.form.update(bytes, scene, find, self.mapping())
+    }
+
+    /// A copy of a value that has handles. Its bytes could not bring it back, since they keep no asset alive.
+    pub(super) fn copy_with_handles(&self, value: &T) -> Option<T> {
+        self.form.copy_with_handles(value)
     }
 
     /// Whether `value` is what `bytes` decode to, judged by its stored form since a type need not have `PartialEq`.
@@ -177,13 +173,23 @@ pub(super) trait Form<T>: Send + Sync + 'static {
 
     fn read(&self, bytes: &[u8], scene: &mut Scene) -> Decoded<T>;
 
-    /// Changes a value in the world. A form overrides this if it can keep the parts that it does not store.
-    fn update(&self, bytes: &[u8], scene: &mut Scene, find: Finder<T>) -> Decoded<()> {
-        let new = self.read(bytes, scene)?;
-        if let Some(mut old) = find(scene.world) {
-            *old = new;
+    /// Changes a value in the world, and applies `map` to what is new in it. Returns false if there is no such value. A
+    /// form overrides this if it can keep the parts that it does not store.
+    fn update(&self, bytes: &[u8], scene: &mut Scene, find: Finder<T>, map: Option<Mapping<T>>) -> Decoded<bool> {
+        let new = self.read_mapped(bytes, scene, map)?;
+        Ok(find(scene.world).map(|mut old| *old = new).is_some())
+    }
+
+    fn read_mapped(&self, bytes: &[u8], scene: &mut Scene, map: Option<Mapping<T>>) -> Decoded<T> {
+        let mut value = self.read(bytes, scene)?;
+        if let Some(map) = map {
+            map(&mut value, scene);
         }
-        Ok(())
+        Ok(value)
+    }
+
+    fn copy_with_handles(&self, _value: &T) -> Option<T> {
+        None
     }
 
     /// Whether `read` and `update` give the viewer's entities, and not the server's.
@@ -213,18 +219,21 @@ impl<T: Serialize + DeserializeOwned> Form<T> for Serde {
     }
 
     /// Serde's derive for a struct with named fields leaves `#[serde(skip)]` fields alone when it decodes in place.
-    fn update(&self, bytes: &[u8], scene: &mut Scene, find: Finder<T>) -> Decoded<()> {
+    fn update(&self, bytes: &[u8], scene: &mut Scene, find: Finder<T>, map: Option<Mapping<T>>) -> Decoded<bool> {
         /// A value this short cannot be nested deeply, since each level takes a byte.
         const SHALLOW_BYTES: usize = 128;
         if bytes.len() > SHALLOW_BYTES {
             read_value::<IgnoredAny>(bytes)?;
         }
-        let Some(mut old) = find(scene.world) else { return Ok(()) };
+        let Some(mut old) = find(scene.world) else { return Ok(false) };
         if T::deserialize_in_place(&mut rmp_serde::Deserializer::from_read_ref(bytes), &mut *old).is_err() {
             // Decode it again for the usual error message.
             *old = read_value(bytes)?;
         }
-        Ok(())
+        if let Some(map) = map {
+            map(&mut old, &mut scene.ids);
+        }
+        Ok(true)
     }
 }
 

@@ -19,7 +19,7 @@ use bevy::{
 use self::shape::{Kind, Shapes};
 use super::{
     assets,
-    codec::{Finder, Form},
+    codec::{Finder, Form, Mapping},
     register::Sealed,
     stage::Scene,
     wire::Decoded,
@@ -88,6 +88,8 @@ impl RecordReflectExt for App {
 
 pub(super) struct Reflected<T> {
     shapes: Shapes,
+    has_entities: bool,
+    has_handles: bool,
     /// Whether large structs are stored without the fields that have their default value. That is only for Bevy's
     /// types, since an old demo would silently change if a game changed a default.
     is_sparse: bool,
@@ -99,7 +101,13 @@ pub(super) struct Reflected<T> {
 
 impl<T: FromReflect + Typed + GetTypeRegistration> Reflected<T> {
     pub fn new(is_sparse: bool, check: fn(&T) -> Decoded<()>) -> Self {
-        Self { shapes: Shapes::of::<T>(None, is_sparse), is_sparse, check, audience: "" }
+        Self::with_shapes(Shapes::of::<T>(None, is_sparse), is_sparse, check)
+    }
+
+    fn with_shapes(shapes: Shapes, is_sparse: bool, check: fn(&T) -> Decoded<()>) -> Self {
+        let has_entities = shapes.has(|kind| matches!(kind, Kind::Entity));
+        let has_handles = shapes.has(|kind| matches!(kind, Kind::Handle(_)));
+        Self { shapes, has_entities, has_handles, is_sparse, check, audience: "" }
     }
 }
 
@@ -108,7 +116,7 @@ impl<T: FromReflect + Typed + GetTypeRegistration> Form<T> for Reflected<T> {
         let registry = app.world().get_resource::<AppTypeRegistry>().cloned();
         let shapes = Shapes::of::<T>(registry.as_ref().map(|registry| registry.read()).as_deref(), self.is_sparse);
         assets::add(app);
-        Some(Arc::new(Self { shapes, audience, ..*self }))
+        Some(Arc::new(Self { audience, ..Self::with_shapes(shapes, self.is_sparse, self.check) }))
     }
 
     fn write(&self, value: &T, world: &World, out: &mut Vec<u8>) -> Result<(), String> {
@@ -124,20 +132,25 @@ impl<T: FromReflect + Typed + GetTypeRegistration> Form<T> for Reflected<T> {
         (self.check)(&value).map(|()| value)
     }
 
-    fn update(&self, bytes: &[u8], scene: &mut Scene, find: Finder<T>) -> Decoded<()> {
-        let mut new = self.read(bytes, scene)?;
-        if let Some(mut old) = find(scene.world) {
-            merge::merge(&self.shapes, 0, &mut *old, &mut new);
+    fn update(&self, bytes: &[u8], scene: &mut Scene, find: Finder<T>, map: Option<Mapping<T>>) -> Decoded<bool> {
+        let mut new = self.read_mapped(bytes, scene, map)?;
+        Ok(find(scene.world).map(|mut old| merge::merge(&self.shapes, 0, &mut *old, &mut new)).is_some())
+    }
+
+    fn copy_with_handles(&self, value: &T) -> Option<T> {
+        if !self.has_handles {
+            return None;
         }
-        Ok(())
+        // Only a clone has the fields that reflection ignores, and not every type can be cloned.
+        value.reflect_clone().ok().and_then(|clone| clone.take().ok()).or_else(|| T::from_reflect(value))
     }
 
     fn maps_entities(&self) -> bool {
-        self.shapes.has(|kind| matches!(kind, Kind::Entity))
+        self.has_entities
     }
 
     fn has_handles(&self) -> bool {
-        self.shapes.has(|kind| matches!(kind, Kind::Handle(_)))
+        self.has_handles
     }
 }
 

@@ -11,6 +11,7 @@ mod borrowed;
 mod hierarchy;
 mod links;
 mod model;
+mod order;
 mod remarks;
 mod roles;
 mod scene;
@@ -38,9 +39,9 @@ use self::{
     hierarchy::Hierarchy,
     links::Links,
     model::{IdMap, Model},
+    order::Insertions,
     remarks::Remarks,
     unmapped::Unmapped,
-    values::Insertions,
 };
 use super::wire::{self, Decoded, Remark};
 use crate::{Playback, RecordChannel, TypeSkipped, replay, warning::warn_once};

@@ -29,11 +29,13 @@ const SPAWNED_IN_REPLAY: &str = "the game has spawned a `Recorded` entity during
     not to show beside the demo's; stop the system that spawns it with `.run_if(not(replaying))`";
 const SPAWNED_IN_VIEWER: &str = "this app has `Recorded` entities of its own, which show beside those of the demo; add \
     `ReplayPlugin` to set them aside, or leave the systems that spawn them out of the viewer";
+const LOST_WITH_PARENT: &str = "a change of state in the replay has despawned `Recorded` entities of the live game, \
+    which cannot be given back; if their parent is despawned with the state, mark that parent `Recorded` too";
 
 /// Hides an entity that is set aside. `Disabled` does that for observers that are older than the plugin, and this does
 /// it for queries that allow `Disabled`, such as that of `DespawnOnExit`.
 #[derive(Component)]
-struct SetAside;
+pub(super) struct SetAside;
 
 #[derive(Resource, Default)]
 struct Aside {
@@ -64,7 +66,9 @@ pub(super) fn plugin(app: &mut App) {
             keep_own_entities.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop).ambiguous_with_all(),
         )
         // After `Update`, and before anything is drawn.
-        .add_systems(SpawnScene, (discard_late_entities, note_update).chain().ambiguous_with_all());
+        .add_systems(SpawnScene, (discard_late_entities, note_update).chain().ambiguous_with_all())
+        // For what the rest of the last frame has spawned.
+        .add_systems(First, discard_late_entities.ambiguous_with_all());
 }
 
 /// Hides an entity and its descendants until the replay ends. It does nothing while no replay is on.
@@ -102,8 +106,7 @@ pub fn hide(world: &mut World, entity: Entity) {
 pub fn unhide(world: &mut World, entity: Entity) {
     let mut rest = vec![entity];
     while let Some(id) = rest.pop() {
-        let is_live = world.get::<Recorded>(id).is_some() && world.get::<Streamed>(id).is_none();
-        if is_live && is_replay_on(world) {
+        if is_live(world, id) && is_replay_on(world) {
             continue;
         }
         if let Some(kept) = world.get_resource_mut::<Aside>().and_then(|mut aside| aside.entities.swap_remove(&id)) {
@@ -111,6 +114,16 @@ pub fn unhide(world: &mut World, entity: Entity) {
             show(world, id, &kept);
         }
     }
+}
+
+/// Whether a hidden entity is one of the live game's recorded ones.
+fn is_live(world: &World, entity: Entity) -> bool {
+    world.get::<Recorded>(entity).is_some() && world.get::<Streamed>(entity).is_none()
+}
+
+fn live_entities(world: &World) -> Vec<Entity> {
+    let hidden = world.get_resource::<Aside>().into_iter().flat_map(|aside| aside.entities.keys().copied());
+    hidden.filter(|entity| is_live(world, *entity)).collect()
 }
 
 fn show(world: &mut World, entity: Entity, kept: &Kept) {
@@ -196,7 +209,11 @@ fn discard_own_entities(world: &mut World) -> bool {
 /// Runs a transition that the demo has caused. The entities that its `OnEnter` spawns are the demo's to spawn.
 pub(crate) fn during_demo_transition(world: &mut World, transition: impl FnOnce(&mut World)) {
     let before: EntityHashSet = own_entities(world).into_iter().collect();
+    let live = live_entities(world);
     transition(world);
+    if live.iter().any(|entity| world.get_entity(*entity).is_err()) {
+        warn_once(world, LOST_WITH_PARENT);
+    }
     let mut spawned = own_entities(world);
     spawned.retain(|entity| !before.contains(entity));
     spawned.into_iter().for_each(|entity| _ = world.try_despawn(entity));

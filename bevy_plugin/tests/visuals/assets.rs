@@ -6,10 +6,15 @@ use bevy::{
     render::render_resource::{AsBindGroup, Face},
     sprite_render::Material2d,
 };
-use bevy_tickreel::{player::Demo, prelude::*};
+use bevy_tickreel::{
+    AdvanceRecording,
+    adapter::{Borrowed, Streamed},
+    player::Demo,
+    prelude::*,
+};
 use tickreel_suite::mix;
 
-use crate::apps::{KEYFRAME_TICKS, Server, Viewer, assert_one, bare_app, image, lines, visuals, warnings};
+use crate::apps::{KEYFRAME_TICKS, Server, Viewer, app, assert_one, bare_app, image, lines, visuals, warnings};
 
 type Paint = MeshMaterial2d<ColorMaterial>;
 
@@ -365,4 +370,48 @@ fn a_handle_changes_in_place_between_all_its_forms() {
         assert_eq!(played.path().map(ToString::to_string).as_deref(), path);
         assert_eq!((viewer.asset(played).is_some(), played.is_uuid()), (is_made, tick == 3));
     }
+}
+
+#[test]
+fn an_entity_that_the_game_has_lent_gets_its_own_asset_back() {
+    let mut server = Server::new(visuals);
+    let texture = server.add(image(1, 1));
+    let entity = server.spawn(Sprite::from_image(texture));
+    server.idle(2);
+    let demo = server.demo();
+    let mut viewer = Viewer::new(visuals, demo.clone());
+    viewer.send(PlaybackCommand::Close);
+    let own = viewer.0.world_mut().resource_mut::<Assets<Image>>().add(image(1, 2));
+    let lent = (Sprite::from_image(own), Streamed::new(entity.to_bits()), Borrowed::default());
+    let lent = viewer.0.world_mut().spawn(lent).id();
+    for (command, value) in [(PlaybackCommand::Load(demo), 1), (PlaybackCommand::Close, 2)] {
+        viewer.send(command);
+        viewer.count::<Image>();
+        assert_eq!(viewer.asset(&viewer.0.world().get::<Sprite>(lent).unwrap().image), Some(&image(1, value)));
+    }
+}
+
+#[test]
+fn a_server_that_is_not_recording_keeps_no_asset_of_a_message() {
+    #[derive(Message, Reflect)]
+    struct Sprayed(Handle<Image>);
+    let mut app = app();
+    app.add_plugins(RecordPlugin::with_game_ticks()).record_message_with::<Sprayed>("sprayed", Codec::reflect());
+    let world = app.world_mut();
+    AdvanceRecording(0).apply(world);
+    let spray = world.resource_mut::<Assets<Image>>().add(image(1, 1));
+    world.write_message(Sprayed(spray));
+    AdvanceRecording(1).apply(world);
+    world.resource_mut::<Messages<Sprayed>>().clear();
+    (0..3).for_each(|_| app.update());
+    assert!(app.world().resource::<Assets<Image>>().is_empty());
+}
+
+#[test]
+fn morph_targets_get_a_warning() {
+    let mut server = Server::new(visuals);
+    let mesh = server.add::<Mesh>(Mesh::from(Cuboid::default()).with_morph_targets(vec![default(); 24]));
+    server.spawn(Mesh3d(mesh));
+    server.idle(2);
+    assert_one(warnings(&server.app), "morph targets are left out");
 }

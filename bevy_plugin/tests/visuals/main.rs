@@ -8,4 +8,6 @@ mod assets;
 mod built_in;
 mod golden;
 mod hostile;
+mod loaded;
 mod reflect;
+mod replay;

@@ -12,7 +12,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::ENTRY_BYTES;
+use super::{ENTRY_BYTES, loaded::Loaded};
 
 /// It is behind a lock since values are written, and their handles found, with only a `&World`.
 #[derive(Resource, Default)]
@@ -45,6 +45,7 @@ pub struct Entries {
     pub bytes: usize,
     /// While an asset is being written, its audience and the ids of the assets that it refers to.
     pub writing: Option<(&'static str, Vec<u64>)>,
+    pub loaded: Loaded,
     pub warnings: BTreeSet<String>,
 }
 

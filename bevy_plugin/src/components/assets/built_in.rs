@@ -6,7 +6,11 @@ use bevy::{
 };
 
 use super::{
-    ASSET_BYTES_MAX, ENTRY_BYTES, TOTAL_BYTES_MAX, add_type, image::StoredImage, mesh::StoredMesh, types::Copies,
+    ASSET_BYTES_MAX, ENTRY_BYTES, TOTAL_BYTES_MAX, add_type,
+    image::StoredImage,
+    mesh::{self, StoredMesh},
+    types::Copies,
+    warn_later,
 };
 use crate::{
     Codec, Recording,
@@ -40,7 +44,10 @@ fn check_layout(layout: &TextureAtlasLayout) -> Decoded<()> {
 struct Checked;
 
 impl Form<Mesh> for Checked {
-    fn write(&self, mesh: &Mesh, _: &World, out: &mut Vec<u8>) -> Result<(), String> {
+    fn write(&self, mesh: &Mesh, world: &World, out: &mut Vec<u8>) -> Result<(), String> {
+        if mesh::has_morph_targets(mesh) {
+            warn_later(world, "a mesh's morph targets are left out of the demo; load the mesh from a file".into());
+        }
         StoredMesh::new(mesh, ASSET_BYTES_MAX)?.map_or(Ok(()), |stored| write_value(&stored, out))
     }
 

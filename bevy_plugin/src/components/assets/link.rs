@@ -46,3 +46,10 @@ pub fn is_inside_game(path: &AssetPath) -> bool {
     };
     matches!(path.source().as_str(), None | Some("embedded")) && text.split(['/', '\\']).all(is_name)
 }
+
+/// Whether `path` is a URL with a user name or a query, which is where URLs have passwords and tokens.
+pub fn may_hold_secret(path: &AssetPath) -> bool {
+    let text = path.path().to_string_lossy();
+    let has_user = || text.split('/').next().is_some_and(|host| host.contains('@'));
+    matches!(path.source().as_str(), Some("http" | "https")) && (text.contains('?') || has_user())
+}

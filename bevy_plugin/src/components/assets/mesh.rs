@@ -6,7 +6,8 @@ use std::borrow::Cow;
 
 use bevy::asset::RenderAssetUsages;
 use bevy_mesh::{
-    Indices, Mesh, MeshVertexAttribute, MeshVertexAttributeId, PrimitiveTopology, VertexAttributeValues, VertexFormat,
+    Indices, Mesh, MeshAccessError, MeshVertexAttribute, MeshVertexAttributeId, PrimitiveTopology,
+    VertexAttributeValues, VertexFormat,
 };
 use serde::{Deserialize, Serialize};
 
@@ -90,6 +91,19 @@ impl<'a> StoredMesh<'a> {
         }
         Ok(())
     }
+}
+
+pub fn has_morph_targets(mesh: &Mesh) -> bool {
+    /// `Mesh` has a method of this name only with Bevy's morph feature, and Rust then prefers it to this one.
+    #[allow(dead_code)]
+    trait WithoutMorph {
+        fn try_has_morph_targets(&self) -> Result<bool, MeshAccessError> {
+            Ok(false)
+        }
+    }
+    impl WithoutMorph for Mesh {}
+
+    mesh.try_has_morph_targets().unwrap_or(false)
 }
 
 /// The attribute with this id, if `values` can be its values.

@@ -12,7 +12,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::book::Book;
+use super::{book::Book, loaded::note_edits};
 use crate::{
     Codec,
     components::{stage::Scene, wire::Decoded},
@@ -74,7 +74,7 @@ pub fn add_type<A: Asset>(app: &mut App, name: &'static str, codec: Codec<A>) {
         type_name::<A>()
     );
     if types.0.insert(TypeId::of::<A>(), Arc::new(Typed { name, codec })).is_none() {
-        app.add_systems(PostUpdate, note_events::<A>.after(AssetEventSystems).ambiguous_with_all());
+        app.add_systems(PostUpdate, (note_events::<A>, note_edits::<A>).after(AssetEventSystems).ambiguous_with_all());
     }
 }
 

@@ -8,6 +8,7 @@ use bevy::{
 };
 
 use super::{
+    frames::Pacing,
     notes::Noted,
     only::Only,
     order::Ranks,
@@ -35,8 +36,6 @@ pub struct ComponentTap<C: Component> {
     /// Whether the game has ever replaced a value by inserting another.
     is_inserted: bool,
     is_interpolated: bool,
-    /// The entities whose change was made by a frame and not by the tick. It is kept only for its memory.
-    paced: Vec<u64>,
     /// For the usual visuals, except the interpolated ones, the values that were last recorded.
     repeats: Option<Repeats>,
 }
@@ -51,7 +50,6 @@ impl<C: Component> ComponentTap<C> {
             written_rank: 0,
             is_inserted: false,
             is_interpolated: false,
-            paced: Vec::new(),
             repeats: None,
         }
     }
@@ -124,54 +122,46 @@ impl<C: Component> ComponentTap<C> {
         }
     }
 
-    fn write_changed(&mut self, pass: &Pass, touched: &[Entity], out: &mut Writer) {
-        let frame = pass.frame.filter(|_| self.is_interpolated);
-        let mut paced = std::mem::take(&mut self.paced);
-        let mut has_unpaced = false;
-        let mut repeats = self.repeats.take();
-        if let Some(repeats) = &mut repeats {
-            repeats.forget(pass.removed);
-            repeats.forget(touched);
-        }
-        let mut write = |entity: Entity, value: &Ref<C>| {
-            if let Some(repeats) = repeats.as_mut().filter(|_| self.is_chosen(entity)) {
-                return repeats.write(entity, out, |bytes| self.codec.write(value, pass.world, bytes));
-            }
-            let written = self.write(pass.world, entity, value, out);
-            // A new value is not interpolated, so it does not matter when it was made.
-            if let Some((frame, changed)) = frame.zip(written)
-                && !value.added().is_newer_than(pass.since, pass.now)
-            {
-                if changed.is_newer_than(frame.ended, pass.now) {
-                    has_unpaced = true;
-                } else {
-                    paced.push(entity.to_bits());
-                }
-            }
-        };
+    /// Calls `each` with every value that has changed or is among the `touched`.
+    #[inline]
+    fn for_each_changed(&self, pass: &Pass, touched: &[Entity], mut each: impl FnMut(Entity, &Ref<C>)) {
         self.query.iter_manual(pass.world).for_each(|(entity, value)| {
             if pass.is_changed(&value) {
-                write(entity, &value);
+                each(entity, &value);
             }
         });
         for entity in touched {
             if let Ok((_, value)) = self.query.get_manual(pass.world, *entity)
                 && !pass.is_changed(&value)
             {
-                write(*entity, &value);
+                each(*entity, &value);
             }
         }
-        let pace = frame.map(|frame| frame.pace);
-        if has_unpaced {
-            let remarks =
-                paced.chunks(IDS_MAX).map(|ids| Remark { frame: pace, only: Some(ids.to_vec()), ..default() });
-            out.remarks.extend(remarks);
-        } else if !paced.is_empty() {
-            out.remarks.push(Remark { frame: pace, ..default() });
+    }
+
+    fn write_changed(&mut self, pass: &Pass, touched: &[Entity], out: &mut Writer) {
+        if let Some(mut repeats) = self.repeats.take() {
+            [pass.removed, pass.noted.despawned(), touched].into_iter().for_each(|entities| repeats.forget(entities));
+            self.for_each_changed(pass, touched, |entity, value| {
+                if self.is_chosen(entity) {
+                    repeats.write(entity, out, |bytes| self.codec.write(value, pass.world, bytes));
+                }
+            });
+            self.repeats = Some(repeats);
+        } else if let Some(frame) = pass.frame.filter(|_| self.is_interpolated) {
+            let mut pacing = Pacing::new(frame, pass.now);
+            self.for_each_changed(pass, touched, |entity, value| {
+                // A new value is not interpolated, so it does not matter when it was made.
+                if let Some(changed) = self.write(pass.world, entity, value, out)
+                    && !value.added().is_newer_than(pass.since, pass.now)
+                {
+                    pacing.note(entity, changed);
+                }
+            });
+            out.remarks.extend(pacing.into_remarks());
+        } else {
+            self.for_each_changed(pass, touched, |entity, value| _ = self.write(pass.world, entity, value, out));
         }
-        paced.clear();
-        self.paced = paced;
-        self.repeats = repeats;
     }
 }
 

@@ -5,14 +5,14 @@
 
 use bevy::{ecs::change_detection::Tick, prelude::*};
 
-use crate::components::wire::Pace;
+use crate::components::wire::{IDS_MAX, Pace, Remark};
 
 /// The frame whose changes a tick records.
 #[derive(Clone, Copy)]
 pub struct Frame {
     /// Bevy's change tick when the tick began. Later changes are the tick's own.
-    pub ended: Tick,
-    pub pace: Pace,
+    ended: Tick,
+    pace: Pace,
 }
 
 #[derive(Default)]
@@ -37,25 +37,35 @@ impl FrameClock {
     }
 }
 
-/// The changes that were made before this frame's ticks, and that a netcode will send only after the last of them.
-///
-/// A resource or state that changed then is recorded on that last tick too, and not on the first. Otherwise the ticks
-/// between would show, say, the next player's turn beside the board from before the move.
-#[derive(Resource, Default)]
-pub struct Unsent {
-    /// Bevy's change tick when the netcode last sent.
-    pub sent: Tick,
-    /// Bevy's change tick when this frame's first fixed tick began.
-    pub ticks_began: Tick,
+/// Sorts one type's changes into those that the frame made and those that the tick made.
+pub struct Pacing {
+    frame: Frame,
+    now: Tick,
+    by_frame: Vec<u64>,
+    has_any_by_tick: bool,
 }
 
-impl Unsent {
-    /// Whether a change that was made on `changed` must wait for a later tick of this frame.
-    pub(super) fn holds_back(world: &World, changed: Tick, now: Tick) -> bool {
-        world.get_resource::<Self>().zip(world.get_resource::<Time<Fixed>>()).is_some_and(|(unsent, time)| {
-            time.overstep() >= time.timestep()
-                && changed.is_newer_than(unsent.sent, now)
-                && !changed.is_newer_than(unsent.ticks_began, now)
-        })
+impl Pacing {
+    pub fn new(frame: Frame, now: Tick) -> Self {
+        Self { frame, now, by_frame: Vec::new(), has_any_by_tick: false }
+    }
+
+    #[inline]
+    pub fn note(&mut self, entity: Entity, changed: Tick) {
+        if changed.is_newer_than(self.frame.ended, self.now) {
+            self.has_any_by_tick = true;
+        } else {
+            self.by_frame.push(entity.to_bits());
+        }
+    }
+
+    /// The remarks that say which changes the frame made. They list no entities if it made them all.
+    pub fn into_remarks(self) -> Vec<Remark> {
+        let remark = |only| Remark { frame: Some(self.frame.pace), only, ..default() };
+        if self.has_any_by_tick || self.by_frame.is_empty() {
+            self.by_frame.chunks(IDS_MAX).map(|ids| remark(Some(ids.to_vec()))).collect()
+        } else {
+            vec![remark(None)]
+        }
     }
 }

@@ -2,14 +2,17 @@
 
 use bevy::prelude::*;
 
-use super::{Scene, Stage, roles::Role};
+use super::{
+    Scene, Stage,
+    roles::{Role, Saved},
+};
 
 /// Marks a [`Streamed`](super::Streamed) entity that belongs to the game. It gets its own values of the registered
 /// types back when playback is done with it.
 #[derive(Component, Default)]
 pub struct Borrowed {
     /// Each value that the entity had, with its type's index. `Some` while the demo's values are on the entity.
-    own: Option<Vec<(usize, Vec<u8>)>>,
+    own: Option<Vec<(usize, Saved)>>,
 }
 
 impl Stage {
@@ -37,16 +40,11 @@ impl Stage {
         let Some(own) = world.get_mut::<Borrowed>(entity).and_then(|mut borrowed| borrowed.own.take()) else { return };
         let mut scene = Scene::new(world, &mut self.shown, &mut self.model);
         scene.ids.are_own = true;
+        let mut own = own.into_iter().peekable();
         for (number, (_, role)) in self.kinds.iter().enumerate() {
             let Role::Component(role) = role else { continue };
-            match own.iter().find(|(saved, _)| *saved == number) {
-                // A value that cannot be read again stays as the demo left it.
-                Some((_, value)) if role.values.save(scene.world, entity).as_ref() != Some(value) => {
-                    let _ = role.values.set(&mut scene, entity, value, false);
-                }
-                None if role.values.save(scene.world, entity).is_some() => (role.remove)(scene.world, entity),
-                _ => {}
-            }
+            let saved = own.next_if(|(saved, _)| *saved == number).map(|(_, value)| value);
+            role.values.restore(&mut scene, entity, saved);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Roles: how the bytes of each registered type are decoded and applied to the world.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 
 use bevy::{ecs::component::ComponentMutability, prelude::*, state::state::FreelyMutableState};
 
@@ -44,12 +44,21 @@ pub trait ComponentValues: Send + Sync {
     /// Changes the entity's value in place, unless it has none, the type is immutable or `inserts` is set.
     fn set(&self, scene: &mut Scene, entity: Entity, bytes: &[u8], inserts: bool) -> Decoded<()>;
 
-    /// The entity's value as bytes that hold this world's entities.
-    fn save(&self, world: &World, entity: Entity) -> Option<Vec<u8>>;
+    /// The entity's value, for [`restore`](Self::restore).
+    fn save(&self, world: &World, entity: Entity) -> Option<Saved>;
+
+    /// Gives the entity a saved value again, or for `None` removes its value.
+    fn restore(&self, scene: &mut Scene, entity: Entity, saved: Option<Saved>);
 
     /// Whether the entity has this value already. `holds_entities` says that its present value refers to entities.
     fn has(&self, scene: &mut Scene, entity: Entity, bytes: &[u8], holds_entities: bool, scratch: &mut Vec<u8>)
     -> bool;
+}
+
+/// A value of the game's own, which has this world's entities in it.
+pub enum Saved {
+    Bytes(Vec<u8>),
+    Copy(Box<dyn Any + Send + Sync>),
 }
 
 pub struct MessageRole {
@@ -133,14 +142,37 @@ impl Role {
 }
 
 impl<C: Component> ComponentValues for Codec<C> {
-    fn save(&self, world: &World, entity: Entity) -> Option<Vec<u8>> {
+    fn save(&self, world: &World, entity: Entity) -> Option<Saved> {
+        let value = world.get(entity)?;
+        if let Some(copy) = self.copy_with_handles(value) {
+            return Some(Saved::Copy(Box::new(copy)));
+        }
         let mut bytes = Vec::new();
-        self.write(world.get(entity)?, world, &mut bytes).ok().map(|()| bytes)
+        self.write_played(value, world, &mut bytes).ok().map(|()| Saved::Bytes(bytes))
+    }
+
+    fn restore(&self, scene: &mut Scene, entity: Entity, saved: Option<Saved>) {
+        match saved {
+            Some(Saved::Copy(copy)) => {
+                let Ok(copy) = copy.downcast::<C>() else { return };
+                if let Some(mut value) = get_mut::<C>(scene.world, entity) {
+                    *value = *copy;
+                } else if let Ok(mut entity) = scene.world.get_entity_mut(entity) {
+                    entity.insert(*copy);
+                }
+            }
+            // A value that cannot be read again stays as the demo left it.
+            Some(Saved::Bytes(bytes)) if !self.has(scene, entity, &bytes, false, &mut Vec::new()) => {
+                let _ = self.set(scene, entity, &bytes, false);
+            }
+            None if self.save(scene.world, entity).is_some() => remove::<C>(scene.world, entity),
+            _ => {}
+        }
     }
 
     fn set(&self, scene: &mut Scene, entity: Entity, bytes: &[u8], inserts: bool) -> Decoded<()> {
-        if !inserts && get_mut::<C>(scene.world, entity).is_some() {
-            return self.update(bytes, scene, &|world| get_mut(world, entity));
+        if !inserts && C::Mutability::MUTABLE && self.update(bytes, scene, &|world| get_mut(world, entity))? {
+            return Ok(());
         }
         let value = self.read(bytes, scene)?;
         // Bevy panics on a relationship to an entity that does not exist.

@@ -34,6 +34,11 @@ impl Stage {
         self.has_jumped = true;
         self.model.reset();
         self.forget_messages(world);
+        for (_, role) in &mut self.kinds {
+            if let Role::Component(role) = role {
+                role.is_inserted = false;
+            }
+        }
         self.show_changes(world, false);
     }
 

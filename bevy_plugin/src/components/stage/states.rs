@@ -71,7 +71,13 @@ impl<S: FreelyMutableState> StateRole for Holder<S> {
     }
 
     fn release(&mut self, world: &mut World) {
-        self.set(world, None);
+        // A demo that is closed from `OnEnter` or `OnExit` cannot run another transition, so that is left to the next.
+        let is_pending = self.is_pending(world);
+        if let Some(Held(own)) = world.remove_resource::<Held<S>>().filter(|_| is_pending)
+            && let Some(mut next) = world.get_resource_mut::<NextState<S>>()
+        {
+            NextState::set(&mut next, own);
+        }
     }
 
     fn is_pending(&self, world: &World) -> bool {

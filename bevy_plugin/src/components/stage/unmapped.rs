@@ -3,7 +3,6 @@
 //! Serde writes an entity as a plain number, so this looks for the id of a recorded entity among a value's numbers. Ids
 //! count down from the largest 32-bit number, where other numbers seldom are.
 
-use bevy::platform::collections::HashMap;
 use rmp::{Marker, decode};
 
 use super::scene::Ids;
@@ -13,8 +12,8 @@ const CHECKS: u64 = 256;
 
 #[derive(Default)]
 pub struct Unmapped {
-    /// How many values of each type have been shown.
-    counts: HashMap<usize, u64>,
+    /// How many values of each type have been shown, by the type's number.
+    counts: Vec<u64>,
     /// The numbers of the types that have been found, and not reported yet.
     pub found: Vec<usize>,
 }
@@ -22,7 +21,10 @@ pub struct Unmapped {
 impl Unmapped {
     /// Checks a value that has just been decoded, so that `ids` knows which entities in it were mapped.
     pub fn check(&mut self, number: usize, bytes: Option<&[u8]>, ids: &Ids) {
-        let count = self.counts.entry(number).or_default();
+        if self.counts.len() <= number {
+            self.counts.resize(number + 1, 0);
+        }
+        let count = &mut self.counts[number];
         *count += 1;
         let Some(bytes) = bytes.filter(|_| *count <= CHECKS || count.is_multiple_of(CHECKS)) else { return };
         let starts = (0..bytes.len()).filter(|at| matches!(Marker::from_u8(bytes[*at]), Marker::U32 | Marker::U64));

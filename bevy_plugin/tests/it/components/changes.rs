@@ -1,6 +1,7 @@
 //! A change plays as the server made it: in place, by insertion, or just before a despawn.
 
 use bevy::ecs::entity::MapEntities;
+use bevy_tickreel::AdvanceRecording;
 
 use super::*;
 
@@ -156,4 +157,42 @@ fn an_observer_sees_an_entitys_last_changes_before_its_despawn() {
     frame(&mut app, 5 * TICK);
     assert_eq!(take_seen(&mut app), on_server);
     assert_eq!([first, second].map(|entity| played(&app, entity)), [None, None]);
+}
+
+#[test]
+fn an_earlier_demo_does_not_make_a_seek_insert() {
+    let record = |inserts: bool| {
+        let mut server = Server::new(watching_inserts);
+        let entity = server.world().spawn((Recorded, Health(1))).id();
+        server.idle(1);
+        server.tick(move |world| {
+            if inserts {
+                world.entity_mut(entity).insert(Health(2));
+            } else {
+                world.get_mut::<Health>(entity).unwrap().0 = 2;
+            }
+        });
+        server.demo()
+    };
+    let mut app = viewer(watching_inserts, record(true));
+    seek(&mut app, 1);
+    take_seen(&mut app);
+    send(&mut app, PlaybackCommand::Load(record(false)));
+    settle(&mut app);
+    seek(&mut app, 1);
+    assert_eq!(take_seen(&mut app), ["Health(1)"]);
+}
+
+#[test]
+fn a_despawn_that_is_still_queued_when_a_tick_begins_is_recorded() {
+    let mut app = app(RecordPlugin::with_game_ticks());
+    let memory = Memory::default();
+    let world = app.add_plugins(health_and_target).world_mut();
+    world.resource_mut::<Recording>().start(game::builder(&memory).file("match.reel").start().unwrap());
+    let entity = world.spawn((Recorded, Health(1))).id();
+    AdvanceRecording(0).apply(world);
+    world.commands().entity(entity).despawn();
+    AdvanceRecording(1).apply(world);
+    let demo = Server { app, memory }.demo();
+    assert_eq!(lines(&demo, "entities"), [format!("0 [{}]", entity.to_bits())]);
 }

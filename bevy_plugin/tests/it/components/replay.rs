@@ -239,3 +239,111 @@ fn what_an_unguarded_system_spawns_in_a_replay_never_shows_and_gets_one_warning(
     let [warning] = warnings(&app) else { panic!("{:?}", warnings(&app)) };
     assert!(warning.contains("run_if(not(replaying))"), "{warning}");
 }
+
+#[test]
+fn what_the_game_spawns_as_it_closes_a_demo_gets_into_its_recording() {
+    let mut live = game(ReplayPlugin::default());
+    live.idle(1);
+    open_paused(&mut live.app);
+    let leave = |mut commands: Commands| {
+        commands.queue(PlaybackCommand::Close);
+        commands.spawn((Recorded, Name::new("newcomer")));
+    };
+    live.app.add_systems(Update, leave.before(PlaybackSystems).run_if(run_once));
+    frame(&mut live.app, Duration::ZERO);
+    live.idle(1);
+    let newcomer = live.world().query_filtered::<Entity, (With<Recorded>, With<Name>)>().single(live.world()).unwrap();
+    let mut app = viewer(rolling, live.demo());
+    frame(&mut app, TICK);
+    assert!(played(&app, newcomer).is_some());
+}
+
+#[test]
+fn what_is_spawned_late_in_a_frame_of_a_replay_does_not_join_the_live_game() {
+    let mut live = game(ReplayPlugin::default());
+    live.idle(3);
+    let app = &mut live.app;
+    open_paused(app);
+    app.add_systems(PostUpdate, (|mut commands: Commands| _ = commands.spawn(Ball(99))).run_if(run_once));
+    (0..2).for_each(|_| frame(app, TICK));
+    close(app);
+    assert_eq!((seen(app).0, warnings(app).len()), (vec![3], 1));
+}
+
+#[test]
+fn a_fixed_schedule_that_is_kept_gets_every_message_at_a_high_frame_rate() {
+    #[derive(Message)]
+    struct Pressed;
+    #[derive(Resource, Default)]
+    struct Presses(usize);
+    let mut app = game(ReplayPlugin::default().keep_fixed_update()).app;
+    let read = |mut pressed: MessageReader<Pressed>, mut all: ResMut<Presses>| all.0 += pressed.read().count();
+    app.add_message::<Pressed>().init_resource::<Presses>().add_systems(FixedPreUpdate, read);
+    send(&mut app, PlaybackCommand::Load(whole_round()));
+    settle(&mut app);
+    for _ in 0..20 {
+        app.world_mut().write_message(Pressed);
+        frame(&mut app, TICK / 10);
+    }
+    assert_eq!(app.world().resource::<Presses>().0, 20);
+
+    send(&mut app, PlaybackCommand::Pause);
+    for _ in 0..20 {
+        app.world_mut().write_message(Pressed);
+        frame(&mut app, TICK);
+    }
+    assert!(app.world().resource::<Messages<Pressed>>().len() <= 2);
+}
+
+#[test]
+fn the_clock_is_given_back_though_the_demos_first_state_has_changed_it() {
+    let mut live = game(ReplayPlugin::default());
+    live.idle(12);
+    let app = &mut live.app;
+    app.world_mut().resource_mut::<Time<Virtual>>().pause();
+    app.add_systems(OnExit(Phase::Over), |mut time: ResMut<Time<Virtual>>| time.unpause());
+    send(app, PlaybackCommand::Load(whole_round()));
+    settle(app);
+    close(app);
+    assert!(app.world().resource::<Time<Virtual>>().is_paused());
+}
+
+#[test]
+fn live_entities_that_go_with_an_unrecorded_parent_get_a_warning() {
+    let mut app = game(ReplayPlugin::default()).app;
+    app.world_mut().spawn((DespawnOnExit(Phase::Playing), children![Ball(5)]));
+    open_paused(&mut app);
+    seek(&mut app, 13);
+    let [warning] = warnings(&app) else { panic!("{:?}", warnings(&app)) };
+    assert!(warning.contains("mark that parent"), "{warning}");
+}
+
+#[test]
+fn a_demo_that_is_opened_as_a_replay_ends_is_announced_to_adapters() {
+    use bevy_tickreel::adapter::{EnteringReplay, LeavingReplay};
+
+    #[derive(Resource, Default)]
+    struct Entries(u32);
+    let mut app = game(ReplayPlugin::default()).app;
+    let mut next = Some(whole_round());
+    app.init_resource::<Entries>().add_observer(|_: On<EnteringReplay>, mut entries: ResMut<Entries>| entries.0 += 1);
+    app.add_observer(move |_: On<LeavingReplay>, mut commands: Commands| {
+        commands.queue(next.take().map_or(PlaybackCommand::Close, PlaybackCommand::Load));
+    });
+    open_paused(&mut app);
+    close(&mut app);
+    assert_eq!(app.world().resource::<Entries>().0, 2);
+}
+
+#[test]
+fn a_viewer_that_closes_its_demo_in_a_transition_gets_its_state_back() {
+    #[derive(States, Clone, Debug, PartialEq, Eq, Hash)]
+    struct InMenu(bool);
+    let mut app = viewer(rolling, whole_round());
+    let leave = |mut commands: Commands| commands.queue(PlaybackCommand::Close);
+    app.insert_state(InMenu(false)).add_systems(OnEnter(InMenu(true)), leave);
+    seek(&mut app, 13);
+    app.world_mut().resource_mut::<NextState<InMenu>>().set(InMenu(true));
+    (0..2).for_each(|_| frame(&mut app, Duration::ZERO));
+    assert_eq!(seen(&mut app).2, Phase::Playing);
+}

@@ -47,7 +47,7 @@ fn dedicated(app: &mut App) {
     app.add_plugins((demo_types, HostPlugin::new(Header::new("bounce", "ring", TickRate::hz(64)))));
 
     // The client
-    app.add_plugins((demo_types, ViewerPlugin::in_game()));
+    app.add_plugins((ViewerPlugin::in_game(), demo_types));
 }
 
 #[derive(Component, Serialize, Deserialize)]

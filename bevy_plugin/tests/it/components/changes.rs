@@ -87,6 +87,7 @@ fn a_seek_changes_only_what_differs_and_undoes_what_the_viewer_has_changed() {
 }
 
 #[test]
+#[cfg(feature = "in_place")]
 fn skipped_fields_outlast_changes_and_seeks() {
     #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
     struct Unit {

@@ -57,7 +57,9 @@ impl RepliconPlaybackPlugin {
 
 impl Plugin for RepliconPlaybackPlugin {
     fn build(&self, app: &mut App) {
-        let after_backend = live::guard.after(ClientSystems::ReceivePackets).after(ServerSystems::ReceivePackets);
+        let guard = live::guard.after(ClientSystems::ReceivePackets);
+        #[cfg(feature = "server")]
+        let guard = guard.after(ServerSystems::ReceivePackets).before(ServerSystems::Receive);
         app.add_observer(reset)
             .add_observer(play)
             .add_observer(|_: On<ShowingTick>, mut commands: Commands, feed: Option<Res<Feed>>| {
@@ -71,7 +73,7 @@ impl Plugin for RepliconPlaybackPlugin {
             .add_observer(|_: On<EnteringReplay>, mut commands: Commands| commands.queue(live::enter_replay))
             .add_observer(|_: On<LeavingReplay>, mut commands: Commands| commands.queue(live::resume_server))
             .add_plugins(mirror::plugin)
-            .add_systems(PreUpdate, after_backend.before(ServerSystems::Receive))
+            .add_systems(PreUpdate, guard)
             .add_systems(PostUpdate, discard_sent.in_set(ClientSystems::SendPackets));
     }
 

@@ -15,6 +15,7 @@ pub const REPLICATION: [&str; 2] = ["replicon-updates", "replicon-mutations"];
 pub const MESSAGES: &str = "replicon-messages-";
 
 /// The channel with the protocol's outline, which is recorded after each keyframe.
+#[cfg(feature = "server")]
 pub const OUTLINE: &str = "replicon-protocol";
 /// The outline's schema label. Viewers refuse unknown channels whose label starts with `bevy_replicon/`, so this one
 /// does not.

@@ -8,12 +8,13 @@ use bevy_tickreel::{
     player::{Evidence, PartSource, PublicKey},
     prelude::*,
 };
-use tickreel_files::read_small;
+use tickreel_files::{has_extension, read_small};
 use tickreel_review::export::Export;
 
 use crate::{
     args::ViewerArgs,
     integrity::Integrity,
+    presence::Presence,
     schedule::ViewerSystems,
     session::{Notice, Session, name_of},
     text::sentence,
@@ -72,7 +73,7 @@ fn identify(path: &Path) -> Content {
     }
     // Reading a pipe would block the frame. Any other problem with the file is reported when it is opened as a demo.
     let Some(bytes) = path.is_file().then(|| read_small(path).ok()).flatten() else { return Content::Demo };
-    let is = |extension: &str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
+    let is = |extension: &str| has_extension(path, extension);
     match (Evidence::parse(&bytes), PublicKey::parse(&bytes)) {
         (Ok(evidence), _) => Content::Evidence(Box::new(evidence)),
         (_, Ok(key)) => Content::PublicKey(key),
@@ -118,11 +119,7 @@ fn open_file(
         }
         Content::Broken(cause) => Notice::problem(format!("Cannot use {}", name_of(&path)), sentence(&cause)),
     };
-    if has_demo {
-        toast.show(format!("{}. {}", notice.heading, notice.sentence));
-    } else {
-        session.notice = Some(notice);
-    }
+    session.tell(notice, &playback, &mut toast);
 }
 
 fn open_argument(args: Res<ViewerArgs>, mut session: ResMut<Session>, mut commands: Commands) {
@@ -133,17 +130,34 @@ fn open_argument(args: Res<ViewerArgs>, mut session: ResMut<Session>, mut comman
     }
 }
 
-fn open(open: On<OpenDemo>, mut session: ResMut<Session>, mut commands: Commands) {
-    match open.path.to_str().filter(|text| is_url(text)) {
-        Some(url) => session.open_url(url, &open.urls, &mut commands),
+fn open(
+    open: On<OpenDemo>,
+    playback: Res<Playback>,
+    mut session: ResMut<Session>,
+    mut toast: ResMut<Toast>,
+    mut commands: Commands,
+) {
+    match open.path.to_str().filter(|text| is_url(text)).map(|url| open.urls.open(url)) {
         None => commands.run_system_cached_with(open_file, open.path.clone()),
+        Some(Ok(part)) => session.open_source(part, &mut commands),
+        Some(Err(error)) => {
+            let notice = Notice::problem("Cannot open that address", sentence(&error.to_string()));
+            session.tell(notice, &playback, &mut toast);
+        }
     }
 }
 
-fn open_dropped(mut drops: MessageReader<FileDragAndDrop>, mut commands: Commands) {
+fn open_dropped(mut drops: MessageReader<FileDragAndDrop>, presence: Res<Presence>, mut commands: Commands) {
     for drop in drops.read() {
-        if let FileDragAndDrop::DroppedFile { path_buf, .. } = drop {
+        // A game that is being played may take dropped files of its own, and trying one as a demo would interrupt it.
+        if let FileDragAndDrop::DroppedFile { path_buf, .. } = drop
+            && (!presence.is_absent() || is_meant_for_viewer(path_buf))
+        {
             commands.run_system_cached_with(open_file, path_buf.clone());
         }
     }
+}
+
+fn is_meant_for_viewer(path: &Path) -> bool {
+    has_extension(path, "reel") || matches!(identify(path), Content::Zip | Content::Evidence(_) | Content::PublicKey(_))
 }

@@ -1,8 +1,11 @@
 //! Hides the viewer's entities from the game's queries, so that a `Single<&mut Text>` still finds one text.
 //!
-//! [`Own`] and [`ViewerStage`] are disabling components: a query that does not name them skips their entities. Bevy adds
-//! that filter when a query is created, and a system creates its queries once. So the filter is taken out of force
-//! while the systems that must see the controls are initialised, and is in force for all others.
+//! [`Own`] is a disabling component: a query that does not name it skips its entities. Bevy adds that filter when a
+//! query is created, and a system creates its queries once. So the filter is taken out of force while the systems that
+//! must see the controls are initialised, and is in force for all others.
+//!
+//! Inside a game, [`ViewerStage`] is a disabling component too, since the stage is there while the game is played. In a
+//! program that only shows demos it is an ordinary node, which that program may look up with any query.
 
 use bevy::{
     camera::{CameraUpdateSystems, visibility::VisibilitySystems},
@@ -18,6 +21,7 @@ use bevy::{
 };
 
 use crate::{
+    presence::Presence,
     schedule::{BeforeLast, ViewerSystems},
     state::ViewerStage,
 };
@@ -65,12 +69,15 @@ fn hide(world: &mut World) {
 
 /// Decides whether the queries that are created from now on skip the viewer's entities.
 fn set_hidden(world: &mut World, hidden: bool) {
-    let own = [world.register_component::<Own>(), world.register_component::<ViewerStage>()];
+    let is_in_game = world.get_resource::<Presence>().is_some_and(|presence| presence.in_game);
+    let both = [world.register_component::<Own>(), world.register_component::<ViewerStage>()];
+    let own = if is_in_game { &both[..] } else { &both[..1] };
     let Some(mut filters) = world.get_resource_mut::<DefaultQueryFilters>() else { return };
     // A component cannot be unregistered, so the list is built anew.
     let before = std::mem::replace(&mut *filters, DefaultQueryFilters::empty());
-    for component in before.disabling_ids().filter(|id| !own.contains(id)).chain(own.into_iter().filter(|_| hidden)) {
-        filters.register_disabling_component(component);
+    before.disabling_ids().filter(|id| !own.contains(id)).for_each(|id| filters.register_disabling_component(id));
+    if hidden {
+        own.iter().for_each(|id| filters.register_disabling_component(*id));
     }
 }
 

@@ -21,7 +21,7 @@ use crate::{
     state::{Sheet, ViewerState},
     text::sentence,
     toast::Toast,
-    url::{UrlOpener, is_url},
+    url::is_url,
 };
 
 /// Playback may take one part in this many of a frame, if that is more than its own budget. Otherwise seeks would crawl
@@ -125,14 +125,19 @@ impl Session {
         self.is_remote = false;
     }
 
-    pub fn open_url(&mut self, url: &str, opener: &UrlOpener, commands: &mut Commands) {
-        match opener.open(url) {
-            Ok(part) => {
-                self.expect_file(part.path().into());
-                self.is_remote = part.path().to_str().is_some_and(is_url);
-                commands.queue(PlaybackCommand::OpenSource(if self.one_file { part.alone() } else { part }));
-            }
-            Err(error) => self.notice = Some(Notice::problem("Cannot open that address", sentence(&error.to_string()))),
+    /// Opens the demo that a URL has led to.
+    pub fn open_source(&mut self, part: PartSource, commands: &mut Commands) {
+        self.expect_file(part.path().into());
+        self.is_remote = part.path().to_str().is_some_and(is_url);
+        commands.queue(PlaybackCommand::OpenSource(if self.one_file { part.alone() } else { part }));
+    }
+
+    /// Shows a message that is not about the open demo. It must not stay over that demo, so then it is a toast.
+    pub fn tell(&mut self, notice: Notice, playback: &Playback, toast: &mut Toast) {
+        if self.has_demo(playback) {
+            toast.show(format!("{}. {}", notice.heading, notice.sentence));
+        } else {
+            self.notice = Some(notice);
         }
     }
 

@@ -7,7 +7,8 @@ use bevy::{prelude::*, window::WindowMode};
 /// Marks the stage: the UI node that covers what the controls leave free. It exists from `Startup` on, so a game can
 /// parent its HUD to it.
 ///
-/// Only a query that names this component, such as `Single<Entity, With<ViewerStage>>`, finds the stage.
+/// With [`ViewerPlugin::in_game`](crate::ViewerPlugin::in_game), only a query that names this component, such as
+/// `Single<Entity, With<ViewerStage>>`, finds the stage.
 #[derive(Component, Debug)]
 #[non_exhaustive]
 pub struct ViewerStage;

@@ -17,6 +17,9 @@ pub const CHECKS: &[Check<Viewer>] = checks![
     the_controls_outlive_a_teardown,
 ];
 
+/// These run only with `ViewerPlugin::new`.
+pub const VIEWER_CHECKS: &[Check<Viewer>] = checks![any_query_finds_the_stage];
+
 pub const FIELD: [u8; 3] = [0, 0, 255];
 pub const CORNER: [u8; 3] = [255, 0, 0];
 /// The point of the world at which the game keeps its button's top left corner.
@@ -30,6 +33,10 @@ pub struct GameCamera;
 pub struct Noticed {
     /// The numbers of texts, nodes and cameras, as found in `Update`, `PostUpdate`, `Last` and an observer.
     counts: [[usize; 3]; 4],
+    /// Whether a query that does not name `ViewerStage` finds the stage.
+    finds_stage: bool,
+    /// Whether the stage is meant to be an ordinary node, which the counts and the teardown then leave out.
+    may_see_stage: bool,
     /// The names of the entities that were clicked, or "unnamed".
     pub clicks: Vec<String>,
     /// The point of the world under the cursor, and under the last `CursorMoved`.
@@ -47,13 +54,15 @@ struct Teardown;
 struct Census<'w, 's> {
     texts: Query<'w, 's, &'static mut TextColor, With<Text>>,
     nodes: Query<'w, 's, &'static mut BackgroundColor>,
+    stage: Single<'w, 's, Entity, With<ViewerStage>>,
     cameras: Query<'w, 's, &'static Camera>,
     noticed: ResMut<'w, Noticed>,
 }
 
 impl Census<'_, '_> {
     fn take(&mut self, place: usize) {
-        self.noticed.counts[place] = [self.texts.count(), self.nodes.count(), self.cameras.count()];
+        let nodes = self.nodes.count() - usize::from(self.noticed.may_see_stage && self.nodes.contains(*self.stage));
+        self.noticed.counts[place] = [self.texts.count(), nodes, self.cameras.count()];
     }
 }
 
@@ -63,11 +72,12 @@ pub fn build_in_game(app: &mut App, _: &Folder) {
 
 pub fn build_as_viewer(app: &mut App, _: &Folder) {
     build(app, ViewerPlugin::new(viewer::args([], &[])));
+    app.world_mut().resource_mut::<Noticed>().may_see_stage = true;
 }
 
 fn build(app: &mut App, plugin: ViewerPlugin) {
     // The controls are hidden from systems wherever those are added, but only from observers that follow the plugin.
-    app.add_systems(Update, (|mut census: Census| census.take(0), aim, place_button))
+    app.add_systems(Update, (|mut census: Census| census.take(0), aim, place_button, find_stage))
         .add_systems(PostUpdate, |mut census: Census| census.take(1))
         .add_plugins(plugin)
         .add_systems(Last, |mut census: Census| census.take(2))
@@ -130,8 +140,18 @@ fn note_click(click: On<Pointer<Click>>, names: Query<&Name>, mut noticed: ResMu
     }
 }
 
-fn tear_down(_: If<Res<Teardown>>, nodes: Query<Entity, With<Node>>, mut commands: Commands) {
-    for node in &nodes {
+fn find_stage(stage: Single<Entity, With<ViewerStage>>, nodes: Query<&ComputedNode>, mut noticed: ResMut<Noticed>) {
+    noticed.finds_stage = nodes.contains(*stage);
+}
+
+fn tear_down(
+    _: If<Res<Teardown>>,
+    nodes: Query<Entity, With<Node>>,
+    stage: Single<Entity, With<ViewerStage>>,
+    noticed: Res<Noticed>,
+    mut commands: Commands,
+) {
+    for node in nodes.iter().filter(|node| !(noticed.may_see_stage && *node == *stage)) {
         commands.entity(node).try_despawn();
     }
 }
@@ -152,6 +172,11 @@ fn the_games_queries_find_only_its_own_entities(viewer: &Viewer) {
     viewer.open_plain();
     assert!(viewer.keys("question").shows("help sheet"));
     assert_eq!(noticed(viewer).counts, [[1, 2, 1]; 4]);
+}
+
+fn any_query_finds_the_stage(viewer: &Viewer) {
+    viewer.open_plain();
+    assert!(noticed(viewer).finds_stage);
 }
 
 fn the_games_observers_get_only_its_own_clicks(viewer: &Viewer) {

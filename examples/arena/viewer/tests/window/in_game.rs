@@ -18,6 +18,8 @@ use crate::{
 pub const CHECKS: &[Check<Viewer>] = checks![
     it_is_absent_until_a_demo_opens_and_after_it_closes,
     a_failure_is_shown_until_it_is_dismissed,
+    a_dropped_file_of_the_games_own_is_left_alone,
+    a_bad_address_does_not_cover_the_open_demo,
     the_cursor_is_freed_and_given_back,
     warnings_are_shown_until_they_are_dismissed,
 ];
@@ -79,6 +81,25 @@ fn a_failure_is_shown_until_it_is_dismissed(viewer: &Viewer) {
     viewer.until_text("message heading", "Cannot open");
     viewer.click("CloseDemo");
     until_absent(viewer);
+}
+
+fn a_dropped_file_of_the_games_own_is_left_alone(viewer: &Viewer) {
+    for name in ["skin.png", "level.json"] {
+        let path = viewer.folder.path(name);
+        std::fs::write(&path, "{}").unwrap();
+        assert!(!viewer.drop_file(&path).shows("viewer"), "{name}");
+    }
+    viewer.open_plain();
+    viewer.drop_file(&viewer.folder.path("level.json"));
+    viewer.until_text("toast", "Cannot use level.json");
+}
+
+fn a_bad_address_does_not_cover_the_open_demo(viewer: &Viewer) {
+    viewer.open_plain();
+    // It names no host, so it is refused before any connection.
+    viewer.ask(|world| world.trigger(OpenDemo::new("http://")));
+    let seen = viewer.until_text("toast", "Cannot open that address");
+    assert!(seen.tick() == FIRST && !seen.shows("message heading"));
 }
 
 fn the_cursor_is_freed_and_given_back(viewer: &Viewer) {

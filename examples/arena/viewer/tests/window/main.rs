@@ -83,7 +83,7 @@ const SUITES: [Suite; 7] = [
     Suite { name: "arena", build: arena_view::build, checks: &[arena_view::CHECKS] },
     Suite { name: "url", build: live::build, checks: &[live::URL_CHECKS] },
     Suite { name: "client", build: client::build, checks: &[client::CHECKS] },
-    Suite { name: "viewer with a game", build: game::build_as_viewer, checks: &[game::CHECKS] },
+    Suite { name: "viewer with a game", build: game::build_as_viewer, checks: &[game::CHECKS, game::VIEWER_CHECKS] },
     Suite {
         name: "in a game",
         build: game::build_in_game,

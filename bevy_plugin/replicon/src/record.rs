@@ -157,6 +157,9 @@ impl Plugin for RepliconRecordPlugin {
             .add_systems(PostUpdate, conceal.after(ServerSystems::Send).before(collect))
             // Replicon despawns its clients when the server stops, but does not see these.
             .add_systems(OnExit(ServerState::Running), disconnect);
+        if self.audience.is_empty() && !self.sees_everything {
+            app.add_systems(PostUpdate, warnings::sees_secrets.after(collect));
+        }
     }
 }
 

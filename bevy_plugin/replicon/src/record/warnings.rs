@@ -78,6 +78,28 @@ pub fn blind(
     }
 }
 
+/// Checks before each keyframe whether the spectator sees what no real client may.
+///
+/// A game that hides entities from each client that it meets never meets a hidden spectator.
+pub fn sees_secrets(
+    mut commands: Commands,
+    tap: Res<Tap>,
+    virtual_clients: Query<&ClientVisibility, With<VirtualClient>>,
+    real_clients: Query<&ClientVisibility, (With<AuthorizedClient>, Without<VirtualClient>)>,
+    replicated: Query<Entity, With<Replicated>>,
+) {
+    let Ok([spectator, _]) = virtual_clients.get_many([tap.spectator.entity(), tap.newcomer.entity()]) else { return };
+    let sees_all_of = |client: &ClientVisibility, entity| client.get(entity).is_empty();
+    let is_secret = |entity| !real_clients.iter().any(|client| sees_all_of(client, entity));
+    if !real_clients.is_empty() && replicated.iter().any(|entity| sees_all_of(spectator, entity) && is_secret(entity)) {
+        warn(
+            &mut commands,
+            "the demo's public channels hold what the game hides from every real client. Hide it from the entities with \
+             `VirtualClient` too, or say that it is meant with `RepliconRecordPlugin::with_audience` or `see_everything`",
+        );
+    }
+}
+
 fn warn(commands: &mut Commands, text: &'static str) {
     commands.queue(move |world: &mut World| warn_once(world, text));
 }

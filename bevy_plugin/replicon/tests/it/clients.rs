@@ -1,7 +1,11 @@
 //! What the game notices of the virtual clients, and what they are shown.
 
 use bevy::{prelude::*, state::app::StatesPlugin, time::TimePlugin};
-use bevy_replicon::prelude::*;
+use bevy_replicon::{
+    prelude::*,
+    server::visibility::{client_visibility::ClientVisibility, registry::FilterRegistry},
+    shared::replication::registry::ReplicationRegistry,
+};
 use bevy_tickreel::prelude::*;
 use bevy_tickreel_replicon::{RepliconRecordPlugin, VirtualClient};
 use serde::{Deserialize, Serialize};
@@ -181,6 +185,42 @@ fn one_call_shows_the_spectator_everything_and_without_it_a_blind_one_is_warned_
             send(&mut app, PlaybackCommand::Seek(tick));
             assert_eq!(all::<Unit>(&mut app).len(), if sees_everything { units } else { 0 });
         }
+    }
+}
+
+#[test]
+fn a_spectator_that_sees_what_the_game_hides_from_all_its_clients_is_warned_of() {
+    let game = |app: &mut App| {
+        let bit = app.world_mut().resource_scope(|world, mut filters: Mut<FilterRegistry>| {
+            world.resource_scope(|world, mut registry: Mut<ReplicationRegistry>| {
+                filters.register_scope::<Entity>(world, &mut registry, ScopeLifetime::WhileVisible)
+            })
+        });
+        let hide = move |clients: Query<&mut ClientVisibility, With<AuthorizedClient>>,
+                         secrets: Query<Entity, With<Health>>| {
+            for mut client in clients {
+                secrets.iter().for_each(|secret| client.set(secret, bit, false));
+            }
+        };
+        app.replicate::<Unit>().add_plugins(collect_warnings).add_systems(Update, hide);
+    };
+    let default = RepliconRecordPlugin::default;
+    for (plugin, is_warned) in [
+        (default(), true),
+        (default().with_audience("staff"), false),
+        (default().see_everything(), false),
+        (default().with_hidden_clients(false), false),
+    ] {
+        let mut server = Server::new_with(game, plugin);
+        server.world().spawn((ConnectedClient { max_size: 1200 }, AuthorizedClient));
+        server.world().spawn(Unit(0));
+        server.run(2 * KEYFRAME_TICKS);
+        assert_eq!(warnings(&mut server), [""; 0]);
+        server.world().spawn((Unit(1), Health(1)));
+        server.run(2 * KEYFRAME_TICKS);
+        let warnings = warnings(&mut server);
+        assert_eq!(warnings.len(), usize::from(is_warned));
+        assert!(warnings.iter().all(|text| text.contains("hides from every real client")));
     }
 }
 

@@ -102,6 +102,8 @@ impl Plugin for ReplayPlugin {
         if !app.is_plugin_added::<PlaybackPlugin>() {
             app.add_plugins(PlaybackPlugin::default());
         }
+        // With a stage, a game that has registered nothing is told which of a demo's types it skips.
+        stage::get_or_init(app.world_mut());
         app.insert_resource(Replay { drives_time: !self.keeps_virtual_time, own_time: None })
             .add_plugins((aside::plugin, add_state))
             .add_systems(Update, (save_own_time.before(drive), follow_playback.after(drive)).in_set(PlaybackSystems));

@@ -58,8 +58,9 @@ impl RepliconRecordPlugin {
     /// Sets whether the virtual clients are hidden from the game's observers and queries of `ConnectedClient` and
     /// `AuthorizedClient`.
     ///
-    /// By default they are hidden, unless one of the game's observers or required components names [`VirtualClient`].
-    /// Such a game expects to see them, and may give them their rights when they connect.
+    /// By default they are hidden, unless the game may need to meet them to give them their rights. That is so if one of
+    /// its observers or required components names [`VirtualClient`], or if it has visibility filters and the plugin does
+    /// not [`see_everything`](Self::see_everything).
     #[must_use]
     pub fn with_hidden_clients(self, is_hidden: bool) -> Self {
         Self { hides_clients: Some(is_hidden), ..self }
@@ -147,7 +148,9 @@ impl Plugin for RepliconRecordPlugin {
         let outline = protocol::outline(world);
         world.resource_mut::<Tap>().outline = outline;
         // No system is initialized yet, so only an observer or a required component can have registered the marker.
-        if !self.hides_clients.unwrap_or(world.component_id::<VirtualClient>().is_none()) {
+        let is_expected = world.component_id::<VirtualClient>().is_some();
+        if !self.hides_clients.unwrap_or_else(|| !is_expected && (self.sees_everything || !hidden::has_filters(world)))
+        {
             return;
         }
         hidden::set_up(world);

@@ -81,7 +81,7 @@ pub(crate) struct Stage {
 }
 
 /// The world's stage, which is created with the built-in kinds on first use.
-fn get_or_init(world: &mut World) -> Mut<'_, Stage> {
+pub(crate) fn get_or_init(world: &mut World) -> Mut<'_, Stage> {
     world.init_resource::<Links>();
     world.get_resource_or_insert_with(|| {
         let mut stage = Stage::default();

@@ -8,11 +8,17 @@
 //! - The *socket* has `ConnectedClient`, which it got while observers were switched off. It is disabled, except that it
 //!   borrows the bookkeeping while replicon sends. Even then only replicon's systems see it.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use bevy::{
     ecs::{component::ComponentId, entity::EntityCloner, entity_disabling::Disabled, schedule::NodeId},
     prelude::*,
 };
-use bevy_replicon::{prelude::*, server::visibility::client_visibility::ClientVisibility};
+use bevy_replicon::{
+    prelude::*,
+    server::visibility::{client_visibility::ClientVisibility, registry::FilterRegistry},
+    shared::replication::registry::ReplicationRegistry,
+};
 
 use super::VirtualClient;
 use crate::mute::without_observers;
@@ -48,6 +54,20 @@ pub fn set_up(world: &mut World) {
         }
     });
     world.register_disabling_component::<Socket>();
+}
+
+/// Whether the game has registered a visibility filter or scope.
+///
+/// Replicon shows their number only as the bit of the next one, so this registers a scope that is never used. That panics
+/// if all 32 bits are taken.
+pub fn has_filters(world: &mut World) -> bool {
+    let bit = world.try_resource_scope(|world, mut filters: Mut<FilterRegistry>| {
+        world.resource_scope(|world, mut registry: Mut<ReplicationRegistry>| {
+            let register = || filters.register_scope::<Entity>(world, &mut registry, ScopeLifetime::WhileVisible);
+            catch_unwind(AssertUnwindSafe(register)).map_or(u8::MAX, |bit| *bit)
+        })
+    });
+    bit.is_some_and(|bit| bit > 0)
 }
 
 pub fn is_set_up(world: &World) -> bool {

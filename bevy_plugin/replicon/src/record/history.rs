@@ -47,6 +47,11 @@ impl History {
         self.messages.is_empty()
     }
 
+    /// Whether any entity has been sent. Some netcode sends mutate messages even if there are none.
+    pub fn has_update(&self) -> bool {
+        self.messages.iter().any(|(channel, _)| *channel == usize::from(ServerChannel::Updates))
+    }
+
     pub fn is_long(&self) -> bool {
         self.tail_bytes > TAIL_BYTES_MAX || self.messages.len() > TAIL_MESSAGES_MAX
     }

@@ -69,11 +69,11 @@ pub fn blind(
 ) {
     let Ok([spectator, _]) = clients.get_many([tap.spectator.entity(), tap.newcomer.entity()]) else { return };
     let is_filtered = |entity| !spectator.get(entity).is_empty();
-    if tap.history.is_empty() && !replicated.is_empty() && replicated.iter().all(is_filtered) {
+    if !tap.history.has_update() && !replicated.is_empty() && replicated.iter().all(is_filtered) {
         warn(
             &mut commands,
             "visibility filters hide every replicated entity from the recorder's spectator, so the demo shows none. Use \
-             `RepliconRecordPlugin::see_everything`",
+             `RepliconRecordPlugin::see_everything`; on lightyear, record registered types in place of the stream",
         );
     }
 }

@@ -189,7 +189,7 @@ fn one_call_shows_the_spectator_everything_and_without_it_a_blind_one_is_warned_
 }
 
 #[test]
-fn a_spectator_that_sees_what_the_game_hides_from_all_its_clients_is_warned_of() {
+fn what_a_game_hides_from_all_its_clients_stays_out_of_the_demo_or_is_warned_of() {
     let game = |app: &mut App| {
         let bit = app.world_mut().resource_scope(|world, mut filters: Mut<FilterRegistry>| {
             world.resource_scope(|world, mut registry: Mut<ReplicationRegistry>| {
@@ -205,11 +205,11 @@ fn a_spectator_that_sees_what_the_game_hides_from_all_its_clients_is_warned_of()
         app.replicate::<Unit>().add_plugins(collect_warnings).add_systems(Update, hide);
     };
     let default = RepliconRecordPlugin::default;
-    for (plugin, is_warned) in [
-        (default(), true),
-        (default().with_audience("staff"), false),
-        (default().see_everything(), false),
-        (default().with_hidden_clients(false), false),
+    for (plugin, is_warned, has_secret) in [
+        (default(), false, false),
+        (default().with_hidden_clients(true), true, true),
+        (default().with_hidden_clients(true).with_audience("staff"), false, true),
+        (default().see_everything(), false, true),
     ] {
         let mut server = Server::new_with(game, plugin);
         server.world().spawn((ConnectedClient { max_size: 1200 }, AuthorizedClient));
@@ -221,6 +221,9 @@ fn a_spectator_that_sees_what_the_game_hides_from_all_its_clients_is_warned_of()
         let warnings = warnings(&mut server);
         assert_eq!(warnings.len(), usize::from(is_warned));
         assert!(warnings.iter().all(|text| text.contains("hides from every real client")));
+        let mut app = viewer(game, server.demo());
+        send(&mut app, PlaybackCommand::Seek(u64::MAX));
+        assert_eq!(all::<Unit>(&mut app).len(), 1 + usize::from(has_secret));
     }
 }
 

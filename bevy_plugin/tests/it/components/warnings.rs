@@ -89,3 +89,12 @@ fn the_games_own_tick_is_rolled_back_and_not_just_started_again() {
         assert_eq!(warnings(&app).len(), usize::from(is_rollback), "{ticks:?}");
     }
 }
+
+#[test]
+fn a_game_replays_a_demo_of_types_that_it_has_not_registered() {
+    let mut server = Server::new(health_and_target);
+    server.world().spawn((Recorded, Health(1)));
+    server.idle(2);
+    let app = viewer(ReplayPlugin::default(), server.demo());
+    assert_eq!(app.world().resource::<Skipped>().0[0], "health at 0: no type is registered under this name");
+}

@@ -130,9 +130,9 @@ fn a_matched_entity_that_the_server_despawns_is_back_after_a_seek_back_and_after
         let sockets = all::<Socket>(&mut app);
         for tick in [48, 10, 65, 45, 55, 3, 49] {
             send(&mut app, PlaybackCommand::Seek(tick as u64));
-            for tick in tick..tick + 3 {
-                assert_eq!(lights(&mut app), truth[tick], "{mode:?} on tick {tick}");
-                assert_eq!(all::<Screw>(&mut app).len(), truth[tick].len());
+            for (tick, expected) in truth.iter().enumerate().skip(tick).take(3) {
+                assert_eq!(lights(&mut app), *expected, "{mode:?} on tick {tick}");
+                assert_eq!(all::<Screw>(&mut app).len(), *expected.len());
                 frame(&mut app, 1);
             }
         }

@@ -132,7 +132,7 @@ fn a_matched_entity_that_the_server_despawns_is_back_after_a_seek_back_and_after
             send(&mut app, PlaybackCommand::Seek(tick as u64));
             for (tick, expected) in truth.iter().enumerate().skip(tick).take(3) {
                 assert_eq!(lights(&mut app), *expected, "{mode:?} on tick {tick}");
-                assert_eq!(all::<Screw>(&mut app).len(), *expected.len());
+                assert_eq!(all::<Screw>(&mut app).len(), expected.len());
                 frame(&mut app, 1);
             }
         }

@@ -44,6 +44,8 @@ pub struct Codec<T> {
     map: Option<Mapping<T>>,
     /// Whether the type is registered by `record_visuals` and not by the game, whose own registration replaces it.
     pub(super) is_default: bool,
+    /// Whether it is for a component, and maps entities other than by that component's `#[entities]`.
+    pub(super) links_entities: bool,
 }
 
 impl<T: 'static> Codec<T> {
@@ -79,7 +81,7 @@ impl<T: 'static> Codec<T> {
     }
 
     pub(super) fn of(form: impl Form<T>) -> Self {
-        Self { form: Arc::new(form), map: None, is_default: false }
+        Self { form: Arc::new(form), map: None, is_default: false, links_entities: false }
     }
 
     #[cfg(feature = "visuals")]
@@ -98,7 +100,7 @@ impl<T: 'static> Codec<T> {
         T: Component,
     {
         if self.maps_entities() {
-            return self;
+            return Self { links_entities: true, ..self };
         }
         self.with_entities(|value, mut mapper| T::map_entities(value, &mut mapper))
     }

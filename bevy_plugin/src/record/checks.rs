@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 
-use crate::{Recorded, Recording, components::capture, warning::warn_once};
+use crate::{RecordKeyframe, Recorded, Recording, components::capture, warning::warn_once};
 
 /// How long a game has to spawn its first marked entity.
 const GRACE: Duration = Duration::from_secs(3);
@@ -15,6 +15,8 @@ const NOTHING_MARKED: &str = "the demo has no entities: components are registere
     `Recorded` to the entities to record, for instance with `#[require(Recorded)]` on one of their components";
 const NOTHING_REGISTERED: &str = "the demo has no entities: some are marked `Recorded`, but no type is registered; call \
     `record_component` or `record_visuals` in this app too";
+const NOTHING_RECORDED: &str = "the demo is empty: nothing was recorded; register types with `record_component` or \
+    `record_visuals`, and mark entities with `Recorded`";
 const ROLLBACK: &str = "ticks are being simulated again, as in a rollback, so the demo holds predictions and will play \
     wrongly; record confirmed ticks only, with `RecordPlugin::with_game_ticks` and `AdvanceRecording`";
 
@@ -73,6 +75,8 @@ pub(super) fn check_entities(world: &mut World, is_ending: bool) {
     }
     let text = if checks.has_marked {
         (!capture::records_entities(world)).then_some(NOTHING_REGISTERED)
+    } else if is_ending && is_unused(world) {
+        Some(NOTHING_RECORDED)
     } else {
         // While a component would bring the marker along, the server may just be waiting for its first player.
         (capture::has_registered_components(world) && (is_ending || !is_required(world))).then_some(NOTHING_MARKED)
@@ -81,6 +85,13 @@ pub(super) fn check_entities(world: &mut World, is_ending: bool) {
         world.resource_mut::<Checks>().has_warned_of_entities = true;
         warn_once(world, text);
     }
+}
+
+/// Whether the game has recorded nothing in any way.
+fn is_unused(world: &World) -> bool {
+    let has_records = world.resource::<Recording>().recorder().is_none_or(|recorder| recorder.stats().records() > 0);
+    let has_keyframes = world.resource::<Schedules>().get(RecordKeyframe).is_some_and(|it| it.systems_len() > 0);
+    !has_records && !has_keyframes && !capture::records_entities(world)
 }
 
 /// Whether a component of the game's requires `Recorded`.

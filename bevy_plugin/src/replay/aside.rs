@@ -3,6 +3,8 @@
 //! Those that belong to the live game are set aside and given back. Those that the game spawns in answer to the demo
 //! are despawned, since the demo has them too.
 
+use std::cmp::Reverse;
+
 use bevy::{
     app::RunFixedMainLoopSystems,
     ecs::{
@@ -128,11 +130,12 @@ fn live_entities(world: &World) -> Vec<Entity> {
 
 fn show(world: &mut World, entity: Entity, kept: &Kept) {
     let Ok(mut entity) = world.get_entity_mut(entity) else { return };
+    // This goes first, or observers of `Disabled`, such as a physics engine's, could not query the entity.
+    entity.remove::<SetAside>();
     if kept.was_disabled {
-        entity.remove::<SetAside>();
         return;
     }
-    entity.remove::<(SetAside, Disabled)>();
+    entity.remove::<Disabled>();
     #[cfg(feature = "visuals")]
     super::renderer::restore(&mut entity);
     announce(entity, &kept.unseen);
@@ -161,7 +164,14 @@ fn announce(mut entity: EntityWorldMut, unseen: &[ComponentId]) {
 
 /// Shows the entities that were set aside again, and returns them.
 pub(super) fn give_back(world: &mut World) -> Vec<Entity> {
-    let aside = std::mem::take(&mut world.resource_mut::<Aside>().entities);
+    let mut aside = Vec::from_iter(std::mem::take(&mut world.resource_mut::<Aside>().entities));
+    // An entity may need those that it refers to, as a joint needs its bodies. Such links usually have no place of their
+    // own, and are younger than what they link.
+    let now = world.change_tick();
+    aside.sort_by_cached_key(|(id, _)| {
+        let age = |entity: EntityRef| now.get().wrapping_sub(entity.spawn_tick().get());
+        world.get_entity(*id).ok().map(|entity| (!entity.contains::<Transform>(), Reverse(age(entity)), id.index_u32()))
+    });
     for (entity, kept) in &aside {
         show(world, *entity, kept);
     }

@@ -18,8 +18,9 @@ struct BallCollided;
 struct Paddle;
 
 fn breakout(app: &mut App) {
+    let header = Header::new("breakout", "level-1", TickRate::hz(64));
     app
-        .add_plugins(HostPlugin::new(Header::new("breakout", "level-1", TickRate::hz(64))))
+        .add_plugins(HostPlugin::new(header))
         .add_plugins(ViewerPlugin::in_game().with_args(ViewerArgs::from_env()))
         .record_visuals()
         .record_resource::<Score>("score")

@@ -44,9 +44,11 @@ mod replicon {
 
     fn advance_turn(_: On<Add, Team>) {}
 
-    fn one_binary(app: &mut App, header: Header) {
-        app.add_plugins((HostPlugin::new(header), ViewerPlugin::in_game()));
-        app.add_plugins((RepliconRecordPlugin::default(), RepliconPlaybackPlugin::default()));
+    fn one_binary(app: &mut App, header: Header, is_server: bool) {
+        app.add_plugins((ViewerPlugin::in_game(), RepliconPlaybackPlugin::default()));
+        if is_server {
+            app.add_plugins((HostPlugin::new(header), RepliconRecordPlugin::default()));
+        }
 
         // What each client works out for itself, from having seen every change
         app.record_state::<GameState>("state").record_resource::<Turn>("turn");

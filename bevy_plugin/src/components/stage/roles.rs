@@ -32,6 +32,8 @@ pub struct ComponentRole {
     pub values: Box<dyn ComponentValues>,
     pub remove: fn(&mut World, Entity),
     pub is_relationship: bool,
+    /// Whether the type is shown after all others. A joint's observers expect its bodies to be complete.
+    pub is_shown_late: bool,
     /// Whether `record_visuals` has registered the type.
     pub is_default: bool,
     /// Whether the server is known to change this type by inserting it. A seek cannot tell which of its changes were
@@ -73,6 +75,7 @@ impl Role {
         Self::Component(ComponentRole {
             type_id: TypeId::of::<C>(),
             is_default: codec.is_default,
+            is_shown_late: codec.links_entities,
             values: Box::new(codec),
             remove: remove::<C>,
             is_relationship: C::relationship_accessor().is_some(),

@@ -78,9 +78,16 @@ impl Stage {
         spawned.iter().for_each(|(id, entity)| self.save_own(world, *id, *entity));
 
         self.hierarchy.moved.clear();
-        for number in (1..self.kinds.len()).filter(|number| *number != DISABLED) {
-            if shows_globals || !matches!(self.kinds[number].1, Role::Resource(_) | Role::State(_)) {
-                self.show_kind(world, number);
+        for is_late in [false, true] {
+            for number in (1..self.kinds.len()).filter(|number| *number != DISABLED) {
+                let is_due = match &self.kinds[number].1 {
+                    Role::Component(role) => role.is_shown_late == is_late,
+                    Role::Resource(_) | Role::State(_) => shows_globals && !is_late,
+                    _ => !is_late,
+                };
+                if is_due {
+                    self.show_kind(world, number);
+                }
             }
         }
         self.blends.end_tick(world, self.has_jumped);

@@ -12,7 +12,7 @@ struct Joint {
 
 fn joined_bodies(types: impl Plugin) -> (Demo, Entity, [Entity; 2]) {
     let mut server = Server::new(types);
-    let bodies = [1, 2].map(|_| server.world().spawn(Recorded).id());
+    let bodies = [1, 2].map(|mass| server.world().spawn((Recorded, Health(mass))).id());
     let joint = server.world().spawn((Recorded, Joint { bodies })).id();
     server.idle(8);
     (server.demo(), joint, bodies)
@@ -30,6 +30,23 @@ fn a_codec_maps_the_entities_of_a_type_that_does_not_declare_them() {
     seek(&mut app, 6);
     assert_eq!(value_of(&app, joint), Some(Joint { bodies: bodies.map(|body| played(&app, body).unwrap()) }));
     assert_eq!(warnings(&app), [""; 0]);
+}
+
+#[test]
+fn a_joints_bodies_are_complete_when_it_is_added_whichever_was_registered_first() {
+    #[derive(Resource, Default)]
+    struct Complete(Vec<bool>);
+    let types = |app: &mut App| {
+        let codec = Codec::<Joint>::serde().with_entities(|it, to| it.bodies = it.bodies.map(|it| to.get_mapped(it)));
+        app.record_component_with("joint", codec).record_component::<Health>("body").init_resource::<Complete>();
+        app.add_observer(
+            |added: On<Add, Joint>, joints: Query<&Joint>, bodies: Query<&Health>, mut seen: ResMut<Complete>| {
+                seen.0.push(bodies.get_many(joints.get(added.entity).unwrap().bodies).is_ok());
+            },
+        );
+    };
+    let app = viewer(types, joined_bodies(types).0);
+    assert_eq!(app.world().resource::<Complete>().0, [true]);
 }
 
 #[test]

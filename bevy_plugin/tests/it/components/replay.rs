@@ -347,3 +347,25 @@ fn a_viewer_that_closes_its_demo_in_a_transition_gets_its_state_back() {
     (0..2).for_each(|_| frame(&mut app, Duration::ZERO));
     assert_eq!(seen(&mut app).2, Phase::Playing);
 }
+
+#[test]
+fn a_physics_engine_gets_its_bodies_back_before_their_joints_and_can_query_both() {
+    #[derive(Component, Clone, Serialize, Deserialize)]
+    #[require(Recorded)]
+    struct Joint(Entity);
+    #[derive(Resource, Default)]
+    struct Woken(Vec<Entity>);
+    let mut app = game(ReplayPlugin::default()).app;
+    app.init_resource::<Woken>().add_observer(
+        |enabled: On<Remove, Disabled>, all: Query<(), Allow<Disabled>>, mut woken: ResMut<Woken>| {
+            woken.0.extend(all.contains(enabled.entity).then_some(enabled.entity));
+        },
+    );
+    let joint = app.world_mut().spawn(Joint(Entity::PLACEHOLDER)).id();
+    let body = app.world_mut().spawn((Recorded, Transform::default())).id();
+    app.world_mut().get_mut::<Joint>(joint).unwrap().0 = body;
+    open_paused(&mut app);
+    close(&mut app);
+    let woken = app.world().resource::<Woken>().0.iter().filter(|entity| [joint, body].contains(entity));
+    assert_eq!(woken.copied().collect::<Vec<_>>(), [body, joint]);
+}

@@ -98,3 +98,19 @@ fn a_game_replays_a_demo_of_types_that_it_has_not_registered() {
     let app = viewer(ReplayPlugin::default(), server.demo());
     assert_eq!(app.world().resource::<Skipped>().0[0], "health at 0: no type is registered under this name");
 }
+
+#[test]
+fn nothing_is_marked_or_registered_or_recorded_in_another_way() {
+    for has_record in [false, true] {
+        let mut server = Server::new(|_: &mut App| {});
+        server.idle(200);
+        server.tick(move |world| {
+            let mut recording = world.resource_mut::<Recording>();
+            if has_record {
+                recording.record(RecordChannel::text("chat"), "hello");
+            }
+            recording.finish_after_tick();
+        });
+        assert_eq!(warnings(&server.app).len(), usize::from(!has_record));
+    }
+}

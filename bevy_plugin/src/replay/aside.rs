@@ -82,12 +82,17 @@ pub fn set_aside(world: &mut World, entity: Entity) {
 
 /// Hides an entity and its descendants until [`unhide`] or the end of a replay, also in an app without `ReplayPlugin`.
 pub fn hide(world: &mut World, entity: Entity) {
+    hide_all(world, vec![entity]);
+}
+
+/// Disables all the entities before any gets `SetAside`. Observers of `Disabled`, such as a physics engine's, must still
+/// be able to query them, and the entities that they are linked to.
+fn hide_all(world: &mut World, mut rest: Vec<Entity>) {
     let (updated, now) = (world.get_resource_or_init::<Aside>().updated, world.change_tick());
-    let mut rest = vec![entity];
+    let mut disabled = Vec::new();
     while let Some(id) = rest.pop() {
-        let Some(mut entity) = world.get_entity_mut(id).ok().filter(|entity| !entity.contains::<SetAside>()) else {
-            continue;
-        };
+        let is_hidden = world.resource::<Aside>().entities.contains_key(&id);
+        let Some(mut entity) = world.get_entity_mut(id).ok().filter(|_| !is_hidden) else { continue };
         rest.extend(entity.get::<Children>().into_iter().flatten());
         let was_disabled = entity.contains::<Disabled>();
         let is_unseen = |component: &ComponentId| {
@@ -99,8 +104,14 @@ pub fn hide(world: &mut World, entity: Entity) {
         if !was_disabled {
             super::renderer::withdraw(&mut entity);
         }
-        entity.insert_if_new((SetAside, Disabled));
+        entity.insert_if_new(Disabled);
         world.resource_mut::<Aside>().entities.insert(id, Kept { was_disabled, unseen });
+        disabled.push(id);
+    }
+    for id in disabled {
+        if let Ok(mut entity) = world.get_entity_mut(id) {
+            entity.insert(SetAside);
+        }
     }
 }
 
@@ -130,7 +141,6 @@ fn live_entities(world: &World) -> Vec<Entity> {
 
 fn show(world: &mut World, entity: Entity, kept: &Kept) {
     let Ok(mut entity) = world.get_entity_mut(entity) else { return };
-    // This goes first, or observers of `Disabled`, such as a physics engine's, could not query the entity.
     entity.remove::<SetAside>();
     if kept.was_disabled {
         return;
@@ -172,6 +182,12 @@ pub(super) fn give_back(world: &mut World) -> Vec<Entity> {
         let age = |entity: EntityRef| now.get().wrapping_sub(entity.spawn_tick().get());
         world.get_entity(*id).ok().map(|entity| (!entity.contains::<Transform>(), Reverse(age(entity)), id.index_u32()))
     });
+    // The reverse of `hide_all`, for the same reason.
+    for (id, _) in &aside {
+        if let Ok(mut entity) = world.get_entity_mut(*id) {
+            entity.remove::<SetAside>();
+        }
+    }
     for (entity, kept) in &aside {
         show(world, *entity, kept);
     }
@@ -188,7 +204,8 @@ fn own_entities(world: &mut World) -> Vec<Entity> {
 
 pub(super) fn keep_own_entities(world: &mut World) {
     if is_replay_on(world) {
-        own_entities(world).into_iter().for_each(|entity| set_aside(world, entity));
+        let own = own_entities(world);
+        hide_all(world, own);
     }
 }
 

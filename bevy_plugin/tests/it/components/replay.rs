@@ -361,6 +361,11 @@ fn a_physics_engine_gets_its_bodies_back_before_their_joints_and_can_query_both(
             woken.0.extend(all.contains(enabled.entity).then_some(enabled.entity));
         },
     );
+    app.add_observer(
+        |disabled: On<Add, Disabled>, joints: Query<&Joint, Allow<Disabled>>, all: Query<(), Allow<Disabled>>| {
+            assert!(all.contains(disabled.entity) && joints.iter().all(|joint| all.contains(joint.0)));
+        },
+    );
     let joint = app.world_mut().spawn(Joint(Entity::PLACEHOLDER)).id();
     let body = app.world_mut().spawn((Recorded, Transform::default())).id();
     app.world_mut().get_mut::<Joint>(joint).unwrap().0 = body;

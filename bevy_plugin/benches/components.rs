@@ -132,21 +132,27 @@ fn percentile(mut times: Vec<Duration>, percent: usize) -> f64 {
     times[times.len() * percent / 100].as_secs_f64() * 1e6
 }
 
-/// The median tick of playback, and the median seek, in microseconds.
-fn playback(demo: Demo, types: fn(&mut App)) -> [f64; 2] {
+fn viewer(demo: &Demo, types: fn(&mut App)) -> App {
     let mut app = App::new();
     app.add_plugins((TimePlugin, PlaybackPlugin::default().with_frame_budget(Duration::MAX), types));
     app.insert_resource(TimeUpdateStrategy::ManualDuration(TICK));
-    PlaybackCommand::Load(demo).apply(app.world_mut());
-    let mut time = |command: PlaybackCommand| {
+    PlaybackCommand::Load(demo.clone()).apply(app.world_mut());
+    app
+}
+
+/// In microseconds: the median tick of playback, the same if each change is inserted, and the median seek.
+fn playback(demo: &Demo) -> [f64; 3] {
+    let time = |app: &mut App, command: PlaybackCommand| {
         let start = Instant::now();
         command.apply(app.world_mut());
         app.update();
         start.elapsed()
     };
-    let ticks = (0..KEYFRAME_TICKS).map(|_| time(PlaybackCommand::Play)).collect();
-    let seeks = (0..100).map(|number| time(PlaybackCommand::Seek(mix(number) % TICKS as u64))).collect();
-    [percentile(ticks, 50), percentile(seeks, 50)]
+    let (mut app, mut inserting) = (viewer(demo, registered), viewer(demo, inserted));
+    let in_turn = |_| (time(&mut app, PlaybackCommand::Play), time(&mut inserting, PlaybackCommand::Play));
+    let (ticks, inserts) = (0..KEYFRAME_TICKS).map(in_turn).unzip();
+    let seeks = (0..100).map(|number| time(&mut app, PlaybackCommand::Seek(mix(number) % TICKS as u64))).collect();
+    [ticks, inserts, seeks].map(|times| percentile(times, 50))
 }
 
 fn main() {
@@ -165,8 +171,7 @@ fn main() {
         let (_, demo) = (hand.demo(), name.demo());
         let [hand, name] = [hand, name].map(|server| server.memory.bytes("match.reel").len() as f64 / 1024.0);
         row("The demo", "KiB", hand, name);
-        let [tick, seek] = playback(demo.clone(), registered);
-        let [inserting, _] = playback(demo, inserted);
+        let [tick, inserting, seek] = playback(&demo);
         println!("| {world} | Playing a tick; a seek | | {tick:.0} µs; {:.0} ms | |", seek / 1e3);
         println!("| {world} | Playing a tick in place, against inserting | | | {:.2}x |", tick / inserting);
     }

@@ -36,10 +36,10 @@ use crate::Codec;
 pub trait RecordAppExt: Sealed {
     /// Records this component on every [`Recorded`](crate::Recorded) entity, whenever Bevy's change detection sees it
     /// change. Playback changes it in place, and inserts it only where the server did.
-    fn record_component<C>(&mut self, name: impl Into<RecordAs>) -> &mut Self
-    where
-        C: Component + Serialize + DeserializeOwned,
-    {
+    fn record_component<C: Component + Serialize + DeserializeOwned>(
+        &mut self,
+        name: impl Into<RecordAs>,
+    ) -> &mut Self {
         self.record_component_with::<C>(name, Codec::serde())
     }
 

@@ -4,7 +4,7 @@ mod read;
 mod remark;
 
 use bevy::ecs::entity_disabling::Disabled;
-use rmp::{Marker, encode};
+use rmp::Marker;
 use serde::Serialize;
 
 #[cfg(feature = "reflect")]
@@ -137,9 +137,10 @@ impl<'a> Writer<'a> {
             self.buffer.extend([list.to_u8(), 0, 0]);
         }
         let start = self.buffer.len();
-        // An id always takes nine bytes, so that rows keep one width for the recorder's transforms. Writing to a `Vec`
-        // cannot fail.
-        let _ = encode::write_u64(self.buffer, id);
+        // An id always takes nine bytes, so that rows keep one width for the recorder's transforms.
+        let mut item = [Marker::U64.to_u8(); 9];
+        item[1..].copy_from_slice(&id.to_be_bytes());
+        self.buffer.extend_from_slice(&item);
         start
     }
 

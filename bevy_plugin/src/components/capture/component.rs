@@ -125,11 +125,18 @@ impl<C: Component> ComponentTap<C> {
     /// Calls `each` with every value that has changed or is among the `touched`.
     #[inline]
     fn for_each_changed(&self, pass: &Pass, touched: &[Entity], mut each: impl FnMut(Entity, &Ref<C>)) {
+        // Copies, which stay in registers while the loop passes over the many values that have not changed.
+        let (since, now) = (pass.since, pass.now);
         self.query.iter_manual(pass.world).for_each(|(entity, value)| {
-            if pass.is_changed(&value) {
+            if value.last_changed().is_newer_than(since, now) {
                 each(entity, &value);
             }
         });
+        self.for_each_touched(pass, touched, each);
+    }
+
+    /// Calls `each` with every value among the `touched` that has not changed.
+    fn for_each_touched(&self, pass: &Pass, touched: &[Entity], mut each: impl FnMut(Entity, &Ref<C>)) {
         for entity in touched {
             if let Ok((_, value)) = self.query.get_manual(pass.world, *entity)
                 && !pass.is_changed(&value)
@@ -159,9 +166,28 @@ impl<C: Component> ComponentTap<C> {
                 }
             });
             out.remarks.extend(pacing.into_remarks());
+        } else if self.write_changed_in_tables(pass, out) {
+            self.for_each_touched(pass, touched, |entity, value| _ = self.write(pass.world, entity, value, out));
         } else {
             self.for_each_changed(pass, touched, |entity, value| _ = self.write(pass.world, entity, value, out));
         }
+    }
+
+    /// The usual case, made fast: it scans each table's change ticks as one slice. Returns false and writes nothing if
+    /// the type is not stored in tables, or if each value needs a check.
+    fn write_changed_in_tables(&self, pass: &Pass, out: &mut Writer) -> bool {
+        let is_plain = self.only.is_none() && self.strays.as_ref().is_none_or(Strays::is_empty);
+        let tables = self.query.query_manual(pass.world).contiguous_iter_inner();
+        let Some(tables) = tables.ok().filter(|_| is_plain) else { return false };
+        let (since, now) = (pass.since, pass.now);
+        for (entities, values) in tables {
+            for (row, changed) in values.changed_ticks_slice().iter().enumerate() {
+                if changed.is_newer_than(since, now) {
+                    out.set_with(entities[row].to_bits(), |bytes| self.codec.write(&values[row], pass.world, bytes));
+                }
+            }
+        }
+        true
     }
 }
 

@@ -35,8 +35,13 @@ impl Strays {
     }
 
     #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.places.is_empty()
+    }
+
+    #[inline]
     pub fn place(&self, entity: Entity) -> Option<(&Transform, Tick)> {
-        if self.places.is_empty() {
+        if self.is_empty() {
             return None;
         }
         self.places.get(&entity)?.as_ref().map(|(place, changed)| (place, *changed))

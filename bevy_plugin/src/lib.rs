@@ -125,7 +125,7 @@ pub use tickreel_recorder as recorder;
 pub use tickreel_remote as remote;
 pub use warning::DemoWarning;
 
-/// What netcode adapters need. It is not promised to other programs.
+/// What netcode adapters and the viewer need. It is not promised to other programs.
 #[doc(hidden)]
 pub mod adapter {
     pub use crate::{
@@ -135,7 +135,7 @@ pub mod adapter {
         },
         playback::ShowingTick,
         replay::{EnteringReplay, LeavingReplay, ReplayRequested, hide, is_replay_on, set_aside, unhide},
-        warning::warn_once,
+        warning::{NO_CAMERA, warn_once},
     };
 }
 

@@ -5,6 +5,11 @@ use bevy::{platform::collections::HashSet, prelude::*};
 /// The most warnings that one app gives.
 const WARNINGS_MAX: usize = 256;
 
+/// The plugin and the viewer can both notice this. They share the text, so that [`warn_once`] gives it once.
+pub const NO_CAMERA: &str = "the game has no camera to show the replay; a camera that is `Recorded` or is a child of a \
+    `Recorded` entity is disabled during a replay, so spawn a camera for replays in `OnEnter(ReplayState::On)`, or in an \
+    observer of the played entity";
+
 /// The game is set up in a way that makes a demo empty or wrong, on the server or in playback.
 ///
 /// The event is triggered once for each cause in an app, and is also logged as a warning.

@@ -8,6 +8,8 @@ use crate::{RecordKeyframe, Recorded, Recording, components::capture, warning::w
 
 /// How long a game has to spawn its first marked entity.
 const GRACE: Duration = Duration::from_secs(3);
+/// Looking for entities reads every archetype, so it is not done on every tick.
+const TICKS_BETWEEN_CHECKS: u64 = 16;
 /// A tick that goes back by less than this is a rollback. A counter that starts again goes back further, or to its start.
 const ROLLBACK_MAX: Duration = Duration::from_secs(1);
 
@@ -57,7 +59,7 @@ pub(super) fn check_tick(world: &mut World, tick: u64) {
     };
     let mut checks = world.resource_mut::<Checks>();
     checks.ticks += 1;
-    let is_check_due = rate.duration_of(checks.ticks) >= GRACE && checks.ticks.is_multiple_of(16);
+    let is_check_due = rate.duration_of(checks.ticks) >= GRACE && checks.ticks.is_multiple_of(TICKS_BETWEEN_CHECKS);
     let back = checks.tick.replace(tick).and_then(|before| before.checked_sub(tick)).filter(|back| *back > 0);
     if back.is_some_and(|back| rate.duration_of(back) < ROLLBACK_MAX) && tick > 1 {
         warn_once(world, ROLLBACK);

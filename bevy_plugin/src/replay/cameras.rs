@@ -3,10 +3,10 @@
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 use super::{ReplayState, aside::SetAside};
-use crate::{Playback, warning::warn_once};
-
-const NO_CAMERA: &str = "the game's camera is `Recorded` or is a child of a `Recorded` entity, so it is disabled during \
-    a replay; spawn a camera for replays in `OnEnter(ReplayState::On)`, or in an observer of the played entity";
+use crate::{
+    Playback,
+    warning::{NO_CAMERA, warn_once},
+};
 
 pub(super) fn plugin(app: &mut App) {
     app.add_systems(Last, check_cameras.run_if(in_state(ReplayState::On)).ambiguous_with_all());

@@ -1,7 +1,11 @@
 //! Collects what playback says is wrong with the open demo. `ui::warning_bar` shows it.
 
 use bevy::prelude::*;
-use bevy_tickreel::{DemoWarning, TypeSkipped, adapter::warn_once, prelude::*};
+use bevy_tickreel::{
+    DemoWarning, TypeSkipped,
+    adapter::{NO_CAMERA, warn_once},
+    prelude::*,
+};
 
 use crate::{own::Own, presence::Presence, schedule::Show, text::shorten};
 
@@ -11,8 +15,6 @@ const CHARS_MAX: usize = 400;
 
 /// A game may be without a camera for a few frames, as when it changes state.
 const FRAMES_WITHOUT_CAMERA_MAX: u32 = 10;
-const NO_CAMERA: &str = "the game has no camera, so the replay shows nothing; a camera on or below a `Recorded` entity is \
-    set aside with it, so spawn another in `OnEnter(ReplayState::On)`, or add it to the played entity in an observer";
 
 /// The open demo's warnings, since the user last dismissed them.
 #[derive(Resource, Default)]

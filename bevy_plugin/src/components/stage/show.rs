@@ -139,7 +139,7 @@ impl Stage {
         }
         // Remove relationships first. Bevy despawns linked entities by recursion, and only chains of parents are known
         // to be short.
-        for (_, remove) in self.components(world, |_, info| info.relationship_accessor().is_some()) {
+        for (_, remove) in self.components(world, |role, _| role.is_relationship) {
             for entity in despawned {
                 remove(world, *entity);
             }

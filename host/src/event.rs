@@ -153,6 +153,8 @@ pub(crate) struct Reporter {
 struct State {
     events: VecDeque<HostEvent>,
     quiet: HashMap<Topic, Quiet>,
+    /// How often a loss has been reported, and the last report.
+    losses: (u64, String),
 }
 
 /// What tells a repeat from other trouble, which must not be hidden behind it.
@@ -190,6 +192,11 @@ impl Reporter {
         self.state().events.pop_front()
     }
 
+    /// How often a loss has been reported, and the last report.
+    pub fn losses(&self) -> (u64, String) {
+        self.state().losses.clone()
+    }
+
     pub fn tell(&self, event: HostEvent) {
         match &event {
             HostEvent::Trouble { kind, .. } => tracing::warn!(target: "tickreel", kind = kind.name(), "{event}"),
@@ -198,7 +205,11 @@ impl Reporter {
             }
             _ => tracing::info!(target: "tickreel", "{event}"),
         }
-        let events = &mut self.state().events;
+        let mut state = self.state();
+        if let HostEvent::Trouble { kind: Trouble::Loss, message } = &event {
+            state.losses = (state.losses.0 + 1, message.clone());
+        }
+        let events = &mut state.events;
         if events.len() == EVENTS_MAX {
             events.pop_front();
         }

@@ -29,6 +29,7 @@ use tickreel_files::{HOST_SUBFOLDERS, is_contended};
 pub(crate) use self::disk::Room;
 pub(crate) use self::{
     disk::{Disks, SystemDisks},
+    retention::FREE_BYTES_MIN,
     sweep::{SETTLE_POLL, Sweeper, Swept},
     writing::FolderStorage,
 };

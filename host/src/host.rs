@@ -18,6 +18,7 @@ mod counter;
 mod coverage;
 mod history;
 mod holds;
+mod lag;
 mod losses;
 mod match_file;
 mod matches;

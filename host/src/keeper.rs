@@ -20,6 +20,7 @@ use crate::{
     event::Reporter,
     folder::{FolderStorage, Sweeper},
     runtime::Runtime,
+    status::Pulse,
 };
 
 /// Two for each clip that can be under way: its evidence file, or its hold on the match and the closing of that part.
@@ -68,6 +69,7 @@ pub(crate) struct Findings {
 /// The [`Worker`] ends when this is dropped.
 pub(crate) struct Keeper {
     pub storage: FolderStorage,
+    pub pulse: Pulse,
     jobs: Sender<Job>,
     nudge: Sender<()>,
     findings: Arc<Mutex<Findings>>,
@@ -79,13 +81,14 @@ impl Keeper {
         storage: Box<dyn Storage>,
         sweeper: Sweeper,
         reporter: &Reporter,
+        pulse: Pulse,
         runtime: &Arc<dyn Runtime>,
     ) -> io::Result<Self> {
         let (jobs, job_queue) = bounded(JOBS_MAX);
         let (nudge, nudges) = bounded(1);
         let on_close = nudge.clone();
         let storage = FolderStorage::new(folder.clone(), storage, move || _ = on_close.try_send(()));
-        let keeper = Self { storage, jobs, nudge, findings: Arc::default() };
+        let keeper = Self { storage, pulse, jobs, nudge, findings: Arc::default() };
         runtime.start_keeper(Worker::new(&keeper, folder, job_queue, nudges, sweeper, reporter, runtime.clone()))?;
         Ok(keeper)
     }

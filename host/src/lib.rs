@@ -45,6 +45,8 @@ mod offence;
 mod receipt;
 mod runtime;
 mod saved;
+#[doc(hidden)]
+pub mod status;
 mod units;
 
 pub use activity::Activity;
@@ -65,6 +67,8 @@ pub use ledger::{LedgerReport, NotedDeletion, committed_ledger_bytes, verify_led
 pub use offence::Offence;
 pub use receipt::Receipt;
 pub use saved::SavedClip;
+#[doc(hidden)]
+pub use status::{FolderStatus, Problem, StatusWatch};
 pub use tickreel_recorder::{
     Audience, ChannelId, ChannelSpec, Clip, Digest, Evidence, Header, Keyframe, Label, Mark, Outline, Position,
     PublicKey, Recorder, TickRate,

@@ -9,7 +9,7 @@ use std::{
 use crossbeam_channel::Receiver;
 use tickreel_recorder::{Recorder, RecorderBuilder, Threads};
 
-use crate::keeper::Worker;
+use crate::{keeper::Worker, status::Heartbeat};
 
 pub(crate) trait Runtime: Send + Sync {
     /// Steady time since the host started.
@@ -19,6 +19,8 @@ pub(crate) trait Runtime: Send + Sync {
 
     fn start_keeper(&self, worker: Worker) -> io::Result<()>;
 
+    fn start_heartbeat(&self, heartbeat: Heartbeat) -> io::Result<()>;
+
     /// Lets the background work go on until `signal` has a message, for up to `timeout`. Returns whether one came.
     fn wait(&self, signal: &Receiver<()>, timeout: Duration) -> bool;
 
@@ -26,7 +28,7 @@ pub(crate) trait Runtime: Send + Sync {
     fn join(&self, timeout: Duration);
 }
 
-/// A thread for the keeper, for each recording's encoder and for each open file.
+/// A thread for the keeper, for the heartbeat, for each recording's encoder and for each open file.
 pub(crate) struct Threaded {
     started: Instant,
     threads: Threads,
@@ -53,6 +55,10 @@ impl Runtime for Threaded {
                 worker.wait_for_work(rest);
             }
         })
+    }
+
+    fn start_heartbeat(&self, heartbeat: Heartbeat) -> io::Result<()> {
+        self.threads.spawn("tickreel-beat", move || heartbeat.run())
     }
 
     fn wait(&self, signal: &Receiver<()>, timeout: Duration) -> bool {

@@ -6,7 +6,7 @@ use super::{Folder, SETTLE_POLL, StoredDemo, Sweeper, SystemDisks};
 use crate::{Error, config::Key};
 
 /// This much is kept free even if `min_free_mib` is 0: for the ledger, and to notice a full disk before writes fail.
-const FREE_BYTES_MIN: u64 = 256 << 10;
+pub(crate) const FREE_BYTES_MIN: u64 = 256 << 10;
 
 /// Why a demo is deleted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

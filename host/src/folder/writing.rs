@@ -168,7 +168,7 @@ impl Drop for MarkedFile {
 }
 
 impl Folder {
-    pub(super) fn markers(&self) -> Result<Vec<String>, Error> {
+    pub(crate) fn markers(&self) -> Result<Vec<String>, Error> {
         let mut names: Vec<String> = entries(&self.root.join(WRITING))?.into_iter().map(|(name, _)| name).collect();
         // In the order of making, which is the order that the ledger should get them in.
         names.sort_by_cached_key(|name| names::parse(name).map(|name| (name.began(), name.count, name.part)));

@@ -12,6 +12,7 @@ use crate::{
     keeper::Keeper,
     names::Namer,
     runtime::{Runtime, Threaded},
+    status::{Heartbeat, Pulse},
 };
 
 /// Sets a [`Host`] up for a test or a simulation. A live server needs only [`Host::start`].
@@ -55,8 +56,16 @@ impl HostBuilder {
         let folder = Folder::new(&self.config);
         let time = runtime.clone();
         let reporter = Reporter::new(move || time.now());
-        let service = match Keeper::start(&folder, self.storage, Sweeper::new(&folder, disks), &reporter, &runtime) {
+        let (pulse, listener) = Pulse::new();
+        let sweeper = Sweeper::new(&folder, disks);
+        let service = match Keeper::start(&folder, self.storage, sweeper, &reporter, pulse, &runtime) {
             Ok(keeper) => {
+                if let Err(error) =
+                    runtime.start_heartbeat(Heartbeat::new(&folder, listener, &reporter, runtime.clone()))
+                {
+                    reporter
+                        .alarm(Trouble::Folder, format_args!("no status file is kept: cannot start a thread: {error}"));
+                }
                 let namer = Namer { server: self.config.server().into(), count: 0 };
                 let site = Site { folder, keeper, reporter: reporter.clone(), clock: self.clock, namer };
                 Some(Box::new(Service::new(site, runtime, self.blocking)))

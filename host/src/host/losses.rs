@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use tickreel_recorder::{Mark, Recorder, Stats};
 
 use super::coverage::Coverage;
-use crate::{Trouble, event::Reporter};
+use crate::{Trouble, event::Reporter, status::Lost};
 
 /// The words by which a host's mark of a loss is told from a game's mark of the same kind. Demos store them, so they must
 /// not change.
@@ -77,13 +77,12 @@ impl Losses {
         }
     }
 
-    /// The status row, given the counters of the current recording.
-    pub fn summary(&self, stats: &Stats) -> String {
-        format!(
-            "{} record(s), {} failed file(s), {} tick(s) in no match file",
-            self.earlier_records + stats.records_lost(),
-            self.earlier_files + stats.failed_files(),
-            self.ticks
-        )
+    /// All that has been lost, given the counters of the current recording.
+    pub fn total(&self, stats: &Stats) -> Lost {
+        Lost {
+            records: self.earlier_records + stats.records_lost(),
+            files: self.earlier_files + stats.failed_files(),
+            ticks: self.ticks,
+        }
     }
 }

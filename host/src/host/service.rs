@@ -7,11 +7,12 @@ use std::{
 };
 
 use crossbeam_channel::never;
-use tickreel_recorder::{Header, Notice, Recorder, TickRate};
+use tickreel_recorder::{Header, Notice, Recorder, Stats, TickRate};
 
 use super::{
     clips::{Clips, Tools},
     holds::Holds,
+    lag::Lag,
     losses::Losses,
     match_file::MatchFile,
     parts::Parts,
@@ -47,6 +48,9 @@ pub(super) struct Service {
     pub holds: Holds,
     pub receipts: Receipts,
     pub losses: Losses,
+    pub lag: Lag,
+    /// Why the last recording could not begin.
+    pub begin_error: Option<String>,
     is_shutting_down: bool,
 }
 
@@ -109,6 +113,8 @@ impl Service {
             holds: Holds::default(),
             receipts: Receipts::default(),
             losses: Losses::default(),
+            lag: Lag::new(),
+            begin_error: None,
             is_shutting_down: false,
         };
         service.catch_up();
@@ -133,7 +139,9 @@ impl Service {
             .storage(parts.watch(keeper.storage.clone(), folder.subfolder(Subfolder::Matches)))
             .clock(move || clock())
             .blocking(self.blocking);
-        match self.runtime.start_recorder(folder.config().apply(builder)) {
+        let started = self.runtime.start_recorder(folder.config().apply(builder));
+        self.begin_error = started.as_ref().err().map(ToString::to_string);
+        match started {
             Ok(recorder) => self.recording = Some(Recording::new(recorder, parts, self.now())),
             Err(error) => reporter.alarm(Trouble::Loss, format_args!("nothing is being recorded: {error}")),
         }
@@ -152,6 +160,7 @@ impl Service {
             self.site.report_late_tick(tick, demo_tick);
         }
         self.losses.recording_ended(&recording.recorder.stats());
+        self.lag.recording_ended();
         self.match_file.recording_ended();
         self.holds.begin_match();
         self.ended.push(recording.end());
@@ -185,6 +194,7 @@ impl Service {
         self.receipts.tend(&self.site.reporter);
         self.tend_holds(now);
         self.site.reporter.flush(Some(now.time));
+        self.tell_heartbeat(now);
     }
 
     fn take_notices(&mut self) {
@@ -256,11 +266,12 @@ impl Service {
         clips.give_up(&site);
         holds.give_up(&site);
         for ended in &mut ended {
-            ended.coverage.give_up();
+            losses.count(ended.coverage.give_up());
             losses.tell(&mut ended.coverage, &site.reporter);
             // The game's thread must not close a file on a disk that hangs.
             ended.coverage.parts.release(|file| site.keeper.close(file));
         }
+        site.keeper.pulse.end(losses.total(&Stats::default()), std::thread::panicking());
         drop(site.keeper);
         runtime.join(time_left());
         site.reporter.flush(None);

@@ -1,11 +1,32 @@
-//! What `replay status` says.
+//! What `replay status` says, and the figures for the status file.
 
 use tickreel_recorder::Recorder;
 
-use super::{Service, losses::Losses};
-use crate::{config::Key, units::size};
+use super::{Service, losses::Losses, time::Now};
+use crate::{
+    config::Key,
+    status::{Figures, Phase},
+    units::size,
+};
 
 impl Service {
+    /// Tells the heartbeat that the game is alive, and how the recording stands. It runs on the tick, so it neither
+    /// waits nor allocates.
+    pub(super) fn tell_heartbeat(&mut self, now: Now) {
+        let recording = self.recording.as_ref();
+        let phase = match now.tick {
+            None => Phase::Starting,
+            Some(_) if !self.site.config().flag(Key::RecordMatches) => Phase::RingOnly,
+            Some(_) if self.match_file.is_wanted() => Phase::Recording,
+            Some(_) => Phase::Idle,
+        };
+        let first_unwritten_tick = recording.and_then(|recording| recording.coverage.first_unwritten_tick());
+        let behind = self.lag.look(now.tick, first_unwritten_tick, now.time);
+        let lost = self.losses.total(&recording.map(|recording| recording.recorder.stats()).unwrap_or_default());
+        let pause = self.begin_error.as_deref().or(self.match_file.pause().map(|pause| &*pause.reason));
+        self.site.keeper.pulse.tell(Figures { time: now.time, phase, tick: self.lag.tick(), behind, lost }, pause);
+    }
+
     pub(super) fn status(&self) -> Vec<String> {
         let mut rows = vec![("Recording", self.recording_status())];
         if let Some(recording) = &self.recording {
@@ -62,7 +83,7 @@ fn recorder_rows(recorder: &Recorder, losses: &Losses) -> [(&'static str, String
     };
     [
         ("On disk", disk),
-        ("Lost", losses.summary(&stats)),
+        ("Lost", losses.total(&stats).to_string()),
         ("Ring", format!("{ring:.0} s in {}; {queued} chunk(s) wait for it", size(stats.ring_bytes() as u64))),
         ("Keyframes", keyframes),
     ]

@@ -17,6 +17,7 @@ use crate::{
     folder::{FolderStorage, SETTLE_POLL, Sweeper, Swept},
     names::{self, Subfolder},
     runtime::Runtime,
+    status::{Budget, Pulse},
     units::size,
 };
 
@@ -28,6 +29,7 @@ pub(crate) struct Worker {
     nudges: Receiver<()>,
     sweeper: Sweeper,
     storage: FolderStorage,
+    pulse: Pulse,
     findings: Arc<Mutex<Findings>>,
     runtime: Arc<dyn Runtime>,
     /// What the system's clock said when the host started.
@@ -63,6 +65,7 @@ impl Worker {
             nudges,
             sweeper,
             storage: keeper.storage.clone(),
+            pulse: keeper.pulse.clone(),
             findings: keeper.findings.clone(),
             runtime,
             started: SystemTime::now(),
@@ -123,6 +126,7 @@ impl Worker {
         let _ = folder.prepare().and_then(|()| folder.log_closed_demos());
         let swept = self.sweeper.sweep(now, || self.jobs.work_through());
         let noted = self.sweeper.append_deferred().and(folder.log_closed_demos());
+        self.tell_heartbeat(&swept, &noted);
         let swept = swept.map_err(|error| reporter.trouble(Trouble::Folder, error)).ok();
         let no_room = swept.as_ref().and_then(|swept| self.report(swept));
         if let count @ 1.. = self.sweeper.unstored_lines() {
@@ -146,6 +150,19 @@ impl Worker {
         // A large listing is freed outside the lock.
         drop((findings, old));
         if is_settling { SETTLE_POLL } else { SWEEP_INTERVAL }
+    }
+
+    /// Passes a sweep's outcome on to the status file. `noted` is the outcome of writing the ledger.
+    fn tell_heartbeat(&self, swept: &Result<Swept, Error>, noted: &Result<(), Error>) {
+        let listing = swept.as_ref().ok().map(|swept| &swept.listing);
+        let budget = listing.map(|listing| Budget {
+            budget_bytes: listing.budget_bytes(),
+            used_bytes: listing.used_bytes(),
+            held_bytes: listing.held_bytes(),
+        });
+        let sweep_error = swept.as_ref().map_or_else(Some, |swept| swept.deletions.iter().find_map(Deletion::error));
+        let error = sweep_error.or(noted.as_ref().err());
+        self.pulse.swept(budget, listing.and_then(Listing::hold_warning), error.map(Error::to_string));
     }
 
     /// Logs and reports what a sweep did. Returns why matches cannot be written, if they cannot.

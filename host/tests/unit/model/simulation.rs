@@ -16,7 +16,7 @@ use super::{
     disk::{Calls, Health, SimulatedDisk},
     retention::Retention,
 };
-use crate::{keeper::Worker, runtime::Runtime};
+use crate::{keeper::Worker, runtime::Runtime, status::Heartbeat};
 
 /// The time that passes in each step of a wait.
 const WAIT_STEP: Duration = Duration::from_millis(100);
@@ -74,6 +74,11 @@ impl Runtime for Simulation {
 
     fn start_keeper(&self, worker: Worker) -> io::Result<()> {
         *self.keeper.lock().unwrap() = Some((worker, Duration::ZERO));
+        Ok(())
+    }
+
+    /// The heartbeat only reads the host's figures, so the model leaves it out.
+    fn start_heartbeat(&self, _heartbeat: Heartbeat) -> io::Result<()> {
         Ok(())
     }
 

@@ -33,14 +33,7 @@ impl Keyframe {
     pub fn put(&mut self, channel: ChannelId, state: impl AsRef<[u8]>) {
         let state = state.as_ref();
         self.start_timing(channel);
-        self.offered += 1;
-        if *self.recorder.get_or_insert(channel.recorder) != channel.recorder {
-            self.refusal = Some(Refusal::ForeignChannel);
-        } else if self.parts.bytes.len() + state.len() > limits::KEYFRAME_BYTES
-            || self.parts.rows.len() == limits::KEYFRAME_PARTS
-        {
-            self.refusal = Some(Refusal::TooLarge);
-        } else {
+        if self.admit(channel, self.parts.bytes.len() + state.len()) {
             self.parts.push(0, channel.slot, state);
         }
     }
@@ -48,10 +41,28 @@ impl Keyframe {
     /// Adds a part as MessagePack with field names.
     pub fn put_value<T: Serialize + ?Sized>(&mut self, channel: ChannelId, state: &T) {
         self.start_timing(channel);
-        match rmp_serde::to_vec_named(state) {
-            Ok(bytes) => self.put(channel, bytes),
-            Err(_) => self.note_lost_part(Refusal::NotSerializable),
+        // Written in place, so that a keyframe whose buffers have grown allocates nothing.
+        let start = self.parts.bytes.len();
+        if rmp_serde::encode::write_named(&mut self.parts.bytes, state).is_err() {
+            self.note_lost_part(Refusal::NotSerializable);
+        } else if self.admit(channel, self.parts.bytes.len()) {
+            return self.parts.push_appended(0, channel.slot, start);
         }
+        self.parts.bytes.truncate(start);
+        self.parts.bytes.shrink_to_fit();
+    }
+
+    /// Counts a part with which the keyframe would have `bytes` in all, and says whether it can be taken.
+    fn admit(&mut self, channel: ChannelId, bytes: usize) -> bool {
+        self.offered += 1;
+        if *self.recorder.get_or_insert(channel.recorder) != channel.recorder {
+            self.refusal = Some(Refusal::ForeignChannel);
+        } else if bytes > limits::KEYFRAME_BYTES || self.parts.rows.len() == limits::KEYFRAME_PARTS {
+            self.refusal = Some(Refusal::TooLarge);
+        } else {
+            return true;
+        }
+        false
     }
 
     /// Notes that a part is lost, because the caller could not make it. The recorder then refuses the whole keyframe,

@@ -27,6 +27,8 @@ pub(super) struct Coverage {
     untold_loss: Option<Loss>,
     /// The last tick that was written to a file which then failed to sync.
     last_unsynced_tick: Option<u64>,
+    /// The ticks that may still reach a file. It is kept between updates only to reuse its memory.
+    expected: Vec<RangeInclusive<u64>>,
 }
 
 /// A match file, with all its parts.
@@ -78,6 +80,7 @@ impl Coverage {
             last_written_tick: None,
             untold_loss: None,
             last_unsynced_tick: None,
+            expected: Vec::new(),
         }
     }
 
@@ -127,7 +130,7 @@ impl Coverage {
     /// once the recording is over.
     pub fn update(&mut self, position: Option<Position>) -> u64 {
         self.owe_through(position.map(|position| position.tick));
-        let mut expected = Vec::new();
+        self.expected.clear();
         let newest = self.files.last().map(|file| file.number);
         self.files.retain(|file| {
             // Asked before the parts are read, so that a file that is over has reported all that it wrote.
@@ -146,14 +149,21 @@ impl Coverage {
             }
             let is_open = !has_result || progress.is_open;
             if is_open {
-                expected.push(progress.first_tick.unwrap_or(file.from_tick)..=last_tick);
+                self.expected.push(progress.first_tick.unwrap_or(file.from_tick)..=last_tick);
             }
             is_open
         });
         self.parts.forget_old(&self.unwritten);
-        expected.extend(position.map(|position| position.savable_from..=u64::MAX));
+        self.expected.extend(position.map(|position| position.savable_from..=u64::MAX));
+        // The usual case, which must not allocate, since this runs on the game's tick.
+        let is_expected = |ticks: &RangeInclusive<u64>| {
+            self.expected.iter().any(|expected| expected.contains(ticks.start()) && expected.contains(ticks.end()))
+        };
+        if self.unwritten.iter().all(is_expected) {
+            return 0;
+        }
         let mut lost = self.unwritten.clone();
-        for ticks in expected.into_iter().filter(|ticks| !ticks.is_empty()) {
+        for ticks in self.expected.drain(..).filter(|ticks| !ticks.is_empty()) {
             lost.remove(ticks);
         }
         lost.into_iter().map(|ticks| self.lose(ticks)).fold(0, u64::saturating_add)

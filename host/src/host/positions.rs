@@ -2,7 +2,7 @@
 
 use tickreel_recorder::{Audience, ChannelId, ChannelSpec, Keyframe, Outline, Position};
 
-use super::{Host, Service, recording::Recording};
+use super::{Host, Service, recording::Recording, roster::Repeated};
 use crate::event::Reporter;
 
 impl Host {
@@ -77,6 +77,6 @@ impl Recording {
     /// `None` if the map has no outline.
     fn outline_channel(&mut self, reporter: &Reporter) -> Option<ChannelId> {
         self.people.outline.as_ref()?;
-        self.own_channel(ChannelSpec::outline(), reporter)
+        self.repeated_channel(Repeated::Outline, reporter)
     }
 }

@@ -7,7 +7,9 @@ use std::{
 
 use tickreel_recorder::{Audience, ChannelId, ChannelSpec, Evidence, LateNotices, Pending, Recorder, TickRate};
 
-use super::{counter::Counter, coverage::Coverage, history::History, parts::Parts, people::People, time::Now};
+use super::{
+    counter::Counter, coverage::Coverage, history::History, parts::Parts, people::People, roster::Repeated, time::Now,
+};
 use crate::{Config, Trouble, config::Key, event::Reporter};
 
 pub(super) struct Recording {
@@ -20,6 +22,10 @@ pub(super) struct Recording {
     pub private_channels: HashSet<ChannelId>,
     /// The channel of each audience's positions.
     pub positions_channels: HashMap<Audience, ChannelId>,
+    /// The channel of each [`Repeated`], once it is declared.
+    pub repeated_channels: [Option<ChannelId>; Repeated::COUNT],
+    /// Reused for the roster's JSON.
+    pub roster_json: Vec<u8>,
     /// The map has changed since the current tick began.
     pub has_new_map: bool,
     /// How many records there were when the next keyframe could last have stood for all of the current tick's.
@@ -49,6 +55,8 @@ impl Recording {
             coverage: Coverage::new(header.recording_id(), parts),
             private_channels: HashSet::new(),
             positions_channels: HashMap::new(),
+            repeated_channels: [None; Repeated::COUNT],
+            roster_json: Vec::new(),
             has_new_map: false,
             repeatable_records: 0,
             next_look: 0,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use tickreel_recorder::{ChannelId, ChannelSpec, Keyframe};
 
 use super::{
@@ -19,6 +19,26 @@ const PRIVATE_CHANNELS_MAX: usize = 1024;
 /// How often the roster and the map are repeated for a game without keyframes. A cut keeps whole segments, which such a
 /// game ends every 15 seconds, so each has a repeat.
 pub(crate) const REPEAT_INTERVAL: Duration = Duration::from_secs(10);
+
+/// What the host repeats in every keyframe.
+#[derive(Clone, Copy)]
+pub(super) enum Repeated {
+    Roster,
+    Map,
+    Outline,
+}
+
+impl Repeated {
+    pub const COUNT: usize = Self::Outline as usize + 1;
+
+    fn channel(self) -> ChannelSpec {
+        match self {
+            Self::Roster => ChannelSpec::json("roster").with_schema("tickreel.roster/1"),
+            Self::Map => ChannelSpec::text("map"),
+            Self::Outline => ChannelSpec::outline(),
+        }
+    }
+}
 
 #[derive(Serialize)]
 struct Member<'a> {
@@ -131,12 +151,13 @@ impl Recording {
     pub(super) fn add_people(&mut self, keyframe: &mut Keyframe, reporter: &Reporter) {
         // A part on a channel that could not be declared would cost the game its whole keyframe.
         if self.people.records_roster
-            && let Some(channel) = self.own_channel(roster_channel(), reporter)
+            && let Some(channel) = self.repeated_channel(Repeated::Roster, reporter)
         {
-            keyframe.put(channel, json(&self.members()));
+            self.write_roster();
+            keyframe.put(channel, &self.roster_json);
         }
         if (self.people.has_changed_map || self.has_new_map)
-            && let Some(channel) = self.own_channel(map_channel(), reporter)
+            && let Some(channel) = self.repeated_channel(Repeated::Map, reporter)
         {
             keyframe.put(channel, self.people.map());
         }
@@ -188,28 +209,28 @@ impl Recording {
     /// Records everyone who is there, if the host keeps the roster.
     fn record_roster(&mut self, reporter: &Reporter) {
         if self.people.records_roster {
-            let channel = self.own_channel(roster_channel(), reporter).unwrap_or(ChannelId::INVALID);
-            let members = json(&self.members());
-            self.recorder.record(channel, members);
+            let channel = self.repeated_channel(Repeated::Roster, reporter).unwrap_or(ChannelId::INVALID);
+            self.write_roster();
+            self.recorder.record(channel, &self.roster_json);
         }
     }
 
     pub(super) fn record_map(&mut self, reporter: &Reporter) {
         self.people.has_changed_map = true;
-        let channel = self.own_channel(map_channel(), reporter).unwrap_or(ChannelId::INVALID);
+        let channel = self.repeated_channel(Repeated::Map, reporter).unwrap_or(ChannelId::INVALID);
         self.recorder.record(channel, self.people.map());
     }
 
     /// Not before the first tick, where a record would put the first keyframe off. That keyframe has the roster.
     fn record_member(&mut self, member: &Member<'_>, reporter: &Reporter) {
         if self.recorder.tick().is_some() {
-            self.record_json(roster_channel(), member, reporter);
+            self.record_json(Repeated::Roster.channel(), member, reporter);
         }
     }
 
     fn record_json(&mut self, spec: ChannelSpec, value: &impl Serialize, reporter: &Reporter) {
         let channel = self.own_channel(spec, reporter).unwrap_or(ChannelId::INVALID);
-        self.recorder.record(channel, json(value));
+        self.recorder.record(channel, serde_json::to_vec(value).expect("these hold only strings and flags"));
     }
 
     /// Declares one of the host's own channels. The game may use the same name with another audience.
@@ -228,19 +249,18 @@ impl Recording {
         Some(channel)
     }
 
-    fn members(&self) -> Vec<Member<'_>> {
-        self.people.roster().iter().map(|(id, name)| Member { event: None, id, name, reason: "" }).collect()
+    /// The ids are remembered because declaring a channel allocates, which a keyframe must not.
+    pub(super) fn repeated_channel(&mut self, repeated: Repeated, reporter: &Reporter) -> Option<ChannelId> {
+        let channel =
+            self.repeated_channels[repeated as usize].or_else(|| self.own_channel(repeated.channel(), reporter));
+        self.repeated_channels[repeated as usize] = channel;
+        channel
     }
-}
 
-fn roster_channel() -> ChannelSpec {
-    ChannelSpec::json("roster").with_schema("tickreel.roster/1")
-}
-
-fn map_channel() -> ChannelSpec {
-    ChannelSpec::text("map")
-}
-
-fn json(value: &impl Serialize) -> Vec<u8> {
-    serde_json::to_vec(value).expect("these hold only strings and flags")
+    /// Puts everyone who is there into `roster_json`.
+    fn write_roster(&mut self) {
+        let members = self.people.roster().iter().map(|(id, name)| Member { event: None, id, name, reason: "" });
+        self.roster_json.clear();
+        serde_json::Serializer::new(&mut self.roster_json).collect_seq(members).expect("these hold only strings");
+    }
 }

@@ -8,7 +8,6 @@ mod folder;
 mod help;
 mod input;
 mod layout;
-mod log;
 mod open;
 mod other_parts;
 mod output;

@@ -165,6 +165,12 @@ impl Config {
         self.mebibytes(Key::QueueMib) as usize
     }
 
+    /// The limit on a record's size: the setting `record_kib`.
+    #[doc(hidden)]
+    pub fn record_bytes_max(&self) -> usize {
+        (self.number(Key::RecordKib) * KIB) as usize
+    }
+
     /// The server's name in file names and in its ledger's name.
     pub(crate) fn server(&self) -> &str {
         self.text(Key::Server)
@@ -221,7 +227,7 @@ impl Config {
             })
             .ring_time(self.seconds(Key::RingSeconds))
             .ring_bytes(bytes(Key::RingMib, MIB))
-            .record_bytes_max(bytes(Key::RecordKib, KIB))
+            .record_bytes_max(self.record_bytes_max())
             .keyframe_bytes_max(bytes(Key::KeyframeMib, MIB))
             .queue_bytes(self.queue_bytes())
             .file_bytes_max(Some(part_bytes))

@@ -145,9 +145,12 @@ impl Host {
     ///
     /// Every thread of the host and its recorders has ended when this returns, unless a hung disk holds it.
     pub fn shut_down(&mut self) {
-        if let Some(service) = self.service.take() {
-            service.shut_down();
-        }
+        self.shut_down_threads();
+    }
+
+    /// Shuts down, and says whether every thread has ended.
+    pub(crate) fn shut_down_threads(&mut self) -> bool {
+        self.service.take().is_none_or(|service| service.shut_down())
     }
 
     /// The setting `enabled`, which shutting down does not change.

@@ -32,8 +32,11 @@ mod typed;
 pub use self::{
     import::Import,
     queue::{LineQueue, Priority},
-    session::{Client, Session},
+    session::{Client, OutOfOrder, Session},
 };
+
+/// The highest tick that a session takes.
+pub const TICK_MAX: u64 = crate::host::TICK_MAX;
 
 /// Enough for the largest keyframe as base64, and for the largest record as text with every byte escaped. It is
 /// defined outside `split`, so that the fuzz target can include that module with a limit that it can reach.

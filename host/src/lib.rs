@@ -40,6 +40,8 @@ mod journal;
 pub mod jsonl;
 mod keeper;
 mod ledger;
+#[doc(hidden)]
+pub mod log;
 mod names;
 mod offence;
 mod receipt;

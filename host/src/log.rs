@@ -1,4 +1,4 @@
-//! A `tracing` subscriber that turns the libraries' log events into lines.
+//! A `tracing` subscriber that turns the libraries' log events into lines, for the command and the C library.
 
 use std::fmt;
 

@@ -24,8 +24,8 @@ pub(crate) trait Runtime: Send + Sync {
     /// Lets the background work go on until `signal` has a message, for up to `timeout`. Returns whether one came.
     fn wait(&self, signal: &Receiver<()>, timeout: Duration) -> bool;
 
-    /// Waits for up to `timeout` until all background work has ended.
-    fn join(&self, timeout: Duration);
+    /// Waits for up to `timeout` until all background work has ended, and says whether it has.
+    fn join(&self, timeout: Duration) -> bool;
 }
 
 /// A thread for the keeper, for the heartbeat, for each recording's encoder and for each open file.
@@ -65,7 +65,7 @@ impl Runtime for Threaded {
         signal.recv_timeout(timeout).is_ok()
     }
 
-    fn join(&self, timeout: Duration) {
-        self.threads.join_until(Instant::now() + timeout);
+    fn join(&self, timeout: Duration) -> bool {
+        self.threads.join_until(Instant::now() + timeout)
     }
 }

@@ -82,7 +82,7 @@ fn start_log() -> Result<Outbox, Failure> {
     let queue = LineQueue::new(|lines| format!("warning: {lines} line(s) of this log were dropped\n"));
     let log = Outbox::start(io::stderr(), queue)?;
     let outbox = log.clone();
-    crate::log::install(move |is_trouble, line| {
+    tickreel_host::log::install(move |is_trouble, line| {
         outbox.push(if is_trouble { Priority::Event } else { Priority::Reply }, format!("{}\n", printable(&line)));
     });
     Ok(log)

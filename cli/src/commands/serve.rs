@@ -11,7 +11,6 @@ use tickreel_remote::Server;
 use crate::{
     console,
     failure::{Exit, Failure},
-    log,
     signal::Signal,
     url,
 };
@@ -59,7 +58,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let signal = Signal::catch()?;
-    log::install(|_, line| console::note(line));
+    tickreel_host::log::install(|_, line| console::note(line));
     // If it stays low, connections wait, and the server says so.
     let _ = rlimit::increase_nofile_limit(DESCRIPTORS);
     let builder = Server::builder(&args.dir).listen(args.listen).delay(args.delay);

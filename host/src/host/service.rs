@@ -242,7 +242,8 @@ impl Service {
         }
     }
 
-    pub fn shut_down(mut self) {
+    /// Returns whether every thread has ended.
+    pub fn shut_down(mut self) -> bool {
         self.is_shutting_down = true;
         let deadline = self.runtime.now() + EXIT_WAIT;
         // Clips that wait for a place among the open files need the recorder.
@@ -273,8 +274,9 @@ impl Service {
         }
         site.keeper.pulse.end(losses.total(&Stats::default()), std::thread::panicking());
         drop(site.keeper);
-        runtime.join(time_left());
+        let have_ended = runtime.join(time_left());
         site.reporter.flush(None);
+        have_ended
     }
 
     /// Goes on with the host's work until `is_done`, or until `deadline`. Returns whether it is done.

@@ -73,9 +73,7 @@ impl Feed {
             }
             Line::Tick(tick) => {
                 self.check_order::<S>(*tick)?;
-                if !self.has_begun(*tick) {
-                    self.next = Some(self.take_next(sink, *tick));
-                }
+                self.hold(sink, *tick);
             }
         }
         Ok(())
@@ -95,10 +93,30 @@ impl Feed {
         }
     }
 
+    /// Makes `tick` the input's current one, and holds it back for its keyframe, unless it has begun.
+    #[inline]
+    pub fn hold(&mut self, sink: &mut impl Sink, tick: u64) {
+        if !self.has_begun(tick) {
+            self.next = Some(self.take_next(sink, tick));
+        }
+    }
+
+    /// The keyframe of the tick that is held back, to add a part to; `None` if no tick is held back.
+    pub fn held_keyframe(&mut self, sink: &mut impl Sink, is_reset: bool) -> Option<&mut Keyframe> {
+        let next = self.next.as_mut()?;
+        let keyframe =
+            next.keyframe.get_or_insert_with(|| sink.recorder().map(Recorder::new_keyframe).unwrap_or_default());
+        if is_reset {
+            next.is_reset = true;
+            keyframe.set_reset();
+        }
+        Some(keyframe)
+    }
+
     /// Makes `tick` the sink's current one.
     pub fn begin(&mut self, sink: &mut impl Sink, tick: u64) {
         if !self.has_begun(tick) {
-            self.next = Some(self.take_next(sink, tick));
+            self.hold(sink, tick);
             self.begin_held_tick(sink);
         }
     }
@@ -112,8 +130,15 @@ impl Feed {
     }
 
     /// Whether `tick` is the current one, and past the point where it takes a keyframe.
+    #[inline]
     pub fn has_begun(&self, tick: u64) -> bool {
         self.next.is_none() && self.begun == Some(tick)
+    }
+
+    /// Whether there is a current tick, and it has begun on the sink.
+    #[inline]
+    pub fn is_recording_tick(&self) -> bool {
+        self.next.is_none() && self.begun.is_some()
     }
 
     fn record<S: Sink>(&mut self, sink: &mut S, number: u64, record: &RecordLine<'_>) -> Result<(), String> {
@@ -153,15 +178,12 @@ impl Feed {
         let channel = self.channels.id(sink, part, number)?;
         let audience = self.channels.audience(&part.channel);
         so_far.map_or(Ok(()), |next| next.channels.check_room(channel, &audience))?;
-        let NextTick { keyframe: started, is_reset, mut channels, .. } = self.take_next(sink, tick);
-        channels.add(channel, audience, number);
-        let mut keyframe = started.or_else(|| sink.recorder().map(Recorder::new_keyframe)).unwrap_or_default();
-        keyframe.put(channel, part.payload);
-        if part.reset {
-            keyframe.set_reset();
+        let mut next = NextTick { parts, bytes, ..self.take_next(sink, tick) };
+        next.channels.add(channel, audience, number);
+        self.next = Some(next);
+        if let Some(keyframe) = self.held_keyframe(sink, part.reset) {
+            keyframe.put(channel, part.payload);
         }
-        self.next =
-            Some(NextTick { tick, keyframe: Some(keyframe), parts, bytes, channels, is_reset: is_reset || part.reset });
         Ok(())
     }
 
@@ -191,7 +213,7 @@ impl Feed {
         if self.next.as_ref().is_some_and(|next| next.tick != tick) {
             self.begin_held_tick(sink);
         }
-        self.next.take().unwrap_or(NextTick {
+        self.next.take().unwrap_or_else(|| NextTick {
             tick,
             keyframe: None,
             parts: 0,
@@ -202,6 +224,7 @@ impl Feed {
     }
 
     /// The first tick that could still get a keyframe; `None` while one is being given.
+    #[inline]
     pub fn open_tick(&self) -> Option<u64> {
         match &self.next {
             Some(next) => next.keyframe.is_none().then_some(next.tick),

@@ -29,11 +29,15 @@ impl Keyframes {
 
     /// Whether to send a request now. If so, the request counts as sent.
     pub fn take_request(&mut self, host: &Host, feed: &Feed) -> bool {
-        let is_wanted = !self.is_asked
-            && feed.open_tick().is_some_and(|tick| host.keyframe_due(tick))
-            && self.broke_at.is_none_or(|broke_at| broke_at.elapsed() >= self.interval);
+        let is_wanted = !self.is_asked && feed.open_tick().is_some_and(|tick| self.is_due(host, tick));
         self.is_asked |= is_wanted;
         is_wanted
+    }
+
+    /// Whether the server should give a keyframe on `tick`.
+    #[inline]
+    pub fn is_due(&self, host: &Host, tick: u64) -> bool {
+        host.keyframe_due(tick) && self.broke_at.is_none_or(|broke_at| broke_at.elapsed() >= self.interval)
     }
 
     /// Notes a part that came in time, and says whether to keep it. The other parts of a broken keyframe are dropped,
@@ -53,12 +57,12 @@ impl Keyframes {
     }
 
     /// Notes a part for a tick that has already begun, and makes another keyframe due.
-    pub fn note_late_part(&mut self, host: &mut Host, part: &RecordLine<'_>) {
-        if self.late_tick.replace(part.tick) != Some(part.tick) {
+    pub fn note_late_part(&mut self, host: &mut Host, tick: u64, is_reset: bool) {
+        if self.late_tick.replace(tick) != Some(tick) {
             self.is_asked = false;
         }
         if let Some(recorder) = host.recorder_mut() {
-            if part.reset { recorder.request_reset() } else { recorder.request_keyframe() }
+            if is_reset { recorder.request_reset() } else { recorder.request_keyframe() }
         }
     }
 

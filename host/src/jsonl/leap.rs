@@ -48,6 +48,12 @@ impl LeapGuard {
         Self { seen: (None, Instant::now()), held: None }
     }
 
+    /// Whether lines are waiting for the next tick.
+    #[inline]
+    pub fn is_holding(&self) -> bool {
+        self.held.is_some()
+    }
+
     /// Judges a line. `current` is the input's tick so far.
     #[inline]
     pub fn judge(&mut self, number: u64, text: &[u8], line: &Line<'_>, current: u64, rate: TickRate) -> Decision {

@@ -28,7 +28,7 @@ pub enum Priority {
 /// Lines that wait for their reader, in the order in which they were pushed.
 pub struct LineQueue {
     /// For each priority, its lines with their serial numbers.
-    lines: [VecDeque<(u64, String)>; Priority::Evidence as usize + 1],
+    lines: [VecDeque<(u64, Priority, String)>; Priority::Evidence as usize + 1],
     bytes: usize,
     pushed: u64,
     popped: u64,
@@ -60,9 +60,9 @@ impl LineQueue {
         }
         self.bytes += line.len() + LINE_OVERHEAD_BYTES;
         self.pushed += 1;
-        self.lines[priority as usize].push_back((self.pushed, line));
+        self.lines[priority as usize].push_back((self.pushed, priority, line));
         while self.bytes > QUEUE_BYTES_MAX
-            && let Some((_, line)) = self.lines.iter_mut().find_map(VecDeque::pop_front)
+            && let Some((.., line)) = self.lines.iter_mut().find_map(VecDeque::pop_front)
         {
             self.bytes -= line.len() + LINE_OVERHEAD_BYTES;
             self.dropped += 1;
@@ -71,16 +71,21 @@ impl LineQueue {
 
     /// Takes the oldest line, or else a line with the count of dropped ones.
     pub fn pop(&mut self) -> Option<String> {
+        self.pop_with_priority().map(|(_, line)| line)
+    }
+
+    /// Does as [`pop`](Self::pop), and gives the line's priority too. That of a count is [`Priority::Event`].
+    pub fn pop_with_priority(&mut self) -> Option<(Priority, String)> {
         // At most every other line is a count, or a flood of errors could leave room for nothing but counts.
         let gives_count = self.dropped > 0 && (self.popped.is_multiple_of(2) || self.bytes == 0);
         self.popped += 1;
         if gives_count {
-            return Some((self.dropped_line)(mem::take(&mut self.dropped)));
+            return Some((Priority::Event, (self.dropped_line)(mem::take(&mut self.dropped))));
         }
         let oldest = self.lines.iter_mut().filter(|lines| !lines.is_empty()).min_by_key(|lines| lines[0].0)?;
-        let (_, line) = oldest.pop_front()?;
+        let (_, priority, line) = oldest.pop_front()?;
         self.bytes -= line.len() + LINE_OVERHEAD_BYTES;
-        Some(line)
+        Some((priority, line))
     }
 }
 

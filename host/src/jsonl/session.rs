@@ -1,9 +1,12 @@
 //! Turns a server's lines into calls on a host, and the host's results and events into answers.
 
+mod direct;
+
 use std::{convert::Infallible, mem, time::Duration};
 
 use tickreel_text::loose_json;
 
+pub use self::direct::OutOfOrder;
 use super::{
     Priority,
     answer::Answer,
@@ -21,6 +24,9 @@ use crate::{Header, Host, HostEvent, Receipt, Recorder, SavedClip, config::Key};
 
 /// The server's end of a [`Session`]. A [`LineQueue`](super::LineQueue) is one that keeps answers until they are taken.
 pub trait Client {
+    /// Whether the client is sent `keyframe` answers. One that calls [`Session::tick`] learns there when one is due.
+    const TAKES_KEYFRAME_REQUESTS: bool = true;
+
     /// Takes an answer: one JSON object that is safe for a terminal, followed by a line feed.
     fn answer(&mut self, priority: Priority, line: String);
 
@@ -56,6 +62,8 @@ pub struct Session<C> {
     receipts: Vec<(Receipt, Request)>,
     skipped_lines: BadLines,
     kept_lines: BadLines,
+    /// The number of the line that was last skipped, and why.
+    last_skipped: Option<(u64, String)>,
     /// Reused for payloads that have to be decoded.
     payload: Vec<u8>,
 }
@@ -75,6 +83,7 @@ impl<C: Client> Session<C> {
             receipts: Vec::new(),
             skipped_lines: BadLines::new("skipped"),
             kept_lines: BadLines::new("kept despite a fault"),
+            last_skipped: None,
             payload: Vec::new(),
         };
         session.answer(Answer::Ready { enabled: session.sink.host.is_enabled() });
@@ -189,6 +198,7 @@ impl<C: Client> Session<C> {
             self.feed.note_loss(&mut self.sink, loss);
         }
         self.skipped_lines.add(number, &message);
+        self.last_skipped = Some((number, message.clone()));
         self.answer(Answer::Error { request, line: number, message });
     }
 
@@ -223,7 +233,9 @@ impl<C: Client> Session<C> {
     }
 
     /// Shuts the host down and gives the last answers. A line without its line feed counts as lost input.
-    pub fn finish(&mut self) {
+    ///
+    /// Returns whether every thread of the host has ended, which only a hung disk prevents.
+    pub fn finish(&mut self) -> bool {
         if let Some(held) = self.leaps.finish() {
             self.take_held(held, false);
         }
@@ -233,8 +245,9 @@ impl<C: Client> Session<C> {
         self.feed.begin_held_tick(&mut self.sink);
         self.skipped_lines.flush();
         self.kept_lines.flush();
-        self.sink.ready().shut_down();
+        let have_ended = self.sink.ready().shut_down_threads();
         self.pass_events_on();
+        have_ended
     }
 
     fn take(
@@ -255,7 +268,7 @@ impl<C: Client> Session<C> {
                 self.act(number, typed, request)
             }
             _ if !self.sink.host.is_recording() => self.not_recording(),
-            Line::Record(part) if part.keyframe => self.keyframe_part(number, line, part),
+            Line::Record(part) if part.keyframe => self.take_keyframe_part(number, line, part),
             _ => {
                 if let Line::Mark { unknown, .. } = line {
                     self.warn_of_unknown_field(number, request, unknown.as_deref());
@@ -272,9 +285,9 @@ impl<C: Client> Session<C> {
         }
     }
 
-    fn keyframe_part(&mut self, number: u64, line: &Line<'_>, part: &RecordLine<'_>) -> Result<(), String> {
+    fn take_keyframe_part(&mut self, number: u64, line: &Line<'_>, part: &RecordLine<'_>) -> Result<(), String> {
         if self.feed.has_begun(part.tick) {
-            self.keyframes.note_late_part(&mut self.sink.host, part);
+            self.keyframes.note_late_part(&mut self.sink.host, part.tick, part.reset);
             return self.feed.take(&mut self.sink, number, line);
         }
         if !self.keyframes.note_part(part) {
@@ -386,7 +399,7 @@ impl<C: Client> Session<C> {
     }
 
     fn ask_for_keyframe(&mut self) {
-        if self.keyframes.take_request(&self.sink.host, &self.feed) {
+        if C::TAKES_KEYFRAME_REQUESTS && self.keyframes.take_request(&self.sink.host, &self.feed) {
             self.answer(Answer::Keyframe);
         }
     }

@@ -7,6 +7,11 @@ use super::LINE_BYTES_MAX;
 /// The buffer is shrunk to this size after a huge line.
 const KEPT_BYTES_MAX: usize = 1 << 20;
 
+/// What is wrong with a line over the limit.
+pub(super) fn too_long() -> String {
+    format!("the line is longer than the limit of {} MiB", LINE_BYTES_MAX >> 20)
+}
+
 #[derive(Default)]
 pub(super) struct Splitter {
     /// The start of a line that goes on in the next block. Other lines are never copied.
@@ -42,8 +47,7 @@ impl Splitter {
             if !self.is_skipping && self.partial.len() + ended.unwrap_or(piece).len() > LINE_BYTES_MAX {
                 self.partial = Vec::new();
                 self.is_skipping = true;
-                let cause = format!("the line is longer than the limit of {} MiB", LINE_BYTES_MAX >> 20);
-                take(self.line_number(), Err(cause))?;
+                take(self.line_number(), Err(too_long()))?;
             }
             match ended {
                 _ if self.is_skipping => self.is_skipping = ended.is_none(),

@@ -102,10 +102,11 @@ impl Runtime for Simulation {
     }
 
     /// The process ends, and with it whatever still waits for the disk.
-    fn join(&self, _timeout: Duration) {
+    fn join(&self, _timeout: Duration) -> bool {
         if !std::thread::panicking() {
             self.pumps.lock().unwrap().clear();
             *self.keeper.lock().unwrap() = None;
         }
+        true
     }
 }

@@ -1,0 +1,124 @@
+//! Verifying a demo, with the same verdict and words as the command.
+
+use std::{
+    ffi::{CString, c_char},
+    path::{Path, PathBuf},
+    ptr,
+};
+
+use tickreel_player::{Evidence, ParseError, PublicKey, Verdict, printable, verify_match};
+use tickreel_review::{Assessment, Tone, Trust, json};
+
+use crate::{
+    arguments::{self, TextBuffer},
+    demo,
+    status::*,
+};
+
+/// A verdict. The values are the exit codes of `tickreel verify`.
+pub type TickreelVerdict = i32;
+
+/// The demo is whole, and every check that was asked for holds.
+pub const TICKREEL_VERDICT_WHOLE: TickreelVerdict = 0;
+/// The demo is damaged, or a check fails or cannot be made.
+pub const TICKREEL_VERDICT_REJECTED: TickreelVerdict = 1;
+/// What is there is intact and the checks hold, but the demo is unfinished, or has gaps or withheld parts.
+pub const TICKREEL_VERDICT_INCOMPLETE: TickreelVerdict = 3;
+
+/// The colour in which to show a verdict.
+pub type TickreelTone = i32;
+
+/// Grey: the demo is whole, but nothing was given to check it against, so anyone could have made it.
+pub const TICKREEL_TONE_NEUTRAL: TickreelTone = 0;
+/// Green: the demo is whole, and all of it is vouched for.
+pub const TICKREEL_TONE_GOOD: TickreelTone = 1;
+/// Amber: what is there holds, but something is missing or is not vouched for.
+pub const TICKREEL_TONE_CAUTION: TickreelTone = 2;
+/// Red: the demo is damaged, or a check fails.
+pub const TICKREEL_TONE_BAD: TickreelTone = 3;
+
+/// The result of verifying a demo.
+#[repr(C)]
+#[derive(Debug)]
+pub struct TickreelReport {
+    /// A `TICKREEL_VERDICT_` value.
+    pub verdict: TickreelVerdict,
+    /// A `TICKREEL_TONE_` value.
+    pub tone: TickreelTone,
+    /// The verdict in one line, for people.
+    pub headline: *const c_char,
+    /// The details, as the JSON object of `tickreel verify --json`.
+    pub json: *const c_char,
+}
+
+/// A report with the texts that it points to. C gets a pointer to the first field.
+#[repr(C)]
+struct OwnedReport {
+    report: TickreelReport,
+    _headline: TextBuffer,
+    _json: CString,
+}
+
+/// Checks every byte of what `tickreel_player_open` would open at `path`. It takes a while, so call it off the thread that
+/// draws. It succeeds whatever the verdict is; on an error, such as a file that cannot be read, `*report` is null.
+///
+/// `public_key` and `evidence` are the texts of the server's public key and of filed evidence, from a source that the user
+/// trusts. Either may be null. Without both, a whole demo shows only that it has not been damaged.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickreel_verify(
+    path: *const c_char,
+    public_key: *const c_char,
+    evidence: *const c_char,
+    report: *mut *const TickreelReport,
+) -> TickreelStatus {
+    guard(|| {
+        // SAFETY: the crate's contract covers each pointer.
+        let (report, path, public_key, evidence) = unsafe {
+            let report = arguments::result(report, ptr::null(), "report")?;
+            (report, arguments::text(path, "path")?, arguments::c_text(public_key), arguments::c_text(evidence))
+        };
+        let refuse = |name: &str, error: ParseError| Failure::argument(format_args!("{name}: {error}"));
+        let public_key = public_key.map(|text| PublicKey::parse(text.to_bytes())).transpose();
+        let public_key = public_key.map_err(|error| refuse("public_key", error))?;
+        let evidence = evidence.map(|text| Evidence::parse(text.to_bytes())).transpose();
+        let trust = Trust {
+            evidence: evidence.map_err(|error| refuse("evidence", error))?,
+            public_keys: Vec::from_iter(public_key.map(|key| (key, PathBuf::new()))),
+            ..Trust::default()
+        };
+        *report = arguments::into_handle(verify(Path::new(path), &trust)?).cast();
+        Ok(TICKREEL_OK)
+    })
+}
+
+fn verify(path: &Path, trust: &Trust) -> Result<OwnedReport, Failure> {
+    let files = demo::parts(path)?;
+    let report = verify_match(&files.parts, &trust.checks_with_claim(files.claim.as_ref()))
+        .map_err(|error| demo::failure(path, &error))?;
+    let assessment = Assessment::new(&report, trust);
+    let json = arguments::json_text(&json::verification(path, &report));
+    let mut headline = TextBuffer::default();
+    let report = TickreelReport {
+        verdict: match report.verdict() {
+            Verdict::Whole => TICKREEL_VERDICT_WHOLE,
+            Verdict::Unfinished | Verdict::Incomplete => TICKREEL_VERDICT_INCOMPLETE,
+            _ => TICKREEL_VERDICT_REJECTED,
+        },
+        tone: match assessment.tone {
+            Tone::Neutral => TICKREEL_TONE_NEUTRAL,
+            Tone::Good => TICKREEL_TONE_GOOD,
+            Tone::Caution => TICKREEL_TONE_CAUTION,
+            Tone::Bad => TICKREEL_TONE_BAD,
+        },
+        headline: headline.set(&printable(&assessment.headline)),
+        json: json.as_ptr(),
+    };
+    Ok(OwnedReport { report, _headline: headline, _json: json })
+}
+
+/// Frees a report. A null report is ignored.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickreel_report_free(report: *const TickreelReport) {
+    // SAFETY: the crate's contract covers `report`, which is the first field of the `OwnedReport` that was allocated.
+    unsafe { arguments::free_handle(report.cast::<OwnedReport>().cast_mut()) }
+}

@@ -32,6 +32,7 @@ plain = blocks((GOLDEN / "plain.reel").read_bytes())
 transformed = [body[body.index(b"method-") - 2 : -4] for _, body in blocks((GOLDEN / "transforms.reel").read_bytes())[1:-1:2]]
 SEEDS = {
     "blocks": demos + [JOINT.join(bytes([kind - 2]) + body for kind, body in plain[1:])],
+    "c_template": [b'{"type":"join","id":?,"name":?,"why?":"\\"?"}\0","type":"ban'],
     "header": [blocks(demo)[0][1][:-4] for demo in demos],
     "seal": [plain[-1][1][:-12]],
     "sections": [chunk(1, how, main) for main in transformed for how in (0, 1)]

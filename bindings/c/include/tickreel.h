@@ -141,7 +141,8 @@ typedef struct TickreelPosition {
 } TickreelPosition;
 
 /**
- * Takes one line of the log, without a line feed. `line` is valid until the callback returns. It must not throw or jump
+ * Takes one line of the log, without a line feed. A warning starts with "warning: " or "error: ".
+ * `line` is valid until the callback returns. It must not throw or jump
  * out, and it may call the library.
  */
 typedef void (*TickreelLogCallback)(void *user, int32_t level, const char *line);

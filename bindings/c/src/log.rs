@@ -22,7 +22,8 @@ pub const TICKREEL_LOG_INFO: i32 = 1;
 /// A log line that an operator should read, such as that the disk is full.
 pub const TICKREEL_LOG_WARNING: i32 = 2;
 
-/// Takes one line of the log, without a line feed. `line` is valid until the callback returns. It must not throw or jump
+/// Takes one line of the log, without a line feed. A warning starts with "warning: " or "error: ".
+/// `line` is valid until the callback returns. It must not throw or jump
 /// out, and it may call the library.
 pub type TickreelLogCallback = Option<unsafe extern "C" fn(user: *mut c_void, level: i32, line: *const c_char)>;
 

@@ -101,6 +101,11 @@ SEEDS = {
         path.name.encode() for folder in ("v1/host", "retention") for path in (GOLDEN.parent / folder).rglob("*")
     ],
     "accounts": [(GOLDEN.parent / "v2/accounts/accounts.json").read_bytes()],
+    "webhook": [
+        (GOLDEN.parent / "v2/webhook/webhook.json").read_bytes(),
+        b"# staff\nhttps://discord.com/api/webhooks/1/a?thread_id=2\n",
+        b'Fri, 15 Jan 2027 08:01:00 GMT\n{"retry_after":1.5,"code":10015}',
+    ],
     "journal": [path.read_bytes() for path in (GOLDEN.parent / "v2").rglob("journal.jsonl")],
     "host_files": [path.read_bytes() for path in GOLDEN.parent.rglob("*.ledger")]
     + [b'dir = "a"\nserver = "eu-1"\nbudget_mib = 1.5\nkeep_days = "off"\nfsync = "seal"\nenabled = true\ncompression = 3\n'],

@@ -5,6 +5,7 @@
 //! | read or follow a demo at an `http(s)://` or `s3://` URL | [`Client`] | |
 //! | serve a folder, live and with a delay | `Server` | `serve` |
 //! | make and revoke the accounts of a server's desk | `Accounts` | `serve` |
+//! | have a desk post new cases and trouble to a chat or a program | `Webhook` | `serve` |
 //! | upload a folder to a bucket | `Pusher` | `push` |
 //!
 //! Calls block like file I/O, so the caller needs no async runtime.
@@ -38,7 +39,7 @@ pub use location::{is_folder_url, is_url};
 #[cfg(feature = "push")]
 pub use push::{PushOutcome, Pushed, Pusher};
 #[cfg(feature = "serve")]
-pub use serve::{Account, Accounts, Role, Server, ServerBuilder, SignInLink};
+pub use serve::{Account, Accounts, Role, Server, ServerBuilder, SignInLink, Webhook, WebhookFormat};
 #[cfg(feature = "serve")]
 #[doc(hidden)]
 pub use serve::{CataloguedFile, Finder};

@@ -17,3 +17,5 @@ pub(crate) const STAFF_PATH: &str = "/staff";
 /// The header that says for whom an answer was made: [`STAFF`], or else the public.
 pub(crate) const ACCESS: &str = "tickreel-access";
 pub(crate) const STAFF: &str = "staff";
+/// How tickreel names itself in its requests.
+pub(crate) const USER_AGENT: &str = concat!("tickreel/", env!("CARGO_PKG_VERSION"));

@@ -22,6 +22,7 @@ mod site;
 mod summary;
 mod visitor;
 mod watch;
+mod webhook;
 
 use std::{
     fmt,
@@ -39,10 +40,12 @@ use self::{
     library::{Library, Origin},
     matches::Matches,
     site::{Desk, Site},
+    webhook::Outbox,
 };
 pub use self::{
     accounts::{Account, Accounts, Role, SignInLink},
     catalogue::{CataloguedFile, Finder},
+    webhook::{Webhook, WebhookFormat},
 };
 use crate::{Error, ErrorKind, Token, location::Location};
 
@@ -84,6 +87,7 @@ pub struct ServerBuilder {
     /// The header that names the user, and the proxy's secret.
     proxy: Option<(String, Token)>,
     catalogue: Option<PathBuf>,
+    webhook: Option<Webhook>,
 }
 
 impl Server {
@@ -102,6 +106,7 @@ impl Server {
             desk: None,
             proxy: None,
             catalogue: None,
+            webhook: None,
         }
     }
 
@@ -194,31 +199,50 @@ impl ServerBuilder {
         Self { catalogue: Some(file.into()), ..self }
     }
 
+    /// Has the [`desk`](Self::desk) post new cases and trouble to a webhook, with links that start with the
+    /// [`public_url`](Self::public_url). The messages hold what only staff may see, and are not delayed.
+    ///
+    /// Cases from before the first start with a webhook are not posted. After that, each is posted at least once, also
+    /// across restarts.
+    pub fn webhook(self, webhook: Webhook) -> Self {
+        Self { webhook: Some(webhook), ..self }
+    }
+
+    /// Posts one test message to the [`webhook`](Self::webhook), and fails unless it is taken within 15 seconds. This
+    /// touches no file and no port, so a server with the same settings may be running.
+    pub fn test_webhook(&self) -> Result<(), Error> {
+        let webhook = self.webhook.as_ref().ok_or_else(|| Error::config("there is no webhook to test"))?;
+        let public_url = self.public_url.as_deref().map(checked_public_url).transpose()?;
+        webhook.check(public_url.is_some())?;
+        webhook.send_test(&public_url.unwrap_or_else(|| site::local_url(self.address)))
+    }
+
     /// Starts serving.
     pub fn start(self) -> Result<Server, Error> {
-        let Self { dir, address, delay, token, public_url, desk, proxy, catalogue } = self;
+        let Self { dir, address, delay, token, public_url, desk, proxy, catalogue, webhook } = self;
         if delay > DELAY_MAX {
             return Err(Error::config("the delay can be at most a week"));
         }
-        let public_url = public_url.map(|url| match Location::parse(&url) {
-            Ok(Location::Http(url)) if url.query().is_none() && site::is_plain(url.as_str()) => {
-                Ok(url.as_str().trim_end_matches('/').into())
-            }
-            _ => {
-                Err(Error::config("the public URL must be a plain http:// or https:// one, like https://demos.example"))
-            }
-        });
-        let public_url: Option<String> = public_url.transpose()?;
+        let public_url = public_url.as_deref().map(checked_public_url).transpose()?;
         let origin = Origin::open(&dir)?;
         if proxy.is_some() && desk.is_none() {
             return Err(Error::config("a sign-on proxy needs a desk"));
         }
+        if let Some(webhook) = &webhook {
+            if desk.is_none() {
+                return Err(Error::config("a webhook needs a desk"));
+            }
+            webhook.check(public_url.is_some())?;
+        }
         let proxy = proxy.map(|(header, secret)| Proxy::new(&header, secret, token.as_ref())).transpose()?;
-        let desk = desk.map(|state| Desk::open(state, proxy, origin.folder())).transpose()?;
+        let mut desk = desk.map(|state| Desk::open(state, proxy, origin.folder())).transpose()?;
         let library = Library::new(origin, delay, desk.is_some());
         let library = Arc::new(library.with_copies(desk.as_ref().map(|desk| desk.cases.copies())));
-        if let Some(desk) = &desk {
+        if let Some(desk) = &mut desk {
             library.check_desk_is_private(&desk.state)?;
+            if webhook.is_some() {
+                desk.outbox = Some(Arc::new(Outbox::open(&desk.state, &desk.cases)?));
+            }
         }
         let catalogue = catalogue.or_else(|| desk.as_ref().map(|desk| desk.state.join("catalogue.sqlite")));
         let catalogue = Catalogue::open(library.clone(), catalogue.as_deref())?;
@@ -260,11 +284,24 @@ impl ServerBuilder {
         let serving = runtime.spawn(connections::serve(listener, routes::router(site.clone()), stopping));
         let url = site.public_url.clone().unwrap_or_else(|| site::local_url(address));
         let mut server = Server { address, url, first_link: None, stop, running: Some((runtime, serving)) };
+        if let (Some(webhook), Some((runtime, _))) = (&webhook, &server.running) {
+            webhook::start(runtime, webhook, &site, &server.url)?;
+        }
         // This comes last, so that a second server, which cannot listen, does not replace the running one's link.
         if let Some(desk) = &site.desk {
             server.first_link = desk.gate.start(&server.url)?;
         }
         Ok(server)
+    }
+}
+
+/// The public URL without a slash at its end.
+fn checked_public_url(url: &str) -> Result<String, Error> {
+    match Location::parse(url) {
+        Ok(Location::Http(url)) if url.query().is_none() && site::is_plain(url.as_str()) => {
+            Ok(url.as_str().trim_end_matches('/').into())
+        }
+        _ => Err(Error::config("the public URL must be a plain http:// or https:// one, like https://demos.example")),
     }
 }
 

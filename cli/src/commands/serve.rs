@@ -2,17 +2,18 @@
 
 use std::{
     net::{SocketAddr, ToSocketAddrs},
-    path::PathBuf,
+    path::{Path, PathBuf},
     time::Duration,
 };
 
-use tickreel_remote::Server;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use tickreel_remote::{ErrorKind, Server, ServerBuilder, Webhook, WebhookFormat};
 
 use crate::{
     console,
     failure::{Exit, Failure},
     signal::Signal,
-    url,
+    small_file, url,
 };
 
 /// Each spectator takes a descriptor, and the usual limit is 1,024.
@@ -28,7 +29,7 @@ pub struct Args {
     /// Release each chunk to the public this long after it has reached the disk
     #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = seconds, allow_hyphen_values = true)]
     delay: Duration,
-    /// The URL at which spectators reach it, for the commands on its page [default: the one they came by]
+    /// The URL at which spectators reach it, for the commands on its page and the webhook's links [default: the one they came by]
     #[arg(long, value_name = "URL")]
     public_url: Option<String>,
     /// Add the desk, where staff sign in and file cases, and keep its accounts and catalogue in this folder
@@ -43,6 +44,15 @@ pub struct Args {
     /// Keep the catalogue, which searches use, in this file [default: in the desk's folder, or else a temporary file]
     #[arg(long, value_name = "FILE")]
     catalogue: Option<PathBuf>,
+    /// Post new cases and trouble to the webhook whose URL is in this file
+    #[arg(long, value_name = "FILE", requires = "desk")]
+    webhook_file: Option<PathBuf>,
+    /// The form of the webhook's messages [default: discord for a URL of Discord's, or else json]
+    #[arg(long, value_name = "FORMAT", requires = "webhook_file", value_parser = webhook_format(), ignore_case = true)]
+    webhook_format: Option<WebhookFormat>,
+    /// Post one test message to the webhook, and exit without serving
+    #[arg(long, requires = "webhook_file")]
+    webhook_test: bool,
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
@@ -54,6 +64,31 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.trim().trim_end_matches(['s', 'S']).parse().ok();
     seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).ok_or("give a number of seconds, like 120")
+}
+
+fn webhook_format() -> impl TypedValueParser<Value = WebhookFormat> {
+    PossibleValuesParser::new(["json", "discord"])
+        .map(|name| if name.eq_ignore_ascii_case("json") { WebhookFormat::Json } else { WebhookFormat::Discord })
+}
+
+fn read_webhook(file: &Path, format: Option<WebhookFormat>) -> Result<Webhook, Failure> {
+    // What names no file may be the URL itself, so it is not repeated.
+    if !file.exists() {
+        return Err(Failure::usage(
+            "--webhook-file: there is no such file; a webhook's URL is a secret, so save it in a file and give that path",
+        ));
+    }
+    let webhook = small_file::read("--webhook-file", file, Webhook::parse)?;
+    Ok(format.into_iter().fold(webhook, Webhook::with_format))
+}
+
+fn test_webhook(builder: &ServerBuilder) -> Result<Exit, Failure> {
+    builder.test_webhook().map_err(|error| match error.kind() {
+        ErrorKind::Remote => Failure::new(Exit::Rejected, error),
+        _ => Failure::usage(error),
+    })?;
+    console::print_lines(&["The webhook took the test message. Check that its link opens the desk.".to_owned()])?;
+    Ok(Exit::Success)
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
@@ -69,6 +104,11 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         args.proxy_secret_file.as_ref().map(|file| url::read_token("--proxy-secret-file", file)).transpose()?;
     let builder = secret.into_iter().fold(builder, |builder, it| builder.sign_on_proxy(&args.proxy_user_header, it));
     let builder = args.catalogue.iter().fold(builder, |builder, file| builder.catalogue(file));
+    let webhook = args.webhook_file.as_ref().map(|file| read_webhook(file, args.webhook_format)).transpose()?;
+    let builder = webhook.into_iter().fold(builder, ServerBuilder::webhook);
+    if args.webhook_test {
+        return test_webhook(&builder);
+    }
     let server = builder.start().map_err(Failure::usage)?;
     let delay =
         if args.delay.is_zero() { "no delay".into() } else { format!("a delay of {} s", args.delay.as_secs_f64()) };
@@ -76,6 +116,12 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     if let Some(link) = server.first_sign_in_link() {
         let how = format!("Sign in to the desk as {} with this link, which works once:", link.name());
         console::print_lines(&[how, link.url(server.url())])?;
+    }
+    if args.webhook_file.is_some() {
+        console::print_lines(&[format!(
+            "Posting new cases and trouble to the webhook, with links to {}/",
+            server.url()
+        )])?;
     }
     while !signal.comes_within(Duration::from_secs(60)) {}
     drop(server);

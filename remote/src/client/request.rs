@@ -160,7 +160,7 @@ impl Requester {
         let client = self.client.get_or_init(|| {
             let builder = || {
                 reqwest::Client::builder()
-                    .user_agent(concat!("tickreel/", env!("CARGO_PKG_VERSION")))
+                    .user_agent(protocol::USER_AGENT)
                     // After a redirect, `Referer` would give a signed URL to the next server.
                     .referer(false)
                     .connect_timeout(SILENCE_MAX / 2)

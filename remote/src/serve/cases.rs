@@ -29,14 +29,18 @@ use axum::{
     routing::{get, post},
 };
 
-pub(super) use self::form::form;
 use self::{folders::Folders, jobs::Jobs, links::Links, names::Names};
+pub(super) use self::{
+    folders::{Filed, OWN},
+    form::form,
+    names::find as player_names,
+};
 use super::{refusal::Refusal, site::Site};
 use crate::protocol::STAFF_PATH;
 
 /// What the requests about cases share.
 pub(super) struct Cases {
-    folders: Folders,
+    pub folders: Folders,
     links: Links,
     jobs: Jobs,
     names: Names,

@@ -18,6 +18,7 @@ use super::{
     matches::Matches,
     permits::Permits,
     summary::Summaries,
+    webhook::Outbox,
 };
 use crate::{Error, ErrorKind, Token};
 
@@ -41,6 +42,8 @@ pub(super) struct Desk {
     pub state: PathBuf,
     pub gate: Gate,
     pub cases: Arc<Cases>,
+    /// `None` unless the desk has a webhook.
+    pub outbox: Option<Arc<Outbox>>,
 }
 
 impl Desk {
@@ -49,7 +52,7 @@ impl Desk {
         create_state_folder(&state)?;
         let gate = Gate::open(&state, proxy)?;
         let cases = Arc::new(Cases::new(&state, served.map(Into::into)));
-        Ok(Self { state, gate, cases })
+        Ok(Self { state, gate, cases, outbox: None })
     }
 }
 
@@ -61,6 +64,15 @@ pub(super) fn create_state_folder(state: &Path) -> Result<(), Error> {
     folder.recursive(true).create(state).map_err(|error| {
         Error::caused_by(ErrorKind::Config, error).context(format_args!("cannot create {}", state.display()))
     })
+}
+
+/// Options that create a file in a desk's folder for its owner alone.
+pub(super) fn owner_only() -> fs::OpenOptions {
+    #[cfg_attr(not(unix), allow(unused_mut))]
+    let mut options = fs::File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
 }
 
 impl Site {

@@ -20,3 +20,4 @@ mod staff_desk;
 mod stranger;
 mod support;
 mod watch;
+mod webhook;

@@ -41,6 +41,10 @@ impl Desk {
         self.server.insert(server)
     }
 
+    pub fn stop(&mut self) {
+        self.server = None;
+    }
+
     /// A path in the served folder.
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join("served").join(name)

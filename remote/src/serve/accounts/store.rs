@@ -14,7 +14,10 @@ use tickreel_files as files;
 use tickreel_text::printable;
 
 use super::file::{AccountsFile, FILE_BYTES_MAX};
-use crate::{Error, ErrorKind, serve::lock};
+use crate::{
+    Error, ErrorKind,
+    serve::{lock, site::owner_only},
+};
 
 const FILE: &str = "accounts.json";
 /// The next version of the file while it is being written. Only the holder of the lock uses this name.
@@ -107,14 +110,6 @@ impl Store {
         append().map_err(failure("write", &log))?;
         fs::rename(&next, &path).and_then(|()| files::sync_folder(&self.folder)).map_err(failure("write", &path))
     }
-}
-
-fn owner_only() -> fs::OpenOptions {
-    #[cfg_attr(not(unix), allow(unused_mut))]
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options
 }
 
 fn take_lock(path: &Path) -> io::Result<File> {

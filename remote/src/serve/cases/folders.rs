@@ -13,12 +13,12 @@ use tickreel_host::{Case, Config, ErrorKind, Exhibit, Folder};
 use crate::serve::refusal::{Refusal, UNAVAILABLE};
 
 /// What stands for the desk's own folder in a [`CaseKey`]. No host's folder has this name, since none is hidden.
-pub(super) const OWN: &str = ".desk";
+pub(in crate::serve) const OWN: &str = ".desk";
 const NO_CASE: Refusal = Refusal(StatusCode::NOT_FOUND, "there is no such case");
 
 /// Names a case in a URL. Two hosts' folders may each have a case of one name.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct CaseKey {
+pub(in crate::serve) struct CaseKey {
     /// The path of a host's folder in the served one, or [`OWN`].
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub folder: String,
@@ -34,13 +34,25 @@ impl CaseKey {
 
 /// A case, and where it is.
 #[derive(Clone)]
-pub(super) struct Filed {
+pub(in crate::serve) struct Filed {
     pub key: CaseKey,
     pub folder: Folder,
     pub case: Case,
 }
 
 impl Filed {
+    /// Reads the cases of the folder with this key, and notes what may have hidden some. `None` if none can be read.
+    pub fn read_all(key: &str, folder: &Folder, problems: &mut Vec<String>) -> Option<Vec<Self>> {
+        let cases = folder.cases().map_err(|error| problems.push(error.to_string())).ok()?;
+        problems.extend(cases.problems().iter().map(ToString::to_string));
+        let filed = |case: &Case| Self {
+            key: CaseKey { folder: key.into(), name: case.name().into() },
+            folder: folder.clone(),
+            case: case.clone(),
+        };
+        Some(cases.all().iter().map(filed).collect())
+    }
+
     /// Where the case is, in words that tell it from another folder's case of the same name.
     pub fn place(&self) -> String {
         match &*self.key.folder {
@@ -56,7 +68,7 @@ impl Filed {
     }
 }
 
-pub(super) struct Folders {
+pub(in crate::serve) struct Folders {
     /// The folder that all hosts' folders are in, or are. That is the served folder or, if that is a host's `matches`, the
     /// one above it. `None` for a bucket.
     top: Option<PathBuf>,
@@ -76,6 +88,11 @@ impl Folders {
         });
         let state = state.canonicalize().unwrap_or_else(|_| state.into());
         Self { top, served, own: folder_at(state.join("cases")) }
+    }
+
+    /// The served folder; `None` for a bucket.
+    pub fn served(&self) -> Option<&Path> {
+        self.served.as_deref()
     }
 
     /// The name under which a demo in a case's folder is served, if it is in the served folder.
@@ -123,22 +140,13 @@ impl Folders {
     pub fn read_all(&self) -> (Vec<Filed>, Vec<String>) {
         let (mut all, mut problems) = (Vec::new(), Vec::new());
         for (key, folder) in self.with_journals(&mut problems) {
-            match folder.cases() {
-                Ok(cases) => {
-                    problems.extend(cases.problems().iter().map(ToString::to_string));
-                    all.extend(cases.all().iter().map(|case| Filed {
-                        key: CaseKey { folder: key.clone(), name: case.name().into() },
-                        folder: folder.clone(),
-                        case: case.clone(),
-                    }));
-                }
-                Err(error) => problems.push(error.to_string()),
-            }
+            all.extend(Filed::read_all(&key, &folder, &mut problems).unwrap_or_default());
         }
         (all, problems)
     }
 
-    fn with_journals(&self, problems: &mut Vec<String>) -> Vec<(String, Folder)> {
+    /// The folders that may have cases, each with its key.
+    pub fn with_journals(&self, problems: &mut Vec<String>) -> Vec<(String, Folder)> {
         let mut paths = Vec::from_iter(self.top.clone());
         let is_journal = |path: &Path| path.ends_with(Folder::JOURNAL);
         // These hold a folder or two for each demo that `push` wrote.

@@ -74,6 +74,7 @@ pub(super) async fn get(
         all.iter()
             .any(|other| other.key.folder != filed.key.folder && other.key.name.eq_ignore_ascii_case(&filed.key.name))
     };
+    let outbox = site.desk.as_ref().and_then(|desk| desk.outbox.as_ref());
     let body = html! {
         .row.heading {
             h1 { "Cases" }
@@ -95,6 +96,7 @@ pub(super) async fn get(
         @for problem in problems.iter().take(PROBLEMS_MAX) {
             (parts::notice("warn", &format!("a case or a note may be missing: {problem}")))
         }
+        @for notice in outbox.iter().flat_map(|outbox| outbox.notices()) { (parts::notice("warn", &notice)) }
         @if !rows.is_empty() {
             ul.panel.cases {
                 @for (filed, name) in rows.iter().zip(&names) { (row(&visitor, filed, name.as_deref(), has_namesake(filed))) }

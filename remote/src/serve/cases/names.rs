@@ -53,7 +53,7 @@ impl Names {
 
 /// The name of each case's player, if it is known within `patience` and is not just their id. The rest are looked up in
 /// the background, for the next page.
-pub(super) async fn find(
+pub(in crate::serve) async fn find(
     site: &Arc<Site>,
     cases: &Arc<Cases>,
     all: &[&Filed],

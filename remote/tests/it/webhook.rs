@@ -37,9 +37,9 @@ fn play(dir: &Path, player: &str, offences: impl IntoIterator<Item = Offence>) {
     let mut host = Host::builder(layers.load().unwrap()).blocking(true).start();
     host.begin(Header::new("game", "yard", TickRate::hz(10)));
     host.join("p1", player);
-    (0..20).for_each(|tick| _ = host.advance(tick, |_| {}));
+    (0..20).for_each(|tick| host.advance(tick, |_| {}));
     offences.into_iter().for_each(|offence| _ = host.save_evidence(offence.with_subject("p1")));
-    (20..30).for_each(|tick| _ = host.advance(tick, |_| {}));
+    (20..30).for_each(|tick| host.advance(tick, |_| {}));
     host.shut_down();
 }
 

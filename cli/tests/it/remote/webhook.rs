@@ -2,7 +2,8 @@
 
 use std::{
     fs,
-    io::Read,
+    io::{Read, Write},
+    process::Stdio,
     sync::{
         Arc,
         atomic::{AtomicU16, Ordering},
@@ -12,9 +13,9 @@ use std::{
 };
 
 use serde_json::Value;
-use tickreel_suite::http;
+use tickreel_suite::{http, wait_until};
 
-use super::serve;
+use super::{Running, serve};
 use crate::support::{Folder, long_match};
 
 const ARGS: &str = "in --desk state --webhook-file hook.url";
@@ -77,4 +78,19 @@ fn the_setup_can_be_tested_and_its_mistakes_are_named() {
     ] {
         assert!(!folder.run(args).exits(code).complains(cause).err.contains("hunter2"));
     }
+}
+
+#[test]
+fn a_killed_host_is_posted_as_trouble() {
+    let (folder, _, next_request) = folder_and_receiver(200);
+    let mut host = folder.command("host --tick-rate 10 --replay-dir in --replay-min-free-mib 0 --replay-server eu-1");
+    let mut host = Running(host.stdin(Stdio::piped()).spawn().unwrap());
+    host.0.stdin.as_mut().unwrap().write_all(long_match().as_bytes()).unwrap();
+    wait_until("the host reports", || folder.run("status in").code == Some(0));
+    drop(host);
+    let _server = serve(&folder, ARGS);
+    let (_, message) = next_request();
+    let trouble = &message["trouble"];
+    assert_eq!([&message["event"], &trouble["kind"], &trouble["server"]], ["trouble_began", "killed", "eu-1"]);
+    assert_eq!(trouble["id"], message["id"]);
 }

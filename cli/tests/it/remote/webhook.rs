@@ -9,10 +9,11 @@ use std::{
         atomic::{AtomicU16, Ordering},
         mpsc,
     },
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
 use serde_json::Value;
+use tickreel_host::FolderStatus;
 use tickreel_suite::{http, wait_until};
 
 use super::{Running, serve};
@@ -86,7 +87,7 @@ fn a_killed_host_is_posted_as_trouble() {
     let mut host = folder.command("host --tick-rate 10 --replay-dir in --replay-min-free-mib 0 --replay-server eu-1");
     let mut host = Running(host.stdin(Stdio::piped()).spawn().unwrap());
     host.0.stdin.as_mut().unwrap().write_all(long_match().as_bytes()).unwrap();
-    wait_until("the host reports", || folder.run("status in").code == Some(0));
+    wait_until("the host reports", || FolderStatus::read(&folder.path("in"), SystemTime::now()).unwrap().is_well());
     drop(host);
     let _server = serve(&folder, ARGS);
     let (_, message) = next_request();

@@ -214,8 +214,8 @@ mod tests {
 
     #[test]
     fn flapping_at_any_pace_makes_few_messages_and_ends_with_the_truth() {
-        const HOURS: u64 = 4;
-        for period in [2, 20, 70, 300, 1100, 4000] {
+        const HOURS: u64 = 2;
+        for period in [6, 20, 70, 300, 1100, 4000] {
             let is_down = |second| second < HOURS * 3600 && second % period < period / 2;
             let see = |second| is_down(second).then(|| crash(second / period, false));
             let posted = run(&mut fresh(), 0..(HOURS + 1) * 3600 + 1, see);

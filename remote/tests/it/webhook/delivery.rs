@@ -1,12 +1,17 @@
 //! Receivers that fail, and desks that are restarted.
 
-use std::{fs, net::TcpListener, path::Path, time::Duration};
+use std::{
+    fs,
+    net::TcpListener,
+    path::Path,
+    time::{Duration, SystemTime},
+};
 
 use serde_json::Value;
 use tickreel_remote::{Server, Webhook, WebhookFormat};
 use tickreel_suite::{http::answer, wait_until};
 
-use super::{Receiver, SECRET, SITE, enter, names, settle, start, started, stored};
+use super::{Receiver, SECRET, SITE, enter, enter_at, names, play, settle, start, started, stored};
 use crate::staff_desk::Desk;
 
 fn wait_for_notice(desk: &Desk, text: &str) {
@@ -119,4 +124,36 @@ fn a_damaged_or_shared_state_stops_the_start_and_is_left_alone() {
     }
     fs::write(&path, format!("\u{feff}{}", whole.replace('\n', "\r\n"))).unwrap();
     start(&mut desk, &receiver);
+}
+
+#[test]
+fn the_golden_state_is_carried_on_and_its_cases_are_known() {
+    let golden = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/golden/v2/webhook");
+    let (mut desk, receiver) = (Desk::new(Duration::ZERO), Receiver::start(WebhookFormat::Json));
+    for (name, folder) in [("webhook.json", desk.state()), ("journal.jsonl", desk.path("eu"))] {
+        fs::create_dir(&folder).unwrap();
+        fs::write(folder.join(name), fs::read(golden.join(name)).unwrap()).unwrap();
+    }
+    // A server that is well, since no trouble ends while the desk sees none.
+    play(&desk.path("us"), "Quill", []);
+    start(&mut desk, &receiver);
+    receiver.accepted(5);
+    // Dated after the golden cases, so any of those that counted as new would come first.
+    enter_at(&desk.path("eu"), SystemTime::UNIX_EPOCH + Duration::from_secs(1_800_000_000), &["later"]);
+    let messages = receiver.accepted(6);
+    let summaries = messages.iter().map(|message| {
+        let about = message["case"]["name"].as_str().or(message["trouble"]["kind"].as_str());
+        format!("{} {}", message["event"].as_str().unwrap(), about.unwrap())
+    });
+    let expected = [
+        "case_opened refused-1",
+        "case_opened report-2",
+        "trouble_began frozen",
+        "trouble_ended killed",
+        "trouble_ended frozen",
+        "case_opened later",
+    ];
+    assert_eq!(Vec::from_iter(summaries), expected);
+    assert_eq!(messages[1]["id"], "20261231T061009.446Z-6482da829cbc");
+    assert_eq!(messages[4]["trouble"]["id"], messages[2]["id"]);
 }

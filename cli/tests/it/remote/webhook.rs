@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    io::{Read, Write},
+    io::{BufRead, BufReader, Read, Write},
     process::Stdio,
     sync::{
         Arc,
@@ -12,7 +12,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tickreel_host::FolderStatus;
 use tickreel_suite::{http, wait_until};
 
@@ -94,4 +94,26 @@ fn a_killed_host_is_posted_as_trouble() {
     let trouble = &message["trouble"];
     assert_eq!([&message["event"], &trouble["kind"], &trouble["server"]], ["trouble_began", "killed", "eu-1"]);
     assert_eq!(trouble["id"], message["id"]);
+}
+
+#[test]
+fn a_case_that_a_wrong_clock_makes_old_is_logged() {
+    let (folder, _, next_request) = folder_and_receiver(200);
+    let (mut server, _) = serve(&folder, &format!("{ARGS} --public-url https://demos.example"));
+    let mut journal = fs::File::create(folder.path("in/journal.jsonl")).unwrap();
+    let mut enter = |name: &str, time: &str| {
+        let line = json!({
+            "version": 1, "time": time, "name": name, "event": "opened", "kind": "ban", "private": false,
+            "exhibits": [{ "time": time }],
+        });
+        journal.write_all(format!("{line}\n").as_bytes()).unwrap();
+    };
+    enter("first", "2200-01-01T00:00:00Z");
+    assert_eq!(next_request().1["case"]["name"], "first");
+    enter("misdated", "1970-01-02T00:00:00Z");
+    enter("last", "2201-01-01T00:00:00Z");
+    assert_eq!(next_request().1["case"]["name"], "last");
+    server.0.kill().unwrap();
+    let mut log = BufReader::new(server.0.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(log.any(|line| line.contains("\"misdated\"") && line.contains("1970-01-02")));
 }

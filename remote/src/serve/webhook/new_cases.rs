@@ -19,6 +19,7 @@ use super::{
     outbox::Outbox,
     rest_after,
     state::State,
+    timestamp,
 };
 use crate::serve::{
     cases::{Cases, Filed, OWN, player_names},
@@ -80,6 +81,8 @@ type Stamp = (u64, Option<SystemTime>);
 struct Journals {
     /// By their folder, those that had no new case when they were last read.
     finished: HashMap<PathBuf, Stamp>,
+    /// By their folder, how many cases each had when it was last read.
+    counts: HashMap<PathBuf, usize>,
     /// The problems with reading that have been logged.
     logged: HashSet<String>,
 }
@@ -104,6 +107,9 @@ impl Journals {
             if stamp.is_none() || self.finished.get(folder.path()) != stamp.as_ref() {
                 let all = Filed::read_all(&key, &folder, &mut problems);
                 is_finished = all.is_some();
+                if let Some(all) = &all {
+                    problems.extend(self.misdated(&folder, all, outbox));
+                }
                 for filed in all.into_iter().flatten() {
                     let id = id(&filed.case);
                     if outbox.state().is_new_case(&id) {
@@ -126,6 +132,18 @@ impl Journals {
         }
         self.finished = finished;
         found.into_values().collect()
+    }
+
+    /// Tells of a case that has just been added, and yet is too old to be posted. A wrong clock makes such cases.
+    fn misdated(&mut self, folder: &Folder, all: &[Filed], outbox: &Outbox) -> Option<String> {
+        let earlier_count = self.counts.insert(folder.path().into(), all.len())?;
+        let Filed { case, .. } = all.iter().skip(earlier_count).find(|it| outbox.state().is_too_old(&id(&it.case)))?;
+        Some(format!(
+            "\"{}\" in {} is dated {:.0}, which counts as old; check the clocks of its server and of the desk",
+            short(case.name()),
+            folder.path().display(),
+            timestamp(case.opening().time())
+        ))
     }
 }
 

@@ -106,8 +106,12 @@ impl State {
         PENDING_MAX.saturating_sub(self.pending.len())
     }
 
+    pub fn is_too_old(&self, id: &str) -> bool {
+        *id <= *self.cases_after
+    }
+
     pub fn is_new_case(&self, id: &str) -> bool {
-        *id > *self.cases_after && !self.known_cases.contains(id)
+        !self.is_too_old(id) && !self.known_cases.contains(id)
     }
 
     /// Notes that a case is no longer new, and gives whether it was.

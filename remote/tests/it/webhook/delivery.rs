@@ -47,7 +47,7 @@ fn more_cases_than_the_queue_holds_outlast_a_deleted_webhook() {
     let all: Vec<_> = (0..120).map(|number| format!("ban-{number}")).collect();
     enter(&desk, &all);
     wait_for_notice(&desk, "it was deleted");
-    assert_eq!(stored(&desk)["pending"].as_array().unwrap().len(), 100);
+    wait_until("the queue is full", || stored(&desk)["pending"].as_array().unwrap().len() == 100);
     assert!(!stored(&desk).to_string().contains(SECRET));
 
     let receiver = Receiver::start(WebhookFormat::Json);

@@ -4,6 +4,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 GOLDEN = HERE.parent / "tests/golden/v1"
+ARCHIVE = GOLDEN.parent / "v2/archive/bucket"
 JOINT = b"~~~"
 
 
@@ -106,6 +107,8 @@ SEEDS = {
         b"# staff\nhttps://discord.com/api/webhooks/1/a?thread_id=2\n",
         b'Fri, 15 Jan 2027 08:01:00 GMT\n{"retry_after":1.5,"code":10015}',
     ],
+    "archive": [path.read_bytes()[65:] for path in ARCHIVE.rglob("*.change")]
+    + [path.relative_to(ARCHIVE).as_posix().encode() for path in ARCHIVE.rglob("*") if path.is_file()],
     "journal": [path.read_bytes() for path in (GOLDEN.parent / "v2").rglob("journal.jsonl")],
     "host_files": [path.read_bytes() for path in GOLDEN.parent.rglob("*.ledger")]
     + [b'dir = "a"\nserver = "eu-1"\nbudget_mib = 1.5\nkeep_days = "off"\nfsync = "seal"\nenabled = true\ncompression = 3\n'],

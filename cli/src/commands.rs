@@ -22,6 +22,8 @@ mod record;
 mod recover;
 mod report;
 #[cfg(feature = "remote")]
+mod restore;
+#[cfg(feature = "remote")]
 mod serve;
 mod verify;
 
@@ -73,9 +75,12 @@ pub enum Command {
     /// Make, list and revoke the staff's accounts on a desk
     #[cfg(feature = "remote")]
     Account(account::Args),
-    /// Upload a folder's demos, evidence and ledgers to S3 or another folder
+    /// Upload a folder's demos, evidence, ledgers and cases to S3 or another folder
     #[cfg(feature = "remote")]
     Push(push::Args),
+    /// Rebuild a host's folder, with its ledgers, cases and holds, from what `push` wrote
+    #[cfg(feature = "remote")]
+    Restore(restore::Args),
     /// Print a script that completes tickreel's commands in a shell
     Completions(completions::Args),
 }
@@ -83,7 +88,7 @@ pub enum Command {
 impl Command {
     /// Whether the command of this name takes the host's settings, and so its `--replay-*` flags.
     pub fn takes_settings(name: &str) -> bool {
-        matches!(name, "host" | "config" | "list" | "prune" | "delete" | "hold" | "release" | "case")
+        matches!(name, "host" | "config" | "list" | "prune" | "delete" | "hold" | "release" | "case" | "restore")
     }
 
     pub fn run(self) -> Result<Exit, Failure> {
@@ -113,6 +118,8 @@ impl Command {
             Self::Account(args) => account::run(&args),
             #[cfg(feature = "remote")]
             Self::Push(args) => push::run(&args),
+            #[cfg(feature = "remote")]
+            Self::Restore(args) => restore::run(&args),
             Self::Completions(args) => completions::run(&args),
         }
     }

@@ -5,7 +5,10 @@ use clap::Command;
 const GROUPS: [(&str, &[&str]); 5] = [
     (
         "For operators",
-        &["host", "config", "list", "prune", "delete", "hold", "release", "keygen", "serve", "account", "push"],
+        &[
+            "host", "config", "list", "prune", "delete", "hold", "release", "keygen", "serve", "account", "push",
+            "restore",
+        ],
     ),
     ("For moderators", &["case", "find", "verify", "cut", "redact", "report", "recover"]),
     ("For spectators", &["info", "cat"]),

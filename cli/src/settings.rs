@@ -34,9 +34,14 @@ impl SettingsArgs {
         self.layers().load().map_err(Failure::usage)
     }
 
+    /// Loads the settings, and reads the key only if it is needed.
+    pub fn load_with(&self, key: Key) -> Result<Config, Failure> {
+        self.layers().read_key(key == Key::Needed).load().map_err(Failure::usage)
+    }
+
     /// Loads the settings, with `dir` in place of the configured folder if it is given. The folder must exist.
     pub fn open(&self, dir: Option<&Path>, key: Key) -> Result<(Config, Folder), Failure> {
-        let mut config = self.layers().read_key(key == Key::Needed).load().map_err(Failure::usage)?;
+        let mut config = self.load_with(key)?;
         if let Some(dir) = dir {
             config = config.with_dir(dir);
         }

@@ -4,7 +4,7 @@ use std::{
     fs::{self, File},
     io::{self, BufWriter, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
 use tempfile::{NamedTempFile, TempPath};
@@ -90,6 +90,19 @@ impl NewFile {
     /// Whether a write has failed. After an error in a copy, this tells whether the output or the input was at fault.
     pub fn write_failed(&self) -> bool {
         self.write_failed
+    }
+
+    /// Ends the writing, and gives the temporary name, under which the content can be checked before it is committed.
+    pub fn written(&mut self) -> io::Result<&Path> {
+        self.flush()?;
+        // On Windows, the lock would keep readers out.
+        let _ = self.file.get_ref().unlock();
+        Ok(&self.temporary)
+    }
+
+    /// Dates a file that is [written](Self::written). On a file system that refuses, it keeps the present date.
+    pub fn set_modified(&self, time: SystemTime) {
+        let _ = self.file.get_ref().set_modified(time);
     }
 
     /// Syncs the file and gives it its final name.
@@ -192,8 +205,6 @@ fn failure(doing: &str, error: io::Error) -> io::Error {
 
 #[cfg(test)]
 mod tests {
-    use std::time::SystemTime;
-
     use super::*;
 
     #[test]

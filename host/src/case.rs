@@ -25,7 +25,6 @@ use tickreel_files::{Access, NewFile};
 use tickreel_format::signing::Hasher;
 use tickreel_recorder::Evidence;
 
-pub(crate) use self::exhibit::rfc3339;
 pub use self::{
     exhibit::Exhibit,
     export::CaseExport,
@@ -35,13 +34,14 @@ pub use self::{
     request::{CaseRequest, When},
     search::Candidate,
 };
+pub(crate) use self::{exhibit::rfc3339, reading::is_reading_hold};
 use crate::{
     Attribution, Error, ErrorKind, Folder,
     journal::{Event, Line, Opened},
 };
 
 /// The subfolder with the evidence files of the cases that have no clip.
-const FOLDER: &str = "cases";
+pub(crate) const FOLDER: &str = "cases";
 /// The limit on a case's name, kind, subject, map and author.
 pub(crate) const NAME_BYTES_MAX: usize = 1024;
 /// The limit on a reason or a note.
@@ -296,12 +296,9 @@ impl Folder {
         self.append_to_journal(&Line::new(&case.name, &case.attribution, Event::Opened(opened)))
     }
 
-    /// Writes an evidence file and gives its path inside the folder. It is named after its content and never after the
-    /// case, since `push` copies it to places where others may see its name.
+    /// Writes an evidence file and gives its path inside the folder.
     fn write_evidence(&self, evidence: &Evidence) -> Result<String, Error> {
-        let text = format!("{}\n", evidence.to_json());
-        let hash = Hasher::new("evidence file").part(text.as_bytes()).finish().to_string();
-        let inside = format!("{FOLDER}/{}-{}.json", &evidence.recording_id().to_string()[..10], &hash[..16]);
+        let (inside, text) = evidence_file(evidence);
         let path = self.path().join(&inside);
         let write = || {
             if tickreel_files::read_small(&path).is_ok_and(|stored| stored == text.as_bytes()) {
@@ -314,6 +311,14 @@ impl Folder {
         };
         write().map_err(Error::io("write it", &path)).map(|()| inside)
     }
+}
+
+/// The path inside the folder, and the content, of a case's evidence file. It is named after its content and never after
+/// the case, since `push` copies it to places where others may see its name.
+pub(crate) fn evidence_file(evidence: &Evidence) -> (String, String) {
+    let text = format!("{}\n", evidence.to_json());
+    let hash = Hasher::new("evidence file").part(text.as_bytes()).finish().to_string();
+    (format!("{FOLDER}/{}-{}.json", &evidence.recording_id().to_string()[..10], &hash[..16]), text)
 }
 
 /// Cuts a text that comes from a game, which cannot be asked for a shorter one.

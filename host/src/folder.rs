@@ -1,5 +1,6 @@
 //! The folder that one or more servers record into.
 
+pub mod archive;
 pub mod audit;
 mod choice;
 mod deletion;

@@ -72,7 +72,7 @@ impl Folder {
 
     fn append_lines(&self, lines: &[Line]) -> Result<(), Error> {
         let path = self.journal_path();
-        let append = || {
+        let encode = || {
             let mut text = Vec::new();
             for line in lines {
                 let start = text.len();
@@ -81,6 +81,15 @@ impl Folder {
                     return Err(io::Error::other("the line would be longer than 1 MiB"));
                 }
             }
+            Ok(text)
+        };
+        self.append_journal_text(encode().map_err(Error::io("append to it", &path))?)
+    }
+
+    /// Appends whole lines as they are, and syncs them. The caller must have the folder's lock.
+    pub(crate) fn append_journal_text(&self, mut text: Vec<u8>) -> Result<(), Error> {
+        let path = self.journal_path();
+        let mut append = || {
             let mut file = File::options().create(true).truncate(false).read(true).write(true).open(&path)?;
             let tail = Tail::of(&mut file)?;
             if tail.lacks_line_break {
@@ -139,7 +148,7 @@ fn read_lines(mut input: impl BufRead, mut see: impl FnMut(Line)) -> io::Result<
 }
 
 /// Whether a last line without a line break is what an interrupted write leaves: a line's start, or zeros.
-fn is_torn(line: &[u8]) -> bool {
+pub(crate) fn is_torn(line: &[u8]) -> bool {
     matches!(line.first(), Some(b'{' | 0)) && serde_json::from_slice::<serde::de::IgnoredAny>(line).is_err()
 }
 

@@ -5,6 +5,7 @@ mod history;
 mod line;
 mod pin;
 mod report;
+mod survey;
 
 use std::{
     fs::{self, File},
@@ -21,10 +22,12 @@ pub(crate) use self::{
     history::{Closing, History, is_believable},
     line::{Details, Entry, Event},
     pin::{Pin, content_hash},
+    survey::survey,
 };
 pub use self::{
     check::{verify_ledger, verify_ledgers},
     report::{LedgerReport, NotedDeletion},
+    survey::{Fate, Listed, ledger_damage},
 };
 use crate::{
     Error, Folder,
@@ -32,6 +35,8 @@ use crate::{
 };
 
 pub(crate) const FOLDER: &str = "ledgers";
+/// The `reason` in the line of a deletion that a person has made, beside those of retention.
+pub(crate) const MANUAL: &str = "manual";
 const EXTENSION: &str = "ledger";
 
 pub(crate) struct Ledger<'a> {

@@ -60,9 +60,9 @@ pub use case::{
 pub use config::{Config, ConfigLayers, Origin, Setting, SettingValue};
 pub use error::{Error, ErrorKind};
 pub use event::{HostEvent, Trouble};
-#[doc(hidden)]
-pub use folder::audit;
 pub use folder::{Deletion, DeletionReason, Folder, Hold, HoldChange, Listing, StoredDemo};
+#[doc(hidden)]
+pub use folder::{archive, audit};
 pub use host::{Host, HostBuilder};
 pub use journal::Attribution;
 pub use ledger::{LedgerReport, NotedDeletion, committed_ledger_bytes, verify_ledger, verify_ledgers};

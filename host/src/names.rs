@@ -7,7 +7,7 @@ use jiff::{Timestamp, civil::DateTime, tz::Offset};
 use tickreel_format::{RecordingId, signing::Hasher};
 
 const SLUG_BYTES_MAX: usize = 48;
-const HOLD_BYTES_MAX: usize = 96;
+pub(crate) const HOLD_BYTES_MAX: usize = 96;
 /// The pattern that a demo's name starts with, where 0 stands for any digit.
 const DATE_SHAPE: &[u8] = b"0000-00-00_000000Z_";
 const DATE_FORMAT: &str = "%Y-%m-%d_%H%M%SZ";
@@ -118,6 +118,11 @@ pub(crate) fn parse(name: &str) -> Option<Parsed<'_>> {
 /// percent-encoded. A long name is cut and ends in a hash, so that it stays apart from others.
 pub(crate) fn hold_name(name: &str) -> String {
     encode_hold_name(name, b"-_#~")
+}
+
+/// Whether some hold's name could be stored as this. Such a name is safe as a part of a file's name.
+pub(crate) fn is_stored_hold_name(stored: &str) -> bool {
+    verbatim_hold_name(stored) == stored
 }
 
 /// As [`hold_name`], with `%` left as it is. Version 0.1.0 stores names so, and a stored name maps to itself.

@@ -27,9 +27,13 @@ mod location;
 mod protocol;
 #[cfg(feature = "push")]
 mod push;
+#[cfg(feature = "push")]
+mod restore;
 mod runtime;
 #[cfg(feature = "serve")]
 mod serve;
+#[cfg(feature = "push")]
+mod state;
 mod store;
 mod token;
 
@@ -38,6 +42,9 @@ pub use error::{Error, ErrorKind};
 pub use location::{is_folder_url, is_url};
 #[cfg(feature = "push")]
 pub use push::{PushOutcome, Pushed, Pusher};
+#[cfg(feature = "push")]
+#[doc(hidden)]
+pub use restore::{RestoreEvent, RestoreOptions, RestoreOutcome, RestoredFile, restore};
 #[cfg(feature = "serve")]
 pub use serve::{Account, Accounts, Role, Server, ServerBuilder, SignInLink, Webhook, WebhookFormat};
 #[cfg(feature = "serve")]

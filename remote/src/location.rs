@@ -72,6 +72,17 @@ impl Location {
         }
     }
 
+    /// Parses what `push` writes to and `restore` reads from: a URL, or a folder's plain path.
+    #[cfg(feature = "push")]
+    pub fn of_store(text: &str) -> Result<Self, Error> {
+        // A mistyped URL such as `s3:/demos` must not pass for a local folder: pushing there would release every demo
+        // to retention. A single letter before the colon is a Windows drive.
+        let has_scheme = text
+            .split_once(':')
+            .is_some_and(|(scheme, _)| scheme.len() > 1 && scheme.trim().chars().all(char::is_alphanumeric));
+        if has_scheme { Self::parse(text) } else { Ok(Self::Folder(text.into())) }
+    }
+
     /// The location's name in messages. A URL's query is left out, since it may hold a signature.
     pub fn name(&self) -> PathBuf {
         match self {

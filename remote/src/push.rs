@@ -1,5 +1,6 @@
-//! Uploads a folder's demos, evidence and ledgers.
+//! Uploads a folder's demos, evidence, ledgers, journal and holds.
 
+mod journal;
 mod ledger;
 mod receipts;
 mod upload;
@@ -13,12 +14,14 @@ use std::{
 };
 
 use tickreel_files as files;
-use tickreel_format::{Evidence, signing::Hasher};
+use tickreel_format::Evidence;
+use tickreel_host::Folder;
 use tickreel_player::{Demo, FileSource, Source};
 
 use self::{receipts::Receipts, upload::put};
 use crate::{
-    Error, ErrorKind, layout,
+    Error, ErrorKind,
+    layout::{self, short_hash},
     location::Location,
     store::{Store, read_from},
 };
@@ -31,7 +34,8 @@ const CONFLICT_RETRY_TIME: Duration = Duration::from_secs(60);
 /// After this many files in a row could not reach the store, the rest are left for the next call.
 const OUTAGES_MAX: usize = 3;
 
-/// Uploads a folder's sealed and crashed demos, its evidence and its ledgers, to S3 or to another folder.
+/// Uploads a folder's sealed and crashed demos, its evidence and its ledgers, to S3 or to another folder. Of a host's
+/// folder it also uploads the journal and the holds.
 ///
 /// A pusher never replaces an object, reads back what it has uploaded, and may be killed at any moment. Many servers
 /// can push to one URL.
@@ -101,12 +105,7 @@ impl Pusher {
         let dir = dir.as_ref();
         let whole = fs::read_dir(dir).and_then(|_| dir.canonicalize());
         let whole = whole.map_err(|error| Error::unreadable_folder(dir, error))?;
-        // A mistyped URL such as `s3:/demos` must not pass for a local folder: pushing there would release every demo
-        // to retention. A single letter before the colon is a Windows drive.
-        let has_scheme = url
-            .split_once(':')
-            .is_some_and(|(scheme, _)| scheme.len() > 1 && scheme.trim().chars().all(char::is_alphanumeric));
-        let mut location = if has_scheme { Location::parse(url)? } else { Location::Folder(url.into()) };
+        let mut location = Location::of_store(url)?;
         if let Location::Folder(path) = &mut location {
             let unusable = |error| {
                 Error::caused_by(ErrorKind::Config, error)
@@ -142,7 +141,7 @@ impl Pusher {
     }
 
     /// Goes through the folder once, and tells `report` of each file. A file that an earlier call has dealt with for good
-    /// is passed over while it stays as it is.
+    /// is passed over while it stays as it is. A host's journal and holds are reported only if they fail.
     ///
     /// Once three files in a row could not reach the store, this fails and leaves the rest for the next call. Files
     /// that a working store refuses, such as those whose objects are archived, do not stop the others.
@@ -150,6 +149,8 @@ impl Pusher {
         let rank = |path: &Path| EXTENSIONS.iter().position(|extension| files::has_extension(path, extension));
         let mut found = files::walk_with_host_links(&self.dir, |path| rank(path).is_some());
         found.sort_by_key(|found| found.as_deref().ok().and_then(rank));
+        // Holds go first, so that no demo is in the store without the holds that it had.
+        found.splice(..0, journal::paths(&self.dir, found.iter().flatten()).into_iter().map(Ok));
         let all: HashSet<_> = found.iter().flatten().cloned().collect();
         lock(&self.settled).retain(|path, _| all.contains(path));
         if found.iter().all(Result::is_ok) {
@@ -192,9 +193,11 @@ impl Pusher {
     fn push_unless_settled(&self, path: &Path) -> Result<Option<Placed>, Error> {
         // Links are skipped, since one could lead anywhere. So is a file that is gone: retention may just have deleted
         // one that is uploaded.
-        let Some(stamp) = path.symlink_metadata().ok().filter(|found| found.is_file()).map(|found| stamp(&found))
-        else {
-            return Ok(None);
+        let is_journal = path.ends_with(Folder::JOURNAL);
+        let stamp = match path.symlink_metadata() {
+            _ if is_journal => journal::stamp_of(path)?,
+            Ok(found) if found.is_file() => stamp(&found),
+            _ => return Ok(None),
         };
         let is_still_settled = |(known, until): &(String, Option<Instant>)| {
             *known == stamp && until.is_none_or(|until| Instant::now() < until)
@@ -203,6 +206,7 @@ impl Pusher {
             return Ok(None);
         }
         let placed = match path {
+            _ if is_journal => journal::push(&self.store, path, &self.receipts).map(|()| None),
             _ if files::has_extension(path, "reel") => self.push_demo(path, &stamp).map(Some),
             _ if files::has_extension(path, "json") => self.push_evidence(path),
             _ => ledger::push(&self.store, path),
@@ -284,10 +288,6 @@ impl fmt::Debug for Pusher {
 pub(crate) fn stamp(file: &fs::Metadata) -> String {
     let modified = file.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
     format!("{}-{}", file.len(), modified.unwrap_or_default().as_nanos())
-}
-
-fn short_hash(bytes: &[u8]) -> String {
-    Hasher::new("push").part(bytes).finish().to_string()[..16].into()
 }
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -16,6 +16,10 @@ use crate::{Error, location::Location, runtime::block_on};
 /// The most entries in a listing, so that a hostile store cannot make it endless.
 pub(crate) const LISTED_MAX: usize = 1_000_000;
 
+/// The most that one request fetches of an object that is copied.
+#[cfg(feature = "push")]
+pub(crate) const RANGE_BYTES: u64 = 8 << 20;
+
 /// What is known of an object without reading it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Object {
@@ -91,6 +95,15 @@ impl Store {
             Self::Folder(folder) => folder.look(key),
         };
         found.map(Some).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(None) } else { Err(error) })
+    }
+
+    /// Reads all of an object. The caller must have limited its `size`.
+    pub fn read_whole(&self, key: &str, size: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        for range in pieces(0..size, RANGE_BYTES) {
+            bytes.extend_from_slice(&self.read(key, range)?);
+        }
+        Ok(bytes)
     }
 
     /// Starts a pass of uploads, in which each folder that is written to is cleared of abandoned files once.

@@ -10,6 +10,7 @@ use std::{
 
 use serde::Serialize;
 use tickreel_files::Access;
+use tickreel_host::archive::Original;
 use tickreel_remote::{ErrorKind, PushOutcome, Pushed, Pusher};
 use tickreel_review::words;
 
@@ -103,7 +104,11 @@ fn once(args: &Args, pusher: &Pusher, mut reporter: Reporter) -> Result<Exit, Fa
     }
     if !args.json {
         let Reporter { uploaded, present, .. } = reporter;
-        console::print_lines(&[format!("{} uploaded, {present} there already", words::count(uploaded, "file"))])?;
+        let mut summary = format!("{} uploaded, {present} there already", words::count(uploaded, "file"));
+        if reporter.exit == Exit::Success && Original::at(&args.dir).is_some_and(|it| it.journal_path().exists()) {
+            summary += "; the journal and holds are up to date";
+        }
+        console::print_lines(&[summary])?;
     }
     Ok(reporter.exit)
 }

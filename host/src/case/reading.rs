@@ -10,6 +10,8 @@ use crate::{
     names::{self, Subfolder},
 };
 
+const HOLD_SUFFIX: &str = "(being read)";
+
 /// The files of one match or clip, going by their names.
 #[derive(Clone, Debug)]
 pub(super) struct Stored {
@@ -76,7 +78,12 @@ pub(super) struct Reading<'a> {
 
 /// The name of the hold under which a case's matches are read. Closing the case releases it too.
 pub(super) fn hold_name(case: &str) -> String {
-    format!("{} (being read)", case.trim())
+    format!("{} {HOLD_SUFFIX}", case.trim())
+}
+
+/// Whether a hold, given by its stored name, is one under which a case's matches are read.
+pub(crate) fn is_reading_hold(stored: &str) -> bool {
+    stored.ends_with(&names::hold_name(HOLD_SUFFIX))
 }
 
 impl<'a> Reading<'a> {

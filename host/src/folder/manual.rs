@@ -10,12 +10,10 @@ use std::{
 use super::{BATCH_GAP, BATCH_TIME, Folder, remove, sync_folder};
 use crate::{
     Error, ErrorKind,
-    ledger::{Details, Entry, Event},
+    ledger::{Details, Entry, Event, MANUAL},
     names::Subfolder,
 };
 
-/// The `reason` of such a deletion's line, beside those of retention.
-const REASON: &str = "manual";
 /// JSON can double a text that has no control characters. With these limits, the line still fits in a ledger.
 const BY_BYTES_MAX: usize = 128;
 const NOTE_BYTES_MAX: usize = 1024;
@@ -49,11 +47,7 @@ impl Folder {
     }
 
     fn delete_found(&self, mut demos: Vec<Demo>, by: &str, reason: &str) -> Result<Vec<PathBuf>, Error> {
-        let details = Details {
-            content_hash: None,
-            by: Some(ledger_text("the name of who deletes", by, BY_BYTES_MAX)?),
-            note: Some(ledger_text("the reason", reason, NOTE_BYTES_MAX)?),
-        };
+        let details = details(by, reason)?;
         self.require_key()?;
         let mut seen = HashSet::new();
         demos.retain(|(_, name)| seen.insert(name.clone()));
@@ -108,7 +102,7 @@ impl Folder {
         let path = folder.join(name);
         let bytes = path.metadata().map_err(Error::io("delete it", &path))?.len();
         let entry = Entry {
-            reason: Some(REASON.into()),
+            reason: Some(MANUAL.into()),
             details: details.clone(),
             ..Entry::new(Event::Deleted, *subfolder, name, bytes)
         };
@@ -118,6 +112,15 @@ impl Folder {
         // Otherwise a power cut could bring back a demo that someone has been told is erased.
         sync_folder(&folder).map_err(Error::io("sync it", &folder))
     }
+}
+
+/// What a deletion's line says about who made it and why.
+pub(super) fn details(by: &str, reason: &str) -> Result<Details, Error> {
+    Ok(Details {
+        content_hash: None,
+        by: Some(ledger_text("the name of who deletes", by, BY_BYTES_MAX)?),
+        note: Some(ledger_text("the reason", reason, NOTE_BYTES_MAX)?),
+    })
 }
 
 /// Trims a person's text for a ledger's line, or says why it cannot go into one.

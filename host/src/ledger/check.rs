@@ -114,7 +114,7 @@ fn check(path: &Path, trusted: &[PublicKey], expect: Option<Digest>) -> Result<C
 }
 
 /// Checks a ledger's chain, and gathers what its lines say. It looks at no other file.
-fn read(
+pub(super) fn read(
     path: &Path,
     trusted: &[PublicKey],
     expect: Option<Digest>,
@@ -207,7 +207,7 @@ impl Deletions {
 }
 
 /// Anyone who can write to the folder can add an unsigned line, so such a line cannot undo a signed one.
-fn counts_for(deletion: &NotedDeletion, pin: &Pin) -> bool {
+pub(super) fn counts_for(deletion: &NotedDeletion, pin: &Pin) -> bool {
     deletion.signer().is_some() || !pin.is_signed
 }
 

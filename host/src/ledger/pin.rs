@@ -24,7 +24,7 @@ pub(crate) struct Pin {
     pub(super) is_size_only: bool,
     pub(super) is_signed: bool,
     pub(super) is_contradicted: bool,
-    bytes: u64,
+    pub bytes: u64,
     final_hash: Option<Digest>,
     content_hash: Option<Digest>,
 }

@@ -6,14 +6,12 @@ use std::{io, path::Path};
 use tickreel_host::committed_ledger_bytes;
 use tickreel_player::FileSource;
 
-use super::{Placed, PushOutcome, short_hash, store_failed, unreadable, upload::put};
+use super::{Placed, PushOutcome, store_failed, unreadable, upload::put};
 use crate::{
     Error, ErrorKind,
+    layout::{LEDGERS, LINE_BYTES_MAX, PIECE_BYTES_MAX, short_hash},
     store::{Store, read_from},
 };
-
-const PIECE_BYTES_MAX: u64 = 4 << 20;
-const LINE_BYTES_MAX: u64 = 8 << 10;
 
 pub(super) fn push(store: &Store, path: &Path) -> Result<Option<Placed>, Error> {
     let file = FileSource::open(path).map_err(unreadable)?;
@@ -27,7 +25,7 @@ pub(super) fn push(store: &Store, path: &Path) -> Result<Option<Placed>, Error> 
     let Some(first_line) = start.split_inclusive(|byte| *byte == b'\n').next() else { return Ok(None) };
     // The first line's hash is in the folder's name: servers on different machines may share a name, but never a first
     // line.
-    let folder = format!("ledgers/{}-{}", path.file_stem().unwrap_or_default().display(), short_hash(first_line));
+    let folder = format!("{LEDGERS}/{}-{}", path.file_stem().unwrap_or_default().display(), short_hash(first_line));
     let key_at = |offset: u64| format!("{folder}/{offset:012}.lines");
 
     let (mut done, mut outcome) = (0, PushOutcome::Present);

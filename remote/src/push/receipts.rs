@@ -4,7 +4,7 @@
 //! one, a demo is held and compared again.
 
 use std::{
-    collections::HashSet,
+    collections::{BTreeSet, HashSet},
     fs,
     path::{Path, PathBuf},
 };
@@ -12,8 +12,20 @@ use std::{
 use tickreel_files as files;
 use tickreel_host::Hold;
 
-use super::{short_hash, stamp};
-use crate::{Error, ErrorKind};
+use super::stamp;
+use crate::{
+    Error, ErrorKind,
+    layout::{is_hex, short_hash},
+    state::{CHANGE_BYTES_MAX, State},
+};
+
+const HOLD_PREFIX: &str = "push-";
+const HOLD_DIGITS: usize = 8;
+
+/// Whether a hold is one that `push` keeps on a demo until it is uploaded, to any destination.
+pub(super) fn is_push_hold(name: &str) -> bool {
+    name.strip_prefix(HOLD_PREFIX).is_some_and(|digits| digits.len() == HOLD_DIGITS && is_hex(digits))
+}
 
 pub(super) struct Receipts {
     dir: PathBuf,
@@ -26,7 +38,7 @@ pub(super) struct Receipts {
 
 impl Receipts {
     pub fn new(dir: &Path, destination: &str) -> Self {
-        let hold = Hold::new(&format!("push-{}", &destination[..8]));
+        let hold = Hold::new(&format!("{HOLD_PREFIX}{}", &destination[..HOLD_DIGITS]));
         Self { dir: dir.into(), folder: dir.join(".pushed").join(destination), hold, seen: HashSet::new() }
     }
 
@@ -69,6 +81,20 @@ impl Receipts {
         self.seen.remove(demo);
         // If holding fails, the next call to `hold` tries again and reports why.
         let _ = self.hold([demo.into()].into_iter());
+    }
+
+    /// The holds and the journal's size that were last uploaded for a journal. The caller must check them against the store.
+    pub fn state_of(&self, journal: &Path) -> Option<(BTreeSet<String>, usize)> {
+        let path = self.path_of(journal);
+        path.metadata().ok().filter(|file| file.is_file() && file.len() <= CHANGE_BYTES_MAX)?;
+        serde_json::from_slice(&fs::read(path).ok()?).ok()
+    }
+
+    /// Notes what has been uploaded for a journal, so that the next upload need have only what is new.
+    pub fn note_state(&self, journal: &Path, state: &State) {
+        let text = serde_json::to_vec(&(&state.holds, state.journal.len())).unwrap_or_default();
+        // A failure is ignored, as for a demo's receipt.
+        let _ = fs::create_dir_all(&self.folder).and_then(|()| fs::write(self.path_of(journal), text));
     }
 
     /// Forgets the demos that are gone.

@@ -3,6 +3,7 @@
 mod cases;
 mod day;
 mod outages;
+mod restore;
 mod rig;
 
 use std::time::{Duration, Instant};

@@ -109,6 +109,7 @@ SEEDS = {
     ],
     "archive": [path.read_bytes()[65:] for path in ARCHIVE.rglob("*.change")]
     + [path.relative_to(ARCHIVE).as_posix().encode() for path in ARCHIVE.rglob("*") if path.is_file()],
+    "status": [path.read_bytes().rstrip() for path in (GOLDEN.parent / "v2/status").glob("*.status")],
     "journal": [path.read_bytes() for path in (GOLDEN.parent / "v2").rglob("journal.jsonl")],
     "host_files": [path.read_bytes() for path in GOLDEN.parent.rglob("*.ledger")]
     + [b'dir = "a"\nserver = "eu-1"\nbudget_mib = 1.5\nkeep_days = "off"\nfsync = "seal"\nenabled = true\ncompression = 3\n'],

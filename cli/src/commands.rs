@@ -25,6 +25,7 @@ mod report;
 mod restore;
 #[cfg(feature = "remote")]
 mod serve;
+mod status;
 mod verify;
 
 use crate::failure::{Exit, Failure};
@@ -59,6 +60,8 @@ pub enum Command {
     Host(host::Args),
     /// Print the host's settings, and where each came from
     Config(config::Args),
+    /// Say whether the servers that record into a folder are well, and how its budget and push stand
+    Status(status::Args),
     /// List the demos in a host's folder, and how much of its budget they take
     List(list::Args),
     /// Delete a host's oldest demos until its folder is within its limits
@@ -107,6 +110,7 @@ impl Command {
             Self::Keygen(args) => keygen::run(&args),
             Self::Host(args) => host::run(&args),
             Self::Config(args) => config::run(&args),
+            Self::Status(args) => status::run(&args),
             Self::List(args) => list::run(&args),
             Self::Prune(args) => prune::run(&args),
             Self::Delete(args) => delete::run(&args),

@@ -6,8 +6,8 @@ const GROUPS: [(&str, &[&str]); 5] = [
     (
         "For operators",
         &[
-            "host", "config", "list", "prune", "delete", "hold", "release", "keygen", "serve", "account", "push",
-            "restore",
+            "host", "config", "status", "list", "prune", "delete", "hold", "release", "keygen", "serve", "account",
+            "push", "restore",
         ],
     ),
     ("For moderators", &["case", "find", "verify", "cut", "redact", "report", "recover"]),

@@ -83,7 +83,17 @@ impl FolderStatus {
         StatusWatch::new(dir).look(now)
     }
 
-    /// Whether there is a server, and no problem.
+    /// The status of a place that cannot be read, for a caller that must answer all the same.
+    pub fn unreadable(message: &str) -> Self {
+        Self { problems: vec![Problem::new(None, "unknown", "unreadable", message)], ..Self::default() }
+    }
+
+    /// The status of a place that can be read and that no server records into, such as an archive.
+    pub fn without_servers() -> Self {
+        Self { is_well: true, ..Self::default() }
+    }
+
+    /// Whether there is no problem. A folder in which no host has run is a problem.
     pub fn is_well(&self) -> bool {
         self.is_well
     }
@@ -113,6 +123,16 @@ impl FolderStatus {
     /// Each destination that `tickreel push` has reported on.
     pub fn pushes(&self) -> &[PushStatus] {
         &self.pushes
+    }
+}
+
+/// A length of time for people, such as `12 s` or `3 h`.
+pub fn span(seconds: f64) -> String {
+    match seconds as u64 {
+        seconds @ ..120 => format!("{seconds} s"),
+        seconds @ ..7200 => format!("{} min", seconds / 60),
+        seconds @ ..172_800 => format!("{} h", seconds / 3600),
+        seconds => format!("{} days", seconds / 86_400),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Uploads a folder's demos, evidence, ledgers, journal and holds.
 
+mod backlog;
 mod journal;
 mod ledger;
 mod receipts;

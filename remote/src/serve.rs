@@ -9,6 +9,7 @@ mod data;
 mod demo;
 mod feed;
 mod guard;
+mod health;
 mod layout;
 mod library;
 mod listed;
@@ -37,6 +38,7 @@ use tokio::{runtime::Runtime, task::JoinHandle};
 use self::{
     accounts::Proxy,
     catalogue::Catalogue,
+    health::Monitor,
     library::{Library, Origin},
     matches::Matches,
     site::{Desk, Site},
@@ -236,6 +238,7 @@ impl ServerBuilder {
         }
         let proxy = proxy.map(|(header, secret)| Proxy::new(&header, secret, token.as_ref())).transpose()?;
         let mut desk = desk.map(|state| Desk::open(state, proxy, origin.folder())).transpose()?;
+        let folder = origin.folder().map(PathBuf::from);
         let library = Library::new(origin, delay, desk.is_some());
         let library = Arc::new(library.with_copies(desk.as_ref().map(|desk| desk.cases.copies())));
         if let Some(desk) = &mut desk {
@@ -270,6 +273,7 @@ impl ServerBuilder {
         catalogue.keep_up(&runtime, stopping.clone());
         let site = Arc::new(Site {
             catalogue,
+            monitor: Monitor::new(library.clone(), folder.as_deref()),
             matches: Matches::new(library.clone()),
             library,
             summaries: Arc::default(),

@@ -1,5 +1,7 @@
 //! `tickreel push`
 
+mod reporting;
+
 use std::{
     collections::HashMap,
     path::{Path, PathBuf},
@@ -14,6 +16,7 @@ use tickreel_host::archive::Original;
 use tickreel_remote::{ErrorKind, PushOutcome, Pushed, Pusher};
 use tickreel_review::words;
 
+use self::reporting::ReportingPusher;
 use crate::{
     console,
     failure::{Exit, Failure},
@@ -76,18 +79,20 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         exit: Exit::Success,
     };
     let hold = format!("in a host's folder, what is not uploaded stays held as {}", pusher.hold_name());
+    let pusher = ReportingPusher::start(pusher, &args.dir, args.watch)?;
     if args.watch {
         console::note(format_args!("pushing {} to {}; {hold}", args.dir.display(), args.url));
         return watch(Arc::new(pusher), reporter);
     }
     let exit = once(args, &pusher, reporter).unwrap_or_else(Failure::report);
+    pusher.finish();
     if exit != Exit::Success {
         console::note(format_args!("{hold}; to give up on this URL, `tickreel release` that"));
     }
     Ok(exit)
 }
 
-fn once(args: &Args, pusher: &Pusher, mut reporter: Reporter) -> Result<Exit, Failure> {
+fn once(args: &Args, pusher: &ReportingPusher, mut reporter: Reporter) -> Result<Exit, Failure> {
     pusher.hold().unwrap_or_else(console::warn);
     let (start, mut growing) = (Instant::now(), HashMap::<PathBuf, u64>::new());
     pusher
@@ -127,18 +132,19 @@ fn is_exposed(original: &Path, copy: &Path) -> bool {
 
 /// Holds and pushes until a signal comes. The threads are not waited for: an upload that is cut off is made again by
 /// the next run.
-fn watch(pusher: Arc<Pusher>, mut reporter: Reporter) -> Result<Exit, Failure> {
+fn watch(pusher: Arc<ReportingPusher>, mut reporter: Reporter) -> Result<Exit, Failure> {
     let signal = Signal::catch()?;
     pusher.hold().unwrap_or_else(console::warn);
-    let holder = pusher.clone();
+    let (holder, uploader) = (pusher.clone(), pusher.clone());
     // Holding has its own thread, since an outage can hold the uploads up for minutes.
     let holding = repeat(move || holder.hold())?;
-    let pushing = repeat(move || pusher.push(|file| reporter.report(file)))?;
+    let pushing = repeat(move || uploader.push(|file| reporter.report(file)))?;
     while !signal.comes_within(PAUSE_MIN) {
         if holding.is_finished() || pushing.is_finished() {
             return Err(Failure::usage("a thread has died"));
         }
     }
+    pusher.end();
     Ok(Exit::Success)
 }
 

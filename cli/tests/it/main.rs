@@ -41,6 +41,7 @@ mod routine;
 mod settings;
 #[cfg(target_os = "linux")]
 mod shares;
+mod status;
 mod support;
 mod traces;
 mod verdicts;

@@ -194,7 +194,10 @@ impl Service {
         self.receipts.tend(&self.site.reporter);
         self.tend_holds(now);
         self.site.reporter.flush(Some(now.time));
-        self.tell_heartbeat(now);
+        // While the host shuts down, its last recording is what the status file should tell of.
+        if self.recording.is_some() || !self.is_shutting_down {
+            self.tell_heartbeat(now);
+        }
     }
 
     fn take_notices(&mut self) {

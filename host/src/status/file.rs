@@ -181,7 +181,8 @@ pub(super) fn status_path_of(path: &Path) -> Option<PathBuf> {
 /// Whether there is anything to report at `path`. A lock that nobody holds is not, so that deleting a status file is
 /// enough to forget its writer.
 pub(super) fn is_in_use(path: &Path) -> bool {
-    !matches!(path.try_exists(), Ok(false)) || writer_of(&path.with_extension(LOCK)) == Writer::Alive
+    let is_missing = |error: io::Error| matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory);
+    !path.metadata().is_err_and(is_missing) || writer_of(&path.with_extension(LOCK)) == Writer::Alive
 }
 
 fn writer_of(lock: &Path) -> Writer {

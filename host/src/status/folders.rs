@@ -84,6 +84,8 @@ impl Places {
         }
         let mut below = match entries(&place.path) {
             Ok(below) => below,
+            // Inside a host's folder, one that is closed to this user is more likely a desk's than another host's.
+            Err(_) if self.hosts.iter().any(|host| place.path.starts_with(&host.path)) => return,
             Err(error) => return self.obstacles.push((place, error.to_string())),
         };
         below.retain(|(name, entry)| {
@@ -140,8 +142,7 @@ impl Place {
     }
 
     pub fn push_files(&self) -> Result<BTreeSet<PathBuf>, Error> {
-        let folder = self.path.join(PUSHES);
-        if folder.is_dir() { status_files(&folder) } else { Ok(BTreeSet::new()) }
+        status_files(&self.path.join(PUSHES))
     }
 
     /// The lesser free space of the folder's disk and that of its `matches`.
@@ -151,6 +152,9 @@ impl Place {
 }
 
 fn status_files(folder: &Path) -> Result<BTreeSet<PathBuf>, Error> {
+    if !folder.is_dir() {
+        return Ok(BTreeSet::new());
+    }
     let paths = entries(folder)?.into_iter().filter_map(|(_, entry)| status_path_of(&entry.path()));
     Ok(paths.filter(|path| is_in_use(path)).collect())
 }

@@ -125,7 +125,9 @@ impl Heartbeat {
         let behind = vitals.figures.behind;
         let frozen = (silence >= FROZEN_AFTER)
             .then(|| format!("the game has neither ticked nor tended its host for {} s", silence.as_secs()));
-        let late = (behind > self.behind_max).then(|| format!("ticks have waited {} s for the disk", behind.as_secs()));
+        // In a pause, ticks wait as a matter of course.
+        let late = (behind > self.behind_max && vitals.pause.is_none())
+            .then(|| format!("ticks have waited {} s for the disk", behind.as_secs()));
         let paused = vitals.pause.as_ref().map(|reason| format!("no match file is being written: {reason}"));
         let present = [
             ("frozen", frozen),

@@ -15,6 +15,8 @@ pub struct Problem {
     identity: String,
     #[serde(skip)]
     age: Duration,
+    #[serde(skip)]
+    tells_of_play: bool,
 }
 
 impl Problem {
@@ -30,11 +32,22 @@ impl Problem {
             message: printable(message).into_owned(),
             identity: format!("{kind}:{}:{occasion}", server.unwrap_or_default()),
             age: Duration::ZERO,
+            tells_of_play: !["killed", "frozen", "unknown", "duplicate"].contains(&kind),
         }
     }
 
     pub(super) fn aged(self, age: Duration) -> Self {
         Self { age, ..self }
+    }
+
+    /// For a problem that was found by which demos are open.
+    pub(super) fn seen_in_demos(self) -> Self {
+        Self { tells_of_play: true, ..self }
+    }
+
+    /// Whether this trouble may come or go because a match begins, runs or ends. A delay must then hide it for a while.
+    pub fn tells_of_play(&self) -> bool {
+        self.tells_of_play
     }
 
     /// The server's name, with its folder in front if several were read. `None` for a folder's or a push's trouble.

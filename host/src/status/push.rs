@@ -10,6 +10,7 @@ use super::{
     folders::Place,
     record::{PushRecord, Record, fit},
     server::seconds,
+    span,
     watch::Report,
 };
 
@@ -124,7 +125,7 @@ fn state_of(
     let has_ended = record.ended || report.found.writer == Writer::Left;
     match (&report.found.writer, &body.failure) {
         (Writer::Alive, _) if !has_ended && report.age >= FROZEN_AFTER => {
-            trouble(PushState::Frozen, &format!("has not reported for {} s", report.age.as_secs()))
+            trouble(PushState::Frozen, &format!("has not reported for {}", span(report.age.as_secs_f64())))
         }
         (Writer::Gone, _) if !has_ended => trouble(PushState::Killed, "was killed"),
         (Writer::Unknown(cause), _) if !has_ended => {

@@ -9,6 +9,7 @@ use super::{
     file::Writer,
     folders::{Place, Traces},
     record::{Record, ServerRecord},
+    span,
     watch::Report,
 };
 use crate::{folder::FREE_BYTES_MIN, units::size};
@@ -180,20 +181,19 @@ impl Judge<'_> {
 
     /// For a server without a status file.
     fn by_traces(&mut self, traces: Traces) -> ServerState {
-        if traces.open_demos > 0 {
-            return self.unknown(
+        let (state, message) = match traces {
+            Traces { open_demos: 1.., .. } => (
+                ServerState::Unknown,
                 "it has a demo open but no status file, as with an earlier release, so it may be recording or frozen",
-            );
-        }
-        if traces.abandoned_demos == 0 {
-            return ServerState::Unknown;
-        }
-        let message = format!(
-            "it has no status file, and has left {} demo(s) that are neither open nor in its ledger, as a killed server does",
-            traces.abandoned_demos
-        );
-        self.problem("killed", "", Duration::ZERO, &message);
-        ServerState::Killed
+            ),
+            Traces { abandoned_demos: 1.., .. } => (
+                ServerState::Killed,
+                "it has no status file, and has left a demo that is neither open nor in its ledger, as a killed server does",
+            ),
+            _ => return ServerState::Unknown,
+        };
+        self.status.problems.push(Problem::new(Some(self.name), state.name(), "", message).seen_in_demos());
+        state
     }
 
     fn by_report(&mut self, report: &Report<ServerRecord>) -> ServerState {
@@ -218,13 +218,13 @@ impl Judge<'_> {
             Ok(record) => record,
             Err(cause) => return self.unknown(&format!("the status file {path} {cause}")),
         };
-        let age = report.age.as_secs();
+        let age = span(report.age.as_secs_f64());
         match &report.found.writer {
             Writer::Alive if record.ended => self.unknown(&format!("it has started again, but has not written {path}")),
             Writer::Alive if is_current => self.by_record(report, record),
             Writer::Alive => {
                 let message = format!(
-                    "process {} is there but has not reported for {age} s: it is stopped, or its disk hangs or refuses writes",
+                    "process {} is there but has not reported for {age}: it is stopped, or its disk hangs or refuses writes",
                     record.pid
                 );
                 self.problem("frozen", record.written_unix_ms, report.age, &message);
@@ -275,10 +275,10 @@ impl Judge<'_> {
     fn by_history(&mut self, report: &Report<ServerRecord>, body: &ServerRecord, state: ServerState) {
         let is_recent = |unix_ms: u64| report.age_of(unix_ms) < LOSS_SHOWN_FOR;
         if let Some(loss) = body.last_loss.as_ref().filter(|loss| is_recent(loss.last_unix_ms)) {
-            let ago = report.age_of(loss.last_unix_ms).as_secs();
+            let ago = span(report.age_of(loss.last_unix_ms).as_secs_f64());
             let cause = if loss.message.is_empty() { "records or ticks were dropped" } else { &loss.message };
             let problem =
-                Problem::new(Some(self.name), "loss", loss.began_unix_ms, &format!("a loss {ago} s ago: {cause}"));
+                Problem::new(Some(self.name), "loss", loss.began_unix_ms, &format!("a loss {ago} ago: {cause}"));
             let list =
                 if state == ServerState::ShutDown { &mut self.status.notices } else { &mut self.status.problems };
             list.push(problem.aged(report.age_of(loss.since_unix_ms)));
@@ -286,7 +286,7 @@ impl Judge<'_> {
         if let Some(kill) = body.last_kill.filter(|kill| is_recent(kill.last_seen_unix_ms)) {
             let age = report.age_of(kill.last_seen_unix_ms);
             let message =
-                format!("it ended without shutting down about {} s ago, and was started again", age.as_secs());
+                format!("it ended without shutting down about {} ago, and was started again", span(age.as_secs_f64()));
             self.status.notices.push(Problem::new(Some(self.name), "killed", kill.started_unix_ms, &message).aged(age));
         }
     }

@@ -11,7 +11,7 @@ use std::{
 use serde::de::DeserializeOwned;
 
 use super::{
-    BEAT, FROZEN_AFTER, FolderSpace, FolderStatus, Problem, ServerState,
+    BEAT, FROZEN_AFTER, FolderSpace, FolderStatus, Problem,
     file::{Found, Writer, is_in_use},
     folders::{Place, Places, server_file},
     push,
@@ -124,7 +124,8 @@ struct Look<'a> {
 
 impl Look<'_> {
     fn at_host(&mut self, place: &Place, status: &mut FolderStatus) -> Result<(), Error> {
-        let (free_bytes, first) = (place.free_bytes(), status.servers.len());
+        let free_bytes = place.free_bytes();
+        let mut has_reports = false;
         let mut budgets = Vec::new();
         for (name, traces) in place.servers()? {
             let path = server_file(&place.path, &name);
@@ -132,18 +133,15 @@ impl Look<'_> {
             if let Some(Report { found: Found { record: Ok(record), .. }, age, .. }) = &report {
                 budgets.extend(record.body.budget.map(|budget| (*age, budget)));
             }
+            has_reports |= report.is_some();
             server::judge(place, &name, traces, report.as_ref(), free_bytes, status);
         }
         // A ledger without a status file is nothing to worry about beside a server that reports: `prune` writes one, and
         // a renamed server leaves one. But if there is nothing else, there are no grounds for calling the folder well.
-        let is_silent = |server: &super::ServerStatus| {
-            server.state == ServerState::Unknown && status.problems.iter().all(|it| it.server() != Some(&server.name))
-        };
-        if status.servers[first..].iter().all(is_silent) {
+        if !has_reports {
+            let folder = place.path.display();
             let message = format!(
-                "{} has no status file and no open demo, so its servers may be idle, shut down or dead; a host of an \
-                 earlier release writes no status file",
-                place.path.display()
+                "no server in {folder} has a status file, so none is known to be well; an earlier release writes none"
             );
             status.problems.push(Problem::new(None, "unknown", place.name(), &message));
         }

@@ -16,5 +16,6 @@ mod positions;
 mod retention;
 mod rules;
 mod session;
+mod status;
 mod support;
 mod threads;

@@ -16,6 +16,7 @@ use super::{
         pages::{Notice, SignInForm},
         routes::{SIGN_IN, page_of},
     },
+    health,
     refusal::{self, Refusal, UNAVAILABLE},
     site::Site,
     visitor::{CAN_ONLY_VIEW, Staff, Visitor, is_staff_path},
@@ -85,7 +86,10 @@ async fn answer(site: &Site, mut request: Request, next: Next, visitor: &mut Vis
     }
     request.extensions_mut().insert(visitor.viewer());
     request.extensions_mut().insert(visitor.clone());
-    site.library.note_request().await;
+    // A monitor asks day and night, and must not keep a bucket's listing, which is paid for, from slowing down.
+    if !health::is_probe(request.uri()) {
+        site.library.note_request().await;
+    }
     Ok(next.run(request).await)
 }
 

@@ -18,6 +18,10 @@ pub(super) const NOT_FOUND: Refusal = Refusal(StatusCode::NOT_FOUND, "there is n
 pub(super) const UNAVAILABLE: Refusal =
     Refusal(StatusCode::SERVICE_UNAVAILABLE, "that cannot be served now; try again");
 
+/// As an extension of an answer with an error status, this keeps its body for a browser too.
+#[derive(Clone, Copy)]
+pub(super) struct KeepAsItIs;
+
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let mut response = (self.0, format!("{}\n", self.1)).into_response();
@@ -42,7 +46,8 @@ pub(super) fn as_page(response: Response, visitor: &Visitor) -> Response {
     let status = response.status();
     let is_page =
         response.headers().get(header::CONTENT_TYPE).is_some_and(|it| it.as_bytes().starts_with(b"text/html"));
-    if is_page || !(status.is_client_error() || status.is_server_error()) {
+    let is_kept = response.extensions().get::<KeepAsItIs>().is_some();
+    if is_page || is_kept || !(status.is_client_error() || status.is_server_error()) {
         return response;
     }
     // The framework's own errors quote the request, in a programmer's words.

@@ -6,7 +6,7 @@ use axum::{
     Extension, Router, extract::DefaultBodyLimit, http::StatusCode, middleware, response::Redirect, routing::get,
 };
 
-use super::{accounts, assets, demo, feed::Viewer, guard::guard, listing, page, refusal::Refusal, site::Site};
+use super::{accounts, assets, demo, feed::Viewer, guard::guard, health, listing, page, refusal::Refusal, site::Site};
 use crate::protocol;
 
 /// The largest request body. The largest form is a case's note, in which a character can take 12 bytes.
@@ -29,6 +29,8 @@ pub(super) fn router(site: Arc<Site>) -> Router {
             .route(&format!("{prefix}/demos/{{*name}}"), get(demo::get))
             .route(&format!("{prefix}/watch/{{*name}}"), get(super::watch::get))
             .route(&format!("{prefix}/data/{{*name}}"), get(super::data::get))
+            .route(&format!("{prefix}{}", health::HEALTH), get(health::get))
+            .route(&format!("{prefix}{}", health::METRICS), get(health::get_metrics))
     };
     routes_under("")
         .merge(routes_under(protocol::STAFF_PATH))

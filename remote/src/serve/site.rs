@@ -14,6 +14,7 @@ use super::{
     accounts::{Gate, Proxy},
     cases::Cases,
     catalogue::Catalogue,
+    health::Monitor,
     library::Library,
     matches::Matches,
     permits::Permits,
@@ -27,6 +28,7 @@ pub(super) struct Site {
     pub catalogue: Arc<Catalogue>,
     pub summaries: Arc<Summaries>,
     pub matches: Matches,
+    pub monitor: Monitor,
     pub permits: Permits,
     /// `None` unless the server has a desk for staff.
     pub desk: Option<Desk>,

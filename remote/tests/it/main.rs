@@ -7,6 +7,7 @@ mod catalogue;
 mod client;
 mod delay;
 mod errors;
+mod health;
 #[cfg(unix)]
 mod nginx;
 mod push;

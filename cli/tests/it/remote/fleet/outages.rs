@@ -36,9 +36,10 @@ fn an_outage_gives_503_and_a_line_in_the_log_and_never_an_empty_site() {
         let (site, target) = (rig.serve(""), format!("/demos/{name}"));
         assert_eq!(site.listed(&[]), [name.as_str()]);
         site.wait_until_found("/", &name);
+        assert_eq!(site.get("/health", &[]).text(), "{\"scope\":\"archive\",\"well\":true,\"problems\":[]}\n");
         rig.set_fault(move |_, _| fault.clone());
         wait_until(cause, || rig.log().contains(cause));
-        for target in ["/demos", &target, &format!("/watch/{name}"), "/demos/matches/perhaps-new.reel"] {
+        for target in ["/demos", &target, &format!("/watch/{name}"), "/demos/matches/perhaps-new.reel", "/health"] {
             for answer in [site.get(target, &[]), site.get(target, &[STAFF, "Accept: text/html"])] {
                 assert_eq!(answer.status(), 503, "{cause}: {target}");
                 assert!(!answer.text().contains(cause) && !answer.text().contains("s3://"));

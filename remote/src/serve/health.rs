@@ -36,9 +36,9 @@ enum Scope {
 }
 
 /// One look at the served folder.
-struct Reading {
+pub(super) struct Reading {
     scope: Scope,
-    status: FolderStatus,
+    pub status: FolderStatus,
     public: PublicView,
 }
 

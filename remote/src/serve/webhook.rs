@@ -115,12 +115,13 @@ pub(super) fn start(runtime: &Runtime, webhook: &Webhook, site: &Arc<Site>, site
     let Some(Desk { cases, outbox: Some(outbox), .. }) = &site.desk else { return Ok(()) };
     runtime.spawn(sender::run(Poster::new(webhook, site_url)?, outbox.clone()));
     runtime.spawn(new_cases::watch(site.clone(), cases.clone(), outbox.clone()));
-    match cases.folders.served() {
-        Some(dir) => _ = runtime.spawn(problems::watch(dir.into(), outbox.clone())),
-        None => tracing::warn!(
+    if cases.folders.is_bucket() {
+        tracing::warn!(
             target: "tickreel",
             "the desk cannot see the hosts' cases or status in a bucket, so the webhook gets only the cases opened at this desk"
-        ),
+        );
+    } else {
+        runtime.spawn(problems::watch(site.clone(), outbox.clone()));
     }
     Ok(())
 }

@@ -50,7 +50,7 @@ impl Monitor {
         }))
     }
 
-    pub(super) async fn reading(&self) -> Arc<Reading> {
+    pub(in crate::serve) async fn reading(&self) -> Arc<Reading> {
         let shared = &self.0;
         let Some((folder, _)) = &shared.folder else {
             let status = match shared.library.check_no_outage_since(Instant::now()) {

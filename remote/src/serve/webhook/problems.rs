@@ -2,40 +2,37 @@
 
 use std::{
     collections::HashMap,
-    path::PathBuf,
     sync::Arc,
     time::{Duration, Instant, SystemTime},
 };
 
-use tickreel_host::{FolderStatus, Problem, StatusWatch};
-use tokio::{task::spawn_blocking, time::sleep};
+use tickreel_host::{FolderStatus, Problem};
+use tokio::time::sleep;
 
 use super::{
     outbox::Outbox,
     rest_after,
     trouble::{self, Sighting},
 };
+use crate::serve::site::Site;
 
+/// A look is also slow when it waits for a silent host, which is no reason to look away for long.
+const REST_MAX: Duration = Duration::from_secs(5);
 /// How long a problem must be seen before it is posted. A host reports twice in this time, which shows that one is alive
 /// that has only just started, or whose clock is behind.
 const CONFIRM_TIME: Duration = Duration::from_secs(4);
 /// The kind of problem for a status that cannot be told.
 const UNKNOWN: &str = "unknown";
 
-pub async fn watch(dir: PathBuf, outbox: Arc<Outbox>) {
-    let mut watch = StatusWatch::new(&dir);
+pub async fn watch(site: Arc<Site>, outbox: Arc<Outbox>) {
     let mut first_seen = HashMap::new();
     loop {
         let start = Instant::now();
-        let status;
-        (status, watch) = match spawn_blocking(move || (watch.look(SystemTime::now()), watch)).await {
-            Ok((status, watch)) => (status.map_err(|error| error.to_string()), watch),
-            Err(error) => (Err(error.to_string()), StatusWatch::new(&dir)),
-        };
-        let rest = rest_after(start);
-        let sees_servers = status.as_ref().is_ok_and(|status| !status.servers().is_empty());
-        let mut sightings = sightings(status);
-        confirm(&mut sightings, &mut first_seen, start);
+        let reading = site.monitor.reading().await;
+        let rest = rest_after(start).min(REST_MAX);
+        let sees_servers = !reading.status.servers().is_empty();
+        let mut sightings = sightings(&reading.status);
+        confirm(&mut sightings, &mut first_seen, Instant::now());
         let has_changed = {
             let mut state = outbox.state();
             let is_first_server = sees_servers && !state.has_seen_server;
@@ -51,7 +48,7 @@ pub async fn watch(dir: PathBuf, outbox: Arc<Outbox>) {
     }
 }
 
-fn sightings(status: Result<FolderStatus, String>) -> Vec<Sighting> {
+fn sightings(status: &FolderStatus) -> Vec<Sighting> {
     let sighting = |problem: &Problem, is_past| Sighting {
         server: problem.server().unwrap_or_default().into(),
         kind: problem.kind(),
@@ -60,20 +57,8 @@ fn sightings(status: Result<FolderStatus, String>) -> Vec<Sighting> {
         is_past,
         is_confirmed: false,
     };
-    match status {
-        Ok(status) => {
-            let (lasting, past) = (status.problems(), status.notices());
-            lasting.iter().map(|it| sighting(it, false)).chain(past.iter().map(|it| sighting(it, true))).collect()
-        }
-        Err(message) => vec![Sighting {
-            server: String::new(),
-            kind: UNKNOWN,
-            identity: message.clone(),
-            message,
-            is_past: false,
-            is_confirmed: false,
-        }],
-    }
+    let (lasting, past) = (status.problems(), status.notices());
+    lasting.iter().map(|it| sighting(it, false)).chain(past.iter().map(|it| sighting(it, true))).collect()
 }
 
 /// `first_seen` has, by their keys, since when the sightings of the last look had been seen without a break.

@@ -122,6 +122,25 @@ fn a_push_shows_its_failure_its_backlog_and_its_death() {
 
 #[cfg(feature = "remote")]
 #[test]
+fn a_conflict_stays_a_failure_in_the_rounds_that_pass_it_over() {
+    let folder = Folder::new();
+    stop(start(&folder));
+    folder.run("push replays archive").exits(0);
+    let copies = tickreel_files::walk(&folder.path("archive"), |path| tickreel_files::has_extension(path, "reel"));
+    std::fs::write(copies[0].as_ref().unwrap(), "other bytes").unwrap();
+    let _watching = Running(folder.command("push replays archive --watch").spawn().unwrap());
+    let failing = until(&folder, |status| status["pushes"][0]["state"] == "failing");
+    let since_success = |status: &Value| status["pushes"][0]["success_age_seconds"].as_f64().unwrap();
+    let later = until(&folder, |status| {
+        // Each try starts a process.
+        std::thread::sleep(std::time::Duration::from_millis(200));
+        status["well"] == true || since_success(status) > since_success(&failing) + 4.0
+    });
+    assert_eq!(later["problems"][0]["id"], failing["problems"][0]["id"]);
+}
+
+#[cfg(feature = "remote")]
+#[test]
 fn a_push_that_cannot_write_its_status_file_uploads_all_the_same() {
     let folder = Folder::new();
     stop(start(&folder));

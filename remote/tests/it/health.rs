@@ -119,7 +119,7 @@ fn a_killed_host_shows_at_once_whatever_the_delay() {
 
 #[test]
 fn an_archive_speaks_only_for_itself_and_a_folder_without_a_host_is_not_well() {
-    let (site, archive) = (Site::started(HOUR), Site::started(HOUR));
+    let (site, archive) = (Site::new(HOUR), Site::started(Duration::ZERO));
     assert_eq!(archive.get("/health", &[]).status(), 503);
     let mut host = host(&site);
     host.join("7", "Ada");
@@ -128,6 +128,11 @@ fn an_archive_speaks_only_for_itself_and_a_folder_without_a_host_is_not_well() {
     Pusher::new(site.path(""), archive.path("").to_str().unwrap()).unwrap().push(|_| {}).unwrap();
     let status = until(&archive, &mut host, |status| status["well"] == true);
     assert_eq!((&status["scope"], &status["servers"]), (&json!("archive"), &json!([])));
+
+    let mut delayed = Site::new(HOUR);
+    Pusher::new(site.path(""), delayed.path("").to_str().unwrap()).unwrap().push(|_| {}).unwrap();
+    delayed.start();
+    assert_eq!(delayed.get("/health", &[]).status(), 503, "the first upload tells that a match has ended");
 }
 
 #[test]

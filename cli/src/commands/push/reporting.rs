@@ -7,23 +7,23 @@ use std::{
 };
 
 use tickreel_host::status::PushHeartbeat;
-use tickreel_remote::{Error, PushOutcome, Pushed, Pusher};
+use tickreel_remote::{Error, ErrorKind, PushOutcome, Pushed, Pusher};
 
 use crate::failure::Failure;
 
 pub struct ReportingPusher {
     pusher: Pusher,
     heartbeat: PushHeartbeat,
-    /// The error of each file that is not uploaded. A file with a conflict is not tried in every round, and must not
-    /// pass for mended in between.
-    failures: Mutex<BTreeMap<PathBuf, String>>,
+    /// The error of each file with a conflict. Such a file is not tried in every round, and must not pass for mended in
+    /// between.
+    conflicts: Mutex<BTreeMap<PathBuf, String>>,
 }
 
 impl ReportingPusher {
     pub fn start(pusher: Pusher, dir: &Path, watch: bool) -> Result<Self, Failure> {
         let heartbeat = PushHeartbeat::start(dir, &pusher.hold_name(), &pusher.destination(), watch)
             .map_err(|error| Failure::usage(format_args!("cannot start a thread: {error}")))?;
-        Ok(Self { pusher, heartbeat, failures: Mutex::default() })
+        Ok(Self { pusher, heartbeat, conflicts: Mutex::default() })
     }
 
     /// As [`Pusher::hold`]. It also counts the backlog, which must go on while an outage holds the uploads up.
@@ -35,21 +35,24 @@ impl ReportingPusher {
 
     /// As [`Pusher::push`].
     pub fn push(&self, mut report: impl FnMut(&Pushed)) -> Result<(), Error> {
-        let mut failures = self.failures.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut conflicts = self.conflicts.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last_failure = None;
         let pushed = self.pusher.push(|file| {
+            conflicts.remove(file.path());
             if let PushOutcome::Failed(error) = file.outcome() {
                 let message = format!("{}: {error}", file.path().display());
                 self.heartbeat.failed(&message);
-                failures.insert(file.path().into(), message);
-            } else {
-                failures.remove(file.path());
+                if error.kind() == ErrorKind::Conflict {
+                    conflicts.insert(file.path().into(), message.clone());
+                }
+                last_failure = Some(message);
             }
             report(file);
         });
-        // A file that is gone is not reported again. Nor is a folder that could not be listed, once it can be.
-        failures.retain(|path, _| path.symlink_metadata().is_ok() && path.read_dir().is_err());
+        conflicts.retain(|path, _| path.exists());
         // A file's error has the cause, which that of the whole round lacks.
-        match failures.values().next().cloned().or(pushed.as_ref().err().map(Error::to_string)) {
+        let of_a_file = last_failure.or_else(|| conflicts.values().next().cloned());
+        match of_a_file.or_else(|| pushed.as_ref().err().map(Error::to_string)) {
             Some(message) => self.heartbeat.failed(&message),
             None => self.heartbeat.succeeded(),
         }

@@ -2,7 +2,10 @@
 
 use std::{
     path::{Path, PathBuf},
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
@@ -27,6 +30,7 @@ struct Shared {
     library: Arc<Library>,
     /// The folder and the watch on it; `None` for a bucket. Only the look that is under way locks this.
     folder: Option<(PathBuf, Mutex<StatusWatch>)>,
+    was_archive: AtomicBool,
     censor: Mutex<Censor>,
     state: watch::Sender<State>,
 }
@@ -44,6 +48,7 @@ impl Monitor {
     pub fn new(library: Arc<Library>, folder: Option<&Path>) -> Self {
         Self(Arc::new(Shared {
             folder: folder.map(|folder| (folder.into(), Mutex::new(StatusWatch::new(folder)))),
+            was_archive: false.into(),
             censor: Mutex::new(Censor::new(library.delay)),
             state: watch::Sender::new(State::Unread),
             library,
@@ -95,13 +100,26 @@ impl Shared {
     /// This blocks on the disk.
     fn look(&self) {
         let Some((folder, watch)) = &self.folder else { return };
-        let reading = if layout::INDEX_FOLDERS.iter().any(|index| folder.join(index).is_dir()) {
+        let reading = if self.is_archive(folder) {
             self.reading(Scope::Archive, FolderStatus::without_servers())
         } else {
             let status = lock(watch).look_until_sure();
             self.reading(Scope::Servers, status.unwrap_or_else(|error| FolderStatus::unreadable(&error.to_string())))
         };
         self.state.send_replace(State::Read(Instant::now(), reading));
+    }
+
+    /// Whether `push` writes to the folder. That shows one delay after its first upload, which tells that a match ended.
+    fn is_archive(&self, folder: &Path) -> bool {
+        let is_released = || {
+            let made = folder.join(layout::INDEX).metadata().and_then(|index| index.modified());
+            made.is_ok_and(|made| made.elapsed().unwrap_or_default() >= self.library.delay)
+        };
+        let has_index = layout::INDEX_FOLDERS.iter().any(|index| folder.join(index).is_dir());
+        // The index's date changes once more, with the first sealed demo.
+        let is_archive = has_index && (self.was_archive.load(Relaxed) || is_released());
+        self.was_archive.store(is_archive, Relaxed);
+        is_archive
     }
 
     fn reading(&self, scope: Scope, status: FolderStatus) -> Arc<Reading> {

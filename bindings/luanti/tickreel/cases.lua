@@ -55,11 +55,11 @@ end
 ---@param reason any
 ---@param by string?
 local function note(kind, subject, reason, by)
-	if kind == "kick" and not moderator and not settings.cases_for_mod_kicks then
-		return
-	end
 	local tick, case = recording.advance(), latest[subject]
 	local is_repeat = case and tick - case.tick < REPEAT_TICKS
+	if kind == "kick" and not (is_repeat or moderator or settings.cases_for_mod_kicks) then
+		return
+	end
 	-- A filed case cannot change its kind, so a ban after a filed kick is a case of its own.
 	if not is_repeat or (case.name and case.kind == "kick" and kind == "ban") then
 		by = by or moderator or "mod " .. (core.get_last_run_mod() or "unknown")
@@ -163,7 +163,9 @@ end
 local function on_leave(player)
 	local name = player:get_player_name()
 	local bans = core.get_ban_description(name)
-	if bans_at_join[name] and #bans > #bans_at_join[name] then
+	-- A banned client that sends nothing stays until it times out, which is too late to count as a repeat.
+	local has_case = latest[name] and latest[name].kind == "ban"
+	if not has_case and bans_at_join[name] and #bans > #bans_at_join[name] then
 		note("ban", name, nil, "a mod")
 	end
 	bans_at_join[name] = nil

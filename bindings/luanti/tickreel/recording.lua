@@ -14,12 +14,12 @@ local TICK_RATE = 100
 ---@field native Native
 local recording = { TICK_RATE = TICK_RATE, is_open = false }
 
-local start_microseconds, tick = 0, 0
+local start_microseconds, tick = 0, -1
 
 ---@param native Native
 function recording.begin(native)
 	local version = core.get_version()
-	local header = '{"type":"header","tick":0,"tick_rate":' .. TICK_RATE .. ',"game":"luanti","map":?,"build":?}'
+	local header = '{"type":"header","tick_rate":' .. TICK_RATE .. ',"game":"luanti","map":?,"build":?}'
 	native.send(header, { settings.world_name, version.project .. " " .. version.string })
 	native.send('{"type":"empty"}', {})
 	start_microseconds = core.get_us_time()

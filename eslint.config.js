@@ -28,4 +28,5 @@ export default [
   },
   // Tests hand functions to the page, so they use the browser's names too.
   { files: ["tests/browser/**/*.js"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ["bindings/luanti/tests/**/*.js"], languageOptions: { globals: globals.node } },
 ];

@@ -48,7 +48,10 @@ impl Fetcher<'_> {
                     "the folder has other bytes under this name, which are never overwritten",
                 ));
             }
-            self.hold_for_cases(demo, Demo::open_file(&path).ok().as_ref(), holds)?;
+            // Opening a crashed demo reads all of it, which a second run should not do without need.
+            if !self.unclaimed.is_empty() {
+                self.hold_for_cases(demo, Demo::open_file(&path).ok().as_ref(), holds)?;
+            }
             return Ok(RestoreOutcome::Present);
         }
         let Some(first) = demo.objects.first() else { return Ok(RestoreOutcome::Expired) };

@@ -30,7 +30,7 @@ impl Neighbours {
     pub fn parts_of(&mut self, file: &Path) -> Vec<PartSource> {
         let matches = self.0.entry(file.parent().unwrap_or(file).into()).or_insert_with_key(|folder| {
             let entries = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().map_while(Result::ok);
-            by_match(entries.map(|entry| PartSource::file(folder.join(entry.file_name()))))
+            by_match(entries.map(|entry| PartSource::file(files::join(folder, entry.file_name()))))
         });
         let listed = matches.get(&PartSource::file(file).first_path());
         // A folder may refuse to be listed, or spell the name in another letter case.

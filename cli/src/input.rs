@@ -40,7 +40,7 @@ pub enum Event {
     /// No input came for a moment.
     Idle,
     End,
-    /// SIGINT or SIGTERM came, and all input that had arrived by then has been given.
+    /// A request to stop came, and all input that had arrived by then has been given.
     Signal,
     Failed(io::Error),
 }

@@ -20,6 +20,7 @@ mod small_file;
 mod trust;
 #[cfg_attr(not(feature = "remote"), path = "url/absent.rs")]
 mod url;
+mod wildcards;
 
 use std::{env, ffi::OsString, process::ExitCode};
 
@@ -53,7 +54,9 @@ fn run(args: Vec<OsString>) -> Result<Exit, Failure> {
     // The host library reads the `--replay-*` flags itself. A command without settings keeps them, and so refuses them.
     let others = Config::other_args(&args);
     let takes_settings = others.get(1).and_then(|name| name.to_str()).is_some_and(Command::takes_settings);
-    let matches = command_line().try_get_matches_from(if takes_settings { others } else { args });
+    let (command, args) = (command_line(), if takes_settings { others } else { args });
+    let args = if cfg!(windows) { wildcards::expand(&command, args)? } else { args };
+    let matches = command.try_get_matches_from(args);
     match matches.and_then(|matches| Cli::from_arg_matches(&matches).map(|cli| (cli, matches))) {
         Ok((cli, matches)) => url::use_token(&matches).and_then(|()| cli.command.run()),
         Err(usage) if usage.use_stderr() => {

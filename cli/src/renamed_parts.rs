@@ -41,7 +41,7 @@ fn namesakes(path: &Path) -> Vec<PathBuf> {
 fn list(folder: &Path) -> Listing {
     let mut listing = Listing::new();
     for entry in fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().map_while(Result::ok) {
-        let file = folder.join(entry.file_name());
+        let file = tickreel_files::join(folder, entry.file_name());
         listing.entry(original_match(&file)).or_default().push(file);
     }
     listing

@@ -3,6 +3,8 @@
 mod access;
 mod lock;
 mod new_file;
+mod replace;
+mod slashes;
 mod sync;
 
 use std::{
@@ -15,6 +17,8 @@ pub use self::{
     access::Access,
     lock::{WriterLock, has_writer, is_contended, lock_file_of},
     new_file::{NewFile, is_temporary, remove_abandoned},
+    replace::replace,
+    slashes::{join, with_file_name},
     sync::{sync_file, sync_folder},
 };
 
@@ -66,7 +70,8 @@ fn walk_entering(
         let listed = fs::read_dir(&folder).and_then(|entries| {
             for entry in entries {
                 let entry = entry?;
-                let (path, name, kind) = (entry.path(), entry.file_name(), entry.file_type());
+                let (name, kind) = (entry.file_name(), entry.file_type());
+                let path = join(&folder, &name);
                 if kind.as_ref().is_ok_and(|kind| kind.is_dir()) {
                     if !is_link && !name.as_encoded_bytes().starts_with(b".") && !is_skipped(&path) {
                         folders.push((path, false));
@@ -113,6 +118,11 @@ fn follow_link(path: PathBuf) -> Option<Result<PathBuf, Unreadable>> {
 pub fn key_in(folder: &Path, file: &Path) -> Option<String> {
     let names: Option<Vec<_>> = file.strip_prefix(folder).ok()?.iter().map(|name| name.to_str()).collect();
     names.map(|names| names.join("/"))
+}
+
+/// What to call a file in a message about `folder`: its [key](key_in), or else its whole path.
+pub fn name_in(folder: &Path, file: &Path) -> String {
+    key_in(folder, file).unwrap_or_else(|| file.display().to_string())
 }
 
 /// The folder that a file is in, also for a bare file name.

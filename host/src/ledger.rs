@@ -79,7 +79,7 @@ pub(crate) fn named_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
 /// The path of a server's ledger inside the host's folder.
 pub(crate) fn path_of(server: &str) -> PathBuf {
     // With a prefix, since a server may be named like one of Windows' devices.
-    Path::new(FOLDER).join(format!("server-{server}.{EXTENSION}"))
+    tickreel_files::join(FOLDER, format!("server-{server}.{EXTENSION}"))
 }
 
 /// Whether the last line of the ledger at `path` is signed. False if the ledger cannot be read.

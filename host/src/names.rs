@@ -1,7 +1,7 @@
 //! The file names of demos and holds. They are safe on every file system, and a demo that a host made can be told from
 //! any other file by its name.
 
-use std::{fmt::Write, time::SystemTime};
+use std::{fmt::Write, path::PathBuf, time::SystemTime};
 
 use jiff::{Timestamp, civil::DateTime, tz::Offset};
 use tickreel_format::{RecordingId, signing::Hasher};
@@ -34,6 +34,11 @@ impl Subfolder {
             Self::Clips => "clips",
             Self::Evidence => "evidence",
         }
+    }
+
+    /// The path inside the host's folder of a file in this subfolder, with `/` on every system.
+    pub fn path_of(self, file: &str) -> PathBuf {
+        tickreel_files::join(self.name(), file)
     }
 }
 

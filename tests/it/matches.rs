@@ -89,7 +89,9 @@ fn a_match_on_disk_opens_from_any_part_and_holds_one_descriptor() {
     let demo = Demo::open(&path).unwrap();
     assert_eq!((demo.parts().len(), demo.seal_reason()), (played.files.len() - 1, Some(SealReason::Finished)));
     assert!(played.records.ends_with(&records(&demo)));
-    if let Ok(open) = fs::read_dir("/proc/self/fd") {
+    if cfg!(unix)
+        && let Ok(open) = fs::read_dir("/proc/self/fd")
+    {
         let targets = open.filter_map(|entry| fs::read_link(entry.ok()?.path()).ok());
         assert_eq!(targets.filter(|target| target.starts_with(folder.path())).count(), 1);
     }

@@ -1,9 +1,12 @@
 //! A demo's file in the making, as a recorder writes it, from bytes that are known beforehand.
 
 use std::{
+    env,
     fs::{self, File},
     io::Write,
     path::{Path, PathBuf},
+    process,
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
     time::{Duration, SystemTime},
 };
 
@@ -11,6 +14,26 @@ use std::{
 pub fn backdate(path: &Path) {
     let file = File::options().write(true).open(path).unwrap();
     file.set_modified(SystemTime::now() - Duration::from_secs(86_400)).unwrap();
+}
+
+/// Deletes a file or folder that a server may have open. Wine 8, like Windows before 2019, keeps such a name until the
+/// file is closed, so on Windows it is moved away first.
+pub fn delete(path: &Path) {
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    let mut path = path.to_path_buf();
+    if cfg!(windows) {
+        let away = env::temp_dir().join(format!("tickreel-deleted-{}-{}", process::id(), COUNT.fetch_add(1, Relaxed)));
+        fs::rename(&path, &away).unwrap();
+        path = away;
+    }
+    let deleted = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    assert!(cfg!(windows) || deleted.is_ok(), "{deleted:?}");
+}
+
+/// Releases a file's lock. The standard library unlocks twice on Windows, and Wine reports the second as an error.
+pub fn unlock(file: &File) {
+    let unlocked = file.unlock();
+    assert!(cfg!(windows) || unlocked.is_ok(), "{unlocked:?}");
 }
 
 /// Where each block of a demo ends, going by the lengths in the format.

@@ -43,17 +43,15 @@ fn a_bad_line_ends_the_recording_without_waiting_for_more_input() {
     assert_eq!(folder.lines_of("a.reel"), sent);
 }
 
-#[cfg(unix)]
 #[test]
 fn a_signal_seals_the_lines_that_have_arrived() {
-    for signal in ["TERM", "INT"] {
+    for signal in crate::stop::requests() {
         let folder = Folder::new();
         let (child, mut input, sent) = start(&folder);
         let keyframe = "{\"tick\":25,\"channel\":\"world\",\"text\":\"state\",\"keyframe\":true}\n";
         // More than a pipe holds, so that once this write returns the keyframe has been read.
         input.write_all(format!("{keyframe}{{\"tick\":26,{}", " ".repeat(4 << 20)).as_bytes()).unwrap();
-        let kill = format!("kill -{signal} {}", child.id());
-        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        crate::stop::send(signal, &child);
 
         let run = Run::from(child.wait_with_output().unwrap()).exits(0).complains("stopped by a signal");
         folder.write("evidence.json", run.out);

@@ -42,8 +42,10 @@ mod settings;
 #[cfg(target_os = "linux")]
 mod shares;
 mod status;
+mod stop;
 mod support;
 mod traces;
 mod verdicts;
 mod verify_words;
 mod wall_clock;
+mod wildcards;

@@ -104,6 +104,11 @@ fn a_part_that_a_download_renamed_is_named_as_the_cause() {
     ] {
         let (_, folder) = saved();
         fs::rename(folder.path(old), folder.path(new)).unwrap();
+        // Where letter case makes no difference, the part is still found.
+        if folder.path(old).exists() {
+            folder.run("verify match.reel").quiet();
+            continue;
+        }
         for (command, code) in [("cat", 0), ("info", 0), ("verify", 3)] {
             let run = Run::from(folder.command(command).arg(named).output().unwrap()).exits(code);
             run.complains(&format!("more of this match is in {other}")).complains("a name was changed");

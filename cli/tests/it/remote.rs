@@ -14,7 +14,7 @@ use std::{
     fs,
     io::{BufRead, BufReader},
     net::SocketAddr,
-    process::{Child, Command},
+    process::Child,
 };
 
 use tickreel_suite::{growing::backdate, http, parts::Parts, wait_until};
@@ -32,10 +32,9 @@ impl Drop for Running {
 }
 
 impl Running {
-    /// Its exit code after SIGTERM.
-    #[cfg(unix)]
-    fn terminate(&mut self) -> Option<i32> {
-        assert!(Command::new("kill").arg(self.0.id().to_string()).status().unwrap().success());
+    /// Its exit code after this request to stop.
+    fn stop(&mut self, request: &str) -> Option<i32> {
+        crate::stop::send(request, &self.0);
         self.0.wait().unwrap().code()
     }
 }
@@ -90,7 +89,7 @@ fn every_reading_command_takes_a_servers_url() {
     let hash = folder.record("in/a.reel", long_match()).json()["final_hash"].as_str().unwrap().to_owned();
     Parts::plain().save(&folder.path("in"));
     folder.write("token", "\u{feff}0123456789abcdef\r\n");
-    let (mut _server, address) = serve(&folder, "in --token-file token");
+    let (_server, address) = serve(&folder, "in --token-file token");
     let demos = format!("http://{address}/demos");
     reads_alike(&folder, "in/a.reel", &format!("{demos}/a.reel"), |args| folder.run(args));
     folder.run(&format!("verify {demos}/match.reel")).exits(3).prints("staff").prints("Parts");
@@ -111,8 +110,19 @@ fn every_reading_command_takes_a_servers_url() {
     folder.run(&format!("serve in --listen {address}")).exits(2).complains("cannot listen");
     folder.run("serve none --listen 0").exits(2).complains("cannot read this folder");
     folder.run("serve in --listen 0 --delay -1").exits(2).complains("number of seconds");
-    #[cfg(unix)]
-    assert_eq!(_server.terminate(), Some(0));
+}
+
+#[test]
+fn serve_and_push_end_cleanly_when_they_are_asked_to_stop() {
+    let folder = Folder::new();
+    fs::create_dir(folder.path("in")).unwrap();
+    folder.record("in/a.reel", long_match()).quiet();
+    for request in crate::stop::requests() {
+        assert_eq!(serve(&folder, "in").0.stop(request), Some(0), "{request}");
+        let mut pusher = Running(folder.command(&format!("push in out-{request} --watch")).spawn().unwrap());
+        BufReader::new(pusher.0.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+        assert_eq!(pusher.stop(request), Some(0), "{request}");
+    }
 }
 
 #[test]
@@ -120,7 +130,7 @@ fn push_watches_a_folder_and_find_reads_the_copy() {
     let folder = Folder::new();
     fs::create_dir(folder.path("in")).unwrap();
     let url = format!("file://{}", folder.path("out").display());
-    let mut _pusher = Running(folder.command(&format!("push in {url} --watch")).spawn().unwrap());
+    let pusher = Running(folder.command(&format!("push in {url} --watch")).spawn().unwrap());
     let evidence = folder.record("in/a.reel", long_match());
     folder.write("ban.json", &evidence.out);
     let find = || folder.run(&format!("find {url} --evidence ban.json --json"));
@@ -129,8 +139,7 @@ fn push_watches_a_folder_and_find_reads_the_copy() {
         let found = find();
         !found.out.is_empty() && found.json()["final_hash"] == evidence.json()["final_hash"]
     });
-    #[cfg(unix)]
-    assert_eq!(_pusher.terminate(), Some(0));
+    drop(pusher);
 
     folder.write("in/crashed.reel", &folder.read("in/a.reel")[..2000]);
     backdate(&folder.path("in/crashed.reel"));

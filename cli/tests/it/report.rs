@@ -1,6 +1,6 @@
 //! The page for an appeal.
 
-use std::{fs, process::Command};
+use std::fs;
 
 use serde_json::json;
 use tickreel_recorder::{ChannelSpec, Header, Mark, Recorder, TickRate};
@@ -222,7 +222,7 @@ fn the_command_survives_a_shell_whatever_the_name() {
         let command = page.split_once("<pre>").unwrap().1.split_once("</pre>").unwrap().0;
         let command = command.replace("&quot;", "\"").replace("&#39;", "'").replace("&amp;", "&");
         let script = format!("tickreel() {{ printf '%s|%s' \"$#\" \"$2\"; }}; {command}");
-        let run = Command::new("sh").args(["-c", &script]).current_dir(folder.path("")).output().unwrap();
+        let run = std::process::Command::new("sh").args(["-c", &script]).current_dir(folder.path("")).output().unwrap();
         assert_eq!(Run::from(run).quiet().out, format!("4|{shown}"));
     }
 }

@@ -133,7 +133,7 @@ impl Suspect {
         let tick = *self.hit.ticks.start();
         let path = self.hit.found.main.path();
         Candidate {
-            demo: path.strip_prefix(root).unwrap_or(&path).into(),
+            demo: tickreel_files::name_in(root, &path).into(),
             server: demo.header().server().into(),
             map: map_at(demo, tick),
             time: demo.wall_time_of(tick).unwrap_or(demo.header().start_time()),

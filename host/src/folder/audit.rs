@@ -71,7 +71,7 @@ impl Audit {
             for (name, entry) in entries(&folder).unwrap_or_default() {
                 if has_extension(Path::new(&name), "reel") && entry.path().is_file() {
                     let standing = standing_without_line(root, &entry.path(), &name, now);
-                    demos.insert(Path::new(subfolder.name()).join(name), (standing, None));
+                    demos.insert(subfolder.path_of(&name), (standing, None));
                 }
             }
         }

@@ -184,7 +184,7 @@ impl Folder {
         self.put_holds(name, files.iter())?;
         let journaled = self.journal_demos(|demos| Event::Held { demos }, name, &files, attribution);
         Ok(HoldChange {
-            demos: found.into_iter().map(|(subfolder, demo)| Path::new(subfolder.name()).join(demo)).collect(),
+            demos: found.into_iter().map(|(subfolder, demo)| subfolder.path_of(&demo)).collect(),
             journal_error: journaled.err().map(|error| error.prefixed("the hold is made, but is not in the journal")),
         })
     }
@@ -268,7 +268,7 @@ impl Folder {
 
     /// A demo's path inside the folder, given its file name; `None` if it is not there.
     pub(crate) fn path_inside(&self, file: &str) -> Option<PathBuf> {
-        Some(Path::new(self.subfolder_of(file)?.name()).join(file))
+        Some(self.subfolder_of(file)?.path_of(file))
     }
 
     /// The file that stands for a hold on a demo, given the hold's stored name.

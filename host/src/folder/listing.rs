@@ -38,7 +38,7 @@ pub struct StoredDemo {
 impl StoredDemo {
     /// The demo's path inside the folder, such as `matches/NAME.reel`.
     pub fn path(&self) -> PathBuf {
-        Path::new(self.subfolder.name()).join(&self.name)
+        self.subfolder.path_of(&self.name)
     }
 
     /// The demo's size, with that of the evidence file beside it if it has one.

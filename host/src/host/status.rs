@@ -55,11 +55,11 @@ impl Service {
 
     fn recording_status(&self) -> String {
         let part = self.recording.as_ref().and_then(|recording| recording.coverage.current_part());
-        let file = part.as_ref().map(|path| path.strip_prefix(self.site.folder.path()).unwrap_or(path));
+        let file = part.as_ref().map(|path| tickreel_files::name_in(self.site.folder.path(), path));
         match (self.match_file.pause(), file) {
             _ if self.recording.is_none() => "not begun".into(),
             (Some(pause), _) => format!("PAUSED, the ring only: {}", pause.reason),
-            (None, Some(file)) => file.display().to_string(),
+            (None, Some(file)) => file,
             _ if !self.site.config().flag(Key::RecordMatches) => "the ring only, as record_matches is false".into(),
             _ if !self.match_file.is_wanted() => "the ring only, until someone joins".into(),
             _ if self.match_file.start().is_some() => "WAITING, the ring only: too many files wait for the disk".into(),

@@ -218,7 +218,7 @@ fn a_host_takes_a_hold_in_the_middle_of_a_long_sweep() {
     lock.lock().unwrap();
     let mut host = tickreel_host::Host::start(site.config("keep-days=1 key-file="));
     host.console(&format!("replay hold appeal {}", name(1000)));
-    lock.unlock().unwrap();
+    tickreel_suite::growing::unlock(&lock);
     wait_until("the hold is answered", || host.next_event().is_some());
     host.shut_down();
     assert!(site.path(name(1000)).exists() && !site.path(name(1)).exists());

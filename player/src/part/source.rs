@@ -207,8 +207,10 @@ fn split(path: &Path) -> Option<(PathBuf, u32)> {
     let number = |extension: Option<&OsStr>| extension?.to_str()?.strip_prefix("part")?.parse().ok();
     let stem = Path::new(path.file_stem()?);
     let (first, number) = match number(stem.extension()) {
-        Some(number) => (path.with_file_name(stem.file_stem()?).with_added_extension(path.extension()?), number),
-        None => (path.with_file_name(stem), number(path.extension())?),
+        Some(number) => {
+            (tickreel_files::with_file_name(path, stem.file_stem()?).with_added_extension(path.extension()?), number)
+        }
+        None => (tickreel_files::with_file_name(path, stem), number(path.extension())?),
     };
     // Not `part02` or `part+2`, which no recorder writes.
     (number > 1 && join(&first, number).file_name() == path.file_name()).then_some((first, number))

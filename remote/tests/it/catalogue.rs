@@ -84,7 +84,7 @@ fn new_replaced_moved_and_deleted_files_are_followed() {
     assert_eq!((found(&server, "chat=first"), found(&server, "chat=other")), ("".into(), "x/a".into()));
     fs::rename(folder.path("served/x"), folder.path("served/y")).unwrap();
     assert_eq!(found(&server, "chat=other"), "y/a");
-    fs::remove_file(folder.path("served/y/a.reel")).unwrap();
+    tickreel_suite::growing::delete(&folder.path("served/y/a.reel"));
     assert!(found(&server, "").is_empty() && !page(&server, "/player?id=1", &[]).contains("Ada"));
     drop(server);
     for table in ["lines", "files", "aliases", "matches"] {

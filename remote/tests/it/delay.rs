@@ -84,7 +84,7 @@ fn delayed_spectators_get_every_part_and_the_ending_and_never_early() {
     written = Instant::now();
     file.grow_to(100);
     // Retention may take it before the delay is over.
-    fs::remove_file(site.path(&played.files.last().unwrap().0)).unwrap();
+    tickreel_suite::growing::delete(&site.path(&played.files.last().unwrap().0));
     wait_until("it has ended", || follower.wait() && !follower.demo().is_live());
     assert!(written.elapsed() >= delay && follower.demo().final_hash() == played.evidence.final_hash());
     let public = played.records.iter().filter(|(_, channel, _)| channel != "whisper").count();

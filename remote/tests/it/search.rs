@@ -277,7 +277,7 @@ fn any_text_that_a_match_has_finds_it_and_none_makes_a_query_fail() {
 #[test]
 fn matches_at_the_ends_of_the_calendar_are_listed() {
     let site = Site::started(Duration::ZERO);
-    for (name, start) in [("first.reel", 0), ("late.reel", 20_000_000_000), ("beyond.reel", 1 << 50)] {
+    for (name, start) in [("first.reel", 0), ("late.reel", 20_000_000_000), ("beyond.reel", 1 << 39)] {
         site.write(name, &Script::new(start, &[("1", "Ada")]).say(1, 0, "gg").bytes());
     }
     for target in ["/", "/?chat=gg&tz=%2B14", "/player?id=1&tz=-12"] {

@@ -202,7 +202,9 @@ fn a_listing_comes_in_pages_and_a_match_opens_with_its_parts() {
     (0..520).for_each(|number| site.write(&format!("clips/{number}.reel"), &small));
     let list =
         |path: &str, search| Client::new().list(&format!("http://{}{path}", site.address), search).unwrap().len();
-    assert_eq!((site.listed(&[]).len(), list("/", Search::All)), (500, 520 + played.files.len()));
+    // The server reuses a listing that was slow to make.
+    tickreel_suite::wait_until("all are listed", || list("/", Search::All) == 520 + played.files.len());
+    assert_eq!(site.listed(&[]).len(), 500);
     assert_eq!(
         (list("/demos/clips/", Search::All), list("/demos", Search::FinalHash(played.hash(1)))),
         (520, played.files.len())

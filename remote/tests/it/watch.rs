@@ -78,7 +78,7 @@ fn a_stretch_is_compressed_and_cached_for_minutes_and_gone_when_another_demo_tak
     assert_eq!(site.get(&target.replace("=40", "=1200"), &[]).status(), 204);
     assert_eq!(site.get(&target, &[STAFF]).status(), 410, "staff have an id of their own");
 
-    fs::remove_file(site.path("a.reel")).unwrap();
+    tickreel_suite::growing::delete(&site.path("a.reel"));
     site.write("a.reel", &match_with("Bo"));
     wait_until("the old id is gone", || site.get(&target, &[]).status() == 410);
 }
@@ -128,7 +128,7 @@ fn a_match_plays_across_its_parts_and_a_link_outlasts_the_first() {
     let page = site.get("/watch/match.reel?tick=2900", &[]).text();
     assert!(page.contains(r#"data-start="2900""#) && parts.files.iter().all(|(name, _)| page.contains(name)));
 
-    fs::remove_file(site.path("match.reel")).unwrap();
+    tickreel_suite::growing::delete(&site.path("match.reel"));
     let page = site.get("/watch/match.reel?tick=2900", &[]).text();
     let first: u64 = json(&site, "/data/match.reel?overview", &[])["first_tick"].as_str().unwrap().parse().unwrap();
     assert!(first > 0 && page.contains(&format!(r#"data-start="{}""#, 2900 - first)), "{page}");

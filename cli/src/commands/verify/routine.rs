@@ -89,7 +89,7 @@ fn check_folder(jobs: Vec<Job>, audit: &Audit, trust: &Trust, output: Output) ->
         crashed: ledger::names(&audit.demos(Standing::Crashed)),
         ..Routine::default()
     };
-    let inside = |path: &Path| path.strip_prefix(audit.path()).unwrap_or(path).display().to_string();
+    let inside = |path: &Path| tickreel_files::name_in(audit.path(), path);
     for (path, outcome) in jobs.into_iter().filter_map(|job| still_to_do(job, audit)).flat_map(|job| job.run(trust)) {
         let report = match outcome {
             Ok(report) => report,

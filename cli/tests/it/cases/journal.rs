@@ -1,6 +1,6 @@
 //! A case's life, and what the journal says of cases and holds.
 
-use std::{fs, process::Command, thread};
+use std::{fs, thread};
 
 use serde_json::{Value, json};
 
@@ -106,7 +106,7 @@ fn a_full_disk_prevents_no_hold_and_no_release() {
     // Files can be made, and no byte can be written to them.
     let without_room = |args: &str| -> Run {
         let script = format!("trap '' XFSZ; ulimit -f 0; exec \"$0\" {args}");
-        let mut shell = Command::new("sh");
+        let mut shell = std::process::Command::new("sh");
         shell.args(["-c", &script, env!("CARGO_BIN_EXE_tickreel")]).current_dir(folder.path(""));
         shell.output().unwrap().into()
     };

@@ -2,7 +2,7 @@
 
 use std::{
     io::{self, Write},
-    process::{Child, Command, Stdio},
+    process::{Child, Stdio},
     thread,
 };
 
@@ -57,18 +57,16 @@ fn a_reader_that_comes_back_gets_the_evidence_and_a_count_of_what_it_missed() {
     assert_eq!((run.answers("evidence").len(), run.answers("reply").len()), (1, 200));
 }
 
-#[cfg(unix)]
 #[test]
 fn a_signal_seals_the_match_and_gives_the_last_evidence() {
-    for signal in ["TERM", "INT"] {
+    for signal in crate::stop::requests() {
         let folder = Folder::new();
         let mut live = Live::start(&folder, "--replay-post-roll-seconds 600");
         live.send(
             (0..20).map(step).chain([json!({"type": "ban", "hold": "b"}), json!({"type": "console", "text": ""})]),
         );
         live.next("reply");
-        let kill = format!("kill -{signal} {}", live.child.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        crate::stop::send(signal, &live.child);
 
         folder.write("ban.json", live.next("evidence")["evidence"].to_string());
         wait_until("it exits with its input open", || live.child.try_wait().unwrap().is_some());

@@ -73,18 +73,18 @@ fn bytes_read_by(folder: &Folder, args: &str) -> u64 {
 #[test]
 fn it_uses_the_catalogue_of_a_running_server() {
     let (folder, demos) = (Folder::new(), awkward_demos());
-    let mut bytes = 0;
     for nth in 0..20 {
         fs::create_dir_all(folder.path(&format!("demos/{nth}"))).unwrap();
         for (name, file) in &demos[[0, 4][nth % 2]].files {
             folder.write(&format!("demos/{nth}/{name}"), file);
-            bytes += file.len() as u64;
         }
     }
     let (_running, server) = serve(&folder, "demos --catalogue cache");
     wait_until("the server has read all", || http::get(server, "/", &[]).text().matches("<article").count() == 20);
     #[cfg(target_os = "linux")]
     if std::path::Path::new("/proc/self/io").exists() {
+        let files = (0..20).flat_map(|nth| &demos[[0, 4][nth % 2]].files);
+        let bytes: u64 = files.map(|(_, file)| file.len() as u64).sum();
         assert!(bytes_read_by(&folder, "demos") > bytes);
         assert!(bytes_read_by(&folder, "demos --catalogue cache") < bytes / 3);
     }

@@ -46,7 +46,7 @@ fn one_record_is_recording_frozen_or_killed_by_its_age_and_its_lock() {
     assert_eq!((states(&frozen), kinds(frozen.problems())), (vec![ServerState::Frozen], vec!["frozen"]));
     assert_eq!(frozen.problems()[0].identity(), still.problems()[0].identity());
 
-    lock.unlock().unwrap();
+    tickreel_suite::growing::unlock(&lock);
     let killed = read_at(&site, then);
     assert_eq!((states(&killed), kinds(killed.problems())), (vec![ServerState::Killed], vec!["killed"]));
 

@@ -108,7 +108,7 @@ impl Store {
             file.write_all(change.entries.as_bytes()).and_then(|()| files::sync_file(&file))
         };
         append().map_err(failure("write", &log))?;
-        fs::rename(&next, &path).and_then(|()| files::sync_folder(&self.folder)).map_err(failure("write", &path))
+        files::replace(&next, &path).and_then(|()| files::sync_folder(&self.folder)).map_err(failure("write", &path))
     }
 }
 

@@ -107,7 +107,7 @@ impl fmt::Debug for Finder {
 }
 
 fn stamp_of(file: &Path) -> io::Result<Stamp> {
-    Stamp::of(&fs::metadata(file)?)
+    Stamp::of(file, &fs::metadata(file)?)
 }
 
 /// Reads a file that has ended.

@@ -162,7 +162,6 @@ impl Keeper {
         let (mut changed, mut gone_sizes) = (HashSet::new(), HashSet::new());
         for ((name, stamp), is_there) in gone.map(|file| (file, false)).chain(new.map(|file| (file, true))) {
             let part = PartSource::file(name);
-            // Windows puts a backslash before a file name that it has replaced. No served name has one of its own.
             let first = name_of_part(name, 1);
             let family = self.families.entry(first.clone()).or_default();
             if is_there {

@@ -2,6 +2,7 @@
 
 use std::{
     fs, io,
+    path::Path,
     time::{SystemTime, UNIX_EPOCH},
 };
 
@@ -23,26 +24,28 @@ pub struct Stamp {
 /// Tells a file from one that has taken its name.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Identity {
-    /// The device and inode numbers.
-    #[cfg(unix)]
+    /// The device and inode numbers, or on Windows the volume's and the file's.
     File(u64, u64),
-    /// The creation time, since `std` gives no file number here.
-    #[cfg(not(unix))]
-    File(Option<SystemTime>),
     /// A hash of the object's key, size and ETag.
     Object(u64),
 }
 
 impl Stamp {
-    pub fn of(file: &fs::Metadata) -> io::Result<Self> {
+    /// The stamp of the file at `path`, whose metadata is `file`.
+    pub fn of(#[cfg_attr(unix, expect(unused_variables))] path: &Path, file: &fs::Metadata) -> io::Result<Self> {
         let created = file.created().ok();
         #[cfg(unix)]
         let (identity, changed) = {
             use std::os::unix::fs::MetadataExt;
             (Identity::File(file.dev(), file.ino()), (file.ctime(), file.ctime_nsec()))
         };
-        #[cfg(not(unix))]
-        let (identity, changed) = (Identity::File(created), (0, 0));
+        #[cfg(windows)]
+        let (identity, changed) = {
+            use std::os::windows::fs::OpenOptionsExt;
+            // A handle without any access gets in nobody's way.
+            let found = winapi_util::file::information(&fs::File::options().access_mode(0).open(path)?)?;
+            (Identity::File(found.volume_serial_number(), found.file_index()), (0, 0))
+        };
         Ok(Self { size: file.len(), modified: file.modified()?, created, identity, changed })
     }
 
@@ -61,9 +64,8 @@ impl Stamp {
         let hasher = hasher.number(self.size).part(&modified.to_le_bytes()).part(&self.copy().to_le_bytes());
         let hasher = hasher.part(&self.changed.0.to_le_bytes()).part(&self.changed.1.to_le_bytes());
         match self.identity {
-            #[cfg(unix)]
             Identity::File(_, inode) => hasher.number(inode),
-            _ => hasher,
+            Identity::Object(_) => hasher,
         }
     }
 
@@ -76,6 +78,8 @@ impl Stamp {
     pub fn copy(&self) -> u128 {
         match self.identity {
             Identity::Object(version) => version.into(),
+            // Windows gives a file the creation time of one that has just had its name, and Wine's moves with each write.
+            Identity::File(_, number) if cfg!(windows) => number.into(),
             Identity::File(..) => {
                 self.created.and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default().as_nanos()
             }

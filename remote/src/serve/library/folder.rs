@@ -27,6 +27,10 @@ use crate::{
 const WALK_SHARE: u32 = 10;
 /// A listing that would be reused for less than this is not reused at all, so that in a small folder a new file shows at once.
 const REUSE_MIN: Duration = Duration::from_millis(500);
+/// With fewer demos than this, a listing that took a tenth of a second shows a busy machine rather than a large folder.
+const FEW_DEMOS: usize = 100;
+/// Takes the place of [`REUSE_MIN`] in a folder with [few demos](FEW_DEMOS).
+const FEW_DEMOS_REUSE_MIN: Duration = Duration::from_secs(5);
 
 pub struct ServedFolder {
     /// A canonical path.
@@ -48,7 +52,8 @@ impl ServedFolder {
         let found =
             (is_servable(name) && path.canonicalize().is_ok_and(|real| real == path)).then(|| fs::metadata(&path));
         let found = found.and_then(Result::ok).filter(fs::Metadata::is_file).ok_or(io::ErrorKind::NotFound)?;
-        Ok((path, Stamp::of(&found)?))
+        let stamp = Stamp::of(&path, &found)?;
+        Ok((path, stamp))
     }
 
     pub(super) fn open(&self, name: &str) -> io::Result<ServedFile> {
@@ -66,7 +71,8 @@ impl ServedFolder {
         let names = Arc::new(names);
         let warned = std::mem::replace(&mut *lock(&self.warnings), warnings.clone());
         warnings.difference(&warned).for_each(|warning| tracing::warn!(target: "tickreel", "{warning}"));
-        let rest = Some(start.elapsed() * WALK_SHARE).filter(|rest| *rest > REUSE_MIN).unwrap_or_default();
+        let reuse_min = if names.len() < FEW_DEMOS { FEW_DEMOS_REUSE_MIN } else { REUSE_MIN };
+        let rest = Some(start.elapsed() * WALK_SHARE).filter(|rest| *rest > reuse_min).unwrap_or_default();
         Ok(walk.insert((names, Instant::now() + rest)).0.clone())
     }
 }
@@ -76,7 +82,7 @@ fn names_in(root: &Path) -> io::Result<(BTreeMap<String, Stamp>, BTreeSet<String
     fs::read_dir(root)?;
     let stamped = |path: PathBuf| {
         let found = path.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
-        files::key_in(root, &path).filter(|name| is_servable(name)).zip(Stamp::of(&found).ok())
+        files::key_in(root, &path).filter(|name| is_servable(name)).zip(Stamp::of(&path, &found).ok())
     };
     // In what `push` wrote, the index has up to two folders for each demo.
     let is_index = |folder: &Path| layout::INDEX_FOLDERS.iter().any(|index| folder.ends_with(index));
@@ -134,7 +140,7 @@ impl Original for ServedFile {
     }
 
     fn stamp_at_name(&self) -> io::Result<Stamp> {
-        Stamp::of(&fs::symlink_metadata(&self.path)?)
+        Stamp::of(&self.path, &fs::symlink_metadata(&self.path)?)
     }
 
     fn can_be_overwritten(&self) -> bool {

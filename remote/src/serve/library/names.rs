@@ -29,8 +29,7 @@ pub(super) fn is_hosts_match(served: Option<&str>, name: &str) -> bool {
 
 /// The name of the part with this number of the match that the file `name` belongs to.
 pub fn name_of_part(name: &str, number: u32) -> String {
-    // Windows joins paths with a backslash, which no served name has.
-    PartSource::file(name).path_of_part(number).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    PartSource::file(name).path_of_part(number).to_string_lossy().into_owned()
 }
 
 #[cfg(test)]

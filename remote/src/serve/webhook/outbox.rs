@@ -1,7 +1,7 @@
 //! Keeps the webhook's [`State`] in memory and in the desk's folder.
 
 use std::{
-    fs::{self, File},
+    fs::File,
     io::{self, Read, Write},
     path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard},
@@ -166,5 +166,5 @@ fn write(folder: &Path, bytes: &[u8]) -> io::Result<()> {
     file.write_all(bytes).and_then(|()| files::sync_file(&file))?;
     // Some shares cannot rename a file that is open.
     drop(file);
-    fs::rename(&next, folder.join(FILE)).and_then(|()| files::sync_folder(folder))
+    files::replace(&next, &folder.join(FILE)).and_then(|()| files::sync_folder(folder))
 }

@@ -44,7 +44,7 @@ fn a_link_gives_the_export_and_nothing_of_the_staffs() {
 
     // It outlasts the case, the demo and the process.
     act(&ada, &case, "close", &[("text", "closing-word")]);
-    fs::remove_file(&game.parts()[0]).unwrap();
+    tickreel_suite::growing::delete(&game.parts()[0]);
     desk.start(|builder| builder);
     let (stored, page) = (only_case(&game.dir), desk.stranger().get(&link));
     let zip = desk.stranger().get(&address(&page, &format!("{link}/appeal")));
@@ -80,7 +80,7 @@ fn unknown_expired_and_revoked_links_look_alike() {
     // A zip that comes back from a backup does not bring its link back.
     fs::rename(saved, &path).unwrap();
     let journal = fs::read_to_string(desk.path("journal.jsonl")).unwrap();
-    fs::write(desk.path("journal.jsonl"), journal.replacen("\"expires\":\"2", "\"expires\":\"1", 1)).unwrap();
+    fs::write(desk.path("journal.jsonl"), journal.replacen("\"expires\":\"20", "\"expires\":\"19", 1)).unwrap();
 
     let unknown = format!("/appeal/{}", "0".repeat(64));
     for end in ["", "/appeal.zip", "/data?overview", "/data?id=export&stretch=0"] {
@@ -139,7 +139,7 @@ fn a_link_to_a_clip_or_to_a_match_that_is_gone_goes_by_the_clock() {
 
         desk.write("matches/a.reel", &fs::read(&Game::played(elsewhere.path(), age, &[]).parts()[0]).unwrap());
         let case = Form::of(&ada, "matches/a.reel").open(&ada);
-        fs::remove_file(desk.path("matches/a.reel")).unwrap();
+        tickreel_suite::growing::delete(&desk.path("matches/a.reel"));
         assert_eq!(is_released(&desk, &make_link(&ada, &case)), expected);
     }
 }
@@ -182,7 +182,7 @@ fn the_player_on_the_page_gets_only_what_is_in_the_zip() {
     let json = |answer: &Message| serde_json::from_slice::<serde_json::Value>(&answer.body).unwrap();
     let id = json(&ada.get(&format!("/staff/data/{name}?overview")))["id"].as_str().unwrap().to_owned();
     assert!(ada.get(&format!("/staff/data/{name}?id={id}&stretch=200&raw=1")).text().contains("whisper"));
-    fs::remove_file(&game.parts()[0]).unwrap();
+    tickreel_suite::growing::delete(&game.parts()[0]);
 
     let zip = desk.stranger().get(&format!("{link}/appeal.zip")).body;
     let demo = Demo::from_parts(Export::open(&PartSource::new("appeal.zip", zip)).unwrap().parts).unwrap();

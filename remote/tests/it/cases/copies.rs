@@ -27,7 +27,7 @@ fn a_case_on_a_pushed_match_in_parts_outlasts_the_match() {
     assert_matches(&Vec::from_iter(game.parts().iter().map(PartSource::file)), game.key, evidence);
     assert!(address(&ada.get(&case), "/staff/watch/").starts_with(&format!("/staff/watch/{name}?")));
 
-    fs::remove_dir_all(desk.path("fleet")).unwrap();
+    tickreel_suite::growing::delete(&desk.path("fleet"));
     assert_is_export(&export(&ada, &case), game.key, evidence);
     let watch = address(&ada.get(&case), "/staff/watch/.desk/evidence/");
     let download = watch.replace("/watch/", "/demos/").split('?').next().unwrap().to_owned();

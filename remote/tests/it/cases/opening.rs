@@ -83,7 +83,7 @@ fn a_slow_case_is_opened_though_nobody_waits_for_it() {
     lock.lock().unwrap();
     let pending = location(&form.send_once(&ada));
     assert!(pending.starts_with("/staff/cases/pending?"), "{pending}");
-    lock.unlock().unwrap();
+    tickreel_suite::growing::unlock(&lock);
     wait_until("the case is open", || !folder(&desk.path("")).cases().unwrap().all().is_empty());
 
     assert_eq!(bob.get(&pending).status(), 404);
@@ -121,7 +121,7 @@ fn a_match_whose_first_part_is_pruned_is_still_held_in_place() {
     let desk = Desk::started(Duration::ZERO);
     let game = Game::played(&desk.path(""), DAY, &[("part_mib", "0.02")]);
     let (ada, name) = (desk.moderator("ada"), game.served_as(&desk));
-    fs::remove_file(desk.path(&name)).unwrap();
+    tickreel_suite::growing::delete(&desk.path(&name));
     Form::of(&ada, &name).with("from", "0:01").with("to", "0:03").with("at", "").open(&ada);
     assert!(only_case(&game.dir).held().len() == 1 && reels(&desk.state()).is_empty());
 }

@@ -148,7 +148,7 @@ fn a_case_says_what_it_lacks_and_when_its_demo_is_at_risk() {
 
     fs::remove_dir_all(desk.path("holds")).unwrap();
     assert!(ada.get(case).text().contains("may delete it") && ada.get("/staff/cases").text().contains("not protected"));
-    fs::remove_file(&game.parts()[0]).unwrap();
+    tickreel_suite::growing::delete(&game.parts()[0]);
     let page = ada.get(case).text();
     assert!(page.contains("is gone") && !page.contains("/staff/watch/") && !page.contains("Make a link"));
     assert_eq!(act(&ada, case, "link", &[("hours", "1")]).status(), 422);

@@ -26,7 +26,7 @@ SPEED_LIMIT = 2
 # Ticks are dropped while more than this waits for the host. That is about a minute of 64 players' moves.
 BACKLOG_BYTES_MAX = 8 << 20
 # A keyframe cannot make up for these lines, so they are sent even from a dropped tick.
-VITAL_TYPES = ("header", "map", "join", "leave", "ban")
+VITAL_TYPES = ("tick", "gap", "header", "map", "join", "leave", "ban")
 # The host takes up to 10 seconds to seal its files, and 5 to answer.
 CLOSE_SECONDS = 20
 
@@ -39,6 +39,7 @@ class Replays:
         self.wants_keyframe = True
         self.needs_reset = False
         self.is_dropping = False
+        self.dropped_lines = 0
         self.is_on = True
         self.tick_lines: list[str] = []
         self.outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
@@ -82,16 +83,20 @@ class Replays:
             self.wants_keyframe = self.needs_reset = True
         elif self.is_on and not self.is_dropping and backlog_bytes > BACKLOG_BYTES_MAX:
             self.warn(f"tickreel host is not reading, so ticks are dropped from {tick} on")
-            # Otherwise the demo would look as if the game had skipped these ticks, and pass for complete.
-            self.send(type="gap", first_tick=tick)
             self.is_dropping = True
         self.send(type="tick", tick=tick)
 
     def send(self, **line: object) -> None:
-        if self.is_on and (not self.is_dropping or line.get("type") in VITAL_TYPES):
+        if self.is_dropping and line.get("type") not in VITAL_TYPES:
+            self.dropped_lines += 1
+        elif self.is_on:
             self.tick_lines.append(json.dumps(line) + "\n")
 
     def end_tick(self) -> None:
+        if self.dropped_lines:
+            # Otherwise the demo would look as if nothing had happened on this tick, and pass for complete.
+            self.send(type="gap", records_lost=self.dropped_lines)
+            self.dropped_lines = 0
         lines = "".join(self.tick_lines).encode()
         self.tick_lines.clear()
         if lines:

@@ -26,9 +26,6 @@ use crate::{
 /// Two for each clip that can be under way: its evidence file, or its hold on the match and the closing of that part.
 const JOBS_MAX: usize = 2048;
 
-/// Whom the journal names for what is typed at the console. The host is not told who typed it.
-pub(crate) const CONSOLE: &str = "console";
-
 pub(crate) enum Job {
     /// Writes an offence's evidence beside its clip, enters its case, and gives the clip its result.
     File(SavedClip, Box<Evidence>),
@@ -37,7 +34,7 @@ pub(crate) enum Job {
     /// Enters the case of an offence that got no evidence.
     EnterFailure(SavedClip),
     /// Holds every part of a demo's match, for a person who asked.
-    Hold(String, PathBuf),
+    Hold(String, PathBuf, Attribution),
     /// Holds those of the parts that still exist, and all parts so far of the match files with these first parts. It
     /// answers with what it has held, or with `None` if that failed.
     HoldParts {
@@ -47,7 +44,7 @@ pub(crate) enum Job {
         attribution: Attribution,
         done: Sender<Option<Vec<PathBuf>>>,
     },
-    Release(String),
+    Release(String, Attribution),
     /// Closes a part that was kept open for a ban.
     Close(Box<dyn StorageFile>),
     /// Finds out whether a match file could be written.

@@ -28,6 +28,8 @@ pub enum Refusal {
     TooManyInUse,
     /// Positions were given for a channel that was not declared with [`ChannelSpec::positions`](crate::ChannelSpec::positions).
     NotPositionsChannel,
+    /// The game says that it dropped the records before they reached the recorder.
+    DroppedByGame,
 }
 
 impl fmt::Display for Refusal {
@@ -42,6 +44,7 @@ impl fmt::Display for Refusal {
             Self::InvalidInput => "the input was not valid",
             Self::TooManyInUse => "too many channels or audiences are in use at once",
             Self::NotPositionsChannel => "the channel was not declared with ChannelSpec::positions",
+            Self::DroppedByGame => "the game dropped them on their way here",
         })
     }
 }

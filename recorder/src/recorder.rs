@@ -187,8 +187,14 @@ impl Recorder {
     /// [`Notice::RecordsRefused`] gives `reason`, and a reset keyframe is due within a chunk.
     #[cold]
     pub fn note_lost_record(&mut self, reason: Refusal) {
-        self.notices.add(Notice::RecordsRefused { count: 1, tick: self.tick, reason });
-        self.note_refused(1);
+        self.note_lost_records(1, reason);
+    }
+
+    /// Does as [`note_lost_record`](Self::note_lost_record) for so many records.
+    #[doc(hidden)]
+    pub fn note_lost_records(&mut self, count: u32, reason: Refusal) {
+        self.notices.add(Notice::RecordsRefused { count: count.into(), tick: self.tick, reason });
+        self.note_refused(count.into());
         // The keyframe is due after this chunk and not at once, or a game that is refused on every tick would make a
         // keyframe on every tick.
         self.schedule.request(self.chunk_end.saturating_add(1), true);

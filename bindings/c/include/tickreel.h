@@ -609,7 +609,8 @@ const char *tickreel_last_error(void);
  * draws. It succeeds whatever the verdict is; on an error, such as a file that cannot be read, `*report` is null.
  *
  * `public_key` and `evidence` are the texts of the server's public key and of filed evidence, from a source that the user
- * trusts. Either may be null. Without both, a whole demo shows only that it has not been damaged.
+ * trusts. A host's whole "evidence" answer will do for `evidence`. Either may be null.
+ * With neither, a whole demo shows only that it has not been damaged.
  */
 TickreelStatus tickreel_verify(const char *path,
                                const char *public_key,

@@ -63,7 +63,8 @@ struct OwnedReport {
 /// draws. It succeeds whatever the verdict is; on an error, such as a file that cannot be read, `*report` is null.
 ///
 /// `public_key` and `evidence` are the texts of the server's public key and of filed evidence, from a source that the user
-/// trusts. Either may be null. Without both, a whole demo shows only that it has not been damaged.
+/// trusts. A host's whole "evidence" answer will do for `evidence`. Either may be null.
+/// With neither, a whole demo shows only that it has not been damaged.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickreel_verify(
     path: *const c_char,
@@ -80,7 +81,7 @@ pub unsafe extern "C" fn tickreel_verify(
         let refuse = |name: &str, error: ParseError| Failure::argument(format_args!("{name}: {error}"));
         let public_key = public_key.map(|text| PublicKey::parse(text.to_bytes())).transpose();
         let public_key = public_key.map_err(|error| refuse("public_key", error))?;
-        let evidence = evidence.map(|text| Evidence::parse(text.to_bytes())).transpose();
+        let evidence = evidence.map(|text| parse_evidence(text.to_bytes())).transpose();
         let trust = Trust {
             evidence: evidence.map_err(|error| refuse("evidence", error))?,
             public_keys: Vec::from_iter(public_key.map(|key| (key, PathBuf::new()))),
@@ -89,6 +90,18 @@ pub unsafe extern "C" fn tickreel_verify(
         *report = arguments::into_handle(verify(Path::new(path), &trust)?).cast();
         Ok(TICKREEL_OK)
     })
+}
+
+/// Reads evidence, or a host's answer that holds some, so that C can file an answer without parsing it.
+fn parse_evidence(text: &[u8]) -> Result<Evidence, ParseError> {
+    #[derive(serde::Deserialize)]
+    struct Answer<'a> {
+        #[serde(borrow)]
+        evidence: &'a serde_json::value::RawValue,
+    }
+
+    let answer = tickreel_text::decode(text).unwrap_or_default();
+    Evidence::parse(serde_json::from_str(&answer).map_or(text, |answer: Answer<'_>| answer.evidence.get().as_bytes()))
 }
 
 fn verify(path: &Path, trust: &Trust) -> Result<OwnedReport, Failure> {

@@ -75,9 +75,8 @@ local function record(native)
 	end)
 
 	register_command(function(name, words)
-		-- The host files every console line as by "console", so only the log knows who it was.
 		notices.log("action", ("%s runs /replay %s"):format(name, words))
-		recording.send('{"type":"console","text":?,"request":?}', { "replay " .. words, name })
+		recording.send('{"type":"console","text":?,"by":?,"request":?}', { "replay " .. words, name, name })
 		pass_answers_on()
 	end)
 	notices.log("action", "started, with the library " .. native.version())

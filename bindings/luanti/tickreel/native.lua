@@ -36,16 +36,13 @@ void tickreel_host_free(TickreelHost *host);
 int32_t tickreel_host_channel(TickreelHost *host, const char *name, uint32_t encoding, const char *audience,
 	const char *schema, uint32_t *channel);
 int32_t tickreel_host_tick(TickreelHost *host, uint64_t tick);
-int32_t tickreel_host_record(TickreelHost *host, uint32_t channel, const void *data, size_t size);
 int32_t tickreel_host_positions(TickreelHost *host, uint32_t channel, const TickreelPosition *positions, size_t count);
 int32_t tickreel_poll_log(TickreelLogCallback callback, void *user);
 
-void *tickreel_pin_on_unix(const char *path, int flags) asm("dlopen");
 void *__stdcall tickreel_pin_on_windows(const char *path) asm("LoadLibraryA");
 ]])
 
 local LIBRARY_NAMES = { Windows = "tickreel_c.dll", OSX = "libtickreel_c.dylib" }
-local RTLD_LAZY = 1
 --- More than any line of the mod has.
 local TEXTS_MAX = 8
 --- As many as a record of positions can hold.
@@ -87,10 +84,9 @@ local function load_library()
 		error(path .. " is not tickreel's library for " .. ffi.os .. " on " .. ffi.arch .. ": " .. library, 0)
 	end
 	-- LuaJIT unloads a library when the server stops, which would crash any thread that a hung disk still holds.
+	-- On Linux the library keeps itself mapped.
 	if ffi.os == "Windows" then
 		ffi.C.tickreel_pin_on_windows(path)
-	else
-		ffi.C.tickreel_pin_on_unix(path, RTLD_LAZY)
 	end
 	return library
 end
@@ -208,8 +204,7 @@ end
 
 --- Makes the demo note a gap on the current tick.
 function native.note_loss()
-	-- No channel is 0, and a refused record is a gap.
-	library.tickreel_host_record(host, 0, nil, 0)
+	library.tickreel_host_send(host, '{"type":"gap"}', nil, 0)
 end
 
 --- The host's next answer, as JSON.

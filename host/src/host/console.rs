@@ -5,14 +5,8 @@ use std::time::Duration;
 use tickreel_player::printable;
 use tickreel_recorder::{Mark, limits};
 
-use super::{Host, Service, recording::Recording};
-use crate::{
-    Offence,
-    config::Key,
-    keeper::{CONSOLE, Job},
-    names,
-    units::size,
-};
+use super::{Host, Service, people::fit, recording::Recording};
+use crate::{Attribution, Offence, config::Key, keeper::Job, names, units::size};
 
 const HELP: &str = "\
 replay status                  what is being recorded, and what has reached the disk
@@ -27,6 +21,8 @@ replay report NAME PLAYER [AGO] [REASON]
 replay receipt                 evidence for the match so far
 replay hold NAME [FILE]        protect this match so far, or that of a demo, from deletion
 replay release NAME            end a hold";
+/// Whom the journal names for a line, if the host is not told who typed it.
+const CONSOLE: &str = "console";
 const LISTED: usize = 10;
 const SECONDS_MAX: f64 = 86_400.0;
 
@@ -36,6 +32,12 @@ impl Host {
     /// The reply is safe for a terminal, and may have several lines. It never waits, so what takes the disk is
     /// confirmed by a later [event](crate::HostEvent). Checking who may use the command is up to the game.
     pub fn console(&mut self, line: &str) -> Option<String> {
+        self.console_by(line, None)
+    }
+
+    /// Runs a console line, and names `by` as the author of its case, hold or release.
+    pub(crate) fn console_by(&mut self, line: &str, by: Option<&str>) -> Option<String> {
+        let by = by.map_or(CONSOLE, fit);
         let (first, rest) = word(line.trim_start_matches('\u{feff}'));
         if !first.strip_prefix('/').unwrap_or(first).eq_ignore_ascii_case("replay") {
             return None;
@@ -45,13 +47,13 @@ impl Host {
         let lines = match &*command.to_ascii_lowercase() {
             "status" => service.status(),
             "list" => service.list(rest),
-            "hold" => vec![service.hold(rest)],
-            "release" => vec![service.release(rest)],
+            "hold" => vec![service.hold(rest, Attribution::by(by))],
+            "release" => vec![service.release(rest, Attribution::by(by))],
             "save" => vec![self.save(rest)],
             "mark" => vec![self.mark_now(Mark::new("note", excerpt(rest)))],
             "note" if rest.is_empty() => vec!["usage: replay note TEXT".into()],
             "note" => vec![self.mark_now(Mark::new("note", excerpt(rest)).with_audience("staff"))],
-            kind @ ("ban" | "report") => vec![self.accuse(kind, rest).unwrap_or_else(|cause| cause)],
+            kind @ ("ban" | "report") => vec![self.accuse(kind, rest, by).unwrap_or_else(|cause| cause)],
             "receipt" => match self.receipt().result() {
                 Some(Err(error)) => vec![format!("no receipt can be given: {error}")],
                 _ => vec!["the receipt will be in the log when this tick is over".into()],
@@ -102,7 +104,7 @@ impl Host {
     }
 
     /// Runs `replay ban` or `replay report`. Both outcomes are the reply.
-    fn accuse(&mut self, kind: &str, arguments: &str) -> Result<String, String> {
+    fn accuse(&mut self, kind: &str, arguments: &str, by: &str) -> Result<String, String> {
         let (name, rest) = quoted_word(arguments);
         let (player, rest) = quoted_word(rest);
         if name.is_empty() || player.is_empty() {
@@ -111,7 +113,7 @@ impl Host {
         let service = self.service.as_ref().ok_or("recording is off")?;
         let known_id = service.player_id(player)?;
         let subject = known_id.as_deref().unwrap_or(player);
-        let mut offence = Offence::new(kind, excerpt(name)).with_subject(subject).by(CONSOLE);
+        let mut offence = Offence::new(kind, excerpt(name)).with_subject(subject).by(by);
         let (first, after_first) = word(rest);
         let ago = parse_ago(first)?;
         if let Some(time) = ago {
@@ -161,7 +163,7 @@ impl Service {
         lines.chain([format!("{} of {total} demo(s) in {folder}", newest.len())]).collect()
     }
 
-    fn hold(&mut self, arguments: &str) -> String {
+    fn hold(&mut self, arguments: &str, by: Attribution) -> String {
         // A name may have spaces, and a demo's has none.
         let demo =
             arguments.rsplit_once(char::is_whitespace).filter(|(_, last)| last.to_ascii_lowercase().ends_with(".reel"));
@@ -169,8 +171,11 @@ impl Service {
         let is_demo = |name: &str| name.rsplit(['/', '\\']).next().and_then(names::parse).is_some();
         match demo {
             _ if name.is_empty() || is_demo(name) => "usage: replay hold NAME [FILE]".into(),
-            Some((_, demo)) => self.ask(Job::Hold(name.into(), demo.into()), format!("holding {demo} as \"{name}\"")),
-            None => match self.holds.hold_match(name, self.recording.as_ref().and_then(Recording::unwritten_ticks)) {
+            Some((_, demo)) => {
+                self.ask(Job::Hold(name.into(), demo.into(), by), format!("holding {demo} as \"{name}\""))
+            }
+            None => match self.holds.hold_match(name, self.recording.as_ref().and_then(Recording::unwritten_ticks), by)
+            {
                 Ok(()) => {
                     self.tend_holds(self.now());
                     format!("holding this match so far as \"{name}\"")
@@ -180,12 +185,12 @@ impl Service {
         }
     }
 
-    fn release(&mut self, name: &str) -> String {
+    fn release(&mut self, name: &str, by: Attribution) -> String {
         if name.is_empty() {
             return "usage: replay release NAME".into();
         }
         self.holds.cancel(excerpt(name));
-        self.ask(Job::Release(excerpt(name).into()), format!("releasing \"{}\"", excerpt(name)))
+        self.ask(Job::Release(excerpt(name).into(), by), format!("releasing \"{}\"", excerpt(name)))
     }
 
     fn ask(&self, job: Job, reply: String) -> String {

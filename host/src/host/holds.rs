@@ -12,11 +12,7 @@ use super::{
     parts::Pin,
     time::{Deadline, Now},
 };
-use crate::{
-    Attribution, Trouble,
-    keeper::{CONSOLE, Job},
-    names::hold_name,
-};
+use crate::{Attribution, Trouble, keeper::Job, names::hold_name};
 
 /// How many holds can wait, which is four full waves of bans.
 const WAITING_MAX: usize = 4096;
@@ -160,6 +156,7 @@ impl Holds {
         &mut self,
         name: &str,
         unwritten: Option<(&Coverage, RangeInclusive<u64>)>,
+        attribution: Attribution,
     ) -> Result<(), &'static str> {
         if self.match_files.is_empty() && unwritten.is_none() {
             return Err("there is no match file to hold; name a demo from \"replay list\"");
@@ -171,7 +168,7 @@ impl Holds {
             Some((coverage, ticks)) => WaitingHold::on_ticks(name, coverage, ticks),
             None => WaitingHold::new(name),
         };
-        hold.attribution = Attribution::by(CONSOLE);
+        hold.attribution = attribution;
         hold.match_files = self.match_files.clone();
         self.waiting.push(hold);
         Ok(())

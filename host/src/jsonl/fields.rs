@@ -47,10 +47,11 @@ pub(super) enum Field {
     SecondsAgo,
     Bounds,
     Lines,
+    RecordsLost,
 }
 
 /// Each field with its name, in the order of [`Field`].
-const FIELDS: [(Field, &str); 36] = [
+const FIELDS: [(Field, &str); 37] = [
     (Field::Tick, "tick"),
     (Field::Channel, "channel"),
     (Field::Base64, "base64"),
@@ -87,6 +88,7 @@ const FIELDS: [(Field, &str); 36] = [
     (Field::SecondsAgo, "seconds_ago"),
     (Field::Bounds, "bounds"),
     (Field::Lines, "lines"),
+    (Field::RecordsLost, "records_lost"),
 ];
 
 impl fmt::Display for Field {

@@ -26,7 +26,9 @@ impl Loss {
             None if fields.flag(Field::Keyframe) == Ok(true) => {
                 (fields.flag(Field::Reset) != Ok(false)).then_some(Self::UNKNOWN)
             }
-            None | Some("mark" | "chat" | "event" | "join" | "leave" | "map" | "positions") => Some(on_its_tick),
+            None | Some("mark" | "chat" | "event" | "join" | "leave" | "map" | "positions" | "gap") => {
+                Some(on_its_tick)
+            }
             // These are commands, and their `error` tells the server that they were not carried out.
             Some("tick" | "header" | "outline" | "empty" | "clip" | "ban" | "receipt" | "console") => None,
             // A type that is misspelt loses whatever else the line holds.

@@ -4,6 +4,7 @@ mod direct;
 
 use std::{convert::Infallible, mem, time::Duration};
 
+use tickreel_recorder::Refusal;
 use tickreel_text::loose_json;
 
 pub use self::direct::OutOfOrder;
@@ -310,11 +311,13 @@ impl<C: Client> Session<C> {
         let past_tick = tick.filter(|tick| self.feed.is_past(*tick));
         match (&action, tick) {
             (Action::Header(_), _) => {}
-            (Action::Clip { .. } | Action::Ban(_) | Action::Receipt | Action::Console(_), _)
+            (Action::Clip { .. } | Action::Ban(_) | Action::Receipt | Action::Console { .. }, _)
                 if !self.sink.host.is_recording() => {}
             _ if !self.sink.host.is_recording() => return self.not_recording(),
             // A ban may name the tick of its offence. That is no restarted counter, so the line acts on the current tick.
-            (Action::Clip { .. } | Action::Ban(_) | Action::Receipt | Action::Console(_), _) if past_tick.is_some() => {
+            (Action::Clip { .. } | Action::Ban(_) | Action::Receipt | Action::Console { .. }, _)
+                if past_tick.is_some() =>
+            {
                 self.feed.begin_held_tick(&mut self.sink);
             }
             (_, Some(tick)) => {
@@ -346,8 +349,13 @@ impl<C: Client> Session<C> {
                 let receipt = host.receipt();
                 self.answer_when_given(receipt, request.take());
             }
-            Action::Console(line) => {
-                let text = host.console(&line);
+            Action::Gap(count) => {
+                if let Some(recorder) = host.recorder_mut() {
+                    recorder.note_lost_records(count, Refusal::DroppedByGame);
+                }
+            }
+            Action::Console { line, by } => {
+                let text = host.console_by(&line, by.as_deref());
                 self.answer(Answer::Reply { request: request.take(), text });
             }
         }

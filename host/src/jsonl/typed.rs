@@ -6,6 +6,7 @@ use std::{collections::BTreeMap, fmt, time::Duration};
 use serde::{Deserialize, Deserializer, de::Visitor};
 use serde_json::value::RawValue;
 use tickreel_recorder::{Header, Outline, TickRate, limits};
+use tickreel_text::loose_json;
 
 use super::{
     fields::{
@@ -39,14 +40,28 @@ pub(super) enum Action {
     Header(Box<Header>),
     Map(String),
     Outline(Outline),
-    Join { id: String, name: String },
-    Leave { id: String, reason: String },
+    Join {
+        id: String,
+        name: String,
+    },
+    Leave {
+        id: String,
+        reason: String,
+    },
     Empty(bool),
     Log(Log),
-    Clip { label: String, time: Option<Duration> },
+    Clip {
+        label: String,
+        time: Option<Duration>,
+    },
     Ban(Offence),
     Receipt,
-    Console(String),
+    Console {
+        line: String,
+        by: Option<String>,
+    },
+    /// The server has dropped so many records of the current tick.
+    Gap(u32),
 }
 
 /// A line of chat or, if it has a kind, an event.
@@ -91,14 +106,15 @@ fn own_fields(name: &str) -> Result<&'static [Field], String> {
         "clip" => &[Label, Seconds],
         "ban" => &[Hold, Subject, Reason, Kind, Seconds, SecondsAgo, Audience, By],
         "receipt" => &[],
-        "console" => &[Text],
+        "console" => &[Text, By],
+        "gap" => &[RecordsLost],
         _ => return Err(unknown_type(name)),
     })
 }
 
 fn unknown_type(name: &str) -> String {
-    let known =
-        "tick, mark, positions, header, map, outline, join, leave, empty, chat, event, clip, ban, receipt and console";
+    let known = "tick, mark, positions, header, map, outline, join, leave, empty, chat, event, gap, clip, ban, receipt \
+                 and console";
     format!("unknown type \"{name}\"; there are {known}")
 }
 
@@ -129,7 +145,10 @@ impl Action {
             }
             "ban" => Self::Ban(offence(fields)?),
             "receipt" => Self::Receipt,
-            "console" => Self::Console(short(Field::Text)?),
+            "console" => {
+                Self::Console { line: short(Field::Text)?, by: fields.id(Field::By)?.filter(|by| !by.is_empty()) }
+            }
+            "gap" => Self::Gap(records_lost(fields)?),
             _ => return Err(unknown_type(name)),
         })
     }
@@ -239,6 +258,14 @@ fn seconds(fields: &Fields<'_>, field: Field) -> Result<Option<Duration>, String
         _ => Err(format!("{field} is {}, and must be a number from 0 to {SECONDS_MAX}", excerpt(raw))),
     };
     fields.raw(field).map(read).transpose()
+}
+
+fn records_lost(fields: &Fields<'_>) -> Result<u32, String> {
+    let Some(raw) = fields.raw(Field::RecordsLost) else { return Ok(1) };
+    let count = loose_json::whole_number(raw).and_then(|count| u32::try_from(count).ok()).filter(|count| *count > 0);
+    count.ok_or_else(|| {
+        format!("\"records_lost\" is {}, and must be a whole number from 1 to {}", excerpt(raw), u32::MAX)
+    })
 }
 
 fn offence(fields: &Fields<'_>) -> Result<Offence, String> {

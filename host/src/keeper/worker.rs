@@ -10,7 +10,7 @@ use std::{
 
 use crossbeam_channel::{Receiver, Select, Sender, TryRecvError};
 
-use super::{CONSOLE, Findings, Job, Keeper, offences::Filing};
+use super::{Findings, Job, Keeper, offences::Filing};
 use crate::{
     Attribution, Deletion, Error, Folder, HoldChange, HostEvent, Listing, SavedClip, StoredDemo, Trouble,
     event::Reporter,
@@ -239,8 +239,8 @@ impl Jobs {
                     filing.without_evidence();
                 }
             }
-            Job::Hold(name, demo) => {
-                let held = self.folder.hold_matches_by(&name, &[demo], &Attribution::by(CONSOLE));
+            Job::Hold(name, demo, attribution) => {
+                let held = self.folder.hold_matches_by(&name, &[demo], &attribution);
                 self.answer(held.map(|change| HostEvent::Held { name, demos: change.logged() }));
             }
             Job::HoldParts { name, parts, match_files, attribution, done } => {
@@ -250,8 +250,8 @@ impl Jobs {
                 });
                 let _ = done.send(held.ok());
             }
-            Job::Release(name) => {
-                let released = self.folder.release_by(&name, &Attribution::by(CONSOLE)).map(HoldChange::logged);
+            Job::Release(name, attribution) => {
+                let released = self.folder.release_by(&name, &attribution).map(HoldChange::logged);
                 self.answer(released.map(|_| HostEvent::Released { name }));
             }
         }

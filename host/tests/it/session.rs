@@ -85,3 +85,48 @@ fn blocks_of_any_size_give_the_same_answers_and_demo() {
         assert_eq!(texts(demo, "roster"), [r#"[{"id":"1","name":"Ada"}]"#]);
     }
 }
+
+/// Runs a session on a header and `lines`, and gives its answers.
+fn answers(site: &Site, lines: &[&str]) -> Vec<Value> {
+    LazyLock::force(&LOG);
+    let mut session = Session::start(Host::start(site.config("")), None, LineQueue::for_answers());
+    for line in [r#"{"type":"header","tick_rate":10,"tick":0}"#].iter().chain(lines) {
+        session.feed(format!("{line}\n").as_bytes());
+    }
+    session.finish();
+    std::iter::from_fn(|| session.client_mut().pop()).map(|line| serde_json::from_str(&line).unwrap()).collect()
+}
+
+#[test]
+fn a_gap_line_notes_what_the_server_dropped() {
+    let site = Site::new();
+    let lines = [
+        r#"{"type":"gap","tick":4,"records_lost":30}"#,
+        r#"{"type":"gap","tick":5}"#,
+        r#"{"type":"gap","tick":30,"records_lost":0}"#,
+        r#"{"type":"tick","tick":40}"#,
+    ];
+    let answers = answers(&site, &lines);
+    let errors: Vec<_> = answers.iter().filter(|answer| answer["type"] == "error").collect();
+    assert!(matches!(errors[..], [error] if error["line"] == 4), "{errors:?}");
+    let demo = tickreel_player::Demo::open(&site.demos("matches")[0]).unwrap();
+    let gaps: Vec<_> = demo.gaps().iter().map(|gap| (gap.ticks(), gap.records())).collect();
+    assert_eq!(gaps, [(4..=5, Some(31)), (30..=30, Some(1))]);
+}
+
+#[test]
+fn a_console_line_names_its_author_in_the_journal() {
+    let site = Site::new();
+    let lines = [
+        r#"{"tick":1,"channel":"moves","text":"a"}"#,
+        r#"{"type":"console","text":"replay report r-1 Mallory","by":"Ada"}"#,
+        r#"{"type":"console","text":"replay hold h-1","by":"Bo"}"#,
+        r#"{"type":"console","text":"replay hold h-2"}"#,
+    ];
+    answers(&site, &lines);
+    let journal = std::fs::read_to_string(site.config("").dir().join("journal.jsonl")).unwrap();
+    for (name, by) in [("r-1", "Ada"), ("h-1", "Bo"), ("h-2", "console")] {
+        let line = journal.lines().find(|line| line.contains(&format!("\"{name}\""))).unwrap();
+        assert!(line.contains(&format!("\"by\":\"{by}\"")), "{line}");
+    }
+}

@@ -2,7 +2,7 @@ use std::ptr;
 
 use serde_json::{Value, json};
 use tickreel_c::*;
-use tickreel_player::{Checks, Demo, Evidence, FileSource, Verdict, verify};
+use tickreel_player::Demo;
 
 use crate::support::*;
 
@@ -79,9 +79,13 @@ fn a_ban_gives_evidence_that_the_match_passes() {
     let answers = server.close();
     let answer = answers.iter().find(|answer| answer["type"] == "evidence").unwrap();
     assert_eq!((&answer["request"], &answer["subject"], &answer["tick"]), (&json!(5), &json!("7"), &json!(199)));
-    let checks = Checks::new().evidence(Evidence::parse(answer["evidence"].to_string()).unwrap());
-    let report = verify(&FileSource::open(&server.match_files()[0]).unwrap(), &checks).unwrap();
-    assert_eq!(report.verdict(), Verdict::Whole);
+    for filed in [answer, &answer["evidence"]] {
+        let (path, filed, mut report) = (c_path(&server.match_files()[0]), c(filed.to_string()), ptr::null());
+        assert_ok(unsafe { tickreel_verify(path.as_ptr(), ptr::null(), filed.as_ptr(), &mut report) });
+        let TickreelReport { verdict, json, .. } = unsafe { &*report };
+        assert!(*verdict == TICKREEL_VERDICT_WHOLE && text(*json).contains(r#""kind":"evidence""#), "{}", text(*json));
+        unsafe { tickreel_report_free(report) };
+    }
 }
 
 #[test]

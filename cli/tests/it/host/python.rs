@@ -97,7 +97,9 @@ fn a_stall_costs_whole_ticks_and_leaves_a_gap_and_then_a_reset_keyframe() {
     let holes: Vec<_> = ticks.windows(2).filter(|pair| pair[1] != pair[0] + 1).collect();
     let [&[last_before, first_after]] = holes[..] else { panic!("{holes:?}") };
     assert_eq!((ticks[0], ticks[ticks.len() - 1]), (0, first_after + 19));
-    assert_eq!(gaps[0]["first_tick"], last_before, "{gaps:?}");
+    let [gap] = &gaps[..] else { panic!("{gaps:?}") };
+    assert_eq!((&gap["first_tick"], &gap["last_tick"]), (&(last_before + 1).into(), &(first_after - 1).into()));
+    assert!(gap["records_lost"].as_u64().unwrap() >= first_after - last_before - 1, "{gap}");
     // Ada takes one step a tick, also while nothing is recorded.
     let keyframe = lines.iter().find(|line| line["channel"] == "world" && tick_of(line) == first_after).unwrap();
     assert_eq!((&keyframe["reset"], &keyframe["json"]["account-1"]), (&true.into(), &first_after.into()));

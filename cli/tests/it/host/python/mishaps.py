@@ -43,7 +43,8 @@ def stall_until_ticks_are_dropped() -> None:
         play(1)
     queued_bytes = replays.queued_bytes
     play(100)
-    assert replays.queued_bytes == queued_bytes
+    # Only each tick's number and its gap are queued.
+    assert replays.queued_bytes - queued_bytes < 100 * 80
 
 
 def resume() -> None:

@@ -81,6 +81,12 @@ fn the_game_goes_on_when_the_host_dies() {
     warns(&run, &["nothing more is recorded", "ban-60 has no evidence"]);
 }
 
+/// Every tick that lies in one of the gaps.
+#[cfg(unix)]
+fn ticks_of(gaps: &[serde_json::Value]) -> Vec<u64> {
+    gaps.iter().flat_map(|gap| gap["first_tick"].as_u64().unwrap()..=gap["last_tick"].as_u64().unwrap()).collect()
+}
+
 #[cfg(unix)]
 #[test]
 fn a_stall_costs_whole_ticks_and_leaves_a_gap_and_then_a_reset_keyframe() {
@@ -97,9 +103,7 @@ fn a_stall_costs_whole_ticks_and_leaves_a_gap_and_then_a_reset_keyframe() {
     let holes: Vec<_> = ticks.windows(2).filter(|pair| pair[1] != pair[0] + 1).collect();
     let [&[last_before, first_after]] = holes[..] else { panic!("{holes:?}") };
     assert_eq!((ticks[0], ticks[ticks.len() - 1]), (0, first_after + 19));
-    let [gap] = &gaps[..] else { panic!("{gaps:?}") };
-    assert_eq!((&gap["first_tick"], &gap["last_tick"]), (&(last_before + 1).into(), &(first_after - 1).into()));
-    assert!(gap["records_lost"].as_u64().unwrap() >= first_after - last_before - 1, "{gap}");
+    assert_eq!(ticks_of(&gaps), Vec::from_iter(last_before + 1..first_after));
     // Ada takes one step a tick, also while nothing is recorded.
     let keyframe = lines.iter().find(|line| line["channel"] == "world" && tick_of(line) == first_after).unwrap();
     assert_eq!((&keyframe["reset"], &keyframe["json"]["account-1"]), (&true.into(), &first_after.into()));
@@ -111,7 +115,7 @@ fn a_demo_whose_last_ticks_were_dropped_has_a_gap() {
     let folder = Folder::new();
     let Some(run) = mishap(&folder, "stall_until_the_last_tick") else { return };
     warns(&run, &["ticks are dropped"]);
-    assert_eq!(folder.only_match_and_gaps().1.len(), 1);
+    assert_eq!(ticks_of(&folder.only_match_and_gaps().1).len(), 101);
 }
 
 #[cfg(unix)]

@@ -1,7 +1,9 @@
 /*
  * A tiny viewer for the demos of server.c. It verifies one, plays it, and seeks back.
  *
- *     cc player.c $(pkg-config --cflags --libs tickreel) -o player && ./player DEMO [PUBLIC_KEY]
+ *     cc player.c $(pkg-config --cflags --libs tickreel) \
+ *         -Wl,-rpath,"$(pkg-config --variable=libdir tickreel)" -o player
+ *     ./player DEMO [PUBLIC_KEY]
  *
  * PUBLIC_KEY is the text of the server's public key. On Windows, main's arguments are not UTF-8, so a real viewer
  * converts wmain's.
@@ -51,7 +53,9 @@ static int take_events(TickreelPlayer *player, Viewer *viewer) {
             apply_record(&viewer->race, event);
             break;
         case TICKREEL_EVENT_MARK:
-            if (strcmp(event->kind, "ban") == 0 && !(event->flags & TICKREEL_IS_CATCHING_UP)) {
+            /* A ban has a second mark, for staff, with the reason. */
+            if (strcmp(event->kind, "ban") == 0 && strcmp(event->audience, "public") == 0 &&
+                !(event->flags & TICKREEL_IS_CATCHING_UP)) {
                 printf("a ban on tick %" PRIu64 "\n", event->tick);
             }
             break;

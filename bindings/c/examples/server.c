@@ -1,12 +1,15 @@
 /*
  * A tiny game server that records a footrace, bans a cheater, and prints the ban's evidence among the host's answers.
  *
- *     cc server.c $(pkg-config --cflags --libs tickreel) -o server && ./server
+ *     cc server.c $(pkg-config --cflags --libs tickreel) \
+ *         -Wl,-rpath,"$(pkg-config --variable=libdir tickreel)" -o server
+ *     ./server
  *
  * Demos go into replays/. The operator's settings come from replay.toml and TICKREEL_* variables. If they are wrong,
  * the race is run all the same.
  */
 
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -24,6 +27,14 @@ typedef struct {
     TickreelHost *host; /* Null if nothing is recorded. The library then refuses each call, and does no harm. */
     TickreelChannel world, moves, positions;
 } Game;
+
+static volatile sig_atomic_t is_stopping;
+
+/* A signal can come in the middle of a call to the library, so its handler must not call the library. */
+static void stop_soon(int signal_number) {
+    (void)signal_number;
+    is_stopping = 1;
+}
 
 /* No error of the recorder's is a reason to stop the game. */
 static void check(const Game *game, TickreelStatus status) {
@@ -54,6 +65,8 @@ static void start_recording(Game *game) {
     }
     TickreelHost *host = game->host;
     check(game, tickreel_host_send(host, header, NULL, 0));
+    /* Without this line, a match file is written before anyone has joined. */
+    check(game, tickreel_host_send(host, "{\"type\":\"empty\"}", NULL, 0));
     check(game, tickreel_host_channel(host, "world", TICKREEL_ENCODING_BYTES, NULL, "footrace.world/1", &game->world));
     check(game, tickreel_host_channel(host, "moves", TICKREEL_ENCODING_BYTES, NULL, "footrace.move/1", &game->moves));
     check(game, tickreel_host_channel(host, "positions", TICKREEL_ENCODING_POSITIONS, NULL, NULL, &game->positions));
@@ -127,9 +140,11 @@ static void play_tick(Game *game, uint64_t tick) {
 int main(void) {
     Game game;
     memset(&game, 0, sizeof game);
+    signal(SIGINT, stop_soon);
+    signal(SIGTERM, stop_soon);
     start_recording(&game);
     /* A real server waits for each tick's time. */
-    for (uint64_t tick = 0; tick < MATCH_TICKS; tick++) {
+    for (uint64_t tick = 0; tick < MATCH_TICKS && !is_stopping; tick++) {
         play_tick(&game, tick);
         take_answers(&game);
     }

@@ -137,8 +137,8 @@ describe("cases", { concurrency: 3 }, () => {
     const told = admin.heard.filter((message) => message.includes("[tickreel]"));
     assert.ok(told.every((message) => !message.includes("\u001b")));
     assert.doesNotMatch(ada.heard.join("\n"), /tickreel/);
-    const [{ name, kind, subject, private: isPrivate }] = await server.cases();
-    assert.deepEqual([name, kind, subject, isPrivate], ["../report-1", "report", "Ada", true]);
+    const [{ name, kind, subject, by, private: isPrivate }] = await server.cases();
+    assert.deepEqual([name, kind, subject, by, isPrivate], ["../report-1", "report", "Ada", "admin", true]);
     assert.match(server.log, /admin runs \/replay report/);
   });
 });

@@ -83,7 +83,7 @@ describe("faults", { concurrency: 3 }, () => {
     test(`with ${fault}, the server runs and says why it does not record`, async (t) => {
       const server = await Server.start(t, { ...options, emptyGame: true });
       const notice = new RegExp(`\\[tickreel\\] not recording: .*${cause.source}`);
-      assert.match(server.log, new RegExp(`ERROR.*${notice.source}`));
+      await server.logs(new RegExp(`ERROR.*${notice.source}`));
       const [admin, ada] = await Promise.all([server.join("admin"), server.join("Ada")]);
       await admin.hears(notice);
       admin.heard.length = 0;
@@ -93,8 +93,20 @@ describe("faults", { concurrency: 3 }, () => {
       await server.logs(/Ada leaves game/);
       await server.stop();
       assert.doesNotMatch(ada.heard.join("\n"), /tickreel/);
+      assert.doesNotMatch(server.log, /error while|\[tickreel\] started/);
     });
   }
+
+  test("no host is open while other mods load, since a slow start would show as a frozen game", async (t) => {
+    const after = `core.register_on_mods_loaded(function()
+      core.log("action", "folders: " .. table.concat(core.get_dir_list(core.get_worldpath(), true), " "))
+    end)`;
+    const server = await Server.start(t, { after });
+    const [, folders] = await server.logs(/folders: (.*)\n[^]*\[tickreel\] started/);
+    assert.equal(folders, "worldmods");
+    await server.stop();
+    assert.match(await server.desk.run("status", server.replays), /main: shut down/);
+  });
 
   test("a config file as Notepad saves it moves and signs the demos", async (t) => {
     const { settings, prepare } = withConfig('\uFEFFdir = "demos"\r\n\r\nkey_file = "server.key"\r\n');

@@ -16,7 +16,7 @@ local function import(name)
 	return loaded[name]
 end
 
---- Loads the library, and opens its host.
+--- Loads the library.
 ---@param insecure table
 ---@param config_file string?
 ---@param default_dir string

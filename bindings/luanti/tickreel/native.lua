@@ -118,7 +118,7 @@ local function open_host()
 		if not file then
 			error("the file that secure.tickreel_config names cannot be opened: " .. cause, 0)
 		end
-		file:close()
+		insecure.io.close(file)
 	end
 	local dir_setting = "dir=" .. checked(default_dir, "string")
 	local defaults, opened = ffi.new("const char *[1]"), ffi.new("TickreelHost *[1]")
@@ -128,7 +128,8 @@ local function open_host()
 	return ffi.gc(opened[0], library.tickreel_host_free)
 end
 
-local host = open_host()
+--- The library refuses each call until `native.open` has set this.
+local host
 local text_pointers = ffi.new("const char *[?]", TEXTS_MAX)
 local position_buffer = ffi.new("TickreelPosition[?]", POSITIONS_MAX)
 local answer, channel = ffi.new("const char *[1]"), ffi.new("uint32_t[1]")
@@ -144,6 +145,11 @@ end)
 --- Each function raises an error if the library refuses the call.
 ---@class Native
 local native = {}
+
+--- Opens the host, with the config file and the folder that were given while the mod loaded.
+function native.open()
+	host = host or open_host()
+end
 
 ---@return string
 function native.version()

@@ -117,9 +117,13 @@ local function on_cheat(player, cheat)
 	end
 end
 
-function players.start()
+--- Call this once the recording has begun.
+function players.add_channels()
 	public_channel = recording.native.positions_channel("positions")
 	staff_channel = recording.native.positions_channel("positions-staff", "staff")
+end
+
+function players.start()
 	core.register_on_joinplayer(recording.callback("a join", on_join))
 	core.register_on_leaveplayer(recording.callback("a leave", on_leave))
 	core.register_on_dieplayer(recording.callback("a death", on_death))

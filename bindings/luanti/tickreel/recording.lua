@@ -16,14 +16,14 @@ local recording = { TICK_RATE = TICK_RATE, is_open = false }
 
 local start_microseconds, tick = 0, -1
 
----@param native Native
-function recording.begin(native)
+function recording.begin()
+	local native = recording.native
+	native.open()
 	local version = core.get_version()
 	local header = '{"type":"header","tick_rate":' .. TICK_RATE .. ',"game":"luanti","map":?,"build":?}'
 	native.send(header, { settings.world_name, version.project .. " " .. version.string })
 	native.send('{"type":"empty"}', {})
 	start_microseconds = core.get_us_time()
-	recording.native = native
 	recording.is_open = true
 end
 

@@ -1,6 +1,6 @@
 //! `tickreel restore`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use tickreel_host::Folder;
@@ -12,7 +12,10 @@ use crate::{
     failure::{Exit, Failure},
     progress::{self, Progress},
     settings::{Key, SettingsArgs},
+    url,
 };
+
+const ROOT: u32 = 0;
 
 #[derive(clap::Args)]
 #[command(after_help = "Credentials, the region and the endpoint come from the usual AWS_* variables.
@@ -25,6 +28,7 @@ pub struct Args {
     /// What `push` was given: s3://BUCKET/PATH, file:///PATH, or a folder's path
     url: String,
     /// The host's folder to rebuild, which need not exist
+    #[arg(value_parser = url::parser())]
     dir: PathBuf,
     /// Restore only this server's folder, if several were pushed to the URL; may be repeated
     #[arg(long, value_name = "NAME")]
@@ -62,6 +66,7 @@ struct Reporter {
     progress: Option<Progress>,
     exits: Vec<Exit>,
     restored: u64,
+    last_restored: Option<String>,
     restored_pruned: u64,
     present: u64,
     pruned: u64,
@@ -73,6 +78,10 @@ struct Reporter {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
+    if url::is_url(&args.dir) {
+        let advice = "give the archive's URL first, and then the path of the folder to rebuild";
+        return Err(Failure::file(&args.dir, format_args!("restore cannot write to a URL; {advice}")));
+    }
     let config = args.settings.load_with(if args.accept_losses { Key::Needed } else { Key::Unused })?;
     let by = || attribution::who(args.by.as_deref()).unwrap_or_else(|| "unknown".into());
     let options = RestoreOptions {
@@ -82,8 +91,18 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     };
     let mut reporter = Reporter { json: args.json, accepts_losses: args.accept_losses, ..Reporter::default() };
     let folder = Folder::new(&config.with_dir(&args.dir));
+    let place_owner = std::path::absolute(&args.dir).ok().and_then(|dir| dir.ancestors().find_map(owner));
     let result = tickreel_remote::restore(&args.url, &folder, &options, |event| reporter.see(event));
     reporter.progress = None;
+    // After `sudo`, a server that runs as the place's owner could neither record nor report that.
+    let file_owner = reporter.last_restored.as_ref().and_then(|path| owner(&args.dir.join(path)));
+    if let (Some(ROOT), Some(user)) = (file_owner, place_owner.filter(|user| *user != ROOT)) {
+        console::warn(format_args!(
+            "the restored files belong to root, in a folder of user {user}; if the server runs as that user, \
+             it cannot record until you run `chown -R {user}` on {}",
+            args.dir.display()
+        ));
+    }
     if let Err(error) = result {
         let exit = if error.kind() == ErrorKind::Conflict { Exit::Rejected } else { Exit::Unusable };
         let is_begun = reporter.restored + reporter.present > 0;
@@ -96,6 +115,17 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     }
     let worst = [Exit::Rejected, Exit::Unusable, Exit::Incomplete].into_iter().find(|it| reporter.exits.contains(it));
     Ok(worst.unwrap_or(Exit::Success))
+}
+
+/// The id of the user who owns `path`, if it exists.
+#[cfg(unix)]
+fn owner(path: &Path) -> Option<u32> {
+    path.metadata().ok().map(|metadata| std::os::unix::fs::MetadataExt::uid(&metadata))
+}
+
+#[cfg(not(unix))]
+fn owner(_: &Path) -> Option<u32> {
+    None
 }
 
 impl Reporter {
@@ -126,6 +156,7 @@ impl Reporter {
         match outcome {
             RestoreOutcome::Restored => {
                 self.restored += 1;
+                self.last_restored = Some(path.clone());
                 self.restored_pruned += u64::from(*was_pruned);
             }
             RestoreOutcome::Present => self.present += 1,

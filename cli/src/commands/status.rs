@@ -8,7 +8,7 @@ use std::{
 };
 
 use tickreel_host::status::{
-    FolderSpace, FolderStatus, Lost, PushStatus, ServerState, ServerStatus, StatusWatch, span,
+    FolderSpace, FolderStatus, Lost, PushState, PushStatus, ServerState, ServerStatus, StatusWatch, span,
 };
 use tickreel_review::words;
 
@@ -16,7 +16,7 @@ use super::list::size;
 use crate::{
     console,
     failure::{Exit, Failure},
-    layout,
+    layout, url,
 };
 
 /// How long the folder may take before its disk counts as hung. A look can watch a status file for 10 seconds.
@@ -29,6 +29,7 @@ DIR cannot be read."
 )]
 pub struct Args {
     /// A host's folder, or a folder above several
+    #[arg(value_parser = url::parser())]
     dir: PathBuf,
     /// Write one JSON object
     #[arg(long)]
@@ -36,6 +37,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
+    if url::is_url(&args.dir) {
+        let advice = "give the path of the folder that the servers record into, or ask `tickreel serve` for /health";
+        return Err(Failure::file(&args.dir, format_args!("status takes no URL; {advice}")));
+    }
     let status = look(&args.dir)?;
     if args.json {
         console::print_json(&status)?;
@@ -130,6 +135,10 @@ fn push(push: &PushStatus) -> String {
     let mut line = format!("{}: {}", push.destination.as_ref().unwrap_or(&push.name), push.state.name());
     if let Some(backlog) = push.backlog {
         line += &format!(", {} waiting ({})", words::count(backlog.demos, "demo"), size(backlog.bytes));
+        // Only a push counts what waits, so more may have piled up since it ended.
+        if push.state != PushState::Running {
+            line += " at its last report";
+        }
         line += &push
             .success_age_seconds
             .map_or(", no success yet".into(), |age| format!(", last success {} ago", span(age)));

@@ -92,6 +92,11 @@ fn a_folder_without_a_host_is_not_well_and_a_host_that_is_off_leaves_none() {
     folder.run("status replays").exits(2).complains("replays: cannot list it");
 }
 
+#[test]
+fn a_url_is_not_taken_for_a_folder() {
+    Folder::new().run("status s3://demos/eu").exits(2).complains("s3://demos/eu: status takes no URL");
+}
+
 #[cfg(feature = "remote")]
 #[test]
 fn a_push_shows_its_failure_its_backlog_and_its_death() {
@@ -117,7 +122,7 @@ fn a_push_shows_its_failure_its_backlog_and_its_death() {
     let watching = Running(folder.command("push replays archive --watch").spawn().unwrap());
     until(&folder, |status| status["well"] == true && status["pushes"][0]["state"] == "running");
     drop(watching);
-    folder.run("status replays").exits(1).prints("was killed");
+    folder.run("status replays").exits(1).prints("was killed").prints("(0 B) at its last report");
 }
 
 #[cfg(feature = "remote")]

@@ -301,3 +301,27 @@ fn a_private_file_is_private_in_the_archive_and_after_it() {
         assert_eq!(mode(folder.path("b").join(&file)), mode(folder.path("a").join(&file)), "{file}");
     }
 }
+
+#[test]
+fn a_url_in_the_folders_place_is_refused() {
+    let folder = Folder::new();
+    folder.play("a", None, "");
+    folder.push_folder("a");
+    let before = folder.names();
+    folder.restore("s3://demos/eu").exits(2).complains("s3://demos/eu: restore cannot write to a URL");
+    assert_eq!(folder.names(), before);
+}
+
+#[cfg(unix)]
+#[test]
+fn root_is_warned_of_restoring_into_another_users_folder() {
+    let folder = Folder::new();
+    folder.play("a", None, "");
+    folder.push_folder("a");
+    folder.restore("own/replays").quiet();
+    std::fs::create_dir(folder.path("world")).unwrap();
+    // Only root can give a folder away, and any other user gets no warning.
+    let is_root = std::os::unix::fs::chown(folder.path("world"), Some(4711), None).is_ok();
+    let run = folder.restore("world/replays").exits(0);
+    assert_eq!(run.err.contains("`chown -R 4711` on world/replays"), is_root, "{}", run.err);
+}

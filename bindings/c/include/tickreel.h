@@ -141,9 +141,9 @@ typedef struct TickreelPosition {
 } TickreelPosition;
 
 /**
- * Takes one line of the log, without a line feed. A warning starts with "warning: " or "error: ".
- * `line` is valid until the callback returns. It must not throw or jump
- * out, and it may call the library.
+ * Takes one line of the log, without a line feed. `level` is a `TICKREEL_LOG_` value, and a warning's line starts with
+ * "warning: " or "error: ". `line` is valid until the callback returns. The callback may call the library, but must not
+ * throw or jump out.
  */
 typedef void (*TickreelLogCallback)(void *user, int32_t level, const char *line);
 
@@ -387,7 +387,7 @@ typedef struct TickreelReport {
 #define TICKREEL_ERROR_DEMO -5
 
 /**
- * The library has a bug. The host or player that met it can only be closed and freed.
+ * The library has a bug. From then on, the host or player that met it refuses all but closing and freeing.
  */
 #define TICKREEL_ERROR_PANIC -6
 
@@ -440,7 +440,7 @@ const char *tickreel_version(void);
  *
  * `defaults` are the game's own settings, each as "name=value"; it may be null if `default_count` is 0. Over those come
  * the operator's: the TOML file `config_file`, if that is not null and exists, and then the `TICKREEL_*` environment
- * variables. The program's arguments are never read.
+ * variables. The program's arguments are never read. The call waits while it reads the config file and the key file.
  *
  * On an error `*host` is null, and the game can run on without recording.
  */
@@ -461,7 +461,9 @@ TickreelStatus tickreel_host_open(const char *config_file,
  * tickreel_host_send(host, "{\"type\":\"join\",\"id\":?,\"name\":?}", texts, 2);
  * ```
  *
- * `texts` may be null if `text_count` is 0. A line that is skipped is an error here, and gets an "error" answer too.
+ * `texts` may be null if `text_count` is 0. A line that is skipped is an error here, and gets an "error" answer too. If
+ * a line names a tick far ahead of the current one, it and the lines after it wait for the next tick, and only an answer
+ * can report a fault in them.
  */
 TickreelStatus tickreel_host_send(struct TickreelHost *host,
                                   const char *json,
@@ -480,13 +482,16 @@ TickreelStatus tickreel_host_poll(struct TickreelHost *host, const char **answer
 /**
  * Seals every file, cutting post-rolls short, and ends the host's threads. Poll afterwards for the last evidence.
  *
- * This is the one call that waits for the disk, for up to 10 seconds. If a hung disk still holds a thread then, it
- * returns `TICKREEL_ERROR_IO`, and the library must not be unloaded.
+ * It waits for the disk, for up to 10 seconds. If a hung disk still holds a thread then, it returns
+ * `TICKREEL_ERROR_IO`, and the library must not be unloaded.
  */
 TickreelStatus tickreel_host_close(struct TickreelHost *host);
 
 /**
- * Frees a host, and closes it first if it is open. A null host is ignored.
+ * Frees a host. A null host is ignored.
+ *
+ * An open host is closed first, which waits as `tickreel_host_close` does, but gives neither the last evidence nor
+ * whether the library may be unloaded.
  */
 void tickreel_host_free(struct TickreelHost *host);
 
@@ -517,7 +522,9 @@ TickreelStatus tickreel_host_tick(struct TickreelHost *host,
  * Adds a part to the current tick's keyframe: the state before any of this tick's records. A keyframe may be given
  * though none is due. All its parts must come before the tick's records and lines.
  *
- * `flags` is 0 or `TICKREEL_KEYFRAME_RESET`. If one part is refused, the whole keyframe is left out.
+ * `flags` is 0 or `TICKREEL_KEYFRAME_RESET`. If one part's arguments are refused, the whole keyframe is left out, and so
+ * is one that is too large, which gives a "trouble" answer. If a part comes late, the demo notes a gap unless the
+ * keyframe is no reset and none of its parts came in time.
  */
 TickreelStatus tickreel_host_keyframe_part(struct TickreelHost *host,
                                            TickreelChannel channel,
@@ -535,7 +542,8 @@ TickreelStatus tickreel_host_record(struct TickreelHost *host, TickreelChannel c
  * Records where everyone is on the current tick, so that the desk can draw the match from above. The channel is
  * declared with `TICKREEL_ENCODING_POSITIONS`. List everyone who is to be shown, each time.
  *
- * A position that cannot be stored, such as one with NaN, gives a "trouble" answer, and the others are recorded.
+ * A position that cannot be stored, such as one with NaN, gives a "trouble" answer, and the others are recorded. A text
+ * that is not UTF-8 is repaired, which allocates.
  */
 TickreelStatus tickreel_host_positions(struct TickreelHost *host,
                                        TickreelChannel channel,
@@ -543,10 +551,12 @@ TickreelStatus tickreel_host_positions(struct TickreelHost *host,
                                        size_t count);
 
 /**
- * Calls `callback` on this thread with each line that any host has logged since the last call. Call it once a frame or
- * once a second, and after closing a host. Up to 4 MiB of lines wait; beyond that, a line says how many were dropped.
+ * Calls `callback` on this thread with each line that any host has logged since the last call, or with the oldest 4,096.
+ * Call it once a frame or once a second, and after closing a host. Up to 4 MiB of lines wait; beyond that, a line says
+ * how many were dropped.
  */
-TickreelStatus tickreel_poll_log(TickreelLogCallback callback, void *user);
+TickreelStatus tickreel_poll_log(TickreelLogCallback callback,
+                                 void *user);
 
 /**
  * Opens a demo with the later parts of its match, or a case's export (a zip). A match that is still being recorded opens
@@ -607,6 +617,9 @@ const char *tickreel_last_error(void);
 /**
  * Checks every byte of what `tickreel_player_open` would open at `path`. It takes a while, so call it off the thread that
  * draws. It succeeds whatever the verdict is; on an error, such as a file that cannot be read, `*report` is null.
+ *
+ * If `path` is a later part of a match, the verdict is on that part and those after it, while the command checks the
+ * earlier ones too. Name the first part for a verdict on the whole match.
  *
  * `public_key` and `evidence` are the texts of the server's public key and of filed evidence, from a source that the user
  * trusts. A host's whole "evidence" answer will do for `evidence`. Either may be null.

@@ -2,6 +2,9 @@
 
 mod channels;
 mod template;
+#[cfg(test)]
+#[path = "../tests/unit/host.rs"]
+mod tests;
 mod tick;
 
 use std::{
@@ -91,7 +94,7 @@ impl State {
 ///
 /// `defaults` are the game's own settings, each as "name=value"; it may be null if `default_count` is 0. Over those come
 /// the operator's: the TOML file `config_file`, if that is not null and exists, and then the `TICKREEL_*` environment
-/// variables. The program's arguments are never read.
+/// variables. The program's arguments are never read. The call waits while it reads the config file and the key file.
 ///
 /// On an error `*host` is null, and the game can run on without recording.
 #[unsafe(no_mangle)]
@@ -157,7 +160,9 @@ fn load_config(file: Option<&str>, defaults: &[&str]) -> Result<Config, Failure>
 /// tickreel_host_send(host, "{\"type\":\"join\",\"id\":?,\"name\":?}", texts, 2);
 /// ```
 ///
-/// `texts` may be null if `text_count` is 0. A line that is skipped is an error here, and gets an "error" answer too.
+/// `texts` may be null if `text_count` is 0. A line that is skipped is an error here, and gets an "error" answer too. If
+/// a line names a tick far ahead of the current one, it and the lines after it wait for the next tick, and only an answer
+/// can report a fault in them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickreel_host_send(
     host: *mut TickreelHost,
@@ -167,16 +172,17 @@ pub unsafe extern "C" fn tickreel_host_send(
 ) -> TickreelStatus {
     let send = |host: &mut TickreelHost| {
         host.is_on()?;
-        // SAFETY: the crate's contract covers each pointer, and those in `texts`.
+        host.lines_sent += 1;
+        // SAFETY: the crate's contract covers `json`.
+        let json = unsafe { arguments::c_text(json) }.map(CStr::to_bytes);
+        // SAFETY: the crate's contract covers `texts`, and each pointer in it.
         let line = unsafe {
             arguments::array(texts, text_count, TEXTS_MAX, "texts").and_then(|texts| {
-                let json = arguments::c_text(json).map(CStr::to_bytes).ok_or_else(|| arguments::null("json"))?;
+                let json = json.ok_or_else(|| arguments::null("json"))?;
                 template::fill(json, texts.iter().map(|text| arguments::lossy_text(*text))).map_err(Failure::argument)
             })
         };
-        // What the line was to record is unknown.
-        let line = line.inspect_err(|_| host.note_lost_record())?;
-        host.lines_sent += 1;
+        let line = line.inspect_err(|_| host.session.skip_unreadable(host.lines_sent, json, last_message()))?;
         let sent = host.session.send(host.lines_sent, &line);
         host.channels.follow(host.session.recorder_mut());
         sent.map(|()| TICKREEL_OK).map_err(Failure::argument)
@@ -211,8 +217,8 @@ pub unsafe extern "C" fn tickreel_host_poll(host: *mut TickreelHost, answer: *mu
 
 /// Seals every file, cutting post-rolls short, and ends the host's threads. Poll afterwards for the last evidence.
 ///
-/// This is the one call that waits for the disk, for up to 10 seconds. If a hung disk still holds a thread then, it
-/// returns `TICKREEL_ERROR_IO`, and the library must not be unloaded.
+/// It waits for the disk, for up to 10 seconds. If a hung disk still holds a thread then, it returns
+/// `TICKREEL_ERROR_IO`, and the library must not be unloaded.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickreel_host_close(host: *mut TickreelHost) -> TickreelStatus {
     let close = |host: &mut TickreelHost| {
@@ -231,7 +237,10 @@ pub unsafe extern "C" fn tickreel_host_close(host: *mut TickreelHost) -> Tickree
     unsafe { with_host(host, close) }
 }
 
-/// Frees a host, and closes it first if it is open. A null host is ignored.
+/// Frees a host. A null host is ignored.
+///
+/// An open host is closed first, which waits as `tickreel_host_close` does, but gives neither the last evidence nor
+/// whether the library may be unloaded.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickreel_host_free(host: *mut TickreelHost) {
     // SAFETY: the crate's contract covers `host`, which is not used afterwards.

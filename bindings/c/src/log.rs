@@ -22,9 +22,9 @@ pub const TICKREEL_LOG_INFO: i32 = 1;
 /// A log line that an operator should read, such as that the disk is full.
 pub const TICKREEL_LOG_WARNING: i32 = 2;
 
-/// Takes one line of the log, without a line feed. A warning starts with "warning: " or "error: ".
-/// `line` is valid until the callback returns. It must not throw or jump
-/// out, and it may call the library.
+/// Takes one line of the log, without a line feed. `level` is a `TICKREEL_LOG_` value, and a warning's line starts with
+/// "warning: " or "error: ". `line` is valid until the callback returns. The callback may call the library, but must not
+/// throw or jump out.
 pub type TickreelLogCallback = Option<unsafe extern "C" fn(user: *mut c_void, level: i32, line: *const c_char)>;
 
 /// How many lines one call passes on, so that a callback which causes more lines cannot keep it going.
@@ -43,7 +43,7 @@ pub(crate) fn install() {
     INSTALLED.call_once(|| {
         tickreel_host::log::install(|is_trouble, line| {
             let line = printable(&line).into_owned();
-            let new_queue = || LineQueue::new(|lines| format!("{lines} line(s) of this log were dropped"));
+            let new_queue = || LineQueue::new(|lines| format!("warning: {lines} line(s) of this log were dropped"));
             queue()
                 .get_or_insert_with(new_queue)
                 .push(if is_trouble { Priority::Event } else { Priority::Reply }, line);
@@ -51,8 +51,9 @@ pub(crate) fn install() {
     });
 }
 
-/// Calls `callback` on this thread with each line that any host has logged since the last call. Call it once a frame or
-/// once a second, and after closing a host. Up to 4 MiB of lines wait; beyond that, a line says how many were dropped.
+/// Calls `callback` on this thread with each line that any host has logged since the last call, or with the oldest 4,096.
+/// Call it once a frame or once a second, and after closing a host. Up to 4 MiB of lines wait; beyond that, a line says
+/// how many were dropped.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickreel_poll_log(callback: TickreelLogCallback, user: *mut c_void) -> TickreelStatus {
     guard(|| {

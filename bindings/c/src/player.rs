@@ -1,6 +1,9 @@
 //! Opening a demo, and playing it.
 
 mod event;
+#[cfg(test)]
+#[path = "../tests/unit/player.rs"]
+mod tests;
 
 use std::{
     ffi::{CString, c_char},
@@ -13,7 +16,11 @@ use tickreel_player::{Demo, DemoPlayer};
 use tickreel_review::{Contents, json};
 
 pub use self::event::*;
-use crate::{arguments, demo, status::*};
+use crate::{
+    arguments,
+    demo::{self, Fault},
+    status::*,
+};
 
 /// Plays one demo. It has no thread and no clock: give it the time that has passed, and take its events.
 pub struct TickreelPlayer {
@@ -70,7 +77,7 @@ pub unsafe extern "C" fn tickreel_player_open(path: *const c_char, player: *mut 
         let (player, path) =
             unsafe { (arguments::result(player, ptr::null_mut(), "player")?, arguments::text(path, "path")?) };
         let path = PathBuf::from(path);
-        let demo = Demo::from_parts(demo::parts(&path)?.parts).map_err(|error| demo::failure(&path, &error))?;
+        let demo = Demo::from_parts(demo::parts(&path)?.parts).map_err(|error| Fault::of_demo(&path, &error))?;
         *player = arguments::into_handle(TickreelPlayer {
             player: DemoPlayer::new(demo),
             path,
@@ -155,7 +162,7 @@ pub unsafe extern "C" fn tickreel_player_next_event(
     let place = unsafe { arguments::result(event, ptr::null(), "event") };
     let next = |TickreelPlayer { player, path, event, .. }: &mut TickreelPlayer| {
         let place = place?;
-        while let Some(next) = player.next_event().map_err(|error| demo::failure(path, &error))? {
+        while let Some(next) = player.next_event().map_err(|error| Fault::of_demo(path, &error))? {
             if let Some(filled) = event.fill(next, player) {
                 *place = filled;
                 return Ok(TICKREEL_OK);

@@ -29,7 +29,7 @@ pub const TICKREEL_ERROR_CONFIG: TickreelStatus = -3;
 pub const TICKREEL_ERROR_IO: TickreelStatus = -4;
 /// The file is damaged, is no demo, or needs a later version of the library.
 pub const TICKREEL_ERROR_DEMO: TickreelStatus = -5;
-/// The library has a bug. The host or player that met it can only be closed and freed.
+/// The library has a bug. From then on, the host or player that met it refuses all but closing and freeing.
 pub const TICKREEL_ERROR_PANIC: TickreelStatus = -6;
 
 /// Enough for two long paths and a cause.
@@ -64,6 +64,11 @@ pub extern "C" fn tickreel_last_error() -> *const c_char {
     LAST_ERROR.with_borrow(|message| message.bytes.as_ptr().cast())
 }
 
+/// A copy of the message of the last error on this thread.
+pub(crate) fn last_message() -> String {
+    LAST_ERROR.with_borrow(|message| String::from_utf8_lossy(&message.bytes[..message.len]).into_owned())
+}
+
 /// A call that has failed. Its message is stored already.
 #[derive(Clone, Copy)]
 pub(crate) struct Failure(TickreelStatus);
@@ -91,7 +96,7 @@ impl Failure {
     /// The failure of a host or player that has panicked before, so that its state cannot be trusted.
     #[cold]
     pub fn broken() -> Self {
-        Self::new(TICKREEL_ERROR_PANIC, "an earlier call met a bug in tickreel, so this handle can only be freed")
+        Self::new(TICKREEL_ERROR_PANIC, "an earlier call met a bug in tickreel, so this handle takes no more calls")
     }
 }
 

@@ -11,7 +11,7 @@ use tickreel_review::{Assessment, Tone, Trust, json};
 
 use crate::{
     arguments::{self, TextBuffer},
-    demo,
+    demo::{self, Fault},
     status::*,
 };
 
@@ -59,8 +59,19 @@ struct OwnedReport {
     _json: CString,
 }
 
+impl OwnedReport {
+    fn new(verdict: TickreelVerdict, tone: TickreelTone, headline: &str, json: CString) -> Self {
+        let mut text = TextBuffer::default();
+        let report = TickreelReport { verdict, tone, headline: text.set(&printable(headline)), json: json.as_ptr() };
+        Self { report, _headline: text, _json: json }
+    }
+}
+
 /// Checks every byte of what `tickreel_player_open` would open at `path`. It takes a while, so call it off the thread that
 /// draws. It succeeds whatever the verdict is; on an error, such as a file that cannot be read, `*report` is null.
+///
+/// If `path` is a later part of a match, the verdict is on that part and those after it, while the command checks the
+/// earlier ones too. Name the first part for a verdict on the whole match.
 ///
 /// `public_key` and `evidence` are the texts of the server's public key and of filed evidence, from a source that the user
 /// trusts. A host's whole "evidence" answer will do for `evidence`. Either may be null.
@@ -105,28 +116,32 @@ fn parse_evidence(text: &[u8]) -> Result<Evidence, ParseError> {
 }
 
 fn verify(path: &Path, trust: &Trust) -> Result<OwnedReport, Failure> {
-    let files = demo::parts(path)?;
-    let report = verify_match(&files.parts, &trust.checks_with_claim(files.claim.as_ref()))
-        .map_err(|error| demo::failure(path, &error))?;
-    let assessment = Assessment::new(&report, trust);
-    let json = arguments::json_text(&json::verification(path, &report));
-    let mut headline = TextBuffer::default();
-    let report = TickreelReport {
-        verdict: match report.verdict() {
-            Verdict::Whole => TICKREEL_VERDICT_WHOLE,
-            Verdict::Unfinished | Verdict::Incomplete => TICKREEL_VERDICT_INCOMPLETE,
-            _ => TICKREEL_VERDICT_REJECTED,
-        },
-        tone: match assessment.tone {
-            Tone::Neutral => TICKREEL_TONE_NEUTRAL,
-            Tone::Good => TICKREEL_TONE_GOOD,
-            Tone::Caution => TICKREEL_TONE_CAUTION,
-            Tone::Bad => TICKREEL_TONE_BAD,
-        },
-        headline: headline.set(&printable(&assessment.headline)),
-        json: json.as_ptr(),
+    let verified = demo::parts(path).and_then(|files| {
+        verify_match(&files.parts, &trust.checks_with_claim(files.claim.as_ref()))
+            .map_err(|error| Fault::of_demo(path, &error))
+    });
+    let report = match verified {
+        Ok(report) => report,
+        Err(Fault { message, is_damage: true, .. }) => {
+            let json = arguments::json_text(&json::unchecked(path, "damaged", &message));
+            return Ok(OwnedReport::new(TICKREEL_VERDICT_REJECTED, TICKREEL_TONE_BAD, &message, json));
+        }
+        Err(fault) => return Err(fault.into()),
     };
-    Ok(OwnedReport { report, _headline: headline, _json: json })
+    let assessment = Assessment::new(&report, trust);
+    let verdict = match report.verdict() {
+        Verdict::Whole => TICKREEL_VERDICT_WHOLE,
+        Verdict::Unfinished | Verdict::Incomplete => TICKREEL_VERDICT_INCOMPLETE,
+        _ => TICKREEL_VERDICT_REJECTED,
+    };
+    let tone = match assessment.tone {
+        Tone::Neutral => TICKREEL_TONE_NEUTRAL,
+        Tone::Good => TICKREEL_TONE_GOOD,
+        Tone::Caution => TICKREEL_TONE_CAUTION,
+        Tone::Bad => TICKREEL_TONE_BAD,
+    };
+    let json = arguments::json_text(&json::verification(path, &report));
+    Ok(OwnedReport::new(verdict, tone, &assessment.headline, json))
 }
 
 /// Frees a report. A null report is ignored.

@@ -80,6 +80,12 @@ impl Site {
         self.reporter.trouble(Trouble::Input, message);
     }
 
+    #[cold]
+    pub fn report_wild_tick(&self, tick: u64) {
+        let message = format_args!("the tick {tick} is too far ahead; its records go on the current tick");
+        self.reporter.trouble(Trouble::Loss, message);
+    }
+
     fn report(&self, notice: Notice, has_keyframes: bool) {
         let is_in = |subfolder: Subfolder, path: Option<&Path>| {
             path.is_some_and(|path| path.starts_with(self.folder.subfolder(subfolder)))

@@ -72,6 +72,13 @@ impl Host {
         }
     }
 
+    /// Reports a tick that was not begun, since it is too far ahead.
+    pub(crate) fn report_wild_tick(&self, tick: u64) {
+        if let Some(service) = &self.service {
+            service.site.report_wild_tick(tick);
+        }
+    }
+
     /// Does the host's chores for a server that may not be ticking: it writes out the open chunk, ends post-rolls by
     /// the wall clock, and seals the file of a server that has emptied.
     ///
@@ -110,10 +117,7 @@ impl Service {
         recording.recorder.advance_with(begun, keyframe);
         match step {
             Step::Late => self.site.report_late_tick(tick, begun),
-            Step::Wild => {
-                let message = format_args!("the tick {tick} is too far ahead; its records go on the current tick");
-                reporter.trouble(Trouble::Loss, message);
-            }
+            Step::Wild => self.site.report_wild_tick(tick),
             _ => {}
         }
     }

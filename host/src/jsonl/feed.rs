@@ -29,6 +29,8 @@ pub(super) struct Feed {
     channels: Channels,
     /// The last tick that was begun on the sink.
     begun: Option<u64>,
+    /// Whether that tick was begun with a keyframe.
+    begun_has_keyframe: bool,
     next: Option<NextTick>,
 }
 
@@ -44,7 +46,7 @@ struct NextTick {
 
 impl Feed {
     pub fn new(channels: Channels) -> Self {
-        Self { channels, begun: None, next: None }
+        Self { channels, ..Self::default() }
     }
 
     pub fn channels(&self) -> &Channels {
@@ -124,6 +126,7 @@ impl Feed {
     /// Begins the tick that is held back, if there is one.
     pub fn begin_held_tick(&mut self, sink: &mut impl Sink) {
         if let Some(next) = self.next.take() {
+            self.begun_has_keyframe = next.keyframe.is_some();
             sink.advance_with(next.tick, next.keyframe);
             self.begun = Some(next.tick);
         }
@@ -133,6 +136,11 @@ impl Feed {
     #[inline]
     pub fn has_begun(&self, tick: u64) -> bool {
         self.next.is_none() && self.begun == Some(tick)
+    }
+
+    /// Whether the last tick that was begun on the sink had a keyframe.
+    pub fn has_begun_with_keyframe(&self) -> bool {
+        self.begun_has_keyframe
     }
 
     /// Whether there is a current tick, and it has begun on the sink.

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::{feed::Feed, parse::RecordLine, sink::Sink};
+use super::{feed::Feed, sink::Sink};
 use crate::Host;
 
 pub(super) struct Keyframes {
@@ -42,16 +42,17 @@ impl Keyframes {
 
     /// Notes a part that came in time, and says whether to keep it. The other parts of a broken keyframe are dropped,
     /// since an incomplete state is a wrong state.
-    pub fn note_part(&mut self, part: &RecordLine<'_>) -> bool {
+    pub fn note_part(&mut self, tick: u64) -> bool {
         self.is_asked = false;
-        let tick = self.broken.as_mut().map(|tick| *tick.get_or_insert(part.tick));
-        if tick != Some(part.tick) {
+        let broken_tick = self.broken.as_mut().map(|broken_tick| *broken_tick.get_or_insert(tick));
+        if broken_tick != Some(tick) {
             self.broken = None;
         }
         self.broken.is_none()
     }
 
-    /// Notes a line that is no keyframe part, which ends the keyframe before it.
+    /// Notes a line that is no keyframe part, or a new tick, which ends the keyframe before it.
+    #[inline]
     pub fn note_other_line(&mut self) {
         self.broken = None;
     }

@@ -185,8 +185,9 @@ impl<C: Client> Session<C> {
         }
     }
 
-    /// Skips a line that cannot be parsed. It has no `text` if it was too long to keep.
-    fn skip_unreadable(&mut self, number: u64, text: Option<&[u8]>, cause: String) {
+    /// Skips a line that cannot be parsed, or that the client could not put together. It has no `text` if nothing of it
+    /// is known, as when it was too long to keep.
+    pub fn skip_unreadable(&mut self, number: u64, text: Option<&[u8]>, cause: String) {
         if text.is_none_or(may_be_part) {
             self.keyframes.note_skipped_part(&mut self.sink, &mut self.feed);
         }
@@ -291,7 +292,7 @@ impl<C: Client> Session<C> {
             self.keyframes.note_late_part(&mut self.sink.host, part.tick, part.reset);
             return self.feed.take(&mut self.sink, number, line);
         }
-        if !self.keyframes.note_part(part) {
+        if !self.keyframes.note_part(part.tick) {
             if part.reset {
                 self.feed.note_loss(&mut self.sink, Loss::UNKNOWN);
             }

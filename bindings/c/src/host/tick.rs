@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 use tickreel_host::jsonl::{OutOfOrder, TICK_MAX};
-use tickreel_recorder::{Refusal, limits};
+use tickreel_recorder::limits;
 
 use super::{TickreelChannel, TickreelHost, with_host};
 use crate::{TickreelPosition, arguments, status::*};
@@ -26,15 +26,6 @@ pub(super) fn out_of_order(fault: OutOfOrder) -> Failure {
     Failure::new(TICKREEL_ERROR_ORDER, cause)
 }
 
-impl TickreelHost {
-    /// Notes a gap for a call whose arguments were refused, so that the demo does not pass for complete.
-    #[cold]
-    #[inline(never)]
-    pub(super) fn note_lost_record(&mut self) {
-        self.session.note_lost_record(Refusal::InvalidInput);
-    }
-}
-
 /// Begins a tick, which may be up to 2^53. Ticks may skip. A lower tick than the last is late, or a restart of the game's
 /// counter, as docs/operating.md says.
 ///
@@ -44,6 +35,7 @@ impl TickreelHost {
 pub unsafe extern "C" fn tickreel_host_tick(host: *mut TickreelHost, tick: u64) -> TickreelStatus {
     let begin = |host: &mut TickreelHost| {
         if tick > TICK_MAX {
+            host.session.note_wild_tick(tick);
             return Err(Failure::argument(format_args!("the tick {tick} is over {TICK_MAX}")));
         }
         let is_due = host.is_on()? && host.session.tick(tick).map_err(out_of_order)?;
@@ -56,7 +48,9 @@ pub unsafe extern "C" fn tickreel_host_tick(host: *mut TickreelHost, tick: u64) 
 /// Adds a part to the current tick's keyframe: the state before any of this tick's records. A keyframe may be given
 /// though none is due. All its parts must come before the tick's records and lines.
 ///
-/// `flags` is 0 or `TICKREEL_KEYFRAME_RESET`. If one part is refused, the whole keyframe is left out.
+/// `flags` is 0 or `TICKREEL_KEYFRAME_RESET`. If one part's arguments are refused, the whole keyframe is left out, and so
+/// is one that is too large, which gives a "trouble" answer. If a part comes late, the demo notes a gap unless the
+/// keyframe is no reset and none of its parts came in time.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickreel_host_keyframe_part(
     host: *mut TickreelHost,
@@ -100,7 +94,7 @@ pub unsafe extern "C" fn tickreel_host_record(
             // SAFETY: the crate's contract covers `data`.
             Ok((id, unsafe { arguments::array(data.cast::<u8>(), size, host.record_bytes_max, "data") }?))
         });
-        let (id, payload) = checked.inspect_err(|_| host.note_lost_record())?;
+        let (id, payload) = checked.inspect_err(|_| host.session.note_lost_record())?;
         host.session.record(id, payload).map_err(out_of_order)?;
         Ok(TICKREEL_OK)
     };
@@ -111,7 +105,8 @@ pub unsafe extern "C" fn tickreel_host_record(
 /// Records where everyone is on the current tick, so that the desk can draw the match from above. The channel is
 /// declared with `TICKREEL_ENCODING_POSITIONS`. List everyone who is to be shown, each time.
 ///
-/// A position that cannot be stored, such as one with NaN, gives a "trouble" answer, and the others are recorded.
+/// A position that cannot be stored, such as one with NaN, gives a "trouble" answer, and the others are recorded. A text
+/// that is not UTF-8 is repaired, which allocates.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickreel_host_positions(
     host: *mut TickreelHost,
@@ -131,7 +126,7 @@ pub unsafe extern "C" fn tickreel_host_positions(
                 None => Ok((id, positions)),
             }
         });
-        let (id, positions) = checked.inspect_err(|_| host.note_lost_record())?;
+        let (id, positions) = checked.inspect_err(|_| host.session.note_lost_record())?;
         // SAFETY: the crate's contract covers the texts of each position.
         let positions = positions.iter().map(|position| unsafe { position.read() });
         host.session.record_positions(id, positions).map_err(out_of_order)?;

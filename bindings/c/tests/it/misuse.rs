@@ -83,7 +83,8 @@ fn calls_out_of_order_are_errors() {
     assert_fails(unsafe { tickreel_host_close(server.host) }, TICKREEL_ERROR_ORDER, "closed");
     let demo = server.only_match();
     assert_eq!(records(&demo, "world").last().unwrap(), "5:a");
-    assert_eq!(demo.gaps().iter().map(|gap| (gap.ticks(), gap.records())).collect::<Vec<_>>(), [(5..=5, Some(1))]);
+    // The early record and the late part are lost.
+    assert_eq!(demo.gaps().iter().map(|gap| (gap.ticks(), gap.records())).collect::<Vec<_>>(), [(5..=5, Some(2))]);
 }
 
 #[test]
@@ -120,4 +121,67 @@ fn a_refused_part_costs_its_whole_keyframe() {
     assert_ok(server.record(world, b"a"));
     server.close();
     assert_eq!(records(&server.only_match(), "world"), ["0:a"]);
+}
+
+#[test]
+fn a_skipped_line_that_may_be_a_part_costs_the_direct_parts_around_it() {
+    let bad_payload = r#"{"tick":1,"channel":"extra","base64":"!","keyframe":true}"#;
+    let missing_text = r#"{"tick":1,"channel":"extra","text":?,"keyframe":true}"#;
+    for bad_part in [bad_payload, missing_text] {
+        for has_part_before in [true, false] {
+            let (server, world) = Server::begun(&[]);
+            server.tick(1);
+            if has_part_before {
+                assert_ok(server.part(world, b"before", 0));
+            }
+            assert_eq!(server.send(bad_part, &[]), TICKREEL_ERROR_ARGUMENT);
+            server.tick(1);
+            server.part(world, b"after", 0);
+            assert_ok(server.record(world, b"a"));
+            // This one comes too late for its own tick, and says nothing of the next tick's keyframe.
+            server.send(bad_part, &[]);
+            server.tick(2);
+            assert_ok(server.part(world, b"whole", 0));
+            server.close();
+            assert_eq!(records(&server.only_match(), "world"), ["1:a", "R2:whole"], "{bad_part} {has_part_before}");
+        }
+    }
+}
+
+#[test]
+fn a_keyframe_that_a_record_cuts_in_two_is_a_gap() {
+    for (has_first_half, gaps) in [(true, 1), (false, 0)] {
+        let (server, world) = Server::begun(&[]);
+        server.tick(0);
+        if has_first_half {
+            assert_ok(server.part(world, b"first half", 0));
+        }
+        assert_ok(server.record(world, b"a"));
+        assert_fails(server.part(world, b"second half", 0), TICKREEL_ERROR_ORDER, "before everything else");
+        server.close();
+        assert_eq!(server.only_match().gaps().len(), gaps);
+    }
+}
+
+#[test]
+fn a_line_whose_texts_do_not_fit_gets_an_error_answer() {
+    let (server, _) = Server::begun(&[]);
+    server.tick(0);
+    server.send(r#"{"type":"ban","hold":"ban-1","subject":?}"#, &[]);
+    unsafe { tickreel_host_send(server.host, null(), null(), 0) };
+    let errors: Vec<_> = server.close().into_iter().filter(|answer| answer["type"] == "error").collect();
+    let [marks, null] = &errors[..] else { panic!("{errors:?}") };
+    assert!(marks["line"] == 2 && marks["message"].as_str().unwrap().contains("question mark"), "{marks}");
+    assert!(null["line"] == 3 && null["message"].as_str().unwrap().contains("is null"), "{null}");
+}
+
+#[test]
+fn a_refused_tick_is_trouble_since_its_records_go_on_the_tick_before() {
+    let (server, world) = Server::begun(&[]);
+    server.tick(3);
+    assert_fails(server.tick(u64::MAX), TICKREEL_ERROR_ARGUMENT, "is over");
+    assert_ok(server.record(world, b"a"));
+    let answers = server.close();
+    assert!(answers.iter().any(|answer| answer["kind"] == "loss"), "{answers:?}");
+    assert_eq!(records(&server.only_match(), "world"), ["3:a"]);
 }

@@ -133,3 +133,14 @@ fn freeing_an_open_host_seals_its_match_with_the_last_tick() {
     assert!(demo.final_hash().is_some());
     assert_eq!(records(&demo, "world"), ["K3:state"]);
 }
+
+#[test]
+fn direct_calls_follow_a_tick_line_that_leaps() {
+    let (server, world) = Server::begun(&[]);
+    server.tick(10);
+    assert_ok(server.send(r#"{"type":"tick","tick":9000}"#, &[]));
+    assert_ok(server.part(world, b"state", 0));
+    assert_ok(server.record(world, b"a"));
+    server.close();
+    assert_eq!(records(&server.only_match(), "world"), ["K9000:state", "9000:a"]);
+}

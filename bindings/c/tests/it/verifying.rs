@@ -57,3 +57,17 @@ fn a_secret_key_in_the_wrong_place_is_refused_and_not_repeated() {
     }
     assert_fails(verify("absent.reel", None, None).unwrap_err(), TICKREEL_ERROR_IO, "absent.reel");
 }
+
+#[test]
+fn an_export_with_a_damaged_entry_is_rejected() {
+    let mut zip = fs::read(golden("v2/export/export.zip")).unwrap();
+    // An entry's bytes follow its name in its local header, which is before the list of entries.
+    let name = zip.windows(13).position(|window| window == b"evidence.json").unwrap();
+    zip[name + 60] ^= 1;
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("export.zip");
+    fs::write(&path, zip).unwrap();
+    let expected = (TICKREEL_VERDICT_REJECTED, TICKREEL_TONE_BAD, "damaged".into());
+    assert_eq!(verify(path.to_str().unwrap(), None, None), Ok(expected));
+    assert_eq!(Player::try_open(&path).err(), Some(TICKREEL_ERROR_DEMO));
+}

@@ -4,9 +4,12 @@
 use tickreel_recorder::{ChannelId, Position, Recorder, Refusal};
 
 use super::{Client, Session};
-use crate::{
-    Host,
-    jsonl::{LINE_BYTES_MAX, leap::Decision, loss::Loss, parse::Line, split::too_long},
+use crate::jsonl::{
+    LINE_BYTES_MAX, TICK_MAX,
+    leap::Decision,
+    loss::Loss,
+    parse::{Line, parse},
+    split::too_long,
 };
 
 /// Why a direct call was not carried out.
@@ -21,11 +24,6 @@ pub enum OutOfOrder {
 }
 
 impl<C: Client> Session<C> {
-    /// The host, for its settings and its recorder's header.
-    pub fn host(&self) -> &Host {
-        &self.sink.host
-    }
-
     /// The recorder, to declare a channel on. Its ticks belong to the session.
     pub fn recorder_mut(&mut self) -> Option<&mut Recorder> {
         self.sink.host.recorder_mut()
@@ -33,11 +31,19 @@ impl<C: Client> Session<C> {
 
     /// Acts on one whole line, which may hold line feeds. If it is skipped, the error says why, as its answer does.
     pub fn send(&mut self, number: u64, text: &[u8]) -> Result<(), String> {
-        self.line(number, if text.len() <= LINE_BYTES_MAX { Ok(text) } else { Err(too_long()) });
+        let text = if text.len() <= LINE_BYTES_MAX { Ok(text) } else { Err(too_long()) };
+        self.line(number, text.clone());
+        // A `tick` line counts as a call of `tick`. If it were held back, the direct calls after it would overtake it.
+        if self.leaps.is_holding()
+            && let Ok(text) = text
+            && let Ok(Line::Tick(tick @ ..=TICK_MAX)) = parse(text, &mut Vec::new())
+        {
+            self.settle_leap(tick);
+        }
         self.last_skipped.take().filter(|(skipped, _)| *skipped == number).map_or(Ok(()), |(_, cause)| Err(cause))
     }
 
-    /// Names the next tick, which is at most [`TICK_MAX`](crate::jsonl::TICK_MAX), and says whether a keyframe is due on it.
+    /// Names the next tick, which is at most [`TICK_MAX`], and says whether a keyframe is due on it.
     #[inline]
     pub fn tick(&mut self, tick: u64) -> Result<bool, OutOfOrder> {
         if !self.sink.host.is_recording() {
@@ -46,8 +52,17 @@ impl<C: Client> Session<C> {
         if self.leaps.is_holding() {
             self.settle_leap(tick);
         }
+        if self.feed.current() != Some(tick) {
+            self.keyframes.note_other_line();
+        }
         self.feed.hold(&mut self.sink, tick);
         Ok(self.feed.open_tick() == Some(tick) && self.keyframes.is_due(&self.sink.host, tick))
+    }
+
+    /// Reports a tick that the caller had to refuse, since it is over [`TICK_MAX`].
+    #[cold]
+    pub fn note_wild_tick(&self, tick: u64) {
+        self.sink.host.report_wild_tick(tick);
     }
 
     /// Decides on the lines that wait for the next tick. The game's own tick is never doubted, so none wait afterwards.
@@ -67,16 +82,24 @@ impl<C: Client> Session<C> {
     /// Adds a part to the current tick's keyframe. A part that is `None` could not be made, and costs the whole keyframe.
     pub fn keyframe_part(&mut self, part: Option<(ChannelId, &[u8])>, is_reset: bool) -> Result<(), OutOfOrder> {
         let tick = self.current_tick()?;
-        let Some(keyframe) = self.feed.held_keyframe(&mut self.sink, is_reset) else {
+        if self.feed.has_begun(tick) {
             self.keyframes.note_late_part(&mut self.sink.host, tick, is_reset);
-            if is_reset {
+            // Parts that came in time are recorded already, and a seek to them would give half a state.
+            if is_reset || self.feed.has_begun_with_keyframe() {
                 self.feed.note_loss(&mut self.sink, Loss::UNKNOWN);
             }
             return Err(OutOfOrder::LatePart);
-        };
-        match part {
-            Some((channel, state)) => keyframe.put(channel, state),
-            None => keyframe.note_lost_part(Refusal::InvalidInput),
+        }
+        if !self.keyframes.note_part(tick) {
+            // A skipped line has cost this keyframe. Only a reset holds what the records lack.
+            if is_reset {
+                self.feed.note_loss(&mut self.sink, Loss::UNKNOWN);
+            }
+        } else if let Some(keyframe) = self.feed.held_keyframe(&mut self.sink, is_reset) {
+            match part {
+                Some((channel, state)) => keyframe.put(channel, state),
+                None => keyframe.note_lost_part(Refusal::InvalidInput),
+            }
         }
         Ok(())
     }
@@ -96,11 +119,13 @@ impl<C: Client> Session<C> {
         self.ticking_recorder().map(|recorder| recorder.record_positions(channel, positions))
     }
 
-    /// Notes a gap for a record of the current tick that the caller had to refuse.
+    /// Notes a gap for a record of the current tick that the caller had to refuse, so that the demo does not pass for
+    /// complete.
     #[cold]
-    pub fn note_lost_record(&mut self, reason: Refusal) {
+    #[inline(never)]
+    pub fn note_lost_record(&mut self) {
         if let Ok(recorder) = self.ticking_recorder() {
-            recorder.note_lost_record(reason);
+            recorder.note_lost_record(Refusal::InvalidInput);
         }
     }
 

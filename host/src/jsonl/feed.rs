@@ -42,6 +42,8 @@ struct NextTick {
     bytes: usize,
     channels: KeyframeChannels,
     is_reset: bool,
+    /// How many of the tick's lines were skipped. The recorder can note their gap only once it has begun the tick.
+    lost_lines: u32,
 }
 
 impl Feed {
@@ -90,7 +92,9 @@ impl Feed {
         if let Some(tick) = loss.tick.filter(|tick| is_near(tick) && self.check_order::<S>(*tick).is_ok()) {
             self.begin(sink, tick);
         }
-        if let Some(recorder) = sink.recorder() {
+        if let Some(next) = &mut self.next {
+            next.lost_lines = next.lost_lines.saturating_add(1);
+        } else if let Some(recorder) = sink.recorder() {
             recorder.note_lost_record(Refusal::InvalidInput);
         }
     }
@@ -129,6 +133,11 @@ impl Feed {
             self.begun_has_keyframe = next.keyframe.is_some();
             sink.advance_with(next.tick, next.keyframe);
             self.begun = Some(next.tick);
+            if next.lost_lines > 0
+                && let Some(recorder) = sink.recorder()
+            {
+                recorder.note_lost_records(next.lost_lines, Refusal::InvalidInput);
+            }
         }
     }
 
@@ -228,6 +237,7 @@ impl Feed {
             bytes: 0,
             channels: KeyframeChannels::default(),
             is_reset: false,
+            lost_lines: 0,
         })
     }
 

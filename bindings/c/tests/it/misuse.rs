@@ -185,3 +185,17 @@ fn a_refused_tick_is_trouble_since_its_records_go_on_the_tick_before() {
     assert!(answers.iter().any(|answer| answer["kind"] == "loss"), "{answers:?}");
     assert_eq!(records(&server.only_match(), "world"), ["3:a"]);
 }
+
+#[test]
+fn a_skipped_line_is_a_gap_on_its_own_tick_though_nothing_else_is_recorded_there() {
+    let (server, world) = Server::begun(&[]);
+    server.tick(1);
+    assert_ok(server.record(world, b"a"));
+    server.tick(50);
+    assert_eq!(server.send(r#"{"type":"chat""#, &[]), TICKREEL_ERROR_ARGUMENT);
+    assert_ok(server.part(world, b"state", 0));
+    server.close();
+    let demo = server.only_match();
+    assert_eq!(demo.gaps().iter().map(|gap| gap.ticks()).collect::<Vec<_>>(), [50..=50]);
+    assert_eq!(records(&demo, "world"), ["1:a", "K50:state"]);
+}

@@ -8,6 +8,7 @@
  * - Any other pointer must be valid for the call. The library copies what it keeps.
  * - Text and paths are UTF-8, and end in a NUL byte.
  * - A host or a player may move between threads, but only one thread may use it at a time, and none after it is freed.
+ * - No function may be called from a signal handler.
  * - Structs that the library gives out may gain fields at their end, so never allocate one or take its size.
  * - Ignore a positive status, an event or a flag that you do not know.
  *
@@ -509,8 +510,8 @@ TickreelStatus tickreel_host_channel(struct TickreelHost *host,
                                      TickreelChannel *channel);
 
 /**
- * Begins a tick, which may be up to 2^53. Ticks may skip. A lower tick than the last is late, or a restart of the game's
- * counter, as docs/operating.md says.
+ * Begins a tick, which may be up to 2^53. Ticks may skip, and the same number again continues the same tick. A lower tick
+ * than the last is late, or a restart of the game's counter, as docs/operating.md says.
  *
  * If this returns `TICKREEL_KEYFRAME_DUE`, give the game's whole state with `tickreel_host_keyframe_part` next. A
  * keyframe stays due until one is given, and a game without keyframes can ignore that.

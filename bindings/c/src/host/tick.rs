@@ -26,8 +26,8 @@ pub(super) fn out_of_order(fault: OutOfOrder) -> Failure {
     Failure::new(TICKREEL_ERROR_ORDER, cause)
 }
 
-/// Begins a tick, which may be up to 2^53. Ticks may skip. A lower tick than the last is late, or a restart of the game's
-/// counter, as docs/operating.md says.
+/// Begins a tick, which may be up to 2^53. Ticks may skip, and the same number again continues the same tick. A lower tick
+/// than the last is late, or a restart of the game's counter, as docs/operating.md says.
 ///
 /// If this returns `TICKREEL_KEYFRAME_DUE`, give the game's whole state with `tickreel_host_keyframe_part` next. A
 /// keyframe stays due until one is given, and a game without keyframes can ignore that.

@@ -18,7 +18,7 @@ pub use self::{
     lock::{WriterLock, has_writer, is_contended, lock_file_of},
     new_file::{NewFile, is_temporary, remove_abandoned},
     replace::replace,
-    slashes::{join, with_file_name},
+    slashes::{join, real_path, with_file_name},
     sync::{sync_file, sync_folder},
 };
 

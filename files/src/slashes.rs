@@ -3,6 +3,7 @@
 
 use std::{
     ffi::OsStr,
+    io,
     path::{Component, MAIN_SEPARATOR_STR, Path, PathBuf},
 };
 
@@ -16,6 +17,16 @@ pub fn with_file_name(path: &Path, name: impl AsRef<OsStr>) -> PathBuf {
     let Some(folder) = path.file_name().and(path.parent()) else { return path.with_file_name(name) };
     let has_slash = path.as_os_str().as_encoded_bytes().get(folder.as_os_str().len()) == Some(&b'/');
     join_with(folder, if has_slash { "/" } else { MAIN_SEPARATOR_STR }, name.as_ref().as_ref())
+}
+
+/// As [`Path::canonicalize`], for a path that people will see. On Windows it has no `\\?\` in front, unless it would then
+/// name another file.
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    let real = path.canonicalize()?;
+    let plain = real.to_str().and_then(|text| text.strip_prefix(r"\\?\")).map(|rest| {
+        PathBuf::from(rest.strip_prefix(r"UNC\").map_or_else(|| rest.into(), |share| format!(r"\\{share}")))
+    });
+    Ok(plain.filter(|plain| plain.is_absolute() && plain.canonicalize().is_ok_and(|it| it == real)).unwrap_or(real))
 }
 
 fn join_with(folder: &Path, separator: &str, inside: &Path) -> PathBuf {
@@ -43,6 +54,14 @@ mod tests {
         for (folder, joined) in folders.into_iter().chain(on_windows.into_iter().filter(|_| cfg!(windows))) {
             assert_eq!(join(folder, "x").as_os_str(), joined);
         }
+    }
+
+    #[test]
+    fn a_real_path_takes_slashes_on_every_system() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::create_dir_all(folder.path().join("a/b")).unwrap();
+        let joined = join(real_path(folder.path()).unwrap(), "a/b");
+        assert!(joined.is_dir() && joined.to_str().unwrap().ends_with("/a/b"), "{joined:?}");
     }
 
     #[test]

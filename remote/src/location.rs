@@ -102,7 +102,7 @@ impl Location {
                 Self::Http(url)
             }
             Self::Bucket { bucket, key } => Self::Bucket { bucket: bucket.clone(), key: in_folder_of(key) },
-            Self::Folder(path) => Self::Folder(path.with_file_name(name)),
+            Self::Folder(path) => Self::Folder(tickreel_files::with_file_name(path, name)),
         }
     }
 }

@@ -122,7 +122,7 @@ impl Pusher {
             {
                 return Err(Error::config("the destination is inside the folder that is pushed"));
             }
-            *path = fs::create_dir_all(&path).and_then(|()| path.canonicalize()).map_err(unusable)?;
+            *path = fs::create_dir_all(&path).and_then(|()| files::real_path(path)).map_err(unusable)?;
         }
         let receipts = Mutex::new(Receipts::new(dir, &short_hash(location.name().as_os_str().as_encoded_bytes())));
         Ok(Self { dir: dir.into(), store: Store::open(&location)?, receipts, settled: Mutex::default() })

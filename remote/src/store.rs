@@ -53,7 +53,7 @@ impl Store {
             Self::Bucket { bucket, prefix } => {
                 Location::Bucket { bucket: bucket.name.clone(), key: format!("{prefix}{key}") }
             }
-            Self::Folder(folder) => Location::Folder(folder.root.join(key)),
+            Self::Folder(folder) => Location::Folder(tickreel_files::join(&folder.root, key)),
         }
     }
 

@@ -140,6 +140,10 @@ fn an_ended_demo_that_is_replaced_inside_the_delay_is_served_no_longer() {
     fs::write(site.path("a.reel"), Match::plain(20).bytes).unwrap();
     let piece = format!("/demos/a.reel?id={}&from=0", site.get("/demos/a.reel", &[STAFF]).header("tickreel-id"));
     site.write("new", b"no demo");
+    // Wine 8 cannot rename a file over one that is open.
+    if cfg!(windows) {
+        tickreel_suite::growing::delete(&site.path("a.reel"));
+    }
     fs::rename(site.path("new"), site.path("a.reel")).unwrap();
     wait_until("it is gone", || site.get(&piece, &[STAFF]).status() == 404);
 }

@@ -126,8 +126,8 @@ impl Rig {
         let pushed = self.run(&format!("push {dir} {} --json", self.url)).exits(0);
         let url = |line: &Value| line["url"].as_str().unwrap().to_owned();
         let urls: Vec<_> = crate::host::parse_lines(&pushed.out).iter().map(url).collect();
-        let own = self.url.trim_start_matches("file://").rsplit('/').next().unwrap();
-        let names = urls.iter().map(|url| url.split_once(&format!("/{own}/")).unwrap().1.to_owned());
+        let own = self.url.trim_start_matches("file://").rsplit(std::path::is_separator).next().unwrap();
+        let names = urls.iter().map(|url| url.split_once(&format!("{own}/")).unwrap().1.to_owned());
         names.filter(|name| name.ends_with(".reel")).collect()
     }
 

@@ -65,6 +65,8 @@ fn evidence_says_what_it_lacks() {
     let short = server.host.save_evidence(Offence::ban("short").ago(Duration::from_secs(15)));
     let gone = server.host.save_evidence(Offence::ban("gone").at_tick(100));
     let never = server.host.save_evidence(Offence::ban("never").ago(Duration::from_secs(3600)));
+    // Ticks that come at full speed would push `short` out of the ring while a slow disk is searched for a match.
+    server.until(false, |_| gone.result().is_some());
     assert_eq!(evidence_of(&mut server, &short).moment(), Some(849));
     let unknown = server.host.save_evidence(Offence::ban("unknown").at_tick(1 << 40));
     server.stop();

@@ -239,6 +239,8 @@ fn the_publics_pages_are_the_same_with_and_without_what_is_private_or_delayed() 
     let mut live = GrowingFile::create(&with.path("served/matches/live.reel"), &secret.bytes());
     live.grow_to(60);
 
+    // The server reuses a listing that was slow to make.
+    wait_until("the last file is listed", || page(&servers[1], "/", &[STAFF]).contains("live.reel"));
     let for_staff = page(&servers[1], "/?player=secret&chat=secret", &[STAFF]);
     let labels = between(&for_staff, "</h3>", "<p class=\"facts");
     assert_eq!(labels.iter().filter(|it| it.contains("Not public yet")).count(), 3, "{labels:?}");

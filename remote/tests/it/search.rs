@@ -181,7 +181,11 @@ fn pages_have_each_match_once_the_live_ones_first() {
     let mut live: Vec<_> =
         (0..30).map(|nth| GrowingFile::create(&site.path(&format!("live{nth:02}.reel")), &script(nth))).collect();
     live.iter_mut().for_each(|file| _ = file.grow_to(50));
-    tickreel_suite::wait_until("all are read", || !page(&site, "/").contains("still being built"));
+    // The server reuses a listing that was slow to make, so it may not have seen the last file yet.
+    tickreel_suite::wait_until("all are read", || {
+        let page = page(&site, "/");
+        page.contains("live29.reel") && !page.contains("still being built")
+    });
     for first in ["/", "/?chat=gg&date=2026-03-01", "/player?id=1"] {
         let (mut next, mut pages) = (Some(first.to_owned()), Vec::new());
         while let Some(target) = next {

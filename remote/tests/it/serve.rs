@@ -203,7 +203,10 @@ fn a_listing_comes_in_pages_and_a_match_opens_with_its_parts() {
     let list =
         |path: &str, search| Client::new().list(&format!("http://{}{path}", site.address), search).unwrap().len();
     // The server reuses a listing that was slow to make.
-    tickreel_suite::wait_until("all are listed", || list("/", Search::All) == 520 + played.files.len());
+    tickreel_suite::wait_until("all are listed", || {
+        let all = Client::new().list(&format!("http://{}/", site.address), Search::All);
+        all.is_ok_and(|all| all.len() == 520 + played.files.len())
+    });
     assert_eq!(site.listed(&[]).len(), 500);
     assert_eq!(
         (list("/demos/clips/", Search::All), list("/demos", Search::FinalHash(played.hash(1)))),

@@ -70,7 +70,7 @@ pub(crate) fn all_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
 
 /// Whatever in a folder is named like a ledger, sorted. That includes links that lead nowhere.
 pub(crate) fn named_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    let paths = entries(folder)?.into_iter().map(|(_, entry)| entry.path());
+    let paths = entries(folder)?.into_iter().map(|(name, _)| tickreel_files::join(folder, name));
     let mut paths: Vec<_> = paths.filter(|path| has_extension(path, EXTENSION) && !path.is_dir()).collect();
     paths.sort();
     Ok(paths)

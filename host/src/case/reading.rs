@@ -45,7 +45,7 @@ impl Stored {
     }
 
     pub fn path_of(&self, folder: &Folder, file: &str) -> PathBuf {
-        folder.subfolder(self.subfolder).join(file)
+        folder.path().join(self.subfolder.path_of(file))
     }
 }
 

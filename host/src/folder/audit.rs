@@ -75,7 +75,7 @@ impl Audit {
                 }
             }
         }
-        let paths = ledger::named_in(&root.join(ledger::FOLDER))?;
+        let paths = ledger::named_in(&tickreel_files::join(root, ledger::FOLDER))?;
         let checked = ledger::check_all(&paths, trusted, expect);
         let has_expected = expect.map(|_| checked.iter().flatten().any(|it| it.report.has_expected() == Some(true)));
 

@@ -71,7 +71,7 @@ impl Site {
     /// The path for a new demo of this recorder's.
     pub fn new_path(&mut self, subfolder: Subfolder, label: &str, recorder: &Recorder) -> PathBuf {
         let name = self.namer.next((self.clock)(), label, recorder.header().recording_id());
-        self.folder.subfolder(subfolder).join(name)
+        self.folder.path().join(subfolder.path_of(&name))
     }
 
     #[cold]

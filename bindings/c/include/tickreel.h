@@ -9,6 +9,7 @@
  * - Text and paths are UTF-8, and end in a NUL byte.
  * - A host or a player may move between threads, but only one thread may use it at a time, and none after it is freed.
  * - No function may be called from a signal handler.
+ * - No function is safe in a signal handler. A call that interrupts another on the same host is refused.
  * - Structs that the library gives out may gain fields at their end, so never allocate one or take its size.
  * - Ignore a positive status, an event or a flag that you do not know.
  *

@@ -1,6 +1,8 @@
 //! Opening and closing a host, and its lines of JSON in and out. [`tick`] has the calls of every tick.
 
 mod channels;
+mod signals;
+mod slot;
 mod template;
 #[cfg(test)]
 #[path = "../tests/unit/host.rs"]
@@ -19,6 +21,7 @@ use tickreel_host::{
 };
 
 pub use self::{channels::*, tick::*};
+use self::{signals::without_signals, slot::with_host};
 use crate::{
     arguments::{self, TextBuffer},
     status::*,
@@ -57,18 +60,6 @@ impl Client for Answers {
     fn answer(&mut self, priority: Priority, line: String) {
         self.0.push(priority, line);
     }
-}
-
-/// Runs a call on a host. If it panics, the host is broken from then on.
-///
-/// # Safety
-///
-/// `host` is null or a live host, which no other thread is using.
-#[inline(always)]
-unsafe fn with_host(host: *mut TickreelHost, call: impl FnOnce(&mut TickreelHost) -> Outcome) -> TickreelStatus {
-    // SAFETY: as the caller promises.
-    let Some(host) = (unsafe { host.as_mut() }) else { return guard(|| Err(arguments::null("host"))) };
-    guard_or(host, call, |host| host.state = State::Broken)
 }
 
 impl TickreelHost {
@@ -114,10 +105,10 @@ pub unsafe extern "C" fn tickreel_host_open(
         };
         crate::log::install();
         let config = load_config(config_file, &defaults)?;
-        *host = arguments::into_handle(TickreelHost {
+        *host = slot::into_handle(TickreelHost {
             state: if config.is_enabled() { State::Open } else { State::Off },
             record_bytes_max: config.record_bytes_max(),
-            session: Session::start(Host::start(config), None, Answers(LineQueue::for_answers())),
+            session: Session::start(without_signals(|| Host::start(config)), None, Answers(LineQueue::for_answers())),
             channels: Channels::default(),
             lines_sent: 0,
             answer: TextBuffer::default(),
@@ -183,7 +174,8 @@ pub unsafe extern "C" fn tickreel_host_send(
             })
         };
         let line = line.inspect_err(|_| host.session.skip_unreadable(host.lines_sent, json, last_message()))?;
-        let sent = host.session.send(host.lines_sent, &line);
+        // A header starts the encoder's thread, which starts the writers'.
+        let sent = without_signals(|| host.session.send(host.lines_sent, &line));
         host.channels.follow(host.session.recorder_mut());
         sent.map(|()| TICKREEL_OK).map_err(Failure::argument)
     };
@@ -243,11 +235,19 @@ pub unsafe extern "C" fn tickreel_host_close(host: *mut TickreelHost) -> Tickree
 /// whether the library may be unloaded.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickreel_host_free(host: *mut TickreelHost) {
-    // SAFETY: the crate's contract covers `host`, which is not used afterwards.
+    let mut is_open = false;
+    let look = |host: &mut TickreelHost| {
+        is_open = host.state != State::Closed;
+        Ok(TICKREEL_OK)
+    };
+    // SAFETY: the crate's contract covers `host`, which is not used afterwards. A host that is in the middle of another
+    // call is left as it is.
     unsafe {
-        if host.as_ref().is_some_and(|host| host.state != State::Closed) {
-            tickreel_host_close(host);
+        if !host.is_null() && with_host(host, look) == TICKREEL_OK {
+            if is_open {
+                tickreel_host_close(host);
+            }
+            slot::free(host);
         }
-        arguments::free_handle(host);
     }
 }

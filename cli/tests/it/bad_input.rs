@@ -65,6 +65,7 @@ fn bad_keyframes_and_marks() {
     refuses(r#"{"tick":7,"channel":"world","text":"","reset":true}"#, "\"reset\" needs");
     refuses(r#"{"tick":7,"channel":"world","text":"","keyframe":"yes"}"#, "true or false");
     refuses(r#"{"type":"mark","tick":7}"#, "\"kind\" is missing");
+    refuses(r#"{"type":"mark","kind":"k"}"#, "\"tick\" is missing");
 
     let folder = Folder::new();
     let late = chat_line(1) + r#"{"tick":1,"channel":"world","text":"","keyframe":true}"#;

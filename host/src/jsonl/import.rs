@@ -7,7 +7,7 @@ use tickreel_recorder::{PositionFault, Recorder, TickRate};
 use super::{
     channels::Channels,
     feed::Feed,
-    fields::Fields,
+    fields::{Field, Fields, missing},
     parse::{Line, parse},
     repeated_outline::RepeatedOutline,
     roster_check::RosterCheck,
@@ -63,6 +63,7 @@ impl Import {
         self.splitter.feed(bytes, |number, line| {
             match parse(line?, &mut self.payload)? {
                 Line::Other(name, fields) if name == "outline" => set_outline(&mut self.feed, &mut sink, &fields)?,
+                Line::Other(name, _) if name == "mark" => return Err(missing(Field::Tick)),
                 Line::Other(name, _) => skip(&mut self.skipped_types, number, name, &mut warn),
                 Line::Mark { unknown: Some(cause), .. } => return Err(cause),
                 line => {

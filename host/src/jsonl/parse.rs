@@ -43,7 +43,7 @@ pub(super) enum Line<'a> {
         unknown: Option<String>,
     },
     Tick(u64),
-    /// A line of any other type: the type's name, shortened and in lower case, and the line's fields.
+    /// A line of any other type, or a mark without a tick: the type's name, shortened and in lower case, and the line's fields.
     Other(String, Box<Fields<'a>>),
 }
 
@@ -80,9 +80,10 @@ pub(super) fn parse<'a>(line: &'a [u8], buffer: &'a mut Vec<u8>) -> Result<Line<
         fields.tick().map(Line::Tick)
     } else if name.eq_ignore_ascii_case("positions") {
         positions(&fields).map(Line::Record)
-    } else if name.eq_ignore_ascii_case("mark") {
+    } else if name.eq_ignore_ascii_case("mark") && fields.raw(Field::Tick).is_some() {
         let unknown = fields.unknown_among(MARK_FIELDS, "a mark")?;
-        let (tick, mark) = mark(&fields).map_err(|cause| with_unknown(cause, unknown.as_deref()))?;
+        let read = mark(&fields).and_then(|mark| Ok((fields.tick()?, mark)));
+        let (tick, mark) = read.map_err(|cause| with_unknown(cause, unknown.as_deref()))?;
         Ok(Line::Mark { tick, mark: if unknown.is_some() { mark.with_audience(STAFF) } else { mark }, unknown })
     } else {
         Ok(Line::Other(excerpt(&name).to_ascii_lowercase(), Box::new(fields)))
@@ -140,7 +141,7 @@ fn encoding(name: &str) -> Result<Encoding, String> {
         .ok_or_else(|| format!("unknown encoding \"{}\"; give bytes, text, json or msgpack", excerpt(name)))
 }
 
-fn mark(fields: &Fields<'_>) -> Result<(u64, Mark), String> {
+pub(super) fn mark(fields: &Fields<'_>) -> Result<Mark, String> {
     let text = |field| {
         let text = match fields.raw(field) {
             Some(raw) if is_number(raw) && field == Field::Subject => number_as_id(raw).map(Cow::from),
@@ -151,8 +152,7 @@ fn mark(fields: &Fields<'_>) -> Result<(u64, Mark), String> {
         check_length(what, text.as_deref().unwrap_or_default(), limits::MARK_TEXT_BYTES).map(|()| text)
     };
     let kind = text(Field::Kind)?.ok_or_else(|| missing(Field::Kind))?;
-    let mark = Mark::new(&kind, &text(Field::Label)?.unwrap_or_default())
+    Ok(Mark::new(&kind, &text(Field::Label)?.unwrap_or_default())
         .with_subject(&text(Field::Subject)?.unwrap_or_default())
-        .with_audience(&*fields.string(Field::Audience)?.unwrap_or_default());
-    Ok((fields.tick()?, mark))
+        .with_audience(&*fields.string(Field::Audience)?.unwrap_or_default()))
 }

@@ -338,6 +338,7 @@ impl<C: Client> Session<C> {
             Action::Leave { id, reason } => host.leave(&id, &reason),
             Action::Empty(is_empty) => host.set_empty(is_empty),
             Action::Log(log) => host.log(log.activity()),
+            Action::Mark(mark) => host.mark(&mark),
             Action::Clip { label, time } => {
                 let clip = host.save_clip(&label, time);
                 self.answer_when_saved(clip, request.take());

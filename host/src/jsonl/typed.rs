@@ -5,14 +5,14 @@ use std::{collections::BTreeMap, fmt, time::Duration};
 
 use serde::{Deserialize, Deserializer, de::Visitor};
 use serde_json::value::RawValue;
-use tickreel_recorder::{Header, Outline, TickRate, limits};
+use tickreel_recorder::{Header, Mark, Outline, TickRate, limits};
 use tickreel_text::loose_json;
 
 use super::{
     fields::{
         Field, Fields, check_length, excerpt, is_empty_collection, is_number, missing, number_as_id, with_unknown,
     },
-    parse::STAFF,
+    parse::{self, STAFF},
     positions,
 };
 use crate::{Activity, Offence};
@@ -50,6 +50,8 @@ pub(super) enum Action {
     },
     Empty(bool),
     Log(Log),
+    /// A mark on the current tick.
+    Mark(Mark),
     Clip {
         label: String,
         time: Option<Duration>,
@@ -84,6 +86,7 @@ impl Typed {
             (action, None) => action,
             // The unknown field may mean "private".
             (Action::Log(log), Some(_)) => Action::Log(Log { audience: Some(STAFF.into()), ..log }),
+            (Action::Mark(mark), Some(_)) => Action::Mark(mark.with_audience(STAFF)),
             (Action::Ban(offence), Some(_)) => Action::Ban(offence.with_audience(STAFF)),
             (_, Some(unknown)) => return Err(unknown.clone()),
         };
@@ -103,6 +106,7 @@ fn own_fields(name: &str) -> Result<&'static [Field], String> {
         "empty" => &[Empty],
         "chat" => &[Text, Id, Account, Name, Cancelled, Audience],
         "event" => &[Kind, Event, Text, Id, Account, Name, Cancelled, Audience],
+        "mark" => &[Kind, Label, Subject, Audience],
         "clip" => &[Label, Seconds],
         "ban" => &[Hold, Subject, Reason, Kind, Seconds, SecondsAgo, Audience, By],
         "receipt" => &[],
@@ -136,6 +140,11 @@ impl Action {
             "empty" => Self::Empty(fields.raw(Field::Empty).is_none() || fields.flag(Field::Empty)?),
             "chat" => Self::Log(Log::parse(fields, None, needed(Field::Text)?)?),
             "event" => Self::Log(Log::parse(fields, Some(fields.event_kind()?), text(Field::Text)?)?),
+            "mark" => {
+                // The recorder would refuse too long a label without naming the line.
+                fields.audience()?;
+                Self::Mark(parse::mark(fields)?)
+            }
             "clip" => {
                 let label = fields.text(Field::Label)?.unwrap_or("clip".into());
                 Self::Clip {

@@ -130,3 +130,17 @@ fn a_console_line_names_its_author_in_the_journal() {
         assert!(line.contains(&format!("\"by\":\"{by}\"")), "{line}");
     }
 }
+
+#[test]
+fn a_mark_without_a_tick_is_on_the_current_one() {
+    let site = Site::new();
+    let lines = [
+        r#"{"type":"tick","tick":7}"#,
+        r#"{"type":"mark","kind":"kill","subject":9}"#,
+        r#"{"type":"mark","kind":"hunch","secret":true}"#,
+    ];
+    answers(&site, &lines);
+    let demo = tickreel_player::Demo::open(&site.demos("matches")[0]).unwrap();
+    let marks: Vec<_> = demo.marks().map(|mark| (mark.tick(), mark.kind(), mark.subject())).collect();
+    assert_eq!((marks, demo.gaps()), (vec![(7, "kill", Some("9"))], vec![]), "the second mark is for staff");
+}

@@ -8,5 +8,7 @@ mod misuse;
 mod playing;
 mod recording;
 mod settings;
+#[cfg(target_os = "linux")]
+mod signals;
 mod support;
 mod verifying;

@@ -40,3 +40,18 @@ fn a_host_that_has_panicked_refuses_calls_and_still_seals_its_match() {
     assert!(demo.final_hash().is_some());
     assert_eq!(demo.ticks(), Some(7..=7));
 }
+
+#[test]
+fn a_call_that_interrupts_another_is_refused() {
+    let mut host = ptr::null_mut();
+    // SAFETY: the host is live until the last line, and the nested calls stand for a signal handler's.
+    unsafe {
+        assert_eq!(tickreel_host_open(ptr::null(), &c"enabled=false".as_ptr(), 1, &mut host), TICKREEL_OK);
+        let interrupted = with_host(host, |_| {
+            tickreel_host_free(host);
+            Ok(tickreel_host_close(host))
+        });
+        assert_eq!((interrupted, tickreel_host_close(host)), (TICKREEL_ERROR_ORDER, TICKREEL_OK));
+        tickreel_host_free(host);
+    }
+}

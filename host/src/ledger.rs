@@ -27,7 +27,7 @@ pub(crate) use self::{
 pub use self::{
     check::{verify_ledger, verify_ledgers},
     report::{LedgerReport, NotedDeletion},
-    survey::{Fate, Listed, ledger_damage},
+    survey::{Fate, Listed, demos_in_ledger_piece, ledger_damage},
 };
 use crate::{
     Error, Folder,

@@ -69,8 +69,6 @@ pub use ledger::{LedgerReport, NotedDeletion, committed_ledger_bytes, verify_led
 pub use offence::Offence;
 pub use receipt::Receipt;
 pub use saved::SavedClip;
-#[doc(hidden)]
-pub use status::{FolderStatus, Problem, StatusWatch};
 pub use tickreel_recorder::{
     Audience, ChannelId, ChannelSpec, Clip, Digest, Evidence, Header, Keyframe, Label, Mark, Outline, Position,
     PublicKey, Recorder, TickRate,

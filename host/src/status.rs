@@ -28,18 +28,19 @@ use std::{
 
 use serde::Serialize;
 
-pub(crate) use self::{
-    heartbeat::Heartbeat,
-    pulse::{Figures, Pulse},
-    record::Phase,
-};
 pub use self::{
+    folders::has_hosts,
     problem::Problem,
     push::{PushState, PushStatus},
     push_heartbeat::PushHeartbeat,
     record::{Backlog, Budget, Lost},
     server::{ServerState, ServerStatus},
     watch::StatusWatch,
+};
+pub(crate) use self::{
+    heartbeat::Heartbeat,
+    pulse::{Figures, Pulse},
+    record::Phase,
 };
 use crate::Error;
 
@@ -99,15 +100,15 @@ impl FolderStatus {
     }
 
     /// What is wrong now.
-    pub fn problems(&self) -> Vec<Problem> {
-        self.problems.clone()
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
     }
 
     /// What went wrong in the last 15 minutes and does not count against [`is_well`](Self::is_well): a server that was
     /// killed and has started again, or the loss of one that has since shut down. Each keeps the identity that it had as
     /// a problem.
-    pub fn notices(&self) -> Vec<Problem> {
-        self.notices.clone()
+    pub fn notices(&self) -> &[Problem] {
+        &self.notices
     }
 
     /// The servers, sorted by folder and name.
@@ -136,8 +137,8 @@ pub fn span(seconds: f64) -> String {
     }
 }
 
-/// A time as status files store it. One before 1970 counts as 1970.
-fn unix_ms(time: SystemTime) -> u64 {
+/// A time in milliseconds since 1970, as stored files have it. An earlier time becomes 0.
+pub fn unix_ms(time: SystemTime) -> u64 {
     millis(time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default())
 }
 

@@ -1,5 +1,5 @@
-//! The keys of the index, the ledgers and the journals in a bucket. `docs/fleet.md` specifies them. A *pointer* is a small object that holds the key of
-//! a folder of demos.
+//! The keys of the index, the ledgers and the journals in a bucket. `docs/fleet.md` specifies them. A *pointer* is a small
+//! object that holds the key of a folder of demos.
 
 #[cfg(feature = "push")]
 mod history;

@@ -5,6 +5,7 @@
 //!
 //! This is for the `tickreel` command. It is not a public API and may change in any release.
 
+mod choice;
 mod contents;
 mod demos;
 mod download;
@@ -58,7 +59,7 @@ pub fn restore(
     let (store, mut reporter) = (Store::open(&location)?, Reporter(&mut report));
     let contents = Contents::list(&store, &mut reporter).map_err(|error| error.context(location.name().display()))?;
     let series = states::heads(&store, &contents)?;
-    let choice = ledgers::Choice::new(&contents, &series, &options.servers)?;
+    let choice = choice::Choice::new(&store, &contents, &series, &options.servers)?;
     let state = states::read(&store, &contents, &series, &choice, &mut reporter)?;
 
     let job = Job { store, root: folder.path(), folder: Rebuild::begin(folder).map_err(local)?, options };

@@ -212,6 +212,7 @@ impl ServerBuilder {
 
     /// Posts one test message to the [`webhook`](Self::webhook), and fails unless it is taken within 15 seconds. This
     /// touches no file and no port, so a server with the same settings may be running.
+    #[doc(hidden)]
     pub fn test_webhook(&self) -> Result<(), Error> {
         let webhook = self.webhook.as_ref().ok_or_else(|| Error::config("there is no webhook to test"))?;
         let public_url = self.public_url.as_deref().map(checked_public_url).transpose()?;

@@ -3,10 +3,7 @@
 //! Both change, and an object never does. So each object is a *change*: the journal's new lines, and the holds that were
 //! made or ended. A change that is its own base starts from nothing, and so has the whole state.
 
-use std::{
-    collections::BTreeSet,
-    time::{SystemTime, UNIX_EPOCH},
-};
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use tickreel_format::{Digest, signing::Hasher};
@@ -117,11 +114,6 @@ impl State {
         self.holds.extend(change.head.held);
         self.journal.extend(change.lines);
     }
-}
-
-/// A time as a [`Head`] has it.
-pub(crate) fn unix_ms(time: SystemTime) -> u64 {
-    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64
 }
 
 fn hash(bytes: &[u8]) -> Digest {

@@ -75,7 +75,7 @@ fn lines(status: &FolderStatus) -> Vec<String> {
     layout::field(&mut lines, "Push", status.pushes().iter().map(push));
     layout::field(&mut lines, "Notice", status.notices());
     let problems = status.problems();
-    layout::field(&mut lines, "Problem", &problems);
+    layout::field(&mut lines, "Problem", problems);
     let verdict = match problems.len() {
         0 => "well".into(),
         count => format!("NOT WELL: {}", words::count(count as u64, "problem")),

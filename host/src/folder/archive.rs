@@ -21,7 +21,7 @@ pub use self::{
     rebuild::Rebuild,
 };
 use super::{Folder, HOLDS};
-pub use crate::ledger::{Fate, Listed, ledger_damage};
+pub use crate::ledger::{Fate, Listed, demos_in_ledger_piece, ledger_damage};
 use crate::{
     Config, Error, case, journal, ledger,
     names::{self, Subfolder},

@@ -8,7 +8,7 @@ use std::{
 };
 
 use super::{
-    Event, MANUAL, Pin, all_in,
+    Entry, Event, MANUAL, Pin, all_in,
     check::{counts_for, read},
 };
 use crate::Error;
@@ -85,6 +85,13 @@ pub(crate) fn survey(folder: &Path) -> Result<BTreeMap<String, Listed>, Error> {
         }
     }
     Ok(demos)
+}
+
+/// The demo that each line in a piece of a ledger names, and whether the line says that a person has deleted it. No hash
+/// or signature is checked, and a line that cannot be read is passed over.
+pub fn demos_in_ledger_piece(piece: &[u8]) -> impl Iterator<Item = (String, bool)> {
+    let entries = piece.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice::<Entry>(line).ok());
+    entries.map(|entry| (entry.file, entry.event == Event::Deleted && entry.reason.as_deref() == Some(MANUAL)))
 }
 
 /// The number of the first line at which a ledger's chain breaks, and why. An error means that no line can be read.

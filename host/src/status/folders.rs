@@ -31,6 +31,11 @@ pub(super) fn push_file(dir: &Path, id: &str) -> PathBuf {
     dir.join(PUSHES).join(format!("{id}.{EXTENSION}"))
 }
 
+/// Whether a host has run in `dir` or under it. Folders with one of the `skipped` names are not searched.
+pub fn has_hosts(dir: &Path, skipped: &'static [&'static str]) -> bool {
+    Places::under(dir, skipped).is_ok_and(|places| !places.hosts.is_empty())
+}
+
 /// A folder at or under the one that is read.
 #[derive(Clone)]
 pub(super) struct Place {
@@ -55,16 +60,18 @@ pub(super) struct Places {
     pub all: Vec<Place>,
     /// What could not be searched.
     pub obstacles: Vec<(Place, String)>,
+    /// The names of folders that are not searched.
+    skipped: &'static [&'static str],
 }
 
 impl Places {
-    pub fn under(dir: &Path) -> Result<Self, Error> {
+    pub fn under(dir: &Path, skipped: &'static [&'static str]) -> Result<Self, Error> {
         fs::read_dir(dir).map_err(Error::io("list it", dir))?;
         // `serve` is often given a host's `matches`.
         let whole = std::path::absolute(dir).unwrap_or_else(|_| dir.into());
         let is_subfolder = HOST_SUBFOLDERS.into_iter().any(|name| whole.ends_with(name)) && !is_hosts(dir);
         let top = whole.parent().filter(|parent| is_subfolder && is_hosts(parent)).unwrap_or(dir);
-        let mut found = Self::default();
+        let mut found = Self { skipped, ..Self::default() };
         found.search(Place { path: top.into(), prefix: String::new() }, 0, &mut BTreeSet::new());
         Ok(found)
     }
@@ -91,7 +98,7 @@ impl Places {
         below.retain(|(name, entry)| {
             let is_own = is_host && (HOST_SUBFOLDERS.contains(&&**name) || ["holds", "cases"].contains(&&**name));
             // `lost+found` is at the top of many disks, and only root can list it.
-            let is_skipped = is_own || name.starts_with('.') || name == "lost+found";
+            let is_skipped = is_own || name.starts_with('.') || name == "lost+found" || self.skipped.contains(&&**name);
             !is_skipped
                 && entry.file_type().is_ok_and(|kind| kind.is_dir() || kind.is_symlink() && entry.path().is_dir())
         });

@@ -67,8 +67,8 @@ impl Problem {
 
     /// Stays the same while one trouble lasts, and differs for a new one. Losses within about a minute of each other are
     /// one.
-    pub fn identity(&self) -> String {
-        self.identity.clone()
+    pub fn identity(&self) -> &str {
+        &self.identity
     }
 
     /// For how long the server has had trouble of this kind, or zero if the files do not tell.

@@ -129,7 +129,7 @@ pub(super) fn judge(
     let name = place.name_of(server);
     let mut judge = Judge { name: &name, place, free_bytes, status };
     let state = match report {
-        Some(report) => judge.by_report(report),
+        Some(report) => judge.by_report(report, traces),
         None => judge.by_traces(traces),
     };
     let known = report.and_then(|report| Some((report, report.found.record.as_ref().ok()?)));
@@ -196,7 +196,7 @@ impl Judge<'_> {
         state
     }
 
-    fn by_report(&mut self, report: &Report<ServerRecord>) -> ServerState {
+    fn by_report(&mut self, report: &Report<ServerRecord>, traces: Traces) -> ServerState {
         let path = report.path.display();
         if report.found.has_twin {
             let message = "two running servers have this name, and only the first reports; give each its own `server`";
@@ -240,6 +240,14 @@ impl Judge<'_> {
                 ServerState::Killed
             }
             _ if record.ended => ServerState::ShutDown,
+            // A host deletes its lock's file if it cannot write its last record. So may a script that clears away locks.
+            Writer::Left if traces.open_demos + traces.abandoned_demos > 0 => {
+                let message = format!(
+                    "the lock beside {path} is gone and a demo is not in the ledger, so it may have been killed or be frozen"
+                );
+                self.status.problems.push(Problem::new(Some(self.name), "unknown", "", &message).seen_in_demos());
+                ServerState::Unknown
+            }
             Writer::Left => ServerState::ShutDown,
             Writer::Gone => {
                 let message = format!("process {} has ended without shutting down its host", record.pid);

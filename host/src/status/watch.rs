@@ -84,7 +84,7 @@ impl StatusWatch {
 
     /// Reads the files once. It fails only if the folder cannot be listed.
     pub fn look(&mut self, now: SystemTime) -> Result<FolderStatus, Error> {
-        let places = Places::under(&self.dir)?;
+        let places = Places::under(&self.dir, &[])?;
         let mut look = Look { now, earlier: mem::take(&mut self.sightings), watch: self };
         look.watch.has_doubts = false;
         let mut status = FolderStatus::default();

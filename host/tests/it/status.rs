@@ -37,7 +37,7 @@ fn states(status: &FolderStatus) -> Vec<ServerState> {
     status.servers().iter().map(|server| server.state).collect()
 }
 
-fn kinds(problems: Vec<Problem>) -> Vec<&'static str> {
+fn kinds(problems: &[Problem]) -> Vec<&'static str> {
     problems.iter().map(Problem::kind).collect()
 }
 
@@ -101,10 +101,10 @@ fn a_frozen_game_a_hung_disk_and_a_game_between_ticks_are_told_apart() {
 
     let later = until(&site, |later| {
         step();
-        later.problems().iter().zip(&problems).all(|(later, earlier)| later.message() != earlier.message())
+        later.problems().iter().zip(problems).all(|(later, earlier)| later.message() != earlier.message())
     });
-    let identities = |problems: &[Problem]| problems.iter().map(Problem::identity).collect::<Vec<_>>();
-    assert_eq!(identities(&later.problems()), identities(&problems));
+    let identities = |problems: &[Problem]| problems.iter().map(|it| it.identity().to_owned()).collect::<Vec<_>>();
+    assert_eq!(identities(later.problems()), identities(problems));
 
     disk.set(Health::Sound);
     until(&site, |status| {

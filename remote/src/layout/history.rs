@@ -1,6 +1,11 @@
 //! The keys of what is uploaded in pieces because it grows: ledgers, and a folder's journal with its holds.
 
-use std::collections::BTreeSet;
+use std::{
+    collections::BTreeSet,
+    fs::File,
+    io::{self, BufRead, BufReader, Read},
+    path::Path,
+};
 
 use tickreel_format::signing::Hasher;
 
@@ -16,6 +21,13 @@ const NUMBER_DIGITS: usize = 12;
 /// The digits that stand for some bytes in a key.
 pub(crate) fn short_hash(bytes: &[u8]) -> String {
     Hasher::new("push").part(bytes).finish().to_string()[..HASH_DIGITS].into()
+}
+
+/// A ledger's first line, whose [`short_hash`] stands for the ledger. It lacks a line break if it is not whole.
+pub(crate) fn first_line(ledger: &Path) -> io::Result<Vec<u8>> {
+    let mut line = Vec::new();
+    BufReader::new(File::open(ledger)?).take(LINE_BYTES_MAX).read_until(b'\n', &mut line)?;
+    Ok(line)
 }
 
 pub(crate) fn is_short_hash(text: &str) -> bool {

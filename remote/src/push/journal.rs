@@ -2,23 +2,27 @@
 
 use std::{
     collections::BTreeSet,
-    fs::File,
-    io::{BufRead, BufReader, Read},
     path::{Path, PathBuf},
     sync::Mutex,
     time::SystemTime,
 };
 
 use tickreel_files::HOST_SUBFOLDERS;
-use tickreel_host::archive::{Original, parse_hold};
+use tickreel_host::{
+    archive::{Original, parse_hold},
+    status::unix_ms,
+};
 
 use super::{Receipts, lock, receipts::is_push_hold, stamp, store_failed, unreadable, upload::put};
 use crate::{
     Error, ErrorKind,
     layout::{self, short_hash},
-    state::{CHANGE_BYTES_MAX, Change, Head, State, digest, unix_ms},
+    state::{CHANGE_BYTES_MAX, Change, Head, State, digest},
     store::Store,
 };
+
+/// Each try that fails means that another push of the folder has uploaded a change meanwhile, so few are needed.
+const TRIES: usize = 5;
 
 /// The paths of the journals, whether they exist or not, of the hosts' folders in `dir` that `files` lie in.
 pub(super) fn paths<'a>(dir: &'a Path, files: impl Iterator<Item = &'a PathBuf>) -> Vec<PathBuf> {
@@ -50,9 +54,7 @@ fn without_push_holds(mut holds: BTreeSet<String>) -> BTreeSet<String> {
 fn ledger_digits(folder: &Original) -> Result<BTreeSet<String>, Error> {
     let mut all = BTreeSet::new();
     for path in folder.ledgers().map_err(unreadable)? {
-        let mut line = Vec::new();
-        let mut file = BufReader::new(File::open(path).map_err(unreadable)?).take(layout::LINE_BYTES_MAX);
-        file.read_until(b'\n', &mut line).map_err(unreadable)?;
+        let line = layout::first_line(&path).map_err(unreadable)?;
         all.extend(line.ends_with(b"\n").then(|| short_hash(&line)));
     }
     Ok(all)
@@ -60,6 +62,17 @@ fn ledger_digits(folder: &Original) -> Result<BTreeSet<String>, Error> {
 
 /// Brings the store up to date.
 pub(super) fn push(store: &Store, journal: &Path, receipts: &Mutex<Receipts>) -> Result<(), Error> {
+    // Servers that share a folder may each run a push, and two of those can want the same number for a change.
+    for _ in 1..TRIES {
+        match push_once(store, journal, receipts) {
+            Err(error) if error.kind() == ErrorKind::Conflict => {}
+            result => return result,
+        }
+    }
+    push_once(store, journal, receipts)
+}
+
+fn push_once(store: &Store, journal: &Path, receipts: &Mutex<Receipts>) -> Result<(), Error> {
     let folder = folder_of(journal)?;
     let time_ms = unix_ms(SystemTime::now());
     let (holds, text) = folder.snapshot().map_err(unreadable)?;

@@ -26,6 +26,13 @@ pub(super) struct Ledger {
     pub pieces: BTreeMap<u64, Object>,
 }
 
+impl Ledger {
+    /// The pieces in order, without those that are larger than `push` makes one.
+    pub fn possible_pieces(&self) -> impl Iterator<Item = &Object> {
+        self.pieces.values().filter(|piece| piece.size <= layout::PIECE_BYTES_MAX)
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Contents {
     /// The objects that claim to be each demo or evidence file, by the file's path inside the folder.
@@ -77,7 +84,7 @@ impl Contents {
         copies.sort_by_key(|(_, ledger)| ledger.pieces.values().fold(0, |sum, piece| piece.size.saturating_add(sum)));
         contents.ledgers = copies.into_iter().map(|(digits, ledger)| (digits.into(), ledger)).collect();
 
-        let others = super::ledgers::some_of(others.iter().map(String::as_str));
+        let others = super::choice::some_of(others.iter().map(String::as_str));
         if contents.files.is_empty() && contents.ledgers.is_empty() && contents.series.is_empty() {
             return Err(Error::config(match others.is_empty() {
                 true => "it has no host's folder; give the URL that `push` was given".into(),

@@ -8,18 +8,21 @@ use std::{
     path::PathBuf,
 };
 
-use tickreel_host::archive::{DemoName, Fate, Journal, Listed};
+use tickreel_host::{
+    archive::{DemoName, Fate, Journal, Listed},
+    status::unix_ms,
+};
 
 use super::{
     Job, RestoreEvent, RestoreOutcome, RestoredFile,
+    choice::Choice,
     contents::{Contents, Object},
     download::outcome,
     evidence::Unclaimed,
-    ledgers::Choice,
     local,
     report::Reporter,
 };
-use crate::{Error, state::unix_ms};
+use crate::Error;
 
 /// What the name of a hold starts with if the archive does not have the original one.
 const HOLD_PREFIX: &str = "restored-";
@@ -116,9 +119,10 @@ impl<'a> Plan<'a> {
             let read_ms = demo.listed.and_then(Listed::ledger).and_then(|ledger| state_times_ms.get(ledger));
             // A clip is held before it is begun, and its name has the time rounded down to a second.
             let was_seen = read_ms.zip(name.began).is_some_and(|(read_ms, began)| unix_ms(began) + 1000 <= *read_ms);
-            let is_known = was_seen || self.holds.contains_key(demo.name) || journal.has_released(demo.name);
-            if !is_known && !demo.is_left_out(job) {
-                unknown.push((demo.name, format!("{HOLD_PREFIX}{}", name.label).to_lowercase()));
+            let hold = format!("{HOLD_PREFIX}{}", name.label).to_lowercase();
+            let is_released = journal.has_ended_ban_of(demo.name) || journal.has_released(demo.name, &hold);
+            if !was_seen && !is_released && !self.holds.contains_key(demo.name) && !demo.is_left_out(job) {
+                unknown.push((demo.name, hold));
             }
         }
         if !unknown.is_empty() {
@@ -180,7 +184,8 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    /// Such a demo was still being written when it was last pushed, so not even its subfolder is known.
+    /// Reports the held demos that no ledger or object names. They were still being written at the last push, so not even
+    /// their subfolder is known.
     fn report_holds_without_demos(&self, job: &Job<'_>, reporter: &mut Reporter<'_>) {
         let known: HashSet<_> = self.demos.values().map(|demo| demo.name).collect();
         let is_here =

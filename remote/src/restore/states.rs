@@ -6,10 +6,10 @@ use tickreel_host::archive::merge_journals;
 
 use super::{
     RestoreOutcome, RestoredFile,
+    choice::Choice,
     contents::{Contents, Object},
     damaged,
     download::Setback,
-    ledgers::Choice,
     report::Reporter,
 };
 use crate::{

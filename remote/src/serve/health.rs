@@ -17,7 +17,7 @@ use axum::{
 use serde::Serialize;
 use tickreel_host::status::FolderStatus;
 
-pub(super) use self::monitor::Monitor;
+pub(super) use self::monitor::{Monitor, has_hosts};
 use self::public::PublicView;
 use super::{feed::Viewer, refusal::KeepAsItIs, routes::Asker, site::Site};
 use crate::protocol;

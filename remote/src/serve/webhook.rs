@@ -35,7 +35,10 @@ use self::{
     payload::Detail,
     post::Poster,
 };
-use super::site::{Desk, Site};
+use super::{
+    health::has_hosts,
+    site::{Desk, Site},
+};
 use crate::{Error, ErrorKind};
 
 /// Where a desk posts new cases and trouble, and in which form. Its URL is a secret, which neither `Debug` nor any error
@@ -115,14 +118,22 @@ pub(super) fn start(runtime: &Runtime, webhook: &Webhook, site: &Arc<Site>, site
     let Some(Desk { cases, outbox: Some(outbox), .. }) = &site.desk else { return Ok(()) };
     runtime.spawn(sender::run(Poster::new(webhook, site_url)?, outbox.clone()));
     runtime.spawn(new_cases::watch(site.clone(), cases.clone(), outbox.clone()));
-    if cases.folders.is_bucket() {
+    let Some(folder) = cases.folders.served() else {
         tracing::warn!(
             target: "tickreel",
             "the desk cannot see the hosts' cases or status in a bucket, so the webhook gets only the cases opened at this desk"
         );
-    } else {
-        runtime.spawn(problems::watch(site.clone(), outbox.clone()));
+        return Ok(());
+    };
+    if !has_hosts(folder) {
+        tracing::warn!(
+            target: "tickreel",
+            "no host has run in {} yet; if it is what `push` wrote, the webhook gets only the cases opened at this desk, \
+             and no host's bans or trouble",
+            folder.display()
+        );
     }
+    runtime.spawn(problems::watch(site.clone(), outbox.clone()));
     Ok(())
 }
 

@@ -174,3 +174,12 @@ fn staff_get_the_metrics_that_the_manual_names_and_prometheus_accepts() {
     }
     assert!(Command::new(&promtool).args(["check", "rules"]).arg(rules).output().unwrap().status.success());
 }
+
+#[test]
+fn a_host_is_not_hidden_by_a_push_into_its_folder() {
+    let site = Site::started(Duration::ZERO);
+    site.write("index/hashes/0/0", b"matches/0");
+    site.write("eu/.status/server-main.status", b"damaged");
+    let status: Value = serde_json::from_slice(&site.get("/staff/health", &[STAFF]).body).unwrap();
+    assert_eq!((&status["scope"], &status["well"]), (&json!("servers"), &json!(false)));
+}

@@ -13,7 +13,7 @@ use std::{
 };
 
 use serde_json::{Value, json};
-use tickreel_host::FolderStatus;
+use tickreel_host::status::FolderStatus;
 use tickreel_suite::{http, wait_until};
 
 use super::{Running, serve};
@@ -116,4 +116,16 @@ fn a_case_that_a_wrong_clock_makes_old_is_logged() {
     server.0.kill().unwrap();
     let mut log = BufReader::new(server.0.stderr.take().unwrap()).lines().map(Result::unwrap);
     assert!(log.any(|line| line.contains("\"misdated\"") && line.contains("1970-01-02")));
+}
+
+#[test]
+fn a_desk_on_an_archive_says_that_it_posts_no_hosts_cases() {
+    let (folder, _, _receiver) = folder_and_receiver(200);
+    folder.host("--replay-dir host", long_match());
+    folder.run("push host in/eu").exits(0);
+    let (mut server, _) = serve(&folder, &format!("{ARGS} --public-url https://demos.example"));
+    server.0.kill().unwrap();
+    let mut log = String::new();
+    server.0.stderr.take().unwrap().read_to_string(&mut log).unwrap();
+    assert!(log.contains("only the cases opened at this desk"), "{log}");
 }

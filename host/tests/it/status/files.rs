@@ -54,6 +54,12 @@ fn one_record_is_recording_frozen_or_killed_by_its_age_and_its_lock() {
     drop(lock);
     fs::remove_file(site.path(SERVER).with_extension("lock")).unwrap();
     assert_eq!(states(&read_at(&site, then)), [ServerState::ShutDown]);
+
+    // With a demo left behind, it is rather a killed host whose lock's file someone has cleared away.
+    fs::create_dir(site.path(".writing")).unwrap();
+    fs::write(site.path(".writing/2026-03-01_214000Z_main_dm-box_3fa2c1d07b-1.reel"), "").unwrap();
+    let left = read_at(&site, then);
+    assert_eq!((states(&left), kinds(left.problems())), (vec![ServerState::Unknown], vec!["unknown"]));
 }
 
 #[test]

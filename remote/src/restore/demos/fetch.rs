@@ -127,13 +127,13 @@ impl Fetcher<'_> {
 
     /// Holds a match that has ticks of a case of which the archive has only the evidence file.
     fn hold_for_cases(&self, demo: &Wanted<'_>, opened: Option<&Demo>, holds: &mut Vec<String>) -> Result<(), Setback> {
-        let Some(opened) = opened.filter(|_| demo.subfolder == "matches" && !self.journal.has_released(demo.name))
-        else {
+        let Some(opened) = opened.filter(|_| demo.subfolder == "matches") else {
             return Ok(());
         };
         let cases = self.unclaimed.iter().filter(|case| case.has_ticks_of(opened));
         let names = cases.map(|case| format!("{HOLD_PREFIX}case-{}", case.name));
-        let new: Vec<_> = names.filter(|name| !holds.contains(name)).map(|name| (demo.name, name)).collect();
+        let is_new = |name: &String| !holds.contains(name) && !self.journal.has_released(demo.name, name);
+        let new: Vec<_> = names.filter(is_new).map(|name| (demo.name, name)).collect();
         if !new.is_empty() {
             self.job.folder.hold(&new).map_err(local)?;
         }

@@ -90,9 +90,9 @@ impl Folders {
         Self { top, served, own: folder_at(state.join("cases")) }
     }
 
-    /// Whether a bucket is served, so that the desk's own folder is the only one.
-    pub fn is_bucket(&self) -> bool {
-        self.served.is_none()
+    /// The served folder; `None` for a bucket, where the desk's own folder is the only one.
+    pub fn served(&self) -> Option<&Path> {
+        self.served.as_deref()
     }
 
     /// The name under which a demo in a case's folder is served, if it is in the served folder.

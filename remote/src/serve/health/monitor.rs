@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tickreel_host::status::{FolderStatus, StatusWatch};
+use tickreel_host::status::{self, FolderStatus, StatusWatch};
 use tokio::{sync::watch, time::timeout};
 
 use super::{Reading, Scope, public::Censor};
@@ -23,6 +23,15 @@ const FRESH_TIME: Duration = Duration::from_millis(500);
 /// How long a look may take before the disk counts as hung. It is over the 3 seconds for which a look watches a status
 /// file with an old date, and under the 10 that Prometheus waits.
 const LOOK_TIME: Duration = Duration::from_secs(5);
+
+/// Whether servers record into a folder or under it.
+pub(in crate::serve) fn has_hosts(folder: &Path) -> bool {
+    // In what `push` wrote, these have a folder for each demo or ledger, and no host is among them.
+    status::has_hosts(
+        folder,
+        &["matches", "clips", "evidence", "cases", layout::LEDGERS, layout::INDEX, layout::JOURNALS],
+    )
+}
 
 pub struct Monitor(Arc<Shared>);
 
@@ -100,7 +109,7 @@ impl Shared {
     /// This blocks on the disk.
     fn look(&self) {
         let Some((folder, watch)) = &self.folder else { return };
-        let reading = if self.is_archive(folder) {
+        let reading = if self.is_archive(folder) && !has_hosts(folder) {
             self.reading(Scope::Archive, FolderStatus::without_servers())
         } else {
             let status = lock(watch).look_until_sure();
@@ -123,7 +132,7 @@ impl Shared {
     }
 
     fn reading(&self, scope: Scope, status: FolderStatus) -> Arc<Reading> {
-        let public = lock(&self.censor).view(&status.problems(), Instant::now());
+        let public = lock(&self.censor).view(status.problems(), Instant::now());
         Arc::new(Reading { scope, status, public })
     }
 }

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 
-use tickreel_host::{FolderStatus, Problem};
+use tickreel_host::status::{FolderStatus, Problem};
 use tokio::time::sleep;
 
 use super::{
@@ -53,7 +53,7 @@ fn sightings(status: &FolderStatus) -> Vec<Sighting> {
         server: problem.server().unwrap_or_default().into(),
         kind: problem.kind(),
         message: problem.message().into(),
-        identity: problem.identity(),
+        identity: problem.identity().into(),
         is_past,
         is_confirmed: false,
     };

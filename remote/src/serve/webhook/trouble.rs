@@ -9,6 +9,7 @@ use std::{
 };
 
 use tickreel_format::signing::Hasher;
+use tickreel_host::status::unix_ms;
 
 use super::{
     id_of,
@@ -52,7 +53,7 @@ impl Sighting {
 /// `sees_servers` is false if no server's status could be read. Their troubles are then not taken to be over.
 pub fn follow(state: &mut State, sightings: &[Sighting], sees_servers: bool, now: SystemTime) -> bool {
     let before = state.troubles.clone();
-    let now_ms = now.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
+    let now_ms = unix_ms(now);
     let mut by_key: BTreeMap<String, Vec<&Sighting>> = BTreeMap::new();
     for sighting in sightings {
         by_key.entry(sighting.key()).or_default().push(sighting);
@@ -120,7 +121,7 @@ impl Trouble {
 
     /// The message that is due now, which from then on counts as told.
     fn take_due(&mut self, now_ms: u64) -> Option<Message> {
-        let (told, unix_ms, what, event) = match (self.told, self.gone_ms) {
+        let (told, time_ms, what, event) = match (self.told, self.gone_ms) {
             (Told::Nothing, _) => {
                 (Told::Beginning, self.news_ms, "began", Event::TroubleBegan { trouble: self.facts.clone() })
             }
@@ -130,7 +131,7 @@ impl Trouble {
             _ => return None,
         };
         self.told = told;
-        Some(Message::new(time(unix_ms), self.hasher(what), String::new(), event))
+        Some(Message::new(time(time_ms), self.hasher(what), String::new(), event))
     }
 
     fn gone_for(&self, now_ms: u64) -> Duration {

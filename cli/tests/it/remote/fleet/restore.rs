@@ -107,6 +107,14 @@ impl Folder {
         self.tree(dir).into_keys().find(is_clip).unwrap()
     }
 
+    /// The demos of a case in `dir`; none if it is closed.
+    fn open_demos(&self, dir: &str, case: &str) -> Vec<String> {
+        let config = tickreel_host::Config::default().with_dir(self.path(dir));
+        let case = tickreel_host::Folder::new(&config).case(case).unwrap();
+        let exhibits = case.exhibits().iter().filter(|_| case.is_open());
+        exhibits.flat_map(|exhibit| exhibit.demos()).map(|demo| demo.display().to_string()).collect()
+    }
+
     fn push_folder(&self, dir: &str) {
         self.run(&format!("push {dir} archive")).quiet();
     }
@@ -165,6 +173,32 @@ fn a_restored_folder_is_the_original_and_its_server_carries_on() {
         assert!(is_left(&folder.clip("a", "ban-1")) && !is_left(&folder.clip("a", "ban-2")) && !is_left(&matches[2]));
         folder.assert_verifies("c");
     }
+}
+
+#[test]
+fn a_restored_ban_does_not_need_the_path_that_its_evidence_names() {
+    let folder = Folder::new();
+    folder.play("a", Some("ban-1"), "");
+    folder.push_folder("a");
+    fs::remove_dir_all(folder.path("a")).unwrap();
+    folder.restore("b").quiet();
+    let clip = folder.clip("b", "ban-1");
+    folder.run(&format!("verify b/{clip} --evidence b/{}", clip.replace(".reel", ".json"))).exits(0);
+    folder.run("case show ban-1 --dir b").quiet().prints(&clip);
+    folder.run("case export ban-1 --dir b -o ban.zip").exits(0);
+    folder.run("verify ban.zip --public-key key.pub").exits(0);
+}
+
+#[test]
+fn pushes_of_one_folder_at_the_same_time_do_not_conflict() {
+    let folder = Folder::new();
+    folder.play("a", Some("ban-1"), "");
+    for round in 0..5 {
+        folder.run(&format!("case note ban-1 note-{round} --dir a")).exits(0);
+        std::thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(|| folder.push_folder("a"))));
+    }
+    folder.restore("b").quiet();
+    folder.assert_same("a", "b");
 }
 
 #[test]

@@ -134,3 +134,26 @@ fn a_crashed_match_is_entered_at_the_next_start_and_one_that_was_running_is_repo
     folder.push_folder("a");
     folder.restore("c").exits(3).complains(&format!("{name} (HELD by \"report-7\") is lost"));
 }
+
+#[test]
+fn the_release_of_another_hold_does_not_stand_for_a_case_that_is_lost() {
+    let folder = Folder::new();
+    let demo = folder.play("a", Some("ban-1"), "");
+    folder.push_folder("a");
+    folder.play("a", Some("ban-2"), "");
+    folder.run(&format!("case open report --match a/{demo} --at 20 --dir a")).exits(0);
+    folder.push_folder("a");
+    folder.run(&format!("hold look a/{demo} a/{} --dir a", folder.clip("a", "ban-2"))).exits(0);
+    folder.run("release look --dir a").exits(0);
+    folder.push_folder("a");
+    fs::remove_file(&folder.below("archive", "change")[1]).unwrap();
+
+    folder.restore("b").exits(1);
+    let holds = folder.hold_names("b");
+    assert!(holds.len() == 3 && holds[1] == "restored-ban-2" && holds[2].starts_with("restored-case-"), "{holds:?}");
+    for hold in &holds {
+        folder.run(&format!("release {hold} --dir b")).exits(0);
+    }
+    folder.restore("b").exits(1);
+    assert_eq!(folder.hold_names("b"), [""; 0]);
+}

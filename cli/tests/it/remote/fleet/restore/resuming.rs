@@ -103,3 +103,21 @@ fn a_wrong_url_makes_no_folder() {
         assert!(!folder.path("b").exists() && !folder.path("archive/eu/b").exists(), "{args}");
     }
 }
+
+#[test]
+fn the_archives_end_of_a_ban_does_not_end_another_of_the_same_name() {
+    let folder = Folder::new();
+    folder.play("a", Some("ban-1"), "");
+    folder.run("release ban-1 --dir a").exits(0);
+    folder.push_folder("a");
+    folder.play("b", Some("ban-1"), "");
+    let standing = folder.clip("b", "ban-1");
+    for _ in 0..2 {
+        folder.restore("b").quiet();
+        assert_eq!(folder.hold_names("b"), ["ban-1"]);
+        assert_eq!(folder.open_demos("b", "ban-1"), [&*standing]);
+    }
+    folder.run("release ban-1 --dir b").exits(0);
+    folder.restore("b").quiet();
+    assert!(folder.hold_names("b").is_empty() && folder.open_demos("b", "ban-1").is_empty());
+}

@@ -1,5 +1,6 @@
 //! Archives that several servers have pushed to.
 
+use super::KEYED;
 use crate::support::Folder;
 
 #[test]
@@ -48,4 +49,37 @@ fn a_folder_below_the_pushed_one_is_restored() {
     folder.push_folder("srv");
     folder.restore("b").quiet();
     folder.assert_same("srv/game/replays", "b");
+}
+
+#[test]
+fn a_case_that_is_open_in_one_of_several_folders_stays_open() {
+    for (open, closed) in [("a", "b"), ("b", "a")] {
+        let folder = Folder::new();
+        for dir in ["a", "b"] {
+            folder.play(dir, Some("ban-1"), &format!("--replay-server {dir}"));
+            folder.push_folder(dir);
+        }
+        folder.restore("standby").exits(0);
+        folder.run(&format!("release ban-1 --dir {closed}")).exits(0);
+        folder.push_folder(closed);
+        for dir in ["standby", "new"] {
+            folder.restore(dir).exits(0);
+            assert_eq!(folder.hold_names(dir), ["ban-1"], "{dir}");
+            assert_eq!(folder.open_demos(dir, "ban-1"), [folder.clip(open, "ban-1")], "{dir}");
+        }
+    }
+}
+
+#[test]
+fn a_demo_that_was_deleted_under_another_servers_name_stays_out() {
+    let folder = Folder::new();
+    let [deleted, _] = [(); 2].map(|()| folder.play("a", None, "--replay-server eu-1"));
+    folder.play("other", None, "--replay-server us");
+    folder.push_folder("other");
+    folder.push_folder("a");
+    // This folder has no journal to say that the two ledgers belong together.
+    folder.run(&format!("delete a/{deleted} --reason erasure --dir a {KEYED}")).exits(0);
+    folder.push_folder("a");
+    folder.restore("b --server eu-1").quiet().prints(&format!("left out {deleted}"));
+    folder.assert_same("a", "b");
 }

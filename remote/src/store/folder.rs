@@ -77,9 +77,20 @@ impl Folder {
             files::remove_abandoned(folder);
         }
         let access = original.map_or(files::Access::USUAL, |original| files::Access::of_copy(original, &path));
-        let mut file = files::NewFile::create_or_resume(&path, access)?;
-        super::pieces(0..size, 1 << 20).try_for_each(|piece| file.write_all(&read_from(content, piece)?))?;
-        file.commit()?;
+        let write = || {
+            let mut file = files::NewFile::create_or_resume(&path, access)?;
+            super::pieces(0..size, 1 << 20).try_for_each(|piece| file.write_all(&read_from(content, piece)?))?;
+            file.commit()
+        };
+        // A temporary file is unlocked for a moment at its start and its end, when another pusher can take it for
+        // abandoned and delete it. Each pusher clears a folder only once in a pass, so a few more tries are enough.
+        let mut written = write();
+        for _ in 0..3 {
+            if written.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound) {
+                written = write();
+            }
+        }
+        written?;
         // The original may be deleted next, so the new folders must outlive a power cut too.
         folder.ancestors().skip(1).take_while(|above| above.starts_with(&self.root)).try_for_each(files::sync_folder)
     }

@@ -159,7 +159,7 @@ impl Rig {
     pub fn delete(&self, name: &str) {
         let path = format!("{}/{name}", self.url.trim_start_matches("s3:/"));
         match self.store {
-            Store::Folder => fs::remove_file(self.folder.path("pushed").join(name)).unwrap(),
+            Store::Folder => tickreel_suite::growing::delete(&self.folder.path("pushed").join(name)),
             Store::StandIn => drop(self.objects.lock().unwrap().remove(&path["/demos/".len()..]).unwrap()),
             Store::Real(server) => {
                 let mut curl = Command::new("curl");

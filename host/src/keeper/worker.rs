@@ -125,7 +125,8 @@ impl Worker {
         // Deleting may be what makes room for the ledger's lines, so each is tried before and after.
         let _ = folder.prepare().and_then(|()| folder.log_closed_demos());
         let swept = self.sweeper.sweep(now, || self.jobs.work_through());
-        let noted = self.sweeper.append_deferred().and(folder.log_closed_demos());
+        // A folder that cannot be written is reported now, and not only once a player has joined.
+        let noted = folder.prepare().and(self.sweeper.append_deferred()).and(folder.log_closed_demos());
         self.tell_heartbeat(&swept, &noted);
         let swept = swept.map_err(|error| reporter.trouble(Trouble::Folder, error)).ok();
         let no_room = swept.as_ref().and_then(|swept| self.report(swept));

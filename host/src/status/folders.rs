@@ -19,7 +19,7 @@ const PUSHES: &str = ".pushed";
 /// A server may be named like one of Windows' devices.
 const SERVER_PREFIX: &str = "server-";
 /// Enough for `REGION/MACHINE/replays`.
-const DEPTH_MAX: usize = 3;
+pub(super) const DEPTH_MAX: usize = 3;
 /// Bounds the search when it is pointed at something like `/`.
 const FOLDERS_MAX: usize = 10_000;
 

@@ -25,6 +25,8 @@ use crate::{
 
 /// How long a tick may wait for the disk once its chunk is closed. The recorder warns of a stalled file at the same time.
 const DISK_WAIT_MAX: Duration = Duration::from_secs(5);
+/// How long a game may be silent before its first tick. Many load their first map without returning to their main loop.
+const LOADING_TIME_MAX: Duration = Duration::from_secs(300);
 /// Losses that are at most this far apart count as one. The host reports a lasting loss once in each quiet time.
 const ONE_LOSS_GAP: Duration = QUIET_TIME.saturating_add(Duration::from_secs(10));
 
@@ -123,7 +125,8 @@ impl Heartbeat {
     fn note_troubles(&mut self, vitals: &Vitals, now_ms: u64) {
         let silence = self.runtime.now().saturating_sub(vitals.figures.time);
         let behind = vitals.figures.behind;
-        let frozen = (silence >= FROZEN_AFTER)
+        let silence_max = if vitals.figures.phase == Phase::Starting { LOADING_TIME_MAX } else { FROZEN_AFTER };
+        let frozen = (silence >= silence_max)
             .then(|| format!("the game has neither ticked nor tended its host for {} s", silence.as_secs()));
         // In a pause, ticks wait as a matter of course.
         let late = (behind > self.behind_max && vitals.pause.is_none())

@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use super::{
     BEAT, FROZEN_AFTER, FolderSpace, FolderStatus, Problem,
     file::{Found, Writer, is_in_use},
-    folders::{Place, Places, server_file},
+    folders::{DEPTH_MAX, Place, Places, server_file},
     push,
     record::{Record, ServerRecord},
     server, unix_ms,
@@ -107,7 +107,7 @@ impl StatusWatch {
             status.problems.push(Problem::new(None, "unknown", place.name(), &message));
         }
         if status.servers.is_empty() && status.problems.is_empty() {
-            let message = format!("no host has run in {} or in the folders under it", self.dir.display());
+            let message = format!("no host has run in {} or within {DEPTH_MAX} levels under it", self.dir.display());
             status.problems.push(Problem::new(None, "unknown", "empty", &message));
         }
         status.is_well = status.problems.is_empty();
@@ -141,7 +141,8 @@ impl Look<'_> {
         if !has_reports {
             let folder = place.path.display();
             let message = format!(
-                "no server in {folder} has a status file, so none is known to be well; an earlier release writes none"
+                "no server in {folder} has a status file, so none is known to be well: none has started since a restore, \
+                 or it may not write there, or it is of an earlier release"
             );
             status.problems.push(Problem::new(None, "unknown", place.name(), &message));
         }

@@ -75,6 +75,7 @@ fn a_frozen_game_a_hung_disk_and_a_game_between_ticks_are_told_apart() {
     let mut waiting = site.server("server=c-waiting");
     let mut healthy = site.server("server=d-healthy");
     let mut ring = site.server("server=e-ring record_matches=false");
+    let mut loading = site.server("server=f-loading");
     disk.set(Health::Hung);
     frozen.play(5);
     waiting.play(5);
@@ -90,6 +91,7 @@ fn a_frozen_game_a_hung_disk_and_a_game_between_ticks_are_told_apart() {
         ServerState::Waiting,
         ServerState::Recording,
         ServerState::RingOnly,
+        ServerState::Starting,
     ];
     let status = until(&site, |status| {
         step();
@@ -110,6 +112,7 @@ fn a_frozen_game_a_hung_disk_and_a_game_between_ticks_are_told_apart() {
     until(&site, |status| {
         step();
         frozen.play(1);
+        loading.play(1);
         status.is_well()
     });
 }
@@ -219,4 +222,17 @@ fn a_host_without_a_status_file_is_never_called_well() {
     let demo = &site.demos("matches")[0];
     fs::write(site.path(".writing").join(demo.file_name().unwrap()), "").unwrap();
     assert_eq!(states(&read(&site)), [ServerState::Killed]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_folder_that_cannot_be_written_is_reported_before_anyone_joins() {
+    let site = Site::new();
+    fs::create_dir_all(site.path("")).unwrap();
+    // Unlike a permission, a link to nowhere also stops root.
+    std::os::unix::fs::symlink("unmounted/clips", site.path("clips")).unwrap();
+    let mut host = Host::start(site.config(""));
+    wait_until("the host reports it", || host.next_event().as_ref().is_some_and(is_trouble(Trouble::Folder)));
+    let status = until(&site, |status| kinds(status.problems()) == ["folder"]);
+    assert!(status.problems()[0].message().contains("clips: cannot create it"), "{status:?}");
 }

@@ -129,6 +129,10 @@ fn an_archive_speaks_only_for_itself_and_a_folder_without_a_host_is_not_well() {
     let status = until(&archive, &mut host, |status| status["well"] == true);
     assert_eq!((&status["scope"], &status["servers"]), (&json!("archive"), &json!([])));
 
+    let regions = Site::started(Duration::ZERO);
+    Pusher::new(site.path(""), regions.path("eu").to_str().unwrap()).unwrap().push(|_| {}).unwrap();
+    assert_eq!(regions.get("/health", &[]).status(), 200);
+
     let mut delayed = Site::new(HOUR);
     Pusher::new(site.path(""), delayed.path("").to_str().unwrap()).unwrap().push(|_| {}).unwrap();
     delayed.start();

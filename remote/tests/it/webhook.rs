@@ -170,3 +170,20 @@ fn a_test_message_needs_no_server_and_its_failure_hides_the_url() {
     }
     assert!(builder.start().is_err());
 }
+
+#[test]
+fn trouble_is_posted_with_a_link_to_a_page_that_shows_it() {
+    let (desk, receiver) = started(WebhookFormat::Json);
+    let golden = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/golden/v2/status/recording.status");
+    fs::create_dir_all(desk.path(".status")).unwrap();
+    fs::write(desk.path(".status/server-main.lock"), "").unwrap();
+    fs::copy(golden, desk.path(".status/server-main.status")).unwrap();
+
+    let message = &receiver.accepted(1)[0];
+    let page = message["link"].as_str().unwrap().strip_prefix(SITE).unwrap();
+    let shown = desk.viewer("vera").get(page).text();
+    assert!(
+        shown.contains("trouble with recording on the server main") && shown.contains("without shutting down"),
+        "{shown}"
+    );
+}

@@ -75,6 +75,9 @@ pub(super) async fn get(
             .any(|other| other.key.folder != filed.key.folder && other.key.name.eq_ignore_ascii_case(&filed.key.name))
     };
     let outbox = site.desk.as_ref().and_then(|desk| desk.outbox.as_ref());
+    // A webhook's message about trouble links here.
+    let reading = site.monitor.reading().await;
+    let troubles = if reading.status.servers().is_empty() { &[] } else { reading.status.problems() };
     let body = html! {
         .row.heading {
             h1 { "Cases" }
@@ -92,6 +95,13 @@ pub(super) async fn get(
                 "Only the cases against the player with the id " code { (text(&subject)) } ". "
                 a href=(visitor.staff_link("cases")) { "Show everyone's" }
             }
+        }
+        @for trouble in troubles.iter().take(PROBLEMS_MAX) {
+            @let server = trouble.server().map(|server| format!(" on the server {server}")).unwrap_or_default();
+            (parts::notice("bad", &format!("trouble with recording{server}: {}", trouble.message())))
+        }
+        @if troubles.len() > PROBLEMS_MAX {
+            (parts::notice("bad", &format!("\"tickreel status\" lists {} more", troubles.len() - PROBLEMS_MAX)))
         }
         @for problem in problems.iter().take(PROBLEMS_MAX) {
             (parts::notice("warn", &format!("a case or a note may be missing: {problem}")))

@@ -24,6 +24,9 @@ const FRESH_TIME: Duration = Duration::from_millis(500);
 /// file with an old date, and under the 10 that Prometheus waits.
 const LOOK_TIME: Duration = Duration::from_secs(5);
 
+/// How many entries of a folder are tried for an archive. A folder of loose demos can have very many.
+const REGIONS_MAX: usize = 64;
+
 /// Whether servers record into a folder or under it.
 pub(in crate::serve) fn has_hosts(folder: &Path) -> bool {
     // In what `push` wrote, these have a folder for each demo or ledger, and no host is among them.
@@ -118,17 +121,23 @@ impl Shared {
         self.state.send_replace(State::Read(Instant::now(), reading));
     }
 
-    /// Whether `push` writes to the folder. That shows one delay after its first upload, which tells that a match ended.
+    /// Whether `push` writes to the folder, or to one of those in it, such as a region's.
     fn is_archive(&self, folder: &Path) -> bool {
+        let inner = folder.read_dir().into_iter().flatten().flatten().take(REGIONS_MAX).map(|entry| entry.path());
+        let is_archive = std::iter::once(folder.into()).chain(inner).any(|folder| self.has_released_index(&folder));
+        self.was_archive.store(is_archive, Relaxed);
+        is_archive
+    }
+
+    /// An index shows one delay after the first upload, which tells that a match has ended.
+    fn has_released_index(&self, folder: &Path) -> bool {
         let is_released = || {
             let made = folder.join(layout::INDEX).metadata().and_then(|index| index.modified());
             made.is_ok_and(|made| made.elapsed().unwrap_or_default() >= self.library.delay)
         };
         let has_index = layout::INDEX_FOLDERS.iter().any(|index| folder.join(index).is_dir());
         // The index's date changes once more, with the first sealed demo.
-        let is_archive = has_index && (self.was_archive.load(Relaxed) || is_released());
-        self.was_archive.store(is_archive, Relaxed);
-        is_archive
+        has_index && (self.was_archive.load(Relaxed) || is_released())
     }
 
     fn reading(&self, scope: Scope, status: FolderStatus) -> Arc<Reading> {

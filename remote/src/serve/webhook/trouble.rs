@@ -4,7 +4,7 @@
 //! the next message about it, so a server that crashes in a loop does not flood the channel.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashSet},
     time::{Duration, SystemTime},
 };
 
@@ -26,6 +26,9 @@ const MEMORY: Duration = Duration::from_secs(6 * 3600);
 const TROUBLES_MAX: usize = 2000;
 /// How many of the problems that were posted are remembered for each trouble.
 const POSTED_MAX: usize = 32;
+
+/// The problems of a server that does not report, and so cannot say whether its other troubles are over.
+const SILENT_KINDS: [&str; 3] = ["killed", "frozen", "unknown"];
 
 /// A problem that one look at the hosts' status has found.
 #[derive(Clone)]
@@ -58,9 +61,14 @@ pub fn follow(state: &mut State, sightings: &[Sighting], sees_servers: bool, now
     for sighting in sightings {
         by_key.entry(sighting.key()).or_default().push(sighting);
     }
+    let is_silent = |it: &&Sighting| !it.is_past && !it.server.is_empty() && SILENT_KINDS.contains(&it.kind);
+    let silent_servers: HashSet<String> = sightings.iter().filter(is_silent).map(|it| short(&it.server)).collect();
     for trouble in &mut state.troubles {
         let seen = by_key.remove(&trouble.key).unwrap_or_default();
-        if sees_servers || trouble.facts.server.is_empty() {
+        if seen.is_empty() && trouble.told != Told::End && silent_servers.contains(&trouble.facts.server) {
+            // "Trouble is over" must not be the last word on a server that is down.
+            trouble.gone_ms = None;
+        } else if sees_servers || trouble.facts.server.is_empty() {
             trouble.observe(&seen, now_ms);
         }
     }
@@ -131,7 +139,7 @@ impl Trouble {
             _ => return None,
         };
         self.told = told;
-        Some(Message::new(time(time_ms), self.hasher(what), String::new(), event))
+        Some(Message::new(time(time_ms), self.hasher(what), "cases".into(), event))
     }
 
     fn gone_for(&self, now_ms: u64) -> Duration {
@@ -204,6 +212,17 @@ mod tests {
             let posted = run(&mut fresh(), 0..1000, |second| (second < 900).then(|| crash(1, second >= down)));
             assert_eq!(posted, [(0, "trouble_began"), (down.max(1) + 30, "trouble_ended")]);
         }
+    }
+
+    #[test]
+    fn no_trouble_ends_while_its_server_is_down() {
+        let see = |second| match second {
+            0..10 => Some(Sighting { kind: "frozen", ..crash(1, false) }),
+            20..500 => Some(crash(2, false)),
+            _ => None,
+        };
+        let (began, ended) = ("trouble_began", "trouble_ended");
+        assert_eq!(run(&mut fresh(), 0..1000, see), [(0, began), (20, began), (530, ended), (530, ended)]);
     }
 
     #[test]

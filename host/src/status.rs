@@ -3,12 +3,12 @@
 //!
 //! | Module | Does |
 //! |---|---|
-//! | [`record`] | the content of a status file |
-//! | [`file`] | writes and reads such a file, and the lock which shows that its writer is alive |
-//! | [`pulse`], [`heartbeat`] | take a host's figures from the game's thread to its file |
-//! | [`push_heartbeat`] | keeps the file of `tickreel push` |
-//! | [`folders`], [`watch`] | find the files under a folder, and tell how old each is |
-//! | [`server`], [`push`] | judge what the files say |
+//! | `record` | the content of a status file |
+//! | `file` | writes and reads such a file, and the lock which shows that its writer is alive |
+//! | `pulse`, `heartbeat` | take a host's figures from the game's thread to its file |
+//! | `push_heartbeat` | keeps the file of `tickreel push` |
+//! | `folders`, `watch` | find the files under a folder, and tell how old each is |
+//! | `server`, `push` | judge what the files say |
 
 mod file;
 mod folders;

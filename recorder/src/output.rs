@@ -285,8 +285,10 @@ impl Output {
 
     /// Ends the file unsealed. Chunks that are already queued are still written if the storage recovers.
     pub fn fail(&mut self, error: Error) {
-        if self.queue.take().is_some() {
+        if self.queue.is_some() {
             self.file.fail(&self.shared, error);
+            // Only now, or the writer could find its queue closed first, and report that a thread has died.
+            self.queue = None;
         }
     }
 

@@ -1,11 +1,8 @@
 //! Keeps up with a match that is still being recorded.
 
-use std::{
-    fmt, io,
-    path::Path,
-    thread,
-    time::{Duration, Instant},
-};
+use std::{fmt, io, path::Path, thread, time::Duration};
+
+use web_time::Instant;
 
 use super::{
     Demo,

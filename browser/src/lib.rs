@@ -1,0 +1,3 @@
+//! tickreel demos in a web browser.
+
+#![cfg(target_family = "wasm")]

@@ -1,5 +1,8 @@
 //! File operations that tickreel's own crates share. This is not a public API and may change in any release.
 
+// In a browser a `File` is a placeholder with nothing to close.
+#![cfg_attr(target_family = "wasm", allow(clippy::drop_non_drop))]
+
 mod access;
 mod lock;
 mod new_file;

@@ -45,7 +45,7 @@ pub trait Source: Send + Sync {
 
     /// Waits until it is worth asking for the source's size again.
     fn wait(&self) -> io::Result<()> {
-        thread::sleep(POLL_INTERVAL);
+        pause(POLL_INTERVAL);
         Ok(())
     }
 
@@ -58,6 +58,12 @@ pub trait Source: Send + Sync {
     /// need not read them.
     fn index(&self) -> Option<Vec<u8>> {
         None
+    }
+
+    /// Says whether [`index`](Self::index) can answer now, and starts fetching it if not. It must not wait.
+    #[doc(hidden)]
+    fn prefetch_index(&self) -> bool {
+        true
     }
 }
 
@@ -86,6 +92,10 @@ macro_rules! forward_to {
 
         fn index(&self) -> Option<Vec<u8>> {
             $inner(self).index()
+        }
+
+        fn prefetch_index(&self) -> bool {
+            $inner(self).prefetch_index()
         }
     };
 }
@@ -120,6 +130,13 @@ impl Source for Borrowed<'_> {
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         self.0.read_at(offset, buffer)
+    }
+}
+
+/// Sleeps between two looks at a source. A browser cannot sleep, so there the caller has to wait between its calls.
+pub(crate) fn pause(time: Duration) {
+    if !cfg!(all(target_family = "wasm", target_os = "unknown")) {
+        thread::sleep(time);
     }
 }
 

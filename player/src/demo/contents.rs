@@ -107,6 +107,9 @@ impl Opened {
                 Some(EndSeal { index, .. }) => {
                     self.stage = Stage::Scan { scanner: new_scanner(), misplaced_index: Some(index) };
                 }
+                None if !input.source.prefetch_index() => {
+                    return Err(Error::io("read it", std::io::ErrorKind::WouldBlock.into()));
+                }
                 None => {
                     let index = input.source.index().and_then(|bytes| seal::parse_index(&bytes, &self.preamble).ok());
                     let mut segments = index.unwrap_or_default();

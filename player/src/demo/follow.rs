@@ -1,6 +1,6 @@
 //! Keeps up with a match that is still being recorded.
 
-use std::{fmt, io, path::Path, thread, time::Duration};
+use std::{fmt, io, path::Path, time::Duration};
 
 use web_time::Instant;
 
@@ -9,7 +9,7 @@ use super::{
     contents::{Opened, Opener},
     join::Joiner,
 };
-use crate::{Error, ErrorKind, PartSource, Source, input::Input};
+use crate::{Error, ErrorKind, PartSource, Source, input::Input, source::pause};
 
 /// A recorder starts the next part as it seals one. If the next part has not come after this long, the recorder died
 /// in between.
@@ -117,17 +117,26 @@ impl Follower {
     /// Follows a part and those that its source [has after it](Source::open_part). It waits until the
     /// first part has its header.
     pub fn new(first: PartSource) -> Result<Self, Error> {
+        Self::opening(first)()
+    }
+
+    /// [`new`](Self::new) as a function that continues from where it was when it is called again after "not ready".
+    #[doc(hidden)]
+    pub fn opening(first: PartSource) -> impl FnMut() -> Result<Self, Error> {
         let mut part = NewPart::new(first.clone());
-        let opened = loop {
-            if let Some(opened) = part.open(false).transpose() {
-                break opened;
-            }
-            first.wait().map_err(|error| failed(error).in_file(first.path()))?;
-        };
-        let joiner = Joiner::new(first, opened)?;
-        let mut state = State { joiner, input: part.input, was_live: false, next: None, awaited_since: None };
-        let (_, live) = state.look();
-        Ok(Self { demo: state.joiner.snapshot(live), state })
+        move || {
+            let opened = loop {
+                if let Some(opened) = part.open(false).transpose() {
+                    break opened;
+                }
+                first.wait().map_err(|error| failed(error).in_file(first.path()))?;
+            };
+            let joiner = Joiner::new(first.clone(), opened)?;
+            let input = std::mem::replace(&mut part, NewPart::new(first.clone())).input;
+            let mut state = State { joiner, input, was_live: false, next: None, awaited_since: None };
+            let (_, live) = state.look();
+            Ok(Self { demo: state.joiner.snapshot(live), state })
+        }
     }
 
     /// The match as far as it has been read.
@@ -147,7 +156,7 @@ impl Follower {
             Some(next) => next.source.wait(),
             None if self.state.joiner.last.is_unfinished() => self.state.joiner.source.wait(),
             None => {
-                thread::sleep(NEXT_PART_POLL);
+                pause(NEXT_PART_POLL);
                 Ok(())
             }
         };

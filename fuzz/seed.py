@@ -35,6 +35,10 @@ SEEDS = {
     "blocks": demos + [JOINT.join(bytes([kind - 2]) + body for kind, body in plain[1:])],
     "c_template": [b'{"type":"join","id":?,"name":?,"why?":"\\"?"}\0","type":"ban'],
     "header": [blocks(demo)[0][1][:-4] for demo in demos],
+    "http_head": [
+        b'206\ncontent-range: bytes 0-99/500\ncontent-length: 100\netag: "0123456789abcdef-0-500"\n'
+        b"tickreel-id: 0a\ntickreel-state: live\ntickreel-from: 0"
+    ],
     "seal": [plain[-1][1][:-12]],
     "sections": [chunk(1, how, main) for main in transformed for how in (0, 1)]
     + [

@@ -10,6 +10,7 @@
 //! | play it | a [`DemoPlayer`](tickreel_player::DemoPlayer), which buffers by itself |
 //! | drive a [`Reader`](tickreel_player::Reader) or a [`Verification`](tickreel_player::Verification) | [`resume`] |
 //! | call code that expects reads to wait | [`repeat`] |
+//! | record to the browser's storage | `storage`, with the feature `record` |
 
 #![cfg(target_family = "wasm")]
 
@@ -21,6 +22,8 @@ mod http;
 mod live;
 mod read_ahead;
 mod source;
+#[cfg(feature = "record")]
+pub mod storage;
 mod waiting;
 
 pub use event_loop::breathe;

@@ -11,7 +11,7 @@ use std::{
 use tickreel_format::{Header, SecretKey, limits, raw::preamble::Preamble};
 
 use crate::{
-    Disk, Error, Pump, Recorder, Storage, Threads,
+    Disk, Error, Pump, Recorder, Storage, Threads, browser,
     encoder::Encoder,
     handover::handover,
     mode::{AtomicTime, Mode},
@@ -83,8 +83,10 @@ pub struct RecorderBuilder {
     header: Header,
     file: Option<PathBuf>,
     key: Option<SecretKey>,
-    storage: Box<dyn Storage>,
-    clock: Clock,
+    /// `None` for the disk.
+    storage: Option<Box<dyn Storage>>,
+    /// `None` for the system's clock.
+    clock: Option<Clock>,
     threads: Threads,
     chunk_time: Duration,
     chunk_bytes: usize,
@@ -107,8 +109,8 @@ impl RecorderBuilder {
             header,
             file: None,
             key: None,
-            storage: Box::new(Disk),
-            clock: Box::new(SystemTime::now),
+            storage: None,
+            clock: None,
             threads: Threads::default(),
             chunk_time: Duration::from_secs(1),
             chunk_bytes: 256 * KIB,
@@ -138,14 +140,22 @@ impl RecorderBuilder {
 
     /// Writes files somewhere other than the [`Disk`].
     pub fn storage(self, storage: impl Storage) -> Self {
-        Self { storage: Box::new(storage), ..self }
+        Self { storage: Some(Box::new(storage)), ..self }
     }
 
     /// Takes wall times from somewhere other than the system's clock, as a converter of old matches would. The clock is
     /// called on the tick thread: at the start, as each chunk begins, at least once in a second of game time, and after
     /// a pause.
     pub fn clock(self, clock: impl Fn() -> SystemTime + Send + Sync + 'static) -> Self {
-        Self { clock: Box::new(clock), ..self }
+        Self { clock: Some(Box::new(clock)), ..self }
+    }
+
+    /// Sets the storage and the clock, except where the game has set its own.
+    #[doc(hidden)]
+    pub fn with_defaults(mut self, storage: impl Storage, clock: fn() -> SystemTime) -> Self {
+        self.storage.get_or_insert_with(|| Box::new(storage));
+        self.clock.get_or_insert_with(|| Box::new(clock));
+        self
     }
 
     /// Closes a chunk after this long, which is what a crash loses. Default 1 s, at most 60 s.
@@ -233,7 +243,13 @@ impl RecorderBuilder {
     ///
     /// This is the only call that waits for the storage. To start in mid-game, give no file here and use
     /// [`Recorder::start_file`].
+    ///
+    /// A browser has no threads and no disk. There, this starts a recorder on the browser's storage once Bevy's
+    /// `RecordPlugin` has been added, and fails otherwise: other games call `tickreel_browser::storage::start`.
     pub fn start(self) -> Result<Recorder, Error> {
+        if browser::IS_TARGET {
+            return browser::start(self);
+        }
         let threads = self.threads.clone();
         let (recorder, mut encoder) =
             self.build(Mode::Threads { threads: threads.clone(), started: Instant::now() })?;
@@ -246,7 +262,7 @@ impl RecorderBuilder {
     /// [`Pump::run`], and give the same demos as with threads.
     ///
     /// Such a recorder never waits, and reads no clock except the one given to [`clock`](Self::clock), which is the
-    /// system's by default. Steady time is what the pump was last told.
+    /// system's by default. A browser has none, so there the clock must be given. Steady time is what the pump was last told.
     ///
     /// If there is a [`file`](Self::file), this makes it and writes its header, or leaves that to the pump if the
     /// storage gives [`WouldBlock`](std::io::ErrorKind::WouldBlock).
@@ -258,11 +274,17 @@ impl RecorderBuilder {
     fn build(self, mode: Mode) -> Result<(Recorder, Encoder), Error> {
         let settings = self.settings(&mode)?;
         let signer = self.key.as_ref().map(SecretKey::public_key);
-        let preamble = Preamble::new(self.header, (self.clock)(), signer).map_err(|error| match error.kind() {
+        let clock = match self.clock {
+            Some(clock) => clock,
+            None if browser::IS_TARGET => return Err(browser::no_clock()),
+            None => Box::new(SystemTime::now),
+        };
+        let storage = self.storage.unwrap_or_else(|| Box::new(Disk));
+        let preamble = Preamble::new(self.header, clock(), signer).map_err(|error| match error.kind() {
             std::io::ErrorKind::InvalidInput => Error::invalid(error.to_string()).with_source(error),
             _ => Error::io("make a header", error),
         })?;
-        let shared = Arc::new(Shared::new(settings, preamble, self.key, self.storage, mode));
+        let shared = Arc::new(Shared::new(settings, preamble, self.key, storage, mode));
         let (handover, batches) = handover(&shared);
         let mut encoder = Encoder::new(shared.clone(), batches);
         let mut match_file = None;
@@ -273,7 +295,7 @@ impl RecorderBuilder {
             encoder.add_first_file(writer, handle);
             match_file = Some(pending);
         }
-        Ok((Recorder::new(shared, handover, self.clock, match_file), encoder))
+        Ok((Recorder::new(shared, handover, clock, match_file), encoder))
     }
 
     fn settings(&self, mode: &Mode) -> Result<Settings, Error> {

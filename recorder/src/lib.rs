@@ -32,6 +32,7 @@
 //! Where there are no threads, a [`Pump`] does the same work when it is called.
 
 mod batch;
+mod browser;
 mod builder;
 mod channels;
 mod clip;
@@ -60,6 +61,8 @@ mod wall_clock;
 mod watched_file;
 mod writer;
 
+#[doc(hidden)]
+pub use browser::set_browser_start;
 pub use builder::{Fsync, RecorderBuilder};
 pub use channels::ChannelId;
 pub use clip::Clip;

@@ -8,6 +8,8 @@ use std::{
 
 use tickreel_files::{WriterLock, sync_file, sync_folder};
 
+use crate::browser;
+
 /// Makes the files that a recorder writes. [`Disk`] is the default.
 ///
 /// Each file is made and written on a thread of its own, so any call may block or fail without harm to the match. Only
@@ -53,6 +55,9 @@ pub struct Disk;
 
 impl Storage for Disk {
     fn create(&self, path: &Path) -> io::Result<Box<dyn StorageFile>> {
+        if browser::IS_TARGET {
+            return Err(browser::no_disk());
+        }
         let path = std::path::absolute(path)?;
         let mut unsynced_folders = Vec::new();
         for folder in path.ancestors().skip(1) {

@@ -33,6 +33,14 @@ impl Recorder {
         self.pack_positions(channel, listed.positions.iter().cloned(), listed.left_out());
     }
 
+    /// Gives a [`Notice::BadPositions`] for each fault of parsed positions, for a caller with no report of its own.
+    #[doc(hidden)]
+    pub fn note_position_faults(&mut self, listed: &ListedPositions<'_>) {
+        for &(fault, count) in &listed.faults {
+            self.notices.add(Notice::BadPositions { count, tick: self.tick, fault });
+        }
+    }
+
     fn pack_positions<'a>(
         &mut self,
         channel: ChannelId,

@@ -24,6 +24,9 @@ use crate::{components::capture, positions};
 /// Adds the [`Recording`] resource and the [`RecordKeyframe`] schedule, and seals the recording when the app exits.
 ///
 /// By default each run of the fixed schedule is a tick, counted from 0 in each recording.
+///
+/// In a browser, once this plugin is added, [`RecorderBuilder::start`](tickreel_recorder::RecorderBuilder::start) records
+/// to the browser's storage, so a game needs no other code there. `browser::storage` lists and downloads the demos.
 #[derive(Debug, Default)]
 pub struct RecordPlugin {
     game_ticks: bool,
@@ -63,6 +66,8 @@ struct EndFixedTick;
 
 impl Plugin for RecordPlugin {
     fn build(&self, app: &mut App) {
+        #[cfg(target_family = "wasm")]
+        tickreel_recorder::set_browser_start(tickreel_browser::storage::start_unshared);
         app.init_resource::<Recording>()
             .add_plugins(checks::plugin)
             .edit_schedule(RecordKeyframe, |schedule| {
@@ -125,9 +130,11 @@ fn report(world: &mut World) {
     if is_exiting {
         world.resource_mut::<Recording>().finish_and_wait();
     }
+    #[cfg(target_family = "wasm")]
+    world.resource_mut::<Recording>().bypass_change_detection().flush_if_idle();
     while let Some(notice) = world.resource_mut::<Recording>().bypass_change_detection().next_notice() {
         world.trigger(RecorderNotice { notice });
     }
-    #[cfg(feature = "host")]
+    #[cfg(all(feature = "host", not(target_family = "wasm")))]
     crate::hosting::tend(world);
 }

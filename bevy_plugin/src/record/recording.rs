@@ -1,11 +1,11 @@
 //! The resource that systems record through.
 
-use std::{
-    path::PathBuf,
-    time::{Duration, Instant},
-};
+use std::{path::PathBuf, time::Duration};
 
-use bevy::{platform::collections::HashMap, prelude::*};
+use bevy::{
+    platform::{collections::HashMap, time::Instant},
+    prelude::*,
+};
 use serde::Serialize;
 use tickreel_recorder::{
     ChannelId, Clip, Error, Evidence, Keyframe, LateNotices, Mark, Notice, Pending, Position, Recorder, RecordingId,
@@ -21,7 +21,8 @@ const EXIT_WAIT: Duration = Duration::from_secs(10);
 /// The running recording, if there is one. While there is none, recording does nothing.
 ///
 /// Any system can record, and its records go on the tick that began last. When the app exits or drops this resource,
-/// the recording is finished and its files get up to 10 seconds to be sealed.
+/// the recording is finished and its files get up to 10 seconds to be sealed. In a browser nothing waits, and the files are
+/// sealed as long as the page stays open.
 #[derive(Resource, Default)]
 pub struct Recording {
     pub(super) sink: Sink,
@@ -41,6 +42,8 @@ pub struct Recording {
     /// A change that waits for the end of this tick: `Some(None)` finishes the recording, and `Some(Some(_))` starts
     /// another.
     successor: Option<Option<Recorder>>,
+    #[cfg(target_family = "wasm")]
+    flusher: tickreel_browser::storage::Flusher,
 }
 
 /// The state that belongs to one recording, and is reset for the next.
@@ -131,7 +134,7 @@ impl Recording {
     ///     let reply: Option<String> = recording.host_mut().console("replay status");
     /// }
     /// ```
-    #[cfg(feature = "host")]
+    #[cfg(all(feature = "host", not(target_family = "wasm")))]
     pub fn host_mut(&mut self) -> &mut tickreel_host::Host {
         &mut self.sink.host
     }
@@ -266,6 +269,14 @@ impl Recording {
         })
     }
 
+    /// Has the open chunk stored if the game has paused or its page has been hidden, since the tab may be closed next.
+    #[cfg(target_family = "wasm")]
+    pub(super) fn flush_if_idle(&mut self) {
+        if let Some(recorder) = &mut self.sink.bare {
+            self.flusher.tend(recorder);
+        }
+    }
+
     /// Takes and logs the next notice.
     pub(super) fn next_notice(&mut self) -> Option<Notice> {
         let mut notice = self.failures.pop().map(Notice::Failed);
@@ -288,6 +299,10 @@ impl Recording {
     pub(super) fn finish_and_wait(&mut self) {
         self.finish();
         self.sink.host.shut_down();
+        // A page cannot wait, and need not: its timer goes on sealing the files after the app has ended.
+        if cfg!(target_family = "wasm") {
+            return;
+        }
         let start = Instant::now();
         for (_, files) in &mut self.ended {
             for file in files.drain(..) {

@@ -1,6 +1,6 @@
 //! Where ticks and records go: to the game's own recorder if there is one, and otherwise to the host.
 
-#[cfg(feature = "host")]
+#[cfg(all(feature = "host", not(target_family = "wasm")))]
 use tickreel_host::{Config, Host};
 use tickreel_recorder::{ChannelId, Error, Keyframe, Recorder};
 
@@ -17,9 +17,9 @@ pub(super) struct Sink {
 
 impl Default for Sink {
     fn default() -> Self {
-        #[cfg(feature = "host")]
+        #[cfg(all(feature = "host", not(target_family = "wasm")))]
         let host = Host::start(Config::off());
-        #[cfg(not(feature = "host"))]
+        #[cfg(any(not(feature = "host"), target_family = "wasm"))]
         let host = Host;
         Self { bare: None, host, is_paused: false }
     }
@@ -62,11 +62,11 @@ impl Sink {
     }
 }
 
-/// Without the `host` feature, a stand-in for a host that is always off.
-#[cfg(not(feature = "host"))]
+/// Without the `host` feature, and in a browser, a stand-in for a host that is always off.
+#[cfg(any(not(feature = "host"), target_family = "wasm"))]
 pub(super) struct Host;
 
-#[cfg(not(feature = "host"))]
+#[cfg(any(not(feature = "host"), target_family = "wasm"))]
 impl Host {
     fn recorder(&self) -> Option<&Recorder> {
         None

@@ -38,6 +38,12 @@ pub struct Record {
 }
 
 impl Record {
+    /// A record that is in no demo. JavaScript keeps copies of payloads, and has them decoded through this.
+    #[doc(hidden)]
+    pub fn detached(tick: u64, channel: ChannelSpec, is_keyframe: bool, payload: Vec<u8>) -> Self {
+        Self { chunk: Arc::new(DecodedChunk::of_one(tick, channel, is_keyframe, payload)), number: 0 }
+    }
+
     #[inline]
     fn entry(&self) -> &Entry {
         &self.chunk.entries[self.number]

@@ -41,42 +41,60 @@ pub struct Usage {
 impl Contents {
     /// Reads all of a demo.
     pub fn read(demo: &Demo) -> Self {
-        let mut other_channels = Usage::default();
-        let mut channels: HashMap<ChannelSpec, Usage> = HashMap::new();
-        let mut survey = Survey::default();
-        let mut first_marks = Vec::new();
-        let mut mark_count = 0;
-        let mut error = None;
-        for entry in demo.read().past_damage() {
-            match entry {
-                Err(found) => error = error.or(Some(found)),
-                // Players and maps are still gathered after damage, as in every other summary.
-                Ok(Entry::Record(record)) if error.is_some() => survey.see(&record),
-                Ok(Entry::Record(record)) => {
-                    survey.see(&record);
-                    let usage = if channels.len() < CHANNELS_KEPT_MAX {
-                        channels.entry(record.channel().clone()).or_default()
-                    } else {
-                        channels.get_mut(record.channel()).unwrap_or(&mut other_channels)
-                    };
-                    usage.records += 1;
-                    usage.bytes += record.payload().len() as u64;
-                }
-                Ok(Entry::Mark(mark)) if error.is_none() => {
-                    mark_count += 1;
-                    if first_marks.len() < MARKS_KEPT_MAX {
-                        first_marks.push(mark);
-                    }
-                }
-                Ok(_) => {}
+        let mut tally = Tally::default();
+        demo.read().past_damage().for_each(|entry| tally.see(entry));
+        tally.finish(demo)
+    }
+}
+
+/// Gathers [`Contents`] an entry at a time, for a caller that must not block.
+#[derive(Debug, Default)]
+pub struct Tally {
+    survey: Survey,
+    channels: HashMap<ChannelSpec, Usage>,
+    other_channels: Usage,
+    first_marks: Vec<Mark>,
+    mark_count: u64,
+    error: Option<Error>,
+}
+
+impl Tally {
+    /// Takes the next thing that a reader gives, which should carry on past damage.
+    #[inline]
+    pub fn see(&mut self, entry: Result<Entry, Error>) {
+        match entry {
+            Err(found) => self.error = self.error.take().or(Some(found)),
+            // Players and maps are still gathered after damage, as in every other summary.
+            Ok(Entry::Record(record)) if self.error.is_some() => self.survey.see(&record),
+            Ok(Entry::Record(record)) => {
+                self.survey.see(&record);
+                let usage = if self.channels.len() < CHANNELS_KEPT_MAX {
+                    self.channels.entry(record.channel().clone()).or_default()
+                } else {
+                    self.channels.get_mut(record.channel()).unwrap_or(&mut self.other_channels)
+                };
+                usage.records += 1;
+                usage.bytes += record.payload().len() as u64;
             }
+            Ok(Entry::Mark(mark)) if self.error.is_none() => {
+                self.mark_count += 1;
+                if self.first_marks.len() < MARKS_KEPT_MAX {
+                    self.first_marks.push(mark);
+                }
+            }
+            Ok(_) => {}
         }
+    }
+
+    /// What has been found in `demo`.
+    pub fn finish(self, demo: &Demo) -> Contents {
+        let Self { survey, channels, other_channels, first_marks, mark_count, error } = self;
         let mut channels = Vec::from_iter(channels);
         channels.sort_by(|(a, a_usage), (b, b_usage)| {
             let by_name = (a.name(), a.encoding().name(), a.schema()).cmp(&(b.name(), b.encoding().name(), b.schema()));
             b_usage.bytes.cmp(&a_usage.bytes).then(by_name)
         });
         let error = error.or_else(|| demo.damage().cloned());
-        Self { summary: Summary::new(demo, &survey), channels, other_channels, first_marks, mark_count, error }
+        Contents { summary: Summary::new(demo, &survey), channels, other_channels, first_marks, mark_count, error }
     }
 }

@@ -39,7 +39,7 @@ pub mod watch;
 pub mod words;
 
 pub use assessment::{Assessment, Finding, Tone};
-pub use contents::{Contents, Usage};
+pub use contents::{Contents, Tally, Usage};
 pub use player_lines::{Ambiguous, PlayerLines};
 pub use query::{Found, Query, Surveyed};
 pub use summary::{Ending, MapHistory, Summary, Survey};

@@ -70,6 +70,16 @@ pub struct DecodedChunk {
 }
 
 impl DecodedChunk {
+    /// A chunk that holds only this record or keyframe part.
+    pub fn of_one(tick: u64, channel: ChannelSpec, keyframe: bool, payload: Vec<u8>) -> Self {
+        Self {
+            entries: vec![Entry { tick, group: 0, payload: 0..u32::try_from(payload.len()).unwrap_or(u32::MAX) }],
+            groups: vec![Group { channel, keyframe, buffer: 0, start: 0 }],
+            buffers: vec![payload],
+            ..Self::default()
+        }
+    }
+
     /// The group of one of the chunk's entries, which must not be a mark.
     #[inline]
     pub fn group(&self, entry: &Entry) -> &Group {

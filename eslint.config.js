@@ -4,11 +4,11 @@ import globals from "globals";
 const MARKUP = "Players' text must stay text: build elements, and set textContent.";
 
 export default [
-  { ignores: ["target/"] },
+  { ignores: ["target/", "dist/", "bindings/wasm/generated/"] },
   js.configs.recommended,
   { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
   {
-    files: ["remote/web/**/*.js"],
+    files: ["remote/web/**/*.js", "bindings/wasm/{js,checker}/**/*.js"],
     languageOptions: { globals: globals.browser },
     rules: {
       "no-console": "error",
@@ -27,6 +27,9 @@ export default [
     rules: { "no-restricted-globals": ["error", { name: "fetch", message: "The player only asks its source." }] },
   },
   // Tests hand functions to the page, so they use the browser's names too.
-  { files: ["tests/browser/**/*.js"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
-  { files: ["bindings/luanti/tests/**/*.js"], languageOptions: { globals: globals.node } },
+  {
+    files: ["tests/browser/**/*.js", "bindings/wasm/{tests,benches}/**/*.js"],
+    languageOptions: { globals: { ...globals.node, ...globals.browser } },
+  },
+  { files: ["bindings/luanti/tests/**/*.js", "bindings/wasm/build/*.js"], languageOptions: { globals: globals.node } },
 ];

@@ -1,6 +1,6 @@
 """Prints the licence notices of every third-party crate that is linked into a release.
 
-Usage: notices.py TARGET PACKAGE...
+Usage: notices.py TARGET PACKAGE... [--all-features]
 
 A crate's notices are all the licence files in its package, at any depth, which takes in the C libraries that it bundles.
 """
@@ -24,10 +24,11 @@ def cargo(*args: str) -> str:
 
 def linked_crates(target: str, packages: list[str]) -> list[dict[str, Any]]:
     """The crates' entries in `cargo metadata`, whose own graph has the features of the whole workspace."""
-    selection = [f"--package={package}" for package in packages]
+    features = [word for word in packages if word == "--all-features"]
+    selection = [word if word in features else f"--package={word}" for word in packages]
     tree = cargo("tree", *selection, f"--target={target}", "--edges=normal,no-proc-macro", "--prefix=none")
     linked = {tuple(line.split()[:2]) for line in tree.splitlines()}
-    known = json.loads(cargo("metadata", "--format-version=1", f"--filter-platform={target}"))["packages"]
+    known = json.loads(cargo("metadata", "--format-version=1", f"--filter-platform={target}", *features))["packages"]
     return [crate for crate in known if crate["source"] and (crate["name"], f"v{crate['version']}") in linked]
 
 
@@ -37,7 +38,7 @@ def notice_files(folder: Path) -> list[Path]:
 
 
 def main(target: str, packages: list[str]) -> None:
-    print("tickreel's command and library contain the following crates, and the C code that those bundle.\n")
+    print("This build of tickreel contains the following crates, and the C code that those bundle.\n")
     # Many crates have the same text, which is printed once.
     files_by_text: dict[str, list[str]] = defaultdict(list)
     for crate in linked_crates(target, packages):

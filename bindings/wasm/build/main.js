@@ -1,0 +1,50 @@
+// Makes the npm package's folder from the scripts and from what wasm-bindgen has put into `generated`.
+// `scripts/web-package` runs it. Usage: node main.js VERSION PACKAGE_FOLDER OUT [--debug]
+
+import { copyFile, readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+
+import { build } from "esbuild";
+
+import { writeDeclarations } from "./declarations.js";
+
+const HOME = join(import.meta.dirname, "..");
+/** The WebAssembly modules. Each is the crate, built with the feature of that name. */
+const MODULES = ["read", "record"];
+/** The package's scripts and their sources. Those that users import are also in `exports` of `package/package.json`. */
+const ENTRIES = {
+  index: "js/index.js",
+  node: "js/node.js",
+};
+
+const [version, folder, , flag] = process.argv.slice(2);
+const isDebug = flag === "--debug";
+
+for (const name of MODULES) await packModule(name);
+await build({
+  absWorkingDir: HOME,
+  entryPoints: ENTRIES,
+  outdir: folder,
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  target: "es2022",
+  external: ["node:*"],
+  logLevel: "warning",
+});
+const manifest = JSON.parse(await readFile(join(HOME, "package/package.json"), "utf8"));
+await writeFile(join(folder, "package.json"), JSON.stringify({ name: manifest.name, version, ...manifest }, null, 2));
+await copyFile(join(HOME, "package/README.md"), join(folder, "README.md"));
+await writeDeclarations(HOME, folder, manifest);
+
+/**
+ * Writes `generated/NAME-packed.js`, whose default export is the module in the form that `js/unpack.js` takes.
+ * @param {string} name
+ */
+async function packModule(name) {
+  const path = join(HOME, "generated", name);
+  const packed = gzipSync(await readFile(`${path}_bg.wasm`), { level: isDebug ? 1 : 9 }).toString("base64");
+  await writeFile(`${path}-packed.js`, `export default "${packed}";\n`);
+  await writeFile(`${path}-packed.d.ts`, "declare const packed: string;\nexport default packed;\n");
+}

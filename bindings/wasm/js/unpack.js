@@ -1,0 +1,16 @@
+// Unpacks a WebAssembly module that the build has put into a script.
+//
+// A `.wasm` file beside the script would need a bundler that copies it, a server that knows its type, and other code in
+// node. Text in a script works everywhere, and a server's compression takes back what base64 adds.
+
+/**
+ * @param {string} packed The module, gzipped and then in base64.
+ * @returns {Promise<WebAssembly.Module>}
+ */
+export async function compile(packed) {
+  const text = atob(packed);
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  const unpacked = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  return WebAssembly.compile(await new Response(unpacked).arrayBuffer());
+}

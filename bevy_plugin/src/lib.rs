@@ -86,9 +86,15 @@
 //!     })
 //!     .run();
 //! ```
+//!
+//! # In a browser
+//!
+//! The crate builds for `wasm32-unknown-unknown`, where it re-exports `tickreel-browser` as `browser`. Open a URL or a
+//! user's files with that, and play them with [`PlaybackCommand::OpenSource`]. The features `host` and `remote` need
+//! files, threads and sockets, so they add nothing there.
 
 mod components;
-#[cfg(feature = "host")]
+#[cfg(all(feature = "host", not(target_family = "wasm")))]
 mod hosting;
 mod playback;
 mod positions;
@@ -103,7 +109,7 @@ pub use components::RecordReflectExt;
 #[cfg(feature = "visuals")]
 pub use components::RecordVisualsExt;
 pub use components::{Codec, RecordAppExt, RecordAs, Recorded, RecordedId, RecordedTree, TypeSkipped};
-#[cfg(feature = "host")]
+#[cfg(all(feature = "host", not(target_family = "wasm")))]
 pub use hosting::{HostNotice, HostPlugin};
 pub use playback::{
     DemoGrew, DemoOpened, Finished, GapReached, MarkPlayed, Playback, PlaybackCommand, PlaybackFailed, PlaybackPlugin,
@@ -115,13 +121,15 @@ pub use record::{
     Recording,
 };
 pub use replay::{ReplayPlugin, ReplayState, replaying};
+#[cfg(target_family = "wasm")]
+pub use tickreel_browser as browser;
 #[cfg(feature = "determinism")]
 pub use tickreel_determinism as determinism;
-#[cfg(feature = "host")]
+#[cfg(all(feature = "host", not(target_family = "wasm")))]
 pub use tickreel_host as host;
 pub use tickreel_player as player;
 pub use tickreel_recorder as recorder;
-#[cfg(feature = "remote")]
+#[cfg(all(feature = "remote", not(target_family = "wasm")))]
 pub use tickreel_remote as remote;
 pub use warning::DemoWarning;
 
@@ -143,7 +151,7 @@ pub mod adapter {
 pub mod prelude {
     pub use tickreel_recorder::{Header, TickRate};
 
-    #[cfg(feature = "host")]
+    #[cfg(all(feature = "host", not(target_family = "wasm")))]
     pub use crate::HostPlugin;
     #[cfg(feature = "reflect")]
     pub use crate::RecordReflectExt;

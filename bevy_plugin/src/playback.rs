@@ -90,7 +90,7 @@ pub struct PlaybackTick;
 #[derive(Resource)]
 pub struct Playback {
     state: State,
-    /// The background thread, while a demo is opening or live.
+    /// The background work, while a demo is opening or live.
     opener: Option<Opener>,
     frame_budget: Duration,
     build: Option<String>,

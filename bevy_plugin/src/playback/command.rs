@@ -3,9 +3,9 @@
 use std::{path::PathBuf, time::Duration};
 
 use bevy::prelude::*;
-use tickreel_player::{ChannelFilter, Demo, DemoPlayer, Error, Follower, PartSource, printable};
+use tickreel_player::{ChannelFilter, Demo, DemoPlayer, Error, PartSource, printable};
 
-use super::{Opener, State};
+use super::{Opener, State, opener::Wanted};
 use crate::{DemoGrew, DemoOpened, Playback, PlaybackFailed, StateReset, components::stage, replay};
 
 /// Controls playback: `commands.queue(PlaybackCommand::Seek(1842))`.
@@ -18,10 +18,13 @@ pub enum PlaybackCommand {
     /// its start, at 1x, with all channels. Files that are named like parts but do not continue the match are logged,
     /// and listed in the demo's [`strays`](Demo::strays). A match that is still being recorded is followed, with a
     /// [`DemoGrew`] each time it grows.
+    ///
+    /// A browser has no paths, so there this fails with a [`PlaybackFailed`]. Use [`OpenSource`](Self::OpenSource).
     Open(PathBuf),
     /// Does what [`Open`](Self::Open) does, but with only this file and not the parts that follow it.
     OpenFile(PathBuf),
-    /// Does what [`Open`](Self::Open) does, with any source, such as a URL from `tickreel-remote`.
+    /// Does what [`Open`](Self::Open) does, with any source, such as a URL from `tickreel-remote`. In a browser,
+    /// the source comes from `browser::open_url` or `browser::open_files`.
     OpenSource(PartSource),
     /// Closes the demo and plays this one, which is already open, such as a demo in memory.
     Load(Demo),
@@ -56,9 +59,9 @@ impl Command for PlaybackCommand {
             return fail(world, Error::payload(cause, None), None);
         }
         match self {
-            Self::Open(path) => open(world, path.clone(), || Follower::open(path)),
-            Self::OpenFile(path) => open(world, path.clone(), || Follower::new(PartSource::open(path)?.alone())),
-            Self::OpenSource(source) => open(world, source.path().into(), || Follower::new(source)),
+            Self::Open(path) => open(world, Wanted::Match(path)),
+            Self::OpenFile(path) => open(world, Wanted::File(path)),
+            Self::OpenSource(source) => open(world, Wanted::Source(source)),
             Self::Load(demo) => {
                 close(world);
                 replay::enter(world);
@@ -100,12 +103,12 @@ impl PlaybackCommand {
     }
 }
 
-fn open(world: &mut World, path: PathBuf, open: impl FnOnce() -> Result<Follower, Error> + Send + 'static) {
+fn open(world: &mut World, wanted: Wanted) {
     close(world);
     replay::enter(world);
     let mut playback = world.resource_mut::<Playback>();
-    playback.state = State::Opening { path, queued: Vec::new() };
-    playback.opener = Some(Opener::start(open));
+    playback.state = State::Opening { path: wanted.path(), queued: Vec::new() };
+    playback.opener = Some(Opener::start(wanted));
 }
 
 fn close(world: &mut World) {
@@ -120,11 +123,11 @@ fn close(world: &mut World) {
     }
 }
 
-/// Takes the newest demo from the opening thread: first the opened one, and then each longer version of a live one.
+/// Takes the newest demo from the opener: first the opened one, and then each longer version of a live one.
 pub(super) fn poll_opener(world: &mut World) {
     let Some(opened) = world.resource::<Playback>().opener.as_ref().and_then(Opener::take) else { return };
     let playback = world.resource_mut::<Playback>().into_inner();
-    // The thread is needed only while the demo is live.
+    // The opener is needed only while the demo is live.
     playback.opener.take_if(|_| !opened.as_ref().is_ok_and(Demo::is_live));
     if let State::Open(player) = &mut playback.state {
         match opened.and_then(|demo| player.extend(demo.clone()).map(|()| demo)) {

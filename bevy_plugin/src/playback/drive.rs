@@ -1,8 +1,8 @@
 //! Pulls the player's events once a frame, under a time budget, and triggers them as Bevy events.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use bevy::prelude::*;
+use bevy::{platform::time::Instant, prelude::*};
 use tickreel_player::{Error, PlaybackEvent, PlaybackStatus};
 
 use super::{ShowingTick, State, command};

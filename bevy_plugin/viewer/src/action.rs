@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use bevy::{
-    clipboard::Clipboard,
     prelude::*,
     window::{MonitorSelection, PrimaryWindow, WindowMode},
 };
@@ -14,6 +13,7 @@ use bevy_tickreel::{
 };
 
 use crate::{
+    clipboard,
     presence::{Presence, Shown},
     session::Session,
     state::{Field, Sheet, ViewerState},
@@ -221,18 +221,13 @@ fn close_demo(action: On<ViewerAction>, presence: Res<Presence>, mut session: Re
     }
 }
 
-fn copy_hash(
-    action: On<ViewerAction>,
-    playback: Res<Playback>,
-    mut clipboard: ResMut<Clipboard>,
-    mut toast: ResMut<Toast>,
-) {
+fn copy_hash(action: On<ViewerAction>, playback: Res<Playback>, mut toast: ResMut<Toast>, mut commands: Commands) {
     let Some(demo) = playback.demo().filter(|_| *action == ViewerAction::CopyHash) else { return };
-    toast.show(match demo.final_hash().map(|hash| clipboard.set_text(hash.to_string())) {
-        Some(Ok(())) => "Final hash copied".into(),
-        Some(Err(error)) => format!("The hash could not be copied: {error}"),
-        None => "This demo has no seal, and so no final hash".into(),
-    });
+    let Some(hash) = demo.final_hash() else { return toast.show("This demo has no seal, and so no final hash".into()) };
+    commands.queue(clipboard::copy(hash.to_string(), |result| match result {
+        Ok(()) => "Final hash copied".into(),
+        Err(cause) => format!("The hash could not be copied: {cause}"),
+    }));
 }
 
 /// Repeats the loop if its end lies where no tick plays: in a long pause of the recording, or in a cut-out stretch.

@@ -1,5 +1,8 @@
 //! The command line that every viewer shares.
 
+#[cfg(any(target_family = "wasm", test))]
+pub(crate) mod link;
+
 use std::{
     collections::BTreeMap,
     ffi::OsString,
@@ -8,10 +11,7 @@ use std::{
 };
 
 use bevy::prelude::*;
-use bevy_tickreel::{
-    host::Config,
-    player::{DemoPlayer, Digest, Evidence, Moment, PublicKey, printable},
-};
+use bevy_tickreel::player::{DemoPlayer, Digest, Evidence, Moment, PublicKey, printable};
 use clap::{Arg, CommandFactory, FromArgMatches, Parser, error::ErrorKind};
 use tickreel_files::read_small;
 use tickreel_review::Trust;
@@ -91,7 +91,7 @@ fn png(text: &str) -> Result<PathBuf, &'static str> {
     Some(PathBuf::from(text)).filter(|_| text.to_ascii_lowercase().ends_with(".png")).ok_or("the name must end in .png")
 }
 
-/// A flag of the game's own, such as `--follow NAME`.
+/// A flag of the game's own, such as `--follow NAME`. In a page's link that is `&follow=NAME`.
 #[derive(Clone, Copy, Debug)]
 pub struct ViewerOption {
     name: &'static str,
@@ -126,6 +126,8 @@ pub struct ViewerArgs {
     pub(crate) size: Option<UVec2>,
     pub(crate) hide_ui: bool,
     pub(crate) output: Option<Output>,
+    /// If these arguments come from a page's link: what is wrong with it, one sentence for each parameter.
+    pub(crate) link_problems: Option<Vec<String>>,
     options: BTreeMap<&'static str, String>,
 }
 
@@ -141,7 +143,12 @@ pub struct ArgsError(clap::Error);
 
 impl ArgsError {
     /// Prints the message, and exits the process with code 2, or with 0 after `--help`.
+    ///
+    /// A page has no process to exit, so there it throws the message as a JavaScript error.
     pub fn exit(&self) -> ! {
+        #[cfg(target_family = "wasm")]
+        wasm_bindgen::throw_str(&self.to_string());
+        #[cfg(not(target_family = "wasm"))]
         self.0.exit()
     }
 }
@@ -156,12 +163,20 @@ impl std::error::Error for ArgsError {}
 
 impl ViewerArgs {
     /// Reads the process's arguments, and exits on bad ones or `--help`. Call this before a window opens.
+    ///
+    /// In a browser it reads the page's link, such as `?demo=match.reel&tick=1842`. The viewer then warns of a bad
+    /// parameter and does without it, and keeps the link's `tick` up to date.
     pub fn from_env() -> Self {
         Self::from_env_with(&[])
     }
 
     /// Reads the process's arguments, with these flags of the game's own, and exits on bad ones or `--help`.
+    ///
+    /// In a browser it reads the page's link, in which the flag `--follow NAME` is `&follow=NAME`.
     pub fn from_env_with(options: &[ViewerOption]) -> Self {
+        #[cfg(target_family = "wasm")]
+        return Self::from_link(link::of_page(), options);
+        #[cfg(not(target_family = "wasm"))]
         Self::parse(std::env::args_os(), options).unwrap_or_else(|error| error.exit())
     }
 
@@ -177,8 +192,9 @@ impl ViewerArgs {
         };
         let command = Flags::command().args(options.iter().map(own));
         let args: Vec<OsString> = match options.iter().any(|option| option.name.starts_with("replay-")) {
-            true => args.into_iter().map(Into::into).collect(),
-            false => Config::other_args(args),
+            #[cfg(not(target_family = "wasm"))]
+            false => bevy_tickreel::host::Config::other_args(args),
+            _ => args.into_iter().map(Into::into).collect(),
         };
         let matches = command.try_get_matches_from(args).map_err(ArgsError)?;
         let flags = Flags::from_arg_matches(&matches).map_err(ArgsError)?;
@@ -202,11 +218,13 @@ impl ViewerArgs {
             size: flags.size,
             hide_ui: flags.hide_ui,
             output: flags.screenshot.map(Output::Screenshot).or(frames),
+            link_problems: None,
             options: options.iter().filter_map(value).collect(),
         })
     }
 
-    /// Opens this demo, export, evidence or URL at the start.
+    /// Opens this demo, export, evidence or URL at the start. In a browser it is a demo's URL, which may be relative to
+    /// the page's.
     #[must_use]
     pub fn with_file(self, path_or_url: impl Into<PathBuf>) -> Self {
         Self { file: Some(path_or_url.into()), ..self }
@@ -219,7 +237,7 @@ impl ViewerArgs {
     }
 
     /// Shows the staff's token to the server of the file's URL, as `--token-file` does.
-    #[cfg(feature = "urls")]
+    #[cfg(all(feature = "urls", not(target_family = "wasm")))]
     #[must_use]
     pub fn with_token(self, token: bevy_tickreel::remote::Token) -> Self {
         Self { urls: token.into(), ..self }

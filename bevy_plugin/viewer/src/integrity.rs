@@ -16,7 +16,7 @@ use crate::{
     schedule::Show,
     session::Session,
     state::{Sheet, ViewerState},
-    text::sentence,
+    text::{IN_PAGE, sentence},
 };
 
 enum Progress {
@@ -103,7 +103,7 @@ fn follow(playback: Res<Playback>, session: Res<Session>, state: Res<ViewerState
             parts => Verification::of_match(parts.to_vec(), &checks),
         };
         let file: Option<PathBuf> = session.path.clone().filter(|_| !session.is_remote && !session.one_file);
-        integrity.job = Some(Job::spawn(move |worker| run(verification, file.as_deref(), worker)));
+        integrity.job = Some(Job::spawn(async move |worker| run(verification, file.as_deref(), worker).await));
         Some(Progress::Percent(0))
     } else {
         Job::poll(&mut integrity.job)
@@ -125,9 +125,9 @@ fn follow(playback: Res<Playback>, session: Res<Session>, state: Res<ViewerState
 }
 
 /// Verifies the demo. `file` is where it was opened, if its other parts should lie beside it.
-fn run(mut verification: Verification, file: Option<&Path>, worker: &Worker<Progress>) {
-    while !worker.is_cancelled() {
-        if let Some(result) = verification.step().transpose() {
+async fn run(mut verification: Verification, file: Option<&Path>, worker: &Worker<Progress>) {
+    while let Some(step) = worker.step(|| verification.step()).await {
+        if let Some(result) = step.transpose() {
             let renamed = file.zip(result.as_ref().ok()).and_then(|(file, report)| renamed_parts::hint(file, report));
             return worker.publish(Progress::Done(Box::new(result), renamed));
         }
@@ -147,6 +147,9 @@ fn describe(demo: &Demo, report: &Report, trust: &Trust) -> Finding {
         && report.parts() == demo.parts()
         && (report.final_hash(), report.ticks()) == (demo.final_hash(), demo.ticks());
     if !same && report.damage().is_none() {
+        if IN_PAGE {
+            return unknown("Changed", None, "The demo has changed since it was opened. Open it again to check it.");
+        }
         return unknown(
             "Changed on disk",
             None,
@@ -162,8 +165,15 @@ fn describe(demo: &Demo, report: &Report, trust: &Trust) -> Finding {
     }
     // The report covers only the parts that play, so it does not know of the files that opening left out.
     details.extend(demo.strays().first().map(|stray| ("Not checked", format!("{stray}."))));
+    if IN_PAGE && (report.lacks_parts() || report.starts_late()) {
+        details.push(("Other parts", "To join a match's files, drop them all at once.".into()));
+    }
     if trust.is_empty() {
-        details.push(("To check it", "Drop evidence or a public key on the window.".into()));
+        let how = match IN_PAGE {
+            true => "Drop evidence or a public key on the page, or paste either or the final hash.",
+            false => "Drop evidence or a public key on the window.",
+        };
+        details.push(("To check it", how.into()));
     }
     Finding { tone, state, remark: vouching, details, damaged_tick: report.damage().and_then(Error::tick) }
 }

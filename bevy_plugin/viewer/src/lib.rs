@@ -5,6 +5,9 @@
 //!
 //! The default feature `urls` lets the viewer open `http(s)://`, `s3://` and `file://` URLs. Without it, tokio and TLS
 //! are left out of the build.
+//!
+//! The same code builds for `wasm32-unknown-unknown`. In a page, the link takes the place of the command line, and URLs
+//! open with or without that feature. The folder `web` of this crate has a page to load the viewer in.
 #![cfg(feature = "window")]
 //!
 //! ```no_run
@@ -31,6 +34,8 @@
 mod args;
 mod axis;
 mod job;
+#[cfg(target_family = "wasm")]
+mod later;
 mod renamed_parts;
 mod schedule;
 mod text;
@@ -52,9 +57,12 @@ mod warnings;
 // 3. Commands: what the user's keys, files and flags do to the state.
 mod action;
 mod capture;
+mod clipboard;
 mod fit;
 mod keys;
 mod open;
+#[cfg(target_family = "wasm")]
+mod page;
 
 // 4. The UI: nodes that show the state and trigger the commands.
 mod overview;
@@ -143,6 +151,8 @@ impl Plugin for ViewerPlugin {
         app.add_plugins((schedule::plugin, own::plugin, session::plugin, presence::plugin, warnings::plugin))
             .add_plugins((open::plugin, action::plugin, integrity::plugin, survey::plugin, log::plugin))
             .add_plugins((fit::plugin, ui::plugin, capture::plugin));
+        #[cfg(target_family = "wasm")]
+        app.add_plugins((later::plugin, page::plugin));
         scope.end(app.world_mut());
     }
 }

@@ -10,7 +10,7 @@ use bevy_tickreel::{
 use tickreel_review::{transcript, words};
 
 use crate::{
-    job::{Job, Worker, tick_of},
+    job::{Entries, Job, Worker, tick_of},
     schedule::Show,
     session::Session,
     state::ViewerState,
@@ -145,7 +145,9 @@ pub(crate) fn follow(
         && log.window.as_ref().is_none_or(|window| !window.serves(centre) || window.is_cut_short(&ticks))
     {
         let (demo, choice) = (player.demo().clone(), log.choice.clone());
-        log.job = Some(Job::spawn(move |worker| worker.publish(read_around(&demo, ticks, &choice, centre, worker))));
+        log.job = Some(Job::spawn(async move |worker| {
+            worker.publish(read_around(&demo, ticks, &choice, centre, worker).await)
+        }));
     }
 }
 
@@ -164,7 +166,7 @@ impl Window {
     }
 }
 
-fn read_around(
+async fn read_around(
     demo: &Demo,
     ticks: Option<RangeInclusive<u64>>,
     choice: &Choice,
@@ -177,17 +179,7 @@ fn read_around(
         // What was cut off at either end of a copy lies outside its ticks, and has a line too.
         let first = if first <= *held.start() { 0 } else { first };
         let last = if last >= *held.end() { u64::MAX } else { last };
-        let mut previous: Option<Place> = None;
-        worker.entries(demo, first..=last, &choice.channels).filter_map(move |entry| {
-            let tick = tick_of(&entry);
-            let place = match previous {
-                Some((previous_tick, nth)) if previous_tick == tick => (tick, nth + 1),
-                _ => (tick, 0),
-            };
-            previous = Some(place);
-            // A gap or a withheld stretch that reaches into these ticks has its line where it starts.
-            (tick >= first && choice.wants(&entry)).then_some((place, entry))
-        })
+        Placed { entries: worker.entries(demo, first..=last, &choice.channels), choice, first, previous: None }
     };
     // A demo can be read only forwards, so the earlier lines come from ever longer stretches, each before the last.
     let mut before: VecDeque<Line> = VecDeque::new();
@@ -196,7 +188,8 @@ fn read_around(
     while let Some(to) = last.filter(|to| to >= ticks.start() && at_start && !worker.is_cancelled()) {
         let first = to.saturating_sub(stretch).max(*ticks.start());
         let mut earlier = VecDeque::new();
-        for (place, entry) in entries(first, to).take_while(|(place, _)| *place <= centre) {
+        let mut stretch_entries = entries(first, to);
+        while let Some((place, entry)) = stretch_entries.next().await.filter(|(place, _)| *place <= centre) {
             earlier.extend(choice.line(place, &entry));
             if earlier.len() + before.len() > REACH {
                 earlier.pop_front();
@@ -208,14 +201,47 @@ fn read_around(
         last = first.checked_sub(1);
         stretch = stretch.saturating_mul(4);
     }
-    let later = entries(centre.0, *ticks.end()).filter(|(place, _)| *place > centre);
-    let after: Vec<Line> = later.filter_map(|(place, entry)| choice.line(place, &entry)).take(REACH).collect();
+    let mut after = Vec::new();
+    let mut later = entries(centre.0, *ticks.end());
+    while after.len() < REACH
+        && let Some((place, entry)) = later.next().await
+    {
+        if place > centre {
+            after.extend(choice.line(place, &entry));
+        }
+    }
     Window {
         at_end: after.len() < REACH,
         lines: before.into_iter().chain(after).collect(),
         centre,
         at_start,
         ticks: Some(ticks),
+    }
+}
+
+/// The entries that a choice wants, from the tick `first` on, each with its place.
+struct Placed<'a> {
+    entries: Entries<'a, Window>,
+    choice: &'a Choice,
+    first: u64,
+    previous: Option<Place>,
+}
+
+impl Placed<'_> {
+    async fn next(&mut self) -> Option<(Place, Entry)> {
+        loop {
+            let entry = self.entries.next().await?;
+            let tick = tick_of(&entry);
+            let place = match self.previous {
+                Some((previous_tick, nth)) if previous_tick == tick => (tick, nth + 1),
+                _ => (tick, 0),
+            };
+            self.previous = Some(place);
+            // A gap or a withheld stretch that reaches into these ticks has its line where it starts.
+            if tick >= self.first && self.choice.wants(&entry) {
+                return Some((place, entry));
+            }
+        }
     }
 }
 
@@ -300,6 +326,10 @@ mod tests {
     use super::*;
     use crate::job::run;
 
+    fn window(demo: &Demo, choice: &Choice, centre: Place) -> Window {
+        run(async |worker| worker.publish(read_around(demo, demo.ticks(), choice, centre, worker).await))
+    }
+
     #[test]
     fn json_is_loosened_but_text_stays_quoted() {
         assert_eq!(loosen("2 bytes: c1c1"), "2 bytes: c1c1");
@@ -317,7 +347,7 @@ mod tests {
     fn any_window_is_a_bounded_slice_of_all_the_lines() {
         let played = Match::plain(1000);
         let (demo, choice) = (played.demo(), Choice { bytes: true, ..default() });
-        let around = |centre| run(|worker| worker.publish(read_around(&demo, demo.ticks(), &choice, centre, worker)));
+        let around = |centre| window(&demo, &choice, centre);
         let mut all = around((0, 0)).lines;
         while let Some(more) = Some(around(all[all.len() - 1].place)).filter(|more| more.lines.last() != all.last()) {
             let last = all[all.len() - 1].place;
@@ -337,7 +367,7 @@ mod tests {
         bevy_tickreel::player::Edit::new().cut(400..=500).write(&Match::plain(1000).demo(), &mut bytes).unwrap();
         let demo = Demo::from_source(bytes).unwrap();
         let choice = Choice { search: "nothing has this".into(), ..default() };
-        let window = run(|worker| worker.publish(read_around(&demo, demo.ticks(), &choice, (450, 0), worker)));
+        let window = window(&demo, &choice, (450, 0));
         let starts: Vec<_> = demo.withheld().iter().map(|withheld| *withheld.ticks().start()).collect();
         assert_eq!(starts.len(), 2);
         assert_eq!(window.lines.iter().map(|line| line.place.0).collect::<Vec<_>>(), starts);
@@ -347,9 +377,7 @@ mod tests {
     #[test]
     fn a_search_reaches_the_whole_demo_and_keeps_to_the_chosen_lines() {
         let demo = Match::plain(1000).demo();
-        let found = |choice: Choice| {
-            run(|worker| worker.publish(read_around(&demo, demo.ticks(), &choice, (900, 0), worker))).lines.len()
-        };
+        let found = |choice: Choice| window(&demo, &choice, (900, 0)).lines.len();
         assert_eq!(found(Choice { search: "public mark".into(), ..default() }), demo.marks().count());
         assert_eq!(found(Choice { search: "public mark".into(), hidden_kinds: vec!["kill".into()], ..default() }), 0);
         let shots = Choice { search: "shots".into(), bytes: true, ..default() };

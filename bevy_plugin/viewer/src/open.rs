@@ -1,28 +1,27 @@
-//! Opens what the user names on the command line, drops on the window or picks in the game's menu: a demo, an export, a
-//! URL, evidence or a public key.
+//! Opens what the user names on the command line or in a link, drops on the window or picks in the game's menu: a demo,
+//! an export, a URL, evidence or a public key.
 
-use std::path::{Path, PathBuf};
+pub(crate) mod content;
+#[cfg(not(target_family = "wasm"))]
+mod on_disk;
 
-use bevy::{prelude::*, window::FileDragAndDrop};
-use bevy_tickreel::{
-    player::{Evidence, PartSource, PublicKey},
-    prelude::*,
-};
-use tickreel_files::{has_extension, read_small};
-use tickreel_review::export::Export;
+use std::path::PathBuf;
+
+use bevy::prelude::*;
+use bevy_tickreel::prelude::*;
 
 use crate::{
     args::ViewerArgs,
-    integrity::Integrity,
-    presence::Presence,
-    schedule::ViewerSystems,
-    session::{Notice, Session, name_of},
+    session::{Notice, Session},
     text::sentence,
     toast::Toast,
-    url::{UrlOpener, is_url},
+    url::UrlOpener,
+    warnings::Warnings,
 };
 
 /// Opens a demo, an export, evidence or a public key as if it had been dropped on the window, or opens a demo's URL.
+///
+/// A browser has no paths. There it always opens a demo's URL, which may be relative to the page's.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -44,87 +43,35 @@ impl OpenDemo {
     }
 
     /// Shows the staff's token to the URL's server. The token of `--token-file` is for the command line's URL alone.
-    #[cfg(feature = "urls")]
+    #[cfg(all(feature = "urls", not(target_family = "wasm")))]
     #[must_use]
     pub fn with_token(self, token: bevy_tickreel::remote::Token) -> Self {
         Self { urls: token.into(), ..self }
     }
 }
 
+/// Asks the browser to let the user choose files to open.
+#[derive(Event)]
+pub(crate) struct PickFiles;
+
 pub(crate) fn plugin(app: &mut App) {
-    app.add_observer(open)
-        .add_systems(PostStartup, open_argument)
-        .add_systems(Update, open_dropped.in_set(ViewerSystems::Input));
+    app.add_observer(open).add_systems(PostStartup, open_argument);
+    #[cfg(not(target_family = "wasm"))]
+    app.add_plugins(on_disk::plugin);
 }
 
-/// The kind of a file, judged by its content.
-enum Content {
-    Demo,
-    Zip,
-    Evidence(Box<Evidence>),
-    PublicKey(PublicKey),
-    /// The file's extension says evidence or key, but the content is neither. Holds the reason.
-    Broken(String),
-}
-
-fn identify(path: &Path) -> Content {
-    if path.is_file() && Export::is_zip(&PartSource::file(path)) {
-        return Content::Zip;
-    }
-    // Reading a pipe would block the frame. Any other problem with the file is reported when it is opened as a demo.
-    let Some(bytes) = path.is_file().then(|| read_small(path).ok()).flatten() else { return Content::Demo };
-    let is = |extension: &str| has_extension(path, extension);
-    match (Evidence::parse(&bytes), PublicKey::parse(&bytes)) {
-        (Ok(evidence), _) => Content::Evidence(Box::new(evidence)),
-        (_, Ok(key)) => Content::PublicKey(key),
-        (Err(error), _) if is("json") => Content::Broken(error.to_string()),
-        (_, Err(error)) if is("pub") || is("key") => Content::Broken(error.to_string()),
-        _ => Content::Demo,
-    }
-}
-
-/// The demo that the evidence names, looked for only in the evidence's own folder. The rest of the recorded path is the
-/// server's, and could name any file on this machine.
-fn demo_beside(evidence: &Evidence, evidence_path: &Path) -> Option<PathBuf> {
-    let name = evidence.path()?.to_str()?.rsplit(['/', '\\', ':']).next()?;
-    Some(evidence_path.with_file_name(name)).filter(|path| path.is_file())
-}
-
-fn open_file(
-    In(path): In<PathBuf>,
-    playback: Res<Playback>,
+fn open_argument(
+    args: Res<ViewerArgs>,
     mut session: ResMut<Session>,
-    mut integrity: ResMut<Integrity>,
-    mut toast: ResMut<Toast>,
+    mut warnings: ResMut<Warnings>,
     mut commands: Commands,
 ) {
-    let has_demo = session.has_demo(&playback);
-    let notice = match identify(&path) {
-        Content::Demo => return session.open(path, &mut commands),
-        Content::Zip => return session.open_export(path, &mut commands),
-        Content::Evidence(evidence) => {
-            let demo = demo_beside(&evidence, &path).filter(|_| !has_demo);
-            integrity.change_trust(|trusted| trusted.evidence = Some(*evidence));
-            if let Some(demo) = demo {
-                return session.open(demo, &mut commands);
-            }
-            let next =
-                if has_demo { "The badge shows whether the demo matches it." } else { "Now drop its demo here." };
-            Notice::next_step("Evidence loaded", next)
-        }
-        Content::PublicKey(key) => {
-            integrity.change_trust(|trusted| trusted.public_keys.push((key, name_of(&path).into())));
-            let next = if has_demo { "The badge shows whether it signed the demo." } else { "Now drop a demo here." };
-            Notice::next_step("Public key loaded", next)
-        }
-        Content::Broken(cause) => Notice::problem(format!("Cannot use {}", name_of(&path)), sentence(&cause)),
-    };
-    session.tell(notice, &playback, &mut toast);
-}
-
-fn open_argument(args: Res<ViewerArgs>, mut session: ResMut<Session>, mut commands: Commands) {
     session.starting = true;
     session.one_file = args.one_file;
+    for problem in args.link_problems.iter().flatten() {
+        warn!("{problem}");
+        warnings.add(problem);
+    }
     if let Some(path) = args.file.clone() {
         commands.trigger(OpenDemo { path, urls: args.urls.clone() });
     }
@@ -137,27 +84,15 @@ fn open(
     mut toast: ResMut<Toast>,
     mut commands: Commands,
 ) {
-    match open.path.to_str().filter(|text| is_url(text)).map(|url| open.urls.open(url)) {
-        None => commands.run_system_cached_with(open_file, open.path.clone()),
-        Some(Ok(part)) => session.open_source(part, &mut commands),
-        Some(Err(error)) => {
+    #[cfg(not(target_family = "wasm"))]
+    if !open.path.to_str().is_some_and(crate::url::is_url) {
+        return commands.run_system_cached_with(on_disk::open_file, open.path.clone());
+    }
+    match open.urls.open(&open.path.to_string_lossy()) {
+        Ok(part) => session.open_source(part, &mut commands),
+        Err(error) => {
             let notice = Notice::problem("Cannot open that address", sentence(&error.to_string()));
             session.tell(notice, &playback, &mut toast);
         }
     }
-}
-
-fn open_dropped(mut drops: MessageReader<FileDragAndDrop>, presence: Res<Presence>, mut commands: Commands) {
-    for drop in drops.read() {
-        // A game that is being played may take dropped files of its own, and trying one as a demo would interrupt it.
-        if let FileDragAndDrop::DroppedFile { path_buf, .. } = drop
-            && (!presence.is_absent() || is_meant_for_viewer(path_buf))
-        {
-            commands.run_system_cached_with(open_file, path_buf.clone());
-        }
-    }
-}
-
-fn is_meant_for_viewer(path: &Path) -> bool {
-    has_extension(path, "reel") || matches!(identify(path), Content::Zip | Content::Evidence(_) | Content::PublicKey(_))
 }

@@ -16,7 +16,7 @@ use tickreel_review::export::Export;
 
 use crate::{
     args::ViewerArgs,
-    job::Job,
+    job::{self, Job},
     schedule::ViewerSystems,
     state::{Sheet, ViewerState},
     text::sentence,
@@ -86,19 +86,22 @@ impl Session {
         self.path.as_deref().map(name_of)
     }
 
+    #[cfg(not(target_family = "wasm"))]
     pub fn open(&mut self, path: PathBuf, commands: &mut Commands) {
         let open = if self.one_file { PlaybackCommand::OpenFile } else { PlaybackCommand::Open };
         commands.queue(open(path.clone()));
         self.expect_file(path);
     }
 
-    /// Opens a zip on another thread, since its demos may have to be unpacked into memory first.
-    pub fn open_export(&mut self, path: PathBuf, commands: &mut Commands) {
+    /// Opens a zip in the background, since its demos may have to be unpacked into memory first.
+    pub fn open_export(&mut self, zip: Result<PartSource, Error>, path: PathBuf, commands: &mut Commands) {
         commands.queue(PlaybackCommand::Close);
-        self.expect_file(path.clone());
-        self.unpacking = Some(Job::spawn(move |worker| {
-            let zip = PartSource::open(&path).map_err(|error| error.to_string());
-            worker.publish(zip.and_then(|zip| Export::open(&zip).map_err(|error| error.to_string())));
+        self.expect_file(path);
+        self.unpacking = Some(Job::spawn(async move |worker| {
+            worker.publish(match zip {
+                Ok(zip) => job::with_blocking_reads(|| Export::open(&zip)).await.map_err(|error| error.to_string()),
+                Err(error) => Err(error.to_string()),
+            });
         }));
     }
 
@@ -125,7 +128,7 @@ impl Session {
         self.is_remote = false;
     }
 
-    /// Opens the demo that a URL has led to.
+    /// Opens the demo that a URL has led to, or that was dropped on a page.
     pub fn open_source(&mut self, part: PartSource, commands: &mut Commands) {
         self.expect_file(part.path().into());
         self.is_remote = part.path().to_str().is_some_and(is_url);

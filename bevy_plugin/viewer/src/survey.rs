@@ -120,6 +120,7 @@ fn update(playback: Res<Playback>, session: Res<Session>, mut survey: ResMut<Sur
         .filter(|_| !session.is_remote || !player.is_catching_up());
     if let Some(ticks) = wanted.filter(|_| !survey.is_busy()).and_then(|wanted| survey.tally.first_uncounted(&wanted)) {
         let (tally, demo) = (survey.tally.clone(), player.demo().clone());
-        survey.bypass_change_detection().job = Some(Job::spawn(move |worker| tally.add(&demo, ticks, worker)));
+        survey.bypass_change_detection().job =
+            Some(Job::spawn(async move |worker| tally.add(&demo, ticks, worker).await));
     }
 }

@@ -3,6 +3,9 @@
 use bevy_tickreel::player::printable;
 use tickreel_review::words;
 
+/// Whether the viewer runs in a web page, where some of its texts differ.
+pub(crate) const IN_PAGE: bool = cfg!(target_family = "wasm");
+
 /// At most `chars` characters of `text`, with control characters escaped, and an ellipsis if any were cut off.
 pub(crate) fn shorten(text: &str, chars: usize) -> String {
     match words::split_at_chars(text, chars) {

@@ -75,14 +75,15 @@ impl Tracks {
 }
 
 impl Window {
-    fn read(demo: &Demo, channels: Vec<String>, centre: u64, worker: &Worker<Self>) -> Self {
+    async fn read(demo: &Demo, channels: Vec<String>, centre: u64, worker: &Worker<Self>) -> Self {
         let rate = demo.header().tick_rate();
         let first = centre.saturating_sub(rate.ticks_in(BEHIND));
         let last = centre.saturating_add(rate.ticks_in(AHEAD)).min(demo.ticks().map_or(centre, |all| *all.end()));
         let (shown_ticks, filter) = (rate.ticks_in(SHOWN_TIME), ChannelFilter::only(&channels));
         let mut window = Self { ticks: first..=last, asked_to: last, channels, shown_ticks, lists: VecDeque::new() };
         let mut bytes = 0;
-        for entry in worker.entries(demo, first.saturating_sub(shown_ticks)..=last, &filter) {
+        let mut entries = worker.entries(demo, first.saturating_sub(shown_ticks)..=last, &filter);
+        while let Some(entry) = entries.next().await {
             let tick = tick_of(&entry);
             if bytes > WINDOW_BYTES_MAX && tick > centre {
                 window.ticks = first..=tick - 1;
@@ -152,7 +153,7 @@ fn follow(playback: Res<Playback>, survey: Res<Survey>, session: Res<Session>, m
     let must_wait = tracks.is_busy() || (session.is_remote && player.is_catching_up());
     if !is_served && !must_wait && demo.ticks().is_some() {
         let (demo, channels) = (demo.clone(), channels.cloned().collect());
-        let job = Job::spawn(move |worker| worker.publish(Window::read(&demo, channels, tick, worker)));
+        let job = Job::spawn(async move |worker| worker.publish(Window::read(&demo, channels, tick, worker).await));
         tracks.bypass_change_detection().job = Some(job);
     }
 }

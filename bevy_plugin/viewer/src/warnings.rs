@@ -7,7 +7,12 @@ use bevy_tickreel::{
     prelude::*,
 };
 
-use crate::{own::Own, presence::Presence, schedule::Show, text::shorten};
+use crate::{
+    own::Own,
+    presence::Presence,
+    schedule::Show,
+    text::{IN_PAGE, shorten},
+};
 
 /// More warnings than this are only counted, so that they leave room for the game.
 const LISTED_MAX: usize = 3;
@@ -24,7 +29,7 @@ pub(crate) struct Warnings {
 }
 
 impl Warnings {
-    fn add(&mut self, text: &str) {
+    pub fn add(&mut self, text: &str) {
         if self.listed.len() < LISTED_MAX {
             self.listed.push(shorten(text, CHARS_MAX));
         } else {
@@ -37,6 +42,7 @@ impl Warnings {
         let lines = self.listed.join("\n");
         match self.unlisted {
             0 => lines,
+            more if IN_PAGE => format!("{lines}\nThe browser's console has {more} more."),
             more => format!("{lines}\nThe program's log has {more} more."),
         }
     }

@@ -10,16 +10,13 @@ use bevy_tickreel::{
 };
 
 use crate::{
-    Feed, Field, Kill, Member, Penalty, Player, PlayerId, Projectile, ProjectileId, Punishment, RosterEvent, Round,
-    RoundEvent, Settings, SharpTurn, TICK_HZ,
+    BUILD, Feed, Field, Kill, Member, Penalty, Player, PlayerId, Projectile, ProjectileId, Punishment, RosterEvent,
+    Round, RoundEvent, Settings, SharpTurn, TICK_HZ,
     channels::{CHAT, KILLS, ROSTER, ROUNDS, TEAM_CHAT, TURNS, WORLD},
     conventions::ChatRecord,
     game::{GamePlugin, GameSystems, Lineup, MAP_NAME, Map, Said, Snap, Tick, is_match_over, next_match},
     to_units, wire,
 };
-
-/// The build that the header names. A viewer of another build could misread the `world` channel.
-pub const BUILD: &str = concat!("arena-", env!("CARGO_PKG_VERSION"));
 
 /// The arena's own defaults for the host's settings.
 pub fn replay_defaults() -> ConfigLayers {

@@ -1,11 +1,8 @@
 //! Counts a demo's records by channel and time, one stretch of ticks at a time, since the demo may be live or remote.
 
-use std::{
-    collections::HashMap,
-    ops::RangeInclusive,
-    time::{Duration, Instant},
-};
+use std::{collections::HashMap, ops::RangeInclusive, time::Duration};
 
+use bevy::platform::time::Instant;
 use bevy_tickreel::player::{Audience, ChannelFilter, Demo, Entry, Mark, Record};
 use tickreel_review::{MapHistory, transcript};
 
@@ -64,12 +61,14 @@ impl Tally {
     }
 
     /// Counts these ticks, and publishes the tally now and then while it does.
-    pub fn add(mut self, demo: &Demo, ticks: RangeInclusive<u64>, worker: &Worker<Self>) {
+    pub async fn add(mut self, demo: &Demo, ticks: RangeInclusive<u64>, worker: &Worker<Self>) {
         let span = self.widen(demo.ticks().unwrap_or(ticks.clone()));
         let mut numbers: HashMap<_, _> = self.channels.iter().map(|channel| channel.name.clone()).zip(0..).collect();
         // The first result is published early, so that the channel toggles appear at once.
         let mut publish_at = Instant::now() + PUBLISH_EVERY / 10;
-        for (count, entry) in worker.entries(demo, ticks.clone(), &ChannelFilter::all()).enumerate() {
+        let mut entries = worker.entries(demo, ticks.clone(), &ChannelFilter::all());
+        for count in 0_u64.. {
+            let Some(entry) = entries.next().await else { break };
             match entry {
                 Entry::Record(record) => self.count(&record, &span, &mut numbers),
                 Entry::Mark(mark) if !mark.audience().is_public() && self.private_marks.len() < PRIVATE_MARKS_MAX => {
@@ -149,7 +148,7 @@ mod tests {
     fn the_playhead_passes_the_maps_that_the_command_and_the_server_list() {
         for awkward in awkward_demos() {
             let demo = Demo::from_parts(awkward.sources()).unwrap();
-            let tally = run(|worker| Tally::default().add(&demo, demo.ticks().unwrap(), worker));
+            let tally = run(async |worker| Tally::default().add(&demo, demo.ticks().unwrap(), worker).await);
             let mut shown: Vec<_> = demo.ticks().unwrap().map(|tick| tally.maps.at(&demo, tick)).collect();
             shown.dedup();
             assert_eq!(shown, awkward.maps, "{}", awkward.about);
@@ -160,8 +159,8 @@ mod tests {
     fn it_counts_every_record_and_goes_on_after_damage() {
         let played = Match::plain(1000);
         let records = |bytes: &[u8]| {
-            let found =
-                run(|worker| Tally::default().add(&Demo::from_source(bytes.to_vec()).unwrap(), 0..=999, worker));
+            let demo = Demo::from_source(bytes.to_vec()).unwrap();
+            let found = run(async |worker| Tally::default().add(&demo, 0..=999, worker).await);
             assert!(found.channels.iter().any(|channel| channel.activity[SLICES - 20..].iter().sum::<f32>() > 0.0));
             assert!(
                 !found.private_marks.is_empty() && found.private_marks.iter().all(|mark| !mark.audience().is_public())
@@ -181,7 +180,7 @@ mod tests {
         let mut tally = Tally::default();
         for (demo, ticks) in [(early, 20..=50), (played.demo(), 700..=800), (played.demo(), 0..=999)] {
             while let Some(left) = tally.first_uncounted(&ticks) {
-                tally = run(|worker| tally.add(&demo, left, worker));
+                tally = run(async |worker| tally.add(&demo, left, worker).await);
             }
         }
         assert_eq!(tally.channels.iter().map(|channel| channel.records as usize).sum::<usize>(), played.records.len());

@@ -3,7 +3,6 @@
 //! One system takes keys for both, in order, so that `g 1842 Enter` works even when it all arrives within one frame.
 
 use bevy::{
-    clipboard::Clipboard,
     input::keyboard::{Key, KeyboardFocusLost, KeyboardInput},
     prelude::*,
     window::{Ime, PrimaryWindow},
@@ -17,6 +16,7 @@ use super::{
 };
 use crate::{
     action::ViewerAction,
+    clipboard::{self, Pasted},
     keys::{ViewerKeys, latin_letter},
     log::Log,
     presence::{Presence, Shown},
@@ -55,6 +55,7 @@ pub(super) fn plugin(app: &mut App) {
         .add_observer(focus)
         .add_observer(|_: On<PressedElsewhere>, mut state: ResMut<ViewerState>| state.field = None)
         .add_observer(start_empty)
+        .add_observer(paste)
         .add_systems(Update, read_keys.in_set(ViewerSystems::Input))
         .add_systems(Update, (show_fields, show_go_to).in_set(Show::Update));
 }
@@ -145,7 +146,6 @@ fn take_key(
     (keys, presence): (Res<ViewerKeys>, Res<Presence>),
     playback: Res<Playback>,
     (mut state, mut go_to, mut log): (ResMut<ViewerState>, ResMut<GoTo>, ResMut<Log>),
-    mut clipboard: ResMut<Clipboard>,
     mut commands: Commands,
 ) {
     let Some(field) = state.field else {
@@ -179,11 +179,16 @@ fn take_key(
         }
         Key::Enter | Key::Tab => state.field = None,
         _ if modified && command => {
-            let pasted = (latin_letter(&input) == Some('v')).then(|| clipboard.fetch_text().poll_result()).flatten();
-            commands.run_system_cached_with(type_text, pasted.and_then(Result::ok).unwrap_or_default());
+            if latin_letter(&input) == Some('v') {
+                commands.queue(clipboard::paste);
+            }
         }
         _ => commands.run_system_cached_with(type_text, input.text.as_deref().unwrap_or_default().to_owned()),
     }
+}
+
+fn paste(pasted: On<Pasted>, mut commands: Commands) {
+    commands.run_system_cached_with(type_text, pasted.0.clone());
 }
 
 fn type_text(In(typed): In<String>, state: Res<ViewerState>, mut go_to: ResMut<GoTo>, mut log: ResMut<Log>) {

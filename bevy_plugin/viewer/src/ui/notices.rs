@@ -14,7 +14,7 @@ use crate::{
     schedule::Show,
     session::Session,
     state::ViewerState,
-    text::shorten,
+    text::{IN_PAGE, shorten},
     toast::Toast,
 };
 
@@ -90,7 +90,10 @@ fn show(
         (Some(notice), demo) => {
             let mut sentence = shorten(&notice.sentence, 500);
             if demo.is_none() && !notice.has_next_step {
-                sentence += "\n\nDrop another demo on the window to open it.";
+                sentence += match IN_PAGE {
+                    true => "\n\nDrop another demo on the page, or click Open.",
+                    false => "\n\nDrop another demo on the window to open it.",
+                };
             }
             Some((shorten(&notice.heading, 100), sentence))
         }
@@ -103,6 +106,11 @@ fn show(
         (None, None) if playback.is_opening() || session.is_unpacking() => {
             Some(("Opening…".into(), "A demo without a seal is read through first.".into()))
         }
+        (None, None) if IN_PAGE => Some((
+            "Drop a demo here, or click Open".into(),
+            "Give all the parts of a match at once, and evidence or a public key to check it. Nothing is uploaded."
+                .into(),
+        )),
         (None, None) => {
             Some(("Drop a demo here".into(), "Evidence and public keys can be dropped too, to check it.".into()))
         }

@@ -6,12 +6,19 @@ use bevy_tickreel::{Playback, player::Demo};
 use super::{
     badge,
     icons::{Icon, Icons},
+    pointer::Clicked,
     theme::{self, ViewerFonts},
-    widgets::{Look, back_to_game, button, filler, row, set_shown, set_text},
+    widgets::{Look, back_to_game, button, filler, row, set_shown, set_text, small_button},
 };
 use crate::{
-    action::ViewerAction, presence::Presence, schedule::Show, session::Session, state::ViewerState, survey::Survey,
-    text::shorten,
+    action::ViewerAction,
+    open::PickFiles,
+    presence::Presence,
+    schedule::Show,
+    session::Session,
+    state::ViewerState,
+    survey::Survey,
+    text::{IN_PAGE, shorten},
 };
 
 #[derive(Component)]
@@ -37,14 +44,20 @@ pub(super) fn bundle(fonts: &ViewerFonts, icons: &Icons) -> impl Bundle + use<> 
     let facts = (Caption::Facts, unshrinking, theme::line(&fonts.regular, 13.0, theme::DIM, ""));
     (
         Node { height: px(44), padding: UiRect::left(px(16)).with_right(px(10)), ..row(6.0) },
-        children![
-            (Node { min_width: px(90), ..filler() }, children![title, facts]),
-            badge::button(fonts),
-            (PanelButton, button(ViewerAction::TogglePanel, Look::FLAT, icons.node(Icon::Panel, theme::TEXT))),
-            button(ViewerAction::ToggleHelp, Look::FLAT, theme::line(&fonts.bold, 14.0, theme::TEXT, "?")),
-            (CloseButton, back_to_game(fonts)),
-        ],
+        Children::spawn((
+            Spawn((Node { min_width: px(90), ..filler() }, children![title, facts])),
+            Spawn(badge::button(fonts)),
+            SpawnIter(IN_PAGE.then(|| open_button(fonts)).into_iter()),
+            Spawn((PanelButton, button(ViewerAction::TogglePanel, Look::FLAT, icons.node(Icon::Panel, theme::TEXT)))),
+            Spawn(button(ViewerAction::ToggleHelp, Look::FLAT, theme::line(&fonts.bold, 14.0, theme::TEXT, "?"))),
+            Spawn((CloseButton, back_to_game(fonts))),
+        )),
     )
+}
+
+fn open_button(fonts: &ViewerFonts) -> impl Bundle + use<> {
+    let pick = |_: On<Clicked>, mut commands: Commands| commands.trigger(PickFiles);
+    small_button("open", theme::line(&fonts.regular, 13.0, theme::ACCENT, "Open"), pick)
 }
 
 /// When the demo's first tick ran, such as `2026-03-01 21:40 UTC`.

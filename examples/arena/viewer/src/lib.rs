@@ -11,6 +11,7 @@ mod hud;
 mod input;
 mod labels;
 mod layout;
+#[cfg(not(target_family = "wasm"))]
 mod play;
 mod scene;
 mod style;
@@ -18,30 +19,32 @@ mod traces;
 mod view;
 
 use arena::{BUILD, ReplayPlugin};
-use arena_net::StreamReplayPlugin;
 use bevy::prelude::*;
 use bevy_tickreel::prelude::*;
 use bevy_tickreel_viewer::{ViewerArgs, ViewerOption, ViewerPlugin};
 pub use hud::ScoreboardRow;
+#[cfg(not(target_family = "wasm"))]
 pub use play::ArenaClientPlugin;
 pub use view::View;
 
 /// The whole viewer: playback, the controls, the map and the HUD. Add it after `DefaultPlugins`.
 pub struct ArenaViewerPlugin {
     args: ViewerArgs,
-    from_stream: bool,
+    /// Adds the plugin that rebuilds the match from the demo.
+    add_replay: fn(&mut App),
 }
 
 impl ArenaViewerPlugin {
     /// A viewer that starts as `args` say. Parse them with [`options`](Self::options).
     pub fn new(args: ViewerArgs) -> Self {
-        Self { args, from_stream: false }
+        Self { args, add_replay: |app| _ = app.add_plugins(ReplayPlugin) }
     }
 
     /// Plays the stream that a dedicated server has recorded, through the client's code, in place of the arena's channels.
+    #[cfg(not(target_family = "wasm"))]
     #[must_use]
     pub fn with_stream(self) -> Self {
-        Self { from_stream: true, ..self }
+        Self { add_replay: |app| _ = app.add_plugins(arena_net::StreamReplayPlugin), ..self }
     }
 
     /// The flags that this viewer adds to those of the controls.
@@ -54,11 +57,7 @@ impl Plugin for ArenaViewerPlugin {
     fn build(&self, app: &mut App) {
         let view = View::new(self.args.option("follow"));
         app.add_plugins(PlaybackPlugin::default().require_build(BUILD));
-        if self.from_stream {
-            app.add_plugins(StreamReplayPlugin)
-        } else {
-            app.add_plugins(ReplayPlugin)
-        };
+        (self.add_replay)(app);
         app.add_plugins((ViewerPlugin::new(self.args.clone()), drawing))
             .insert_resource(view.clone())
             .add_observer(scene::index_marks)

@@ -7,6 +7,7 @@ use tickreel_host::Folder;
 use tickreel_remote::{ErrorKind, RestoreEvent, RestoreOptions, RestoreOutcome, RestoredFile};
 use tickreel_review::words;
 
+use super::verify::worst;
 use crate::{
     attribution, console,
     failure::{Exit, Failure},
@@ -113,8 +114,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     if !args.json {
         console::print_lines(&reporter.summary())?;
     }
-    let worst = [Exit::Rejected, Exit::Unusable, Exit::Incomplete].into_iter().find(|it| reporter.exits.contains(it));
-    Ok(worst.unwrap_or(Exit::Success))
+    Ok(if reporter.exits.is_empty() { Exit::Success } else { worst(&reporter.exits) })
 }
 
 /// The id of the user who owns `path`, if it exists.

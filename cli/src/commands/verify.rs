@@ -149,7 +149,8 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     Ok(worst(&[exits, folder_exits].concat()))
 }
 
-fn worst(exits: &[Exit]) -> Exit {
+/// The exit code that stands for all of these. For none it is [`Exit::Unusable`], since nothing was checked.
+pub fn worst(exits: &[Exit]) -> Exit {
     OUTCOMES.iter().map(|(exit, _)| *exit).find(|exit| exits.contains(exit)).unwrap_or(Exit::Unusable)
 }
 

@@ -63,6 +63,11 @@ impl Failure {
         Self { exit, ..Self::file(path, error) }
     }
 
+    /// The system refuses to start a thread.
+    pub fn thread(error: io::Error) -> Self {
+        Self::usage(format_args!("cannot start a thread: {error}"))
+    }
+
     /// Writing the output failed. A reader that has seen enough, like `head`, ends the command quietly, with 0.
     pub fn stdout(error: io::Error) -> Self {
         match error.kind() {

@@ -94,7 +94,7 @@ impl Input {
         thread::Builder::new()
             .name("tickreel-input".into())
             .spawn(move || read_blocks(self.reader, &sender))
-            .map_err(|error| Failure::usage(format_args!("cannot start a thread: {error}")))?;
+            .map_err(Failure::thread)?;
         Ok(Stream { blocks, signal, blocks_left: None, _progress: None })
     }
 }

@@ -166,7 +166,7 @@ fn repeat(
             thread::sleep((start.elapsed() * PAUSE_FACTOR).clamp(PAUSE_MIN, PAUSE_MAX));
         }
     };
-    thread::Builder::new().spawn(work).map_err(|error| Failure::usage(format_args!("cannot start a thread: {error}")))
+    thread::Builder::new().spawn(work).map_err(Failure::thread)
 }
 
 impl Reporter {

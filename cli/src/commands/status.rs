@@ -53,9 +53,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
 /// Reads on a thread of its own, since a monitor needs an answer from a disk that hangs too.
 fn look(dir: &Path) -> Result<FolderStatus, Failure> {
     let (mut watch, (answer, answers)) = (StatusWatch::new(dir), mpsc::channel());
-    thread::Builder::new()
-        .spawn(move || answer.send(watch.look_until_sure()).is_ok())
-        .map_err(|error| Failure::usage(format_args!("cannot start a thread: {error}")))?;
+    thread::Builder::new().spawn(move || answer.send(watch.look_until_sure()).is_ok()).map_err(Failure::thread)?;
     let hung = format!("{} has not answered for {} s", dir.display(), LOOK_TIME.as_secs());
     answers.recv_timeout(LOOK_TIME).unwrap_or_else(|_| Ok(FolderStatus::unreadable(&hung))).map_err(Failure::usage)
 }

@@ -41,7 +41,7 @@ impl Outbox {
             }
         };
         let started = thread::Builder::new().name("tickreel-output".into()).spawn(write);
-        started.map(|_| outbox).map_err(|error| Failure::usage(format_args!("cannot start a thread: {error}")))
+        started.map(|_| outbox).map_err(Failure::thread)
     }
 
     /// Queues a line, which ends in a line feed. This never waits for the reader.

@@ -21,8 +21,8 @@ pub struct ReportingPusher {
 
 impl ReportingPusher {
     pub fn start(pusher: Pusher, dir: &Path, watch: bool) -> Result<Self, Failure> {
-        let heartbeat = PushHeartbeat::start(dir, &pusher.hold_name(), &pusher.destination(), watch)
-            .map_err(|error| Failure::usage(format_args!("cannot start a thread: {error}")))?;
+        let heartbeat =
+            PushHeartbeat::start(dir, &pusher.hold_name(), &pusher.destination(), watch).map_err(Failure::thread)?;
         Ok(Self { pusher, heartbeat, conflicts: Mutex::default() })
     }
 

@@ -12,6 +12,18 @@ fn flip_a_bit(path: &Path) {
     fs::write(path, bytes).unwrap();
 }
 
+/// A folder whose archive has `ban-1` in its first change, and `ban-2` and the case `report` in its second. Also gives
+/// the first match, which `report` is about.
+fn pushed_in_two_changes() -> (Folder, String) {
+    let folder = Folder::new();
+    let demo = folder.play("a", Some("ban-1"), "");
+    folder.push_folder("a");
+    folder.play("a", Some("ban-2"), "");
+    folder.run(&format!("case open report --match a/{demo} --at 20 --dir a")).exits(0);
+    folder.push_folder("a");
+    (folder, demo)
+}
+
 #[test]
 fn what_has_expired_is_named_and_counts_as_vanished_until_its_loss_is_accepted() {
     let folder = Folder::new();
@@ -88,12 +100,7 @@ fn a_ledger_that_lacks_a_piece_is_reported_and_fails_verify() {
 #[test]
 fn if_a_change_is_lost_the_rest_is_kept_and_no_evidence_is_left_unheld() {
     for damage in [flip_a_bit, |path: &Path| fs::remove_file(path).unwrap()] {
-        let folder = Folder::new();
-        let demo = folder.play("a", Some("ban-1"), "");
-        folder.push_folder("a");
-        folder.play("a", Some("ban-2"), "");
-        folder.run(&format!("case open report --match a/{demo} --at 20 --dir a")).exits(0);
-        folder.push_folder("a");
+        let (folder, demo) = pushed_in_two_changes();
         folder.run(&format!("case note ban-1 {NOTE} --dir a")).exits(0);
         folder.push_folder("a");
         damage(&folder.below("archive", "change")[1]);
@@ -137,12 +144,7 @@ fn a_crashed_match_is_entered_at_the_next_start_and_one_that_was_running_is_repo
 
 #[test]
 fn the_release_of_another_hold_does_not_stand_for_a_case_that_is_lost() {
-    let folder = Folder::new();
-    let demo = folder.play("a", Some("ban-1"), "");
-    folder.push_folder("a");
-    folder.play("a", Some("ban-2"), "");
-    folder.run(&format!("case open report --match a/{demo} --at 20 --dir a")).exits(0);
-    folder.push_folder("a");
+    let (folder, demo) = pushed_in_two_changes();
     folder.run(&format!("hold look a/{demo} a/{} --dir a", folder.clip("a", "ban-2"))).exits(0);
     folder.run("release look --dir a").exits(0);
     folder.push_folder("a");

@@ -1,4 +1,4 @@
-//! The page's section on checking the demo again, and the command for that.
+//! The page's section on checking the demo again, with the checker or with the command.
 
 use maud::{Markup, html};
 use tickreel_player::{CheckKind, Header, Report, SealReason, printable};
@@ -29,10 +29,12 @@ pub fn section(files: &FileNames, trust: &Trust, report: &Report) -> Markup {
         h2 #check { "Check it yourself" }
         p {
             strong { "This page is a summary, which anyone could edit. The demo is the proof." }
-            " Put the files in one folder and run this there, filling in any word in capitals."
-            " Get the hash, evidence or public key from a source that you trust, and not from this page or from"
-            " whoever sent it."
+            " To check it you need the server's public key, or a hash or evidence that was filed at the time."
+            " Get that from a source that you trust, and not from this page or from whoever sent it."
         }
+        (with_the_checker())
+        h3 { "With the command" }
+        p { "If you have tickreel installed, put the files in one folder and run this there, filling in any word in capitals." }
         pre { (command(files, trust, report)) }
         dl {
             dt { "Its own hash" }
@@ -51,6 +53,24 @@ pub fn section(files: &FileNames, trust: &Trust, report: &Report) -> Markup {
                 dt { "Recording" }
                 dd.hex { (header.recording_id().to_string()) }
             }
+        }
+    }
+}
+
+/// There is no link, and an export holds no checker: whoever made the page could lead to one that passes their forgery.
+fn with_the_checker() -> Markup {
+    html! {
+        h3 { "In a browser, with nothing to install" }
+        ol {
+            li {
+                "Get " strong { "tickreel-checker.html" } ", a single file that is in each of tickreel's release"
+                " archives. Find it yourself, or ask someone you trust who has no stake in this case."
+                " " strong { "Never use a checker that came with this page or its zip, or from either side" }
+                ": a false checker can call anything genuine."
+            }
+            li { "Open that file in your browser. It works with the network off, and sends nothing anywhere." }
+            li { "Drop the zip on it, just as you got it. If there is no zip, drop the demo's files." }
+            li { "Paste or drop the public key, hash or evidence. The checker gives its own verdict, and plays the match." }
         }
     }
 }

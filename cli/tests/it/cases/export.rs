@@ -48,6 +48,22 @@ fn a_ban_is_exported_without_the_servers_path_and_matches_what_was_filed() {
 }
 
 #[test]
+fn the_page_says_where_to_get_a_checker_and_neither_holds_one_nor_links_to_one() {
+    let folder = Folder::new();
+    Server::evening(&folder, "", &[("p1", "Quill")]).stop();
+    folder.open_case("--player p1 --at 3000");
+    let files = folder.case("export c -o a.zip --json").quiet().json()["files"].clone();
+    let pages = files.as_array().unwrap().iter().filter(|name| name.as_str().unwrap().ends_with(".html"));
+    assert_eq!(pages.count(), 1, "{files}");
+    for words in ["tickreel-checker.html", "Never use a checker that came with this page"] {
+        assert!(has_text(&folder, "a.zip", words), "{words}");
+    }
+    let zip = String::from_utf8_lossy(&folder.read("a.zip")).into_owned();
+    assert_eq!(zip.matches("href=").count(), zip.matches("href=\"#").count());
+    assert!(!zip.contains("<script") && !zip.contains("://"));
+}
+
+#[test]
 fn a_demo_that_no_longer_matches_its_case_is_not_exported() {
     let folder = Folder::new();
     Server::evening(&folder, "", &[("p1", "Quill")]).stop();

@@ -95,6 +95,11 @@ fn how_to_check(is_signed: bool, is_readable: bool) -> Markup {
         section.panel #check {
             h2 { "How to check it" }
             p { "A server can show anything on a page, so check the zip yourself, with the " code { "tickreel" } " command." }
+            p {
+                "To install nothing, open " strong { "tickreel-checker.html" } " in your browser instead, and drop the zip"
+                " and the key or evidence on it. It is in tickreel's release archives. Get it from a source that you"
+                " trust, never from this site or from either side."
+            }
             @if is_signed {
                 p { "Get the server's public key from where the server publishes it, not from whoever sent this link, and run:" }
                 pre { "tickreel verify appeal.zip --public-key server.pub" }

@@ -16,8 +16,8 @@ use crate::{failure::Failure, small_file};
 
 const TOKEN_FLAG: &str = "token-file";
 
-/// It is the process's, as the AWS variables are.
-static TOKEN: OnceLock<Token> = OnceLock::new();
+/// The token and its file. They are the process's, as the AWS variables are.
+static TOKEN: OnceLock<(Token, PathBuf)> = OnceLock::new();
 
 /// The URLs that have a query, each under the name that stands for it.
 static WHOLE_URLS: Mutex<Vec<(PathBuf, String)>> = Mutex::new(Vec::new());
@@ -54,7 +54,7 @@ pub fn add_token_flag(tickreel: Command) -> Command {
 pub fn use_token(matches: &ArgMatches) -> Result<(), Failure> {
     let given = matches.subcommand().and_then(|(_, own)| own.try_get_one::<PathBuf>(TOKEN_FLAG).ok()?);
     let Some(file) = given else { return Ok(()) };
-    read_token("--token-file", file).map(|token| _ = TOKEN.set(token))
+    read_token("--token-file", file).map(|token| _ = TOKEN.set((token, file.clone())))
 }
 
 /// Reads the token in the file that `flag` names.
@@ -67,7 +67,11 @@ pub fn read_token(flag: &str, file: &Path) -> Result<Token, Failure> {
 }
 
 pub fn token() -> Option<Token> {
-    TOKEN.get().cloned()
+    TOKEN.get().map(|(token, _)| token.clone())
+}
+
+pub fn token_file() -> Option<&'static Path> {
+    TOKEN.get().map(|(_, file)| file.as_path())
 }
 
 fn client() -> &'static Client {

@@ -5,8 +5,10 @@ mod assets;
 mod cases;
 mod catalogue;
 mod connections;
+mod cross_origin;
 mod data;
 mod demo;
+mod encoding;
 mod feed;
 mod guard;
 mod health;
@@ -17,12 +19,14 @@ mod listing;
 mod matches;
 mod page;
 mod permits;
+mod plain_path;
 mod refusal;
 mod routes;
 mod site;
 mod summary;
 mod visitor;
 mod watch;
+mod web_viewers;
 mod webhook;
 
 use std::{
@@ -38,10 +42,12 @@ use tokio::{runtime::Runtime, task::JoinHandle};
 use self::{
     accounts::Proxy,
     catalogue::Catalogue,
+    cross_origin::AllowedOrigins,
     health::Monitor,
     library::{Library, Origin},
     matches::Matches,
     site::{Desk, Site},
+    web_viewers::WebViewers,
     webhook::Outbox,
 };
 pub use self::{
@@ -90,6 +96,10 @@ pub struct ServerBuilder {
     proxy: Option<(String, Token)>,
     catalogue: Option<PathBuf>,
     webhook: Option<Webhook>,
+    origins: Vec<String>,
+    web_viewers: Vec<web_viewers::Given>,
+    /// Files with secrets, each with what an error calls it.
+    secret_files: Vec<(PathBuf, String)>,
 }
 
 impl Server {
@@ -109,6 +119,9 @@ impl Server {
             proxy: None,
             catalogue: None,
             webhook: None,
+            origins: Vec::new(),
+            web_viewers: Vec::new(),
+            secret_files: Vec::new(),
         }
     }
 
@@ -210,6 +223,36 @@ impl ServerBuilder {
         Self { webhook: Some(webhook), ..self }
     }
 
+    /// Lets the pages of another origin, such as `https://game.example`, read the public's listing and demos. Call it
+    /// for each origin, or with `*` for all. By default, none may. What is for staff is never shared.
+    pub fn allow_origin(mut self, origin: &str) -> Self {
+        self.origins.push(origin.into());
+        self
+    }
+
+    /// Has each public match's page offer the web viewer in this folder, unless the match's game has
+    /// [one of its own](Self::web_viewer_for).
+    ///
+    /// The folder must have an `index.html`, and everyone can read its files. The viewer runs in a sandbox, and gets
+    /// only the public's copy of a match.
+    pub fn web_viewer(mut self, dir: impl Into<PathBuf>) -> Self {
+        self.web_viewers.push(web_viewers::Given { game: None, dir: dir.into() });
+        self
+    }
+
+    /// Offers a [web viewer](Self::web_viewer) for the demos whose header names this game, in any letter case.
+    pub fn web_viewer_for(mut self, game: &str, dir: impl Into<PathBuf>) -> Self {
+        self.web_viewers.push(web_viewers::Given { game: Some(game.into()), dir: dir.into() });
+        self
+    }
+
+    /// Has [`start`](Self::start) fail if a web viewer's folder holds this file, which the error calls `what`.
+    #[doc(hidden)]
+    pub fn secret_file(mut self, file: impl Into<PathBuf>, what: &str) -> Self {
+        self.secret_files.push((file.into(), what.into()));
+        self
+    }
+
     /// Posts one test message to the [`webhook`](Self::webhook), and fails unless it is taken within 15 seconds. This
     /// touches no file and no port, so a server with the same settings may be running.
     #[doc(hidden)]
@@ -222,11 +265,13 @@ impl ServerBuilder {
 
     /// Starts serving.
     pub fn start(self) -> Result<Server, Error> {
-        let Self { dir, address, delay, token, public_url, desk, proxy, catalogue, webhook } = self;
+        let Self { dir, address, delay, token, public_url, desk, proxy, catalogue, webhook, .. } = self;
         if delay > DELAY_MAX {
             return Err(Error::config("the delay can be at most a week"));
         }
         let public_url = public_url.as_deref().map(checked_public_url).transpose()?;
+        let origins = AllowedOrigins::parse(&self.origins)?;
+        let web_viewers = WebViewers::open(&self.web_viewers)?;
         let origin = Origin::open(&dir)?;
         if proxy.is_some() && desk.is_none() {
             return Err(Error::config("a sign-on proxy needs a desk"));
@@ -248,8 +293,17 @@ impl ServerBuilder {
                 desk.outbox = Some(Arc::new(Outbox::open(&desk.state, &desk.cases)?));
             }
         }
-        let catalogue = catalogue.or_else(|| desk.as_ref().map(|desk| desk.state.join("catalogue.sqlite")));
-        let catalogue = Catalogue::open(library.clone(), catalogue.as_deref())?;
+        let catalogue_file = catalogue.or_else(|| desk.as_ref().map(|desk| desk.state.join("catalogue.sqlite")));
+        let catalogue = Catalogue::open(library.clone(), catalogue_file.as_deref())?;
+        let private = [
+            (folder.as_ref(), "the served demos"),
+            (desk.as_ref().map(|desk| &desk.state), "the desk's folder"),
+            (catalogue_file.as_ref(), "the catalogue"),
+        ];
+        let secret_files = self.secret_files.iter().map(|(file, what)| (Some(file), what.as_str()));
+        for (path, what) in private.into_iter().chain(secret_files) {
+            path.map_or(Ok(()), |path| web_viewers.check_none_holds(path, what))?;
+        }
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .thread_name("tickreel-serve")
             .max_blocking_threads(READERS_MAX)
@@ -281,6 +335,8 @@ impl ServerBuilder {
             permits: Default::default(),
             desk,
             token,
+            origins,
+            web_viewers,
             public_url,
             address,
             stopping: stopping.clone(),

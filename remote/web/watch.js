@@ -1,15 +1,15 @@
 // The watch page: gives the player its source, and keeps the address bar and the verdict in step with it.
 
+import { ADDRESS_DELAY_MS, withTick } from "./address.js";
 import { element } from "./player/dom.js";
 import { PlayerElement } from "./player/element.js";
 import { httpSource } from "./player/http-source.js";
 import { linkTo } from "./player/link.js";
+import { gameTick } from "./player/text.js";
 import { showVerdict } from "./player/verdict.js";
 
 /** @import { Source } from "./player/source.js" */
 
-/** Browsers limit how often a page may change its address, and a drag seeks on every frame. */
-const ADDRESS_DELAY_MS = 200;
 /** A cache may keep a verdict for a second, so just after a match's end it could still say that the match is running. */
 const VERDICT_DELAY_MS = 1100;
 
@@ -24,19 +24,42 @@ if (player instanceof PlayerElement && player.dataset.source) {
   const toList = typeof list === "string" ? [element("a", { href: list }, "Find the next live match")] : [];
   player.open(source, document.getElementById("open-case") ? [toCase] : [], toList);
   keepAddress(player);
+  const toViewer = document.getElementById("to-viewer");
+  if (toViewer instanceof HTMLAnchorElement) keepViewerLink(player, toViewer);
   const notice = document.getElementById("verdict");
   if (notice) keepVerdict(player, source, notice);
+}
+
+/**
+ * The tick for a link to the player's moment. Without one, a link opens a running match at its edge, and any other at
+ * its start.
+ * @param {PlayerElement} player
+ */
+function tickToLink({ overview, tick, live }) {
+  return (overview?.live ? live : tick === 0) ? null : tick;
+}
+
+/**
+ * @param {PlayerElement} player
+ * @param {HTMLAnchorElement} link
+ */
+function keepViewerLink(player, link) {
+  const update = () => {
+    const { overview } = player;
+    const tick = tickToLink(player);
+    if (overview) link.href = withTick(link.href, tick === null ? null : gameTick(overview, tick));
+  };
+  player.addEventListener("change", update);
+  // The player tells of no change while it plays, so the link is also set just before it is followed or copied.
+  for (const event of ["pointerdown", "contextmenu", "click"]) link.addEventListener(event, update);
 }
 
 /** @param {PlayerElement} player */
 function keepAddress(player) {
   let timer = 0;
   const update = () => {
-    const { overview, tick, live, followed } = player;
-    if (!overview) return;
-    // Without a tick, an address opens a running match at its edge, and any other at its start.
-    const implied = overview.live ? live : tick === 0;
-    history.replaceState(history.state, "", linkTo(overview, implied ? null : tick, followed));
+    const { overview, followed } = player;
+    if (overview) history.replaceState(history.state, "", linkTo(overview, tickToLink(player), followed));
   };
   player.addEventListener("change", () => {
     clearTimeout(timer);

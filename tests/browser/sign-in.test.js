@@ -1,14 +1,11 @@
 // A moderator's first sign-in and password, in a browser that decides for itself where cookies go.
 
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createServer, request } from "node:http";
 import { after, test } from "node:test";
 
 import { assertAccessible, launch, newPage } from "./support/browser.js";
 import { Desk } from "./support/desk.js";
-
-/** @import { AddressInfo } from "node:net" */
+import { behindPrefix, listen } from "./support/servers.js";
 
 const PASSWORD = "a long enough password";
 const browser = await launch();
@@ -25,27 +22,9 @@ async function newDesk(t) {
   return { desk, link: await desk.printed(/^(http:\S+link=\w{64})$/m) };
 }
 
-/**
- * Starts a server on loopback for the length of a test, and gives its address.
- * @param {import("node:test").TestContext} t
- * @param {import("node:http").RequestListener} answer
- */
-async function listen(t, answer) {
-  const server = createServer(answer).listen(0, "127.0.0.1");
-  t.after(() => server.close().closeAllConnections());
-  await once(server, "listening");
-  return `http://127.0.0.1:${/** @type {AddressInfo} */ (server.address()).port}/`;
-}
-
 test("behind a prefix, a moderator signs in, sets a password, signs out and returns to their page", async (t) => {
   const { desk, link } = await newDesk(t);
-  const proxy = await listen(t, (asked, answer) => {
-    if (!asked.url?.startsWith("/eu/")) return void answer.writeHead(404).end();
-    const passed = request(desk.url + asked.url.slice("/eu/".length), { method: asked.method, headers: asked.headers });
-    passed.on("response", (given) => given.pipe(answer.writeHead(given.statusCode ?? 502, given.headers)));
-    asked.pipe(passed.on("error", () => answer.destroy()));
-  });
-  const site = `${proxy}eu/`;
+  const site = await behindPrefix(t, desk, "eu/");
   const page = await newPage(browser, t, {
     viewport: { width: 360, height: 720 },
     expected: /status of (401|403|410)/,

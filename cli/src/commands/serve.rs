@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
 use tickreel_remote::{ErrorKind, Server, ServerBuilder, Webhook, WebhookFormat};
 
 use crate::{
@@ -32,6 +32,12 @@ pub struct Args {
     /// The URL at which spectators reach it, for the commands on its page and the webhook's links [default: the one they came by]
     #[arg(long, value_name = "URL")]
     public_url: Option<String>,
+    /// Let pages of this origin, like https://game.example, read what is public; repeat it, or give * for all
+    #[arg(long, value_name = "ORIGIN")]
+    allow_origin: Vec<String>,
+    /// Offer the web viewer in this folder on each match's page; with GAME=, only for that game; may be repeated
+    #[arg(long, value_name = "[GAME=]DIR", value_parser = PathBufValueParser::new().map(WebViewer::parse))]
+    web_viewer: Vec<WebViewer>,
     /// Add the desk, where staff sign in and file cases, and keep its accounts and catalogue in this folder
     #[arg(long, value_name = "STATE_FOLDER")]
     desk: Option<PathBuf>,
@@ -53,6 +59,31 @@ pub struct Args {
     /// Post one test message to the webhook, and exit without serving
     #[arg(long, requires = "webhook_file")]
     webhook_test: bool,
+}
+
+#[derive(Clone)]
+struct WebViewer {
+    game: Option<String>,
+    dir: PathBuf,
+}
+
+impl WebViewer {
+    /// Reads `DIR` or `GAME=DIR`. An equals sign after a slash belongs to the path.
+    fn parse(given: PathBuf) -> Self {
+        match given.to_str().and_then(|text| text.split_once('=')) {
+            Some((game, dir)) if !game.contains(std::path::is_separator) => {
+                Self { game: Some(game.into()), dir: dir.into() }
+            }
+            _ => Self { game: None, dir: given },
+        }
+    }
+
+    fn add_to(&self, builder: ServerBuilder) -> ServerBuilder {
+        match &self.game {
+            Some(game) => builder.web_viewer_for(game, &self.dir),
+            None => builder.web_viewer(&self.dir),
+        }
+    }
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
@@ -106,6 +137,17 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let builder = args.catalogue.iter().fold(builder, |builder, file| builder.catalogue(file));
     let webhook = args.webhook_file.as_ref().map(|file| read_webhook(file, args.webhook_format)).transpose()?;
     let builder = webhook.into_iter().fold(builder, ServerBuilder::webhook);
+    let builder = args.allow_origin.iter().fold(builder, |builder, origin| builder.allow_origin(origin));
+    let mut builder = args.web_viewer.iter().fold(builder, |builder, viewer| viewer.add_to(builder));
+    for (file, what) in [
+        (url::token_file(), "the staff token"),
+        (args.proxy_secret_file.as_deref(), "the proxy's secret"),
+        (args.webhook_file.as_deref(), "the webhook's URL"),
+    ] {
+        if let Some(file) = file {
+            builder = builder.secret_file(file, what);
+        }
+    }
     if args.webhook_test {
         return test_webhook(&builder);
     }
@@ -116,6 +158,10 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     if let Some(link) = server.first_sign_in_link() {
         let how = format!("Sign in to the desk as {} with this link, which works once:", link.name());
         console::print_lines(&[how, link.url(server.url())])?;
+    }
+    for WebViewer { game, dir } in &args.web_viewer {
+        let games = game.as_ref().map(|game| format!(" of the game {game}")).unwrap_or_default();
+        console::print_lines(&[format!("Offering the web viewer in {} for public matches{games}", dir.display())])?;
     }
     if args.webhook_file.is_some() {
         console::print_lines(&[format!(

@@ -8,6 +8,7 @@ mod page;
 mod s3;
 mod s3_mock;
 mod stand_in;
+mod web_viewer;
 mod webhook;
 
 use std::{

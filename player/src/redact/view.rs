@@ -3,7 +3,7 @@
 use std::{fmt, io};
 
 use tickreel_format::{
-    Audience, Digest,
+    Audience, Digest, Header,
     raw::{chain::Hasher, index::Segment, preamble::Preamble, seal::index_to_bytes},
 };
 
@@ -77,6 +77,11 @@ impl RedactedView {
             is_sealed: false,
             damage: None,
         })
+    }
+
+    /// The original's header, which the view has unchanged.
+    pub fn header(&self) -> &Header {
+        &self.preamble.header
     }
 
     /// Extends the view over the whole blocks in the original's first `size` bytes. A seal or damage closes the view.

@@ -19,6 +19,7 @@ macro_rules! files {
 
 const FILES: &[(&str, &str)] = files! {
     "account.css",
+    "address.js",
     "case-form.js",
     "case-times.js",
     "case.css",
@@ -78,6 +79,8 @@ const FILES: &[(&str, &str)] = files! {
     "player/transport.js",
     "player/verdict.js",
     "site.css",
+    "view.css",
+    "view.js",
     "watch.css",
     "watch.js",
 };

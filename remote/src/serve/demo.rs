@@ -13,13 +13,15 @@ use futures_util::{StreamExt, stream};
 use headers::{AcceptRanges, ContentRange, ETag, HeaderMapExt, IfMatch, IfNoneMatch, IfRange};
 use http_range_header::parse_range_header;
 use serde::Deserialize;
+use subtle::ConstantTimeEq;
 use tokio::time::timeout;
 
 use super::{
     blocking,
+    cross_origin::ForAnyOrigin,
     feed::{Edge, Feed, OVERWRITTEN, Viewer},
     refusal::{NOT_FOUND, Refusal, UNAVAILABLE},
-    routes::{Asker, CACHE_FOREVER, CACHE_ONE_SECOND},
+    routes::{Asker, CACHE_FOREVER, CACHE_ONE_MINUTE, CACHE_ONE_SECOND},
     site::Site,
 };
 use crate::{
@@ -31,8 +33,6 @@ use crate::{
 const HOLD_TIME: Duration = Duration::from_secs(10);
 /// An answer is read from the file in pieces of this size, which bounds the memory that one connection takes.
 const READ_BYTES: u64 = 32 << 10;
-/// The `Cache-Control` of an ended demo without a seal, which may be replaced by its recovered copy.
-const CACHE_ONE_MINUTE: &str = "public, max-age=60";
 
 #[derive(Deserialize)]
 pub(super) struct Params {
@@ -42,28 +42,54 @@ pub(super) struct Params {
     index: Option<String>,
 }
 
+#[derive(Deserialize)]
+pub(super) struct ViewerParams {
+    /// The id of the demo's recording, by which a web viewer shows that a reader of this site has given it the demo.
+    recording: Option<String>,
+}
+
 pub(super) async fn get(
     State(site): State<Arc<Site>>,
     Extension(viewer): Asker,
     Path(name): Path<String>,
     Query(params): Query<Params>,
+    Query(ViewerParams { recording }): Query<ViewerParams>,
     headers: HeaderMap,
+) -> Response {
+    let recording = recording.filter(|_| !site.web_viewers.is_empty());
+    let answer = answer(&site, viewer, &name, params, recording.as_deref(), &headers).await;
+    // Refusals are shared too, since a viewer must tell a part that is not there yet from a network's failure.
+    (recording.map(|_| Extension(ForAnyOrigin)), answer).into_response()
+}
+
+/// A demo of any other recording than the one that is given is not found, so a wrong guess does not even tell that
+/// the demo exists.
+async fn answer(
+    site: &Site,
+    viewer: Viewer,
+    name: &str,
+    params: Params,
+    recording: Option<&str>,
+    headers: &HeaderMap,
 ) -> Answer {
-    site.library.check_readable(&name, viewer)?;
-    let followed = params.id.as_ref().and_then(|id| site.library.followed(&name, viewer, id));
-    let feed = if let Some(feed) = followed { feed } else { site.library.feed(&name).await? };
+    site.library.check_readable(name, viewer)?;
+    let followed = params.id.as_ref().and_then(|id| site.library.followed(name, viewer, id));
+    let feed = if let Some(feed) = followed { feed } else { site.library.feed(name).await? };
+    if recording.is_some_and(|given| given.as_bytes().ct_ne(feed.recording_id.to_string().as_bytes()).into()) {
+        return Err(NOT_FOUND);
+    }
     let id_matches = params.id.as_deref() == Some(feed.id(viewer));
     let served = Served { edge: feed.edge(viewer), feed, viewer };
     match params {
         _ if served.edge.size == 0 => Err(NOT_FOUND),
-        Params { id: None, from: None, to: None, index: None } => served.whole(&headers).await,
+        Params { id: None, from: None, to: None, index: None } => served.whole(headers).await,
         Params { id: Some(_), .. } if !id_matches => Err(Refusal(StatusCode::GONE, "another demo has this name now")),
         Params { id: Some(_), from: None, to: None, index: Some(_) } => served.index().await,
-        Params { id: Some(_), from: Some(from), to: None, index: None } => served.next_piece(from, None, &site).await,
+        Params { id: Some(_), from: Some(from), to: None, index: None } => served.next_piece(from, None, site).await,
         Params { id: Some(_), from: Some(from), to: Some(to), index: None }
             if from < to && to - from <= PIECE_BYTES_MAX =>
         {
-            served.next_piece(from, Some(to), &site).await
+            served.next_piece(from, Some(to), site).await
         }
         _ => Err(Refusal(StatusCode::BAD_REQUEST, "give id with index, with from, or with from and to up to 4 MiB on")),
     }
@@ -119,6 +145,7 @@ impl Served {
         let (caching, version) = match ending {
             None => ("no-cache", self.feed.id(self.viewer).into()),
             Some(ending) => {
+                // A demo without a seal may be replaced by its recovered copy.
                 let caching = if ending.is_sealed { CACHE_FOREVER } else { CACHE_ONE_MINUTE };
                 (caching, format!("{:016x}-{}", ending.check, self.viewer as u8))
             }

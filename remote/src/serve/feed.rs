@@ -15,7 +15,7 @@ use std::{
 };
 
 use bytes::Bytes;
-use tickreel_format::signing::Hasher;
+use tickreel_format::{RecordingId, signing::Hasher};
 use tickreel_player::{RedactedView, Source};
 use tokio::sync::watch;
 
@@ -48,6 +48,7 @@ pub(super) enum Presence {
 }
 
 pub(super) struct Feed {
+    pub recording_id: RecordingId,
     file: Arc<dyn Original>,
     delay: Duration,
     /// The id that each viewer sees in URLs. This and the edges are indexed by [`Viewer`].
@@ -96,8 +97,9 @@ impl Feed {
             hasher.part(&stamp.copy().to_le_bytes()).finish().to_string()[..16].into()
         };
         let ids = [id(0), id(1)];
+        let recording_id = view.header().recording_id();
         let state = Mutex::new(State { view, schedule, scanned_size: 0, ended: None, indexes: [None, None] });
-        let feed = Self { file, delay, ids, edges: watch::Sender::default(), state };
+        let feed = Self { recording_id, file, delay, ids, edges: watch::Sender::default(), state };
         feed.take_in(&mut lock(&feed.state), size, may_grow, due, Some(stamp))?;
         Ok(feed)
     }

@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use axum::{
+    Extension,
     extract::{Request, State},
     http::{HeaderMap, HeaderValue, StatusCode, header},
     middleware::Next,
@@ -16,6 +17,7 @@ use super::{
         pages::{Notice, SignInForm},
         routes::{SIGN_IN, page_of},
     },
+    cross_origin::{self, ANY_ORIGIN, ForAnyOrigin},
     health,
     refusal::{self, Refusal, UNAVAILABLE},
     site::Site,
@@ -26,8 +28,8 @@ use crate::protocol;
 /// The time allowed for an answer to begin. The first read of a large demo may take longer: the request then gets 503,
 /// and the read continues for the next request.
 const ANSWER_TIME: Duration = Duration::from_secs(15);
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
-                      form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+pub(super) const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+                                 form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 const BAD_TOKEN: Refusal = Refusal(StatusCode::UNAUTHORIZED, "the token is wrong or missing");
 const NO_SESSION: Refusal = Refusal(StatusCode::UNAUTHORIZED, "sign in, or give the staff token");
 const NO_PROXY_USER: Refusal = Refusal(
@@ -39,6 +41,8 @@ pub(super) async fn guard(State(site): State<Arc<Site>>, request: Request, next:
     let mut visitor = Visitor::new(request.uri(), None, site.desk.is_some());
     let wants_page = refusal::wants_page(request.headers());
     let is_on_staff_path = is_staff_path(request.uri());
+    let is_shareable = cross_origin::is_shareable(request.uri());
+    let allowed_origin = site.origins.grant(request.headers());
     let answered = timeout(ANSWER_TIME, answer(&site, request, next, &mut visitor)).await;
     let mut response = answered.unwrap_or(Err(UNAVAILABLE)).into_response();
     if wants_page {
@@ -46,7 +50,11 @@ pub(super) async fn guard(State(site): State<Arc<Site>>, request: Request, next:
     }
 
     let is_unauthorized = response.status() == StatusCode::UNAUTHORIZED;
+    let allowed_origin = response.extensions().get::<ForAnyOrigin>().map(|_| ANY_ORIGIN).or(allowed_origin);
     let headers = response.headers_mut();
+    if let Some(origin) = allowed_origin.filter(|_| is_shareable && visitor.staff.is_none()) {
+        cross_origin::share(headers, origin);
+    }
     if is_unauthorized {
         headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
     }
@@ -56,15 +64,29 @@ pub(super) async fn guard(State(site): State<Arc<Site>>, request: Request, next:
     let access = if visitor.staff.is_some() { protocol::STAFF } else { "public" };
     headers.insert(protocol::ACCESS, HeaderValue::from_static(access));
     headers.insert(header::REFERRER_POLICY, HeaderValue::from_static("no-referrer"));
-    let vary = headers.get(header::VARY).map_or("Authorization", |_| "Authorization, Accept-Encoding");
+    let vary = match headers.get(header::VARY) {
+        Some(_) => "Authorization, Accept-Encoding",
+        // Also without `Origin`, or a cache would give that answer to the origins that are allowed.
+        None if is_shareable && site.origins.varies() => "Authorization, Origin",
+        None => "Authorization",
+    };
     headers.insert(header::VARY, HeaderValue::from_static(vary));
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-    headers.insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY));
+    // A web viewer's files, and the page around them, have policies of their own.
+    headers.entry(header::CONTENT_SECURITY_POLICY).or_insert(HeaderValue::from_static(POLICY));
     response
 }
 
 /// Finds out who the visitor is, and passes the request on if they may make it.
 async fn answer(site: &Site, mut request: Request, next: Next, visitor: &mut Visitor) -> Result<Response, Refusal> {
+    if cross_origin::is_shareable(request.uri()) && cross_origin::is_preflight(&request) {
+        // A web viewer has no origin to name. Whether it may read the demo is decided when it asks for it.
+        if !site.web_viewers.is_empty() {
+            return Ok((Extension(ForAnyOrigin), cross_origin::preflight()).into_response());
+        } else if !site.origins.is_empty() {
+            return Ok(cross_origin::preflight());
+        }
+    }
     if is_staff_path(request.uri()) {
         visitor.staff = staff(site, request.headers()).await?;
         // Whoever signs in has no session yet, and so no form token.

@@ -14,11 +14,13 @@ use super::{
     accounts::{Gate, Proxy},
     cases::Cases,
     catalogue::Catalogue,
+    cross_origin::AllowedOrigins,
     health::Monitor,
     library::Library,
     matches::Matches,
     permits::Permits,
     summary::Summaries,
+    web_viewers::WebViewers,
     webhook::Outbox,
 };
 use crate::{Error, ErrorKind, Token};
@@ -33,6 +35,8 @@ pub(super) struct Site {
     /// `None` unless the server has a desk for staff.
     pub desk: Option<Desk>,
     pub token: Option<Token>,
+    pub origins: AllowedOrigins,
+    pub web_viewers: WebViewers,
     pub public_url: Option<String>,
     pub address: SocketAddr,
     pub stopping: watch::Receiver<bool>,

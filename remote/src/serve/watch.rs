@@ -24,6 +24,7 @@ use super::{
     routes::CACHE_ONE_SECOND,
     site::Site,
     visitor::Visitor,
+    web_viewers,
 };
 use crate::location::escape_path;
 
@@ -92,7 +93,28 @@ pub(super) fn path(name: &str, tick: Option<u64>, player: Option<&str>) -> Strin
 
 /// Loads what a `<tickreel-player>` in the page needs, and gives it the window's width.
 pub(super) fn with_player(page: Page) -> Page {
-    page.wide().with_asset("watch.css").with_asset(assets::PLAYER_STYLES).with_asset("watch.js").with_imports("player")
+    page.wide()
+        .with_asset("watch.css")
+        .with_asset(assets::PLAYER_STYLES)
+        .with_asset("watch.js")
+        .with_asset("address.js")
+        .with_imports("player")
+}
+
+/// What a page's heading calls a match.
+pub(super) fn place<'a>(map: &'a str, game: &'a str) -> &'a str {
+    [map, game].into_iter().find(|name| !name.is_empty()).unwrap_or("A match")
+}
+
+/// The notice for a link to a tick that the match does not have.
+pub(super) fn moment_is_outside(is_live: bool) -> Markup {
+    html! {
+        p.notice.warn {
+            "The moment that the link names is not in this match"
+            @if is_live { " yet. The match is still running, so try the link again later" }
+            "."
+        }
+    }
 }
 
 impl Subject {
@@ -112,8 +134,7 @@ impl Subject {
     }
 
     fn place(&self) -> &str {
-        let names = [&*self.scene.map, self.open.demo.header().game()];
-        names.into_iter().find(|name| !name.is_empty()).unwrap_or("A match")
+        place(&self.scene.map, self.open.demo.header().game())
     }
 
     /// The game and the server, as far as the demo names them and the heading does not.
@@ -181,14 +202,9 @@ impl Subject {
                 @if visitor.has_desk && visitor.staff.is_none() {
                     a.to-staff href=(visitor.staff_link(&path(name, self.tick, self.player.as_deref()))) { "Open as staff" }
                 }
+                (web_viewers::page::offer(site, visitor, (name, &self.open), self.tick))
             }
-            @if self.is_outside {
-                p.notice.warn {
-                    "The moment that the link names is not in this match"
-                    @if self.open.is_live { " yet. The match is still running, so try the link again later" }
-                    "."
-                }
-            }
+            @if self.is_outside { (moment_is_outside(self.open.is_live)) }
         }
     }
 

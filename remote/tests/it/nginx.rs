@@ -20,6 +20,7 @@ use tickreel_suite::{
 };
 
 use crate::{
+    cross_origin::{ALLOW, FROM_GAME, GAME, desk_allowing},
     sign_on,
     staff_desk::Browser,
     support::{HOUR, STAFF, Site, all_bytes, bulky_match, redacted, target, token},
@@ -222,6 +223,52 @@ fn the_recipe_asks_the_origin_once_for_each_piece_and_each_range() {
     }
     assert_eq!(take_asked(), ["/demos/a.reel bytes=0-9", "/demos/a.reel bytes=10-19", "/demos/a.reel "]);
     assert!(nginx.get("/demos/a.reel", &["Range: bytes=0-9", "If-Range: \"another\""]).body == copy);
+}
+
+#[test]
+fn each_origin_gets_its_own_answer_from_the_cache_whoever_asked_first() {
+    const OTHER: &str = "https://other.example";
+    let askers =
+        [("Accept: */*", ""), (FROM_GAME, GAME), ("Origin: https://other.example", OTHER), ("Origin: null", "")];
+    for config in [RECIPE.into(), stock_with("")] {
+        let (mut desk, _) = desk_allowing(&[GAME, OTHER], Duration::ZERO);
+        let Some(nginx) = Nginx::start(&config, desk.address) else { return };
+        let id = http::get(desk.address, "/demos/matches/a.reel", &[]).header("tickreel-id").to_owned();
+        let preflight = [FROM_GAME, "Access-Control-Request-Method: GET"];
+        assert_eq!(http::send(nginx.address, "OPTIONS", "/demos/matches/a.reel", &preflight, None).header(ALLOW), GAME);
+        let ask_all = || {
+            for first in 0..askers.len() {
+                for query in [format!("nonce={first}"), format!("id={id}&from={first}")] {
+                    for (header, allowed) in askers.iter().cycle().skip(first).take(askers.len()) {
+                        let answer = nginx.get(&format!("/demos/matches/a.reel?{query}"), &[header]);
+                        assert_eq!((answer.status(), answer.header(ALLOW)), (200, *allowed), "{header} with {config}");
+                    }
+                }
+            }
+        };
+        ask_all();
+        // Only the cache can answer now.
+        desk.stop();
+        ask_all();
+    }
+}
+
+#[test]
+fn the_manuals_rules_for_a_plain_web_server_share_ranges_and_refusals() {
+    let manual = include_str!("../../../docs/fleet.md");
+    let rules = manual.split("```nginx").nth(1).unwrap().split("```").next().unwrap();
+    let files = Site::new(Duration::ZERO);
+    files.write("replays/a.reel", b"0123456789");
+    let config = format!("# 127.0.0.1:8080 is not used.\nserver {{ listen 80; root {:?}; {rules} }}", files.path(""));
+    let Some(nginx) = Nginx::start(&config, files.address) else { return };
+    for (method, name, range, status) in
+        [("GET", "a", "2-3", 206), ("GET", "a", "20-", 416), ("GET", "b", "2-3", 404), ("OPTIONS", "a", "2-3", 204)]
+    {
+        let headers = [FROM_GAME, &format!("Range: bytes={range}")];
+        let answer = http::send(nginx.address, method, &format!("/replays/{name}.reel"), &headers, None);
+        assert_eq!((answer.status(), answer.header(ALLOW)), (status, "*"));
+        assert!(answer.header("access-control-expose-headers").contains("Content-Range"));
+    }
 }
 
 #[test]

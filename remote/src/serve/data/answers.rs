@@ -18,7 +18,7 @@ use tickreel_review::watch::{Scan, View};
 use tokio::sync::Semaphore;
 
 use super::Wanted;
-use crate::serve::lock;
+use crate::serve::{encoding, lock};
 
 /// How much is kept for one match. It is two minutes of 64 players, which covers everyone who watches it live.
 const KEPT_BYTES_MAX: usize = 8 << 20;
@@ -47,8 +47,7 @@ impl Json {
     /// The answer, compressed if the request allows it, as every browser's does.
     pub fn for_request(self, request: &HeaderMap) -> io::Result<Response> {
         let head = [(header::CONTENT_TYPE, "application/json"), (header::VARY, "Accept-Encoding")];
-        let accepted = request.get(header::ACCEPT_ENCODING).and_then(|accepted| accepted.to_str().ok());
-        if accepted.is_some_and(|accepted| accepted.split(',').any(|coding| coding.trim() == "gzip")) {
+        if encoding::accepts(request, "gzip") {
             return Ok((head, [(header::CONTENT_ENCODING, "gzip")], self.0).into_response());
         }
         let mut plain = Vec::new();

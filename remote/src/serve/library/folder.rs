@@ -20,6 +20,7 @@ use crate::{
         blocking,
         feed::{Identity, Original, Stamp},
         lock,
+        plain_path::regular_file,
     },
 };
 
@@ -48,10 +49,10 @@ impl ServedFolder {
 
     /// The regular file with this name. A path that goes through a symbolic link counts as not found.
     pub(super) fn resolve(&self, name: &str) -> io::Result<(PathBuf, Stamp)> {
-        let path = name.split('/').fold(self.root.clone(), |path, step| path.join(step));
-        let found =
-            (is_servable(name) && path.canonicalize().is_ok_and(|real| real == path)).then(|| fs::metadata(&path));
-        let found = found.and_then(Result::ok).filter(fs::Metadata::is_file).ok_or(io::ErrorKind::NotFound)?;
+        if !is_servable(name) {
+            return Err(io::ErrorKind::NotFound.into());
+        }
+        let (path, found) = regular_file(&self.root, name)?;
         let stamp = Stamp::of(&path, &found)?;
         Ok((path, stamp))
     }

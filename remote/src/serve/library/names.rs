@@ -4,15 +4,14 @@ use tickreel_files as files;
 use tickreel_format::RecordingId;
 use tickreel_player::PartSource;
 
+use crate::serve::plain_path::is_plain;
+
 /// The folders of a host or a desk whose names or contents can tell of an accusation.
 const PRIVATE_FOLDERS: [&str; 5] = ["clips", "evidence", "ledgers", "cases", "holds"];
 
-/// Whether a name could be a demo's: no `..`, nothing hidden, and nothing that Windows takes for a drive or a stream.
+/// Whether a name could be a demo's.
 pub(super) fn is_servable(name: &str) -> bool {
-    let is_plain = |step: &str| !step.is_empty() && !step.starts_with('.') && !step.contains(['\\', '\0']);
-    name.split('/').all(is_plain)
-        && !(cfg!(windows) && name.contains(':'))
-        && files::has_extension(name.as_ref(), "reel")
+    is_plain(name) && files::has_extension(name.as_ref(), "reel")
 }
 
 /// Whether a file is one that a host wrote into its `matches` folder, there or where `push` has put it. `served` is the

@@ -68,7 +68,7 @@
  * @typedef {object} Gap
  * @property {"gap"} type
  * @property {GapCause} cause
- * @property {T} firstTick
+ * @property {T} firstTick 0 if earlier parts are missing, and the demo does not say where the match began.
  * @property {T | null} lastTick Null if the demo ends here, and how much more there was is not known.
  * @property {number | null} recordsLost Null if that is not known.
  * @property {string | null} audience If only one audience is withheld, its label.

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, time::SystemTime};
 
 use serde::Serialize;
-use tickreel_player::{Demo, Digest, Participant, PublicKey, RecordingId, SealReason};
+use tickreel_player::{Demo, Digest, Part, Participant, PublicKey, RecordingId, SealReason};
 use tickreel_review::{Ending, words};
 
 use super::entry::{Gap, Tick};
@@ -60,7 +60,9 @@ impl Facts {
         gaps.extend(lost.iter().map(Gap::from).chain(withheld.iter().map(Gap::from)).chain(missing_end(demo)));
         gaps.sort_by_key(|gap| gap.first_tick.0);
 
-        let mut warnings = Vec::from_iter(demo.later_part().map(words::later_part));
+        let first_part = demo.later_part().map(|later| later.number()).or(named_later_part(demo));
+        let starts_late = |number| format!("the start of the match is not here: this demo starts with part {number}");
+        let mut warnings = Vec::from_iter(first_part.map(starts_late));
         warnings.extend(words::listed(&lost, words::gap, "gaps"));
         warnings.extend(words::listed(&withheld, words::withheld, "withheld parts"));
         warnings.extend(words::listed(demo.strays(), ToString::to_string, "files left out"));
@@ -84,9 +86,15 @@ impl Facts {
 
 /// The earlier parts of the match, if the demo starts with a later one.
 pub(super) fn missing_start(demo: &Demo) -> Option<Gap> {
-    let first = demo.later_part()?.match_first_tick();
+    // Without a mark of its own, only a part's name tells that it is a later one, and not where the match began.
+    let first = demo.later_part().map(|later| later.match_first_tick()).or(named_later_part(demo).map(|_| 0))?;
     let last = demo.ticks().map_or(first, |ticks| ticks.start().saturating_sub(1).max(first));
     Some(Gap::new("missing_part", first..=last))
+}
+
+/// The number in the name of the demo's first file, if that names a later part and the recording did begin earlier.
+fn named_later_part(demo: &Demo) -> Option<u32> {
+    demo.parts().first().map(Part::number).filter(|number| *number > 1 && !demo.holds_recording_start())
 }
 
 /// The rest of the match, if the demo ends before the match did.

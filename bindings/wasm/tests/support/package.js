@@ -20,8 +20,6 @@ export const GOLDEN = join(ROOT, "tests/golden");
 export const BUILT = resolve(process.env.REEL_WEB ?? join(ROOT, "dist"));
 /** The native command. */
 export const BINARY = resolve(process.env.REEL_BINARY ?? join(ROOT, "target/debug/tickreel"));
-/** The project, which is deleted when this process exits. Tests may put files into it. */
-export const PROJECT = install();
 
 const TYPES = new Map([
   [".html", "text/html; charset=utf-8"],
@@ -36,6 +34,9 @@ const IMPORTS = {
 /** The start of a page on which the package's entries can be imported by their names. */
 export const PAGE_HEAD = `<!doctype html><html lang="en"><meta charset="utf-8"><title>Test</title>
 <link rel="icon" href="data:,"><script type="importmap">${JSON.stringify({ imports: IMPORTS })}</script>`;
+
+/** The project, which is deleted when this process exits. Tests may put files into it. */
+export const PROJECT = install();
 
 function install() {
   const tarball = readdirSync(BUILT).find((name) => /^tickreel-.*\.tgz$/.test(name));

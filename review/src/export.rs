@@ -55,15 +55,21 @@ impl Export {
     /// Finds the match and the evidence in a zip, and writes nothing to disk. The source's reads must wait for their
     /// bytes.
     pub fn open(zip: &PartSource) -> Result<Self, ExportError> {
+        Self::open_within(zip, UNPACKED_BYTES_MAX)
+    }
+
+    /// Does as [`Self::open`], with another limit than [`UNPACKED_BYTES_MAX`].
+    pub fn open_within(zip: &PartSource, unpacked_bytes_max: u64) -> Result<Self, ExportError> {
         let mut archive = list(zip)?;
         let wanted = Wanted::among(archive.file_names_raw())?;
-        let mut room = UNPACKED_BYTES_MAX;
+        let mut room = unpacked_bytes_max;
         let mut demos = Vec::new();
         for demo in &wanted.demos {
             let bytes = match stored_place(&mut archive, demo)? {
                 Some(place) => Bytes::Stored(zip.clone(), place),
                 None => {
-                    let unpacked = unpack(&mut archive, demo, room)?.ok_or(ExportError::TooLarge)?;
+                    let unpacked =
+                        unpack(&mut archive, demo, room)?.ok_or(ExportError::TooLarge(unpacked_bytes_max))?;
                     room -= unpacked.len() as u64;
                     Bytes::Unpacked(unpacked)
                 }
@@ -84,8 +90,8 @@ pub enum ExportError {
     NoDirectory(String),
     /// There are more than [`ENTRIES_MAX`] entries.
     TooManyEntries,
-    /// The compressed demos unpack to more than [`UNPACKED_BYTES_MAX`].
-    TooLarge,
+    /// The compressed demos unpack to more than this limit, in bytes.
+    TooLarge(u64),
     /// No entry is named as a demo.
     NoDemo,
     /// These two entries are named as parts of different matches.
@@ -118,8 +124,8 @@ impl fmt::Display for ExportError {
             Self::TooManyEntries => {
                 write!(f, "the zip has more than {ENTRIES_MAX} entries, or too long a list of them: unpack it first")
             }
-            Self::TooLarge => {
-                write!(f, "the zip's demos unpack to more than {} MiB: unpack it first", UNPACKED_BYTES_MAX >> 20)
+            Self::TooLarge(bytes_max) => {
+                write!(f, "the zip's demos unpack to more than {} MiB: unpack it first", bytes_max >> 20)
             }
             Self::NoDemo => {
                 f.write_str("the zip holds no demo (no *.reel file); if it holds another archive, unpack it first")

@@ -8,6 +8,7 @@
 //! | What was said and done? | [`transcript`], [`grep`], and the [`page`] for an appeal |
 //! | Is this the demo that I am looking for? | [`Query`] |
 //! | Is this zip an export, and what is in it? | [`export`] |
+//! | Is this text a key, evidence or a hash? | [`given`] |
 //! | What does it hold about one player? | [`PlayerLines`], and [`mentions`] |
 //! | Where do two demos differ? | [`diff`] |
 //! | Has a download renamed one of its parts? | [`renamed_parts`] |
@@ -23,6 +24,7 @@ pub mod clock;
 mod contents;
 pub mod diff;
 pub mod export;
+pub mod given;
 pub mod grep;
 pub mod html;
 pub mod json;

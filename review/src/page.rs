@@ -12,8 +12,8 @@ use std::io::{self, Write};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use tickreel_player::{Demo, Report, printable};
 
-use self::{channels::Census, incident::Incident, times::Times, transcript::Transcript};
-pub use self::{channels::Channels, recheck::FileNames};
+use self::{channels::Census, times::Times, transcript::Transcript};
+pub use self::{channels::Channels, incident::Incident, recheck::FileNames};
 use crate::{Assessment, Tone, Trust, clock::Zone, html::text, transcript::Audiences};
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";

@@ -1,11 +1,7 @@
 //! Finds the parts of a match that do not join because a download or a copy changed their names.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::LazyLock,
-};
+use std::path::{Path, PathBuf};
 
-use regex::Regex;
 use tickreel_player::PartSource;
 
 use crate::words;
@@ -39,7 +35,15 @@ pub fn hint(path: &Path, mut namesakes: Vec<PathBuf>, has_same_header: impl Fn(&
 
 /// The part that a file's name stands for, in lower case and without the count that a browser adds.
 fn original(file: &Path) -> PartSource {
-    static COUNT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r" ?\([0-9]+\)").expect("the pattern is valid"));
-
-    PartSource::file(COUNT.replace_all(&file.file_name().unwrap_or_default().to_string_lossy(), "").to_lowercase())
+    // A regular expression would add its whole engine to the checker's page.
+    let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let mut pieces = name.split('(');
+    let mut plain = String::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        match piece.split_once(')').filter(|(count, _)| count.parse::<u32>().is_ok()) {
+            Some((_, rest)) => plain = format!("{}{rest}", plain.strip_suffix(' ').unwrap_or(&plain)),
+            None => plain.extend(["(", piece]),
+        }
+    }
+    PartSource::file(plain)
 }

@@ -26,8 +26,8 @@ use tickreel_player::{Demo, Entry, Error, Reader};
 
 pub use self::{
     roster::Scene,
-    scan::Scan,
-    verdict::{live_verdict, verdict},
+    scan::{Pass, Scan},
+    verdict::{live_verdict, tone_class, verdict},
 };
 
 /// The greatest tick that a JavaScript number holds exactly, with the tick after it. A view ends there.
@@ -68,6 +68,24 @@ impl View {
         Self { demo, sight, is_live, first, last: ticks.map(|ticks| (ticks.end() - first).min(TICK_MAX)) }
     }
 
+    /// A view of all the ticks that a demo has in full. A live match's last tick may continue in the next chunk.
+    pub fn of(demo: Demo, sight: Sight) -> Self {
+        let is_live = demo.is_live();
+        let ticks = demo.ticks().and_then(|ticks| Some(*ticks.start()..=ticks.end().checked_sub(is_live.into())?));
+        Self::new(demo, ticks.filter(|ticks| !ticks.is_empty()), is_live, sight)
+    }
+
+    /// Whether more ticks will follow.
+    pub fn is_live(&self) -> bool {
+        self.is_live
+    }
+
+    /// The view's first seconds, as if the rest were yet to come.
+    pub fn start(&self, seconds: u64) -> Self {
+        let last = self.last.map(|last| last.min(self.ticks_in(seconds)));
+        Self { last, is_live: self.is_live || last < self.last, ..self.clone() }
+    }
+
     /// The last tick, counted from the first; `None` if there is none yet.
     pub fn last_tick(&self) -> Option<u64> {
         self.last
@@ -85,8 +103,8 @@ impl View {
     fn read(
         &self,
         ticks: RangeInclusive<u64>,
-        choose: impl FnOnce(Reader) -> Reader,
-    ) -> impl Iterator<Item = Result<Entry, Error>> {
+        choose: fn(Reader) -> Reader,
+    ) -> impl Iterator<Item = Result<Entry, Error>> + use<> {
         let ticks = self.first + ticks.start()..=self.first + ticks.end();
         let sight = self.sight;
         choose(self.demo.read().ticks(ticks).past_damage()).filter(move |entry| match entry {

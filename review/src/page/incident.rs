@@ -9,9 +9,12 @@ use crate::{Trust, html::text, words};
 /// The moment and the subject that the page is about.
 #[derive(Default)]
 pub struct Incident {
+    /// The game's tick.
     pub moment: Option<u64>,
     /// The accused player's id.
     pub subject: Option<String>,
+    /// Whether only the evidence that came with the demo names them.
+    pub is_claim: bool,
     origin: Origin,
 }
 
@@ -30,6 +33,7 @@ enum Origin {
 }
 
 impl Incident {
+    /// From the trusted evidence, or else an export's own, or else a clip's ban mark.
     pub fn of(demo: &Demo, report: &Report, trust: &Trust) -> Self {
         Self::in_evidence(report, trust).or_else(|| Self::in_clip(demo)).unwrap_or_default()
     }
@@ -53,13 +57,15 @@ impl Incident {
             (false, true) => Origin::BanOfEarlierTick,
             (false, false) => Origin::Ban,
         };
-        Some(Self { moment: Some(evidence.moment()?), subject: evidence.subject().map(String::from), origin })
+        let subject = evidence.subject().map(String::from);
+        Some(Self { moment: Some(evidence.moment()?), subject, is_claim: claim.is_some(), origin })
     }
 
     fn in_clip(demo: &Demo) -> Option<Self> {
         let mut bans = demo.marks().filter(|mark| mark.kind() == "ban");
         let ban = bans.next().filter(|_| bans.next().is_none() && demo.seal_reason() == Some(SealReason::Clip))?;
-        Some(Self { moment: Some(ban.tick()), subject: ban.subject().map(String::from), origin: Origin::Mark })
+        let subject = ban.subject().map(String::from);
+        Some(Self { moment: Some(ban.tick()), subject, is_claim: false, origin: Origin::Mark })
     }
 
     /// What the moment is, and who says so.
@@ -72,8 +78,17 @@ impl Incident {
         }
     }
 
+    /// Who says that the subject is the accused.
+    pub fn subject_in_words(&self) -> &'static str {
+        match self.origin {
+            Origin::Case => "the moderator's claim",
+            Origin::BanOfEarlierTick | Origin::Ban => "named in the ban's evidence",
+            Origin::Mark => "named in the demo's ban mark",
+        }
+    }
+
     /// The card that says who, when and why. It is empty if nothing is known.
-    pub fn card(&self, census: &Census<'_>, times: &Times<'_>, reason: Option<&str>) -> Markup {
+    pub(super) fn card(&self, census: &Census<'_>, times: &Times<'_>, reason: Option<&str>) -> Markup {
         let reason = reason.filter(|reason| !reason.is_empty());
         // The server's own words for it are in the mark that it made with the ban.
         let is_of_ban = |mark: &&Mark| mark.kind() == "ban" || Some(mark.tick()) == self.moment;
@@ -101,18 +116,13 @@ impl Incident {
     fn who(&self, id: &str, census: &Census<'_>) -> Markup {
         let players = census.summary.players.iter().filter(|player| player.id() == id && !player.name().is_empty());
         let names: Vec<_> = players.collect();
-        let source = match self.origin {
-            Origin::Case => "the moderator's claim",
-            Origin::BanOfEarlierTick | Origin::Ban => "named in the ban's evidence",
-            Origin::Mark => "named in the demo's ban mark",
-        };
         let names = words::listed(&names, |player| player.name().into(), "names");
         html! {
             strong {
                 @for (number, name) in names.iter().enumerate() { @if number > 0 { ", " } (text(name)) }
                 @if names.is_empty() { "A player whom this demo does not name" }
             }
-            small { "id " (text(id)) " · " (source) }
+            small { "id " (text(id)) " · " (self.subject_in_words()) }
         }
     }
 

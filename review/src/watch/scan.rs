@@ -36,6 +36,14 @@ pub struct Scan {
     is_in_damage: bool,
 }
 
+/// A [`Scan`]'s place in a view's entries.
+pub struct Pass {
+    view: View,
+    entries: Box<dyn Iterator<Item = Result<Entry, Error>>>,
+    /// How many of the coming entries the scan had seen before this pass began.
+    read_before: u64,
+}
+
 /// A map, or its outline, from `tick` on.
 #[derive(Clone, Debug, Serialize)]
 struct Map {
@@ -88,10 +96,25 @@ impl Scan {
     }
 
     /// Reads on, to the end of the view or until `should_stop`. After an error it can be called again.
-    pub fn advance(&mut self, view: &View, mut should_stop: impl FnMut() -> bool) -> Result<(), Error> {
-        let Some(last) = view.last else { return Ok(()) };
-        let mut read_before = self.entries_of_next;
-        for (count, entry) in (1..).zip(view.read(self.next.min(last)..=last, |all| all)) {
+    pub fn advance(&mut self, view: &View, should_stop: impl FnMut() -> bool) -> Result<(), Error> {
+        self.advance_in(&mut self.pass(view), should_stop).map(drop)
+    }
+
+    /// Starts to read from where the scan is to the end of the view.
+    pub fn pass(&self, view: &View) -> Pass {
+        let last = view.last.unwrap_or(0);
+        let entries = Box::new(view.read(self.next.min(last)..=last, |all| all));
+        Pass { view: view.clone(), entries, read_before: self.entries_of_next }
+    }
+
+    /// Does as [`Self::advance`] in the scan's latest pass, and says whether that has ended.
+    ///
+    /// After a stop or "not ready", the same pass goes on without reading anything twice, so it needs no more of a
+    /// source's cache than one segment. After any other error, start a new pass.
+    pub fn advance_in(&mut self, pass: &mut Pass, mut should_stop: impl FnMut() -> bool) -> Result<bool, Error> {
+        let Pass { view, entries, read_before } = pass;
+        let Some(last) = view.last else { return Ok(true) };
+        for (count, entry) in (1..).zip(entries) {
             let entry = match entry {
                 Ok(entry) => entry,
                 Err(error) if error.kind() == ErrorKind::Damaged => {
@@ -106,15 +129,15 @@ impl Scan {
             } else if tick > self.next {
                 self.next = tick;
                 self.entries_of_next = 0;
-                read_before = 0;
-            } else if read_before > 0 {
-                read_before -= 1;
+                *read_before = 0;
+            } else if *read_before > 0 {
+                *read_before -= 1;
                 continue;
             }
             self.entries_of_next += 1;
             self.see(view, tick, &entry);
             if count % ENTRIES_PER_CHECK == 0 && should_stop() {
-                return Ok(());
+                return Ok(false);
             }
         }
         self.next = self.next.max(last.saturating_add(1));
@@ -122,7 +145,7 @@ impl Scan {
         if !view.is_live {
             self.motion.finish();
         }
-        Ok(())
+        Ok(true)
     }
 
     fn start_damage(&mut self, last: u64) {
@@ -179,7 +202,7 @@ impl Scan {
     pub fn timeline(&self, view: &View, lag: u64) -> impl Serialize {
         let mut players: Vec<Player<'_>> = Vec::new();
         let mut places = HashMap::new();
-        let named = Summary::new(&view.demo, &self.survey).players;
+        let named = self.summary(view).players;
         let named = named.iter().map(|player| (player.id(), Some(player.name()).filter(|name| !name.is_empty())));
         for (id, name) in named.chain(self.motion.ids().map(|id| (id, None))).filter(|(id, _)| !id.is_empty()) {
             let place = *places.entry(id).or_insert_with(|| {
@@ -197,6 +220,11 @@ impl Scan {
             ground: self.motion.ground(),
             lanes: self.log.lanes(),
         }
+    }
+
+    /// The match's facts, with the players and maps found so far.
+    pub fn summary(&self, view: &View) -> Summary {
+        Summary::new(&view.demo, &self.survey)
     }
 
     /// Whether the scan is at most `lag` ticks behind the view.

@@ -11,14 +11,19 @@ struct Verdict {
     findings: Vec<String>,
 }
 
-/// An assessment in the player's terms.
-pub fn verdict(assessment: Assessment) -> impl Serialize {
-    let tone = match assessment.tone {
+/// The class that gives a tone its colour in the desk's style sheet.
+pub fn tone_class(tone: Tone) -> &'static str {
+    match tone {
         Tone::Neutral => "neutral",
         Tone::Good => "good",
         Tone::Caution => "warn",
         Tone::Bad => "bad",
-    };
+    }
+}
+
+/// An assessment in the player's terms.
+pub fn verdict(assessment: Assessment) -> impl Serialize {
+    let tone = tone_class(assessment.tone);
     let findings = assessment.findings.iter().map(|it| format!("{}: {}", it.label, it.lines.join("; ")));
     Verdict { tone, findings: findings.collect(), headline: assessment.headline }
 }

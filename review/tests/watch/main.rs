@@ -4,3 +4,4 @@ mod motion;
 mod scan;
 mod stretch;
 mod support;
+mod waiting;

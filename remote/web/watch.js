@@ -8,7 +8,7 @@ import { linkTo } from "./player/link.js";
 import { gameTick } from "./player/text.js";
 import { showVerdict } from "./player/verdict.js";
 
-/** @import { Source } from "./player/source.js" */
+/** @import { DeskSource } from "./player/source.js" */
 
 /** A cache may keep a verdict for a second, so just after a match's end it could still say that the match is running. */
 const VERDICT_DELAY_MS = 1100;
@@ -69,7 +69,7 @@ function keepAddress(player) {
 
 /**
  * @param {PlayerElement} player
- * @param {Source} source
+ * @param {DeskSource} source
  * @param {HTMLElement} notice
  */
 function keepVerdict(player, source, notice) {

@@ -130,6 +130,17 @@ export function boundsOf(runs) {
 }
 
 /**
+ * The least bounds that hold both.
+ * @param {Bounds | null} a
+ * @param {Bounds | null} b
+ * @returns {Bounds | null}
+ */
+export function joinBounds(a, b) {
+  if (!a || !b) return a ?? b;
+  return [Math.min(a[0], b[0]), Math.min(a[1], b[1]), Math.max(a[2], b[2]), Math.max(a[3], b[3])];
+}
+
+/**
  * Widens bounds to a coarse grid, so that the camera stays put while a running match nudges them.
  * @param {Bounds} bounds
  * @returns {Bounds}

@@ -114,11 +114,13 @@ export function commandsFor(session, root, { stage, log, roster }) {
       if (root.classList.toggle("tr-bare")) session.say("Press H to show the controls");
     },
     fullScreen() {
-      const done = document.fullscreenElement ? document.exitFullscreen() : root.requestFullscreen?.();
+      // An embedded player is laid out by the width of its frame, so the frame has to grow with it.
+      const whole = root.closest(".tr-frame") ?? root;
+      const done = document.fullscreenElement ? document.exitFullscreen() : whole.requestFullscreen?.();
       done?.catch(() => session.say("The browser does not allow full screen"));
     },
     showChecks: () => void root.dispatchEvent(new Event("verdict")),
     copyLink: () => void copyLink(),
-    help: () => showKeys(root, session.selectable),
+    help: () => showKeys(root, session),
   };
 }

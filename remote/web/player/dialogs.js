@@ -35,11 +35,12 @@ function open(root, title, ...content) {
 
 /**
  * @param {HTMLElement} root
- * @param {boolean} selectable
+ * @param {Session} session
  */
-export function showKeys(root, selectable) {
+export function showKeys(root, { selectable, without }) {
   const groups = Object.entries(keyGroups(selectable)).map(([title, rows]) => {
-    const list = rows.map(([action, keys]) =>
+    const offered = rows.filter(([, keys]) => !Object.values(keys).some((command) => without.includes(command)));
+    const list = offered.map(([action, keys]) =>
       element("div", {}, element("dt", {}, action), element("dd", {}, ...keyCaps(Object.keys(keys)))),
     );
     return element("div", {}, element("h3", {}, title), element("dl", {}, ...list));

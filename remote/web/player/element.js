@@ -21,6 +21,9 @@ const MESSAGE_MS = 2500;
  * `<tickreel-player>`: plays the match of the source that `open` is given.
  *
  * `data-start` is the tick to start at, `data-player` the id to follow, and `data-selectable` lets a range be selected.
+ * A page that does not know the match's first tick gives `data-moment` instead, as a viewer would type it. `data-without`
+ * lists the commands that make no sense on the page, such as `copyLink`.
+ *
  * It fires `change` on a pause or seek, and when the selection, the followed player or the players change. It fires
  * `verdict` when the viewer asks what was checked, which is for the page to show.
  */
@@ -48,7 +51,9 @@ export class PlayerElement extends HTMLElement {
     const start = Number(this.dataset.start ?? NaN);
     const options = {
       start: start >= 0 ? Math.floor(start) : null,
+      moment: this.dataset.moment ?? null,
       player: this.dataset.player ?? null,
+      without: this.dataset.without?.split(" ") ?? [],
       selectable: this.dataset.selectable !== undefined,
       autoplay: !matchMedia("(prefers-reduced-motion: reduce)").matches,
     };
@@ -144,14 +149,16 @@ export class PlayerElement extends HTMLElement {
       if (event.key === "Escape" && event.target instanceof Element && event.target.matches(".tr-log input"))
         this.focus();
       const command = commandOf(event, this);
-      if (!command) return;
+      if (!command || session.without.includes(command)) return;
       event.preventDefault();
       commands[command]();
     };
-    document.addEventListener("keydown", onKey, { signal });
+    // In a shadow root, as on someone else's page, only the keys that are pressed inside it arrive.
+    const root = /** @type {Document} */ (this.getRootNode());
+    root.addEventListener("keydown", onKey, { signal });
     // After a click with the mouse, Space should play or pause, and not press the same button again.
     const onClick = (/** @type {MouseEvent} */ event) => {
-      const pressed = document.activeElement?.matches("button:not(dialog *)") && this.contains(document.activeElement);
+      const pressed = root.activeElement?.matches("button:not(dialog *)") && this.contains(root.activeElement);
       if (event.detail > 0 && pressed) this.focus({ preventScroll: true });
     };
     this.addEventListener("click", onClick, { signal });

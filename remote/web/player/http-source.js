@@ -1,6 +1,6 @@
 import { SourceError } from "./source.js";
 
-/** @import { Source } from "./source.js" */
+/** @import { DeskSource } from "./source.js" */
 
 /** Well above the 10 seconds for which the server holds a request at a live match's edge. */
 const SILENCE_MS_MAX = 45_000;
@@ -8,7 +8,7 @@ const SILENCE_MS_MAX = 45_000;
 /**
  * The source that asks `tickreel serve`. Nothing else in the player uses the network.
  * @param {string} url The match's `/data/` address.
- * @returns {Source}
+ * @returns {DeskSource}
  */
 export function httpSource(url) {
   /** @type {(id: string, query: string, signal: AbortSignal) => Promise<any>} */

@@ -7,7 +7,7 @@ import { Filter } from "./filter.js";
 import { Match } from "./match.js";
 import { Playback } from "./playback.js";
 import { thingsAt } from "./scene.js";
-import { shownName } from "./text.js";
+import { parseMoment, shownName } from "./text.js";
 
 /** @import { Theme } from "./colours.js" */
 /** @import { Thing } from "./scene.js" */
@@ -17,7 +17,9 @@ import { shownName } from "./text.js";
 /**
  * @typedef {object} Options
  * @property {number | null} start Null for the start, or the edge of a running match.
+ * @property {string | null} moment A time or one of the game's ticks to start at, in place of `start`.
  * @property {string | null} player Whom to follow.
+ * @property {string[]} without The commands that are not offered.
  * @property {boolean} selectable Whether a range can be dragged.
  * @property {boolean} autoplay Whether a running match starts to play.
  */
@@ -77,6 +79,7 @@ export class Session {
     this.redraw = host.redraw;
     this.say = host.say;
     this.selectable = options.selectable;
+    this.without = options.without;
     this.followed = options.player;
     this.match = new Match(source, () => {
       if (!this.#begun && this.match.overview) this.#begin();
@@ -182,7 +185,11 @@ export class Session {
   #begin() {
     this.#begun = true;
     this.#sawLive = this.match.live;
-    if (this.#options.start === null && this.match.live) {
+    const { overview } = this.match;
+    const moment = overview && parseMoment(overview, this.#options.moment ?? "");
+    if (moment !== null) {
+      this.playback.seek(moment);
+    } else if (this.#options.start === null && this.match.live) {
       this.playback.goLive();
       if (!this.#options.autoplay) this.playback.pause();
     }

@@ -8,8 +8,9 @@
  * @property {(id: string, signal: AbortSignal) => Promise<Timeline>} timeline
  * @property {(id: string, index: number, signal: AbortSignal) => Promise<LogPage>} log
  * @property {(id: string, player: string | null, signal: AbortSignal) => Promise<Motion>} motion
- * @property {(id: string, signal: AbortSignal) => Promise<Verdict>} verdict
  */
+
+/** @typedef {Source & {verdict: (id: string, signal: AbortSignal) => Promise<Verdict>}} DeskSource It also checks the match. */
 
 /** @typedef {{from: number, to: number}} Ticks */
 /** @typedef {{id: string, name: string}} Player */

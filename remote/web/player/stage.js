@@ -1,4 +1,4 @@
-import { boundsOf, steadyBounds, toPixel } from "./camera.js";
+import { boundsOf, joinBounds, steadyBounds, toPixel } from "./camera.js";
 import { button, changeDetector, element, icon, iconButton, playerText } from "./dom.js";
 import { drawMap, drawScale } from "./draw-map.js";
 import { drawThings } from "./draw-things.js";
@@ -27,7 +27,14 @@ export class Stage {
   #view = null;
   /** @type {Bounds | null} What the first picture showed, to go by until the timeline has the match's bounds. */
   #firstBounds = null;
-  #detect = { picture: changeDetector(), caption: changeDetector(), timeline: changeDetector() };
+  /** @type {Bounds | null} Where players move around the playhead, if the timeline has not been read that far. */
+  #unreadBounds = null;
+  #detect = {
+    picture: changeDetector(),
+    caption: changeDetector(),
+    timeline: changeDetector(),
+    unread: changeDetector(),
+  };
 
   /** @param {Session} session */
   constructor(session) {
@@ -91,9 +98,13 @@ export class Stage {
   render() {
     const { match, playback, camera, things, nearby, theme, followed } = this.#session;
     const maps = match.timeline?.maps ?? [];
-    const map = inForce(maps, playback.tick);
+    const isUnread = match.timeline?.complete === false && playback.tick > (match.timeline.read_to ?? -1);
+    const known = inForce(maps, playback.tick);
+    const current = isUnread && nearby ? inForce(nearby.maps, playback.tick) : undefined;
+    // Beyond what the timeline has read, the match may be on another map, which must not get the old one's walls.
+    const map = current && current.name !== known?.name ? { ...current, outline: null } : known;
     // The page's heading names the map, which is enough unless it changes.
-    this.#renderCaption(maps.some(({ name }) => name !== maps[0].name) ? map?.name : undefined);
+    this.#renderCaption(maps.some(({ name }) => name !== map?.name) ? map?.name : undefined);
     const surface = this.#surface;
     const inputs = [things, match.timeline, camera.zoom, camera.centre, followed, theme, surface.version];
     const isStale = this.#detect.picture(...inputs, devicePixelRatio) || camera.isEasing;
@@ -102,7 +113,9 @@ export class Stage {
 
     const outline = map?.outline ?? null;
     this.#firstBounds ??= boundsOf(nearby?.runs ?? []);
-    const moved = match.timeline?.bounds ?? this.#firstBounds;
+    const read = match.timeline?.bounds ?? this.#firstBounds;
+    if (this.#detect.unread(isUnread && nearby)) this.#unreadBounds = isUnread && nearby ? boundsOf(nearby.runs) : null;
+    const moved = joinBounds(map === known ? read : null, this.#unreadBounds);
     const bounds = outline && hasArea(outline.bounds) ? outline.bounds : moved && steadyBounds(moved);
     const context = surface.begin();
     if (!bounds) return;

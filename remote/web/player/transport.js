@@ -48,7 +48,7 @@ export class Transport {
       element(
         "div",
         {},
-        share,
+        ...(session.without.includes("copyLink") ? [] : [share]),
         iconButton("help", "Keys", "?", commands.help),
         ...(document.fullscreenEnabled ? [iconButton("screen", "Full screen", "F", commands.fullScreen)] : []),
       ),

@@ -2,12 +2,12 @@ import { Connection } from "./connection.js";
 import { button, element } from "./dom.js";
 import { harmless } from "./text.js";
 
-/** @import { Source } from "./source.js" */
+/** @import { DeskSource } from "./source.js" */
 
 /**
  * Fills `notice` with the verdict on a match, once the source has reached one, and gives its tone.
  * @param {HTMLElement} notice
- * @param {Source} source
+ * @param {DeskSource} source
  * @param {string} id
  * @param {AbortSignal} signal
  */

@@ -1,4 +1,4 @@
-// Makes the npm package's folder from the scripts and from what wasm-bindgen has put into `generated`.
+// Makes the npm package's folder and the checker from the scripts and from what wasm-bindgen has put into `generated`.
 // `scripts/web-package` runs it. Usage: node main.js VERSION PACKAGE_FOLDER OUT [--debug]
 
 import { copyFile, readFile, writeFile } from "node:fs/promises";
@@ -7,7 +7,9 @@ import { gzipSync } from "node:zlib";
 
 import { build } from "esbuild";
 
+import { writeChecker } from "./checker.js";
 import { writeDeclarations } from "./declarations.js";
+import { writeEmbedded, writeText } from "./embedded.js";
 
 const HOME = join(import.meta.dirname, "..");
 /** The WebAssembly modules. Each is the crate, built with the feature of that name. */
@@ -16,12 +18,15 @@ const MODULES = ["read", "record"];
 const ENTRIES = {
   index: "js/index.js",
   node: "js/node.js",
+  player: "js/player.js",
 };
 
-const [version, folder, , flag] = process.argv.slice(2);
+const [version, folder, out, flag] = process.argv.slice(2);
 const isDebug = flag === "--debug";
 
 for (const name of MODULES) await packModule(name);
+await writeEmbedded();
+await writeChecker(version, folder, out, isDebug);
 await build({
   absWorkingDir: HOME,
   entryPoints: ENTRIES,
@@ -45,6 +50,5 @@ await writeDeclarations(HOME, folder, manifest);
 async function packModule(name) {
   const path = join(HOME, "generated", name);
   const packed = gzipSync(await readFile(`${path}_bg.wasm`), { level: isDebug ? 1 : 9 }).toString("base64");
-  await writeFile(`${path}-packed.js`, `export default "${packed}";\n`);
-  await writeFile(`${path}-packed.d.ts`, "declare const packed: string;\nexport default packed;\n");
+  await writeText(`${name}-packed`, packed);
 }

@@ -8,9 +8,13 @@
  * @returns {Promise<WebAssembly.Module>}
  */
 export async function compile(packed) {
+  return WebAssembly.compile(await unpack(packed).arrayBuffer());
+}
+
+/** @param {string} packed Any bytes, gzipped and then in base64. */
+export function unpack(packed) {
   const text = atob(packed);
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  const unpacked = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  return WebAssembly.compile(await new Response(unpacked).arrayBuffer());
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
 }

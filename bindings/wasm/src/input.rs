@@ -4,7 +4,10 @@ use std::path::PathBuf;
 
 use tickreel_browser::{open_files, open_url, repeat};
 use tickreel_player::{Evidence, PartSource};
-use tickreel_review::{export::Export, words};
+use tickreel_review::{
+    export::{Export, UNPACKED_BYTES_MAX},
+    words,
+};
 use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
@@ -65,11 +68,17 @@ impl Files {
 
     /// As [`Self::find`], but it does not look for the parts after a URL. A follower does that by itself.
     pub async fn find_first(given: &Given) -> Result<Self, Failure> {
+        Self::find_first_within(given, UNPACKED_BYTES_MAX).await
+    }
+
+    /// As [`Self::find_first`], with another limit on what a compressed zip may unpack to.
+    pub async fn find_first_within(given: &Given, unpacked_bytes_max: u64) -> Result<Self, Failure> {
         let (path, parts) = given.open()?;
         if let [file] = &parts[..]
             && repeat(|| Export::is_zip(file)).await
         {
-            let export = repeat(|| Export::open(file)).await.map_err(|error| Failure::of_export(&path, &error))?;
+            let export = repeat(|| Export::open_within(file, unpacked_bytes_max)).await;
+            let export = export.map_err(|error| Failure::of_export(&path, &error))?;
             return Ok(Self { path, parts: export.parts, claim: export.claim });
         }
         Ok(Self { path, parts, claim: None })

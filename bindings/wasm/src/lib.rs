@@ -6,6 +6,8 @@
 #![cfg(target_family = "wasm")]
 
 #[cfg(feature = "read")]
+mod checker;
+#[cfg(feature = "read")]
 mod demo;
 mod failure;
 #[cfg(feature = "read")]
@@ -16,6 +18,8 @@ mod task;
 mod trust;
 #[cfg(feature = "read")]
 mod verify;
+#[cfg(feature = "read")]
+mod watch;
 
 use wasm_bindgen::prelude::*;
 

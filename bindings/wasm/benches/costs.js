@@ -60,7 +60,7 @@ async function measure(file) {
   for (let run = 0; run < Number(values.runs); run++) runs.push([verifyNatively(path), ...(await verifyHere(path))]);
   const [nativeMs, packageMs, stallMs] = [0, 1, 2].map((at) => median(runs.map((run) => run[at])) ?? NaN);
   const shares = [];
-  for (const url of [`${desk.url}${name}.reel`, `${plain.url}demos/${name}.reel`])
+  for (const url of [`${desk.url}demos/${name}.reel`, `${plain.url}demos/${name}.reel`])
     shares.push((await fetched(url)) / size);
   const ratio = packageMs / nativeMs;
   const times = [nativeMs.toFixed(0), packageMs.toFixed(0), ratio.toFixed(2), stallMs.toFixed(0)];

@@ -3,7 +3,6 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 
@@ -143,8 +142,8 @@ test("node and a page of another origin follow a live match to its end", async (
   };
   send(0, 50);
   await desk.serve("--allow-origin", new URL(server.url).origin);
-  const url = `${desk.url}live.reel`;
-  await until("the first ticks", async () => existsSync(file) && (await open(url).catch(() => null))?.lastTick);
+  const url = `${desk.url}demos/live.reel`;
+  await until("the first ticks", async () => (await open(url).catch(() => null))?.lastTick);
 
   const page = await newPage(browser, t);
   await page.goto(server.url);

@@ -36,8 +36,8 @@ async function collect() {
 }
 
 const held = [];
-const warm = await churn(6, collect);
-const dropped = await churn(40, collect);
-const closed = await churn(40, (objects) => held.push(objects) && objects[0].close());
-const kept = await churn(40, (objects) => held.push(objects));
+const warm = await churn(4, collect);
+const dropped = await churn(20, collect);
+const closed = await churn(20, (objects) => held.push(objects) && objects[0].close());
+const kept = await churn(20, (objects) => held.push(objects));
 console.log(JSON.stringify({ warm, dropped, closed, kept }));

@@ -7,7 +7,7 @@ use std::{
 
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::JsFuture;
+use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{Blob, File, HtmlAnchorElement, StorageManager, Url};
 
 use super::{
@@ -15,6 +15,7 @@ use super::{
     lock::HeldLocks,
     page::{self, io_error},
 };
+use crate::event_loop::sleep;
 
 /// How much of a demo is in JavaScript's memory at once while it is opened, give or take a piece.
 const BATCH_BYTES: f64 = (4 << 20) as f64;
@@ -109,7 +110,10 @@ pub async fn download(name: &str) -> io::Result<()> {
     link.set_href(&address);
     link.set_download(&file.name());
     link.click();
-    page::after(DOWNLOAD_TIME, move || drop(Url::revoke_object_url(&address)));
+    spawn_local(async move {
+        sleep(DOWNLOAD_TIME).await;
+        let _ = Url::revoke_object_url(&address);
+    });
     Ok(())
 }
 

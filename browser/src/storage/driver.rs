@@ -2,7 +2,7 @@
 //! hidden or left. So writing does not depend on the game's frames, which stop in a hidden tab.
 
 use std::{
-    cell::{Cell, RefCell},
+    cell::{Cell, OnceCell, RefCell},
     future::poll_fn,
     rc::{Rc, Weak},
     task::{Poll, Waker},
@@ -10,11 +10,14 @@ use std::{
 };
 
 use tickreel_recorder::{Error, Pending, Pump, Recorder, RecorderBuilder};
+use wasm_bindgen_futures::spawn_local;
+use web_time::Instant;
 
 use super::{
     file::IndexedDb,
     page::{self, Change},
 };
+use crate::event_loop::sleep;
 
 /// How often the pumps are run. A killed tab loses this much on top of the open chunk.
 const INTERVAL: Duration = Duration::from_millis(100);
@@ -41,6 +44,8 @@ struct Driver {
     driven: RefCell<Vec<Driven>>,
     /// The tasks that wait for something that a pump brings about.
     waiting: RefCell<Vec<Waker>>,
+    /// What steady time counts from.
+    origin: OnceCell<Instant>,
     last_run: Cell<Duration>,
     has_timer: Cell<bool>,
     /// How often the page has been hidden or left.
@@ -60,7 +65,7 @@ thread_local! {
 pub(super) fn start(builder: RecorderBuilder, shared: Weak<SharedRecorder>) -> Result<(Recorder, Weak<()>), Error> {
     let (recorder, mut pump) = builder.with_defaults(IndexedDb, page::wall_time).start_without_threads()?;
     // The recorder's steady time counts from the first run.
-    pump.run(page::steady_time());
+    pump.run(DRIVER.with(Driver::now));
     let unfinished = Rc::new(());
     let is_unfinished = Rc::downgrade(&unfinished);
     DRIVER.with(|driver| {
@@ -128,7 +133,7 @@ pub(super) fn run() {
 
 /// Runs every pump if the timer has not. A hidden game may tick on network messages, and get a timer once a minute.
 pub(super) fn run_if_late() {
-    if page::steady_time().saturating_sub(DRIVER.with(|driver| driver.last_run.get())) > TIMER_LATE {
+    if DRIVER.with(|driver| driver.now().saturating_sub(driver.last_run.get())) > TIMER_LATE {
         run();
     }
 }
@@ -151,10 +156,14 @@ fn on_page_change(change: Change) {
 }
 
 impl Driver {
+    fn now(&self) -> Duration {
+        self.origin.get_or_init(Instant::now).elapsed()
+    }
+
     fn run(&self) {
         // The list is in use only if a storage or a clock of the game's own has called back into the recorder.
         let Ok(mut all) = self.driven.try_borrow_mut() else { return };
-        let now = page::steady_time();
+        let now = self.now();
         self.last_run.set(now);
         all.retain_mut(|driven| {
             driven.pump.run(now);
@@ -179,14 +188,12 @@ impl Driver {
         if self.has_timer.replace(true) {
             return;
         }
-        page::after(INTERVAL, || {
-            DRIVER.with(|driver| {
-                driver.has_timer.set(false);
-                driver.run();
-                if !driver.driven.borrow().is_empty() {
-                    driver.set_timer();
-                }
-            });
+        spawn_local(async {
+            while DRIVER.with(|driver| !driver.driven.borrow().is_empty()) {
+                sleep(INTERVAL).await;
+                run();
+            }
+            DRIVER.with(|driver| driver.has_timer.set(false));
         });
     }
 }

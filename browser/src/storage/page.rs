@@ -1,27 +1,15 @@
-//! What recording needs of the page or worker that it runs in: clocks, a timer, and word that the page is going away.
+//! What recording needs of the page or worker that it runs in: the time, its errors, and word that the page is going away.
 
 use std::{
     io,
     time::{Duration, SystemTime},
 };
 
-use js_sys::{Date, Function, Reflect};
+use js_sys::{Date, Reflect};
 use wasm_bindgen::prelude::*;
 use web_sys::DomException;
 
-#[wasm_bindgen]
-extern "C" {
-    #[wasm_bindgen(js_namespace = performance, js_name = now)]
-    fn performance_now() -> f64;
-
-    #[wasm_bindgen(js_name = setTimeout)]
-    fn set_timeout(handler: &Function, delay_ms: f64);
-}
-
-/// The time since the page was opened.
-pub(super) fn steady_time() -> Duration {
-    Duration::try_from_secs_f64(performance_now() / 1000.0).unwrap_or_default()
-}
+use crate::event_loop::message_of;
 
 pub(super) fn wall_time() -> SystemTime {
     from_unix_ms(Date::now())
@@ -30,11 +18,6 @@ pub(super) fn wall_time() -> SystemTime {
 /// A time before 1970, or one that is no number, becomes the start of 1970.
 pub(super) fn from_unix_ms(ms: f64) -> SystemTime {
     SystemTime::UNIX_EPOCH + Duration::from_millis(ms as u64)
-}
-
-/// Calls `handler` once, after `delay`. In a hidden tab, the browser may wait for up to a minute.
-pub(super) fn after(delay: Duration, handler: impl FnOnce() + 'static) {
-    set_timeout(Closure::once_into_js(handler).unchecked_ref(), delay.as_millis() as f64);
 }
 
 /// A change in whether the player can see the page.
@@ -79,11 +62,10 @@ pub(super) fn global<T: JsCast>(path: &[&str]) -> io::Result<Option<T>> {
 
 /// Puts an exception from the browser's storage into words that say what to do about it.
 pub(super) fn io_error(exception: JsValue) -> io::Error {
-    use io::ErrorKind::{AlreadyExists, InvalidData, PermissionDenied, StorageFull};
+    use io::ErrorKind::{AlreadyExists, PermissionDenied, StorageFull, Unsupported};
 
     let Some(exception) = exception.dyn_ref::<DomException>() else {
-        let message = exception.dyn_ref::<js_sys::Error>().map(|error| String::from(error.message()));
-        return io::Error::other(format!("the browser's storage failed: {}", message.as_deref().unwrap_or("no cause")));
+        return io::Error::other(format!("the browser's storage failed: {}", message_of(&exception)));
     };
     match exception.name().as_str() {
         "QuotaExceededError" => io::Error::new(StorageFull, "the browser's storage for this site is full"),
@@ -92,7 +74,7 @@ pub(super) fn io_error(exception: JsValue) -> io::Error {
             "the browser denies this page its storage, as it does in a sandboxed frame or when site data is blocked",
         ),
         "ConstraintError" => AlreadyExists.into(),
-        "VersionError" => io::Error::new(InvalidData, "this site's demos were stored by a newer version of tickreel"),
+        "VersionError" => io::Error::new(Unsupported, "this site's demos were stored by a newer version of tickreel"),
         "InvalidStateError" => io::Error::other("the browser has closed the storage, as when site data is cleared"),
         name => io::Error::other(format!("the browser's storage failed: {name}: {}", exception.message())),
     }

@@ -19,6 +19,7 @@ const ENTRIES = {
   index: "js/index.js",
   node: "js/node.js",
   player: "js/player.js",
+  record: "js/record.js",
 };
 
 const [version, folder, out, flag] = process.argv.slice(2);

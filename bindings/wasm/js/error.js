@@ -14,8 +14,16 @@
  * - `tick_too_large`: a tick does not fit a number, so the demo needs the option `bigint`.
  * - `closed`: the object has been closed.
  * - `internal`: a bug in tickreel.
+ *
+ * And when recording:
+ * - `invalid`: a setting is outside its limits, or the call makes no sense now.
+ * - `exists`, `not_found`: the name is in use, or no stored demo has it.
+ * - `busy`: the demo is still being recorded, or too many are.
+ * - `storage_full`, `storage_denied`: the browser gives this page no more storage, or none.
+ * - `unsupported`: it cannot be done here, as in node, or a later release has changed the storage.
  * @typedef {"io" | "not_a_demo" | "not_an_export" | "several_matches" | "newer_format" | "unfinished" | "damaged"
- *   | "bad_trust" | "payload" | "tick_too_large" | "closed" | "internal" | (string & {})} ErrorKind
+ *   | "bad_trust" | "payload" | "tick_too_large" | "closed" | "internal" | "invalid" | "exists" | "not_found" | "busy"
+ *   | "storage_full" | "storage_denied" | "unsupported" | (string & {})} ErrorKind
  */
 
 /** Why a demo could not be used. An argument of the wrong type is a `TypeError` instead. */

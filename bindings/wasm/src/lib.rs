@@ -12,6 +12,8 @@ mod demo;
 mod failure;
 #[cfg(feature = "read")]
 mod input;
+#[cfg(feature = "record")]
+mod record;
 #[cfg(feature = "read")]
 mod task;
 #[cfg(feature = "read")]

@@ -11,13 +11,17 @@ import { PATIENCE_MS } from "./desk.js";
 
 /** @import { Browser, BrowserContextOptions, Page } from "playwright-core" */
 
-/** Starts the `chromium` on PATH, or the program that `REEL_BROWSER` names. */
-export function launch() {
+/** The `chromium` on PATH, or the program that `REEL_BROWSER` names. */
+export function chromiumPath() {
   const name = process.env.REEL_BROWSER || "chromium";
   const folders = (process.env.PATH ?? "").split(delimiter);
   const executablePath = [name, ...folders.map((folder) => join(folder, name))].find((path) => existsSync(path));
   if (!executablePath) throw new Error(`${name} is not on PATH`);
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  return executablePath;
+}
+
+export function launch() {
+  return chromium.launch({ executablePath: chromiumPath(), args: ["--disable-gpu", "--disable-quic"] });
 }
 
 /**

@@ -2,6 +2,8 @@
 
 import { open, TickreelError, verify } from "tickreel";
 import type { Demo, DemoRecord, Entry, Gap, PlayerEvent, Report } from "tickreel";
+import { openDemo, startRecording } from "tickreel/record";
+import type { Recorder } from "tickreel/record";
 
 export async function read(input: File | FileList | Uint8Array | URL | string): Promise<DemoRecord[]> {
   using demo: Demo = await open(input);
@@ -40,4 +42,14 @@ export async function check(file: File, publicKey: string): Promise<Report["tone
     if (error instanceof TickreelError) return error.kind;
     throw error;
   }
+}
+
+export async function record(): Promise<Report> {
+  const recorder: Recorder = await startRecording({ game: "arena", map: "dm_box", tickRate: 60 });
+  const state = recorder.channel("state");
+  recorder.advance(0, (keyframe) => keyframe.put(state, {}));
+  // @ts-expect-error A channel is not given by its name.
+  recorder.record("state", {});
+  const { name, evidence } = await recorder.saveClip({ seconds: 5 });
+  return verify(await openDemo(name), { evidence });
 }

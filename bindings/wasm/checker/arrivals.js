@@ -75,16 +75,37 @@ function ofText(text) {
 async function transferred(transfer) {
   // A transfer can be read only while its event is being handled, so nothing is awaited before this.
   const items = [...transfer.items].filter((item) => item.kind === "file");
-  const given = items.map((item) => ({ entry: item.webkitGetAsEntry(), file: item.getAsFile() }));
+  const given = items.map((item) => {
+    const entry = item.webkitGetAsEntry();
+    // Chromium cannot list a folder's entry for a page from a disk, and other browsers have no handles.
+    const handle = entry?.isDirectory ? /** @type {any} */ (item).getAsFileSystemHandle?.() : undefined;
+    return { entry, handle, file: item.getAsFile() };
+  });
   const text = transfer.getData("text/plain");
   if (given.length === 0) return text.trim() ? [ofText(text)] : [];
   /** @type {Arrival[]} */
   const found = [];
-  for (const { entry, file } of given) {
-    if (entry?.isDirectory) await walk(entry, found);
+  for (const { entry, handle, file } of given) {
+    if (handle) await walkHandle(await handle, "", found);
+    else if (entry?.isDirectory) await walk(entry, found);
     else if (file) found.push(named(file));
   }
   return found;
+}
+
+/**
+ * Does as `walk`, for a `FileSystemHandle`.
+ * @param {any} handle
+ * @param {string} folder
+ * @param {Arrival[]} found
+ */
+async function walkHandle(handle, folder, found) {
+  const name = folder + handle.name;
+  if (handle.kind === "file") return void found.push({ name, blob: await handle.getFile() });
+  for await (const child of handle.values()) {
+    if (found.length > FILES_MAX) return;
+    await walkHandle(child, `${name}/`, found);
+  }
 }
 
 /**

@@ -1,16 +1,17 @@
 // `<tickreel-player>` on someone else's page, from the installed package.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { mkdir, readFile, stat, writeFile } from "node:fs/promises";
+import { readFile, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { after, test } from "node:test";
+
+import { build } from "esbuild";
 
 import { assertAccessible, launch, newPage } from "../../../tests/browser/support/browser.js";
 import { Desk, until } from "../../../tests/browser/support/desk.js";
 import { matchLines, matchTicks } from "../../../tests/browser/support/game.js";
-import { PROJECT, ROOT, serveProject } from "./support/package.js";
+import { PROJECT, serveProject } from "./support/package.js";
 
 /** @import { Locator, Page } from "playwright-core" */
 
@@ -179,17 +180,16 @@ test("it follows a running match to its end", async (t) => {
   assert.equal(await momentOf(page.locator("tickreel-player")), 24 * 16 - 1);
 });
 
-test("it works after Vite has bundled it", async (t) => {
-  const folder = join(PROJECT, "bundled-player");
-  await mkdir(folder);
-  const script = '<script type="module">import "tickreel/player";</script>';
+test("it works after a bundler has minified it", async (t) => {
+  const stdin = { contents: 'import "tickreel/player";', resolveDir: PROJECT };
+  await build({ stdin, bundle: true, minify: true, format: "esm", outfile: join(PROJECT, "bundled-player.js") });
+  const script = '<script type="module" src="bundled-player.js"></script>';
   await writeFile(
-    join(folder, "index.html"),
-    html(`<tickreel-player src="/demos/${short}"></tickreel-player>${script}`),
+    join(PROJECT, "bundled.html"),
+    html(`<tickreel-player src="demos/${short}"></tickreel-player>${script}`),
   );
-  execFileSync(join(ROOT, "node_modules/.bin/vite"), ["build", "--base", "./", "--logLevel", "error"], { cwd: folder });
   const page = await newPage(browser, t);
-  await page.goto(`${site.url}bundled-player/dist/`);
+  await page.goto(`${site.url}bundled.html`);
   await loaded(page);
   await page.getByText("for everyone").waitFor();
 });

@@ -1,7 +1,7 @@
 // The checker's page, as a test sees and handles it, and the cases and zips that it is given.
 
 import { execFileSync } from "node:child_process";
-import { mkdir } from "node:fs/promises";
+import { mkdir, readdir, rename } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 
@@ -121,6 +121,9 @@ export async function makeCase(game) {
   await desk.run("case", "export", "report", "--dir", "replays", "-o", "appeal.zip");
   await mkdir(path("unpacked"));
   execFileSync("python3", ["-m", "zipfile", "-e", path("appeal.zip"), path("unpacked")]);
+  // The demo is named after the time of its recording.
+  const demo = (await readdir(path("unpacked"))).find((name) => name.endsWith(".reel"));
+  await rename(path(`unpacked/${demo}`), path("unpacked/match.reel"));
   return {
     desk,
     path,

@@ -19,7 +19,8 @@ fn pages() -> Vec<(PathBuf, String)> {
 #[test]
 fn every_rust_sample_is_in_the_package_that_compiles_them() {
     let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let sources = ["examples/manual/src", "examples/lightyear/src"].map(|folder| files_in(folder, "rs"));
+    let sources = ["examples/manual/src", "examples/lightyear/src", "examples/web-recording/src"]
+        .map(|folder| files_in(folder, "rs"));
     let compiled: String = sources.iter().flatten().map(|(_, source)| words(source)).collect();
     let mut count = 0;
     for (path, page) in pages() {

@@ -26,8 +26,7 @@ export async function classicScript(entry) {
     format: "iife",
     target: "es2022",
     banner: { js: '"use strict";' },
-    // The names stay, so that someone who distrusts the checker can read it.
-    minifyWhitespace: true,
+    minify: true,
     write: false,
     logLevel: "warning",
   });

@@ -78,6 +78,8 @@ find("button", "clear").addEventListener("click", () => {
 });
 const licences = find("details", "licences");
 licences.addEventListener("toggle", async () => {
-  licences.lastElementChild?.replaceChildren(await unpack(licences.dataset.packed ?? "").text());
+  /** @type {{paragraphs: string[], order: number[]}} */
+  const { paragraphs, order } = await unpack(licences.dataset.packed ?? "").json();
+  licences.lastElementChild?.replaceChildren(order.map((number) => paragraphs[number]).join("\n\n"));
 });
 find("p", "unsupported").hidden = "WebAssembly" in window && "DecompressionStream" in window;

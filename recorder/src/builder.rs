@@ -150,10 +150,13 @@ impl RecorderBuilder {
         Self { clock: Some(Box::new(clock)), ..self }
     }
 
-    /// Sets the storage and the clock, except where the game has set its own.
+    /// Sets the storage and the clock, except where the game has set its own. Each append to this storage must be synced
+    /// already, so that no chunk need wait for a sync.
     #[doc(hidden)]
     pub fn with_defaults(mut self, storage: impl Storage, clock: fn() -> SystemTime) -> Self {
-        self.storage.get_or_insert_with(|| Box::new(storage));
+        if self.storage.is_none() {
+            self = self.storage(storage).fsync(Fsync::Seal);
+        }
         self.clock.get_or_insert_with(|| Box::new(clock));
         self
     }

@@ -223,21 +223,35 @@ test("a game that ticks while its timers are throttled has its chunks stored", a
   await storedThrough(page, 19);
 });
 
-for (const finishes of [false, true]) {
-  test(`a page that is left stores its last ticks${finishes ? ", and the seal if it finishes then" : ""}`, async (t) => {
-    const page = await game(t);
-    await begin(page);
-    await stopTimers(page);
-    await page.evaluate((finishes) => {
-      play(recorder, 0, 14);
-      if (finishes) addEventListener("pagehide", () => recorder.finish());
-    }, finishes);
-    await page.reload();
-    const file = await download(page, "match.reel");
-    assert.equal(verdict(file), finishes ? "whole" : "unfinished");
-    assert.deepEqual(counts(file), range(0, 14));
+test("a page that is reloaded stores its last ticks", async (t) => {
+  const page = await game(t);
+  await begin(page);
+  await stopTimers(page);
+  await page.evaluate(() => addEventListener("beforeunload", () => play(recorder, 0, 4)));
+  await page.reload();
+  const file = await download(page, "match.reel");
+  assert.deepEqual([verdict(file), counts(file)], ["unfinished", range(0, 4)]);
+});
+
+test("a page that is being left sends all without waiting, and a write that fails then leaves no hole", async (t) => {
+  const page = await game(t);
+  await begin(page);
+  await page.evaluate(() => {
+    // The first write is dropped, and the second is the last that the page gets to make.
+    const { commit } = IDBTransaction.prototype;
+    IDBTransaction.prototype.commit = function () {
+      this.abort();
+      IDBTransaction.prototype.commit = commit;
+    };
+    play(recorder, 0, 24);
+    dispatchEvent(new Event("pagehide"));
+    recorder.finish();
+    Reflect.deleteProperty(IDBDatabase.prototype, "transaction");
   });
-}
+  const next = await openTab(page.context());
+  const file = await download(next, "match.reel");
+  assert.deepEqual([verdict(file), counts(file)], ["whole", range(0, 24)]);
+});
 
 test("a demo of many megabytes opens whole", async (t) => {
   const page = await game(t);

@@ -14,7 +14,7 @@ use wasm_bindgen_futures::spawn_local;
 use web_time::Instant;
 
 use super::{
-    file::IndexedDb,
+    file::{self, IndexedDb},
     page::{self, Change},
 };
 use crate::event_loop::sleep;
@@ -178,6 +178,7 @@ impl Driver {
             !driven.pump.is_finished()
         });
         drop(all);
+        file::send_appended();
         for waker in self.waiting.take() {
             waker.wake();
         }

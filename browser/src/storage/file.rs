@@ -1,9 +1,9 @@
 //! The recorder's [`Storage`] on IndexedDB. Each append is one piece of the demo, in a transaction of its own.
 //!
-//! An append begins its transaction and answers `WouldBlock` until that is committed, so the recorder's counters and
-//! errors tell exactly what is stored. Only a page that is being closed cannot wait. There, an append counts as done at
-//! once, and its transaction repeats the pieces that are not confirmed yet. So whichever transactions fail, no piece is
-//! stored without all those before it.
+//! An append takes its bytes and answers `WouldBlock` until they are committed, so the recorder's counters and
+//! errors tell exactly what is stored. Only a page that is being closed cannot wait. There, appends count as done at once
+//! and go into one transaction, since a browser may drop those that wait behind another. Every transaction repeats the
+//! pieces that are not confirmed yet, so whichever fail, no piece is stored without all those before it.
 
 use std::{
     cell::RefCell,
@@ -23,13 +23,19 @@ use super::{
     lock::WriterLock,
 };
 
-/// How many pieces a page that is being closed may send without waiting. Each repeats the earlier ones, so there must be
-/// few: the piece in flight, a dictionary, the last two chunks and a seal.
-const UNCONFIRMED_MAX: usize = 5;
+/// How many pieces a page that is being closed may append without waiting: a clip of a minute, and as much to spare.
+const UNCONFIRMED_MAX: usize = 128;
 
 thread_local! {
     /// The open files by their ids. They are kept here because a `StorageFile` is `Send`, and JavaScript's objects are not.
     static FILES: RefCell<BTreeMap<String, Rc<OpenFile>>> = const { RefCell::new(BTreeMap::new()) };
+}
+
+/// Begins a transaction for each file that has taken bytes since the last call. Call it after running the pumps.
+pub(super) fn send_appended() {
+    for file in FILES.with_borrow(|files| files.values().cloned().collect::<Vec<_>>()) {
+        file.send();
+    }
 }
 
 pub(super) struct IndexedDb;
@@ -87,14 +93,16 @@ struct State {
     /// `None` until it is connected.
     database: Option<Rc<Database>>,
     lock: Option<WriterLock>,
-    /// The offset at which the last piece that was sent ends.
+    /// The offset at which the last piece ends.
+    size: u64,
+    /// The offset at which the last piece that is in a transaction ends.
     sent_bytes: u64,
-    /// The pieces that were sent and are not known to be stored, each with the offset at which it ends.
+    /// The pieces that are not known to be stored, each with the offset at which it ends.
     unconfirmed: Vec<(u64, Uint8Array)>,
     /// Whether the demo's name and header are stored.
     exists: bool,
-    /// Whether the bytes of the append that is being retried have been sent.
-    is_append_sent: bool,
+    /// Whether the bytes of the append that is being retried have been taken.
+    is_append_taken: bool,
     failure: Option<io::Error>,
 }
 
@@ -120,26 +128,31 @@ impl OpenFile {
         driver::run();
     }
 
-    fn append(self: Rc<Self>, bytes: &[u8]) -> io::Result<()> {
+    fn append(&self, bytes: &[u8]) -> io::Result<()> {
         let mut state = self.state.borrow_mut();
         state.take_failure()?;
-        if !state.is_append_sent {
-            let database = state.database.clone().filter(|_| state.unconfirmed.len() < UNCONFIRMED_MAX);
-            self.send(database.ok_or(WouldBlock)?, &mut state, bytes);
-            state.is_append_sent = true;
+        if !state.is_append_taken {
+            if state.unconfirmed.len() >= UNCONFIRMED_MAX {
+                return Err(WouldBlock.into());
+            }
+            let end = state.size + bytes.len() as u64;
+            state.unconfirmed.push((end, bytes.into()));
+            state.size = end;
+            state.is_append_taken = true;
         }
         if !(state.unconfirmed.is_empty() || (state.exists && driver::is_page_leaving())) {
             return Err(WouldBlock.into());
         }
-        state.is_append_sent = false;
+        state.is_append_taken = false;
         Ok(())
     }
 
-    /// Begins a transaction with `bytes` and the unconfirmed pieces before them, and notes its outcome when that comes.
-    fn send(self: &Rc<Self>, database: Rc<Database>, state: &mut State, bytes: &[u8]) {
-        state.sent_bytes += bytes.len() as u64;
-        let end = state.sent_bytes;
-        state.unconfirmed.push((end, bytes.into()));
+    /// If a piece is new, begins a transaction with all unconfirmed pieces, and notes its outcome when that comes.
+    fn send(self: &Rc<Self>) {
+        let mut state = self.state.borrow_mut();
+        let Some(database) = state.database.clone().filter(|_| state.sent_bytes < state.size) else { return };
+        let end = state.size;
+        state.sent_bytes = end;
         let (name, entry) = (self.name.as_str().into(), self.entry.clone());
         let (pieces, exists) = (state.unconfirmed.clone(), state.exists);
         let written = database.write(move |stores| {

@@ -55,7 +55,7 @@ impl Recording {
 
     /// Ends the recording as [`Recorder::finish`] does. Give the result to [`wait`](super::wait).
     ///
-    /// Called from a `pagehide` listener, this sends the seal to the storage before the page goes.
+    /// Called from a `pagehide` listener, this sends the seal to the storage, but the browser may drop it.
     pub fn finish(self) -> Pending<Evidence> {
         let result = self.shared.take().expect("only `finish` takes the recorder").finish();
         driver::run();

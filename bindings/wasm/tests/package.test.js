@@ -41,7 +41,8 @@ test("it has its licences and no dependency, and names no folder of the machine 
   const modules = packed.map(([base64]) => gunzipSync(Buffer.from(base64, "base64")).toString("latin1"));
   assert.ok(modules.length > 0);
   for (const text of [...texts, ...modules]) {
-    for (const folder of [`${ROOT}/`, `${homedir()}/.`]) assert.ok(!text.includes(folder), `it names ${folder}, as only a build with --debug may`);
+    for (const folder of [`${ROOT}/`, `${homedir()}/.`])
+      assert.ok(!text.includes(folder), `it names ${folder}, as only a build with --debug may`);
   }
 });
 

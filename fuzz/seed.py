@@ -57,6 +57,7 @@ SEEDS = {
     ],
     "evidence": [path.read_bytes() for pattern in ("*.json", "server.key*") for path in GOLDEN.glob(pattern)]
     + [path.read_bytes() for path in GOLDEN.parent.glob("v2/moments/*.json")],
+    "given": [b"> Here: " + (GOLDEN / name).read_bytes() for name in ("keyed.json", "server.key.pub")],
     "positions": [
         bytes.fromhex("0b02 0100 00000000 01000300 0f000000 e2ffffff bc020000") + b"7red",
         b'[{"id":7,"x":1.5,"y":-3,"z":1e11,"yaw":NaN,"team":"red"},{"id":"b","x":0,"y":0,"kind":"ball"}]',

@@ -60,7 +60,8 @@ async function measure(file, key) {
     const session = await browser.newBrowserCDPSession();
     const list = async () => (await session.send("SystemInfo.getProcessInfo")).processInfo.map(({ id }) => id);
     await page.evaluate(() => {
-      const longest = /** @type {any} */ (window.longest = { ms: 0 });
+      const longest = { ms: 0 };
+      Object.assign(window, { longest });
       new PerformanceObserver((tasks) => {
         for (const task of tasks.getEntries()) longest.ms = Math.max(longest.ms, task.duration);
       }).observe({ type: "longtask" });

@@ -1,4 +1,4 @@
-//! The recorder's notices and errors, with the stable kinds that `js/record/notice.js` and `js/error.js` list.
+//! The recorder's notices and errors, with the stable kinds that `js/record/types.js` and `js/error.js` list.
 
 use std::io;
 

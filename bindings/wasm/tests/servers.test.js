@@ -6,6 +6,7 @@ import { readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 
 import { Desk } from "../../../tests/browser/support/desk.js";
 import { listen } from "../../../tests/browser/support/servers.js";
@@ -135,16 +136,65 @@ test("later parts are asked for with the same query", async (t) => {
   }
 });
 
-test("a growing file on a plain server is followed to its seal", async (t) => {
-  let size = 100_000;
+/**
+ * Starts a plain server with the first `size` bytes of the demo. Change the result's `size`, or give it a `refusal`.
+ * @param {import("node:test").TestContext} t
+ * @param {number} size
+ * @param {number} ageSeconds How long ago the file is said to have changed.
+ */
+async function growing(t, size, ageSeconds = 0) {
+  const served = { url: "", size, refusal: 0, requests: 0 };
+  const times = { date: new Date(ageSeconds * 1000).toUTCString(), "last-modified": new Date(0).toUTCString() };
   const url = await listen(t, (asked, answer) => {
-    sendRange(asked, answer, demo.subarray(0, size), (it) => void (it["last-modified"] = new Date().toUTCString()));
+    served.requests++;
+    if (served.refusal) answer.writeHead(served.refusal).end();
+    else sendRange(asked, answer, demo.subarray(0, served.size), (it) => void Object.assign(it, times));
   });
-  const followed = await open(`${url}a.reel`, { follow: true });
+  return Object.assign(served, { url: `${url}a.reel` });
+}
+
+test("a growing file on a plain server is followed to its seal", async (t) => {
+  const served = await growing(t, 100_000);
+  const followed = await open(served.url, { follow: true });
   assert.ok(followed.isLive);
   const entries = all(followed.read());
-  for (size of [300_001, 700_002, demo.length]) await followed.changed();
+  for (served.size of [300_001, 700_002, demo.length]) await followed.changed();
   assert.deepEqual(await entries, await all((await open(demo)).read()));
+});
+
+test("a file on a plain server has ended only if it is asked for and has not grown", async (t) => {
+  const [grown, stopped] = await Promise.all([growing(t, 100_000, 9), growing(t, 100_000, 9)]);
+  const both = await Promise.all([grown, stopped].map(({ url }) => open(url, { follow: true })));
+  // Nobody asks, as in a hidden tab, until the files' 10 seconds are over.
+  await sleep(1100);
+  grown.size = demo.length;
+  for (const followed of both) while (await followed.changed());
+  assert.deepEqual(
+    both.map(({ gaps }) => gaps.map(({ cause }) => cause)),
+    [[], ["unfinished"]],
+  );
+});
+
+test("a plain server is not flooded while a file lacks its header", async (t) => {
+  const served = await growing(t, 20);
+  const start = performance.now();
+  const opening = open(served.url, { follow: true });
+  while (served.requests < 5) await sleep(10);
+  assert.ok(performance.now() - start > 500, "each of the requests in between is followed by a pause");
+  served.size = demo.length;
+  assert.equal((await opening).header.game, (await open(demo)).header.game);
+});
+
+test("a followed match whose server is lost is not called damaged", async (t) => {
+  const served = await growing(t, 100_000);
+  const followed = await open(served.url, { follow: true });
+  served.refusal = 403;
+  while (await followed.changed());
+  assert.deepEqual(
+    followed.gaps.map(({ cause }) => cause),
+    ["unfinished"],
+  );
+  assert.match(followed.warnings.join(), /status 403/);
 });
 
 test("a cache that drops Range in front of tickreel's server changes no record", async (t) => {

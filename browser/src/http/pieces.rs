@@ -1,15 +1,12 @@
 //! Reads a demo on tickreel's own server in pieces, which are ranges that the URL's query names. A CDN can cache them
 //! while the demo still grows, and the server holds a request for the next piece until there is one.
 
-use std::{cell::Cell, io, time::Duration};
+use std::{cell::Cell, io};
 
 use tickreel_player::Demo;
 
-use super::request::{Answer, Failure, LIVE_RETRY_TIME, RETRY_TIME, Wanted, retrying, with_query};
+use super::request::{Answer, EMPTY_PAUSE, Failure, LIVE_RETRY_TIME, RETRY_TIME, Wanted, retrying, with_query};
 use crate::{cache::PIECE_BYTES_MAX, event_loop::sleep};
-
-/// The pause after an empty answer. A cache may give one at once, which would otherwise make a busy loop.
-const EMPTY_PAUSE: Duration = Duration::from_millis(250);
 
 pub(super) struct Pieces {
     /// The demo's URL, with its id in the query.

@@ -15,9 +15,9 @@ use web_time::Instant;
 use super::{
     changed,
     head::Head,
-    request::{Answer, Failure, LIVE_RETRY_TIME, Wanted, retrying},
+    request::{Answer, EMPTY_PAUSE, Failure, LIVE_RETRY_TIME, Wanted, retrying},
 };
-use crate::cache::PIECE_BYTES_MAX;
+use crate::{cache::PIECE_BYTES_MAX, event_loop::sleep};
 
 /// An ordinary server does not say whether a file still grows. It counts as ended after this long without growth.
 const QUIET_TIME: Duration = Duration::from_secs(10);
@@ -28,7 +28,8 @@ pub(super) struct Ranges {
     /// The greatest size that the file is known to have had.
     size: Cell<u64>,
     validator: RefCell<Option<String>>,
-    /// When the file will count as ended, unless it grows before.
+    /// From when on a request that finds no growth shows that the file has ended; `None` once it has. Time alone shows
+    /// nothing, since a hidden tab or a slow reader does not ask.
     quiet_at: Cell<Option<Instant>>,
     /// The file's first bytes; `None` if it is known to have ended, so that any change is a replacement.
     sample: Option<Vec<u8>>,
@@ -61,7 +62,7 @@ impl Ranges {
     }
 
     pub fn may_grow(&self) -> bool {
-        self.quiet_at.get().is_some_and(|quiet_at| Instant::now() < quiet_at)
+        self.quiet_at.get().is_some()
     }
 
     /// Fetches the start of `bytes`, or nothing if the file ends before them. Fails if it has changed, other than by growing.
@@ -99,13 +100,18 @@ impl Ranges {
         if now.is_empty() || !sample.starts_with(&now) { Err(changed().into()) } else { Ok(()) }
     }
 
-    /// Asks once for the bytes after the first `size`.
+    /// Asks once for the bytes after the first `size`, and notes it if the file has ended.
     pub async fn next(&self, size: u64) -> io::Result<Vec<u8>> {
         // From the last known byte, since servers differ in what they say of a range past the end.
         let start = size.saturating_sub(1);
+        let asked_at = Instant::now();
         let some = retrying(LIVE_RETRY_TIME, async || self.fetch(start..start + PIECE_BYTES_MAX).await).await?;
         let new = some.get((size - start) as usize..).ok_or_else(changed)?;
         self.note_size(size + new.len() as u64);
+        if new.is_empty() {
+            self.quiet_at.update(|quiet_at| quiet_at.filter(|quiet_at| asked_at < *quiet_at));
+            sleep(EMPTY_PAUSE).await;
+        }
         Ok(new.into())
     }
 }

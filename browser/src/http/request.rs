@@ -21,6 +21,9 @@ use crate::{
 pub(super) const RETRY_TIME: Duration = Duration::from_secs(4);
 /// How long requests for a live demo are retried, so that a spectator outlasts a restart of the server.
 pub(super) const LIVE_RETRY_TIME: Duration = Duration::from_secs(60);
+/// The pause after an answer without new bytes. A cache or an ordinary server gives one at once, which would otherwise
+/// make a busy loop.
+pub(super) const EMPTY_PAUSE: Duration = Duration::from_millis(250);
 const RETRY_PAUSE_MIN: Duration = Duration::from_millis(100);
 const RETRY_PAUSE_MAX: Duration = Duration::from_secs(2);
 /// How long a server may be silent. It is longer than the long poll for a live demo's next bytes.

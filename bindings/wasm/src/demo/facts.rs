@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, time::SystemTime};
 
 use serde::Serialize;
-use tickreel_player::{Demo, Digest, Part, Participant, PublicKey, RecordingId, SealReason};
+use tickreel_player::{Demo, Digest, ErrorKind, Part, Participant, PublicKey, RecordingId, SealReason};
 use tickreel_review::{Ending, words};
 
 use super::entry::{Gap, Tick};
@@ -102,6 +102,8 @@ pub(super) fn missing_end(demo: &Demo) -> Option<Gap> {
     let cause = match Ending::of(demo) {
         Ending::Sealed(SealReason::SizeCap) => "missing_part",
         Ending::Unfinished => "unfinished",
+        // A follower that has lost its server knows nothing bad of the file.
+        Ending::Damaged if demo.damage().is_some_and(|error| error.kind() == ErrorKind::Io) => "unfinished",
         Ending::Damaged => "damage",
         Ending::Live | Ending::Sealed(_) => return None,
     };

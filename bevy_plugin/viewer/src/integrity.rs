@@ -128,7 +128,10 @@ fn follow(playback: Res<Playback>, session: Res<Session>, state: Res<ViewerState
 async fn run(mut verification: Verification, file: Option<&Path>, worker: &Worker<Progress>) {
     while let Some(step) = worker.step(|| verification.step()).await {
         if let Some(result) = step.transpose() {
-            let renamed = file.zip(result.as_ref().ok()).and_then(|(file, report)| renamed_parts::hint(file, report));
+            let renamed = match (file, &result) {
+                (Some(file), Ok(report)) if !IN_PAGE => renamed_parts::hint(file, report),
+                _ => None,
+            };
             return worker.publish(Progress::Done(Box::new(result), renamed));
         }
         let progress = verification.progress();

@@ -24,6 +24,7 @@ mod replay;
 #[cfg(not(target_family = "wasm"))]
 mod server;
 mod state;
+#[cfg(not(target_family = "wasm"))]
 mod truth;
 mod wire;
 
@@ -41,6 +42,7 @@ pub use state::{
     ChatLine, FEED_LINES, Feed, Field, HEALTH_MAX, Kill, MatchState, Member, Player, PlayerId, Pose, Projectile,
     ProjectileId, RosterEvent, Round, RoundEvent, SharpTurn, Team,
 };
+#[cfg(not(target_family = "wasm"))]
 pub use truth::Truth;
 
 /// The build that the header names. A viewer of another build could misread the `world` channel.

@@ -10,6 +10,7 @@ use crate::{
     args::{ViewerArgs, link},
     schedule::Show,
     session::Session,
+    warnings::Warnings,
 };
 
 /// Safari refuses to change the address more than 100 times in 30 seconds, and a drag seeks in every frame.
@@ -41,8 +42,21 @@ pub(super) fn plugin(app: &mut App) {
     let Some(source) = url.and_then(|url| args.urls.open(&url.to_string_lossy()).ok()) else { return };
     let place = if let Some(Moment::Tick(tick)) = args.at { Place::Tick(tick) } else { Place::Default };
     app.insert_resource(Link { demo: source.path().into(), wanted: place, written: place, next_change: default() })
+        .add_observer(warn_of_missing_moment)
         .add_observer(seeked)
         .add_systems(Update, follow.in_set(Show::Gather));
+}
+
+/// Playback goes to the nearest tick that the demo has, which must not pass for the one that the link names.
+fn warn_of_missing_moment(
+    opened: On<DemoOpened>,
+    (args, session, link): (Res<ViewerArgs>, Res<Session>, Res<Link>),
+    mut warnings: ResMut<Warnings>,
+) {
+    let Some(at) = args.at.filter(|_| session.path.as_ref() == Some(&link.demo)) else { return };
+    if opened.demo.ticks().is_none_or(|ticks| !ticks.contains(&at.tick_in(&opened.demo))) {
+        warnings.add("This demo does not have the moment that the link names, so the nearest one is shown.");
+    }
 }
 
 fn seeked(seeked: On<Seeked>, playback: Res<Playback>, mut link: ResMut<Link>) {

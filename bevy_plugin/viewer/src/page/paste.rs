@@ -1,9 +1,8 @@
 //! Takes pasted text: into a text field, or else as something to check the demo against.
 
-use std::path::Path;
-
 use bevy::prelude::*;
-use bevy_tickreel::{Playback, player::Digest};
+use bevy_tickreel::Playback;
+use tickreel_review::{Trust, given::Given};
 use web_sys::ClipboardEvent;
 
 use super::dom::{is_for_viewer, listen};
@@ -11,10 +10,10 @@ use crate::{
     clipboard::Pasted,
     integrity::Integrity,
     later::in_next_frame,
-    open::content::Content,
     presence::{Presence, Shown},
     session::{Notice, Session},
     state::ViewerState,
+    text::sentence,
     toast::Toast,
 };
 
@@ -36,18 +35,19 @@ fn check_against(
     if state.field.is_some() || presence.shown != Shown::Controls {
         return;
     }
-    let has_demo = session.has_demo(&playback);
-    let no_file = Path::new("");
-    // Bare digits are a hash. They could be a public key too, but the text of its file starts with a label.
-    let notice = if let Ok(hash) = pasted.0.parse::<Digest>() {
-        integrity.change_trust(|trusted| trusted.final_hash = Some(hash));
-        let next = if has_demo { "The badge shows whether the demo matches it." } else { "Now drop its demo here." };
-        Notice::next_step("Final hash loaded", next)
-    } else if let Content::Check(check) = Content::of(no_file, pasted.0.as_bytes()) {
-        check.apply(no_file, has_demo, &mut integrity)
-    } else {
-        // The text is not repeated, since it may be a secret.
-        Notice::next_step("Cannot use the pasted text", "Paste a whole final hash, evidence or a public key.")
+    let notice = match Given::find("", pasted.0.as_bytes()) {
+        Err(refusal) => Notice::next_step("Cannot use the pasted text", &sentence(&refusal.to_string())),
+        // Only the demo tells whether bare digits are a key or a hash.
+        Ok(_) if playback.demo().is_none() => Notice::next_step("No demo is open", "Open one, and then paste again."),
+        Ok(given) => {
+            let more = Trust::of_given(given.iter().map(|each| (each, "")), playback.demo());
+            integrity.change_trust(|trusted| {
+                trusted.final_hash = more.final_hash.or(trusted.final_hash);
+                trusted.evidence = more.evidence.or(trusted.evidence.take());
+                trusted.public_keys.extend(more.public_keys);
+            });
+            Notice::next_step("Pasted", "The badge shows whether the demo matches it.")
+        }
     };
     session.tell(notice, &playback, &mut toast);
 }

@@ -8,7 +8,7 @@ export default [
   js.configs.recommended,
   { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
   {
-    files: ["remote/web/**/*.js", "bindings/wasm/{js,checker}/**/*.js"],
+    files: ["remote/web/**/*.js", "bevy_plugin/viewer/web/*.js", "bindings/wasm/{js,checker}/**/*.js"],
     languageOptions: { globals: globals.browser },
     rules: {
       "no-console": "error",
@@ -28,7 +28,7 @@ export default [
   },
   // Tests hand functions to the page, so they use the browser's names too.
   {
-    files: ["tests/browser/**/*.js", "bindings/wasm/{tests,benches}/**/*.js"],
+    files: ["tests/{browser,web-viewer}/**/*.js", "bindings/wasm/{tests,benches}/**/*.js"],
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
   },
   { files: ["bindings/luanti/tests/**/*.js", "bindings/wasm/build/*.js"], languageOptions: { globals: globals.node } },

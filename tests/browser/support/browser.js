@@ -20,8 +20,9 @@ export function chromiumPath() {
   return executablePath;
 }
 
-export function launch() {
-  return chromium.launch({ executablePath: chromiumPath(), args: ["--disable-gpu", "--disable-quic"] });
+/** @param {string[]} graphics Chromium's flags for drawing. */
+export function launch(graphics = ["--disable-gpu"]) {
+  return chromium.launch({ executablePath: chromiumPath(), args: [...graphics, "--disable-quic"] });
 }
 
 /**

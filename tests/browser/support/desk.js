@@ -172,8 +172,8 @@ export const PATIENCE_MS = 45_000;
  * @param {() => T | Promise<T>} check
  * @returns {Promise<NonNullable<T>>}
  */
-export async function until(what, check) {
-  const deadline = Date.now() + PATIENCE_MS;
+export async function until(what, check, patienceMs = PATIENCE_MS) {
+  const deadline = Date.now() + patienceMs;
   for (;;) {
     const found = await check();
     if (found) return found;

@@ -37,8 +37,9 @@ use_web_tools() {
   version=$(cargo pkgid --locked wasm-bindgen | sed 's/.*@//')
   [ "$(wasm-bindgen --version 2>/dev/null)" != "wasm-bindgen $version" ] || return 0
   local root="$cache/wasm-bindgen-$version"
-  # Without optimisation it builds in a third of the time.
+  # Without optimisation, which takes longer than it saves. Not `--locked`, since its lock file names versions that are
+  # newer than some mirrors have.
   [ -x "$root/bin/wasm-bindgen" ] || env -u CARGO_TARGET_DIR -u CARGO_ENCODED_RUSTFLAGS CARGO_PROFILE_DEV_DEBUG=false \
-    cargo install -q --locked --debug --root "$root" --version "$version" --bin wasm-bindgen wasm-bindgen-cli
+    cargo install -q --debug --root "$root" --version "$version" --bin wasm-bindgen wasm-bindgen-cli
   export PATH="$root/bin:$PATH"
 }

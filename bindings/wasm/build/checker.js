@@ -3,9 +3,9 @@
 import { createHash } from "node:crypto";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { gzipSync } from "node:zlib";
 
 import { classicScript } from "./embedded.js";
+import { pack } from "./pack.js";
 import { checkerStyles } from "./styles.js";
 
 const HOME = join(import.meta.dirname, "..");
@@ -39,7 +39,7 @@ export async function writeChecker(version, folder, out, isDebug) {
     version,
     policy: policy.join("; "),
     icon: `data:image/svg+xml;base64,${await readFile(join(HOME, "../../remote/web/icon.svg"), "base64")}`,
-    notices: packNotices(notices.join("\n\n")),
+    notices: pack(notices.join("\n\n"), isDebug),
     styles: `<style>${styles}</style>`,
     script: `<script>${script}</script>`,
   };
@@ -49,19 +49,4 @@ export async function writeChecker(version, folder, out, isDebug) {
   if (!isDebug && bytes >= BYTES_MAX)
     throw new Error(`the checker has ${bytes} bytes, and must stay under ${BYTES_MAX}`);
   await writeFile(join(out, "tickreel-checker.html"), page);
-}
-
-/**
- * Packs the different paragraphs and their order, as JSON. Most notices repeat others, too far apart for gzip to see it.
- * @param {string} text
- */
-function packNotices(text) {
-  /** @type {Map<string, number>} */
-  const numbers = new Map();
-  const order = text.split(/\n\s*\n/).map((paragraph) => {
-    const plain = paragraph.trim().replace(/\s*\n\s*/g, "\n");
-    if (!numbers.has(plain)) numbers.set(plain, numbers.size);
-    return numbers.get(plain);
-  });
-  return gzipSync(JSON.stringify({ paragraphs: [...numbers.keys()], order }), { level: 9 }).toString("base64");
 }

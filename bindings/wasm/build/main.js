@@ -3,13 +3,13 @@
 
 import { copyFile, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { gzipSync } from "node:zlib";
 
 import { build } from "esbuild";
 
 import { writeChecker } from "./checker.js";
 import { writeDeclarations } from "./declarations.js";
 import { writeEmbedded, writeText } from "./embedded.js";
+import { pack } from "./pack.js";
 
 const HOME = join(import.meta.dirname, "..");
 /** The WebAssembly modules. Each is the crate, built with the feature of that name. */
@@ -50,6 +50,5 @@ await writeDeclarations(HOME, folder, manifest);
  */
 async function packModule(name) {
   const path = join(HOME, "generated", name);
-  const packed = gzipSync(await readFile(`${path}_bg.wasm`), { level: isDebug ? 1 : 9 }).toString("base64");
-  await writeText(`${name}-packed`, packed);
+  await writeText(`${name}-packed`, pack(await readFile(`${path}_bg.wasm`), isDebug));
 }

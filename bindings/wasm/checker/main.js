@@ -78,8 +78,6 @@ find("button", "clear").addEventListener("click", () => {
 });
 const licences = find("details", "licences");
 licences.addEventListener("toggle", async () => {
-  /** @type {{paragraphs: string[], order: number[]}} */
-  const { paragraphs, order } = await unpack(licences.dataset.packed ?? "").json();
-  licences.lastElementChild?.replaceChildren(order.map((number) => paragraphs[number]).join("\n\n"));
+  licences.lastElementChild?.replaceChildren(await unpack(licences.dataset.packed ?? "").text());
 });
-find("p", "unsupported").hidden = "WebAssembly" in window && "DecompressionStream" in window;
+find("p", "unsupported").hidden = "WebAssembly" in window;

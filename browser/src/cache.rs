@@ -21,16 +21,19 @@ const BYTES_MAX: u64 = 512 << 20;
 const COST_MIN: u64 = 8 << 10;
 /// A failure is told to every reader for this long after the first has seen it. Then the request is made again.
 const FAILURE_TIME: Duration = Duration::from_secs(1);
+/// A failure that no reader has met, as of a read-ahead, is forgotten after this long, since its cause may have passed.
+const UNTOLD_FAILURE_TIME: Duration = Duration::from_secs(5);
 
 /// Why a fetch failed, in a form that can be told more than once.
 pub(crate) struct Failed {
     error: io::Error,
+    at: Instant,
     first_told: OnceCell<Instant>,
 }
 
 impl Failed {
     pub fn new(error: io::Error) -> Self {
-        Self { error, first_told: OnceCell::new() }
+        Self { error, at: Instant::now(), first_told: OnceCell::new() }
     }
 
     pub fn tell(&self) -> io::Error {
@@ -39,7 +42,10 @@ impl Failed {
     }
 
     pub fn has_expired(&self) -> bool {
-        self.first_told.get().is_some_and(|told| told.elapsed() > FAILURE_TIME)
+        match self.first_told.get() {
+            Some(told) => told.elapsed() > FAILURE_TIME,
+            None => self.at.elapsed() > UNTOLD_FAILURE_TIME,
+        }
     }
 }
 

@@ -53,6 +53,12 @@ impl Source for Entry {
         }
     }
 
+    fn prefetch(&self, bytes: Range<u64>) -> io::Result<bool> {
+        let Bytes::Stored(zip, place) = &self.all[self.index].1 else { return Ok(true) };
+        let in_zip = |offset: u64| place.start.saturating_add(offset).min(place.end);
+        zip.prefetch(in_zip(bytes.start)..in_zip(bytes.end))
+    }
+
     fn open_part(&self, path: &Path) -> io::Result<Option<PartSource>> {
         Ok(self.all.iter().position(|(own, _)| own == path).map(|index| part(&self.all, index)))
     }

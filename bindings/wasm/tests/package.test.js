@@ -1,13 +1,12 @@
 // The tarball as a whole: its files, its types, bundlers, the manual's samples, and memory.
 
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { copyFile, readFile, readdir, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
-import { gunzipSync } from "node:zlib";
 
 import { build } from "esbuild";
 
@@ -36,9 +35,15 @@ test("it has its licences and no dependency, and names no folder of the machine 
 
   const scripts = names.filter((name) => name.endsWith(".js"));
   const texts = await Promise.all(scripts.map((name) => readFile(join(INSTALLED, name), "utf8")));
-  // Gzip's first bytes, in base64.
-  const packed = texts.flatMap((text) => [...text.matchAll(/H4sI[A-Za-z0-9+/]{1000}[^"'\\]*/g)]);
-  const modules = packed.map(([base64]) => gunzipSync(Buffer.from(base64, "base64")).toString("latin1"));
+  // The first bytes of xz, in base64.
+  const packed = texts.flatMap((text) => [...text.matchAll(/\/Td6WFoA[A-Za-z0-9+/]{1000}[^"'\\]*/g)]);
+  const modules = packed.map(([base64]) =>
+    execFileSync("xz", ["--decompress"], {
+      input: Buffer.from(base64, "base64"),
+      encoding: "latin1",
+      maxBuffer: Infinity,
+    }),
+  );
   assert.ok(modules.length > 0);
   for (const text of [...texts, ...modules]) {
     for (const folder of [`${ROOT}/`, `${homedir()}/.`])

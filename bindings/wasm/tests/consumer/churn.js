@@ -9,7 +9,8 @@ let memory;
 const { instantiate } = WebAssembly;
 WebAssembly.instantiate = async (module, imports) => {
   const instance = await instantiate(module, imports);
-  memory = instance.exports.memory;
+  // The module that unpacks ours is given as bytes.
+  if (module instanceof WebAssembly.Module) memory = instance.exports.memory;
   return instance;
 };
 

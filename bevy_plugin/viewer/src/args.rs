@@ -1,8 +1,5 @@
 //! The command line that every viewer shares.
 
-#[cfg(any(target_family = "wasm", test))]
-pub(crate) mod link;
-
 use std::{
     collections::BTreeMap,
     ffi::OsString,
@@ -73,7 +70,7 @@ struct Flags {
     fps: Option<u32>,
 }
 
-fn speed(text: &str) -> Result<f64, &'static str> {
+pub(crate) fn speed(text: &str) -> Result<f64, &'static str> {
     let speed = text.trim().trim_end_matches(['x', 'X']).parse().ok();
     speed
         .filter(|speed| (DemoPlayer::SPEED_MIN..=DemoPlayer::SPEED_MAX).contains(speed))
@@ -94,7 +91,7 @@ fn png(text: &str) -> Result<PathBuf, &'static str> {
 /// A flag of the game's own, such as `--follow NAME`. In a page's link that is `&follow=NAME`.
 #[derive(Clone, Copy, Debug)]
 pub struct ViewerOption {
-    name: &'static str,
+    pub(crate) name: &'static str,
     value_name: &'static str,
     help: &'static str,
 }
@@ -128,7 +125,7 @@ pub struct ViewerArgs {
     pub(crate) output: Option<Output>,
     /// If these arguments come from a page's link: what is wrong with it, one sentence for each parameter.
     pub(crate) link_problems: Option<Vec<String>>,
-    options: BTreeMap<&'static str, String>,
+    pub(crate) options: BTreeMap<&'static str, String>,
 }
 
 #[derive(Clone, Debug)]
@@ -162,24 +159,6 @@ impl fmt::Display for ArgsError {
 impl std::error::Error for ArgsError {}
 
 impl ViewerArgs {
-    /// Reads the process's arguments, and exits on bad ones or `--help`. Call this before a window opens.
-    ///
-    /// In a browser it reads the page's link, such as `?demo=match.reel&tick=1842`. The viewer then warns of a bad
-    /// parameter and does without it, and keeps the link's `tick` up to date.
-    pub fn from_env() -> Self {
-        Self::from_env_with(&[])
-    }
-
-    /// Reads the process's arguments, with these flags of the game's own, and exits on bad ones or `--help`.
-    ///
-    /// In a browser it reads the page's link, in which the flag `--follow NAME` is `&follow=NAME`.
-    pub fn from_env_with(options: &[ViewerOption]) -> Self {
-        #[cfg(target_family = "wasm")]
-        return Self::from_link(link::of_page(), options);
-        #[cfg(not(target_family = "wasm"))]
-        Self::parse(std::env::args_os(), options).unwrap_or_else(|error| error.exit())
-    }
-
     /// Reads these arguments, of which the first is the program's name, and the evidence and key files that they name.
     ///
     /// The `--replay-*` flags are skipped, since `HostPlugin` reads them, unless one of `options` has such a name.

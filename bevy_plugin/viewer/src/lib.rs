@@ -33,9 +33,12 @@
 // 1. Helpers, and the command line.
 mod args;
 mod axis;
+mod from_env;
 mod job;
 #[cfg(target_family = "wasm")]
 mod later;
+#[cfg(any(target_family = "wasm", test))]
+mod link;
 mod renamed_parts;
 mod schedule;
 mod text;

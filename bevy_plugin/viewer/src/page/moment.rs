@@ -6,12 +6,7 @@ use bevy::prelude::*;
 use bevy_tickreel::{player::Moment, prelude::*};
 use wasm_bindgen::JsValue;
 
-use crate::{
-    args::{ViewerArgs, link},
-    schedule::Show,
-    session::Session,
-    warnings::Warnings,
-};
+use crate::{args::ViewerArgs, link, schedule::Show, session::Session, warnings::Warnings};
 
 /// Safari refuses to change the address more than 100 times in 30 seconds, and a drag seeks in every frame.
 const CHANGE_INTERVAL: Duration = Duration::from_millis(350);

@@ -2,7 +2,7 @@
 
 use bevy_tickreel::player::Moment;
 
-use super::{ViewerArgs, ViewerOption, speed};
+use crate::args::{ViewerArgs, ViewerOption, speed};
 
 pub(crate) const DEMO: &str = "demo";
 pub(crate) const TICK: &str = "tick";
@@ -13,7 +13,7 @@ const TRUST_FLAGS: [&str; 3] = ["expect", "evidence", "public-key"];
 
 /// The names and values in the query of the page's address, decoded.
 #[cfg(target_family = "wasm")]
-pub(super) fn of_page() -> Vec<(String, String)> {
+pub(crate) fn of_page() -> Vec<(String, String)> {
     let query = web_sys::window().and_then(|window| window.location().search().ok()).unwrap_or_default();
     let Ok(parameters) = web_sys::UrlSearchParams::new_with_str(&query) else { return Vec::new() };
     let pairs = js_sys::Array::from(&parameters).to_vec().into_iter().map(|pair| js_sys::Array::from(&pair));
@@ -23,7 +23,7 @@ pub(super) fn of_page() -> Vec<(String, String)> {
 impl ViewerArgs {
     /// Reads a link's parameters. A bad one is noted and left out. An unknown one is ignored, since the page or a chat
     /// app may have added it.
-    pub(super) fn from_link(parameters: Vec<(String, String)>, options: &[ViewerOption]) -> Self {
+    pub(crate) fn from_link(parameters: Vec<(String, String)>, options: &[ViewerOption]) -> Self {
         let mut args = Self::default();
         let mut problems = Vec::new();
         // A link to a tick points at that picture, which would be gone before a slow page had finished loading.

@@ -3,22 +3,17 @@
 //! The command has a flag for each kind. Someone who uses the checker has whatever a ticket or a web page gave them,
 //! often with a sentence around it.
 
+mod search;
+
 use std::{fmt, path::PathBuf};
 
-use serde::de::IgnoredAny;
 use tickreel_player::{Demo, Digest, Evidence, Part, PublicKey};
-use tickreel_text::{
-    DecodeError,
-    paste::{mend, significant_chars},
-};
+use tickreel_text::paste::significant_chars;
 
+use self::search::{Taken, digits_in, take_evidence, take_keys, take_mended_evidence};
 use crate::Trust;
 
-const PUBLIC_PREFIX: &str = "tickreel-public-key:";
 const SECRET_PREFIX: &str = "tickreel-secret-key";
-const DIGITS: usize = 64;
-/// Looking for evidence costs a pass over the text for each opening brace, so only this many are tried.
-const BRACES_MAX: usize = 64;
 
 /// Something that a demo can be checked against.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -66,31 +61,40 @@ impl fmt::Display for Refusal {
 impl Given {
     /// All that a file or a pasted text holds; at least one thing. `file_name` is empty for pasted text.
     pub fn find(file_name: &str, bytes: &[u8]) -> Result<Vec<Self>, Refusal> {
-        let text = tickreel_text::decode(bytes).map_err(|_: DecodeError| Refusal::Nothing)?;
+        let text = tickreel_text::decode(bytes).map_err(|_| Refusal::Nothing)?;
         // A reply to a mail quotes each line.
         let lines: Vec<_> = text.lines().map(|line| line.trim_start_matches(['>', ' '])).collect();
         let text = lines.join("\n");
-        let compact: String = significant_chars(&text).collect();
-        if compact.contains(SECRET_PREFIX) {
+        let evidence = take_evidence(&text).or_else(|_| take_mended_evidence(&text));
+        if compact(evidence.as_ref().map_or(&text, |taken| &taken.rest)).contains(SECRET_PREFIX) {
             return Err(Refusal::Secret);
         }
-        if compact.starts_with("<!doctype") || compact.starts_with("<html") {
+        if ["<!doctype", "<html"].iter().any(|start| compact(&text).starts_with(start)) {
             return Err(Refusal::Page);
         }
-        let mut found = evidence_in(&text)?;
-        found.extend(keys_in(&text)?);
-        if !found.is_empty() {
-            return Ok(found);
+        let Taken { mut found, rest } = evidence?;
+        let Taken { found: keys, rest } = take_keys(&rest)?;
+        found.extend(keys);
+        match digits_in(&rest) {
+            Ok(digits) => found.push(Self::labelled(digits, &rest, file_name)?),
+            Err(Refusal::Nothing) if !found.is_empty() => {}
+            Err(refusal) => return Err(refusal),
         }
-        let digits = digits_in(&text)?;
-        let says_key = compact.contains("key") || file_name.to_lowercase().ends_with(".pub");
-        let says_hash = compact.contains("hash") || compact.contains("sha");
-        Ok(vec![match (says_key, says_hash) {
-            _ if compact.contains("secret") || compact.contains("privatekey") => return Err(Refusal::Secret),
+        Ok(found)
+    }
+
+    /// What the words around bare digits, or their file's name, say that they are.
+    fn labelled(digits: Digest, text: &str, file_name: &str) -> Result<Self, Refusal> {
+        if ["secret", "privatekey"].iter().any(|word| compact(text).contains(word)) {
+            return Err(Refusal::Secret);
+        }
+        // Only whole words count, or a key from Sasha would be taken for a SHA hash.
+        let says = |label| text.split(|c: char| !c.is_alphabetic()).any(|word| word.eq_ignore_ascii_case(label));
+        Ok(match (says("key") || file_name.to_lowercase().ends_with(".pub"), says("hash") || says("sha")) {
             (true, false) => Self::PublicKey(as_key(digits)),
             (false, true) => Self::Hash(digits),
             _ => Self::Digits(digits),
-        }])
+        })
     }
 }
 
@@ -121,91 +125,18 @@ impl Trust {
                 }
             }
         }
-        // A verification takes one hash, and one that fails must not hide behind one that holds.
-        trust.final_hash = hashes.iter().find(|hash| !is_own(hash)).or(hashes.first()).copied();
+        // A verification takes one hash. One that fails must not hide behind one that holds, and of those that hold,
+        // the latest part's vouches for the most.
+        let rank = |hash: &Digest| (!is_own(hash), sealed.iter().position(|own| own == hash));
+        trust.final_hash = hashes.into_iter().max_by_key(rank);
         trust
     }
 }
 
+fn compact(text: &str) -> String {
+    significant_chars(text).collect()
+}
+
 fn as_key(digits: Digest) -> PublicKey {
     digits.to_string().parse().expect("any 64 hex digits are read as a key")
-}
-
-/// Each JSON object in the text that is evidence, also inside another object.
-fn evidence_in(text: &str) -> Result<Vec<Given>, Refusal> {
-    if !text.contains("start_link") && !text.contains("recording_id") {
-        return Ok(Vec::new());
-    }
-    let mut cause = match Evidence::parse(text) {
-        Ok(evidence) => return Ok(vec![Given::Evidence(evidence.into())]),
-        Err(error) => error,
-    };
-    let text = mend(text);
-    let mut found = Vec::new();
-    for (start, _) in text.match_indices('{').take(BRACES_MAX) {
-        let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter::<IgnoredAny>();
-        if !matches!(values.next(), Some(Ok(_))) {
-            continue;
-        }
-        let object = &text[start..start + values.byte_offset()];
-        match Evidence::parse(object) {
-            Ok(evidence) => found.push(Given::Evidence(evidence.into())),
-            Err(error) if object.contains("start_link") => cause = error,
-            Err(_) => {}
-        }
-    }
-    if found.is_empty() { Err(Refusal::Broken(without_digits(&cause.to_string()))) } else { Ok(found) }
-}
-
-/// Each key that has its label. A line break may have split its digits.
-fn keys_in(text: &str) -> Result<Vec<Given>, Refusal> {
-    if let Ok(key) = PublicKey::parse(text)
-        && significant_chars(text).collect::<String>().contains(PUBLIC_PREFIX)
-    {
-        return Ok(vec![Given::PublicKey(key)]);
-    }
-    let key_at = |rest: &str| {
-        let mut digits = String::new();
-        for word in rest.split_whitespace() {
-            let word: String = significant_chars(word).collect();
-            let (run, after) = word.split_at(word.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(word.len()));
-            // The first letters of the next word must not complete a key that is cut short.
-            if digits.is_empty() || run.chars().all(|c| c.is_ascii_hexdigit()) {
-                digits += run;
-            } else {
-                break;
-            }
-            if digits.len() >= DIGITS || !after.is_empty() {
-                break;
-            }
-        }
-        let key = PublicKey::parse(format!("{PUBLIC_PREFIX}{digits}"));
-        key.map(Given::PublicKey).map_err(|error| Refusal::Broken(error.to_string()))
-    };
-    text.to_ascii_lowercase().split(PUBLIC_PREFIX).skip(1).map(key_at).collect()
-}
-
-/// The one run of 64 hex digits in the text.
-fn digits_in(text: &str) -> Result<Digest, Refusal> {
-    if let Ok(digits) = PublicKey::parse(text).map_or(text.into(), |key| key.to_string()).parse() {
-        return Ok(digits);
-    }
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).map(|word| word.trim_start_matches("0x"));
-    // Half as many digits are a recording's id. More than that are meant as a key or a hash.
-    let runs = words.filter(|word| word.len() > DIGITS / 2 && word.chars().all(|c| c.is_ascii_hexdigit()));
-    let mut runs: Vec<_> = runs.map(str::to_ascii_lowercase).collect();
-    runs.dedup();
-    match &runs[..] {
-        [] => Err(Refusal::Nothing),
-        [run] => run.parse().map_err(|_| {
-            Refusal::Broken(format!("a key or a hash has {DIGITS} digits and letters, and this has {}", run.len()))
-        }),
-        _ => Err(Refusal::Ambiguous),
-    }
-}
-
-/// A JSON parser's error may quote a value, which could be a secret.
-fn without_digits(message: &str) -> String {
-    let words = message.split_inclusive(|c: char| !c.is_ascii_hexdigit());
-    words.map(|word| if word.len() > DIGITS / 2 { "(digits not shown) " } else { word }).collect()
 }

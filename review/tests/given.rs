@@ -5,6 +5,7 @@ use tickreel_review::{
     Trust,
     given::{Given, Refusal},
 };
+use tickreel_suite::parts::Parts;
 
 const KEY: &str = include_str!("../../tests/golden/v1/server.key.pub");
 const SECRET: &str = include_str!("../../tests/golden/v1/server.key");
@@ -44,6 +45,8 @@ fn each_kind_is_found_in_each_form() {
         (format!("Final hash   {hash}"), Given::Hash(hash)),
         (format!("sha256:{hash}"), Given::Hash(hash)),
         (hash.to_string(), Given::Digits(hash)),
+        (format!("The monkey sent {hash}"), Given::Digits(hash)),
+        (format!("Sasha shared {hash}"), Given::Digits(hash)),
     ] {
         for form in forms(&text) {
             assert_eq!(Given::find("", &form), Ok(vec![expected.clone()]), "{}", String::from_utf8_lossy(&form));
@@ -90,5 +93,47 @@ fn bare_digits_hold_as_the_key_or_the_hash_and_fail_as_anything_else() {
     let other = "a".repeat(64);
     for texts in [&[&*other][..], &[&key, &other], &[&hash, &other], &[&hash, &key, &other]] {
         assert_eq!(checked(texts).0, Verdict::Failed);
+    }
+}
+
+#[test]
+fn a_hash_beside_a_key_or_evidence_is_not_lost() {
+    let (key, evidence) = (PublicKey::parse(KEY).unwrap(), Evidence::parse(EVIDENCE).unwrap());
+    let hash = evidence.final_hash().unwrap();
+    let split_key = format!("{}\n{}", &KEY[..30], &KEY[30..]);
+    assert_eq!(pasted(&format!("{split_key}Final hash {hash}")), Ok(vec![Given::PublicKey(key), Given::Hash(hash)]));
+    assert_eq!(
+        pasted(&format!("Final hash {hash}\n{EVIDENCE}")),
+        Ok(vec![Given::Evidence(evidence.into()), Given::Hash(hash)])
+    );
+}
+
+#[test]
+fn what_a_player_has_put_into_evidence_stays_text() {
+    let honest = Evidence::parse(EVIDENCE).unwrap();
+    let other = EVIDENCE.replace("e73080b6", "00000000").replace('\n', "").replace('"', "“");
+    let closing = [format!("”}}}} {other}"), format!("”}}}} {KEY}")];
+    let subjects = [KEY, SECRET, "tickreel-public-key:", &other, &closing[0], &closing[1], &"{".repeat(100)];
+    for subject in subjects {
+        let evidence = honest.clone().for_ban(150, true, Some(subject), None);
+        let (json, name) = (evidence.to_json(), serde_json::to_string(subject).unwrap());
+        let expected = Ok(vec![Given::Evidence(evidence.into())]);
+        for text in [format!("Filed: {json}."), format!("{{\"evidence\": {json}, \"name\": {name}}}"), json] {
+            assert_eq!(pasted(&text), expected, "{text}");
+            // Once a chat has curled all quotes, the player's cannot be told from the JSON's own.
+            let curled = pasted(&text.replace('"', "”"));
+            assert!(curled.is_err() || curled == expected, "{text}");
+        }
+    }
+}
+
+#[test]
+fn of_several_parts_hashes_the_last_parts_counts_in_any_order() {
+    let played = Parts::record(|builder| builder, |game| game.play(3000));
+    let demo = Demo::from_parts(played.sources()).unwrap();
+    for order in [[0, 1], [1, 0]] {
+        let given = order.map(|part| Given::Hash(played.hash(part)));
+        let trust = Trust::of_given(given.iter().map(|given| (given, "")), Some(&demo));
+        assert_eq!(trust.final_hash, Some(played.hash(1)));
     }
 }

@@ -121,8 +121,13 @@ impl Run {
     async fn check_demos(&self, parts: Vec<PartSource>, all: &[PartSource]) -> (Checked, Vec<PartSource>) {
         let path = parts[0].path().to_owned();
         let (mut checked, report) = self.check(Files { path: path.clone(), parts: parts.clone(), claim: None }).await;
-        let is_stray = |part: &PartSource| report.iter().flat_map(Report::strays).any(|it| it.path() == part.path());
-        let (left, taken): (Vec<_>, Vec<_>) = parts.into_iter().partition(is_stray);
+        // As in the command, the parts after a first file that is no use are checked without it.
+        let lacks_first = report.is_none() && parts.len() > 1 && open(parts[..1].to_vec()).await.is_err();
+        let is_left = |part: &PartSource| match &report {
+            Some(report) => report.strays().iter().any(|stray| stray.path() == part.path()),
+            None => lacks_first && part.path() != path,
+        };
+        let (left, taken): (Vec<_>, Vec<_>) = parts.into_iter().partition(is_left);
         checked.files = taken.iter().map(|part| part.path().into()).collect();
         if let Some(report) = report.filter(|report| report.lacks_parts() || report.starts_late()) {
             checked.notes.extend(renamed_hint(&path, &report, all).await);
@@ -132,7 +137,7 @@ impl Run {
 
     async fn check(&self, mut files: Files) -> (Checked, Option<Report>) {
         let demo = self.open(&files).await;
-        // An unpacked export gets the verdict that its zip would get.
+        // Evidence that lies beside its recording is a claim, as it was before the export was unpacked.
         let is_its_own = |(claim, name): &&(Evidence, String)| {
             Path::new(name).parent() == files.parts[0].path().parent()
                 && demo.as_ref().is_some_and(|demo| demo.header().recording_id() == claim.recording_id())

@@ -28,6 +28,8 @@ export class Inputs {
     this.refused = this.refused.filter((each) => each.name !== name);
     if (examined.kind === "refused") {
       this.refused.push({ name, reason: examined.reason, isSecret: examined.is_secret });
+      // The verdict on an earlier file of that name would be taken for this one's.
+      this.recordings = this.recordings.filter((each) => each.name !== name);
     } else if (examined.kind === "vouchers") {
       const { bytes } = examined;
       if (this.offers.some((each) => each.name === name && each.bytes.join() === bytes.join())) return;

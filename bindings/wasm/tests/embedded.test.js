@@ -117,6 +117,22 @@ test("its look depends on its own width, and not on the page's styles", async (t
   assert.equal((await player.locator("[data-state]").boundingBox())?.height, 450);
 });
 
+test("it has a width where the page sizes it by its content, and never overflows", async (t) => {
+  const tag = "<tickreel-player></tickreel-player>";
+  const page = await visit(
+    t,
+    `<div style="display: flex">${tag}</div>
+     <div style="display: grid; place-items: center">${tag}</div>
+     <div style="display: flex"><div>${tag}</div></div>
+     <div style="float: left">${tag}</div>`,
+  );
+  const widths = () => page.locator("tickreel-player").evaluateAll((all) => all.map((each) => each.clientWidth));
+  await page.setViewportSize({ width: 1400, height: 800 });
+  assert.deepEqual(await widths(), [1024, 1024, 1024, 1024]);
+  await page.setViewportSize({ width: 416, height: 800 });
+  assert.deepEqual(await widths(), [400, 400, 400, 400]);
+});
+
 test("it plays bytes, and tells the page and the viewer of a match that cannot be opened", async (t) => {
   const early = `<tickreel-player></tickreel-player><script>
     const player = document.querySelector("tickreel-player");

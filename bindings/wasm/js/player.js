@@ -27,7 +27,7 @@ let sheet;
  * | `player` | The id of the player to follow. |
  * | `preload` | `all` reads the whole match for its timeline, however large it is. |
  *
- * It fires `load` when the match has opened, and `error`, an `ErrorEvent`, when it cannot.
+ * Each is also a property. It fires `load` when the match has opened, and `error`, an `ErrorEvent`, when it cannot.
  */
 export class TickreelPlayer extends HTMLElement {
   static observedAttributes = ["src", "moment", "player"];
@@ -52,11 +52,61 @@ export class TickreelPlayer extends HTMLElement {
       const isTyped = event.target instanceof HTMLInputElement;
       if (isTyped) event.stopPropagation();
     });
-    // A script may have set the property before this module had loaded.
-    if (Object.hasOwn(this, "demo")) {
-      this.#demo = this.demo;
-      Reflect.deleteProperty(this, "demo");
+    // A script may have set properties before this module had loaded.
+    for (const name of ["demo", "src", "moment", "player", "preload"]) {
+      if (!Object.hasOwn(this, name)) continue;
+      const value = Reflect.get(this, name);
+      Reflect.deleteProperty(this, name);
+      Reflect.set(this, name, value);
     }
+  }
+
+  /**
+   * The attribute `src`, or null without it.
+   * @type {string | null}
+   */
+  get src() {
+    return this.getAttribute("src");
+  }
+
+  set src(value) {
+    this.#reflect("src", value);
+  }
+
+  /**
+   * The attribute `moment`, or null without it.
+   * @type {string | null}
+   */
+  get moment() {
+    return this.getAttribute("moment");
+  }
+
+  set moment(value) {
+    this.#reflect("moment", value);
+  }
+
+  /**
+   * The attribute `player`, or null without it.
+   * @type {string | null}
+   */
+  get player() {
+    return this.getAttribute("player");
+  }
+
+  set player(value) {
+    this.#reflect("player", value);
+  }
+
+  /**
+   * The attribute `preload`, or null without it.
+   * @type {string | null}
+   */
+  get preload() {
+    return this.getAttribute("preload");
+  }
+
+  set preload(value) {
+    this.#reflect("preload", value);
   }
 
   /**
@@ -100,6 +150,15 @@ export class TickreelPlayer extends HTMLElement {
     if (name === "src") return void (value !== old && this.#demo === null && this.#openSoon());
     if (!player?.overview) return this.#openSoon();
     player.seek(parseMoment(player.overview, value ?? "") ?? NaN);
+  }
+
+  /**
+   * @param {string} name
+   * @param {string | null | undefined} value
+   */
+  #reflect(name, value) {
+    if (value === null || value === undefined) this.removeAttribute(name);
+    else this.setAttribute(name, value);
   }
 
   /** Waits for the script's other changes, so that setting three attributes opens the match once. */

@@ -133,6 +133,20 @@ test("it has a width where the page sizes it by its content, and never overflows
   assert.deepEqual(await widths(), [400, 400, 400, 400]);
 });
 
+test("its attributes are properties too, even if they are set before its script has loaded", async (t) => {
+  const early = `Object.assign(document.querySelector("tickreel-player"), { src: "demos/${short}", moment: "1100" })`;
+  const page = await visit(t, `<tickreel-player></tickreel-player><script>${early}</script>`);
+  const player = page.locator("tickreel-player");
+  await loaded(page);
+  assert.equal(await momentOf(player), 1100);
+  await player.evaluate((each) => void Object.assign(each, { moment: "20s", player: "p1", preload: "all" }));
+  assert.equal(await momentOf(player), 1320);
+  await player.locator(".tr-caption").getByText("Brook").waitFor();
+  assert.equal(await player.getAttribute("preload"), "all");
+  await player.evaluate((each) => void Object.assign(each, { src: null }));
+  assert.deepEqual(await player.evaluate((/** @type {any} */ each) => [each.src, each.currentMoment]), [null, null]);
+});
+
 test("it plays bytes, and tells the page and the viewer of a match that cannot be opened", async (t) => {
   const early = `<tickreel-player></tickreel-player><script>
     const player = document.querySelector("tickreel-player");

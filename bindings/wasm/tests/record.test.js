@@ -26,6 +26,31 @@ async function game(t, expected) {
   return page;
 }
 
+test("a value that JSON would empty is refused, unless it has a toJSON", async (t) => {
+  const page = await game(t);
+  const thrown = await page.evaluate(async () => {
+    const recorder = await start({});
+    const world = recorder.channel("world");
+    recorder.advance(0);
+    const listed = Object.assign(new Set([1]), { toJSON: () => [1] });
+    const values = [new Map([[1, 2]]), { teams: [{ alive: new Set() }] }, { grid: new ArrayBuffer(4) }];
+    return [...values, { none: {}, text: "{}", listed }].map((value) => {
+      try {
+        return void recorder.record(world, value);
+      } catch (error) {
+        return String(error);
+      }
+    });
+  });
+  const rest = 'a value for the channel "world" must be something that JSON can hold, not';
+  assert.deepEqual(thrown, [
+    `TypeError: ${rest} Map`,
+    `TypeError: "alive" in ${rest} Set`,
+    `TypeError: "grid" in ${rest} ArrayBuffer`,
+    undefined,
+  ]);
+});
+
 test("a finished match verifies, and a clip's evidence holds for the clip and the match", async (t) => {
   const page = await game(t);
   const { match, clip, listed, heard } = await page.evaluate(async () => {

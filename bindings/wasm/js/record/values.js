@@ -89,5 +89,21 @@ export function payload({ name, encoding }, value) {
   // JSON would have bytes as an object with a key for each, or as nothing.
   const json = bytes ? undefined : JSON.stringify(value);
   if (json === undefined) throw refuse("something that JSON can hold");
+  // Looking at every member is several times slower, so it is done only if one may have been emptied.
+  if (json.includes("{}")) checkNothingEmptied(name, value);
   return encoder.encode(json);
+}
+
+/**
+ * Fails if the value holds something that JSON writes as `{}` whatever is in it. An empty one fails too, so that a
+ * game's developer hears of it on the first tick.
+ * @param {string} channel
+ * @param {unknown} value
+ */
+function checkNothingEmptied(channel, value) {
+  JSON.stringify(value, (key, member) => {
+    if (![Map, Set, ArrayBuffer].some((type) => member instanceof type)) return member;
+    const what = `${key === "" ? "a value" : `"${key}" in a value`} for the channel "${channel}"`;
+    throw wrongType(what, "something that JSON can hold", member);
+  });
 }

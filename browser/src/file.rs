@@ -28,6 +28,8 @@ const HEAD_BYTES: u64 = 16 << 10;
 /// the hope of getting the whole seal in one request.
 const TAIL_SHARE: u64 = 200;
 const TAIL_BYTES_MAX: u64 = 1 << 20;
+/// A smaller read from a server also fetches this much on either side. That is about one packet each.
+const SMALL_READ_BYTES: u64 = 1500;
 /// The least that is read of a blob at once. Each read costs a round trip to the browser's own process.
 const BLOB_READ_BYTES: u64 = 256 << 10;
 /// The most that one attempt may hold: enough for a compressed zip of the largest size that tickreel unpacks.
@@ -193,6 +195,10 @@ impl File {
         // Work that is repeated from its start gets twice as far with each run, which bounds the total at twice the last.
         let ahead = self.runs.borrow().length_at(read).min(PIECE_BYTES_MAX.max(held_bytes() / 2));
         let ahead = if self.http().is_none() { ahead.max(BLOB_READ_BYTES) } else { ahead };
+        // A zip's directory is read a few bytes at a time, forwards and backwards.
+        if ahead.max(read.end - read.start) < SMALL_READ_BYTES && !self.is_claimed(read.end - 1) {
+            return read.start.saturating_sub(SMALL_READ_BYTES)..size.min(read.end + SMALL_READ_BYTES);
+        }
         // Reading ahead only once half of the last read-ahead is used up makes few large requests.
         if ahead == 0 || self.is_claimed(size.min(read.end + ahead / 2) - 1) {
             return read.clone();

@@ -50,7 +50,9 @@ impl fmt::Display for Refusal {
                 "it holds a secret key, with which anyone can forge demos; a check needs only the public key (the .pub \
                  file). Tell the server's operator that you were given the secret one"
             }
-            Self::Page => "it is a web page, which anyone can edit; only the demo is proof",
+            Self::Page => {
+                "it is a web page, and no proof by itself; if it shows a key, evidence or a hash that you trust, paste that"
+            }
             Self::Ambiguous => "it holds several keys or hashes without their labels; paste one at a time",
             Self::Broken(cause) => cause,
             Self::Nothing => "it holds no public key, evidence or hash",

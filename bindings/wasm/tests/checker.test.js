@@ -219,6 +219,14 @@ test("what cannot be used says why", async (t) => {
   );
   assert.match(unchecked[0].headline, /more than 16 MiB: unpack it first/);
   await page.getByText("more of this match is in parts.part2 (1).reel").waitFor();
+
+  await copyFile(zip, odd("key.docx"));
+  await checker.drop(odd("key.docx"));
+  await page.locator("#refused").getByText("it is a document").waitFor();
+  // A later file of the same name is no recording, so the first one's verdict must go.
+  await writeFile(odd("parts.reel"), secret);
+  await checker.drop(odd("parts.reel"));
+  assert(!(await checker.verdicts()).some(({ name }) => name === "parts.reel"));
 });
 
 test("the page's policy forbids requests, and it has its version and licences", async (t) => {

@@ -8,6 +8,7 @@ use super::{Given, Refusal};
 
 const PUBLIC_PREFIX: &str = "tickreel-public-key:";
 const DIGITS: usize = 64;
+const GROUP_DIGITS_MAX: usize = 8;
 /// Looking for evidence costs a pass over the text for each opening brace, so only this many are tried.
 const BRACES_MAX: usize = 64;
 
@@ -112,9 +113,14 @@ pub fn digits_in(text: &str) -> Result<Digest, Refusal> {
         return Ok(digits);
     }
     let words = text.split(|c: char| !c.is_ascii_alphanumeric()).map(|word| word.trim_start_matches("0x"));
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    let is_hex = |word: &str| word.chars().all(|c| c.is_ascii_hexdigit());
+    // A fingerprint is written in short groups of one length.
+    let groups = words.chunk_by(|a, b| a.len() <= GROUP_DIGITS_MAX && a.len() == b.len() && is_hex(a) && is_hex(b));
+    let runs = groups.filter(|group| group.len() == 1 || group.len() * group[0].len() == DIGITS);
+    let runs = runs.map(|group| group.concat().to_ascii_lowercase());
     // Half as many digits are a recording's id. More than that are meant as a key or a hash.
-    let runs = words.filter(|word| word.len() > DIGITS / 2 && word.chars().all(|c| c.is_ascii_hexdigit()));
-    let mut runs: Vec<_> = runs.map(str::to_ascii_lowercase).collect();
+    let mut runs: Vec<_> = runs.filter(|run| run.len() > DIGITS / 2 && is_hex(run)).collect();
     runs.dedup();
     match &runs[..] {
         [] => Err(Refusal::Nothing),

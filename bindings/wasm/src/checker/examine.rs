@@ -39,6 +39,11 @@ pub fn examine(name: &str, start: Vec<u8>) -> String {
     let is_named = |extension| Path::new(name).extension().is_some_and(|it| it.eq_ignore_ascii_case(extension));
     json_text(&match Given::find(name, &start) {
         Err(refusal @ Refusal::Secret) => Examined::Refused { reason: refusal.to_string(), is_secret: true },
+        // These are zips inside, but whoever chooses one means the key or the evidence in its text.
+        _ if ["docx", "odt", "xlsx", "ods"].into_iter().any(is_named) => Examined::Refused {
+            reason: "it is a document; open it, and paste the key, evidence or hash".into(),
+            is_secret: false,
+        },
         _ if Export::is_zip(&start) => Examined::Zip,
         // A damaged file may be known only by its name, and its verdict says what is wrong with it.
         _ if is_named("reel") || (start.len() >= 8 && Demo::could_start_with(&start)) => Examined::Demo,

@@ -38,7 +38,7 @@ fn each_kind_is_found_in_each_form() {
     let groups: Vec<_> = (0..16).map(|group| hash.to_string()[4 * group..][..4].to_owned()).collect();
     for (text, expected) in [
         (format!("Fingerprint {}\n{}", groups[..8].join(" "), groups[8..].join(" ")), Given::Digits(hash)),
-        (format!("{KEY} at ticks {}", ["1920"; 12].join(", ")), Given::PublicKey(key)),
+        (format!("{KEY} at ticks {}", ["1920"; 12].join(" ")), Given::PublicKey(key)),
         (KEY.into(), Given::PublicKey(key)),
         (KEY.to_uppercase(), Given::PublicKey(key)),
         (format!("{}\n{}", &KEY[..50], &KEY[50..]), Given::PublicKey(key)),

@@ -91,7 +91,7 @@ pub fn take_keys(text: &str) -> Result<Taken, Refusal> {
             let word: String = significant_chars(word).collect();
             let (run, after) = word.split_at(word.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(word.len()));
             // The first letters of the next word must not complete a key that is cut short.
-            if !digits.is_empty() && !run.chars().all(|c| c.is_ascii_hexdigit()) {
+            if !digits.is_empty() && !is_hex(run) {
                 break;
             }
             digits += run;
@@ -112,15 +112,9 @@ pub fn digits_in(text: &str) -> Result<Digest, Refusal> {
     if let Ok(digits) = PublicKey::parse(text).map_or(text.into(), |key| key.to_string()).parse() {
         return Ok(digits);
     }
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).map(|word| word.trim_start_matches("0x"));
-    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
-    let is_hex = |word: &str| word.chars().all(|c| c.is_ascii_hexdigit());
-    // A fingerprint is written in short groups of one length.
-    let groups = words.chunk_by(|a, b| a.len() <= GROUP_DIGITS_MAX && a.len() == b.len() && is_hex(a) && is_hex(b));
-    let runs = groups.filter(|group| group.len() == 1 || group.len() * group[0].len() == DIGITS);
-    let runs = runs.map(|group| group.concat().to_ascii_lowercase());
+    let phrases = text.split(|c: char| !c.is_ascii_alphanumeric() && !c.is_whitespace());
     // Half as many digits are a recording's id. More than that are meant as a key or a hash.
-    let mut runs: Vec<_> = runs.filter(|run| run.len() > DIGITS / 2 && is_hex(run)).collect();
+    let mut runs: Vec<_> = phrases.flat_map(words_in).filter(|run| run.len() > DIGITS / 2 && is_hex(run)).collect();
     runs.dedup();
     match &runs[..] {
         [] => Err(Refusal::Nothing),
@@ -129,6 +123,18 @@ pub fn digits_in(text: &str) -> Result<Digest, Refusal> {
         }),
         _ => Err(Refusal::Ambiguous),
     }
+}
+
+/// The words in lower case. A fingerprint, which is written in short groups of one length, counts as one word.
+fn words_in(phrase: &str) -> Vec<String> {
+    let words: Vec<_> = phrase.split_whitespace().map(|word| word.trim_start_matches("0x")).collect();
+    let groups = words.chunk_by(|a, b| a.len() <= GROUP_DIGITS_MAX && a.len() == b.len() && is_hex(a) && is_hex(b));
+    let whole = groups.filter(|group| group.len() == 1 || group.len() * group[0].len() == DIGITS);
+    whole.map(|group| group.concat().to_ascii_lowercase()).collect()
+}
+
+fn is_hex(word: &str) -> bool {
+    word.chars().all(|c| c.is_ascii_hexdigit())
 }
 
 /// A JSON parser's error may quote a value, which could be a secret.

@@ -4,6 +4,7 @@
 //   scripts/web-package && node bindings/wasm/benches/costs.js NATIVE_COMMAND [--runs 5] [--minutes 60]
 //
 // It needs Linux, `zstd`, `python3` and the folder of traces that `REEL_TRACES` names. It exits with 1 if a target is missed.
+// To compare with a command that has no `serve`, name one that has in `REEL_BINARY`.
 
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
@@ -33,7 +34,7 @@ const traces = process.env.REEL_TRACES;
 /** @type {typeof import("tickreel")} */
 const { open, verify } = await importInstalled("tickreel");
 
-const desk = await Desk.create(command);
+const desk = await Desk.create(process.env.REEL_BINARY ? resolve(process.env.REEL_BINARY) : command);
 const plain = await serveProject({ "/demos/": desk.replays });
 try {
   await desk.serve();

@@ -1,4 +1,6 @@
 //! tickreel demos in a web browser, a worker or node, where nothing may block. On other targets this crate is empty.
+// The rest of the docs comes after this line, since its links lead nowhere on other targets.
+#![cfg(target_family = "wasm")]
 //!
 //! [`open_url`] and [`open_files`] give sources that never wait. One that lacks some bytes starts to fetch them, and
 //! answers [not ready](tickreel_player::ErrorKind::NotReady).
@@ -11,8 +13,6 @@
 //! | drive a [`Reader`](tickreel_player::Reader) or a [`Verification`](tickreel_player::Verification) | [`resume`] |
 //! | call code that expects reads to wait | [`repeat`] |
 //! | record to the browser's storage | `storage`, with the feature `record` |
-
-#![cfg(target_family = "wasm")]
 
 mod blob;
 mod cache;

@@ -16,7 +16,7 @@ use serde::Serialize;
 pub use self::{
     diff::diff,
     find::found,
-    info::info,
+    info::{Channel, channels, info},
     lines::LineWriter,
     listing::listed,
     verify::{unchecked, verification},

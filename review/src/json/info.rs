@@ -14,14 +14,7 @@ pub fn info<'a>(read: Option<(&'a Demo, &'a Contents)>) -> impl Serialize {
     let header = demo.map(Demo::header);
     let summary = contents.map(|contents| &contents.summary);
     let error = contents.and_then(|contents| contents.error.as_ref());
-    let channels = contents.into_iter().flat_map(|contents| &contents.channels).map(|(channel, usage)| Channel {
-        name: channel.name(),
-        encoding: channel.encoding().name(),
-        schema: channel.schema(),
-        audience: channel.audience().label(),
-        records: usage.records,
-        bytes: usage.bytes,
-    });
+    let channels = contents.into_iter().flat_map(channels);
     Info {
         facts: json::facts(summary),
         build: header.map(|header| header.build()),
@@ -80,14 +73,27 @@ struct OtherChannels {
     bytes: u64,
 }
 
+/// A channel, and how much it holds.
 #[derive(Serialize)]
-struct Channel<'a> {
+pub struct Channel<'a> {
     name: &'a str,
     encoding: &'static str,
     schema: Option<&'a str>,
     audience: &'a str,
     records: u64,
     bytes: u64,
+}
+
+/// The channels as `info --json` lists them, largest first.
+pub fn channels(contents: &Contents) -> impl Iterator<Item = Channel<'_>> {
+    contents.channels.iter().map(|(channel, usage)| Channel {
+        name: channel.name(),
+        encoding: channel.encoding().name(),
+        schema: channel.schema(),
+        audience: channel.audience().label(),
+        records: usage.records,
+        bytes: usage.bytes,
+    })
 }
 
 /// All marks of a demo. If there are more than [`Contents`] keeps, the demo is read again as they are written.

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use tickreel_browser::{breathe, resume};
 use tickreel_player::{Demo, Error, Participant};
-use tickreel_review::Tally;
+use tickreel_review::{Tally, json};
 
 use crate::task::json_text;
 
@@ -16,17 +16,7 @@ struct Summary<'a> {
     maps: &'a [String],
     players: &'a [Participant],
     may_be_outdated: bool,
-    channels: Vec<Channel<'a>>,
-}
-
-#[derive(Serialize)]
-struct Channel<'a> {
-    name: &'a str,
-    encoding: &'static str,
-    schema: Option<&'a str>,
-    audience: &'a str,
-    records: u64,
-    bytes: u64,
+    channels: Vec<json::Channel<'a>>,
 }
 
 /// The summary as JSON. It fails at the first damage, since the counts would be too low.
@@ -44,19 +34,11 @@ pub(super) async fn read(demo: &Demo) -> Result<String, Error> {
         breathe().await;
     }
     let contents = tally.finish(demo);
-    let channels = contents.channels.iter().map(|(channel, usage)| Channel {
-        name: channel.name(),
-        encoding: channel.encoding().name(),
-        schema: channel.schema(),
-        audience: channel.audience().label(),
-        records: usage.records,
-        bytes: usage.bytes,
-    });
     let summary = &contents.summary;
     Ok(json_text(&Summary {
         maps: &summary.maps,
         players: &summary.players,
         may_be_outdated: summary.map_is_doubtful || summary.doubtful_players > 0,
-        channels: channels.collect(),
+        channels: json::channels(&contents).collect(),
     }))
 }

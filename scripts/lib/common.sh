@@ -46,3 +46,22 @@ hide_build_paths() {
   )
   export CARGO_ENCODED_RUSTFLAGS CFLAGS="${c_flags[*]}" CC_SHELL_ESCAPED_FLAGS=1
 }
+
+has_target() {
+  compgen -G "$(rustc --print target-libdir --target "$1")/libstd-*.rlib" >/dev/null
+}
+
+# Puts a Rust for TARGET on the PATH: the present one if it has the target or rustup can add it, and else conda-forge's,
+# which is installed in a folder of the cache named NAME, together with PACKAGE.
+# Usage: use_rust_for TARGET NAME PACKAGE
+use_rust_for() {
+  local target=$1 name=$2 package=$3 version=1.96.0
+  local fallback="$cache/$name-$version"
+  has_target "$target" && return
+  if [ ! -d "$fallback" ] && command -v rustup >/dev/null && rustup target add "$target"; then
+    return
+  fi
+  [ -d "$fallback" ] || micromamba create -y -q -p "$fallback" -c conda-forge --no-deps \
+    {rust,rust-std-x86_64-unknown-linux-gnu,"$package"}="$version"
+  export PATH="$fallback/bin:$PATH"
+}

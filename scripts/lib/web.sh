@@ -5,26 +5,13 @@ source scripts/lib/common.sh
 
 web=wasm32-unknown-unknown
 
-has_web_target() {
-  compgen -G "$(rustc --print target-libdir --target "$web")/libstd-*.rlib" >/dev/null
-}
-
-# Puts a Rust that can build for the web on the PATH: the present one if it has the target or rustup can add it, and else
-# conda-forge's. zstd is written in C, so it also takes a clang.
+# Puts a Rust that can build for the web on the PATH. zstd is written in C, so it also takes a clang.
 use_web_toolchain() {
   if [ -z "${CC_wasm32_unknown_unknown:-}" ]; then
     install_packages clang-19 llvm-19
     export CC_wasm32_unknown_unknown=clang-19 AR_wasm32_unknown_unknown=llvm-ar-19
   fi
-  has_web_target && return
-  local version=1.96.0
-  local fallback="$cache/web-rust-$version"
-  if [ ! -d "$fallback" ] && command -v rustup >/dev/null && rustup target add "$web"; then
-    return
-  fi
-  [ -d "$fallback" ] || micromamba create -y -q -p "$fallback" -c conda-forge --no-deps \
-    {rust,rust-std-x86_64-unknown-linux-gnu,rust-std-"$web"}="$version"
-  export PATH="$fallback/bin:$PATH"
+  use_rust_for "$web" web-rust "rust-std-$web"
 }
 
 # Puts wasm-opt and wasm-bindgen on the PATH. The latter must have the version of the crate of that name.

@@ -5,24 +5,11 @@ source scripts/lib/common.sh
 
 windows=x86_64-pc-windows-gnu
 
-has_windows_target() {
-  compgen -G "$(rustc --print target-libdir --target "$windows")/libstd-*.rlib" >/dev/null
-}
-
-# Puts a Rust that can build for Windows on the PATH: the present one if it has the target or rustup can add it, and else
-# conda-forge's.
+# Puts a Rust that can build for Windows on the PATH.
 use_windows_toolchain() {
   install_packages gcc-mingw-w64-x86-64-win32
-  has_windows_target && return
-  local version=1.96.0
-  local fallback="$cache/rust-$version"
-  if [ ! -d "$fallback" ] && command -v rustup >/dev/null && rustup target add "$windows"; then
-    return
-  fi
-  [ -d "$fallback" ] || micromamba create -y -q -p "$fallback" -c conda-forge --no-deps \
-    {rust,rust-src,rust-std-x86_64-unknown-linux-gnu}="$version"
-  export PATH="$fallback/bin:$PATH"
-  has_windows_target || step build_windows_std "$fallback"
+  use_rust_for "$windows" rust rust-src
+  has_target "$windows" || step build_windows_std "$(rustc --print sysroot)"
 }
 
 # conda-forge has no standard library for this target, so this builds one and puts it where rustup would.

@@ -26,6 +26,8 @@
 mod absent;
 mod activity;
 mod case;
+#[doc(hidden)]
+pub mod client;
 mod cursor;
 mod demo;
 mod edit;

@@ -12,6 +12,7 @@
 //! | What does it hold about one player? | [`PlayerLines`], and [`mentions`] |
 //! | Where do two demos differ? | [`diff`] |
 //! | Has a download renamed one of its parts? | [`renamed_parts`] |
+//! | What did a client see, on this match's ticks? | [`client`] |
 //! | Which tick was 21:40? | [`clock`] |
 //!
 //! It opens no file, starts no thread, reads no clock and writes to no terminal, so it also runs in a browser. The text
@@ -20,6 +21,7 @@
 //! tickreel's own crates share this one. It is not a public API and may change in any release.
 
 mod assessment;
+pub mod client;
 pub mod clock;
 mod contents;
 pub mod diff;

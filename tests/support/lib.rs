@@ -1,6 +1,7 @@
 //! What the workspace's tests and benchmarks share.
 
 pub mod awkward;
+pub mod client;
 pub mod game;
 pub mod golden;
 pub mod growing;

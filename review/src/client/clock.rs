@@ -1,0 +1,81 @@
+//! Which tick of which server a client showed on each of its own ticks.
+
+use std::{ops::RangeInclusive, time::Duration};
+
+use tickreel_player::{TickRate, client::ServerTick};
+
+use super::Span;
+
+/// How many ticks of servers are kept: over four hours at 64 a second.
+const HEARD_MAX: usize = 1 << 20;
+/// How many recordings of servers one client's recording may name.
+const SPANS_MAX: usize = 64;
+/// A silence of the server that is shorter than this is ordinary lag, and not worth a remark.
+const UNHEARD_MIN: Duration = Duration::from_secs(1);
+
+/// The servers' ticks that a client has named, in the order of its own ticks.
+#[derive(Debug, Default)]
+pub struct Clock {
+    heard: Vec<(u64, ServerTick)>,
+    spans: Vec<Span>,
+}
+
+/// When something happened on a client.
+#[derive(Clone, Copy, Debug)]
+pub struct Stamp {
+    /// The client's own tick.
+    pub own_tick: u64,
+    /// How many ticks of servers the client had named by then.
+    heard: usize,
+}
+
+impl Clock {
+    /// Notes that the client shows `shown` from `own_tick` on. Returns false if that would exceed a limit.
+    pub fn hear(&mut self, own_tick: u64, shown: ServerTick) -> bool {
+        // A keyframe repeats the last one, which is no news from the server.
+        if self.heard.last().is_some_and(|(_, last)| *last == shown) {
+            return true;
+        }
+        let known = self.spans.iter().position(|span| span.recording == shown.recording);
+        if self.heard.len() == HEARD_MAX || (known.is_none() && self.spans.len() == SPANS_MAX) {
+            return false;
+        }
+        match known.map(|index| &mut self.spans[index].ticks) {
+            Some(ticks) => *ticks = shown.tick.min(*ticks.start())..=shown.tick.max(*ticks.end()),
+            None => self.spans.push(Span { recording: shown.recording, ticks: shown.tick..=shown.tick }),
+        }
+        self.heard.push((own_tick, shown));
+        true
+    }
+
+    /// The stamp of something that follows all that has been heard so far.
+    pub fn now(&self, own_tick: u64) -> Stamp {
+        Stamp { own_tick, heard: self.heard.len() }
+    }
+
+    /// The stamp of the end of an earlier tick of the client's.
+    pub fn earlier(&self, own_tick: u64) -> Stamp {
+        Stamp { own_tick, heard: self.heard.partition_point(|(heard_at, _)| *heard_at <= own_tick) }
+    }
+
+    pub fn spans(&self) -> &[Span] {
+        &self.spans
+    }
+
+    /// The first and last tick of `span` that the client showed.
+    pub fn ticks_within(&self, span: &Span) -> Option<RangeInclusive<u64>> {
+        let ticks = self.heard.iter().filter(|(_, shown)| holds(span, shown)).map(|(_, shown)| shown.tick);
+        Some(ticks.clone().min()?..=ticks.max()?)
+    }
+
+    /// The server's tick at `stamp`, if that is in `span`, and how long the server had been silent.
+    pub fn place(&self, stamp: Stamp, span: &Span, own_rate: TickRate) -> Option<(u64, Option<Duration>)> {
+        let (heard_at, shown) = self.heard[..stamp.heard].last().filter(|(_, shown)| holds(span, shown))?;
+        let silence = own_rate.duration_of(stamp.own_tick.saturating_sub(*heard_at));
+        Some((shown.tick, Some(silence).filter(|silence| *silence > UNHEARD_MIN)))
+    }
+}
+
+fn holds(span: &Span, shown: &ServerTick) -> bool {
+    span.recording == shown.recording && span.ticks.contains(&shown.tick)
+}

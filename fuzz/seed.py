@@ -107,6 +107,7 @@ SEEDS = {
         path.name.encode() for folder in ("v1/host", "retention") for path in (GOLDEN.parent / folder).rglob("*")
     ],
     "accounts": [(GOLDEN.parent / "v2/accounts/accounts.json").read_bytes()],
+    "bug_report_facts": [path.read_bytes() for path in (GOLDEN.parent / "v2/desk-bug-reports").rglob("*.json")],
     "webhook": [
         (GOLDEN.parent / "v2/webhook/webhook.json").read_bytes(),
         b"# staff\nhttps://discord.com/api/webhooks/1/a?thread_id=2\n",

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod assets;
+mod bug_reports;
 mod cases;
 mod catalogue;
 mod connections;
@@ -342,6 +343,7 @@ impl ServerBuilder {
             stopping: stopping.clone(),
         });
         runtime.spawn(site.matches.close_idle());
+        runtime.spawn(bug_reports::keep_expiring(site.clone()));
         let serving = runtime.spawn(connections::serve(listener, routes::router(site.clone()), stopping));
         let url = site.public_url.clone().unwrap_or_else(|| site::local_url(address));
         let mut server = Server { address, url, first_link: None, stop, running: Some((runtime, serving)) };

@@ -20,6 +20,13 @@ macro_rules! files {
 const FILES: &[(&str, &str)] = files! {
     "account.css",
     "address.js",
+    "bug-report-form.js",
+    "bug-report.css",
+    "bug-report.js",
+    "bug-report/lane.js",
+    "bug-report/lines.js",
+    "bug-report/screen.js",
+    "bug-report/source.js",
     "case-form.js",
     "case-times.js",
     "case.css",

@@ -34,6 +34,7 @@ pub(super) use self::{
     folders::{Filed, OWN},
     form::form,
     names::find as player_names,
+    parts::time,
 };
 use super::{refusal::Refusal, site::Site};
 use crate::protocol::STAFF_PATH;

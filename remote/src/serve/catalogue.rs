@@ -9,6 +9,7 @@
 //! | [`filter`], [`when`], [`words`] | say whether a match is one that is wanted |
 //! | [`terms`] | narrows down the matches that a filter has to be tried on |
 //! | [`search`] | gives one page of results |
+//! | [`recording`] | finds the demos of one recording |
 //! | [`finder`] | lets `tickreel find` use the stored files |
 //!
 //! A match that a viewer will get more of is only in memory, as far as that viewer may see it. So the database holds
@@ -24,6 +25,7 @@ mod finder;
 mod index;
 mod keeper;
 mod reading;
+mod recording;
 mod search;
 mod terms;
 mod tools;
@@ -41,6 +43,8 @@ use std::{
     time::Duration,
 };
 
+use tickreel_player::RecordingId;
+use tickreel_review::Summary;
 use tokio::{
     runtime::Runtime,
     sync::{Notify, Semaphore, watch},
@@ -166,6 +170,16 @@ impl Catalogue {
         let (aliases, _) =
             self.ask(viewer, move |catalogue| index::aliases(&lock(&catalogue.contents), &id, viewer)).await?;
         Ok(aliases)
+    }
+
+    /// For staff, up to `count` demos of a recording that `fit`, each with the name of its first file.
+    pub async fn of_recording(
+        self: &Arc<Self>,
+        recording: RecordingId,
+        fits: impl Fn(&Summary) -> bool + Clone + Send + 'static,
+        count: usize,
+    ) -> io::Result<(Vec<(String, Summary)>, Gaps)> {
+        self.ask(Viewer::Staff, move |catalogue| recording::demos(catalogue, recording, &fits, count)).await
     }
 
     async fn ask<Answer: Default + Send + 'static>(

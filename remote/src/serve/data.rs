@@ -25,8 +25,8 @@ use tickreel_review::{
 };
 use tokio::{sync::OwnedMutexGuard, time::sleep};
 
-pub(super) use self::answers::Answers;
-use self::answers::{Json, Question, SharedScan};
+pub(super) use self::answers::{Answers, Json};
+use self::answers::{Question, SharedScan};
 use super::{
     blocking,
     feed::Viewer,
@@ -114,7 +114,7 @@ async fn answer(asked: Asked, params: Params, headers: &HeaderMap) -> Result<Res
     Ok(([(header::CACHE_CONTROL, caching)], json.for_request(headers)?).into_response())
 }
 
-const REPLACED: Refusal = Refusal(StatusCode::GONE, "another demo has this name now");
+pub(super) const REPLACED: Refusal = Refusal(StatusCode::GONE, "another demo has this name now");
 
 /// What a request wants of the scan of the whole match.
 #[derive(Clone, PartialEq, Eq, Hash)]

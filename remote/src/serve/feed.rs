@@ -76,7 +76,7 @@ impl State {
 }
 
 impl Feed {
-    /// Scans all that the file has. A file without a sound header is not found.
+    /// Scans all that the file has. A file without a sound header is not found, nor is a client's recording.
     pub fn load(file: Arc<dyn Original>, delay: Duration) -> io::Result<Self> {
         let (may_grow, size) = (file.may_grow()?, file.size()?);
         // The date is taken after the size, so no byte is younger than it. Nothing tells when the earlier bytes came.
@@ -88,6 +88,7 @@ impl Feed {
         let modified = stamp.modified;
         let due = if may_grow { Instant::now() + delay } else { due_after(modified, delay) };
         let view = RedactedView::open(file.clone(), size).map_err(NoDemo::unless_unreadable)?;
+        NoDemo::check(view.header())?;
         // The header is as old as the file. Were it held back like the rest, each restart would hide a running match.
         let header_due = due_after(stamp.created.map_or(modified, |created| created.min(modified)), delay);
         let schedule = Schedule::new(header_due.min(due), Edge { size: view.size(), ..Edge::default() });

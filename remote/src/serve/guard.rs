@@ -17,6 +17,7 @@ use super::{
         pages::{Notice, SignInForm},
         routes::{SIGN_IN, page_of},
     },
+    bug_reports,
     cross_origin::{self, ANY_ORIGIN, ForAnyOrigin},
     health,
     refusal::{self, Refusal, UNAVAILABLE},
@@ -43,7 +44,8 @@ pub(super) async fn guard(State(site): State<Arc<Site>>, request: Request, next:
     let is_on_staff_path = is_staff_path(request.uri());
     let is_shareable = cross_origin::is_shareable(request.uri());
     let allowed_origin = site.origins.grant(request.headers());
-    let answered = timeout(ANSWER_TIME, answer(&site, request, next, &mut visitor)).await;
+    let time = if bug_reports::is_upload(request.uri()) { bug_reports::UPLOAD_TIME } else { ANSWER_TIME };
+    let answered = timeout(time, answer(&site, request, next, &mut visitor)).await;
     let mut response = answered.unwrap_or(Err(UNAVAILABLE)).into_response();
     if wants_page {
         response = refusal::as_page(response, &visitor);

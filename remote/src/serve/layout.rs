@@ -5,7 +5,7 @@ use maud::{DOCTYPE, Markup, html};
 use tickreel_player::printable;
 use tickreel_review::{html::text, words};
 
-use super::{accounts, assets, visitor::Visitor};
+use super::{accounts, assets, bug_reports, visitor::Visitor};
 use crate::location::escape_path;
 
 /// A page before it is put into the frame.
@@ -110,6 +110,7 @@ fn top_bar(visitor: &Visitor, icon: &str) -> Markup {
                 a href=(visitor.link("")) { "Matches" }
                 @if visitor.has_desk && visitor.staff.is_some() {
                     a href=(visitor.staff_link("cases")) { "Cases" }
+                    a href=(visitor.staff_link(bug_reports::LIST)) { "Bug reports" }
                 }
             }
             .account { (accounts::pages::corner(visitor)) }

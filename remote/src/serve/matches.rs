@@ -241,6 +241,7 @@ fn versions_of(files: &[(String, OpenFile)]) -> Vec<(u128, Version)> {
 fn join(files: Vec<(String, OpenFile)>, viewer: Viewer, is_recent: bool) -> io::Result<OpenMatch> {
     let sources = files.iter().map(|(name, file)| PartSource::new(name, file.source.clone()));
     let demo = Demo::from_parts(sources).map_err(NoDemo::unless_unreadable)?;
+    NoDemo::check(demo.header())?;
     let versions = versions_of(&files);
     let joined = &files[..demo.parts().len()];
     let is_growing = joined.last().is_some_and(|(_, file)| matches!(file.version, Version::Growing(_)));

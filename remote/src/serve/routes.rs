@@ -12,7 +12,7 @@ use super::{
 };
 use crate::protocol;
 
-/// The largest request body. The largest form is a case's note, in which a character can take 12 bytes.
+/// The largest request body but for a bug report. The largest form is a case's note, in which a character can take 12 bytes.
 pub(super) const BODY_BYTES_MAX: usize = 64 << 10;
 
 /// The `Cache-Control` of an answer that never changes.
@@ -42,6 +42,7 @@ pub(super) fn router(site: Arc<Site>) -> Router {
         .merge(routes_under(protocol::STAFF_PATH))
         .merge(accounts::routes::router())
         .merge(super::cases::routes())
+        .merge(super::bug_reports::routes())
         .route(protocol::STAFF_PATH, get(async || Redirect::to("staff/")))
         .route("/assets/{version}/{*name}", get(assets::get))
         .route("/viewers/{id}/{*name}", get(web_viewers::files::get))

@@ -12,6 +12,7 @@ use tokio::sync::watch;
 
 use super::{
     accounts::{Gate, Proxy},
+    bug_reports::BugReports,
     cases::Cases,
     catalogue::Catalogue,
     cross_origin::AllowedOrigins,
@@ -48,6 +49,7 @@ pub(super) struct Desk {
     pub state: PathBuf,
     pub gate: Gate,
     pub cases: Arc<Cases>,
+    pub bug_reports: Arc<BugReports>,
     /// `None` unless the desk has a webhook.
     pub outbox: Option<Arc<Outbox>>,
 }
@@ -58,7 +60,8 @@ impl Desk {
         create_state_folder(&state)?;
         let gate = Gate::open(&state, proxy)?;
         let cases = Arc::new(Cases::new(&state, served.map(Into::into)));
-        Ok(Self { state, gate, cases, outbox: None })
+        let bug_reports = Arc::new(BugReports::new(&state));
+        Ok(Self { state, gate, cases, bug_reports, outbox: None })
     }
 }
 

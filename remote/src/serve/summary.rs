@@ -12,7 +12,7 @@ use tickreel_player::{Demo, ErrorKind, Source};
 
 use super::{
     blocking,
-    feed::{Stamp, Viewer},
+    feed::{NoDemo, Stamp, Viewer},
     library::{Library, OpenFile, Version},
     listed::{Listed, Reading},
     lock,
@@ -77,9 +77,9 @@ fn read(
     deadline: Instant,
 ) -> io::Result<Cached> {
     let demo = match Demo::from_source(source) {
-        Ok(demo) => demo,
+        Ok(demo) if NoDemo::check(demo.header()).is_ok() => demo,
         Err(error) if error.kind() == ErrorKind::Io => return Err(io::Error::other(error)),
-        Err(_) => return Ok(Cached { version, listed: None, reading: None }),
+        _ => return Ok(Cached { version, listed: None, reading: None }),
     };
     let is_live = matches!(version, Version::Growing(_));
     let (listed, reading) = Listed::read(name, &demo, is_live, earlier.as_deref().cloned(), deadline);

@@ -16,6 +16,8 @@ use tickreel_review::{Ending, html::text, watch::Scene, words};
 
 use super::{
     assets,
+    bug_reports::Offer,
+    feed::NoDemo,
     layout::{Page, viewer_command},
     matches::OpenMatch,
     page::params::query,
@@ -31,6 +33,10 @@ use crate::location::escape_path;
 /// Chat apps show about this much of a link's title, and a few times as much of its description.
 const NAME_CHARS_MAX: usize = 40;
 const NAMES_DESCRIBED: usize = 8;
+const IS_BUG_REPORT: Refusal = Refusal(
+    StatusCode::NOT_FOUND,
+    "that file is a player's own recording, and not a server's match; a moderator can add it under Bug reports",
+);
 
 #[derive(Deserialize)]
 pub(super) struct Params {
@@ -39,6 +45,8 @@ pub(super) struct Params {
     /// A time from the match's start, for links that are typed by hand.
     t: Option<String>,
     player: Option<String>,
+    /// For staff, the id of the bug report to show beside the match.
+    report: Option<String>,
 }
 
 /// What a link is about.
@@ -63,12 +71,17 @@ pub(super) async fn get(
     // A bare number is seconds, as on video sites.
     let time = params.t.map(|time| format!("{time}s").parse().or_else(|_| time.parse::<Moment>())).transpose();
     let time = time.map_err(|_| Refusal(StatusCode::BAD_REQUEST, "the time in the link is not like 1:30 or 90"))?;
-    let open = site.matches.open(&name, visitor.viewer()).await?;
+    let open = site.matches.open(&name, visitor.viewer()).await.map_err(|error| {
+        let is_client = NoDemo::cause_of(&error) == Some(NoDemo::Client);
+        if is_client && visitor.has_desk && visitor.staff.is_some() { IS_BUG_REPORT } else { error.into() }
+    })?;
+    let reports = Offer::new(&site, &visitor, (&name, &open), params.report).await;
     let moment = params.tick.map(Moment::Tick).or(time);
     let subject = blocking_with(&site.permits.stretches, move || Subject::new(open, moment, params.player)).await?;
     let is_moderator = visitor.is_moderator();
     let body = html! {
-        (subject.heading(&site, &visitor, &name))
+        (subject.heading(&site, &visitor, &name, reports.as_ref()))
+        @if let Some(reports) = &reports { (reports.above_player()) }
         tickreel-player
             data-source=(visitor.link(&format!("data/{}", escape_path(&name))))
             data-start=[subject.tick.map(|tick| subject.open.view().relative(tick))]
@@ -78,10 +91,12 @@ pub(super) async fn get(
             noscript { p.notice.warn { "The player needs JavaScript. You can still download the demo below." } }
         }
         @if is_moderator { (super::cases::form(&visitor, &name, &subject.open)) }
-        (subject.files(&site, &visitor, &headers))
+        @if let Some(reports) = &reports { (reports.panel()) }
+        (subject.files(&site, &visitor, &headers, reports.as_ref().is_some_and(Offer::is_showing)))
     };
     let page = with_player(Page::new(subject.title(), body).with_description(subject.description()));
     let page = if is_moderator { page.with_asset("case.css").with_asset("case-form.js") } else { page };
+    let page = if let Some(reports) = &reports { reports.with_assets(page) } else { page };
     Ok(([(header::CACHE_CONTROL, CACHE_ONE_SECOND)], page.show(&visitor)))
 }
 
@@ -186,7 +201,7 @@ impl Subject {
         Timecode::new(self.open.demo.duration())
     }
 
-    fn heading(&self, site: &Site, visitor: &Visitor, name: &str) -> Markup {
+    fn heading(&self, site: &Site, visitor: &Visitor, name: &str, reports: Option<&Offer>) -> Markup {
         let ending = Ending::of(&self.open.demo);
         html! {
             .match-heading {
@@ -195,6 +210,7 @@ impl Subject {
                     span.badge.warn title=(ending.explanation()) { (ending.badge()) }
                 }
                 @if !site.library.is_public(name) { span.badge.staff { "Not public" } }
+                @if let Some(reports) = reports { (reports.badge()) }
                 p.muted {
                     @for name in self.origin() { (text(name)) " · " }
                     (self.date_of(self.first_tick()))
@@ -208,13 +224,16 @@ impl Subject {
         }
     }
 
-    fn files(&self, site: &Site, visitor: &Visitor, request: &HeaderMap) -> Markup {
+    fn files(&self, site: &Site, visitor: &Visitor, request: &HeaderMap, shows_report: bool) -> Markup {
         let parts = &self.open.parts;
         html! {
             .match-files {
                 section.panel aria-labelledby="verdict-heading" {
                     h2 #verdict-heading { "Is it genuine?" }
                     #verdict.notice {}
+                    @if shows_report {
+                        p.notice.client { "This check is of the server's demo alone. It says nothing of the bug report." }
+                    }
                     p.muted {
                         "This is the server's own check. To rely on nobody's word, download the demo and run "
                         code { "tickreel verify" } " on it"

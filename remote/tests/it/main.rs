@@ -1,6 +1,7 @@
 //! The server, the client and the pusher, on loopback and in folders.
 
 mod accounts;
+mod bug_reports;
 mod caches;
 mod cases;
 mod catalogue;

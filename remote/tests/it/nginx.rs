@@ -16,10 +16,11 @@ use tickreel_remote::Client;
 use tickreel_suite::{
     growing::GrowingFile,
     http::{self, Fate, Message},
-    wait_until,
+    noise, wait_until,
 };
 
 use crate::{
+    bug_reports::{Setting, upload},
     cross_origin::{ALLOW, FROM_GAME, GAME, desk_allowing},
     sign_on,
     staff_desk::Browser,
@@ -289,4 +290,20 @@ fn the_sign_on_recipe_lets_in_whom_the_service_names_and_the_token() {
     let refused = ["Cookie: signed-on=nobody", "Cookie: other=1", "Authorization: Bearer a-guess"];
     assert_eq!(refused.map(|header| front(header).status()), [403, 401, 401]);
     assert_eq!(nginx.get("/demos", &["Cookie: signed-on=maria"]).header("tickreel-access"), "public");
+    let large = upload(&Browser::at(nginx.address).with("Cookie: signed-on=maria"), "", &noise(1, 2 << 20));
+    assert!(large.text().contains("not a bug report"), "{}", large.text());
+}
+
+#[test]
+fn the_recipe_lets_a_bug_report_of_some_megabytes_through() {
+    let setting = Setting::new();
+    let Some(nginx) = Nginx::start(RECIPE, setting.desk.address) else { return };
+    let mut client = setting.client(5001..5010);
+    for seed in 0..8 {
+        client.wait(200).screenshot(0, &noise(seed, 256 << 10));
+    }
+    let file = client.finish();
+    assert!(file.len() > 1 << 20);
+    let maria = Browser { address: nginx.address, ..setting.desk.moderator("maria") };
+    assert_eq!(upload(&maria, "", &file).status(), 201);
 }

@@ -121,6 +121,16 @@ export class PlayerElement extends HTMLElement {
     return this.#session?.players ?? [];
   }
 
+  /**
+   * Adds a view of the page's own, which is rendered with the others once the match has opened.
+   * @param {(session: Session) => {render(): void}} make
+   */
+  addView(make) {
+    // It comes first, so that the others can tell in the same frame what it shows.
+    if (this.#session) this.#views.unshift(make(this.#session));
+    this.#redraw();
+  }
+
   /** @param {number} tick */
   seek(tick) {
     this.#session?.playback.seek(tick);

@@ -28,7 +28,7 @@ export class Privacy {
     const { match } = this.#session;
     this.element.hidden = !match.overview?.staff;
     if (this.element.hidden) return;
-    const hidden = this.#hiddenFromPublic();
+    const hidden = [...this.#session.alsoPrivate, ...this.#hiddenFromPublic()];
     this.element.classList.toggle("tr-private", hidden.length > 0);
     setText(this.#badge, hidden.length > 0 ? "Staff only" : "Staff view");
     // Whether positions are private is only known once the whole match has been read.

@@ -41,6 +41,8 @@ export class Session {
   marks = [];
   /** What a full health bar stands for. Games do not say, so it is the most that anyone has had. */
   fullHealth = 0;
+  /** @type {string[]} What the page's own views show that is hidden from the public. */
+  alsoPrivate = [];
   #options;
   #onChange;
   #begun = false;

@@ -16,6 +16,10 @@ use tickreel_format::Digest;
 use crate::serve::{refusal::Refusal, routes::BODY_BYTES_MAX};
 
 const FIELD: &str = "form_token";
+/// Where a script puts the token when the body is a file, and not a form.
+const HEADER: &str = "tickreel-form-token";
+const OUT_OF_DATE: Refusal =
+    Refusal(StatusCode::FORBIDDEN, "the form is out of date; load its page again, and send it from there");
 
 /// A value that is in each form of one signed-in user, and that no other site can read or work out.
 #[derive(Clone)]
@@ -33,18 +37,25 @@ impl FormToken {
         html! { input type="hidden" name=(FIELD) value=(self.0); }
     }
 
-    /// Gives the request back if its body is a form with this token.
+    /// Gives the request back if it has this token in its [`HEADER`], or else in the form that is its body.
     pub async fn check(&self, request: Request) -> Result<Request, Refusal> {
+        if let Some(offered) = request.headers().get(HEADER) {
+            return if self.is(offered.as_bytes()) { Ok(request) } else { Err(OUT_OF_DATE) };
+        }
         let (head, body) = request.into_parts();
         let body = to_bytes(body, BODY_BYTES_MAX).await;
         let body = body.map_err(|_| Refusal(StatusCode::PAYLOAD_TOO_LARGE, "the form is too large"))?;
         let fields: Vec<(String, String)> = serde_urlencoded::from_bytes(&body).unwrap_or_default();
         let offered = fields.iter().find(|(name, _)| name == FIELD);
-        if offered.is_some_and(|(_, offered)| offered.as_bytes().ct_eq(self.0.as_bytes()).into()) {
+        if offered.is_some_and(|(_, offered)| self.is(offered.as_bytes())) {
             Ok(Request::from_parts(head, Body::from(body)))
         } else {
-            Err(Refusal(StatusCode::FORBIDDEN, "the form is out of date; load its page again, and send it from there"))
+            Err(OUT_OF_DATE)
         }
+    }
+
+    fn is(&self, offered: &[u8]) -> bool {
+        offered.ct_eq(self.0.as_bytes()).into()
     }
 }
 

@@ -33,7 +33,7 @@ pub(super) fn typed(text: &str) -> String {
     text.trim().replace("\r\n", "\n")
 }
 
-pub(super) fn time(time: SystemTime) -> Markup {
+pub(in crate::serve) fn time(time: SystemTime) -> Markup {
     let time = Timestamp::try_from(time).unwrap_or_default();
     html! { time datetime=(format!("{time:.0}")) { (time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()) } }
 }

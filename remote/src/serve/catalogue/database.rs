@@ -34,7 +34,7 @@ const SCHEMA: &str = "
     CREATE INDEX aliases_by_match ON aliases (position);
 ";
 /// Raise this when packed values or terms change their form. A new release or schema starts afresh by itself.
-const FORM: u64 = 1;
+const FORM: u64 = 2;
 /// SQLite keeps this at byte 68 of the file, for a program to know its own files by.
 const APPLICATION_ID: [u8; 4] = *b"tkrC";
 /// How long to wait for another process's write. Each writes in short transactions.

@@ -144,8 +144,14 @@ impl Family {
                 // The public does not find a file that is inside the delay. For staff, a listed file that is not found
                 // has either just been deleted, or will be back: a share or a bucket's proxy can deny it for a while.
                 let is_delayed = viewer == Viewer::Public && error.kind() == io::ErrorKind::NotFound;
-                if !is_delayed && !NoDemo::is_cause_of(&error) {
-                    *failure = Some(format!("{name}: cannot read it for the catalogue: {error}"));
+                match NoDemo::cause_of(&error) {
+                    None if !is_delayed => {
+                        *failure = Some(format!("{name}: cannot read it for the catalogue: {error}"))
+                    }
+                    Some(NoDemo::Client) if viewer == Viewer::Staff => {
+                        tracing::warn!(target: "tickreel", "{name} is not served: {error}");
+                    }
+                    _ => {}
                 }
             };
             if viewer == Viewer::Staff {
@@ -189,6 +195,7 @@ fn read(file: &OpenFile, earlier: Option<InMemory>, tools: &Tools) -> io::Result
     let source = PartSource::new("", file.source.clone())
         .watched(move |_| if *stopping.borrow() { Err(io::Error::other("the server is stopping")) } else { Ok(()) });
     let demo = Demo::from_source(source).map_err(NoDemo::unless_unreadable)?;
+    NoDemo::check(demo.header())?;
     // A file that has ended is read once more from its start, so that what is stored depends on its bytes alone.
     let is_live = matches!(file.version, Version::Growing(_));
     let earlier = earlier.filter(|earlier| is_live && matches!(earlier.version, Version::Growing(_)));

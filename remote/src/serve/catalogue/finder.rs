@@ -14,7 +14,10 @@ use super::{
     files::{self, Packed},
     reading::Reading,
 };
-use crate::{Error, serve::feed::Stamp};
+use crate::{
+    Error,
+    serve::feed::{NoDemo, Stamp},
+};
 
 /// Looks up files in a catalogue, and adds those that it lacks. This is for the `tickreel` command, and not a public API.
 pub struct Finder {
@@ -113,5 +116,7 @@ fn stamp_of(file: &Path) -> io::Result<Stamp> {
 /// Reads a file that has ended.
 fn read(file: &Path) -> Option<Reading> {
     let source = FileSource::open(file).ok().filter(|source| source.may_grow().is_ok_and(|may_grow| !may_grow))?;
-    Reading::of(&Demo::from_source(source).ok()?, false, None).ok()
+    // A server that shares the catalogue would list a client's recording that was stored in it.
+    let demo = Demo::from_source(source).ok().filter(|demo| NoDemo::check(demo.header()).is_ok())?;
+    Reading::of(&demo, false, None).ok()
 }

@@ -4,6 +4,7 @@
 //! A term is a letter for who may see it, a letter for its field, and a word: `pcgg` is "gg" in public chat. The
 //! public's queries name only terms that start with `p`, so they touch nothing that is for staff.
 
+use tickreel_player::RecordingId;
 use tickreel_review::words::fold_case_and_accents;
 
 use super::{
@@ -39,6 +40,7 @@ enum Field {
     Name = b'n',
     Map = b'm',
     Server = b's',
+    Recording = b'r',
     Chat = b'c',
     Mark = b'k',
     /// The field that follows is not indexed in full.
@@ -87,6 +89,7 @@ fn runs(name: &str) -> impl Iterator<Item = &str> {
 pub fn of(entry: &Entry, catalogue: &Catalogue) -> rusqlite::Result<String> {
     let (mut terms, is_public) = (Terms::default(), entry.is_public);
     terms.add(is_public, Field::Any, "");
+    terms.add(false, Field::Recording, &entry.summary.recording_id.to_string());
     if entry.last_ms.saturating_sub(entry.first_ms) > SHORT_MS {
         terms.add(is_public, Field::Long, "");
     }
@@ -161,6 +164,11 @@ impl Asking {
         };
         self.or_cut(Field::Name, query)
     }
+}
+
+/// The staff's query for the demos of one recording.
+pub fn query_for_recording(recording: RecordingId) -> String {
+    Asking(Viewer::Staff).word(Field::Recording, &recording.to_string())
 }
 
 /// The query for all of a filter but its days, which are a range of positions. Of the matches that began more than

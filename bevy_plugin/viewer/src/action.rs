@@ -22,7 +22,7 @@ use crate::{
 };
 
 const SPEEDS: [f64; 8] = [0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 8.0];
-const JUMP: Duration = Duration::from_secs(5);
+pub(crate) const JUMP: Duration = Duration::from_secs(5);
 /// While playing, "previous mark" skips a mark this recent. Otherwise each press would land on the same mark again.
 const MARK_GRACE: Duration = Duration::from_secs(1);
 
@@ -83,6 +83,12 @@ pub enum ViewerAction {
     Dismiss,
     /// Closes the demo, or the message about one that did not open. Inside a game, that gives the game back.
     CloseDemo,
+    /// Folds the panel of a client's recording down to its heading and lane, or unfolds it.
+    ToggleClient,
+    /// Pauses on the next bug report in a client's recording, or after the last one on the first.
+    GoToClientReport,
+    /// Closes a client's recording. The match stays open.
+    CloseClient,
 }
 
 pub(crate) fn plugin(app: &mut App) {

@@ -19,6 +19,9 @@ use crate::url::UrlOpener;
 const SIDE_MIN: u32 = 200;
 const SIDE_MAX: u32 = 8192;
 
+/// The id of `--client`. It differs from the flag's name, which a game's own flag may have.
+const CLIENT: &str = "tickreel client";
+
 /// Plays a tickreel demo. Press ? in the window for the keys.
 #[derive(Parser)]
 #[command(name = "viewer", after_help = "T is a tick (1842) or a time from the demo's first tick (1:30, 90s).")]
@@ -31,6 +34,9 @@ struct Flags {
     /// A file with the staff's token, to show to the server of the URL
     #[arg(long, value_name = "FILE", requires = "file")]
     token_file: Option<PathBuf>,
+    /// A client's own recording, to show beside the match. Without --at, start at its bug report
+    #[arg(id = CLIENT, long = "client", value_name = "FILE")]
+    client: Option<PathBuf>,
     /// Start here [default: the start, or for a running match its newest tick]
     #[arg(long, value_name = "T")]
     at: Option<Moment>,
@@ -115,6 +121,7 @@ impl ViewerOption {
 pub struct ViewerArgs {
     pub(crate) file: Option<PathBuf>,
     pub(crate) one_file: bool,
+    pub(crate) client: Option<PathBuf>,
     pub(crate) urls: UrlOpener,
     pub(crate) at: Option<Moment>,
     pub(crate) speed: Option<f64>,
@@ -169,7 +176,10 @@ impl ViewerArgs {
         let own = |option: &ViewerOption| {
             Arg::new(option.name).long(option.name).value_name(option.value_name).help(option.help)
         };
-        let command = Flags::command().args(options.iter().map(own));
+        let mut command = Flags::command().args(options.iter().map(own));
+        if options.iter().any(|option| option.name == "client") {
+            command = command.mut_arg(CLIENT, |ours| ours.long("client-recording"));
+        }
         let args: Vec<OsString> = match options.iter().any(|option| option.name.starts_with("replay-")) {
             #[cfg(not(target_family = "wasm"))]
             false => bevy_tickreel::host::Config::other_args(args),
@@ -189,6 +199,7 @@ impl ViewerArgs {
         Ok(Self {
             file: flags.file,
             one_file: flags.one_file,
+            client: flags.client,
             urls,
             at: flags.at,
             speed: flags.speed,
@@ -213,6 +224,12 @@ impl ViewerArgs {
     #[must_use]
     pub fn with_one_file(self, one_file: bool) -> Self {
         Self { one_file, ..self }
+    }
+
+    /// Shows the client's recording in this file or at this URL beside the match, as `--client` does.
+    #[must_use]
+    pub fn with_client(self, path_or_url: impl Into<PathBuf>) -> Self {
+        Self { client: Some(path_or_url.into()), ..self }
     }
 
     /// Shows the staff's token to the server of the file's URL, as `--token-file` does.
@@ -355,6 +372,15 @@ mod tests {
             .with_final_hash(hash.parse().unwrap())
             .with_public_key(key);
         assert_eq!(format!("{built:?}"), format!("{parsed:?}"));
+    }
+
+    #[test]
+    fn a_games_own_client_flag_wins() {
+        let built = ViewerArgs::default().with_client("c.reel");
+        assert_eq!(format!("{:?}", parse("v --client c.reel").unwrap()), format!("{built:?}"));
+        let line = ["v", "--client", "7", "--client-recording", "c.reel"];
+        let args = ViewerArgs::parse(line, &[ViewerOption::new("client", "ID", "")]).unwrap();
+        assert_eq!((args.option("client"), &args.client), (Some("7"), &built.client));
     }
 
     #[test]

@@ -29,6 +29,7 @@ use bevy_tickreel::{
 
 use crate::{
     args::{Output, ViewerArgs},
+    client::ClientWork,
     integrity::Integrity,
     log::Log,
     schedule::Show,
@@ -87,6 +88,7 @@ fn step(
     session: Res<Session>,
     time: Res<Time<Real>>,
     (integrity, survey, log, tracks): (Res<Integrity>, Res<Survey>, Res<Log>, Option<Res<Tracks>>),
+    client: ClientWork,
     window: Query<(), With<PrimaryWindow>>,
     mut capture: ResMut<Capture>,
     mut clock: ResMut<TimeUpdateStrategy>,
@@ -105,6 +107,7 @@ fn step(
     let busy = integrity.is_busy()
         || survey.is_busy()
         || log.is_busy()
+        || client.is_busy()
         || tracks.is_some_and(|tracks| tracks.is_busy())
         || capture.compiling.load(SeqCst);
     let needed = if capture.saved == 0 { FIRST_SETTLE_FRAMES } else { SETTLE_FRAMES };

@@ -61,7 +61,7 @@ pub struct ViewerKeys {
 }
 
 /// Each action with its description, its default named key and its default characters, in the help sheet's order.
-const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 26] = [
+const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 29] = [
     (ViewerAction::TogglePause, "Play or pause", Some(Key::Space), "k"),
     (ViewerAction::JumpBack, "Back 5 seconds", Some(Key::ArrowLeft), "j"),
     (ViewerAction::JumpForward, "Forward 5 seconds", Some(Key::ArrowRight), "l"),
@@ -81,6 +81,9 @@ const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 26] = [
     (ViewerAction::ClearLoop, "Clear the loop", None, "x"),
     (ViewerAction::Search, "Search the log", None, "/"),
     (ViewerAction::TogglePanel, "Channels and log", None, "p"),
+    (ViewerAction::ToggleClient, "Hide or show a client's recording", None, "y"),
+    (ViewerAction::GoToClientReport, "Go to the client's bug report", None, ""),
+    (ViewerAction::CloseClient, "Close the client's recording", None, ""),
     (ViewerAction::ToggleIntegrity, "What was checked", None, "i"),
     (ViewerAction::CopyHash, "Copy the final hash", None, "c"),
     (ViewerAction::ToggleUi, "Hide the controls", None, "h"),

@@ -60,6 +60,7 @@ mod warnings;
 // 3. Commands: what the user's keys, files and flags do to the state.
 mod action;
 mod capture;
+mod client;
 mod clipboard;
 mod fit;
 mod keys;
@@ -154,6 +155,7 @@ impl Plugin for ViewerPlugin {
         app.add_plugins((schedule::plugin, own::plugin, session::plugin, presence::plugin, warnings::plugin))
             .add_plugins((open::plugin, action::plugin, integrity::plugin, survey::plugin, log::plugin))
             .add_plugins((fit::plugin, ui::plugin, capture::plugin));
+        app.add_plugins(client::plugin);
         #[cfg(target_family = "wasm")]
         app.add_plugins((later::plugin, page::plugin));
         scope.end(app.world_mut());

@@ -3,6 +3,10 @@
 mod badge;
 mod camera;
 pub(crate) mod channels;
+mod client_lane;
+mod client_lines;
+mod client_panel;
+mod client_shot;
 mod fields;
 mod help;
 mod icons;
@@ -50,7 +54,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_plugins((nodes::plugin, camera::plugin, pointer::plugin, quick_click::plugin, warning_bar::plugin))
         .add_plugins((widgets::plugin, tooltip::plugin, paint::plugin, fields::plugin, notices::plugin, help::plugin))
         .add_plugins((top_bar::plugin, badge::plugin, timeline::plugin, transport::plugin))
-        .add_plugins((channels::plugin, log_panel::plugin));
+        .add_plugins((channels::plugin, log_panel::plugin, client_panel::plugin));
 }
 
 fn measure(

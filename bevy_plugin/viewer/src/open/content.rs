@@ -6,6 +6,7 @@ use bevy_tickreel::player::{Evidence, PublicKey};
 use tickreel_files::has_extension;
 
 use crate::{
+    client::starts_client_recording,
     integrity::Integrity,
     session::{Notice, name_of},
     text::sentence,
@@ -14,6 +15,8 @@ use crate::{
 /// The kind of a file, judged by its content.
 pub(crate) enum Content {
     Demo,
+    /// A client's own recording, which is shown beside a match and never played as one.
+    Client,
     Zip,
     Check(Check),
 }
@@ -29,6 +32,9 @@ pub(crate) enum Check {
 impl Content {
     /// Judges a file that is no zip. Of a large one, `bytes` need only have more than evidence or a key may.
     pub fn of(path: &Path, bytes: &[u8]) -> Self {
+        if starts_client_recording(bytes) {
+            return Self::Client;
+        }
         let is = |extension: &str| has_extension(path, extension);
         Self::Check(match (Evidence::parse(bytes), PublicKey::parse(bytes)) {
             (Ok(evidence), _) => Check::Evidence(Box::new(evidence)),

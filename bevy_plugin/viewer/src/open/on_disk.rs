@@ -11,7 +11,9 @@ use tickreel_files::read_small;
 use tickreel_review::export::Export;
 
 use super::content::{Check, Content};
-use crate::{integrity::Integrity, presence::Presence, schedule::ViewerSystems, session::Session, toast::Toast};
+use crate::{
+    client::Offers, integrity::Integrity, presence::Presence, schedule::ViewerSystems, session::Session, toast::Toast,
+};
 
 pub(super) fn plugin(app: &mut App) {
     app.add_systems(Update, open_dropped.in_set(ViewerSystems::Input));
@@ -45,6 +47,7 @@ pub(super) fn open_file(
 ) {
     let check = match identify(&path) {
         Content::Demo => return session.open(path, &mut commands),
+        Content::Client => return commands.run_system_cached_with(Offers::give, PartSource::file(path)),
         Content::Zip => return session.open_export(PartSource::open(&path), path, &mut commands),
         Content::Check(check) => check,
     };

@@ -12,6 +12,7 @@ use web_sys::{DragEvent, FileList, HtmlInputElement};
 
 use super::dom::{document, is_for_viewer, listen};
 use crate::{
+    client::Offers,
     integrity::Integrity,
     later::in_next_frame,
     open::{PickFiles, content::Content},
@@ -96,6 +97,7 @@ fn open(
     for (file, content) in files {
         match content {
             _ if presence.is_absent() && !content.is_meant_for_viewer(file.path()) => {}
+            Content::Client => commands.run_system_cached_with(Offers::give, file),
             Content::Zip => zips.push(file),
             Content::Demo => demos.push(file),
             Content::Check(check) => checks.push((file, check)),

@@ -5,6 +5,7 @@ use bevy_tickreel::{Playback, player::printable};
 use tickreel_review::Tone;
 
 use super::{
+    client_panel,
     pointer::Clicked,
     theme::{self, ViewerFonts},
     widgets::{self, Does, Look, button_node, card, dot, filler, row, set_shown, set_text, small_button},
@@ -82,6 +83,7 @@ pub(super) fn sheet(fonts: &ViewerFonts) -> impl Bundle + use<> {
                 children![heading, (Part::Forget, small_button("forget checks", words("Forget checks"), forget))]
             ),
             (Details, column(7.0)),
+            client_panel::badge_remark(fonts),
             (Part::HashRow, row(10.0), children![term(fonts, "Final hash"), hash, copy]),
         ],
     )

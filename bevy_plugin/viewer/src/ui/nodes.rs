@@ -8,7 +8,7 @@ use bevy::{
 };
 
 use super::{
-    badge, camera, channels, fields, help,
+    badge, camera, channels, client_panel, client_shot, fields, help,
     icons::Icons,
     log_panel, notices,
     theme::{self, ViewerFonts},
@@ -137,7 +137,12 @@ fn controls(fonts: &ViewerFonts, icons: &Icons, images: &mut Assets<Image>) -> i
                 between_bars,
                 Pickable::IGNORE,
                 children![
-                    (Middle, middle, Pickable::IGNORE, children![margins, notices::card(fonts)]),
+                    (
+                        Middle,
+                        middle,
+                        Pickable::IGNORE,
+                        children![margins, notices::card(fonts), client_shot::enlarged(fonts)]
+                    ),
                     (
                         (Region::Panel, Name::new("panel"), column(UiRect::left(px(1)))),
                         children![channels::bundle(fonts), log_panel::bundle(fonts)]
@@ -146,6 +151,7 @@ fn controls(fonts: &ViewerFonts, icons: &Icons, images: &mut Assets<Image>) -> i
                     notices::toast(fonts),
                 ]
             ),
+            client_panel::bundle(fonts),
             (
                 (Region::BottomBar, column(UiRect::top(px(1)))),
                 children![timeline::bundle(images), transport::bundle(fonts, icons)]

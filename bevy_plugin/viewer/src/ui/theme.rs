@@ -26,6 +26,10 @@ pub const CAUTION: Color = rgb(0xf2b84b);
 pub const BAD: Color = rgb(0xff6b6b);
 pub const LIVE: Color = rgb(0xc5221f);
 pub const WITHHELD: Color = rgb(0xb48cff);
+/// Everything from a client's recording is pink, which no mark of the server's is.
+pub const CLIENT: Color = rgb(0xf58fc7);
+pub const CLIENT_PANEL: Color = rgb(0x241822);
+pub const CLIENT_LIT: Color = rgb(0x4a2a40);
 
 /// Colours that are distinct on a dark background. Red is left out, since it is reserved for bans.
 const PALETTE: [Color; 8] = [

@@ -16,14 +16,14 @@ pub const CHECKS: &[Check<Display>] = checks![
     a_failure_exits_with_its_cause_and_no_picture
 ];
 
-fn folder_with_match() -> Folder {
+pub fn folder_with_match() -> Folder {
     let folder = Folder::new();
     arena::record_match(Settings { bots: 6, seed: 1 }, 4, &folder.path("match.reel")).unwrap();
     folder
 }
 
 /// Runs `arena-viewer`, and returns its exit code and error output.
-fn run(display: &Display, folder: &Folder, args: &str) -> (Option<i32>, String) {
+pub fn run(display: &Display, folder: &Folder, args: &str) -> (Option<i32>, String) {
     let mut command = display.command(env!("CARGO_BIN_EXE_arena-viewer"));
     command.current_dir(folder.path("")).args(args.split(' ')).env_remove("RUST_LOG").stderr(Stdio::piped());
     let mut viewer = command.spawn().unwrap();
@@ -36,7 +36,7 @@ fn run(display: &Display, folder: &Folder, args: &str) -> (Option<i32>, String) 
     (viewer.wait().unwrap().code(), complaints)
 }
 
-fn load(path: &Path) -> Image {
+pub fn load(path: &Path) -> Image {
     let (bytes, format) = (fs::read(path).unwrap(), ImageType::Extension("png"));
     let usage = RenderAssetUsages::default();
     Image::from_buffer(&bytes, format, CompressedImageFormats::NONE, true, ImageSampler::Default, usage).unwrap()

@@ -6,6 +6,7 @@
 mod arena_view;
 mod aside;
 mod badge;
+mod beside;
 mod capture;
 mod client;
 mod demos;
@@ -78,6 +79,7 @@ const SUITES: [Suite; 7] = [
             files::CHECKS,
             scripts::CHECKS,
             from_above::CHECKS,
+            beside::CHECKS,
         ],
     },
     Suite { name: "arena", build: arena_view::build, checks: &[arena_view::CHECKS] },
@@ -92,6 +94,7 @@ const SUITES: [Suite; 7] = [
             game::CHECKS,
             fit::CHECKS,
             aside::CHECKS,
+            beside::IN_GAME_CHECKS,
             #[cfg(feature = "pbr")]
             solid::CHECKS,
         ],
@@ -112,7 +115,7 @@ fn main() -> ExitCode {
             failed += count - good;
         }
     }
-    for check in chosen(&[capture::CHECKS]) {
+    for check in chosen(&[capture::CHECKS, beside::PICTURE_CHECKS]) {
         *if run(check, &*display) { &mut passed } else { &mut failed } += 1;
     }
     println!("\ntest result: {}. {passed} passed; {failed} failed\n", if failed == 0 { "ok" } else { "FAILED" });

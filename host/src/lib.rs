@@ -49,6 +49,8 @@ mod runtime;
 mod saved;
 #[doc(hidden)]
 pub mod status;
+#[doc(hidden)]
+pub mod toml_text;
 mod units;
 
 pub use activity::Activity;

@@ -71,6 +71,7 @@ impl Assessment {
             _ => Tone::Bad,
         };
         let topics = [
+            ("Origin", findings::origin(report)),
             ("Intact", findings::intact(report)),
             ("Missing", findings::missing(report)),
             ("Vouched for", vouching::lines(report, trust)),

@@ -20,6 +20,9 @@ pub const LABEL: &str = "The client's word";
 pub const CAVEAT: &str =
     "The player's own computer recorded this. The server does not vouch for it, and it can be forged.";
 
+/// What a tool says of a client's recording that it is given by itself.
+pub const ORIGIN: &str = "a player's own computer recorded it, and not a server, so it is only the client's word";
+
 /// For how long a screenshot stands for what the player saw: a little over two of the usual intervals.
 const SHOT_LIFE: Duration = Duration::from_secs(5);
 

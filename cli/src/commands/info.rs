@@ -4,7 +4,11 @@ use std::path::{Path, PathBuf};
 
 use indicatif::HumanCount;
 use tickreel_player::{Demo, Header, Timecode, printable};
-use tickreel_review::{Contents, Summary, json, words};
+use tickreel_review::{
+    Contents, Summary,
+    client::{self, ClientRecording},
+    json, words,
+};
 use unicode_width::UnicodeWidthStr;
 
 use crate::{
@@ -51,6 +55,9 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
 fn lines(path: &Path, demo: &Demo, contents: &Contents) -> Vec<String> {
     let mut lines = Vec::new();
     field(&mut lines, "File", [path.display()]);
+    if let Ok(recording) = ClientRecording::read(demo) {
+        field(&mut lines, "Origin", [client::ORIGIN.into(), recording.wanted()]);
+    }
     header(&mut lines, demo.header(), &contents.summary);
     field(&mut lines, "Start", [contents.summary.start.strftime("%Y-%m-%d %H:%M:%S UTC")]);
     let (duration, rate) = (Timecode::new(demo.duration()), demo.header().tick_rate());

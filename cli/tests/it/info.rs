@@ -44,3 +44,19 @@ fn many_marks_are_capped_for_people_and_complete_in_json() {
     let info = folder.run("info a.reel --json").quiet().json();
     assert!(info["marks"].as_array().unwrap().iter().map(|mark| mark["tick"].as_u64().unwrap()).eq(0..5000));
 }
+
+#[test]
+fn a_clients_recording_does_not_pass_for_a_servers() {
+    let folder = Folder::new();
+    let id = folder.record_with_gap("match.reel").recording_id();
+    let mut client = tickreel_suite::client::Client::new("arena");
+    client.show(id, 7).show(id, 9);
+    folder.write("report.reel", client.finish());
+    folder
+        .run("info report.reel")
+        .quiet()
+        .prints("client's word")
+        .prints(&format!("ticks 7 to 9 of the recording {id}"));
+    folder.run("verify report.reel").exits(0).prints("client's word");
+    assert!(!folder.run("verify match.reel").out.contains("client"));
+}

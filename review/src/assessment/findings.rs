@@ -2,10 +2,18 @@
 
 use std::{collections::BTreeMap, ops::RangeInclusive};
 
-use tickreel_player::{Gap, Report, SealReason};
+use tickreel_player::{Gap, Report, SealReason, client::is_client};
 
 use super::{Timeline, parts};
 use crate::words;
+
+/// Says so if the demo is a client's recording, which must not pass for a server's.
+pub fn origin(report: &Report) -> Vec<String> {
+    match report.header() {
+        Some(header) if is_client(header) => vec![crate::client::ORIGIN.into()],
+        _ => Vec::new(),
+    }
+}
 
 pub fn intact(report: &Report) -> Vec<String> {
     let held = report.ticks().map(|ticks| Timeline::of(report).span(&ticks));

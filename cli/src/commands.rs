@@ -15,6 +15,7 @@ mod host;
 mod info;
 mod keygen;
 mod list;
+mod open;
 mod prune;
 #[cfg(feature = "remote")]
 mod push;
@@ -34,6 +35,8 @@ use crate::failure::{Exit, Failure};
 pub enum Command {
     /// Record JSON Lines into a new demo, and print its evidence
     Record(record::Args),
+    /// Watch a demo in the viewer that your config names for its game and build
+    Open(open::Args),
     /// Show what a demo holds, without verifying it
     Info(info::Args),
     /// Print a demo's records
@@ -97,6 +100,7 @@ impl Command {
     pub fn run(self) -> Result<Exit, Failure> {
         match self {
             Self::Record(args) => record::run(&args),
+            Self::Open(args) => open::run(&args),
             Self::Info(args) => info::run(&args),
             Self::Cat(args) => cat::run(&args),
             Self::Diff(args) => diff::run(&args),

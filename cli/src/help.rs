@@ -11,7 +11,7 @@ const GROUPS: [(&str, &[&str]); 5] = [
         ],
     ),
     ("For moderators", &["case", "find", "verify", "cut", "redact", "report", "recover"]),
-    ("For spectators", &["info", "cat"]),
+    ("For spectators", &["open", "info", "cat"]),
     ("For game developers", &["record", "diff"]),
     ("Reference", &["completions"]),
 ];

@@ -36,7 +36,8 @@ pub fn parser() -> impl TypedValueParser<Value = PathBuf> {
     })
 }
 
-fn whole_url(path: &Path) -> Option<String> {
+/// The URL that an argument stands for, with its query. `None` unless it is a URL.
+pub fn whole_url(path: &Path) -> Option<String> {
     let known = WHOLE_URLS.lock().unwrap_or_else(PoisonError::into_inner);
     known.iter().find(|(name, _)| name == path).map(|(_, whole)| &**whole).or(as_url(path)).map(String::from)
 }
@@ -44,7 +45,7 @@ fn whole_url(path: &Path) -> Option<String> {
 /// Gives `--token-file` to the commands that have a use for it.
 pub fn add_token_flag(tickreel: Command) -> Command {
     let flag = Arg::new(TOKEN_FLAG).long(TOKEN_FLAG).value_name("FILE").value_parser(PathBufValueParser::new());
-    let readers = ["info", "cat", "diff", "verify", "recover", "cut", "redact", "report", "find"];
+    let readers = ["open", "info", "cat", "diff", "verify", "recover", "cut", "redact", "report", "find"];
     let readers =
         readers.map(|name| (name, "A file with the staff's token, to show to the server of an http(s):// URL"));
     let all = readers.into_iter().chain([("serve", "A file with a token that gives staff everything at once")]);

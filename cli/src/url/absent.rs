@@ -18,6 +18,14 @@ pub fn use_token(_: &clap::ArgMatches) -> Result<(), Failure> {
     Ok(())
 }
 
+pub fn token_file() -> Option<&'static Path> {
+    None
+}
+
+pub fn whole_url(_: &Path) -> Option<String> {
+    None
+}
+
 pub fn is_url(path: &Path) -> bool {
     let scheme = path.to_str().and_then(|text| text.split_once("://")).map(|(scheme, _)| scheme.to_ascii_lowercase());
     matches!(scheme.as_deref(), Some("http" | "https" | "s3" | "file"))

@@ -26,6 +26,7 @@ mod ledger;
 mod limits;
 mod linked_folders;
 mod live;
+mod open;
 mod parts;
 #[cfg(unix)]
 mod permissions;

@@ -103,6 +103,7 @@ mod replay;
 #[cfg(feature = "determinism")]
 pub mod simulation;
 mod warning;
+mod watchable;
 
 #[cfg(feature = "reflect")]
 pub use components::RecordReflectExt;
@@ -132,6 +133,7 @@ pub use tickreel_recorder as recorder;
 #[cfg(all(feature = "remote", not(target_family = "wasm")))]
 pub use tickreel_remote as remote;
 pub use warning::DemoWarning;
+pub use watchable::Watchable;
 
 /// What netcode adapters and the viewer need. It is not promised to other programs.
 #[doc(hidden)]
@@ -161,6 +163,6 @@ pub mod prelude {
         Codec, DemoOpened, Finished, KeyframeParts, Playback, PlaybackCommand, PlaybackFailed, PlaybackPlugin,
         PlaybackSystems, PlaybackTick, PositionsPlugin, RecordAppExt, RecordAs, RecordChannel, RecordKeyframe,
         RecordPlayed, RecordPlugin, Recorded, RecordedId, RecordedTree, Recording, ReplayPlugin, ReplayState, Seeked,
-        StateReset, replaying,
+        StateReset, Watchable, replaying,
     };
 }

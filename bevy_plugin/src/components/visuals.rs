@@ -13,7 +13,7 @@ use bevy::{
 use bevy_mesh::MeshTag;
 
 use super::{reflect::Reflected, register::Sealed, stage, wire::Decoded};
-use crate::{Codec, RecordAppExt, RecordAs, RecordReflectExt};
+use crate::{Codec, RecordAppExt, RecordAs, RecordReflectExt, Watchable};
 
 /// Registers what entities look like. It needs the `visuals` feature, and for 3D the `pbr` feature.
 pub trait RecordVisualsExt: Sealed {
@@ -51,6 +51,7 @@ impl RecordVisualsExt for App {
         add::<Visibility>(self, "bevy-visibility");
         add::<Name>(self, "bevy-name");
         add::<RenderLayers>(self, "bevy-render-layers");
+        self.record_component_with("bevy-watchable", Codec::<Watchable>::serde().by_default());
         add_2d(self);
         add_text(self);
         add_ui(self);

@@ -89,6 +89,18 @@ pub enum ViewerAction {
     GoToClientReport,
     /// Closes a client's recording. The match stays open.
     CloseClient,
+    /// Switches to the next camera mode.
+    NextCamera,
+    /// Returns to the game's own camera.
+    GameCamera,
+    /// Watches the next player. With Shift, its key watches the previous one.
+    NextPlayer,
+    /// Watches the previous player.
+    PreviousPlayer,
+    /// Shows or hides the menu of cameras and players.
+    ToggleCameras,
+    /// Copies the flags that show the present tick through the present camera.
+    CopyView,
 }
 
 pub(crate) fn plugin(app: &mut App) {

@@ -13,7 +13,7 @@ use clap::{Arg, CommandFactory, FromArgMatches, Parser, error::ErrorKind};
 use tickreel_files::read_small;
 use tickreel_review::Trust;
 
-use crate::url::UrlOpener;
+use crate::{camera_flags::CameraFlags, camera_view::CameraView, url::UrlOpener};
 
 /// The least and the greatest width or height of the window, in pixels.
 const SIDE_MIN: u32 = 200;
@@ -129,6 +129,7 @@ pub struct ViewerArgs {
     pub(crate) trusted: Trust,
     pub(crate) size: Option<UVec2>,
     pub(crate) hide_ui: bool,
+    pub(crate) camera: CameraView,
     pub(crate) output: Option<Output>,
     /// If these arguments come from a page's link: what is wrong with it, one sentence for each parameter.
     pub(crate) link_problems: Option<Vec<String>>,
@@ -180,6 +181,8 @@ impl ViewerArgs {
         if options.iter().any(|option| option.name == "client") {
             command = command.mut_arg(CLIENT, |ours| ours.long("client-recording"));
         }
+        let is_games = |name: &str| options.iter().any(|option| option.name == name);
+        let command = command.args(CameraFlags::args().filter(|arg| !is_games(arg.get_id().as_str())));
         let args: Vec<OsString> = match options.iter().any(|option| option.name.starts_with("replay-")) {
             #[cfg(not(target_family = "wasm"))]
             false => bevy_tickreel::host::Config::other_args(args),
@@ -207,6 +210,7 @@ impl ViewerArgs {
             trusted,
             size: flags.size,
             hide_ui: flags.hide_ui,
+            camera: CameraFlags::from_matches(&matches, is_games).map_err(invalid)?,
             output: flags.screenshot.map(Output::Screenshot).or(frames),
             link_problems: None,
             options: options.iter().filter_map(value).collect(),
@@ -261,6 +265,12 @@ impl ViewerArgs {
     #[must_use]
     pub fn with_ui_hidden(self, hide_ui: bool) -> Self {
         Self { hide_ui, ..self }
+    }
+
+    /// Shows the first demo through this camera, as `--camera`, `--watch` and the flags for a pose do.
+    #[must_use]
+    pub fn with_camera(self, camera: CameraView) -> Self {
+        Self { camera, ..self }
     }
 
     /// Gives the window this size in physical pixels, as `--size` does. Each side is kept between 200 and 8192.

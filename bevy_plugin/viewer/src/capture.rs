@@ -29,6 +29,7 @@ use bevy_tickreel::{
 
 use crate::{
     args::{Output, ViewerArgs},
+    camera::ViewerCamera,
     client::ClientWork,
     integrity::Integrity,
     log::Log,
@@ -85,7 +86,7 @@ pub(crate) fn plugin(app: &mut App) {
 fn step(
     args: Res<ViewerArgs>,
     playback: Res<Playback>,
-    session: Res<Session>,
+    (session, camera): (Res<Session>, Res<ViewerCamera>),
     time: Res<Time<Real>>,
     (integrity, survey, log, tracks): (Res<Integrity>, Res<Survey>, Res<Log>, Option<Res<Tracks>>),
     client: ClientWork,
@@ -121,6 +122,7 @@ fn step(
         Phase::Settling(frames) if frames < needed => Phase::Settling(frames + 1),
         Phase::Settling(_) => {
             if capture.saved == 0 {
+                camera.check(&args.camera)?;
                 prepare(&capture.output, args.at, player.demo())?;
             }
             commands.spawn(Screenshot::primary_window()).observe(save.pipe(exit_on_failure));

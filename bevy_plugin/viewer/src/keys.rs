@@ -58,10 +58,15 @@ pub struct ViewerKeys {
     bindings: Vec<(Shortcut, ViewerAction)>,
     /// The game's own lines of the help sheet: an input and its effect.
     game_controls: Vec<(String, String)>,
+    digits_choose_players: bool,
 }
 
+/// The cameras' actions that have keys at first. Those keys give way to a game's own.
+pub(crate) const CAMERA_ACTIONS: [ViewerAction; 4] =
+    [ViewerAction::NextCamera, ViewerAction::GameCamera, ViewerAction::NextPlayer, ViewerAction::CopyView];
+
 /// Each action with its description, its default named key and its default characters, in the help sheet's order.
-const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 29] = [
+const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 35] = [
     (ViewerAction::TogglePause, "Play or pause", Some(Key::Space), "k"),
     (ViewerAction::JumpBack, "Back 5 seconds", Some(Key::ArrowLeft), "j"),
     (ViewerAction::JumpForward, "Forward 5 seconds", Some(Key::ArrowRight), "l"),
@@ -79,6 +84,12 @@ const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 29] = [
     (ViewerAction::LoopStart, "Loop from here", None, "a"),
     (ViewerAction::LoopEnd, "Loop to here", None, "b"),
     (ViewerAction::ClearLoop, "Clear the loop", None, "x"),
+    (ViewerAction::NextCamera, "Next camera", None, "m"),
+    (ViewerAction::GameCamera, "The game's camera", None, "r"),
+    (ViewerAction::NextPlayer, "Next player; with Shift, previous", Some(Key::Tab), ""),
+    (ViewerAction::PreviousPlayer, "Previous player", None, ""),
+    (ViewerAction::ToggleCameras, "Choose a camera and a player", None, ""),
+    (ViewerAction::CopyView, "Copy this view's flags", None, "0"),
     (ViewerAction::Search, "Search the log", None, "/"),
     (ViewerAction::TogglePanel, "Channels and log", None, "p"),
     (ViewerAction::ToggleClient, "Hide or show a client's recording", None, "y"),
@@ -99,7 +110,7 @@ impl Default for ViewerKeys {
             let keys = named.map(Shortcut::from).into_iter().chain(characters.chars().map(Shortcut::from));
             keys.map(move |key| (key, action))
         });
-        Self { bindings: bindings.collect(), game_controls: Vec::new() }
+        Self { bindings: bindings.collect(), game_controls: Vec::new(), digits_choose_players: true }
     }
 }
 
@@ -111,14 +122,29 @@ impl ViewerKeys {
         self.bindings.push((key, action));
     }
 
-    /// Frees all of an action's keys.
+    /// Frees all of an action's keys. For [`ViewerAction::NextPlayer`], that includes 1 to 9.
     pub fn unbind(&mut self, action: ViewerAction) {
         self.bindings.retain(|(_, bound)| *bound != action);
+        self.digits_choose_players &= action != ViewerAction::NextPlayer;
     }
 
-    /// Adds one of the game's own controls to the help sheet.
+    /// Adds one of the game's own controls to the help sheet. If `input` names one of the cameras' keys, such as M,
+    /// Tab or a digit, that key is the game's from then on.
     pub fn describe(&mut self, input: &str, effect: &str) {
+        let words = || input.split(|c: char| !c.is_alphanumeric());
+        let is_named = |key: &Shortcut| words().any(|word| word.eq_ignore_ascii_case(&key.name()));
+        self.bindings.retain(|(key, action)| !(CAMERA_ACTIONS.contains(action) && is_named(key)));
+        self.digits_choose_players &= !words().any(|word| matches!(word.as_bytes(), [b'1'..=b'9']));
         self.game_controls.push((input.into(), effect.into()));
+    }
+
+    /// Adds lines to the help sheet, before the game's own.
+    pub(crate) fn describe_first<'a>(&mut self, lines: impl Iterator<Item = (&'a str, &'a str)>) {
+        self.game_controls.splice(..0, lines.map(|(input, effect)| (input.into(), effect.into())));
+    }
+
+    pub(crate) fn digits_choose_players(&self) -> bool {
+        self.digits_choose_players
     }
 
     /// Binds `key` to `action`, unless the game has given either of them a binding.
@@ -190,6 +216,16 @@ mod tests {
         assert_eq!(press(&keys, "л", KeyCode::KeyK, false), Some(ViewerAction::TogglePause));
         assert_eq!(press(&keys, "k", KeyCode::KeyK, true), None);
         assert_eq!(press(&keys, ".", KeyCode::Period, true), Some(ViewerAction::StepForward));
+    }
+
+    #[test]
+    fn a_key_that_the_game_describes_is_taken_from_the_cameras() {
+        let mut keys = ViewerKeys::default();
+        keys.describe("Mouse", "Aim");
+        assert_eq!(press(&keys, "m", KeyCode::KeyM, false), Some(ViewerAction::NextCamera));
+        assert!(keys.digits_choose_players());
+        keys.describe("M, 1–4", "Map and weapons");
+        assert_eq!((press(&keys, "m", KeyCode::KeyM, false), keys.digits_choose_players()), (None, false));
     }
 
     #[test]

@@ -33,6 +33,8 @@
 // 1. Helpers, and the command line.
 mod args;
 mod axis;
+mod camera_flags;
+mod camera_view;
 mod from_env;
 mod job;
 #[cfg(target_family = "wasm")]
@@ -59,6 +61,7 @@ mod warnings;
 
 // 3. Commands: what the user's keys, files and flags do to the state.
 mod action;
+mod camera;
 mod capture;
 mod client;
 mod clipboard;
@@ -76,6 +79,8 @@ pub use action::ViewerAction;
 pub use args::{ArgsError, ViewerArgs, ViewerOption};
 use bevy::{prelude::*, window::PrimaryWindow};
 use bevy_tickreel::{PlaybackPlugin, ReplayPlugin};
+pub use camera::{MapCamera, SteeredCamera, ViewerCamera};
+pub use camera_view::{CameraMode, CameraView};
 pub use keys::{Shortcut, ViewerKeys};
 pub use open::OpenDemo;
 pub use overview::OverviewPlugin;
@@ -154,6 +159,7 @@ impl Plugin for ViewerPlugin {
         let scope = own::OwnScope::begin(app.world_mut());
         app.add_plugins((schedule::plugin, own::plugin, session::plugin, presence::plugin, warnings::plugin))
             .add_plugins((open::plugin, action::plugin, integrity::plugin, survey::plugin, log::plugin))
+            .add_plugins(camera::plugin)
             .add_plugins((fit::plugin, ui::plugin, capture::plugin));
         app.add_plugins(client::plugin);
         #[cfg(target_family = "wasm")]

@@ -2,7 +2,10 @@
 
 use bevy_tickreel::player::Moment;
 
-use crate::args::{ViewerArgs, ViewerOption, speed};
+use crate::{
+    args::{ViewerArgs, ViewerOption, speed},
+    camera_flags::CameraFlags,
+};
 
 pub(crate) const DEMO: &str = "demo";
 pub(crate) const TICK: &str = "tick";
@@ -29,6 +32,7 @@ impl ViewerArgs {
         // A link to a tick points at that picture, which would be gone before a slow page had finished loading.
         let mut names_tick = false;
         let mut paused = None;
+        let mut camera = CameraFlags::default();
         for (name, value) in parameters {
             let result = match &*name {
                 DEMO => {
@@ -47,19 +51,24 @@ impl ViewerArgs {
                 _ if TRUST_FLAGS.contains(&&*name) => {
                     Err("a link cannot say what to trust. Drop or paste that yourself, from a source that you trust")
                 }
-                _ => {
-                    if let Some(option) = options.iter().find(|option| option.name == name) {
+                _ => match options.iter().find(|option| option.name == name) {
+                    Some(option) => {
                         args.options.insert(option.name, value);
+                        Ok(())
                     }
-                    Ok(())
-                }
+                    None => camera.read(&name, &value),
+                },
             };
             // The value is left out, or a link could put any words into the viewer's mouth.
             if let Err(cause) = result {
                 problems.push(format!("The link's \"{name}\" is ignored: {cause}."));
             }
         }
-        Self { paused: paused.unwrap_or(names_tick), link_problems: Some(problems), ..args }
+        let (camera, unused) = camera.finish();
+        problems.extend(
+            unused.iter().map(|name| format!("The link's \"{name}\" is ignored: its camera has no use for it.")),
+        );
+        Self { camera, paused: paused.unwrap_or(names_tick), link_problems: Some(problems), ..args }
     }
 }
 

@@ -12,6 +12,7 @@ use bevy_tickreel::{
 };
 
 use crate::{
+    camera::ViewerCamera,
     own::{Own, OwnScope},
     schedule::Show,
     state::{ViewerStage, ViewerState},
@@ -64,6 +65,10 @@ struct Totals(usize);
 impl Plugin for OverviewPlugin {
     fn build(&self, app: &mut App) {
         let scope = OwnScope::begin(app.world_mut());
+        // The view from above has its own panning and zooming, and there is no world to look at.
+        if let Some(mut camera) = app.world_mut().get_resource_mut::<ViewerCamera>() {
+            camera.set_enabled(false);
+        }
         app.insert_resource(ClearColor(theme::BACKGROUND))
             .insert_resource(PanelShare(0.38))
             .add_plugins((tracks::plugin, from_above::plugin))

@@ -7,7 +7,7 @@ use bevy::{
 };
 use bevy_tickreel::PlaybackSystems;
 
-/// The viewer's systems, in `Update`. Unlike a game's other systems, those in these sets see the controls' entities.
+/// The viewer's systems, in `Update`. Unlike a game's other systems, those in `Input` and `Show` see the controls' entities.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ViewerSystems {
@@ -16,6 +16,8 @@ pub enum ViewerSystems {
     Input,
     /// After `PlaybackSystems`: brings the controls up to date.
     Show,
+    /// Between `PlaybackSystems` and `Show`: aims a [`MapCamera`](crate::MapCamera).
+    Camera,
 }
 
 /// The steps of [`ViewerSystems::Show`], in order.
@@ -42,8 +44,11 @@ pub(crate) struct BeforeLast;
 pub(crate) struct AfterLast;
 
 pub(crate) fn plugin(app: &mut App) {
-    app.configure_sets(Update, (ViewerSystems::Input, PlaybackSystems, ViewerSystems::Show).chain())
-        .configure_sets(Update, (Show::Gather, Show::Update, Show::Finish).chain().in_set(ViewerSystems::Show));
+    app.configure_sets(
+        Update,
+        (ViewerSystems::Input, PlaybackSystems, ViewerSystems::Camera, ViewerSystems::Show).chain(),
+    )
+    .configure_sets(Update, (Show::Gather, Show::Update, Show::Finish).chain().in_set(ViewerSystems::Show));
     for label in [AfterPicking.intern(), BeforeLast.intern(), AfterLast.intern()] {
         // Their few systems take less time than waking another thread would.
         app.edit_schedule(label, |schedule| _ = schedule.set_executor(SingleThreadedExecutor::new()));

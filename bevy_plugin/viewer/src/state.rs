@@ -35,6 +35,7 @@ pub struct ViewerState {
 /// A modal overlay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Sheet {
+    Cameras,
     Help,
     Integrity,
 }
@@ -61,7 +62,7 @@ impl ViewerState {
         !self.pointer_taken
     }
 
-    /// Whether keys are going into a text field, so that the game should ignore them.
+    /// Whether keys are going into a text field or flying the camera, so that the game should ignore them.
     pub fn is_typing(&self) -> bool {
         self.field.is_some() || self.typed
     }

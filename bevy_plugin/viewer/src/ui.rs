@@ -2,6 +2,7 @@
 
 mod badge;
 mod camera;
+mod camera_menu;
 pub(crate) mod channels;
 mod client_lane;
 mod client_lines;
@@ -53,6 +54,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(Update, (arrange, cover_margins).in_set(Show::Update))
         .add_plugins((nodes::plugin, camera::plugin, pointer::plugin, quick_click::plugin, warning_bar::plugin))
         .add_plugins((widgets::plugin, tooltip::plugin, paint::plugin, fields::plugin, notices::plugin, help::plugin))
+        .add_plugins(camera_menu::plugin)
         .add_plugins((top_bar::plugin, badge::plugin, timeline::plugin, transport::plugin))
         .add_plugins((channels::plugin, log_panel::plugin, client_panel::plugin));
 }

@@ -8,6 +8,8 @@
 #[rustfmt::skip]
 mod bevy_guide;
 #[rustfmt::skip]
+mod cameras;
+#[rustfmt::skip]
 mod determinism;
 #[rustfmt::skip]
 mod operating;

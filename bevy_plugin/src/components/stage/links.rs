@@ -29,6 +29,11 @@ impl Streamed {
     pub fn new(server_entity: u64) -> Self {
         Self(server_entity)
     }
+
+    /// The bits of the server's entity.
+    pub fn server_entity(self) -> u64 {
+        self.0
+    }
 }
 
 /// The streamed entities by id. It is apart from the stage, which is out of the world while hooks may run.

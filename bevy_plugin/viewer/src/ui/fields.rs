@@ -16,6 +16,7 @@ use super::{
 };
 use crate::{
     action::ViewerAction,
+    camera::commands::CameraKeys,
     clipboard::{self, Pasted},
     keys::{ViewerKeys, latin_letter},
     log::Log,
@@ -144,17 +145,24 @@ fn read_keys(
 fn take_key(
     In((input, modified, command)): In<(KeyboardInput, bool, bool)>,
     (keys, presence): (Res<ViewerKeys>, Res<Presence>),
+    camera: CameraKeys,
     playback: Res<Playback>,
     (mut state, mut go_to, mut log): (ResMut<ViewerState>, ResMut<GoTo>, ResMut<Log>),
     mut commands: Commands,
 ) {
     let Some(field) = state.field else {
+        if camera.are_for_flight() {
+            state.typed = true;
+            return;
+        }
         // Behind a lone message the game is being played, so only the keys that close the message are taken.
         let applies = |action: &ViewerAction| {
             presence.shown == Shown::Controls || matches!(action, ViewerAction::Dismiss | ViewerAction::CloseDemo)
         };
         if let Some(action) = keys.action_for(&input).filter(|_| !modified).filter(applies) {
-            commands.trigger(action);
+            commands.trigger(camera.with_shift(action));
+        } else if !modified {
+            camera.take_unbound(&input, &keys, &mut commands);
         }
         return;
     };

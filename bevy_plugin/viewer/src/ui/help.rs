@@ -9,6 +9,7 @@ use super::{
 };
 use crate::{
     action::ViewerAction,
+    camera::ViewerCamera,
     keys::ViewerKeys,
     schedule::Show,
     state::{Sheet, ViewerState},
@@ -39,7 +40,7 @@ pub(super) fn backdrop() -> impl Bundle {
 /// The help sheet is spawned each time that it opens, so that it lists the current key bindings.
 fn show(
     state: Res<ViewerState>,
-    keys: Res<ViewerKeys>,
+    (keys, camera): (Res<ViewerKeys>, Res<ViewerCamera>),
     fonts: Res<ViewerFonts>,
     backdrop: Single<(Entity, &mut Node, &mut BackgroundColor, Has<Children>), With<Backdrop>>,
     mut commands: Commands,
@@ -49,6 +50,7 @@ fn show(
     set_shown(&mut node, state.sheet.is_some());
     shade.set_if_neq(BackgroundColor(if wanted { Color::BLACK.with_alpha(0.8) } else { Color::NONE }));
     if wanted && !spawned {
+        let keys = camera.keys_for_help(&keys);
         commands.entity(entity).with_children(|backdrop| spawn_sheet(backdrop, &keys, &fonts, state.narrow));
     } else if spawned && !wanted {
         commands.entity(entity).despawn_children();

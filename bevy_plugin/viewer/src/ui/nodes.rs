@@ -8,7 +8,7 @@ use bevy::{
 };
 
 use super::{
-    badge, camera, channels, client_panel, client_shot, fields, help,
+    badge, camera, camera_menu, channels, client_panel, client_shot, fields, help,
     icons::Icons,
     log_panel, notices,
     theme::{self, ViewerFonts},
@@ -141,12 +141,18 @@ fn controls(fonts: &ViewerFonts, icons: &Icons, images: &mut Assets<Image>) -> i
                         Middle,
                         middle,
                         Pickable::IGNORE,
-                        children![margins, notices::card(fonts), client_shot::enlarged(fonts)]
+                        children![
+                            margins,
+                            camera_menu::notice(fonts),
+                            notices::card(fonts),
+                            client_shot::enlarged(fonts)
+                        ]
                     ),
                     (
                         (Region::Panel, Name::new("panel"), column(UiRect::left(px(1)))),
                         children![channels::bundle(fonts), log_panel::bundle(fonts)]
                     ),
+                    camera_menu::menu(fonts),
                     fields::go_to(fonts),
                     notices::toast(fonts),
                 ]

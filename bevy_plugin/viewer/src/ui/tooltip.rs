@@ -48,6 +48,7 @@ fn hint(
             (Some(Hint(text)), _) => text.clone(),
             // The button of an open sheet or field needs no explaining, and its tooltip would cover it.
             (_, Some(Does(ViewerAction::GoTo))) if state.is_typing() => continue,
+            (_, Some(Does(ViewerAction::ToggleCameras))) if state.sheet.is_some() => continue,
             (_, Some(Does(action))) => keys.hint(*action),
             _ => continue,
         };

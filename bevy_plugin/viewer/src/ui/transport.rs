@@ -7,6 +7,7 @@ use bevy_tickreel::{
 };
 
 use super::{
+    camera_menu,
     icons::{Icon, Icons},
     theme::{self, ViewerFonts},
     timeline::Scrub,
@@ -96,6 +97,7 @@ pub(super) fn bundle(fonts: &ViewerFonts, icons: &Icons) -> impl Bundle + use<> 
                     worded(Faster, "+"),
                 ]
             ),
+            camera_menu::button(fonts),
         ],
     )
 }

@@ -139,25 +139,26 @@ impl Painter<'_> {
     fn map(&mut self) {
         let Some(bounds) = self.scene.bounds() else { return };
         let view = self.view;
-        let in_window = |rect: &Rect| Rect::from_corners(view.to_window(rect.min), view.to_window(rect.max));
-        let floor = in_window(&bounds);
-        self.canvas.rect(floor, FLOOR.into());
+        // A rectangle of the map is drawn as a wide line, since the camera may be turned.
+        let fill = |canvas: &mut Canvas, rect: Rect, ink: Ink| {
+            let [from, to] = [rect.min.x, rect.max.x].map(|x| view.to_window(rect.center().with_x(x)));
+            canvas.line(from, to, rect.height() * view.scale(), ink);
+        };
+        fill(&mut self.canvas, bounds, FLOOR.into());
 
-        let grid = GRID.into();
-        let steps = |min: f32, max: f32| (min / GRID_STEP).ceil() as i32..=(max / GRID_STEP).floor() as i32;
-        for step in steps(bounds.min.x, bounds.max.x) {
-            let x = view.to_window(Vec2::X * step as f32 * GRID_STEP).x;
-            self.canvas.line(floor.min.with_x(x), floor.max.with_x(x), 1.0, grid);
-        }
-        for step in steps(bounds.min.y, bounds.max.y) {
-            let y = view.to_window(Vec2::Y * step as f32 * GRID_STEP).y;
-            self.canvas.line(floor.min.with_y(y), floor.max.with_y(y), 1.0, grid);
+        let steps = |min: f32, max: f32| {
+            ((min / GRID_STEP).ceil() as i32..=(max / GRID_STEP).floor() as i32).map(|step| step as f32 * GRID_STEP)
+        };
+        let columns = steps(bounds.min.x, bounds.max.x).map(|x| (bounds.min.with_x(x), bounds.max.with_x(x)));
+        let rows = steps(bounds.min.y, bounds.max.y).map(|y| (bounds.min.with_y(y), bounds.max.with_y(y)));
+        for (from, to) in columns.chain(rows) {
+            self.canvas.line(view.to_window(from), view.to_window(to), 1.0, GRID.into());
         }
         // All edges before all faces, so that walls which touch become one shape.
         for (grow, color) in [(1.5, WALL_EDGE), (0.5, WALL)] {
             let ink = color.into();
             for wall in &self.walls {
-                self.canvas.rect(in_window(wall).inflate(grow), ink);
+                fill(&mut self.canvas, wall.inflate(grow / view.scale()), ink);
             }
         }
     }
@@ -169,21 +170,14 @@ impl Painter<'_> {
         }
     }
 
-    fn aim(&self, player: &PlayerView) -> f32 {
-        // Interpolating a sharp turn would show directions in which the player never aimed.
-        let mut turns = self.scene.replay.state.feed.turns.iter();
-        let sharp = turns.any(|turn| turn.player == player.id && Some(turn.tick) == self.scene.tick);
-        player.aim_at(if sharp { 1.0 } else { self.scene.blend })
-    }
-
     fn aim_line(&mut self, player: &PlayerView) {
         let (color, limit, strength) = match self.stands_out(player) {
             true => (style::TEXT, LONG_AIM_LINE, 0.55),
             false => (style::team(player.player.team), AIM_LINE, 0.4),
         };
-        let (centre, aim, ink) = (self.place(player), self.aim(player), Ink::from(color).faded(strength));
+        let (centre, aim, ink) = (self.place(player), self.scene.aim_of(player), Ink::from(color).faded(strength));
         let sight = self.sight(player.position_at(self.scene.blend), aim, limit);
-        let end = centre + heading(aim) * sight * self.view.scale();
+        let end = centre + heading(self.view.on_screen(aim)) * sight * self.view.scale();
         self.canvas.streak(centre, end, 1.0, [ink, ink.faded(1.0 - sight / limit)]);
     }
 
@@ -202,7 +196,8 @@ impl Painter<'_> {
     }
 
     fn body(&mut self, player: &PlayerView) {
-        let (centre, radius, aim) = (self.place(player), self.radius, heading(self.aim(player)));
+        let (centre, radius) = (self.place(player), self.radius);
+        let aim = heading(self.view.on_screen(self.scene.aim_of(player)));
         self.canvas.line(centre, centre + aim * radius * 1.75, (radius * 0.4).max(2.0), style::TEXT.into());
         self.canvas.disc(centre, radius, style::team(player.player.team).into());
 

@@ -1,4 +1,4 @@
-//! Panning, zooming and choosing a player.
+//! Clicking a player, and the key for the dock. Panning and zooming are the cameras' own.
 
 use arena::{PLAYER_RADIUS, PlayerId};
 use bevy::{
@@ -8,27 +8,23 @@ use bevy::{
 };
 use bevy_tickreel_viewer::{ViewerKeys, ViewerState};
 
-use crate::{View, scene::Scene};
+use crate::{View, cameras::Spectator, scene::Scene};
 
 /// A press that moves fewer pixels is a click.
 const DRAG_MIN: f32 = 4.0;
 /// A click this many pixels beside a player still picks them.
 const PICK_MARGIN: f32 = 12.0;
-const ZOOM_PER_LINE: f32 = 1.2;
 const PIXELS_PER_LINE: f32 = 40.0;
 
 #[derive(Default)]
 pub struct Gesture {
     pointer: Vec2,
-    /// While the button is down: the pointer's last position, and whether the map has been dragged since the press.
-    grip: Option<(Vec2, bool)>,
+    /// Where the button went down, until it goes up or the pointer moves away.
+    press: Option<Vec2>,
 }
 
 pub fn describe(mut keys: ResMut<ViewerKeys>) {
-    keys.describe("Drag", "Pan");
-    keys.describe("Wheel", "Zoom");
     keys.describe("Click", "Follow a player");
-    keys.describe("R", "Show the whole map");
     keys.describe("S", "Scoreboard and chat");
 }
 
@@ -38,50 +34,35 @@ pub fn lines(unit: MouseScrollUnit, amount: f32) -> f32 {
 }
 
 /// Reads the window's events in their order, since a slow frame may hold a whole drag.
-pub fn steer(
+pub fn choose(
     mut events: MessageReader<WindowEvent>,
     keys: Res<ButtonInput<KeyCode>>,
     state: Res<ViewerState>,
     scene: Res<Scene>,
     mut view: ResMut<View>,
+    mut spectator: Spectator,
     mut gesture: Local<Gesture>,
 ) {
-    let Gesture { pointer, grip } = &mut *gesture;
+    let Gesture { pointer, press } = &mut *gesture;
     let on_map = |pointer: Vec2| state.pointer_is_free() && state.stage().contains(pointer);
     for event in events.read() {
         match event {
             WindowEvent::CursorMoved(moved) => {
                 *pointer = moved.position;
-                if let Some((held, dragged)) = grip
-                    && (*dragged || held.distance(*pointer) >= DRAG_MIN)
-                {
-                    view.pan(*pointer - *held);
-                    *held = *pointer;
-                    *dragged = true;
-                }
+                press.take_if(|press| press.distance(*pointer) >= DRAG_MIN);
             }
             WindowEvent::MouseButtonInput(input) if input.button == MouseButton::Left => {
                 if input.state == ButtonState::Pressed {
-                    *grip = on_map(*pointer).then_some((*pointer, false));
-                } else if let Some((held, false)) = grip.take()
-                    && let Some(player) = player_at(held, &scene, &view)
-                {
-                    view.follow(player);
+                    *press = on_map(*pointer).then_some(*pointer);
+                } else if let Some(player) = press.take().and_then(|press| player_at(press, &scene, &view)) {
+                    spectator.watch(player);
                 }
-            }
-            WindowEvent::MouseWheel(wheel) if on_map(*pointer) => {
-                view.zoom_by(ZOOM_PER_LINE.powf(lines(wheel.unit, wheel.y)), *pointer);
             }
             _ => {}
         }
     }
-    if !state.is_typing() {
-        if keys.just_pressed(KeyCode::KeyR) {
-            view.fit();
-        }
-        if keys.just_pressed(KeyCode::KeyS) {
-            view.wants_dock = !view.wants_dock;
-        }
+    if !state.is_typing() && keys.just_pressed(KeyCode::KeyS) {
+        view.wants_dock = !view.wants_dock;
     }
 }
 

@@ -5,6 +5,7 @@
 
 #![cfg(feature = "window")]
 
+mod cameras;
 mod canvas;
 mod field;
 mod hud;
@@ -21,7 +22,7 @@ mod view;
 use arena::{BUILD, ReplayPlugin};
 use bevy::prelude::*;
 use bevy_tickreel::prelude::*;
-use bevy_tickreel_viewer::{ViewerArgs, ViewerOption, ViewerPlugin};
+use bevy_tickreel_viewer::{ViewerArgs, ViewerOption, ViewerPlugin, ViewerSystems};
 pub use hud::ScoreboardRow;
 #[cfg(not(target_family = "wasm"))]
 pub use play::ArenaClientPlugin;
@@ -55,16 +56,14 @@ impl ArenaViewerPlugin {
 
 impl Plugin for ArenaViewerPlugin {
     fn build(&self, app: &mut App) {
-        let view = View::new(self.args.option("follow"));
         app.add_plugins(PlaybackPlugin::default().require_build(BUILD));
         (self.add_replay)(app);
-        app.add_plugins((ViewerPlugin::new(self.args.clone()), drawing))
-            .insert_resource(view.clone())
+        app.add_plugins((ViewerPlugin::new(self.args.clone()), drawing, cameras::plugin))
+            .insert_resource(View::new(None))
             .add_observer(scene::index_marks)
             .add_observer(scene::index_new_marks)
-            .add_observer(move |_: On<DemoOpened>, mut current: ResMut<View>| *current = view.clone())
             .add_systems(Startup, input::describe)
-            .add_systems(Update, (scene::capture, input::steer).chain().in_set(Look));
+            .add_systems(Update, (scene::capture, input::choose).chain().in_set(Look));
     }
 }
 
@@ -83,6 +82,6 @@ fn drawing(app: &mut App) {
         .add_observer(scene::capture_arrival)
         .add_systems(Startup, field::spawn)
         .configure_sets(Update, Look.after(PlaybackSystems))
-        .add_systems(Update, (layout::measure, view::aim, draw).chain().after(Look))
+        .add_systems(Update, (layout::measure, view::aim.after(ViewerSystems::Camera), draw).chain().after(Look))
         .add_systems(Last, labels::snap_glyphs);
 }

@@ -44,6 +44,14 @@ impl Scene {
         self.marks().find(|(mark, _)| mark.subject() == Some(account))
     }
 
+    /// Where a player aims, in radians.
+    pub fn aim_of(&self, player: &PlayerView) -> f32 {
+        // Interpolating a sharp turn would show directions in which the player never aimed.
+        let mut turns = self.replay.state.feed.turns.iter();
+        let sharp = turns.any(|turn| turn.player == player.id && Some(turn.tick) == self.tick);
+        player.aim_at(if sharp { 1.0 } else { self.blend })
+    }
+
     /// What the walls enclose, in units.
     pub fn bounds(&self) -> Option<Rect> {
         let all = self.replay.state.field.walls.iter().copied().reduce(|all, wall| all.union(wall))?;

@@ -58,7 +58,7 @@ fn wedges(painter: &Painter) -> Vec<Wedge> {
             strength: strength(scene.progress(turn.tick, TURN_SECONDS)?),
             centre,
             radius: (110.0 * painter.view.scale()).clamp(52.0, 150.0),
-            start: turn.from.radians(),
+            start: painter.view.on_screen(turn.from.radians()),
             sweep: turn.from.turn_to(turn.to) as f32 / Angle::TURN as f32 * TAU,
         })
     };
@@ -71,7 +71,7 @@ pub fn turns(painter: &mut Painter) {
         let (ink, end) = (Ink::from(style::WARNING).faded(strength), start + sweep);
         if let Some(progress) = painter.scene.progress(turn.tick, RAY_SECONDS) {
             let (origin, ink) = (to_units(turn.position.into()), ink.faded(1.0 - progress));
-            let reach = origin + turn.to.direction() * painter.sight(origin, end, RAY_LENGTH);
+            let reach = origin + turn.to.direction() * painter.sight(origin, turn.to.radians(), RAY_LENGTH);
             let [from, to] = [origin, reach].map(|point| painter.view.to_window(point));
             painter.canvas.streak(from, to, 2.0, [ink, ink.faded(0.3)]);
         }

@@ -12,10 +12,10 @@ use super::{
 };
 use crate::{
     View,
+    cameras::Spectator,
     layout::{Layout, PADDING},
     scene::Scene,
     style,
-    view::Subject,
 };
 
 const KILL_SECONDS: f32 = 5.0;
@@ -140,12 +140,10 @@ pub struct Following(String);
 
 impl Following {
     fn of(view: &View, scene: &Scene) -> Option<Self> {
-        Some(Self(match (&view.subject, view.following().and_then(|id| scene.replay.player(id))) {
-            (_, Some(player)) => format!("Following {}", style::name_of(&player)),
-            (Some(Subject::Named(name)), None) => format!("{} is not in the match", style::name(name)),
-            (Some(Subject::Id(_)), None) => "That player is not in the match".into(),
-            (None, None) if view.zoom() == 1.0 && view.centre() == Vec2::ZERO => return None,
-            (None, None) => format!("Zoom {:.1}×", view.zoom()),
+        Some(Self(match view.following().and_then(|id| scene.replay.player(id)) {
+            Some(player) => format!("Following {}", style::name_of(&player)),
+            None if view.zoom() == 1.0 && view.centre() == scene.bounds().unwrap_or_default().center() => return None,
+            None => format!("Zoom {:.1}×", view.zoom()),
         }))
     }
 }
@@ -155,6 +153,6 @@ impl Content for Following {
         let texts = children![pen.text(&self.0, 11.0, style::TEXT), pen.text("✕", 11.0, style::DIM)];
         slot.spawn((pen.plate(24.0, style::BORDER), texts))
             .insert(button())
-            .observe(|_: On<Pointer<Click>>, mut view: ResMut<View>| view.fit());
+            .observe(|_: On<Pointer<Click>>, mut spectator: Spectator| spectator.show_whole_map());
     }
 }

@@ -7,7 +7,9 @@ use bevy::prelude::*;
 
 use super::slot::{Content, Pen, Slot, Slots, button, group};
 use crate::{
-    View, input,
+    View,
+    cameras::Spectator,
+    input,
     layout::{HEADING, Layout, PADDING, ROW},
     scene::Scene,
     style,
@@ -46,10 +48,10 @@ pub fn build(dock: &mut ChildSpawnerCommands, layout: &Layout, pen: &Pen) {
     });
 }
 
-fn follow(click: On<Pointer<Click>>, rows: Query<&Slot<Row>>, mut view: ResMut<View>) {
+fn follow(click: On<Pointer<Click>>, rows: Query<&Slot<Row>>, mut spectator: Spectator) {
     match rows.get(click.entity).ok().and_then(|slot| slot.content.as_ref()) {
-        Some(row) if row.followed => view.fit(),
-        Some(row) => view.follow(row.id),
+        Some(row) if row.followed => spectator.show_whole_map(),
+        Some(row) => spectator.watch(row.id),
         None => {}
     }
 }

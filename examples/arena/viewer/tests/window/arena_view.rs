@@ -53,7 +53,7 @@ fn rows(viewer: &Viewer) -> Vec<(PlayerId, Rect)> {
     rows
 }
 
-fn differing(a: &[[u8; 3]], b: &[[u8; 3]]) -> usize {
+pub fn differing(a: &[[u8; 3]], b: &[[u8; 3]]) -> usize {
     assert_eq!(a.len(), b.len());
     a.iter().zip(b).filter(|(a, b)| a != b).count()
 }

@@ -7,6 +7,10 @@ mod arena_view;
 mod aside;
 mod badge;
 mod beside;
+mod cameras;
+mod cameras_2d;
+#[cfg(feature = "pbr")]
+mod cameras_3d;
 mod capture;
 mod client;
 mod demos;
@@ -29,6 +33,11 @@ mod probe;
 mod scripts;
 #[cfg(feature = "pbr")]
 mod solid;
+// The 3D example, but for its `main`.
+#[cfg(feature = "pbr")]
+#[allow(dead_code)]
+#[path = "../../../../../bevy_plugin/viewer/examples/tag.rs"]
+mod tag;
 mod timeline;
 mod transport;
 mod viewer;
@@ -63,7 +72,7 @@ struct Suite {
     checks: &'static [&'static [Check<Viewer>]],
 }
 
-const SUITES: [Suite; 7] = [
+const SUITES: &[Suite] = &[
     Suite { name: "flags", build: flags::build, checks: &[flags::CHECKS] },
     Suite {
         name: "controls",
@@ -82,7 +91,10 @@ const SUITES: [Suite; 7] = [
             beside::CHECKS,
         ],
     },
-    Suite { name: "arena", build: arena_view::build, checks: &[arena_view::CHECKS] },
+    Suite { name: "arena", build: arena_view::build, checks: &[arena_view::CHECKS, cameras::ARENA_CHECKS] },
+    Suite { name: "cameras in 2D", build: cameras_2d::build, checks: &[cameras_2d::CHECKS] },
+    #[cfg(feature = "pbr")]
+    Suite { name: "cameras in 3D", build: cameras_3d::build, checks: &[cameras_3d::CHECKS] },
     Suite { name: "url", build: live::build, checks: &[live::URL_CHECKS] },
     Suite { name: "client", build: client::build, checks: &[client::CHECKS] },
     Suite { name: "viewer with a game", build: game::build_as_viewer, checks: &[game::CHECKS, game::VIEWER_CHECKS] },
@@ -107,7 +119,7 @@ fn main() -> ExitCode {
     }
     let display = std::cell::LazyCell::new(Display::start);
     let (mut passed, mut failed) = (0, 0);
-    for suite in &SUITES {
+    for suite in SUITES {
         let count = chosen(suite.checks).count();
         if count > 0 {
             let good = run_app(suite, &display);
@@ -115,7 +127,7 @@ fn main() -> ExitCode {
             failed += count - good;
         }
     }
-    for check in chosen(&[capture::CHECKS, beside::PICTURE_CHECKS]) {
+    for check in chosen(&[capture::CHECKS, beside::PICTURE_CHECKS, cameras::SCRIPT_CHECKS]) {
         *if run(check, &*display) { &mut passed } else { &mut failed } += 1;
     }
     println!("\ntest result: {}. {passed} passed; {failed} failed\n", if failed == 0 { "ok" } else { "FAILED" });

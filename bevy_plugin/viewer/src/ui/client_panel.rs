@@ -191,7 +191,8 @@ fn source(placed: &Placed) -> String {
     match placed.recording.content.player() {
         Some(player) => {
             let (name, id) = (shorten(player.name(), 32), shorten(player.id(), 32));
-            format!("claims to be “\u{2068}{name}\u{2069}” (\u{2068}{id}\u{2069})  ·  {file}")
+            let id = if id == name { String::new() } else { format!(" (\u{2068}{id}\u{2069})") };
+            format!("claims to be “\u{2068}{name}\u{2069}”{id}  ·  {file}")
         }
         None => file,
     }

@@ -33,6 +33,7 @@ pub const CHECKS: &[Check<Viewer>] = checks![
     it_is_refused_beside_another_match,
     by_itself_it_finds_its_match_or_says_which_to_fetch,
     a_live_match_shows_it_once_it_gets_there,
+    only_the_matchs_build_is_required,
 ];
 pub const IN_GAME_CHECKS: &[Check<Viewer>] = checks![the_game_never_plays_it];
 pub const PICTURE_CHECKS: &[Check<Display>] = checks![a_picture_waits_for_it_or_fails];
@@ -253,6 +254,24 @@ fn a_live_match_shows_it_once_it_gets_there(viewer: &Viewer) {
     assert_eq!(seen.tick(), tick, "the playhead stays");
     file.grow_to(100);
     viewer.until("its mark has moved left", |now| now.rect("client mark").max.x < seen.rect("client mark").min.x);
+}
+
+fn only_the_matchs_build_is_required(viewer: &Viewer) {
+    let restart_with = |plugin: PlaybackPlugin| {
+        close_all(viewer);
+        let playback = App::new().add_plugins(plugin).world_mut().remove_resource::<Playback>().unwrap();
+        viewer.ask(|world| world.insert_resource(playback));
+    };
+    let report = write_usual(&viewer.folder, "report.reel");
+    restart_with(PlaybackPlugin::default().require_build("fixture-1"));
+    viewer.drop_file(&report);
+    until_at_report(viewer);
+
+    restart_with(PlaybackPlugin::default().require_build("fixture-2"));
+    viewer.drop_file(&report);
+    let seen = viewer.until_text("client notes", "Shown on its own ticks");
+    assert!(seen.text("message").contains("fixture-1") && seen.tick.is_none(), "{}", seen.text("message"));
+    restart_with(PlaybackPlugin::default());
 }
 
 fn the_game_never_plays_it(viewer: &Viewer) {

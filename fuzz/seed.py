@@ -108,6 +108,7 @@ SEEDS = {
     "folder_names": [
         path.name.encode() for folder in ("v1/host", "retention") for path in (GOLDEN.parent / folder).rglob("*")
     ],
+    "bookmarks": [(GOLDEN.parent / "v2/bookmarks/plain.reel.bookmarks").read_bytes()],
     "accounts": [(GOLDEN.parent / "v2/accounts/accounts.json").read_bytes()],
     "bug_report_facts": [path.read_bytes() for path in (GOLDEN.parent / "v2/desk-bug-reports").rglob("*.json")],
     "webhook": [

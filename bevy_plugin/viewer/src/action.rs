@@ -101,6 +101,11 @@ pub enum ViewerAction {
     ToggleCameras,
     /// Copies the flags that show the present tick through the present camera.
     CopyView,
+    /// Opens the list of the user's bookmarks, with a field for the note of a new one at the playhead.
+    Bookmarks,
+    /// Shows the list of a folder's demos over the open demo, or closes it. Inside a game it needs a folder: see
+    /// [`ViewerPlugin::with_demo_folder`](crate::ViewerPlugin::with_demo_folder).
+    ListDemos,
 }
 
 pub(crate) fn plugin(app: &mut App) {

@@ -26,7 +26,8 @@ const CLIENT: &str = "tickreel client";
 #[derive(Parser)]
 #[command(name = "viewer", after_help = "T is a tick (1842) or a time from the demo's first tick (1:30, 90s).")]
 struct Flags {
-    /// A demo, its URL, or an evidence file that lies beside its demo. Files can also be dropped on the window
+    /// A demo, its URL, an evidence file that lies beside its demo, or a folder whose demos to list [default: the current
+    /// folder]. Files can also be dropped on the window
     file: Option<PathBuf>,
     /// Take only the named file, and not the parts of its match that follow it
     #[arg(long)]

@@ -5,7 +5,7 @@ use bevy::{
     prelude::*,
 };
 
-use crate::action::ViewerAction;
+use crate::{action::ViewerAction, text::IN_PAGE};
 
 /// A key, identified by the character that it types or by its name, so that `?` is `?` on every keyboard layout. Letter
 /// case does not matter.
@@ -29,6 +29,11 @@ impl From<Key> for Shortcut {
 }
 
 impl Shortcut {
+    /// Whether a line of the help sheet, such as `N, M`, has this key.
+    fn is_named_in(&self, input: &str) -> bool {
+        input.split(|c: char| !c.is_alphanumeric()).any(|word| word.eq_ignore_ascii_case(&self.name()))
+    }
+
     fn name(&self) -> String {
         match &self.0 {
             Key::Character(text) => text.to_uppercase(),
@@ -66,7 +71,7 @@ pub(crate) const CAMERA_ACTIONS: [ViewerAction; 4] =
     [ViewerAction::NextCamera, ViewerAction::GameCamera, ViewerAction::NextPlayer, ViewerAction::CopyView];
 
 /// Each action with its description, its default named key and its default characters, in the help sheet's order.
-const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 35] = [
+const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 37] = [
     (ViewerAction::TogglePause, "Play or pause", Some(Key::Space), "k"),
     (ViewerAction::JumpBack, "Back 5 seconds", Some(Key::ArrowLeft), "j"),
     (ViewerAction::JumpForward, "Forward 5 seconds", Some(Key::ArrowRight), "l"),
@@ -90,6 +95,8 @@ const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 35] = [
     (ViewerAction::PreviousPlayer, "Previous player", None, ""),
     (ViewerAction::ToggleCameras, "Choose a camera and a player", None, ""),
     (ViewerAction::CopyView, "Copy this view's flags", None, "0"),
+    (ViewerAction::Bookmarks, "Bookmarks: add and list", None, if IN_PAGE { "" } else { "n" }),
+    (ViewerAction::ListDemos, "List the folder's demos", None, if IN_PAGE { "" } else { "o" }),
     (ViewerAction::Search, "Search the log", None, "/"),
     (ViewerAction::TogglePanel, "Channels and log", None, "p"),
     (ViewerAction::ToggleClient, "Hide or show a client's recording", None, "y"),
@@ -103,6 +110,9 @@ const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 35] = [
     (ViewerAction::Dismiss, "Close", Some(Key::Escape), ""),
     (ViewerAction::CloseDemo, "Close the demo", None, ""),
 ];
+
+/// The other actions whose keys a released game may be using for its own controls. Those keys give way to the game's.
+const GIVING_WAY: [ViewerAction; 2] = [ViewerAction::Bookmarks, ViewerAction::ListDemos];
 
 impl Default for ViewerKeys {
     fn default() -> Self {
@@ -129,11 +139,11 @@ impl ViewerKeys {
     }
 
     /// Adds one of the game's own controls to the help sheet. If `input` names one of the cameras' keys, such as M,
-    /// Tab or a digit, that key is the game's from then on.
+    /// Tab or a digit, or N or O, that key is the game's from then on.
     pub fn describe(&mut self, input: &str, effect: &str) {
         let words = || input.split(|c: char| !c.is_alphanumeric());
-        let is_named = |key: &Shortcut| words().any(|word| word.eq_ignore_ascii_case(&key.name()));
-        self.bindings.retain(|(key, action)| !(CAMERA_ACTIONS.contains(action) && is_named(key)));
+        let gives_way = |action| CAMERA_ACTIONS.contains(&action) || GIVING_WAY.contains(&action);
+        self.bindings.retain(|(key, action)| !(gives_way(*action) && key.is_named_in(input)));
         self.digits_choose_players &= !words().any(|word| matches!(word.as_bytes(), [b'1'..=b'9']));
         self.game_controls.push((input.into(), effect.into()));
     }
@@ -150,7 +160,9 @@ impl ViewerKeys {
     /// Binds `key` to `action`, unless the game has given either of them a binding.
     pub(crate) fn bind_if_free(&mut self, key: impl Into<Shortcut>, action: ViewerAction) {
         let key = key.into();
-        if !self.bindings.iter().any(|(bound, does)| *bound == key || *does == action) {
+        let is_games =
+            GIVING_WAY.contains(&action) && self.game_controls.iter().any(|(input, _)| key.is_named_in(input));
+        if !is_games && !self.bindings.iter().any(|(bound, does)| *bound == key || *does == action) {
             self.bindings.push((key, action));
         }
     }

@@ -48,6 +48,10 @@ mod ui_target;
 mod url;
 
 // 2. State: resources, and the systems that keep them in step with playback.
+#[cfg(not(target_family = "wasm"))]
+mod bookmarks;
+#[cfg(not(target_family = "wasm"))]
+mod folder;
 mod integrity;
 mod log;
 mod own;
@@ -75,6 +79,8 @@ mod page;
 mod overview;
 mod ui;
 
+use std::path::PathBuf;
+
 pub use action::ViewerAction;
 pub use args::{ArgsError, ViewerArgs, ViewerOption};
 use bevy::{prelude::*, window::PrimaryWindow};
@@ -97,6 +103,9 @@ pub struct ViewerPlugin {
     args: ViewerArgs,
     in_game: bool,
     fits_game: bool,
+    lacks_bookmarks: bool,
+    lacks_demo_list: bool,
+    demo_folder: Option<PathBuf>,
 }
 
 impl ViewerPlugin {
@@ -129,6 +138,26 @@ impl ViewerPlugin {
     pub fn fit_game(self, fits_game: bool) -> Self {
         Self { fits_game, ..self }
     }
+
+    /// Whether the user can keep bookmarks with notes, in a file beside the demo. This is on by default, and a web page
+    /// never has them.
+    #[must_use]
+    pub fn bookmarks(self, has_bookmarks: bool) -> Self {
+        Self { lacks_bookmarks: !has_bookmarks, ..self }
+    }
+
+    /// Whether the viewer can list a folder's demos. This is on by default, and a web page never has the list.
+    #[must_use]
+    pub fn demo_list(self, has_list: bool) -> Self {
+        Self { lacks_demo_list: !has_list, ..self }
+    }
+
+    /// Lists this folder's demos in place of the current folder's, until the user names another. Inside a game the list
+    /// shows only on [`ViewerAction::ListDemos`].
+    #[must_use]
+    pub fn with_demo_folder(self, folder: impl Into<PathBuf>) -> Self {
+        Self { demo_folder: Some(folder.into()), ..self }
+    }
 }
 
 impl Plugin for ViewerPlugin {
@@ -155,6 +184,12 @@ impl Plugin for ViewerPlugin {
         if self.in_game {
             app.world_mut().resource_mut::<ViewerKeys>().bind_if_free('q', ViewerAction::CloseDemo);
         }
+        if self.lacks_bookmarks {
+            app.world_mut().resource_mut::<ViewerKeys>().unbind(ViewerAction::Bookmarks);
+        }
+        if self.lacks_demo_list || (self.in_game && self.demo_folder.is_none()) {
+            app.world_mut().resource_mut::<ViewerKeys>().unbind(ViewerAction::ListDemos);
+        }
 
         let scope = own::OwnScope::begin(app.world_mut());
         app.add_plugins((schedule::plugin, own::plugin, session::plugin, presence::plugin, warnings::plugin))
@@ -162,6 +197,15 @@ impl Plugin for ViewerPlugin {
             .add_plugins(camera::plugin)
             .add_plugins((fit::plugin, ui::plugin, capture::plugin));
         app.add_plugins(client::plugin);
+        #[cfg(not(target_family = "wasm"))]
+        if !self.lacks_bookmarks {
+            app.add_plugins((bookmarks::plugin, ui::bookmarks_plugin));
+        }
+        #[cfg(not(target_family = "wasm"))]
+        if !self.lacks_demo_list {
+            app.insert_resource(folder::DemoList::new(self.demo_folder.clone()))
+                .add_plugins((folder::plugin, ui::demo_list_plugin));
+        }
         #[cfg(target_family = "wasm")]
         app.add_plugins((later::plugin, page::plugin));
         scope.end(app.world_mut());

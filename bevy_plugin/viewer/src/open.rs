@@ -23,6 +23,8 @@ use crate::{
 /// Opens a demo, an export, a client's recording, evidence or a public key as if it had been dropped on the window, or
 /// opens a demo's URL.
 ///
+/// Given a folder, it lists that folder's demos for the user to pick from.
+///
 /// A browser has no paths. There it always opens a demo's URL, which may be relative to the page's.
 ///
 /// ```

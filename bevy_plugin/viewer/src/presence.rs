@@ -64,7 +64,7 @@ fn follow_playback(
     mut windows: Query<&mut Window, With<PrimaryWindow>>,
 ) {
     let shown = match &session.notice {
-        _ if session.has_demo(&playback) => Shown::Controls,
+        _ if session.has_demo(&playback) || session.is_listing => Shown::Controls,
         Some(_) => Shown::Notice,
         None => Shown::Nothing,
     };

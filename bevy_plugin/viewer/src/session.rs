@@ -51,6 +51,8 @@ pub(crate) struct Session {
     unpacking: Option<Job<Result<Export, String>>>,
     /// The evidence in the export that is open. It is never trusted.
     pub claim: Option<Evidence>,
+    /// Whether the user or the game has asked for the list of a folder's demos, which then covers any open demo.
+    pub is_listing: bool,
 }
 
 /// A message that stays in the window until playback starts or moves.
@@ -125,6 +127,7 @@ impl Session {
         self.path = Some(path);
         self.notice = None;
         self.awaiting_path = true;
+        self.is_listing = false;
         self.is_remote = false;
     }
 
@@ -187,6 +190,7 @@ fn opened(
         session.is_remote = false;
         session.claim = None;
     }
+    session.is_listing = false;
     state.clear_loop();
     begin(&opened.demo, &args, &mut session, &mut commands);
 }

@@ -45,6 +45,10 @@ pub(crate) enum Sheet {
 pub(crate) enum Field {
     GoTo,
     Search,
+    /// The note of a bookmark.
+    Note,
+    /// The filter of the list of demos.
+    Filter,
 }
 
 impl ViewerState {

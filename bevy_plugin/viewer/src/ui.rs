@@ -1,6 +1,12 @@
 //! The controls' frame: a bar above, a bar below, the panel at the side, and the game's stage between them.
 
 mod badge;
+#[cfg(not(target_family = "wasm"))]
+mod bookmark_card;
+#[cfg(not(target_family = "wasm"))]
+mod bookmark_input;
+#[cfg(not(target_family = "wasm"))]
+mod bookmark_lane;
 mod camera;
 mod camera_menu;
 pub(crate) mod channels;
@@ -8,9 +14,15 @@ mod client_lane;
 mod client_lines;
 mod client_panel;
 mod client_shot;
+#[cfg(not(target_family = "wasm"))]
+mod demo_list;
+#[cfg(not(target_family = "wasm"))]
+mod demo_list_input;
 mod fields;
 mod help;
 mod icons;
+#[cfg(not(target_family = "wasm"))]
+mod list;
 mod log_panel;
 mod nodes;
 mod notices;
@@ -57,6 +69,18 @@ pub(crate) fn plugin(app: &mut App) {
         .add_plugins(camera_menu::plugin)
         .add_plugins((top_bar::plugin, badge::plugin, timeline::plugin, transport::plugin))
         .add_plugins((channels::plugin, log_panel::plugin, client_panel::plugin));
+    #[cfg(not(target_family = "wasm"))]
+    app.add_plugins(list::plugin);
+}
+
+#[cfg(not(target_family = "wasm"))]
+pub(crate) fn bookmarks_plugin(app: &mut App) {
+    app.add_plugins((bookmark_input::plugin, bookmark_card::plugin, bookmark_lane::plugin));
+}
+
+#[cfg(not(target_family = "wasm"))]
+pub(crate) fn demo_list_plugin(app: &mut App) {
+    app.add_plugins((demo_list_input::plugin, demo_list::plugin));
 }
 
 fn measure(

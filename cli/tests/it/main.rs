@@ -2,6 +2,7 @@
 
 mod activity;
 mod bad_input;
+mod bookmarks;
 mod broken_pipe;
 mod browser;
 mod cases;

@@ -114,6 +114,22 @@ fn every_reading_command_takes_a_servers_url() {
 }
 
 #[test]
+fn a_viewers_bookmarks_are_served_to_nobody() {
+    let folder = Folder::new();
+    fs::create_dir(folder.path("in")).unwrap();
+    folder.record("in/a.reel", long_match()).quiet();
+    crate::bookmarks::bookmark(&folder, "in/a.reel");
+    folder.write("token", "0123456789abcdef");
+    let (_server, address) = serve(&folder, "in --token-file token");
+    for headers in [&[][..], &["Authorization: Bearer 0123456789abcdef"]] {
+        let status = |name: &str| http::get(address, &format!("/demos/{name}"), headers).status();
+        assert_eq!(["a.reel", "a.reel.bookmarks", ".a.reel.bookmarks.new"].map(status), [200, 404, 404]);
+    }
+    let listed = folder.run(&format!("find http://{address} --token-file token --json")).quiet().json();
+    assert_eq!(listed["path"], format!("http://{address}/demos/a.reel"));
+}
+
+#[test]
 fn serve_and_push_end_cleanly_when_they_are_asked_to_stop() {
     let folder = Folder::new();
     fs::create_dir(folder.path("in")).unwrap();

@@ -76,6 +76,7 @@ impl Offers {
         (args, playback): (Res<ViewerArgs>, Res<Playback>),
         (mut offers, mut session): (ResMut<Self>, ResMut<Session>),
     ) {
+        session.is_listing = false;
         offers.seeks_match = !session.has_demo(&playback);
         if offers.seeks_match {
             session.notice = None;

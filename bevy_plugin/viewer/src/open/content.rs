@@ -41,6 +41,7 @@ impl Content {
             (_, Ok(key)) => Check::PublicKey(key),
             (Err(error), _) if is("json") => Check::Broken(error.to_string()),
             (_, Err(error)) if is("pub") || is("key") => Check::Broken(error.to_string()),
+            _ if is("bookmarks") => Check::Broken("it holds bookmarks, which this viewer does not show".into()),
             _ => return Self::Demo,
         })
     }

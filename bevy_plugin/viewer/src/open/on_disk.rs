@@ -12,7 +12,15 @@ use tickreel_review::export::Export;
 
 use super::content::{Check, Content};
 use crate::{
-    client::Offers, integrity::Integrity, presence::Presence, schedule::ViewerSystems, session::Session, toast::Toast,
+    args::ViewerArgs,
+    bookmarks::{Bookmarks, OpenBookmarks, is_bookmarks_file},
+    client::Offers,
+    folder::{DemoList, OpenFolder, is_empty_folder},
+    integrity::Integrity,
+    presence::Presence,
+    schedule::ViewerSystems,
+    session::{Notice, Session, name_of},
+    toast::Toast,
 };
 
 pub(super) fn plugin(app: &mut App) {
@@ -40,11 +48,19 @@ fn demo_beside(evidence: &Evidence, evidence_path: &Path) -> Option<PathBuf> {
 pub(super) fn open_file(
     In(path): In<PathBuf>,
     playback: Res<Playback>,
+    (args, list, bookmarks): (Res<ViewerArgs>, Option<Res<DemoList>>, Option<Res<Bookmarks>>),
     mut session: ResMut<Session>,
     mut integrity: ResMut<Integrity>,
     mut toast: ResMut<Toast>,
     mut commands: Commands,
 ) {
+    // A script that asks for pictures must get an error, since nobody is there to pick a demo.
+    if list.is_some() && args.output.is_none() && path.is_dir() {
+        return commands.trigger(OpenFolder(path));
+    }
+    if bookmarks.is_some() && is_bookmarks_file(&path) {
+        return commands.trigger(OpenBookmarks(path));
+    }
     let check = match identify(&path) {
         Content::Demo => return session.open(path, &mut commands),
         Content::Client => return commands.run_system_cached_with(Offers::give, PartSource::file(path)),
@@ -68,7 +84,21 @@ fn open_dropped(mut drops: MessageReader<FileDragAndDrop>, presence: Res<Presenc
         if let FileDragAndDrop::DroppedFile { path_buf, .. } = drop
             && (!presence.is_absent() || identify(path_buf).is_meant_for_viewer(path_buf))
         {
-            commands.run_system_cached_with(open_file, path_buf.clone());
+            match is_empty_folder(path_buf) {
+                true => commands.run_system_cached_with(refuse_empty_folder, path_buf.clone()),
+                false => commands.run_system_cached_with(open_file, path_buf.clone()),
+            }
         }
     }
+}
+
+/// Dropping an empty folder is a mistake, so it does not replace the folder whose demos are listed.
+fn refuse_empty_folder(
+    In(path): In<PathBuf>,
+    playback: Res<Playback>,
+    mut session: ResMut<Session>,
+    mut toast: ResMut<Toast>,
+) {
+    let notice = Notice::problem(format!("Cannot open {}", name_of(&path)), "The folder is empty.");
+    session.tell(notice, &playback, &mut toast);
 }

@@ -1,6 +1,6 @@
-//! The keyboard: shortcuts, and the two text fields.
+//! The keyboard: shortcuts, and the text fields.
 //!
-//! One system takes keys for both, in order, so that `g 1842 Enter` works even when it all arrives within one frame.
+//! One system takes keys for all of them, in order, so that `g 1842 Enter` works even when it all arrives within one frame.
 
 use bevy::{
     input::keyboard::{Key, KeyboardFocusLost, KeyboardInput},
@@ -43,6 +43,28 @@ struct GoToNote;
 /// The text of a field.
 #[derive(Component)]
 struct Content(Field);
+
+/// On a card in which a press leaves the keyboard focus where it is.
+#[derive(Component)]
+pub struct HoldsFocus;
+
+/// Input for a field that another module keeps and draws. A web page has no such field.
+#[derive(Event)]
+#[cfg_attr(target_family = "wasm", allow(dead_code))]
+pub struct FieldInput {
+    pub field: Field,
+    pub typed: Typed,
+}
+
+#[cfg_attr(target_family = "wasm", allow(dead_code))]
+pub enum Typed {
+    /// Typed, composed or pasted text, which may have control characters.
+    Text(String),
+    /// A key that types no text, and whether Control or Command is down.
+    Key { key: Key, is_command: bool },
+    /// A letter, with Control or Command.
+    Command(char),
+}
 
 /// The modifier keys that are down. They are tracked from the same events as the other keys, to keep their order.
 #[derive(Default)]
@@ -95,7 +117,7 @@ pub(super) fn go_to(fonts: &ViewerFonts) -> impl Bundle + use<> {
     };
     let note = (GoToNote, Name::new("GoTo note"), theme::line(&fonts.regular, 12.0, theme::DIM, ""));
     let content = children![theme::line(&fonts.bold, 13.0, theme::TEXT, "Go to"), field(Field::GoTo, fonts), note];
-    (centred(AlignItems::End), GlobalZIndex(115), children![(GoToCard, card(node), content)])
+    (centred(AlignItems::End), GlobalZIndex(115), children![(GoToCard, HoldsFocus, card(node), content)])
 }
 
 fn start_empty(action: On<ViewerAction>, mut go_to: ResMut<GoTo>) {
@@ -105,8 +127,14 @@ fn start_empty(action: On<ViewerAction>, mut go_to: ResMut<GoTo>) {
 }
 
 /// A press in a field gives it the keyboard focus. A press anywhere else, except on the field's card, removes the focus.
-fn focus(press: On<Pressed>, fields: Query<&Field>, cards: Query<(), With<GoToCard>>, mut state: ResMut<ViewerState>) {
-    if press.entity == press.original_event_target() && !cards.contains(press.entity) {
+fn focus(
+    press: On<Pressed>,
+    fields: Query<&Field>,
+    (cards, parents): (Query<(), With<HoldsFocus>>, Query<&ChildOf>),
+    mut state: ResMut<ViewerState>,
+) {
+    let mut family = std::iter::once(press.entity).chain(parents.iter_ancestors(press.entity));
+    if press.entity == press.original_event_target() && !family.any(|node| cards.contains(node)) {
         state.field = fields.get(press.entity).ok().copied();
     }
 }
@@ -168,7 +196,11 @@ fn take_key(
     };
     state.typed = true;
     go_to.refused = false;
-    let text = if field == Field::GoTo { &mut go_to.text } else { &mut log.search };
+    let text = match field {
+        Field::GoTo => &mut go_to.text,
+        Field::Search => &mut log.search,
+        Field::Note | Field::Filter => return pass_on(field, &input, modified && command, &mut commands),
+    };
     match &input.logical_key {
         Key::Backspace if modified => text.clear(),
         Key::Backspace => drop(text.pop()),
@@ -195,14 +227,33 @@ fn take_key(
     }
 }
 
+fn pass_on(field: Field, input: &KeyboardInput, is_command: bool, commands: &mut Commands) {
+    let typed = match (latin_letter(input).filter(|_| is_command), &input.text) {
+        (Some('v'), _) => return commands.queue(clipboard::paste),
+        (Some(letter), _) => Typed::Command(letter),
+        (None, Some(text)) if !is_command && !text.chars().any(char::is_control) => Typed::Text(text.to_string()),
+        (None, _) => Typed::Key { key: input.logical_key.clone(), is_command },
+    };
+    commands.trigger(FieldInput { field, typed });
+}
+
 fn paste(pasted: On<Pasted>, mut commands: Commands) {
     commands.run_system_cached_with(type_text, pasted.0.clone());
 }
 
-fn type_text(In(typed): In<String>, state: Res<ViewerState>, mut go_to: ResMut<GoTo>, mut log: ResMut<Log>) {
+fn type_text(
+    In(typed): In<String>,
+    state: Res<ViewerState>,
+    mut go_to: ResMut<GoTo>,
+    mut log: ResMut<Log>,
+    mut commands: Commands,
+) {
     let text = match state.field {
         Some(Field::GoTo) => &mut go_to.text,
         Some(Field::Search) => &mut log.search,
+        Some(field @ (Field::Note | Field::Filter)) => {
+            return commands.trigger(FieldInput { field, typed: Typed::Text(typed) });
+        }
         None => return,
     };
     let room = CHARS_MAX.saturating_sub(text.chars().count());
@@ -217,10 +268,10 @@ fn show_fields(
     mut ime_before: Local<Option<bool>>,
 ) {
     // The input method is switched only on a change, since the game may have text fields of its own.
-    let searching = state.field == Some(Field::Search);
-    if searching && ime_before.is_none() {
+    let takes_words = [Field::Search, Field::Note, Field::Filter].map(Some).contains(&state.field);
+    if takes_words && ime_before.is_none() {
         *ime_before = Some(std::mem::replace(&mut window.ime_enabled, true));
-    } else if let Some(enabled) = ime_before.take_if(|_| !searching) {
+    } else if let Some(enabled) = ime_before.take_if(|_| !takes_words) {
         window.ime_enabled = enabled;
     }
     for (field, mut border) in &mut boxes {

@@ -13,6 +13,7 @@ use super::{
     log_panel, notices,
     theme::{self, ViewerFonts},
     timeline, tooltip, top_bar, transport, warning_bar,
+    widgets::Slot,
 };
 use crate::{
     integrity::Integrity,
@@ -154,13 +155,15 @@ fn controls(fonts: &ViewerFonts, icons: &Icons, images: &mut Assets<Image>) -> i
                     ),
                     camera_menu::menu(fonts),
                     fields::go_to(fonts),
+                    Slot::BookmarkCard,
+                    Slot::DemoList,
                     notices::toast(fonts),
                 ]
             ),
             client_panel::bundle(fonts),
             (
                 (Region::BottomBar, column(UiRect::top(px(1)))),
-                children![timeline::bundle(images), transport::bundle(fonts, icons)]
+                children![timeline::bundle(images), Slot::BookmarkLane, transport::bundle(fonts, icons)]
             ),
             help::backdrop(),
             badge::sheet(fonts),

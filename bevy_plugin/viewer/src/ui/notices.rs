@@ -33,8 +33,19 @@ enum Label {
     Toast,
 }
 
+/// What the card must know of the list of a folder's demos.
+#[derive(Resource, Default)]
+pub struct ListState {
+    /// Whether the list takes the card's place.
+    pub is_shown: bool,
+    /// Why a viewer without a demo has no list, as a sentence.
+    pub why_empty: Option<String>,
+}
+
 pub(super) fn plugin(app: &mut App) {
-    app.add_observer(explain_hidden_controls).add_systems(Update, show.in_set(Show::Update));
+    app.init_resource::<ListState>()
+        .add_observer(explain_hidden_controls)
+        .add_systems(Update, show.in_set(Show::Update));
 }
 
 pub(super) fn card(fonts: &ViewerFonts) -> impl Bundle + use<> {
@@ -78,7 +89,7 @@ fn explain_hidden_controls(action: On<ViewerAction>, keys: Res<ViewerKeys>, mut 
 fn show(
     time: Res<Time<Real>>,
     (session, state, presence): (Res<Session>, Res<ViewerState>, Res<Presence>),
-    playback: Res<Playback>,
+    (playback, list): (Res<Playback>, Res<ListState>),
     mut toast: ResMut<Toast>,
     mut boxes: Query<(&Container, &mut Node)>,
     mut texts: Query<(&Label, &mut Text)>,
@@ -112,13 +123,18 @@ fn show(
                 .into(),
         )),
         (None, None) => {
-            Some(("Drop a demo here".into(), "Evidence and public keys can be dropped too, to check it.".into()))
+            let hint = "Evidence and public keys can be dropped too, to check it.";
+            let folder = list
+                .why_empty
+                .as_ref()
+                .map(|why| format!("\n\n{} Drop a folder to list its demos.", shorten(why, 300)));
+            Some(("Drop a demo here".into(), format!("{hint}{}", folder.unwrap_or_default())))
         }
         (None, Some(_)) => None,
     };
     for (which, mut node) in &mut boxes {
         let shown = match which {
-            Container::Card => message.is_some(),
+            Container::Card => message.is_some() && !list.is_shown,
             Container::Close => presence.shown == Shown::Notice,
             Container::Toast => !toast.time_left.is_zero(),
         };

@@ -234,6 +234,14 @@ fn place(playback: Res<Playback>, scrub: Res<Scrub>, state: Res<ViewerState>, mu
     }
 }
 
+/// A mark's line in the tooltip. A game may call its marks anything, but they must not read like the user's bookmarks.
+fn describe(mark: &Mark) -> String {
+    let kind = shorten(mark.kind(), 30);
+    let is_lookalike = kind.contains('⚑') || words::fold_case_and_accents(&kind).contains("bookmark");
+    let origin = if is_lookalike { "Recorded in the demo  ·  " } else { "" };
+    format!("{origin}{kind}: {}", shorten(&words::mark_detail(mark), 120))
+}
+
 fn show_tooltip(
     window: Single<&Window, With<PrimaryWindow>>,
     scrubbers: Query<(Entity, &Scrubber, &Hovered, &ComputedNode, &UiGlobalTransform)>,
@@ -257,7 +265,7 @@ fn show_tooltip(
 
     let near = at(pointer.x - SNAP)..=at(pointer.x + SNAP);
     let touches = |part: std::ops::RangeInclusive<u64>| part.start() <= near.end() && near.start() <= part.end();
-    let mark = mark.map(|mark| format!("{}: {}", shorten(mark.kind(), 30), shorten(&words::mark_detail(mark), 120)));
+    let mark = mark.map(describe);
     let gap = survey.gaps.iter().find(|gap| touches(gap.ticks())).map(|gap| format!("Records lost: {}", gap.cause()));
     let withheld = survey.withheld.iter().find(|part| part.ticks().contains(&tick)).map(|part| {
         format!("Withheld: {}", part.audience().map_or("everything".into(), |audience| shorten(audience.label(), 40)))

@@ -8,7 +8,7 @@ use super::{
     icons::{Icon, Icons},
     pointer::Clicked,
     theme::{self, ViewerFonts},
-    widgets::{Look, back_to_game, button, filler, row, set_shown, set_text, small_button},
+    widgets::{Look, Slot, back_to_game, button, filler, row, set_shown, set_text, small_button},
 };
 use crate::{
     action::ViewerAction,
@@ -48,6 +48,7 @@ pub(super) fn bundle(fonts: &ViewerFonts, icons: &Icons) -> impl Bundle + use<> 
             Spawn((Node { min_width: px(90), ..filler() }, children![title, facts])),
             Spawn(badge::button(fonts)),
             SpawnIter(IN_PAGE.then(|| open_button(fonts)).into_iter()),
+            Spawn(Slot::ListButton),
             Spawn((PanelButton, button(ViewerAction::TogglePanel, Look::FLAT, icons.node(Icon::Panel, theme::TEXT)))),
             Spawn(button(ViewerAction::ToggleHelp, Look::FLAT, theme::line(&fonts.bold, 14.0, theme::TEXT, "?"))),
             Spawn((CloseButton, back_to_game(fonts))),

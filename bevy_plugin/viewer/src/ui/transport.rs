@@ -11,7 +11,7 @@ use super::{
     icons::{Icon, Icons},
     theme::{self, ViewerFonts},
     timeline::Scrub,
-    widgets::{Does, Look, button, filler, row, set_shown, set_text},
+    widgets::{Does, Look, Slot, button, filler, row, set_shown, set_text},
 };
 use crate::{
     action::{ViewerAction, is_playing},
@@ -83,6 +83,7 @@ pub(super) fn bundle(fonts: &ViewerFonts, icons: &Icons) -> impl Bundle + use<> 
                 Node { flex_grow: 1.0, justify_content: JustifyContent::End, ..row(2.0) },
                 children![
                     button(GoTo, Look::FLAT, readout(Readout::Tick, "tick", 13.0, theme::DIM)),
+                    Slot::BookmarkButton,
                     (LoopButton, button(LoopStart, Look::FLAT, readout(Readout::Loop, "loop", 13.0, theme::TEXT))),
                     worded(Slower, "−"),
                     button(

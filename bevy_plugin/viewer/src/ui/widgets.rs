@@ -35,6 +35,17 @@ pub struct Does(pub ViewerAction);
 #[require(ScrollPosition)]
 pub struct Scrolls;
 
+/// A hidden node that an optional part of the viewer fills, if the app has that part.
+#[derive(Component, Clone, Copy, PartialEq)]
+#[require(Node { display: Display::None, ..default() })]
+pub enum Slot {
+    BookmarkButton,
+    BookmarkCard,
+    BookmarkLane,
+    DemoList,
+    ListButton,
+}
+
 pub(super) fn plugin(app: &mut App) {
     app.add_observer(act).add_observer(scroll).add_systems(Update, restyle.in_set(Show::Finish));
 }

@@ -7,6 +7,7 @@ mod arena_view;
 mod aside;
 mod badge;
 mod beside;
+mod bookmarks;
 mod cameras;
 mod cameras_2d;
 #[cfg(feature = "pbr")]
@@ -18,6 +19,7 @@ mod display;
 mod files;
 mod fit;
 mod flags;
+mod folder;
 // Only its way to withhold a segment is needed here.
 #[allow(dead_code)]
 #[path = "../../../../../tests/it/forge.rs"]
@@ -95,6 +97,8 @@ const SUITES: &[Suite] = &[
     Suite { name: "cameras in 2D", build: cameras_2d::build, checks: &[cameras_2d::CHECKS] },
     #[cfg(feature = "pbr")]
     Suite { name: "cameras in 3D", build: cameras_3d::build, checks: &[cameras_3d::CHECKS] },
+    Suite { name: "in a folder", build: folder::build, checks: &[folder::CHECKS, bookmarks::CHECKS] },
+    Suite { name: "turned off", build: folder::build_turned_off, checks: &[folder::TURNED_OFF_CHECKS] },
     Suite { name: "url", build: live::build, checks: &[live::URL_CHECKS] },
     Suite { name: "client", build: client::build, checks: &[client::CHECKS] },
     Suite { name: "viewer with a game", build: game::build_as_viewer, checks: &[game::CHECKS, game::VIEWER_CHECKS] },
@@ -103,6 +107,7 @@ const SUITES: &[Suite] = &[
         build: game::build_in_game,
         checks: &[
             in_game::CHECKS,
+            folder::IN_GAME_CHECKS,
             game::CHECKS,
             fit::CHECKS,
             aside::CHECKS,

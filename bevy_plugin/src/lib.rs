@@ -90,9 +90,11 @@
 //! # In a browser
 //!
 //! The crate builds for `wasm32-unknown-unknown`, where it re-exports `tickreel-browser` as `browser`. Open a URL or a
-//! user's files with that, and play them with [`PlaybackCommand::OpenSource`]. The features `host` and `remote` need
-//! files, threads and sockets, so they add nothing there.
+//! user's files with that, and play them with [`PlaybackCommand::OpenSource`]. The features `host`, `remote`,
+//! `client_recording` and `screenshots` need files, threads or sockets, so they add nothing there.
 
+#[cfg(all(feature = "client_recording", not(target_family = "wasm")))]
+pub mod client;
 mod components;
 #[cfg(all(feature = "host", not(target_family = "wasm")))]
 mod hosting;
@@ -129,6 +131,8 @@ pub use tickreel_determinism as determinism;
 #[cfg(all(feature = "host", not(target_family = "wasm")))]
 pub use tickreel_host as host;
 pub use tickreel_player as player;
+#[doc(inline)]
+pub use tickreel_player::client::ServerTick;
 pub use tickreel_recorder as recorder;
 #[cfg(all(feature = "remote", not(target_family = "wasm")))]
 pub use tickreel_remote as remote;

@@ -16,6 +16,8 @@ use bevy::{
 };
 pub use channel::RecordChannel;
 pub use keyframe::{AdvanceRecording, KeyframeParts, RecordKeyframe};
+#[cfg(all(feature = "client_recording", not(target_family = "wasm")))]
+pub(crate) use recording::EXIT_WAIT;
 pub use recording::Recording;
 use tickreel_recorder::{Notice, Recorder};
 

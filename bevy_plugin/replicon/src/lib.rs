@@ -31,9 +31,15 @@ mod playback;
 mod protocol;
 #[cfg(feature = "server")]
 mod record;
+#[cfg(any(feature = "server", all(feature = "client_recording", not(target_family = "wasm"))))]
+mod server_tick;
 mod stream;
 
 #[cfg(feature = "client")]
 pub use playback::RepliconPlaybackPlugin;
 #[cfg(feature = "server")]
 pub use record::{RepliconRecordPlugin, VirtualClient};
+#[cfg(all(feature = "client_recording", not(target_family = "wasm")))]
+pub use server_tick::receive::RepliconReceiveTickPlugin;
+#[cfg(feature = "server")]
+pub use server_tick::send::RepliconSendTickPlugin;

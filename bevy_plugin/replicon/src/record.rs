@@ -132,7 +132,10 @@ impl Plugin for RepliconRecordPlugin {
                     .after(ServerSystems::IncrementTick)
                     .before(ServerSystems::Send),
             )
-            .add_systems(PostUpdate, collect.after(ServerSystems::Send).before(ServerSystems::SendPackets))
+            .add_systems(
+                PostUpdate,
+                collect.in_set(Collect).after(ServerSystems::Send).before(ServerSystems::SendPackets),
+            )
             .add_systems(
                 PostUpdate,
                 (warnings::not_running.run_if(is_live), warnings::seated, warnings::blind).after(collect),
@@ -169,6 +172,10 @@ impl Plugin for RepliconRecordPlugin {
 /// The systems that get the virtual clients ready for replicon's sending.
 #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
 struct Prepare;
+
+/// The system that takes the virtual clients' messages out of those that are to be sent.
+#[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Collect;
 
 type Connected<'w, 's> = Query<'w, 's, (), With<VirtualClient>>;
 

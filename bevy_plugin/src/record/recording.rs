@@ -13,10 +13,10 @@ use tickreel_recorder::{
 };
 
 use super::sink::Sink;
-use crate::RecordChannel;
+use crate::{RecordChannel, ServerTick};
 
 /// How long an exiting app waits for its files, so that a hung disk cannot keep it alive.
-const EXIT_WAIT: Duration = Duration::from_secs(10);
+pub(crate) const EXIT_WAIT: Duration = Duration::from_secs(10);
 
 /// The running recording, if there is one. While there is none, recording does nothing.
 ///
@@ -193,6 +193,15 @@ impl Recording {
         let is_current = self.recorder().map(|recorder| recorder.header().recording_id()) == self.scope.recording;
         let tick = self.scope.tick.filter(|_| is_current).unwrap_or(0);
         self.sink.is_keyframe_due(tick.saturating_add(ticks))
+    }
+
+    /// The recording's id and its current tick, or `None` if nothing is being recorded. Send it to clients with that tick's
+    /// state, so that their own recordings can be shown beside this one.
+    ///
+    /// The tick is the demo's, which is not the game's once the game's counter has restarted.
+    pub fn server_tick(&self) -> Option<ServerTick> {
+        let recorder = self.recorder()?;
+        Some(ServerTick { recording: recorder.header().recording_id(), tick: recorder.tick()? })
     }
 
     /// The recorder, for its header, tick and stats.

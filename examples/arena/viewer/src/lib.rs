@@ -25,7 +25,7 @@ use bevy_tickreel::prelude::*;
 use bevy_tickreel_viewer::{ViewerArgs, ViewerOption, ViewerPlugin, ViewerSystems};
 pub use hud::ScoreboardRow;
 #[cfg(not(target_family = "wasm"))]
-pub use play::ArenaClientPlugin;
+pub use play::{ArenaClientPlugin, BugReportPlugin};
 pub use view::View;
 
 /// The whole viewer: playback, the controls, the map and the HUD. Add it after `DefaultPlugins`.

@@ -1,11 +1,13 @@
 //! The client in a window: the player's input, and the live match or the killcam as the scene.
 
 mod banner;
+mod bug_report;
 
 use arena::{Angle, TICK_HZ};
 use arena_net::{Killcam, Live, Me, PlayerPlugin, Wish};
 use bevy::prelude::*;
 use bevy_tickreel_viewer::ViewerFonts;
+pub use bug_report::BugReportPlugin;
 
 use crate::{Look, View, drawing, scene, scene::Scene};
 

@@ -1,14 +1,16 @@
 //! Plays the arena on a dedicated server, or watches the stream that one has recorded.
 
-use std::{ffi::OsString, net::SocketAddr};
+use std::{ffi::OsString, net::SocketAddr, path::PathBuf};
 
 use arena_net::{ADDRESS, connect};
-use arena_viewer::{ArenaClientPlugin, ArenaViewerPlugin};
-use bevy::prelude::*;
+use arena_viewer::{ArenaClientPlugin, ArenaViewerPlugin, BugReportPlugin};
+use bevy::{log::LogPlugin, prelude::*};
+use bevy_tickreel::client::log_layer;
 use bevy_tickreel_viewer::ViewerArgs;
 use clap::{Parser, Subcommand};
 
-/// Plays the arena. Walk with W, A, S and D or the arrows, aim with the mouse, and fire with its left button.
+/// Plays the arena. Walk with W, A, S and D or the arrows, aim with the mouse, and fire with its left button. F9 saves
+/// a bug report.
 #[derive(Parser)]
 #[command(name = "arena-client", version, args_conflicts_with_subcommands = true)]
 struct Options {
@@ -20,6 +22,9 @@ struct Options {
     /// Your name, of letters, digits, - and _
     #[arg(long, default_value = "guest")]
     name: String,
+    /// The folder for bug reports
+    #[arg(long, value_name = "DIR", default_value = "demos/bug-reports")]
+    reports: PathBuf,
 }
 
 #[derive(Subcommand)]
@@ -33,7 +38,7 @@ enum Mode {
 }
 
 fn main() -> AppExit {
-    let Options { mode, server, name } = Options::parse();
+    let Options { mode, server, name, reports } = Options::parse();
     let mut app = App::new();
     if let Some(Mode::Watch { args }) = mode {
         let args =
@@ -43,8 +48,11 @@ fn main() -> AppExit {
     }
     let window = Window { title: format!("Arena on {server}"), ..default() };
     app.add_plugins((
-        DefaultPlugins.set(WindowPlugin { primary_window: Some(window), ..default() }),
-        ArenaClientPlugin(name),
+        DefaultPlugins
+            .set(WindowPlugin { primary_window: Some(window), ..default() })
+            .set(LogPlugin { custom_layer: log_layer, ..default() }),
+        ArenaClientPlugin(name.clone()),
+        BugReportPlugin { name, folder: reports },
     ));
     if let Err(error) = connect(app.world_mut(), server) {
         error!("{error}");

@@ -27,6 +27,7 @@ use bevy_tickreel::{
     player::{Timecode, printable},
     recorder::TickRate,
 };
+use bevy_tickreel_replicon::RepliconSendTickPlugin;
 use clap::Parser;
 use signal_hook::{
     consts::{SIGINT, SIGTERM},
@@ -76,6 +77,8 @@ fn run(options: &Options) -> Result<(), Error> {
         LogPlugin { fmt_layer: log_layer, ..default() },
         StatesPlugin,
         DedicatedPlugin(settings),
+        // Lets a client's bug report be shown beside this server's match.
+        RepliconSendTickPlugin,
     ))
     .insert_resource(MatchLength(ticks))
     .add_systems(FixedPostUpdate, log_punishments)

@@ -1,6 +1,8 @@
 //! The plugins, in headless apps whose clocks the tests turn.
 
 mod apps;
+#[cfg(feature = "client_recording")]
+mod client;
 mod components;
 #[cfg(feature = "host")]
 mod host;

@@ -6,8 +6,15 @@
 mod apps;
 mod assets;
 mod built_in;
+// Only its app is needed here.
+#[cfg(feature = "screenshots")]
+#[allow(dead_code)]
+#[path = "../it/client/game.rs"]
+mod client_game;
 mod golden;
 mod hostile;
 mod loaded;
 mod reflect;
 mod replay;
+#[cfg(feature = "screenshots")]
+mod screenshots;

@@ -10,6 +10,8 @@ mod bevy_guide;
 #[rustfmt::skip]
 mod cameras;
 #[rustfmt::skip]
+mod client_recording;
+#[rustfmt::skip]
 mod determinism;
 #[rustfmt::skip]
 mod operating;

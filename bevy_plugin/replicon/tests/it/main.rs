@@ -10,5 +10,7 @@ mod mixed;
 mod protocols;
 mod refusals;
 mod seeks;
+#[cfg(feature = "client_recording")]
+mod server_tick;
 mod state;
 mod traffic;

@@ -39,17 +39,22 @@ pub struct Lan {
     pub clients: Vec<App>,
     /// The server's state at the end of each tick.
     pub truth: Vec<MatchState>,
-    address: SocketAddr,
+    pub address: SocketAddr,
     folder: TempDir,
 }
 
 impl Lan {
     pub fn new(bots: u32, is_recording: bool) -> Self {
+        Self::with(bots, is_recording, |_: &mut App| {})
+    }
+
+    /// Adds `extra` to the server, before its other plugins.
+    pub fn with(bots: u32, is_recording: bool, extra: impl Plugin) -> Self {
         let (folder, settings) = (tempfile::tempdir().unwrap(), Settings { bots, seed: 1 });
         let config = replay_defaults().set("dir", folder.path()).set("min_free_mib", "0");
         let host =
             Host::builder(config.set("enabled", is_recording.to_string()).load().unwrap()).blocking(true).start();
-        let mut server = app((DedicatedPlugin(settings), HostPlugin::new(settings.header()).with_host(host)));
+        let mut server = app((extra, DedicatedPlugin(settings), HostPlugin::new(settings.header()).with_host(host)));
         let address = listen(server.world_mut(), "127.0.0.1:0".parse().unwrap()).unwrap();
         frame(&mut server, 0);
         Self { server, clients: Vec::new(), truth: Vec::new(), address, folder }
@@ -97,9 +102,14 @@ impl Lan {
 
     /// Stops the server, and opens its match.
     pub fn demo(&mut self) -> Demo {
+        self.demos().remove(0)
+    }
+
+    /// Stops the server, and opens all its matches, in no particular order.
+    pub fn demos(&mut self) -> Vec<Demo> {
         self.server.world_mut().write_message(AppExit::Success);
         frame(&mut self.server, 0);
-        let path = self.folder.path().join("matches").read_dir().unwrap().next().unwrap().unwrap().path();
-        Demo::open_file(path).unwrap()
+        let entries = self.folder.path().join("matches").read_dir().unwrap();
+        entries.map(|entry| Demo::open_file(entry.unwrap().path()).unwrap()).collect()
     }
 }

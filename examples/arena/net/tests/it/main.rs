@@ -1,5 +1,6 @@
 //! The dedicated server and its clients, on loopback.
 
+mod bug_reports;
 mod guests;
 mod lan;
 mod recording;

@@ -103,8 +103,9 @@ fn show(
         pen.font(&fonts.regular, 12.0),
         TextColor(hint.color),
         TextLayout { linebreak: LineBreak::WordOrCharacter, ..default() },
+        Pickable::IGNORE,
     );
     let plate = Node { max_width: percent(100), padding: UiRect::axes(pen.px(6.0), pen.px(3.0)), ..default() };
-    let plate = (plate, BackgroundColor(style::BACKGROUND), children![line]);
+    let plate = (group(plate), BackgroundColor(style::BACKGROUND), children![line]);
     commands.spawn((Name::new("bug report"), group(place), children![plate])).insert(hint);
 }

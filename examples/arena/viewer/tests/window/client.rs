@@ -1,5 +1,7 @@
 //! The playable client, against a server on loopback that the check ticks by hand.
 
+use std::path::Path;
+
 use arena::{Angle, Member, Player, Settings, TICK_HZ, TrueState, replay_defaults};
 use arena_net::{DedicatedPlugin, Live, Me, connect, listen};
 use arena_viewer::{ArenaClientPlugin, View};
@@ -9,6 +11,7 @@ use bevy::{
     time::{TimePlugin, TimeUpdateStrategy},
 };
 use bevy_tickreel::{HostPlugin, recorder::TickRate};
+use bevy_tickreel_replicon::RepliconSendTickPlugin;
 use tickreel_suite::wait_until;
 
 use crate::{
@@ -25,7 +28,7 @@ pub fn build(app: &mut App, _: &Folder) {
 }
 
 /// Runs so many ticks for each of the client's frames, until `done` with her player and whether she has fired.
-fn play_until(
+pub fn play_until(
     server: &mut App,
     viewer: &Viewer,
     what: &str,
@@ -41,19 +44,27 @@ fn play_until(
     });
 }
 
-fn a_player_walks_aims_fires_and_sees_a_killcam(viewer: &Viewer) {
-    let (folder, settings, mut server) = (tempfile::tempdir().unwrap(), Settings::default(), App::new());
-    let config = replay_defaults().set("dir", folder.path()).set("min_free_mib", "0");
+/// Starts a server that records into `folder`, and has the client connect to it.
+pub fn serve(viewer: &Viewer, folder: &Path) -> App {
+    let (settings, mut server) = (Settings::default(), App::new());
+    let config = replay_defaults().set("dir", folder).set("min_free_mib", "0");
     server.add_plugins((
         TimePlugin,
         StatesPlugin,
         DedicatedPlugin(settings),
+        RepliconSendTickPlugin,
         HostPlugin::new(settings.header()).with_config(config),
     ));
     server.insert_resource(TimeUpdateStrategy::ManualDuration(TickRate::hz(TICK_HZ).duration_of(1)));
     server.finish();
     let address = listen(server.world_mut(), "127.0.0.1:0".parse().unwrap()).unwrap();
     viewer.ask(move |world| connect(world, address).unwrap());
+    server
+}
+
+fn a_player_walks_aims_fires_and_sees_a_killcam(viewer: &Viewer) {
+    let folder = tempfile::tempdir().unwrap();
+    let mut server = serve(viewer, folder.path());
     viewer.until_text("banner", "CONNECTING");
 
     let mut start = IVec2::ZERO;

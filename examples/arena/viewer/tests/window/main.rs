@@ -8,6 +8,7 @@ mod aside;
 mod badge;
 mod beside;
 mod bookmarks;
+mod bug_report;
 mod cameras;
 mod cameras_2d;
 #[cfg(feature = "pbr")]
@@ -101,6 +102,7 @@ const SUITES: &[Suite] = &[
     Suite { name: "turned off", build: folder::build_turned_off, checks: &[folder::TURNED_OFF_CHECKS] },
     Suite { name: "url", build: live::build, checks: &[live::URL_CHECKS] },
     Suite { name: "client", build: client::build, checks: &[client::CHECKS] },
+    Suite { name: "bug report", build: bug_report::build, checks: &[bug_report::CHECKS] },
     Suite { name: "viewer with a game", build: game::build_as_viewer, checks: &[game::CHECKS, game::VIEWER_CHECKS] },
     Suite {
         name: "in a game",

@@ -1,6 +1,7 @@
 //! A client's own recording: what it holds, and what it must not.
 
 mod game;
+mod golden;
 mod reports;
 
 use bevy::{

@@ -18,6 +18,8 @@ pub(super) struct Ring {
     pub recorder: Recorder,
     pub input: ChannelId,
     pub log: ChannelId,
+    #[cfg(feature = "screenshots")]
+    pub screenshots: ChannelId,
     server_tick: ChannelId,
     game_channels: HashMap<RecordChannel, ChannelId>,
     /// The app's real time on tick 0.
@@ -39,6 +41,8 @@ impl Ring {
             server_tick: recorder.channel(client::server_tick_channel())?,
             input: recorder.channel(client::input_channel())?,
             log: recorder.channel(client::log_channel())?,
+            #[cfg(feature = "screenshots")]
+            screenshots: recorder.channel(client::screenshot_channel())?,
             recorder,
             game_channels: default(),
             began: now,

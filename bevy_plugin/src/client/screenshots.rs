@@ -8,7 +8,7 @@ use std::time::Duration;
 use bevy::{ecs::system::SystemParam, prelude::*};
 use bevy_render::view::screenshot::{Captured, Capturing, Screenshot, ScreenshotCaptured};
 use bevy_window::{PrimaryWindow, Window, WindowOccluded};
-use tickreel_player::client::{SCREENSHOT_SIDE_MAX, screenshot_channel};
+use tickreel_player::client::SCREENSHOT_SIDE_MAX;
 use tickreel_recorder::RecordingId;
 
 use self::{encoder::Encoder, picture::Picture};
@@ -179,9 +179,7 @@ impl Screenshots {
                 match encoded {
                     // The game may have begun another recording meanwhile, which must hold nothing from before.
                     Ok(Some(payload)) if taken.recording == ring.recorder.header().recording_id() => {
-                        if let Ok(channel) = ring.recorder.channel(screenshot_channel()) {
-                            ring.recorder.record(channel, payload);
-                        }
+                        ring.recorder.record(ring.screenshots, payload);
                     }
                     Ok(_) => {}
                     Err(problem) => self.note_problem(problem),

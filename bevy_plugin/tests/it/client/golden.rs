@@ -12,7 +12,9 @@ fn a_stored_report_still_opens_beside_its_match() {
     let [report, demo] = ["bug-report.reel", "match.reel"].map(|name| Demo::open_file(folder.join(name)).unwrap());
     let recording = ClientRecording::read(&report).unwrap();
     assert_eq!(recording.player().unwrap().name(), "Ada");
-    assert!(recording.alone().lines.iter().any(|line| line.kind == LineKind::Log && line.text.starts_with("INFO bevy_")));
+    assert!(
+        recording.alone().lines.iter().any(|line| line.kind == LineKind::Log && line.text.starts_with("INFO bevy_"))
+    );
 
     let beside = recording.beside(&demo).unwrap();
     let lines: Vec<_> = beside.lines.iter().map(|line| (line.tick, line.kind, line.text.as_str())).collect();

@@ -146,6 +146,12 @@ fn time_main_schedule(app: &mut App, frames: Frames, length: Duration) {
         let delivery = timed(|| world.run_system(deliver).unwrap());
         swap(world);
         let delivers_shot = capturing.iter(world).count() < under_way;
+        if delivers_shot {
+            // The plugin then records the shot in this frame, and not in one that is unknown. The wait does not count.
+            let start = Instant::now();
+            last.1 += timed(wait_for_encoder);
+            last.0 += start.elapsed();
+        }
         let schedule = timed(|| world.run_schedule(plugin_schedule));
 
         if world.contains_resource::<Me>() {
@@ -167,6 +173,16 @@ fn time_main_schedule(app: &mut App, frames: Frames, length: Duration) {
             world.trigger(ReportBug::default());
         }
     });
+}
+
+fn wait_for_encoder() {
+    let is_busy = |task: fs::DirEntry| {
+        let status = fs::read_to_string(task.path().join("stat")).unwrap_or_default();
+        status.contains("(tickreel-screen)") && !status.contains("(tickreel-screen) S")
+    };
+    while fs::read_dir("/proc/self/task").unwrap().flatten().any(is_busy) {
+        thread::sleep(Duration::from_millis(10));
+    }
 }
 
 fn time_renderer(app: &mut App, frames: Frames) {
@@ -193,17 +209,23 @@ fn time_renderer(app: &mut App, frames: Frames) {
 
 fn print_costs(frames: &[Frame], receiving: f64) {
     let all = || frames.iter();
+    if all().any(|it| it.requests_shot && it.delivers_shot) {
+        println!("frames are so slow that some end one shot and ask for the next, and count for both");
+    }
     let (requesting, delivering) = (|| all().filter(|it| it.requests_shot), || all().filter(|it| it.delivers_shot));
     let plain = || all().filter(|it| !it.requests_shot && !it.delivers_shot);
     let shots = requesting().count() as f64;
     assert!(shots > 0.0, "no screenshot was taken");
     let extra = |cost: fn(&Frame) -> f64| median(requesting().map(cost)) - median(plain().map(cost));
 
-    // The frames in which a shot is asked for or delivered count whole, with the inputs and ticks that they also record.
-    let request = mean(requesting().map(|it| it.schedule));
-    let delivery = mean(delivering().map(|it| it.delivery));
+    // Against the median of the other frames, so that their occasional work, such as closing a chunk, hides nothing.
+    let (usual_schedule, usual_delivery) =
+        (median(plain().map(|it| it.schedule)), median(plain().map(|it| it.delivery)));
+    let request = mean(requesting().map(|it| it.schedule)) - usual_schedule;
+    let delivery = mean(delivering().map(|it| it.delivery)) - usual_delivery;
+    let recording = mean(delivering().map(|it| it.schedule)) - usual_schedule;
     let extraction = extra(|it| it.extraction);
-    let per_shot = request + delivery + extraction.max(0.0);
+    let per_shot: f64 = [request, delivery, recording, extraction].map(|part| part.max(0.0)).iter().sum();
     let schedule = mean(all().map(|it| it.schedule));
     let per_frame = schedule + receiving.max(0.0) + (delivery + extraction.max(0.0)) * shots / frames.len() as f64;
     let (wall, main_thread) = (mean(all().map(|it| it.wall)), mean(all().map(|it| it.main_thread)));
@@ -213,7 +235,9 @@ fn print_costs(frames: &[Frame], receiving: f64) {
     println!("{} frames and {shots} shots, {profile}", frames.len());
     println!("mean frame: {:.1} ms, of which the main thread runs for {:.1} ms", wall / 1e3, main_thread / 1e3);
     println!("main thread, for each shot: {:.3} ms (target: under 0.5)", per_shot / 1e3);
-    println!("  asking {request:.0} µs, delivery {delivery:.0} µs, Bevy's extraction {extraction:+.0} µs");
+    println!(
+        "  asking {request:+.0} µs, extraction {extraction:+.0}, delivery {delivery:+.0}, recording {recording:+.0}"
+    );
     println!("  also Bevy's render thread, if the game has one: {:+.0} µs", extra(|it| it.rendering));
     println!("main thread, for each frame: {per_frame:.0} µs");
     println!("  the plugin {schedule:.0} µs (longest {longest:.0}), receiving ticks with replicon {receiving:+.0} µs");

@@ -3,17 +3,18 @@
 //! It needs a display. An argument sets the seconds to play, 60 by default. Costs are CPU time of the main thread.
 //!
 //! - The plugin's schedule, and Bevy's delivery of each picture, are run from here between two readings of the clock.
+//!   A shot costs what it adds to those in the frame that asks for it, and in the one that delivers and records it.
 //! - Bevy's extraction and rendering do much else, so their share is the difference between frames with and without a shot.
 //! - The replicon plugin's systems can run on any thread. Their cost is the difference between two clients without windows.
 
 fn main() {
-    #[cfg(unix)]
+    #[cfg(target_os = "linux")]
     bench::run();
-    #[cfg(not(unix))]
-    eprintln!("this benchmark needs a thread's CPU clock, which it reads only on Unix");
+    #[cfg(not(target_os = "linux"))]
+    eprintln!("this benchmark reads threads' clocks and states, which it does only on Linux");
 }
 
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 mod bench;
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 mod peers;

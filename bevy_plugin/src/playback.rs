@@ -61,6 +61,7 @@ impl Plugin for PlaybackPlugin {
             frame_budget: self.frame_budget,
             build: self.build.clone(),
             backlog: Duration::ZERO,
+            keeps_time_while_buffering: false,
             tick: None,
             has_closed: false,
             has_game_aside: false,
@@ -96,6 +97,7 @@ pub struct Playback {
     build: Option<String>,
     /// Real time that has passed, but has not been given to the player yet.
     backlog: Duration,
+    keeps_time_while_buffering: bool,
     tick: Option<u64>,
     /// Whether a demo has been closed whose registered types are still in the world.
     has_closed: bool,
@@ -152,6 +154,13 @@ impl Playback {
     /// Sets how much of a frame playback may take; see [`PlaybackPlugin::with_frame_budget`].
     pub fn set_frame_budget(&mut self, frame_budget: Duration) {
         self.frame_budget = frame_budget;
+    }
+
+    /// Whether the rest of a frame's time is played after a wait for bytes, and not dropped. The viewer needs that for
+    /// pictures at exact times.
+    #[doc(hidden)]
+    pub fn set_keeps_time_while_buffering(&mut self, keeps_time: bool) {
+        self.keeps_time_while_buffering = keeps_time;
     }
 
     #[cfg(feature = "determinism")]

@@ -71,6 +71,9 @@ fn next_event(playback: &mut Playback) -> Option<Result<PlaybackEvent, Error>> {
         if let Some(event) = player.next_event().transpose() {
             return Some(event);
         }
+        if playback.keeps_time_while_buffering && player.status() == PlaybackStatus::Buffering {
+            return None;
+        }
         if playback.backlog.is_zero() || player.status() != PlaybackStatus::Playing {
             playback.backlog = Duration::ZERO;
             return None;

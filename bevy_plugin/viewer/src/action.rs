@@ -106,6 +106,14 @@ pub enum ViewerAction {
     /// Shows the list of a folder's demos over the open demo, or closes it. Inside a game it needs a folder: see
     /// [`ViewerPlugin::with_demo_folder`](crate::ViewerPlugin::with_demo_folder).
     ListDemos,
+    /// Shows or hides the sheet that saves the A-B loop. In a page, this and the other actions for saving do nothing.
+    ToggleSave,
+    /// Saves the A-B loop as a clip, which is redacted unless the user has chosen otherwise on the open sheet.
+    SaveClip,
+    /// Saves the A-B loop as a video, through `ffmpeg`.
+    SaveVideo,
+    /// Stops the saving of a clip or video, and leaves no file.
+    CancelSave,
 }
 
 pub(crate) fn plugin(app: &mut App) {

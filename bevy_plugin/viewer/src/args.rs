@@ -1,5 +1,7 @@
 //! The command line that every viewer shares.
 
+mod saving;
+
 use std::{
     collections::BTreeMap,
     ffi::OsString,
@@ -67,13 +69,13 @@ struct Flags {
     #[arg(long, value_name = "OUT.png", requires = "file", value_parser = png, conflicts_with = "frames")]
     screenshot: Option<PathBuf>,
     /// Save 000000.png, 000001.png, ... from --at through --to into this new or empty folder, and exit
-    #[arg(long, value_name = "DIR", requires = "file")]
+    #[arg(long, value_name = "DIR", requires = "file", group = "stretch")]
     frames: Option<PathBuf>,
-    /// Where --frames ends [default: the demo's end]
-    #[arg(long, value_name = "T", requires = "frames")]
+    /// Where --frames or --video ends [default: the demo's end]
+    #[arg(long, value_name = "T", requires = "stretch")]
     to: Option<Moment>,
     /// Pictures for each second of video [default: 30]
-    #[arg(long, value_name = "N", requires = "frames", value_parser = clap::value_parser!(u32).range(1..=1000))]
+    #[arg(long, value_name = "N", requires = "stretch", value_parser = clap::value_parser!(u32).range(1..=1000))]
     fps: Option<u32>,
 }
 
@@ -132,6 +134,10 @@ pub struct ViewerArgs {
     pub(crate) hide_ui: bool,
     pub(crate) camera: CameraView,
     pub(crate) output: Option<Output>,
+    #[cfg_attr(target_family = "wasm", allow(dead_code))]
+    pub(crate) save_folder: Option<PathBuf>,
+    #[cfg_attr(target_family = "wasm", allow(dead_code))]
+    pub(crate) ffmpeg: Option<PathBuf>,
     /// If these arguments come from a page's link: what is wrong with it, one sentence for each parameter.
     pub(crate) link_problems: Option<Vec<String>>,
     pub(crate) options: BTreeMap<&'static str, String>,
@@ -140,7 +146,17 @@ pub struct ViewerArgs {
 #[derive(Clone, Debug)]
 pub(crate) enum Output {
     Screenshot(PathBuf),
-    Frames { folder: PathBuf, to: Option<Moment>, fps: u32 },
+    Frames {
+        folder: PathBuf,
+        to: Option<Moment>,
+        fps: u32,
+    },
+    #[cfg_attr(target_family = "wasm", allow(dead_code))]
+    Video {
+        path: PathBuf,
+        to: Option<Moment>,
+        fps: u32,
+    },
 }
 
 /// Why a command line cannot be used, or the text that `--help` asked for.
@@ -178,7 +194,7 @@ impl ViewerArgs {
         let own = |option: &ViewerOption| {
             Arg::new(option.name).long(option.name).value_name(option.value_name).help(option.help)
         };
-        let mut command = Flags::command().args(options.iter().map(own));
+        let mut command = saving::add_to(Flags::command().args(options.iter().map(own)));
         if options.iter().any(|option| option.name == "client") {
             command = command.mut_arg(CLIENT, |ours| ours.long("client-recording"));
         }
@@ -198,7 +214,9 @@ impl ViewerArgs {
             Some(path) => load("--token-file", path, UrlOpener::with_token).map_err(invalid)?,
             None => UrlOpener::default(),
         };
-        let frames = flags.frames.map(|folder| Output::Frames { folder, to: flags.to, fps: flags.fps.unwrap_or(30) });
+        let (saving, to, fps) = (saving::read(&matches), flags.to, flags.fps.unwrap_or(30));
+        let frames = flags.frames.map(|folder| Output::Frames { folder, to, fps });
+        let video = saving.video.map(|path| Output::Video { path, to, fps });
         let value = |option: &ViewerOption| Some((option.name, matches.get_one::<String>(option.name)?.clone()));
         Ok(Self {
             file: flags.file,
@@ -212,7 +230,9 @@ impl ViewerArgs {
             size: flags.size,
             hide_ui: flags.hide_ui,
             camera: CameraFlags::from_matches(&matches, is_games).map_err(invalid)?,
-            output: flags.screenshot.map(Output::Screenshot).or(frames),
+            output: flags.screenshot.map(Output::Screenshot).or(frames).or(video),
+            save_folder: saving.folder,
+            ffmpeg: saving.ffmpeg,
             link_problems: None,
             options: options.iter().filter_map(value).collect(),
         })
@@ -278,6 +298,18 @@ impl ViewerArgs {
     #[must_use]
     pub fn with_size(self, size: UVec2) -> Self {
         Self { size: Some(size.clamp(UVec2::splat(SIDE_MIN), UVec2::splat(SIDE_MAX))), ..self }
+    }
+
+    /// Saves clips and videos in this folder, which is created if need be, as `--save-to` does.
+    #[must_use]
+    pub fn with_save_folder(self, folder: impl Into<PathBuf>) -> Self {
+        Self { save_folder: Some(folder.into()), ..self }
+    }
+
+    /// Makes videos with this ffmpeg, such as one that comes with the game, as `--ffmpeg` does.
+    #[must_use]
+    pub fn with_ffmpeg(self, program: impl Into<PathBuf>) -> Self {
+        Self { ffmpeg: Some(program.into()), ..self }
     }
 
     /// Checks demos against this final hash, as `--expect` does.
@@ -368,6 +400,12 @@ mod tests {
     }
 
     #[test]
+    fn a_games_flag_takes_the_place_of_one_for_saving() {
+        let args = ViewerArgs::parse(["v", "--video", "low"], &[ViewerOption::new("video", "QUALITY", "")]).unwrap();
+        assert!(args.option("video") == Some("low") && args.output.is_none());
+    }
+
+    #[test]
     fn the_builder_sets_what_the_flags_do() {
         let (key, hash) = (bevy_tickreel::player::SecretKey::generate().unwrap().public_key(), "ab".repeat(32));
         let flags = "a.reel --one-file --at 1:30 --speed 2 --paused --hide-ui --size 800x200";
@@ -402,6 +440,9 @@ mod tests {
             ("v a.reel --screenshot a.reel", ".png"),
             ("v --screenshot a.png", "FILE"),
             ("v a.reel --to 5", "--frames"),
+            ("v a.reel --video a.reel", ".mp4"),
+            ("v --video a.mp4", "FILE"),
+            ("v a.reel --video a.mp4 --frames a", "cannot be used with"),
             ("v --expect abcd", "shortened"),
             ("v --public-key no-such-file", "--public-key: cannot read"),
             ("v --public-key tickreel-public-key:abcd", "public key"),

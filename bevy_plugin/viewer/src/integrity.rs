@@ -67,6 +67,12 @@ impl Integrity {
         self.stale = true;
     }
 
+    /// The evidence that the user has given.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn evidence(&self) -> Option<&bevy_tickreel::player::Evidence> {
+        self.trusted.evidence.as_ref()
+    }
+
     pub fn has_checks(&self) -> bool {
         !self.trusted.is_empty()
     }

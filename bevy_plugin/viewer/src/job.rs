@@ -43,6 +43,11 @@ impl<T: Send + 'static> Job<T> {
 }
 
 impl<T> Job<T> {
+    /// Cancels the work, as dropping does, for a caller that still wants to learn how it ends.
+    pub fn cancel(&self) {
+        self.worker.cancelled.store(true, SeqCst);
+    }
+
     /// Takes the newest result, if there is a new one. Sets `job` to `None` once its work has ended.
     pub fn poll(job: &mut Option<Self>) -> Option<T> {
         let ended = Arc::strong_count(&job.as_ref()?.worker) == 1;
@@ -54,7 +59,7 @@ impl<T> Job<T> {
 
 impl<T> Drop for Job<T> {
     fn drop(&mut self) {
-        self.worker.cancelled.store(true, SeqCst);
+        self.cancel();
     }
 }
 

@@ -71,7 +71,7 @@ pub(crate) const CAMERA_ACTIONS: [ViewerAction; 4] =
     [ViewerAction::NextCamera, ViewerAction::GameCamera, ViewerAction::NextPlayer, ViewerAction::CopyView];
 
 /// Each action with its description, its default named key and its default characters, in the help sheet's order.
-const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 37] = [
+const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 38] = [
     (ViewerAction::TogglePause, "Play or pause", Some(Key::Space), "k"),
     (ViewerAction::JumpBack, "Back 5 seconds", Some(Key::ArrowLeft), "j"),
     (ViewerAction::JumpForward, "Forward 5 seconds", Some(Key::ArrowRight), "l"),
@@ -89,6 +89,7 @@ const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 37] = [
     (ViewerAction::LoopStart, "Loop from here", None, "a"),
     (ViewerAction::LoopEnd, "Loop to here", None, "b"),
     (ViewerAction::ClearLoop, "Clear the loop", None, "x"),
+    (ViewerAction::ToggleSave, "Save a clip or video", None, if IN_PAGE { "" } else { "e" }),
     (ViewerAction::NextCamera, "Next camera", None, "m"),
     (ViewerAction::GameCamera, "The game's camera", None, "r"),
     (ViewerAction::NextPlayer, "Next player; with Shift, previous", Some(Key::Tab), ""),

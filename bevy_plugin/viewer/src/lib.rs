@@ -66,10 +66,14 @@ mod warnings;
 // 3. Commands: what the user's keys, files and flags do to the state.
 mod action;
 mod camera;
+// A page saves no videos, and so uses only some of it.
+#[cfg_attr(target_family = "wasm", allow(dead_code))]
 mod capture;
 mod client;
 mod clipboard;
 mod fit;
+#[cfg(not(target_family = "wasm"))]
+mod keep;
 mod keys;
 mod open;
 #[cfg(target_family = "wasm")]
@@ -106,6 +110,7 @@ pub struct ViewerPlugin {
     lacks_bookmarks: bool,
     lacks_demo_list: bool,
     demo_folder: Option<PathBuf>,
+    lacks_saving: bool,
 }
 
 impl ViewerPlugin {
@@ -158,6 +163,12 @@ impl ViewerPlugin {
     pub fn with_demo_folder(self, folder: impl Into<PathBuf>) -> Self {
         Self { demo_folder: Some(folder.into()), ..self }
     }
+
+    /// Whether the user can save the A-B loop as a clip or a video. This is on by default, and a web page never has it.
+    #[must_use]
+    pub fn saving(self, offers_saving: bool) -> Self {
+        Self { lacks_saving: !offers_saving, ..self }
+    }
 }
 
 impl Plugin for ViewerPlugin {
@@ -190,6 +201,11 @@ impl Plugin for ViewerPlugin {
         if self.lacks_demo_list || (self.in_game && self.demo_folder.is_none()) {
             app.world_mut().resource_mut::<ViewerKeys>().unbind(ViewerAction::ListDemos);
         }
+        if self.lacks_saving || cfg!(target_family = "wasm") {
+            app.world_mut().resource_mut::<ViewerKeys>().unbind(ViewerAction::ToggleSave);
+        } else {
+            app.insert_resource(presence::OffersSaving);
+        }
 
         let scope = own::OwnScope::begin(app.world_mut());
         app.add_plugins((schedule::plugin, own::plugin, session::plugin, presence::plugin, warnings::plugin))
@@ -206,6 +222,8 @@ impl Plugin for ViewerPlugin {
             app.insert_resource(folder::DemoList::new(self.demo_folder.clone()))
                 .add_plugins((folder::plugin, ui::demo_list_plugin));
         }
+        #[cfg(not(target_family = "wasm"))]
+        app.add_plugins((keep::plugin, ui::saving_plugin));
         #[cfg(target_family = "wasm")]
         app.add_plugins((later::plugin, page::plugin));
         scope.end(app.world_mut());

@@ -23,6 +23,10 @@ pub(crate) struct Presence {
     pub shown: Shown,
 }
 
+/// Exists if the user can save clips and videos.
+#[derive(Resource)]
+pub(crate) struct OffersSaving;
+
 /// How much of the viewer is in the window.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Shown {

@@ -278,6 +278,10 @@ fn adapt_frame_budget(
 ) {
     // `budgets` holds the game's own budget and the one that this system set. Any other value is a new one of the game's.
     let current = playback.frame_budget();
+    // There is no limit while pictures are taken, and then the same budget is back.
+    if current == Duration::MAX {
+        return;
+    }
     let own = budgets.filter(|(_, set)| *set == current).map_or(current, |(own, _)| own);
     let budget = own.max(time.delta().min(Duration::from_millis(250)) / SLOW_FRAME_SHARE);
     playback.set_frame_budget(budget);

@@ -38,6 +38,8 @@ pub(crate) enum Sheet {
     Cameras,
     Help,
     Integrity,
+    #[cfg(not(target_family = "wasm"))]
+    Save,
 }
 
 /// A text field, which can have the keyboard focus.

@@ -29,6 +29,10 @@ mod notices;
 pub(crate) mod paint;
 pub(crate) mod pointer;
 mod quick_click;
+#[cfg(not(target_family = "wasm"))]
+mod save_progress;
+#[cfg(not(target_family = "wasm"))]
+mod save_sheet;
 pub(crate) mod theme;
 pub(crate) mod timeline;
 pub(crate) mod tooltip;
@@ -81,6 +85,11 @@ pub(crate) fn bookmarks_plugin(app: &mut App) {
 #[cfg(not(target_family = "wasm"))]
 pub(crate) fn demo_list_plugin(app: &mut App) {
     app.add_plugins((demo_list_input::plugin, demo_list::plugin));
+}
+
+#[cfg(not(target_family = "wasm"))]
+pub(crate) fn saving_plugin(app: &mut App) {
+    app.add_plugins((save_sheet::plugin, save_progress::plugin));
 }
 
 fn measure(

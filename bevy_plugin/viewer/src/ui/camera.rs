@@ -18,6 +18,9 @@ use crate::{
     ui_target::{target_camera, target_info},
 };
 
+#[derive(Component)]
+struct ControlsCamera;
+
 pub(super) fn plugin(app: &mut App) {
     app.add_systems(PostUpdate, aim_roots.after(UiSystems::Prepare).before(UiSystems::Propagate))
         .add_systems(AfterLast, match_multisampling);
@@ -37,13 +40,13 @@ pub(super) fn bundle() -> impl Bundle {
         msaa_writeback: MsaaWriteback::Off,
         ..default()
     };
-    (Own, Camera2d, camera, Msaa::Off, RenderLayers::none(), UiPickingCamera)
+    (Own, ControlsCamera, Camera2d, camera, Msaa::Off, RenderLayers::none(), UiPickingCamera)
 }
 
 /// Gives the viewer's camera the `Msaa` of the game's 2D cameras. Bevy shares one depth texture among a window's 2D
 /// cameras, and quits with a validation error if their sample counts differ.
 fn match_multisampling(
-    mut own: Single<&mut Msaa, (With<Camera>, With<Own>)>,
+    mut own: Single<&mut Msaa, (With<ControlsCamera>, With<Own>)>,
     of_game: Query<(&Camera, &RenderTarget, &Msaa), (With<Camera2d>, Without<Own>)>,
     primary: Single<Entity, With<PrimaryWindow>>,
 ) {

@@ -15,6 +15,7 @@ use super::{
 };
 use crate::{
     action::{ViewerAction, is_playing},
+    presence::OffersSaving,
     schedule::Show,
     state::ViewerState,
 };
@@ -37,8 +38,11 @@ struct LoopButton;
 #[derive(Component)]
 struct LiveButton;
 
+#[derive(Component)]
+struct SaveButton;
+
 pub(super) fn plugin(app: &mut App) {
-    app.add_systems(Update, (read_out, show_loop, show_live).in_set(Show::Update));
+    app.add_systems(Update, (read_out, show_loop, show_live, show_save).in_set(Show::Update));
 }
 
 pub(super) fn bundle(fonts: &ViewerFonts, icons: &Icons) -> impl Bundle + use<> {
@@ -84,6 +88,7 @@ pub(super) fn bundle(fonts: &ViewerFonts, icons: &Icons) -> impl Bundle + use<> 
                 children![
                     button(GoTo, Look::FLAT, readout(Readout::Tick, "tick", 13.0, theme::DIM)),
                     Slot::BookmarkButton,
+                    (SaveButton, worded(ToggleSave, "Save")),
                     (LoopButton, button(LoopStart, Look::FLAT, readout(Readout::Loop, "loop", 13.0, theme::TEXT))),
                     worded(Slower, "−"),
                     button(
@@ -147,6 +152,15 @@ fn show_live(playback: Res<Playback>, button: Single<(&mut Node, &mut Look), Wit
     set_shown(&mut node, playback.demo().is_some_and(|demo| demo.is_live()));
     let keeps_up = playback.player().is_some_and(|player| player.keeps_up());
     look.set_if_neq(if keeps_up { Look(theme::LIVE, theme::LIVE) } else { Look::RAISED });
+}
+
+/// A narrow window has room for the button only when there is a loop to save.
+fn show_save(
+    state: Res<ViewerState>,
+    offer: Option<Res<OffersSaving>>,
+    mut button: Single<&mut Node, With<SaveButton>>,
+) {
+    set_shown(&mut button, offer.is_some() && (!state.narrow || state.loop_ticks().is_some()));
 }
 
 /// One button sets the loop's start, then its end, and then clears the loop.

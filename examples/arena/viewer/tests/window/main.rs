@@ -15,6 +15,7 @@ mod cameras_2d;
 mod cameras_3d;
 mod capture;
 mod client;
+mod clips;
 mod demos;
 mod display;
 mod files;
@@ -43,6 +44,7 @@ mod solid;
 mod tag;
 mod timeline;
 mod transport;
+mod videos;
 mod viewer;
 
 use std::{
@@ -101,6 +103,7 @@ const SUITES: &[Suite] = &[
     Suite { name: "in a folder", build: folder::build, checks: &[folder::CHECKS, bookmarks::CHECKS] },
     Suite { name: "turned off", build: folder::build_turned_off, checks: &[folder::TURNED_OFF_CHECKS] },
     Suite { name: "url", build: live::build, checks: &[live::URL_CHECKS] },
+    Suite { name: "saving", build: videos::build, checks: &[clips::CHECKS, videos::CHECKS] },
     Suite { name: "client", build: client::build, checks: &[client::CHECKS] },
     Suite { name: "bug report", build: bug_report::build, checks: &[bug_report::CHECKS] },
     Suite { name: "viewer with a game", build: game::build_as_viewer, checks: &[game::CHECKS, game::VIEWER_CHECKS] },
@@ -134,7 +137,7 @@ fn main() -> ExitCode {
             failed += count - good;
         }
     }
-    for check in chosen(&[capture::CHECKS, beside::PICTURE_CHECKS, cameras::SCRIPT_CHECKS]) {
+    for check in chosen(&[capture::CHECKS, beside::PICTURE_CHECKS, cameras::SCRIPT_CHECKS, videos::FLAG_CHECKS]) {
         *if run(check, &*display) { &mut passed } else { &mut failed } += 1;
     }
     println!("\ntest result: {}. {passed} passed; {failed} failed\n", if failed == 0 { "ok" } else { "FAILED" });
@@ -157,6 +160,11 @@ fn run<T>((name, check): Check<T>, subject: &T) -> bool {
 /// Runs a suite, and returns how many of its checks pass. None does if the app ends badly.
 fn run_app(suite: &Suite, display: &Display) -> usize {
     let mut command = display.command(env::current_exe().unwrap());
+    // A clip that cannot go beside its demo goes to the home folder, which must not be the developer's.
+    let home = tempfile::tempdir().unwrap();
+    if suite.name == "saving" {
+        command.env("HOME", home.path());
+    }
     let mut app =
         command.args(env::args().skip(1)).env(APP_VARIABLE, suite.name).stdout(Stdio::piped()).spawn().unwrap();
     let lines = BufReader::new(app.stdout.take().unwrap()).lines().map(Result::unwrap);

@@ -153,8 +153,13 @@ impl Viewer {
     }
 
     #[track_caller]
+    pub fn resize_window(&self, size: UVec2) -> Seen {
+        self.input(&format!("windowsize {} {} {}", self.window, size.x, size.y))
+    }
+
+    #[track_caller]
     pub fn resize(&self, size: UVec2) -> Seen {
-        self.input(&format!("windowsize {} {} {}", self.window, size.x, size.y));
+        self.resize_window(size);
         self.until("the controls have the new size", |seen| seen.rect("viewer").size() == size.as_vec2());
         self.settled()
     }

@@ -12,7 +12,8 @@ use super::{
 };
 use crate::protocol;
 
-/// The largest request body but for a bug report. The largest form is a case's note, in which a character can take 12 bytes.
+/// The largest request body, except for a bug report's file. The largest form is a case's note, in which a character can
+/// take 12 bytes.
 pub(super) const BODY_BYTES_MAX: usize = 64 << 10;
 
 /// The `Cache-Control` of an answer that never changes.

@@ -20,7 +20,7 @@ use tickreel_review::{
 use tickreel_text::printable;
 
 use super::{
-    BugReports, LIST,
+    BugReports, LIST, expiry,
     facts::{Facts, Span, VERSION},
     found::{self, Found},
     offer,
@@ -94,7 +94,7 @@ pub(super) async fn post(
     let file = receive(&headers, body).await?;
     let its_bytes = file.clone();
     let recording = Arc::new(blocking_with(&reports.readings, move || Ok(read(its_bytes))).await??);
-    let facts = facts_of(&recording, &params.name, moderator.name);
+    let mut facts = facts_of(&recording, &params.name, moderator.name);
 
     let name = match params.demo {
         Some(name) if marks_in(&site, &recording, &name).await?.is_some() => name,
@@ -109,6 +109,7 @@ pub(super) async fn post(
             best.name.clone()
         }
     };
+    facts.folder = expiry::folder_of(&name).into();
     let added = blocking(move || reports.store.add(&file, &facts)).await.map_err(|error| {
         tracing::warn!(target: "tickreel", "cannot store a bug report: {error}");
         NotAdded(StatusCode::SERVICE_UNAVAILABLE, format!("the desk cannot store the file: {error}"))
@@ -178,6 +179,7 @@ fn facts_of(recording: &ClientRecording, file_name: &str, by: String) -> Facts {
         player_id: recording.player().map(|player| short(player.id())).unwrap_or_default(),
         player_name: recording.player().map(|player| short(player.name())).unwrap_or_default(),
         spans: spans.collect(),
+        folder: String::new(),
         unmatched_since: None,
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use tickreel_player::RecordingId;
 
 pub const VERSION: u32 = 1;
-/// Several times what 64 spans and the longest names take.
+/// Several times what the most spans and the longest names take.
 pub const FACTS_BYTES_MAX: usize = 64 << 10;
 
 /// Times are seconds since 1970.
@@ -22,11 +22,14 @@ pub struct Facts {
     pub player_id: String,
     pub player_name: String,
     pub spans: Vec<Span>,
+    /// Where its match was last seen, from the served folder and with a `/` at its end. Empty for the served folder itself.
+    #[serde(default)]
+    pub folder: String,
     /// Since when the desk has found none of its matches.
     pub unmatched_since: Option<u64>,
 }
 
-/// The ticks of one server's recording that the report names.
+/// A stretch of one server's recording that the report covers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Span {
     pub recording_id: RecordingId,

@@ -1,8 +1,8 @@
 //! Finds the demos that a bug report goes with, by their recording's id and their ticks.
 
-use std::{fs, io, path::Path};
+use std::{collections::HashSet, fs, io, path::Path};
 
-use tickreel_player::{Demo, SealReason};
+use tickreel_player::{Demo, ErrorKind, SealReason};
 use tickreel_review::{Ending, Summary, Survey};
 
 use super::facts::Span;
@@ -42,33 +42,42 @@ impl FoundDemo {
 /// The served demos that have ticks of these spans or, if there is none, the desk's copies for cases that do.
 pub async fn find(site: &Site, spans: &[Span]) -> io::Result<Found> {
     let mut found = Found { demos: Vec::new(), is_certain: true };
-    for span in spans {
-        let wanted = span.clone();
-        let fits = move |summary: &Summary| wanted.overlaps(summary.recording_id, summary.ticks.as_ref());
-        let (demos, gaps) = site.catalogue.of_recording(span.recording_id, fits, DEMOS_MAX).await?;
+    for recording in HashSet::<_>::from_iter(spans.iter().map(|span| span.recording_id)) {
+        let wanted = spans.to_vec();
+        let fits = move |summary: &Summary| wanted.iter().any(|span| span.overlaps(recording, summary.ticks.as_ref()));
+        let (demos, gaps) = site.catalogue.of_recording(recording, fits, DEMOS_MAX).await?;
         found.demos.extend(demos.into_iter().map(|(name, summary)| FoundDemo { name, summary }));
         found.is_certain &= !gaps.is_building && !gaps.has_failed && gaps.unreadable_matches == 0;
     }
     if let Some(desk) = site.desk.as_ref().filter(|_| found.demos.is_empty()) {
         let (folder, spans) = (desk.cases.copies(), spans.to_vec());
-        found.demos = blocking(move || copies_in(&folder, &spans)).await?;
+        let copies = blocking(move || copies_in(&folder, &spans)).await?;
+        found = Found { demos: copies.demos, is_certain: found.is_certain && copies.is_certain };
     }
-    found.demos.sort_by_key(|demo| (demo.is_clip(), demo.summary.start));
+    found.demos.sort_by_cached_key(|demo| (demo.is_clip(), demo.summary.start, demo.name.clone()));
     found.demos.truncate(DEMOS_MAX);
     Ok(found)
 }
 
 /// The catalogue does not have the desk's copies, so each is opened.
-fn copies_in(folder: &Path, spans: &[Span]) -> io::Result<Vec<FoundDemo>> {
+fn copies_in(folder: &Path, spans: &[Span]) -> io::Result<Found> {
+    let mut found = Found { demos: Vec::new(), is_certain: true };
     let entries = match fs::read_dir(folder) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(found),
         entries => entries?,
     };
-    let if_it_fits = |entry: fs::DirEntry| {
-        let name = entry.file_name().into_string().ok().filter(|name| name.ends_with(".reel"))?;
-        let demo = Demo::open_file(entry.path()).ok()?;
-        spans.iter().find(|span| span.overlaps(demo.header().recording_id(), demo.ticks().as_ref()))?;
-        Some(FoundDemo { name: format!("{COPY_PREFIX}{name}"), summary: Summary::new(&demo, &Survey::default()) })
-    };
-    Ok(entries.flatten().filter_map(if_it_fits).collect())
+    for entry in entries {
+        let entry = entry?;
+        let Some(name) = entry.file_name().into_string().ok().filter(|name| name.ends_with(".reel")) else { continue };
+        match Demo::open_file(entry.path()) {
+            Ok(demo) if spans.iter().any(|span| span.overlaps(demo.header().recording_id(), demo.ticks().as_ref())) => {
+                let summary = Summary::new(&demo, &Survey::default());
+                found.demos.push(FoundDemo { name: format!("{COPY_PREFIX}{name}"), summary });
+            }
+            // A copy that cannot be read now may be the one that keeps the report.
+            Err(error) if error.kind() == ErrorKind::Io => found.is_certain = false,
+            _ => {}
+        }
+    }
+    Ok(found)
 }

@@ -77,7 +77,12 @@ pub(super) async fn report(
     let report = BugReports::of(&site)?.get(id).await?;
     let link = |rest: &str| visitor.staff_link(&format!("{LIST}/{}/{rest}", report.id));
     let matches = match &report.facts {
-        Ok(facts) => matches(&visitor, &report.id, facts, &found::find(&site, &facts.spans).await?),
+        Ok(facts) => {
+            let found = found::find(&site, &facts.spans).await?;
+            let is_folder_empty =
+                found.demos.is_empty() && !expiry::has_demos(&site, &facts.folder).await.unwrap_or(false);
+            matches(&visitor, &report.id, facts, &found, is_folder_empty)
+        }
         Err(_) => html! { p { "Download the file and add it again, to have its matches found." } },
     };
     let body = html! {
@@ -105,7 +110,7 @@ pub(super) async fn report(
     Ok(Page::new("A bug report", body).with_asset("bug-report.css").show(&visitor))
 }
 
-fn matches(visitor: &Visitor, id: &str, facts: &Facts, found: &Found) -> Markup {
+fn matches(visitor: &Visitor, id: &str, facts: &Facts, found: &Found, is_folder_empty: bool) -> Markup {
     html! {
         @if !found.is_certain {
             p.notice.warn { "The desk has not been able to read all of its matches, so some may be missing here." }
@@ -113,7 +118,13 @@ fn matches(visitor: &Visitor, id: &str, facts: &Facts, found: &Found) -> Markup 
         @if found.demos.is_empty() {
             p {
                 "No match of this report is at the desk now. "
-                "The report is deleted when its matches have been gone for " (GRACE_DAYS) " days. It goes with:"
+                @if is_folder_empty {
+                    "Their folder has no demo at all, as when a disk is not mounted. "
+                    "While that is so, the report is kept unless a moderator removes it. "
+                } @else {
+                    "The report is deleted when its matches have been gone for " (GRACE_DAYS) " days. "
+                }
+                "It goes with:"
             }
             ul {
                 @for span in &facts.spans {

@@ -118,11 +118,11 @@ impl Store {
         Ok(())
     }
 
-    /// Sets [`Facts::unmatched_since`], unless the report has been removed meanwhile.
-    pub fn set_unmatched_since(&self, id: &str, unmatched_since: Option<u64>) -> io::Result<()> {
+    /// Sets [`Facts::folder`] and [`Facts::unmatched_since`], unless the report has been removed meanwhile.
+    pub fn set_whereabouts(&self, id: &str, folder: String, unmatched_since: Option<u64>) -> io::Result<()> {
         let _changing = lock(&self.changing);
         let Some(Report { facts: Ok(facts), .. }) = self.get(id) else { return Ok(()) };
-        self.write_facts(id, &Facts { unmatched_since, ..facts })
+        self.write_facts(id, &Facts { folder, unmatched_since, ..facts })
     }
 
     fn write_facts(&self, id: &str, facts: &Facts) -> io::Result<()> {

@@ -3,7 +3,7 @@
 use std::{fs, path::Path, time::Duration};
 
 use serde_json::{Value, json};
-use tickreel_suite::wait_until;
+use tickreel_suite::{game::Match, wait_until};
 
 use super::{Setting, add, addresses, beside};
 use crate::staff_desk::{Desk, field};
@@ -78,6 +78,24 @@ fn a_report_is_deleted_a_week_after_its_match_unless_that_is_back_or_a_case_has_
     let page = maria.get(&format!("/staff/bug-reports/{in_case}")).text();
     let copy = page.split_once("staff/watch/").unwrap().1.split('?').next().unwrap();
     assert_eq!(beside(&maria, copy, &in_case)["lines"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn a_report_is_kept_while_the_folder_of_its_match_is_empty_like_a_disk_that_is_not_mounted() {
+    for has_demos_elsewhere in [false, true] {
+        let mut setting = Setting::new();
+        let maria = setting.desk.moderator("maria");
+        let (_, id) = add(&maria, "", &setting.report(5020..5040));
+        setting.desk.stop();
+        if has_demos_elsewhere {
+            setting.desk.write("other-server/a.reel", &Match::plain(10).bytes);
+        }
+        [&setting.yard, &setting.pit].iter().for_each(|name| fs::remove_file(setting.desk.path(name)).unwrap());
+        setting.backdate(&id);
+        setting.restart_until("the countdown is called off", |it| it.facts(&id)["unmatched_since"].is_null());
+        assert_eq!(setting.stored().len(), 2);
+        assert!(maria.get(&format!("/staff/bug-reports/{id}")).text().contains("as when a disk is not mounted"));
+    }
 }
 
 #[test]

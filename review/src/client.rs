@@ -25,6 +25,8 @@ pub const ORIGIN: &str = "a player's own computer recorded it, and not a server,
 
 /// For how long a screenshot stands for what the player saw: a little over two of the usual intervals.
 const SHOT_LIFE: Duration = Duration::from_secs(5);
+/// How long after a report's mark its screenshot may be taken. A client first finishes the one that it is encoding.
+const REPORT_SHOT_DELAY_MAX: Duration = Duration::from_millis(500);
 
 /// What a client's recording holds, but for the bytes of its screenshots.
 #[derive(Debug)]
@@ -35,7 +37,8 @@ pub struct ClientRecording {
     scan: Scan,
 }
 
-/// The ticks of one server's recording that a client says that it showed.
+/// A stretch of one server's recording that a client says that it showed. A client that was away for a while, and then
+/// came back to the same recording, has a span for each visit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Span {
     /// The id of the server's recording.
@@ -46,6 +49,7 @@ pub struct Span {
 
 /// A client's lines and screenshots on one timeline, each list in the order of its ticks.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Beside {
     /// The stretch of the timeline that the client's recording covers.
     pub ticks: RangeInclusive<u64>,
@@ -103,11 +107,13 @@ impl ClientRecording {
         if !is_client(header) {
             return Err(NotAClient);
         }
+        let mut scan = Scan::of(demo);
+        move_shots_to_their_reports(&mut scan, header.tick_rate());
         Ok(Self {
             player: header.players().first().cloned(),
             rate: header.tick_rate(),
             ticks: demo.ticks().unwrap_or(0..=0),
-            scan: Scan::of(demo),
+            scan,
         })
     }
 
@@ -116,7 +122,8 @@ impl ClientRecording {
         self.player.as_ref()
     }
 
-    /// The servers' recordings that the client names, in order of appearance.
+    /// The stretches of servers' recordings that the client showed, in order of appearance. [`beside`](Self::beside) accepts
+    /// exactly the demos that overlap one.
     pub fn spans(&self) -> &[Span] {
         self.scan.clock.spans()
     }
@@ -126,7 +133,7 @@ impl ClientRecording {
         if self.spans().is_empty() {
             return "it names no tick of any server".into();
         }
-        format!("it goes with {}", words::listed(self.spans(), Span::to_string, "recordings").join(", and "))
+        format!("it goes with {}", words::listed(self.spans(), Span::to_string, "stretches").join(", and "))
     }
 
     /// Places the recording on the ticks of a server's demo.
@@ -161,7 +168,10 @@ impl ClientRecording {
         let mut shots: Vec<Shot> = scan
             .shots
             .iter()
-            .filter_map(|(stamp, stored)| place(*stamp).map(|(tick, unheard)| Shot { tick, unheard, stored: *stored }))
+            .filter_map(|shot| {
+                let (tick, unheard) = place(shot.stamp)?;
+                Some(Shot { tick, unheard, is_for_report: shot.is_for_report, stored: shot.stored })
+            })
             .collect();
         // A client may name its server's ticks in any order.
         lines.sort_by_key(|line| line.tick);
@@ -187,11 +197,27 @@ impl ClientRecording {
     }
 }
 
+/// Gives the screenshot that was taken for a report's mark the moment of that mark. It may be taken a few frames later, and
+/// whoever stops at the mark would then see the regular screenshot before it, which is up to seconds old.
+fn move_shots_to_their_reports(scan: &mut Scan, rate: TickRate) {
+    let delay_ticks_max = rate.ticks_in(REPORT_SHOT_DELAY_MAX);
+    for mark in &scan.reports {
+        let own_ticks = mark.own_tick..=mark.own_tick.saturating_add(delay_ticks_max);
+        if let Some(shot) = scan.shots.iter_mut().find(|shot| own_ticks.contains(&shot.stamp.own_tick)) {
+            shot.stamp = *mark;
+            shot.is_for_report = true;
+        }
+    }
+}
+
 impl Beside {
     /// The last screenshot at or before a tick, unless it is too old to stand for what the player saw then.
+    ///
+    /// While the server is silent, several screenshots share a tick. On that tick, the one of a report's mark is preferred.
     pub fn shot_at(&self, tick: u64) -> Option<&Shot> {
         let earlier = &self.shots[..self.shots.partition_point(|shot| shot.tick <= tick)];
-        earlier.last().filter(|shot| tick - shot.tick <= self.shot_life_ticks)
+        let of_report = earlier.iter().rev().take_while(|shot| shot.tick == tick).find(|shot| shot.is_for_report);
+        of_report.or(earlier.last()).filter(|shot| tick - shot.tick <= self.shot_life_ticks)
     }
 }
 

@@ -134,3 +134,76 @@ fn damage_and_redaction_are_noted() {
     assert!(damaged.notes[0].contains("cannot be read"), "{:?}", damaged.notes);
     assert_eq!(damaged.lines.last().unwrap().text, "2999");
 }
+
+#[test]
+fn a_reports_mark_shows_the_screenshot_that_was_taken_for_it() {
+    let (server, id) = server(0..=200);
+    let [old, own, later] = [0, 100, 200].map(|grey| jpeg(16, 8, [grey; 3]));
+    let shown_at_the_mark = |after_the_mark: &dyn Fn(&mut Client)| {
+        let mut client = Client::new("game");
+        client.show(id, 10).screenshot(0, &old).wait(190).show(id, 29).report("stuck");
+        after_the_mark(&mut client);
+        let demo = client.open();
+        let recording = ClientRecording::read(&demo).unwrap();
+        let [beside, alone] = [recording.beside(&server).unwrap(), recording.alone()]
+            .map(|placed| placed.shot_at(placed.lines[0].tick).unwrap().jpeg(&demo).unwrap());
+        assert_eq!(beside, alone);
+        beside
+    };
+    assert_eq!(shown_at_the_mark(&|client| _ = client.show(id, 30).show(id, 31).screenshot(0, &own)), own);
+    // The next match has begun by then.
+    assert_eq!(shown_at_the_mark(&|client| _ = client.show(id, 201).screenshot(0, &own)), own);
+    // The server is silent, so the later screenshots have the same tick.
+    assert_eq!(
+        shown_at_the_mark(&|client| _ = client.wait(2).screenshot(0, &own).wait(200).screenshot(0, &later)),
+        own
+    );
+    // One screenshot serves two marks.
+    assert_eq!(shown_at_the_mark(&|client| _ = client.show(id, 30).report("again").wait(2).screenshot(0, &own)), own);
+    // The mark's own screenshot was lost, and a later one must not pass for it.
+    assert_eq!(shown_at_the_mark(&|client| _ = client.wait(50).show(id, 35).screenshot(0, &later)), old);
+}
+
+#[test]
+fn a_demo_is_accepted_exactly_if_it_overlaps_a_span() {
+    let (whole, id) = server(0..=400);
+    let mut client = Client::new("game");
+    // A paused server, some lag, and then an absence.
+    client.show(id, 10).wait(900).show(id, 11).wait(200).show(id, 31).wait(2700).show(id, 301).show(id, 302);
+    let recording = ClientRecording::read(&client.open()).unwrap();
+    assert_eq!(recording.spans(), [10..=31, 301..=302].map(|ticks| Span { recording: id, ticks }));
+    assert_eq!(recording.beside(&whole).unwrap().ticks, 10..=302);
+
+    let (short, id) = server(15..=20);
+    for (absence_ticks, is_accepted) in [(200, true), (600, false)] {
+        let mut client = Client::new("game");
+        client.show(id, 10).wait(absence_ticks).show(id, 70);
+        let recording = ClientRecording::read(&client.open()).unwrap();
+        let overlaps = recording.spans().iter().any(|span| span.ticks.contains(&15));
+        assert_eq!((overlaps, recording.beside(&short).is_ok()), (is_accepted, is_accepted));
+    }
+}
+
+#[test]
+fn many_absences_make_a_bounded_number_of_spans_and_lose_nothing() {
+    let (_, id) = server(0..=1);
+    let mut client = Client::new("game");
+    for visit in 0..100 {
+        client.wait(600).show(id, visit * 100).log("here");
+    }
+    let recording = ClientRecording::read(&client.open()).unwrap();
+    assert_eq!((recording.spans().len(), &recording.spans()[64].ticks), (65, &(6400..=9900)));
+    assert_eq!(recording.alone().lines.len(), 100);
+}
+
+#[test]
+fn a_small_file_that_unpacks_to_a_lot_is_not_read_to_its_end() {
+    let mut client = Client::new("game");
+    let zeros = vec![0; 512 << 10];
+    for _ in 0..1025 {
+        client.wait(1).screenshot(0, &zeros);
+    }
+    let beside = ClientRecording::read(&client.open()).unwrap().alone();
+    assert_eq!(beside.shots.len(), 1023);
+    assert!(beside.notes[0].contains("more than 512 MiB"), "{:?}", beside.notes);
+}

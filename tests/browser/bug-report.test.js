@@ -108,6 +108,25 @@ test("a moderator adds a report without knowing its match, and sees it on the ma
   assert.equal(await (await watch.loaded()).tick(), 245);
 });
 
+test("of the screenshots on one tick, the one that was taken for a report's mark is shown", async (t) => {
+  const page = await newPage(browser, t);
+  await desk.signIn(page);
+  // The golden report's mark has no screenshot of its own, so the first of the three on tick 300 is given that part.
+  await page.route(/\/beside\?/, async (route) => {
+    const response = await route.fetch();
+    await route.fulfill({ response, json: { ...(await response.json()), report_shots: [10] } });
+  });
+  await page.goto(`${desk.url}staff/bug-reports`);
+  await add(page, REPORT);
+  const { client, watch } = await opened(page);
+  await watch.goTo("5300");
+  await client.getByText("Screenshot 11 of 13").waitFor();
+  await client.getByRole("button", { name: "Next screenshot" }).click();
+  await client.getByText("Screenshot 12 of 13").waitFor();
+  await watch.goTo("5301");
+  await client.getByText("Screenshot 13 of 13").waitFor();
+});
+
 test("on a phone, a report that is added to the wrong match leads to its own, and can be removed", async (t) => {
   const viewport = { width: 360, height: 740 };
   const page = await newPage(browser, t, { viewport, expected: /status of 409 .*bug-reports\/add/ });

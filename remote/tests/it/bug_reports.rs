@@ -189,6 +189,28 @@ fn a_report_across_a_map_change_opens_at_its_mark_and_goes_with_both_matches() {
 }
 
 #[test]
+fn a_match_that_the_client_skipped_is_not_offered_and_one_that_it_visited_twice_is_listed_once() {
+    let setting = Setting::new();
+    let maria = setting.desk.moderator("maria");
+    let mut client = setting.client(5100..5110);
+    client.wait(600).show(setting.recording, 5170).wait(3000).show(setting.recording, 5470);
+    let (_, id) = add(&maria, "", &client.finish());
+    assert!(!maria.get(&format!("/staff/watch/{}", setting.pit)).text().contains(&id));
+    let page = maria.get(&format!("/staff/bug-reports/{id}")).text();
+    assert_eq!([&setting.yard, &setting.pit].map(|name| page.matches(&format!("{name}?report=")).count()), [1, 0]);
+}
+
+#[test]
+fn the_screenshot_of_a_reports_mark_is_on_the_marks_tick() {
+    let setting = Setting::new();
+    let maria = setting.desk.moderator("maria");
+    // The mark is on tick 5118, and the next screenshot is taken on 5120.
+    let (name, id) = add(&maria, "", &setting.report(5114..5150));
+    let beside = beside(&maria, &name, &id);
+    assert_eq!((&beside["shots"][0]["tick"], &beside["report_shots"]), (&json!(118), &json!([0])));
+}
+
+#[test]
 fn a_screenshot_that_is_no_jpeg_is_not_served() {
     let setting = Setting::new();
     let maria = setting.desk.moderator("maria");

@@ -24,6 +24,8 @@ export class Screen {
   #pictures = new Map();
   /** @type {number | null} The one that was stepped to. While the server is silent, several share a tick. */
   #chosen = null;
+  /** @type {Map<number, number>} By the tick of a report's mark, the number of the screenshot that was taken for it. */
+  #ofReports;
   #changed = changeDetector();
 
   /**
@@ -35,6 +37,7 @@ export class Screen {
     this.#session = session;
     this.#beside = beside;
     this.#url = url;
+    this.#ofReports = new Map(beside.report_shots.map((number) => [beside.shots[number].tick, number]));
     const caption = element("figcaption", {}, this.#caption, this.#previous, this.#next);
     this.element = element("figure", { class: "client-screen" }, this.#frame, caption);
   }
@@ -62,10 +65,11 @@ export class Screen {
     this.#next.ariaDisabled = String(!shots[this.#neighbour(1)]);
   }
 
-  /** The number of the last screenshot at or before the playhead, or -1. */
+  /** The number of the screenshot for the playhead, however old, or -1. `Beside::shot_at` in Rust chooses the same one. */
   get #last() {
     const { tick } = this.#session.playback;
-    return this.#chosen ?? countLeading(this.#beside.shots, (shot) => shot.tick <= tick) - 1;
+    const last = countLeading(this.#beside.shots, (shot) => shot.tick <= tick) - 1;
+    return this.#chosen ?? this.#ofReports.get(tick) ?? last;
   }
 
   /** @param {number} step */

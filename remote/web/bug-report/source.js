@@ -16,6 +16,7 @@
  * @property {number} to The last.
  * @property {ClientLine[]} lines
  * @property {Shot[]} shots
+ * @property {number[]} report_shots The numbers of the screenshots that were taken for a report's mark.
  * @property {number} shot_life_ticks For how long a screenshot stands for what the player saw.
  * @property {string[]} notes
  */

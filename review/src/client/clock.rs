@@ -1,15 +1,19 @@
 //! Which tick of which server a client showed on each of its own ticks.
 
-use std::{ops::RangeInclusive, time::Duration};
+use std::{collections::HashMap, ops::RangeInclusive, time::Duration};
 
-use tickreel_player::{TickRate, client::ServerTick};
+use tickreel_player::{RecordingId, TickRate, client::ServerTick};
 
 use super::Span;
 
 /// How many ticks of servers are kept: over four hours at 64 a second.
 const HEARD_MAX: usize = 1 << 20;
 /// How many recordings of servers one client's recording may name.
-const SPANS_MAX: usize = 64;
+const RECORDINGS_MAX: usize = 64;
+/// A client that comes back to a recording after longer than this may have missed a whole match, so a new span begins.
+const ABSENCE_MIN: Duration = Duration::from_secs(5);
+/// How many absences begin a new span. Later ones are taken into the span before them.
+const ABSENCES_MAX: usize = 64;
 /// A silence of the server that is shorter than this is ordinary lag, and not worth a remark.
 const UNHEARD_MIN: Duration = Duration::from_secs(1);
 
@@ -18,6 +22,8 @@ const UNHEARD_MIN: Duration = Duration::from_secs(1);
 pub struct Clock {
     heard: Vec<(u64, ServerTick)>,
     spans: Vec<Span>,
+    /// For each recording, the index of its latest span, and the client's tick on which that last grew.
+    latest: HashMap<RecordingId, (usize, u64)>,
 }
 
 /// When something happened on a client.
@@ -31,19 +37,29 @@ pub struct Stamp {
 
 impl Clock {
     /// Notes that the client shows `shown` from `own_tick` on. Returns false if that would exceed a limit.
-    pub fn hear(&mut self, own_tick: u64, shown: ServerTick) -> bool {
+    pub fn hear(&mut self, own_tick: u64, shown: ServerTick, own_rate: TickRate) -> bool {
         // A keyframe repeats the last one, which is no news from the server.
         if self.heard.last().is_some_and(|(_, last)| *last == shown) {
             return true;
         }
-        let known = self.spans.iter().position(|span| span.recording == shown.recording);
-        if self.heard.len() == HEARD_MAX || (known.is_none() && self.spans.len() == SPANS_MAX) {
+        let latest = self.latest.get(&shown.recording).copied();
+        if self.heard.len() == HEARD_MAX || (latest.is_none() && self.latest.len() == RECORDINGS_MAX) {
             return false;
         }
-        match known.map(|index| &mut self.spans[index].ticks) {
-            Some(ticks) => *ticks = shown.tick.min(*ticks.start())..=shown.tick.max(*ticks.end()),
+        let may_split = self.spans.len() - self.latest.len() < ABSENCES_MAX;
+        let continued = latest.filter(|&(index, grown_at)| {
+            let was_absent = own_rate.duration_of(own_tick.saturating_sub(grown_at)) > ABSENCE_MIN;
+            // A server that was only paused goes on with its next tick.
+            let ticks = &self.spans[index].ticks;
+            let has_skipped = shown.tick < *ticks.start() || shown.tick > ticks.end().saturating_add(1);
+            !(was_absent && has_skipped && may_split)
+        });
+        let index = continued.map_or(self.spans.len(), |(index, _)| index);
+        match self.spans.get_mut(index) {
+            Some(Span { ticks, .. }) => *ticks = shown.tick.min(*ticks.start())..=shown.tick.max(*ticks.end()),
             None => self.spans.push(Span { recording: shown.recording, ticks: shown.tick..=shown.tick }),
         }
+        self.latest.insert(shown.recording, (index, own_tick));
         self.heard.push((own_tick, shown));
         true
     }
@@ -62,10 +78,15 @@ impl Clock {
         &self.spans
     }
 
-    /// The first and last tick of `span` that the client showed.
+    /// The first and last tick of `span` that the client showed. `None` only if none of the client's spans overlaps it.
     pub fn ticks_within(&self, span: &Span) -> Option<RangeInclusive<u64>> {
         let ticks = self.heard.iter().filter(|(_, shown)| holds(span, shown)).map(|(_, shown)| shown.tick);
-        Some(ticks.clone().min()?..=ticks.max()?)
+        if let (Some(first), Some(last)) = (ticks.clone().min(), ticks.max()) {
+            return Some(first..=last);
+        }
+        // A short clip can lie between two ticks that the client showed.
+        let surrounds = |own: &Span| own.recording == span.recording && own.ticks.contains(span.ticks.start());
+        self.spans.iter().any(surrounds).then(|| span.ticks.clone())
     }
 
     /// The server's tick at `stamp`, if that is in `span`, and how long the server had been silent.

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use tickreel_player::{Demo, Encoding, Entry, Record, client};
+use tickreel_player::{Demo, Encoding, Entry, Record, TickRate, client};
 
 use super::{
     LineKind,
@@ -18,12 +18,18 @@ const LINE_CHARS_MAX: usize = 400;
 const LINES_MAX: usize = 50_000;
 const MARKS_MAX: usize = 1000;
 const SHOTS_MAX: usize = 10_000;
+/// How much is read after decompression, since a small file can unpack to terabytes.
+const UNPACKED_BYTES_MAX: usize = 512 << 20;
+/// What each entry counts for besides its payload, so that a flood of empty records ends too.
+const ENTRY_BYTES: usize = 64;
 
 /// What a pass has found.
 #[derive(Debug, Default)]
 pub struct Scan {
     pub clock: Clock,
-    pub shots: VecDeque<(Stamp, Stored)>,
+    pub shots: VecDeque<StampedShot>,
+    /// When the player set each mark of the kind [`client::REPORT_MARK`].
+    pub reports: VecDeque<Stamp>,
     pub notes: Vec<String>,
     records: VecDeque<StampedLine>,
     marks: VecDeque<StampedLine>,
@@ -45,19 +51,40 @@ pub struct StampedLine {
     number: u64,
 }
 
+/// A screenshot that is not yet placed on a timeline.
+#[derive(Debug)]
+pub struct StampedShot {
+    pub stamp: Stamp,
+    pub stored: Stored,
+    pub is_for_report: bool,
+}
+
 impl Scan {
     pub fn of(demo: &Demo) -> Self {
         let mut scan = Self::default();
         let mut damage = None;
+        let mut unpacked_bytes = 0;
         for entry in demo.read().past_damage() {
+            unpacked_bytes +=
+                ENTRY_BYTES + if let Ok(Entry::Record(record)) = &entry { record.payload().len() } else { 0 };
+            if unpacked_bytes > UNPACKED_BYTES_MAX {
+                let mib = UNPACKED_BYTES_MAX >> 20;
+                scan.notes.push(format!("its end is not read, since it unpacks to more than {mib} MiB"));
+                break;
+            }
             match entry {
                 Ok(Entry::Record(record)) => {
-                    if !scan.add_record(&record) {
+                    if !scan.add_record(&record, demo.header().tick_rate()) {
                         scan.notes.push("its end is not read, since it names too many ticks or servers".into());
                         break;
                     }
                 }
-                Ok(Entry::Mark(mark)) => scan.add_line(mark.tick(), LineKind::Mark, &words::mark(&mark)),
+                Ok(Entry::Mark(mark)) => {
+                    if mark.kind() == client::REPORT_MARK {
+                        push_bounded(&mut scan.reports, scan.clock.now(mark.tick()), MARKS_MAX);
+                    }
+                    scan.add_line(mark.tick(), LineKind::Mark, &words::mark(&mark));
+                }
                 Ok(_) => {}
                 Err(error) => {
                     // Only damage is passed over. After any other error, asking again might never end.
@@ -90,11 +117,11 @@ impl Scan {
     }
 
     /// Returns false if nothing after this record can be placed.
-    fn add_record(&mut self, record: &Record) -> bool {
+    fn add_record(&mut self, record: &Record, rate: TickRate) -> bool {
         let channel = record.channel();
         match channel.schema() {
             Some(client::SERVER_TICK_SCHEMA) => match record.value() {
-                Ok(shown) => return self.clock.hear(record.tick(), shown),
+                Ok(shown) => return self.clock.hear(record.tick(), shown, rate),
                 // A keyframe from before the first contact has an empty part.
                 Err(_) if record.is_keyframe() => {}
                 Err(_) => self.unreadable += 1,
@@ -121,7 +148,8 @@ impl Scan {
         self.last_shot = Some(stored);
         match client::split_screenshot(record.payload()) {
             Some((taken, _)) if taken <= record.tick() => {
-                self.left_out += push_bounded(&mut self.shots, (self.clock.earlier(taken), stored), SHOTS_MAX);
+                let shot = StampedShot { stamp: self.clock.earlier(taken), stored, is_for_report: false };
+                self.left_out += push_bounded(&mut self.shots, shot, SHOTS_MAX);
             }
             _ => self.unreadable += 1,
         }

@@ -11,10 +11,12 @@ use zune_jpeg::{JpegDecoder, zune_core::bytestream::ZCursor};
 /// A screenshot on a timeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shot {
-    /// The tick that the client showed when it was taken.
+    /// The tick that the client showed when it was taken. That of a report's mark has the mark's tick.
     pub tick: u64,
     /// How long ago the client had got that tick from the server, if over a second.
     pub unheard: Option<Duration>,
+    /// Whether it was taken for a report's mark.
+    pub is_for_report: bool,
     pub(super) stored: Stored,
 }
 

@@ -79,7 +79,7 @@ impl ClientView {
         let chosen = self.chosen_shot.filter(|index| beside.shots.get(*index).is_some_and(|shot| shot.tick == tick));
         let index = match chosen {
             Some(index) => index,
-            None => beside.shot_at(tick).map(|_| beside.shots.partition_point(|shot| shot.tick <= tick) - 1)?,
+            None => beside.shot_at(tick).and_then(|shown| beside.shots.iter().position(|shot| shot == shown))?,
         };
         Some((index, beside.shots[index]))
     }

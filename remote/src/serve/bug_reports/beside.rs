@@ -138,6 +138,7 @@ fn to_json(beside: &Beside, view: &View) -> Value {
         "to": view.relative(*beside.ticks.end()),
         "lines": Vec::from_iter(beside.lines.iter().map(line)),
         "shots": Vec::from_iter(beside.shots.iter().map(shot)),
+        "report_shots": Vec::from_iter((0..beside.shots.len()).filter(|number| beside.shots[*number].is_for_report)),
         "shot_life_ticks": beside.shot_life_ticks,
         "notes": beside.notes,
     })

@@ -168,6 +168,11 @@ fn damaged_screenshots_and_hostile_text_stay_in_its_panel(viewer: &Viewer) {
     viewer.open_plain();
     viewer.drop_file(&viewer.folder.write("hostile.reel", client.finish()));
 
+    // The mark's own screenshot is shown first.
+    for caption in ["Screenshot 1 of 4", "Screenshot 2 of 4", "Screenshot 3 of 4"] {
+        viewer.until_text("client caption", caption);
+        viewer.click("next screenshot");
+    }
     let seen = viewer.until_text("no screenshot", "2000x8 pixels");
     assert!(seen.text("client caption").ends_with("server unheard for 6.0 s"), "{}", seen.text("client caption"));
     assert!(seen.text("client notes").contains("1 line") && seen.text("client lines").contains("+6.0 s unheard"));

@@ -79,6 +79,7 @@ impl View {
     }
 
     /// Has the client's view follow this player.
+    #[cfg(not(target_family = "wasm"))]
     pub(crate) fn follow(&mut self, player: PlayerId) {
         self.subject = Some(player);
     }

@@ -58,5 +58,8 @@ fn a_clients_recording_does_not_pass_for_a_servers() {
         .prints("client's word")
         .prints(&format!("ticks 7 to 9 of the recording {id}"));
     folder.run("verify report.reel").exits(0).prints("client's word");
+    folder
+        .write("saved.reel", std::fs::read(tickreel_suite::golden::path("../v2/bevy-client/bug-report.reel")).unwrap());
+    assert!(!folder.run("verify saved.reel").exits(0).out.contains("the server saved"));
     assert!(!folder.run("verify match.reel").out.contains("client"));
 }

@@ -56,6 +56,7 @@ pub fn gap(gap: &Gap, timeline: &Timeline) -> String {
 /// Why a sealed file may end before its match did.
 fn early_end(report: &Report) -> Option<&'static str> {
     match report.seal_reason()? {
+        SealReason::Clip if report.header().is_some_and(is_client) => Some("a client keeps only its last minutes"),
         SealReason::Clip => Some("it is a clip, which the server saved from a longer match"),
         SealReason::SizeCap if parts::is_match(report) => None,
         SealReason::SizeCap => Some("it ended at a limit of size or time, and the match goes on in the next part"),

@@ -34,6 +34,10 @@ transformed = [body[body.index(b"method-") - 2 : -4] for _, body in blocks((GOLD
 SEEDS = {
     "blocks": demos + [JOINT.join(bytes([kind - 2]) + body for kind, body in plain[1:])],
     "c_template": [b'{"type":"join","id":?,"name":?,"why?":"\\"?"}\0","type":"ban'],
+    "camera_flags": [
+        b"camera=free&camera-position=4,2.5,-10&camera-direction=45,-20&camera-zoom=2",
+        b"camera=Orbit&watch=Sam:2&camera-distance=1e-3",
+    ],
     "client": [JOINT.join([b"\4\5", b"\2log", b"\5\xff", b"\7stuck", b"\6\xff\xd8\xff\xc0\0\x0b\x08\0\1\0\1\1\1\x11\0"])],
     "viewers": [(GOLDEN.parent / "v2/viewers/viewers.toml").read_bytes()],
     "header": [blocks(demo)[0][1][:-4] for demo in demos],

@@ -208,7 +208,6 @@ fn control_ui(
     let has_demo = playback.demo().is_some();
     // Without ticks there is no panel, and its invisible search field would swallow the user's keys.
     let has_ticks = playback.demo().is_some_and(|demo| demo.ticks().is_some());
-    let toggled = |state: &ViewerState, sheet| Some(sheet).filter(|sheet| state.sheet != Some(*sheet));
     match *action {
         ViewerAction::GoTo if has_ticks => state.focus(Field::GoTo),
         ViewerAction::Search if has_ticks => {
@@ -220,8 +219,8 @@ fn control_ui(
             state.hidden = false;
             state.field = None;
         }
-        ViewerAction::ToggleIntegrity if has_demo => state.sheet = toggled(&state, Sheet::Integrity),
-        ViewerAction::ToggleHelp => state.sheet = toggled(&state, Sheet::Help),
+        ViewerAction::ToggleIntegrity if has_demo => state.toggle_sheet(Sheet::Integrity),
+        ViewerAction::ToggleHelp => state.toggle_sheet(Sheet::Help),
         ViewerAction::ToggleUi => {
             state.hidden = !state.hidden;
             state.close_overlays();

@@ -1,5 +1,6 @@
 //! The command line that every viewer shares.
 
+mod camera;
 mod saving;
 
 use std::{
@@ -15,7 +16,7 @@ use clap::{Arg, CommandFactory, FromArgMatches, Parser, error::ErrorKind};
 use tickreel_files::read_small;
 use tickreel_review::Trust;
 
-use crate::{camera_flags::CameraFlags, camera_view::CameraView, url::UrlOpener};
+use crate::{camera_view::CameraView, url::UrlOpener};
 
 /// The least and the greatest width or height of the window, in pixels.
 const SIDE_MIN: u32 = 200;
@@ -23,6 +24,8 @@ const SIDE_MAX: u32 = 8192;
 
 /// The id of `--client`. It differs from the flag's name, which a game's own flag may have.
 const CLIENT: &str = "tickreel client";
+/// The id of the group of `--frames` and `--video`. It has a space, so that no game's flag has the same id.
+const SEQUENCE: &str = "tickreel sequence";
 
 /// Plays a tickreel demo. Press ? in the window for the keys.
 #[derive(Parser)]
@@ -69,13 +72,13 @@ struct Flags {
     #[arg(long, value_name = "OUT.png", requires = "file", value_parser = png, conflicts_with = "frames")]
     screenshot: Option<PathBuf>,
     /// Save 000000.png, 000001.png, ... from --at through --to into this new or empty folder, and exit
-    #[arg(long, value_name = "DIR", requires = "file", group = "stretch")]
+    #[arg(long, value_name = "DIR", requires = "file", group = SEQUENCE)]
     frames: Option<PathBuf>,
     /// Where --frames or --video ends [default: the demo's end]
-    #[arg(long, value_name = "T", requires = "stretch")]
+    #[arg(long, value_name = "T", requires = SEQUENCE)]
     to: Option<Moment>,
     /// Pictures for each second of video [default: 30]
-    #[arg(long, value_name = "N", requires = "stretch", value_parser = clap::value_parser!(u32).range(1..=1000))]
+    #[arg(long, value_name = "N", requires = SEQUENCE, value_parser = clap::value_parser!(u32).range(1..=1000))]
     fps: Option<u32>,
 }
 
@@ -195,11 +198,12 @@ impl ViewerArgs {
             Arg::new(option.name).long(option.name).value_name(option.value_name).help(option.help)
         };
         let mut command = saving::add_to(Flags::command().args(options.iter().map(own)));
-        if options.iter().any(|option| option.name == "client") {
-            command = command.mut_arg(CLIENT, |ours| ours.long("client-recording"));
-        }
         let is_games = |name: &str| options.iter().any(|option| option.name == name);
-        let command = command.args(CameraFlags::args().filter(|arg| !is_games(arg.get_id().as_str())));
+        if is_games("client") {
+            let name = Some("client-recording").filter(|name| !is_games(name)).unwrap_or("tickreel-client");
+            command = command.mut_arg(CLIENT, |ours| ours.long(name));
+        }
+        let command = command.args(camera::flags().filter(|arg| !is_games(arg.get_id().as_str())));
         let args: Vec<OsString> = match options.iter().any(|option| option.name.starts_with("replay-")) {
             #[cfg(not(target_family = "wasm"))]
             false => bevy_tickreel::host::Config::other_args(args),
@@ -229,7 +233,7 @@ impl ViewerArgs {
             trusted,
             size: flags.size,
             hide_ui: flags.hide_ui,
-            camera: CameraFlags::from_matches(&matches, is_games).map_err(invalid)?,
+            camera: camera::read(&matches, is_games).map_err(invalid)?,
             output: flags.screenshot.map(Output::Screenshot).or(frames).or(video),
             save_folder: saving.folder,
             ffmpeg: saving.ffmpeg,

@@ -76,6 +76,11 @@ pub(crate) fn plugin(app: &mut App) {
 }
 
 impl Bookmarks {
+    /// Whether the open demo's bookmarks are still being read.
+    pub fn is_busy(&self) -> bool {
+        self.is_loading
+    }
+
     /// Why the draft could not be saved, as a sentence.
     pub fn obstacle(&self) -> Option<&str> {
         let is_new = self.draft.as_ref().is_none_or(|draft| draft.editing.is_none());

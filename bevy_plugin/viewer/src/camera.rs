@@ -4,6 +4,7 @@
 //! find the watched player, and `shot` works out the camera's pose from that frame alone, so a seek shows what playing
 //! does. `rig` gives the pose to one of the game's cameras, or `map` to a game that draws its own picture.
 
+mod check;
 pub(crate) mod commands;
 mod gestures;
 mod lens;

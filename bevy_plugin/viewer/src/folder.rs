@@ -37,6 +37,8 @@ pub(crate) struct DemoList {
     /// Whether the list is wanted. One that nobody asked for is shown only once it has an entry.
     is_active: bool,
     pub is_shown: bool,
+    /// Whether opening the list has paused the demo behind it.
+    pub has_paused: bool,
     pub filter: String,
     /// The entries that pass the filter.
     pub rows: Vec<Arc<Entry>>,
@@ -68,12 +70,26 @@ impl DemoList {
         let folder = self.chosen.as_deref().or(fallback).unwrap_or(Path::new("."));
         let folder = path::absolute(Path::new(".").join(folder)).unwrap_or_else(|_| folder.into());
         if folder != self.folder {
-            *self = Self { chosen: self.chosen.take(), folder: folder.clone(), ..default() };
+            *self =
+                Self { chosen: self.chosen.take(), has_paused: self.has_paused, folder: folder.clone(), ..default() };
         }
         self.is_active = true;
         self.listing.is_done = false;
         let earlier = self.listing.clone();
         self.job = Some(Job::spawn(async move |worker| scan::scan(&folder, &earlier, worker)));
+    }
+
+    /// Uncovers the open demo, which plays on if the list has paused it.
+    pub fn close(&mut self, session: &mut Session, commands: &mut Commands) {
+        session.is_listing = false;
+        if std::mem::take(&mut self.has_paused) {
+            commands.queue(PlaybackCommand::Play);
+        }
+    }
+
+    /// Whether the list is wanted, and is still being read.
+    pub fn is_busy(&self) -> bool {
+        self.is_active && !self.listing.is_done
     }
 
     /// Applies the filter. The selection stays on its file, or goes to the first row if that is filtered out.
@@ -111,12 +127,13 @@ fn follow(
     (playback, presence): (Res<Playback>, Res<Presence>),
     (mut session, mut state, mut toast): (ResMut<Session>, ResMut<ViewerState>, ResMut<Toast>),
     mut list: ResMut<DemoList>,
+    mut commands: Commands,
 ) {
     if let Some(listing) = Job::poll(&mut list.bypass_change_detection().job) {
         list.listing = listing;
         list.refilter();
         if session.is_listing && list.listing.is_done && list.listing.entries.is_empty() {
-            session.is_listing = false;
+            list.close(&mut session, &mut commands);
             let sentence = list.why_empty();
             match session.has_demo(&playback) {
                 true => toast.show(sentence),

@@ -66,10 +66,6 @@ pub struct ViewerKeys {
     digits_choose_players: bool,
 }
 
-/// The cameras' actions that have keys at first. Those keys give way to a game's own.
-pub(crate) const CAMERA_ACTIONS: [ViewerAction; 4] =
-    [ViewerAction::NextCamera, ViewerAction::GameCamera, ViewerAction::NextPlayer, ViewerAction::CopyView];
-
 /// Each action with its description, its default named key and its default characters, in the help sheet's order.
 const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 38] = [
     (ViewerAction::TogglePause, "Play or pause", Some(Key::Space), "k"),
@@ -112,16 +108,23 @@ const DEFAULTS: [(ViewerAction, &str, Option<Key>, &str); 38] = [
     (ViewerAction::CloseDemo, "Close the demo", None, ""),
 ];
 
-/// The other actions whose keys a released game may be using for its own controls. Those keys give way to the game's.
-const GIVING_WAY: [ViewerAction; 2] = [ViewerAction::Bookmarks, ViewerAction::ListDemos];
+/// The actions whose default keys give way to a key that the game describes, since a game that is older than the action
+/// may be using its key.
+const GIVING_WAY: [ViewerAction; 8] = {
+    use ViewerAction::*;
+    [NextCamera, GameCamera, NextPlayer, CopyView, Bookmarks, ListDemos, ToggleSave, ToggleClient]
+};
+
+fn default_bindings() -> impl Iterator<Item = (Shortcut, ViewerAction)> {
+    DEFAULTS.into_iter().flat_map(|(action, _, named, characters)| {
+        let keys = named.map(Shortcut::from).into_iter().chain(characters.chars().map(Shortcut::from));
+        keys.map(move |key| (key, action))
+    })
+}
 
 impl Default for ViewerKeys {
     fn default() -> Self {
-        let bindings = DEFAULTS.into_iter().flat_map(|(action, _, named, characters)| {
-            let keys = named.map(Shortcut::from).into_iter().chain(characters.chars().map(Shortcut::from));
-            keys.map(move |key| (key, action))
-        });
-        Self { bindings: bindings.collect(), game_controls: Vec::new(), digits_choose_players: true }
+        Self { bindings: default_bindings().collect(), game_controls: Vec::new(), digits_choose_players: true }
     }
 }
 
@@ -139,12 +142,13 @@ impl ViewerKeys {
         self.digits_choose_players &= action != ViewerAction::NextPlayer;
     }
 
-    /// Adds one of the game's own controls to the help sheet. If `input` names one of the cameras' keys, such as M,
-    /// Tab or a digit, or N or O, that key is the game's from then on.
+    /// Adds one of the game's own controls to the help sheet. If `input` has E, M, N, O, R, Y, Tab or a digit as a word
+    /// of its own, as in `"Q / E"`, the viewer leaves that key to the game, unless the game has bound it to another action.
     pub fn describe(&mut self, input: &str, effect: &str) {
         let words = || input.split(|c: char| !c.is_alphanumeric());
-        let gives_way = |action| CAMERA_ACTIONS.contains(&action) || GIVING_WAY.contains(&action);
-        self.bindings.retain(|(key, action)| !(gives_way(*action) && key.is_named_in(input)));
+        for given in default_bindings().filter(|(key, action)| GIVING_WAY.contains(action) && key.is_named_in(input)) {
+            self.bindings.retain(|binding| *binding != given);
+        }
         self.digits_choose_players &= !words().any(|word| matches!(word.as_bytes(), [b'1'..=b'9']));
         self.game_controls.push((input.into(), effect.into()));
     }

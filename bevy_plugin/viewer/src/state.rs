@@ -24,7 +24,7 @@ pub struct ViewerState {
     pub(crate) narrow: bool,
     pub(crate) sheet: Option<Sheet>,
     pub(crate) field: Option<Field>,
-    /// Whether a text field took a key in this frame, even if that key closed the field.
+    /// Whether the camera is being flown, or a text field took a key in this frame, even if that key closed the field.
     pub(crate) typed: bool,
     pub(crate) loop_start: Option<u64>,
     pub(crate) loop_end: Option<u64>,
@@ -89,6 +89,12 @@ impl ViewerState {
         self.field = Some(field);
         self.hidden = false;
         self.sheet = None;
+    }
+
+    /// Opens a sheet, or closes it if it is open. A text field behind it loses the keyboard focus.
+    pub(crate) fn toggle_sheet(&mut self, sheet: Sheet) {
+        self.sheet = Some(sheet).filter(|sheet| self.sheet != Some(*sheet));
+        self.field = None;
     }
 
     pub(crate) fn close_overlays(&mut self) {

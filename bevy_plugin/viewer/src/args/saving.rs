@@ -23,7 +23,7 @@ pub(super) fn add_to(command: Command) -> Command {
             .long("video")
             .value_name("OUT.mp4")
             .value_parser(video_name)
-            .group("stretch")
+            .group(super::SEQUENCE)
             .requires("file")
             .conflicts_with("screenshot")
             .help("Save a video from --at through --to with ffmpeg, as a new .mp4, .mov, .mkv or .webm, and exit"),

@@ -1,4 +1,4 @@
-//! What the camera's keys and buttons do, and the check that a script's picture is the one that it asked for.
+//! What the camera's keys and buttons do, and how the help sheet lists them.
 
 use bevy::{
     ecs::system::SystemParam,
@@ -7,25 +7,17 @@ use bevy::{
 };
 use bevy_tickreel::Playback;
 
-use super::{
-    map::MapCamera,
-    roster::{Player, encode},
-    state::ViewerCamera,
-    subject::Subject,
-};
+use super::{map::MapCamera, roster::encode, state::ViewerCamera, subject::Subject};
 use crate::{
     action::ViewerAction,
     camera_flags,
     camera_view::{CameraMode, CameraView},
     clipboard,
-    keys::{CAMERA_ACTIONS, ViewerKeys},
+    keys::ViewerKeys,
     state::{Sheet, ViewerState},
-    text::{IN_PAGE, shorten},
+    text::IN_PAGE,
     toast::Toast,
 };
-
-/// An error lists this many players, and counts the rest.
-const LISTED_MAX: usize = 40;
 
 /// Watches the player at this index of the roster.
 #[derive(Event)]
@@ -63,6 +55,10 @@ impl CameraKeys<'_> {
 
     /// Takes a key that is bound to no action: 1 to 9 choose a player.
     pub fn take_unbound(&self, input: &KeyboardInput, keys: &ViewerKeys, commands: &mut Commands) {
+        // A held key that is bound also arrives here, since most actions do not repeat. On AZERTY, - is on the 6.
+        if input.repeat {
+            return;
+        }
         // By the key's place, since some layouts type digits only with Shift.
         let place = format!("{:?}", input.key_code);
         let digit = place.strip_prefix("Digit").and_then(|digit| digit.parse::<usize>().ok());
@@ -91,9 +87,7 @@ fn act(
         ViewerAction::GameCamera => camera.set_mode(CameraMode::Game),
         ViewerAction::NextPlayer => camera.step(true),
         ViewerAction::PreviousPlayer => camera.step(false),
-        ViewerAction::ToggleCameras => {
-            state.sheet = Some(Sheet::Cameras).filter(|sheet| state.sheet != Some(*sheet));
-        }
+        ViewerAction::ToggleCameras => state.toggle_sheet(Sheet::Cameras),
         ViewerAction::CopyView => {
             commands.queue(clipboard::copy(flags_of(&camera.view(), tick), |result| match result {
                 Ok(()) if IN_PAGE => "Copied this view's parameters for a link".into(),
@@ -136,50 +130,14 @@ impl ViewerCamera {
         }
     }
 
-    /// Checks that the picture on screen is of the view that the flags ask for.
-    pub(crate) fn check(&self, asked: &CameraView) -> Result<(), String> {
-        if asked.mode == CameraMode::Game {
-            return Ok(());
-        }
-        if !self.is_available() {
-            return Err("--camera: this viewer has no camera that it can move".into());
-        }
-        if self.is_flat() && asked.distance.is_some() {
-            return Err("--camera-distance is for 3D games. In 2D, give --camera-zoom".into());
-        }
-        let meant = asked.player.as_deref().map(|who| (shorten(who, 60), self.roster.called(who)));
-        match meant {
-            Some((who, found)) if found.len() > 1 => {
-                Err(format!("--watch: \"{who}\" could be any of {}", self.list(&found)))
-            }
-            _ if self.shot.is_some() => Ok(()),
-            _ if self.roster.is_empty() => Err("--camera: there is no one to watch at --at".into()),
-            meant => Err(format!(
-                "--watch: \"{}\" is not there at --at. These are: {}",
-                meant.map(|(who, _)| who).unwrap_or_default(),
-                self.list(&Vec::from_iter(self.roster.iter()))
-            )),
-        }
-    }
-
-    /// What to give `--watch` for each of these players, with their names where those differ.
-    fn list(&self, players: &[&Player]) -> String {
-        let describe = |player: &&Player| match self.roster.handle(player) {
-            handle if handle == player.mark.name => shorten(&handle, 60),
-            handle => format!("{} ({})", shorten(&handle, 60), shorten(&player.mark.name, 60)),
-        };
-        let listed = Vec::from_iter(players.iter().take(LISTED_MAX).map(describe)).join(", ");
-        match players.len().saturating_sub(LISTED_MAX) {
-            0 => listed,
-            more => format!("{listed}, and {more} more"),
-        }
-    }
-
     /// The keys as the help sheet lists them: with the mouse's lines, or without the camera's keys if it is off.
     pub(crate) fn keys_for_help(&self, keys: &ViewerKeys) -> ViewerKeys {
         let mut keys = keys.clone();
         if !self.is_enabled() {
-            CAMERA_ACTIONS.into_iter().for_each(|action| keys.unbind(action));
+            use ViewerAction::*;
+            for action in [NextCamera, GameCamera, NextPlayer, PreviousPlayer, ToggleCameras, CopyView] {
+                keys.unbind(action);
+            }
             return keys;
         }
         let has_digits = keys.digits_choose_players();

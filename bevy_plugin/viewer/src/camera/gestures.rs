@@ -18,7 +18,7 @@ const PIXELS_PER_LINE: f32 = 40.0;
 const SHIFT_FACTOR: f32 = 4.0;
 /// A longer frame is a stall, in which the camera should not fly out of sight.
 const FRAME_SECONDS_MAX: f32 = 0.5;
-/// At first, free flight takes this long to reach the middle one of the scene's meshes.
+/// At first, free flight takes this long to cover the median distance to the scene's meshes.
 const SECONDS_TO_SCENE: f32 = 2.0;
 
 #[derive(Default)]

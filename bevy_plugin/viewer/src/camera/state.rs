@@ -1,4 +1,4 @@
-//! The spectator's choice of camera, and what has come of it in the latest frame.
+//! The spectator's choice of camera, and the player and pose that it gave in the latest frame.
 
 use bevy::prelude::*;
 use bevy_tickreel::prelude::*;
@@ -40,7 +40,7 @@ pub struct ViewerCamera {
     pub(super) watched: Option<(Entity, Target)>,
     /// The pose that is shown. `None` while the game's own camera is.
     pub(super) shot: Option<Shot>,
-    /// Whether the player to watch was missing when playback last stood on the tick that it shows.
+    /// Whether the player to watch is absent. A seek that is under way does not make this true.
     is_missing: bool,
 }
 
@@ -121,7 +121,7 @@ impl ViewerCamera {
         self.watched.filter(|_| self.view.mode.watches_player()).map(|(entity, _)| entity)
     }
 
-    /// Whether the right mouse button is held to steer the camera. The viewer's keys then rest, and so should a game's.
+    /// Whether the right mouse button is held to steer the camera. The viewer then ignores its shortcuts, as a game should.
     pub fn is_flying(&self) -> bool {
         self.is_flying
     }
@@ -156,20 +156,22 @@ impl ViewerCamera {
     }
 
     /// The name of the player to watch, even while they are absent, made safe to show.
+    ///
+    /// It is only ever a name from the demo. Showing what `watch` says would let a link put any words into the window.
     pub(crate) fn subject_name(&self) -> Option<String> {
-        let name = match &self.subject {
-            _ if !self.view.mode.watches_player() => return None,
-            Subject::Known(known) => &known.last.mark.name,
-            Subject::Called(who) => who,
-            _ => return None,
-        };
-        Some(shorten(name, 32))
+        match &self.subject {
+            Subject::Known(known) if self.view.mode.watches_player() => Some(shorten(&known.last.mark.name, 32)),
+            _ => None,
+        }
     }
 
-    /// What the spectator must be told about the watched player, lest the picture mislead.
+    /// Says that the watched player is absent or dead, since the picture alone would not show that.
     pub(crate) fn notice(&self) -> Option<String> {
         match self.subject_name() {
             Some(name) if self.is_missing => Some(format!("{name} is not here now. This is the game's camera.")),
+            None if self.is_missing && !self.roster.is_empty() => {
+                Some("The player to watch is not here now. This is the game's camera.".into())
+            }
             None if self.is_missing => Some("There is no one to watch now. This is the game's camera.".into()),
             name => name.filter(|_| self.watched_player().is_some_and(|it| it.mark.is_dead)).map(|it| it + " is dead."),
         }

@@ -95,7 +95,7 @@ impl ViewerCamera {
     }
 }
 
-/// The way through a 2D world that so many pixels to the right and down stand for, at a zoom of 1.
+/// Converts a move in pixels, to the right and down, to a move in a 2D world, at a zoom of 1.
 fn across_picture(home: &Home, pixels: Vec2, direction: Vec2) -> Vec3 {
     let Space::Flat { pixel } = home.space else { return Vec3::ZERO };
     home.rotation_of(direction) * (Vec2::new(pixels.x, -pixels.y) * pixel).extend(0.0)

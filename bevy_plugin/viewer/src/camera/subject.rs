@@ -1,4 +1,4 @@
-//! Knows the watched player again in each frame, through seeks, renames, deaths and absences.
+//! Recognises the watched player in each frame, through seeks, renames, deaths and absences.
 
 use bevy::{platform::collections::HashSet, prelude::*};
 

@@ -197,6 +197,8 @@ fn step(
     (playback, session, shaders): (Res<Playback>, Res<Session>, Res<Shaders>),
     (integrity, survey, log, tracks): (Res<Integrity>, Res<Survey>, Res<Log>, Option<Res<Tracks>>),
     (client, camera, args): (ClientWork, Res<ViewerCamera>, Res<ViewerArgs>),
+    #[cfg(not(target_family = "wasm"))] bookmarks: Option<Res<crate::bookmarks::Bookmarks>>,
+    #[cfg(not(target_family = "wasm"))] list: Option<Res<crate::folder::DemoList>>,
     mut stepper: ResMut<Stepper>,
     mut clock: ResMut<HeldClock>,
     mut commands: Commands,
@@ -212,8 +214,10 @@ fn step(
         return stepper.fail(notice.as_deref().unwrap_or("playback has failed"));
     }
 
-    let are_controls_busy =
-        matches!(stepper.subject, Subject::Window) && (integrity.is_busy() || log.is_busy() || client.is_busy());
+    let is_loading = integrity.is_busy() || log.is_busy() || client.is_busy();
+    #[cfg(not(target_family = "wasm"))]
+    let is_loading = is_loading || bookmarks.is_some_and(|it| it.is_busy()) || list.is_some_and(|it| it.is_busy());
+    let are_controls_busy = matches!(stepper.subject, Subject::Window) && is_loading;
     // The view from above takes its channels and its outline from the survey.
     let is_overview_busy = tracks.as_ref().is_some_and(|tracks| tracks.is_busy());
     let needs_survey = tracks.is_some() || matches!(stepper.subject, Subject::Window);

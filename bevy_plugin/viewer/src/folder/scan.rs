@@ -53,11 +53,11 @@ struct Group {
     entries: Vec<Arc<Entry>>,
     depth: Depth,
     /// Whether what was found can change although the files keep their stamps, as a live match does if its server dies.
-    is_passing: bool,
+    may_change: bool,
     is_whole: bool,
 }
 
-/// How much of a match has been read, or was meant to be when its time ran out.
+/// How much of a match has been read. One whose time ran out counts as `Records`, so that it is not tried again.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Depth {
     Name,
@@ -110,7 +110,7 @@ pub fn scan(root: &Path, earlier: &Listing, worker: &Worker<Listing>) {
 
 /// Sorts files into matches, the last modified first.
 fn group(root: &Path, files: Vec<(PathBuf, Stamp)>, earlier: &Listing) -> Vec<Arc<Group>> {
-    let known = earlier.groups.iter().filter(|group| !group.is_passing);
+    let known = earlier.groups.iter().filter(|group| !group.may_change);
     let known: HashMap<_, _> = known.map(|group| (&group.files, group)).collect();
     let stamps: HashMap<PathBuf, Stamp> = files.into_iter().collect();
     let matches = PartSource::group(stamps.keys().map(PartSource::file)).into_iter().map(|parts| {
@@ -119,7 +119,7 @@ fn group(root: &Path, files: Vec<(PathBuf, Stamp)>, earlier: &Listing) -> Vec<Ar
             // Most zips are no exports, so one is not shown before it has been looked into.
             let entry = (!is_zip(&files[0].0)).then(|| Arc::new(Entry::unread(root, &files[0].0, modified_ms(&files))));
             let entries = Vec::from_iter(entry);
-            Arc::new(Group { files, entries, depth: Depth::Name, is_passing: false, is_whole: false })
+            Arc::new(Group { files, entries, depth: Depth::Name, may_change: false, is_whole: false })
         })
     });
     let mut groups: Vec<_> = matches.collect();
@@ -142,7 +142,7 @@ impl Group {
         let is_late = move || Instant::now() > deadline;
         let limit = move |_| if is_late() { Err(io::Error::other("it takes too long to read")) } else { Ok(()) };
         let mut left: Vec<_> = self.files.iter().map(|(path, _)| PartSource::file(path).watched(limit)).collect();
-        let mut read = Self { entries: Vec::new(), depth, is_passing: false, is_whole: true, ..self.clone() };
+        let mut read = Self { entries: Vec::new(), depth, may_change: false, is_whole: true, ..self.clone() };
         while let Some(first) = left.first() {
             let (entry, is_export) =
                 (Entry::unread(root, first.path(), modified_ms(&self.files)), is_zip(first.path()));
@@ -175,7 +175,7 @@ impl Group {
                         files_taken = demo.parts().len().clamp(1, left.len());
                         if summary.ending == Ending::Unfinished && left[files_taken - 1].may_grow().unwrap_or(false) {
                             summary.ending = Ending::Live;
-                            read.is_passing = true;
+                            read.may_change = true;
                         }
                     }
                     entry.describe(&demo, &summary, is_export)
@@ -186,7 +186,7 @@ impl Group {
                 }
                 Err(cause) => {
                     // Its permissions may be mended, for example.
-                    read.is_passing = true;
+                    read.may_change = true;
                     entry.unreadable(&cause)
                 }
             };

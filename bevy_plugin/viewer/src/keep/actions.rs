@@ -48,10 +48,7 @@ fn act(
 ) {
     let can_open = offer.is_some() && stepper.is_none() && playback.demo().is_some_and(|demo| demo.ticks().is_some());
     match *action {
-        ViewerAction::ToggleSave if can_open => {
-            state.sheet = Some(Sheet::Save).filter(|sheet| state.sheet != Some(*sheet));
-            state.field = None;
-        }
+        ViewerAction::ToggleSave if can_open => state.toggle_sheet(Sheet::Save),
         ViewerAction::SaveClip | ViewerAction::SaveVideo if can_open => {
             state.sheet = Some(Sheet::Save);
             state.field = None;

@@ -6,7 +6,7 @@ use bevy::{input::keyboard::Key, prelude::*};
 use bevy_tickreel::prelude::*;
 
 use super::{
-    fields::{FieldInput, Typed},
+    fields::{self, FieldInput, Typed},
     list::List,
 };
 use crate::{
@@ -19,8 +19,6 @@ use crate::{
     state::{Field, ViewerState},
 };
 
-const FILTER_CHARS_MAX: usize = 100;
-
 /// On the list's node.
 #[derive(Component)]
 pub struct Demos;
@@ -29,16 +27,8 @@ pub struct Demos;
 #[derive(Event)]
 pub struct OpenRow(pub usize);
 
-/// Whether the list has paused the demo behind it.
-#[derive(Resource, Default)]
-struct HasPaused(bool);
-
 pub(super) fn plugin(app: &mut App) {
-    app.init_resource::<HasPaused>()
-        .add_observer(open_folder)
-        .add_observer(toggle)
-        .add_observer(take)
-        .add_observer(open_row);
+    app.add_observer(open_folder).add_observer(toggle).add_observer(take).add_observer(open_row);
 }
 
 /// Whether there is a list to go to. Inside a game there is none until the game names a folder.
@@ -49,34 +39,32 @@ pub fn is_offered(list: &DemoList, presence: &Presence) -> bool {
 fn open_folder(
     folder: On<OpenFolder>,
     presence: Res<Presence>,
-    (mut list, mut session, mut keys): (ResMut<DemoList>, ResMut<Session>, ResMut<ViewerKeys>),
+    (mut list, session, mut keys): (ResMut<DemoList>, Res<Session>, ResMut<ViewerKeys>),
     mut commands: Commands,
 ) {
     if !is_offered(&list, &presence) {
         keys.bind_if_free('o', ViewerAction::ListDemos);
     }
     list.chosen = Some(folder.0.clone());
-    session.is_listing = false;
-    commands.trigger(ViewerAction::ListDemos);
+    if session.is_listing {
+        list.start(None);
+    } else {
+        commands.trigger(ViewerAction::ListDemos);
+    }
 }
 
 fn toggle(
     action: On<ViewerAction>,
     (playback, presence): (Res<Playback>, Res<Presence>),
     (mut list, mut session, mut state): (ResMut<DemoList>, ResMut<Session>, ResMut<ViewerState>),
-    mut has_paused: ResMut<HasPaused>,
     mut commands: Commands,
 ) {
     if *action != ViewerAction::ListDemos || !is_offered(&list, &presence) {
         return;
     }
     if session.is_listing {
-        session.is_listing = false;
         state.field = None;
-        if std::mem::take(&mut has_paused.0) {
-            commands.queue(PlaybackCommand::Play);
-        }
-        return;
+        return list.close(&mut session, &mut commands);
     }
     if playback.demo().is_none() {
         // A demo that is still opening would take the list away again.
@@ -88,8 +76,8 @@ fn toggle(
     list.start(session.path.as_deref().filter(|_| !session.is_remote).and_then(Path::parent));
     session.is_listing = true;
     state.focus(Field::Filter);
-    has_paused.0 = playback.player().is_some_and(is_playing);
-    if has_paused.0 {
+    list.has_paused = playback.player().is_some_and(is_playing);
+    if list.has_paused {
         commands.queue(PlaybackCommand::Pause);
     }
 }
@@ -107,13 +95,9 @@ fn take(
     let (row, page) = (list.selected, view.single().map_or(1, |view| view.page.max(1)));
     match &input.typed {
         Typed::Text(text) if text == "?" && list.filter.is_empty() => {
-            state.field = None;
             return commands.trigger(ViewerAction::ToggleHelp);
         }
-        Typed::Text(text) => {
-            let room = FILTER_CHARS_MAX.saturating_sub(list.filter.chars().count());
-            list.filter.extend(text.chars().filter(|c| !c.is_control()).take(room));
-        }
+        Typed::Text(text) => fields::append(&mut list.filter, text),
         Typed::Command(_) => return,
         Typed::Key { key, is_command } => match key {
             Key::Backspace if !is_command => drop(list.filter.pop()),

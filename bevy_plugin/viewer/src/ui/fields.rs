@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     action::ViewerAction,
-    camera::commands::CameraKeys,
+    camera::{ViewerCamera, commands::CameraKeys},
     clipboard::{self, Pasted},
     keys::{ViewerKeys, latin_letter},
     log::Log,
@@ -144,11 +144,11 @@ fn read_keys(
     mut focus_lost: MessageReader<KeyboardFocusLost>,
     mut composed: MessageReader<Ime>,
     mut held: Local<Modifiers>,
-    presence: Res<Presence>,
+    (presence, camera): (Res<Presence>, Res<ViewerCamera>),
     state: ResMut<ViewerState>,
     mut commands: Commands,
 ) {
-    state.map_unchanged(|state| &mut state.typed).set_if_neq(false);
+    state.map_unchanged(|state| &mut state.typed).set_if_neq(camera.is_flying());
     for input in keys.read() {
         match input.logical_key {
             Key::Control | Key::Super | Key::Meta => held.command = input.state.is_pressed(),
@@ -256,6 +256,11 @@ fn type_text(
         }
         None => return,
     };
+    append(text, &typed);
+}
+
+/// Adds typed or pasted text to a field of one line, as far as there is room.
+pub fn append(text: &mut String, typed: &str) {
     let room = CHARS_MAX.saturating_sub(text.chars().count());
     text.extend(typed.chars().filter(|c| !c.is_control()).take(room));
 }

@@ -12,8 +12,11 @@ use tickreel_remote::Server;
 use tickreel_suite::{golden, parts::Parts, wait_until};
 
 use crate::{
-    Check, checks,
+    Check,
+    capture::{folder_with_match, load, run},
+    checks,
     demos::FIRST,
+    display::Display,
     probe::Seen,
     viewer::{Viewer, spell},
 };
@@ -26,6 +29,8 @@ pub const CHECKS: &[Check<Viewer>] = checks![
     // This one ends the app.
     a_note_is_saved_when_its_demo_or_the_window_closes,
 ];
+
+pub const SCRIPT_CHECKS: &[Check<Display>] = checks![a_screenshot_has_the_bookmarks];
 
 fn text_of(demo: &Path) -> String {
     fs::read_to_string(demo.with_added_extension("bookmarks")).unwrap_or_default()
@@ -79,6 +84,20 @@ fn a_note_is_added_edited_deleted_and_jumped_to(viewer: &Viewer) {
 
     viewer.ask(|world| world.resource_mut::<ViewerKeys>().describe("N, O", "Night vision and the map"));
     assert!(!viewer.keys("n o").typing, "the game's own keys win");
+}
+
+fn a_screenshot_has_the_bookmarks(display: &Display) {
+    let folder = folder_with_match();
+    let shoot = || {
+        let (code, complaints) = run(display, &folder, "match.reel --size 480x320 --screenshot shot.png");
+        assert_eq!(code, Some(0), "{complaints}");
+        load(&folder.path("shot.png")).data
+    };
+    let without = shoot();
+    let id = Demo::open(folder.path("match.reel")).unwrap().header().recording_id();
+    let file = format!(r#"{{"tickreel_bookmarks": 1, "recording_id": "{id}", "bookmarks": [{{"tick": 20}}]}}"#);
+    folder.write("match.reel.bookmarks", file);
+    assert!(shoot() != without);
 }
 
 fn a_flag_is_not_a_mark_whatever_they_say(viewer: &Viewer) {

@@ -1,8 +1,19 @@
 //! The spectator's cameras in the 3D example.
 
-use bevy::{camera::ScalingMode, prelude::*};
+use bevy::{
+    camera::{ScalingMode, Viewport},
+    core_pipeline::tonemapping::Tonemapping,
+    input::{
+        ButtonState,
+        keyboard::{Key, KeyboardInput},
+    },
+    prelude::*,
+};
 use bevy_tickreel::prelude::*;
-use bevy_tickreel_viewer::{CameraMode, CameraView, ViewerArgs, ViewerCamera, ViewerPlugin};
+use bevy_tickreel_viewer::{
+    CameraMode, CameraView, SteeredCamera, ViewerAction, ViewerArgs, ViewerCamera, ViewerKeys, ViewerOption,
+    ViewerPlugin,
+};
 
 use crate::{
     Check,
@@ -18,6 +29,8 @@ pub const CHECKS: &[Check<Viewer>] = checks![
     follow_and_first_person_look_alike_by_seek_and_by_play,
     a_player_is_kept_through_absence_renaming_and_death,
     flying_and_orbiting_work_while_paused_and_their_flags_give_the_same_view,
+    a_games_keys_and_flags_are_left_to_it,
+    a_marked_camera_is_steered_in_place_of_the_main_one,
     the_game_gets_an_orthographic_camera_back_untouched,
 ];
 
@@ -96,6 +109,9 @@ fn a_player_is_kept_through_absence_renaming_and_death(viewer: &Viewer) {
     viewer.keys("Home");
     viewer.until_text("ToggleCameras", "Orbit · Ada|");
     assert!(viewer.keys("question").text("help sheet").contains("Next camera|M"));
+
+    set_view(viewer, CameraView::new(CameraMode::Follow).with_player("a link's words"));
+    assert!(!viewer.until_text("camera notice", "The player to watch is not here").text("viewer").contains("link's"));
 }
 
 fn flying_and_orbiting_work_while_paused_and_their_flags_give_the_same_view(viewer: &Viewer) {
@@ -103,6 +119,10 @@ fn flying_and_orbiting_work_while_paused_and_their_flags_give_the_same_view(view
     let start = poses(viewer).0;
     viewer.keys("m");
     fly(viewer, "a", 200);
+    viewer.input("mousedown 3");
+    viewer.look();
+    assert!(viewer.look().typing, "the game is told to ignore held keys too");
+    viewer.input("mouseup 3");
     let moved = poses(viewer).1.translation - start.translation;
     assert!(moved.length() > 1.0 && moved.normalize().abs_diff_eq(*start.left(), 1e-3), "{moved}");
     assert_eq!(viewer.look().text("loop"), "Loop", "A flies, and sets no loop");
@@ -132,6 +152,47 @@ fn flying_and_orbiting_work_while_paused_and_their_flags_give_the_same_view(view
     assert_eq!(view(viewer), CameraView::default());
     set_view(viewer, copied.with_distance(value("--camera-distance=").parse().unwrap()));
     assert_eq!(differing(&viewer.picture(stage), &picture), 0);
+}
+
+fn a_games_keys_and_flags_are_left_to_it(viewer: &Viewer) {
+    open(viewer);
+    viewer.ask(|world| {
+        let mut keys = world.resource_mut::<ViewerKeys>();
+        keys.bind('u', ViewerAction::NextCamera);
+        keys.describe("Q / E, Y, U", "The game's own");
+        // On AZERTY, the key for "slower" is in the row of digits.
+        let (window, logical_key) = (Entity::PLACEHOLDER, Key::Character("-".into()));
+        let (key_code, state) = (KeyCode::Digit2, ButtonState::Pressed);
+        world.write_message(KeyboardInput { key_code, logical_key, state, text: None, repeat: true, window });
+    });
+    assert!(!viewer.keys("e").shows("save sheet"));
+    assert_eq!(view(viewer).mode, CameraMode::Game, "a held shortcut chooses no player");
+    let seen = viewer.keys("question");
+    assert!(seen.text("help sheet").contains("Next camera|M|U") && !seen.text("help sheet").contains("client"));
+
+    let names = ["stretch", "client", "client-recording", "video", "watch"];
+    let line = ["game".into()].into_iter().chain(names.map(|name| format!("--{name}=own")));
+    let args = ViewerArgs::parse(line, &names.map(|name| ViewerOption::new(name, "X", ""))).unwrap();
+    assert_eq!(names.map(|name| args.option(name)), [Some("own"); 5]);
+}
+
+fn a_marked_camera_is_steered_in_place_of_the_main_one(viewer: &Viewer) {
+    open(viewer);
+    let inset = viewer.ask(|world| {
+        let viewport = Some(Viewport { physical_size: UVec2::splat(60), ..default() });
+        let camera = (Camera3d::default(), Camera { order: 1, viewport, ..default() }, Tonemapping::None, Msaa::Off);
+        world.spawn((camera, SteeredCamera::default().with_up(Dir3::Z))).id()
+    });
+    viewer.look();
+    set_view(viewer, CameraView::new(CameraMode::Orbit).with_direction(0.0, -90.0).with_distance(6.0));
+    let eye = watched(viewer).unwrap().1;
+    let (shown, is_main_left_alone) = viewer.ask(move |world| {
+        let shown = world.entity_mut(inset).get::<GlobalTransform>().unwrap().translation();
+        world.despawn(inset);
+        let mut cameras = world.query_filtered::<(&Transform, &GlobalTransform), With<Camera3d>>();
+        (shown, cameras.single(world).is_ok_and(|(own, shown)| own.translation == shown.translation()))
+    });
+    assert!(shown.abs_diff_eq(eye + Vec3::Z * 6.0, 1e-3) && is_main_left_alone, "{shown} is not above {eye}");
 }
 
 /// What the game's systems find as their camera's projection.

@@ -66,6 +66,7 @@ fn a_failure_exits_with_its_cause_and_no_picture(display: &Display) {
         ("notes.txt --screenshot shot.png", 1, "Cannot open notes.txt"),
         ("match.reel --at 1:00 --screenshot shot.png", 1, "the demo has ticks 0 to"),
         ("match.reel --screenshot nowhere/shot.png", 1, "nowhere/shot.png"),
+        ("used --screenshot shot.png", 1, "Cannot open used"),
         ("match.reel --frames used", 1, "not empty"),
         ("match.reel --at soon --screenshot shot.png", 2, "neither a tick"),
     ] {

@@ -1,6 +1,6 @@
 //! The list of a folder's demos.
 
-use std::{env, fs};
+use std::{env, fs, path::PathBuf};
 
 use bevy::prelude::*;
 use bevy_tickreel::recorder::{Header, TickRate};
@@ -17,7 +17,12 @@ use crate::{
 pub const CHECKS: &[Check<Viewer>] = checks![
     the_current_folder_is_listed_filtered_and_returned_to,
     a_long_list_scrolls_and_a_folder_without_demos_says_so,
+    the_demo_behind_the_list_plays_on_after_other_folders,
 ];
+
+pub const NAMED_CHECKS: &[Check<Viewer>] = checks![a_folder_on_the_command_line_is_listed_and_not_the_games];
+
+pub const GAMES_FOLDER_CHECKS: &[Check<Viewer>] = checks![a_games_folder_is_listed_when_the_game_asks];
 
 pub const IN_GAME_CHECKS: &[Check<Viewer>] = checks![a_game_has_no_list_until_it_asks_for_one];
 
@@ -25,6 +30,24 @@ pub const TURNED_OFF_CHECKS: &[Check<Viewer>] = checks![a_game_can_turn_the_list
 
 pub fn build_turned_off(app: &mut App, _: &Folder) {
     app.add_plugins((ViewerPlugin::new(viewer::args([], &[])).bookmarks(false).demo_list(false), OverviewPlugin));
+}
+
+/// Makes a folder with one demo, which is named after it.
+fn folder_with_demo(folder: &Folder, name: &str) -> PathBuf {
+    fs::create_dir(folder.path(name)).unwrap();
+    folder.write(&format!("{name}/{name}.reel"), fs::read(golden::path("plain.reel")).unwrap());
+    folder.path(name)
+}
+
+pub fn build_named(app: &mut App, folder: &Folder) {
+    let args = viewer::args([folder_with_demo(folder, "named").display().to_string()], &[]);
+    app.add_plugins((ViewerPlugin::new(args).with_demo_folder(folder_with_demo(folder, "games")), OverviewPlugin));
+}
+
+pub fn build_in_game(app: &mut App, folder: &Folder) {
+    let plugin = ViewerPlugin::in_game().with_args(viewer::args([], &[]));
+    app.add_plugins(plugin.with_demo_folder(folder_with_demo(folder, "games")));
+    app.world_mut().spawn(Camera2d);
 }
 
 /// Starts the viewer with no demo named, in a host's folder.
@@ -126,6 +149,33 @@ fn a_long_list_scrolls_and_a_folder_without_demos_says_so(viewer: &Viewer) {
         (seen.text("message heading"), seen.shows("demo list"), seen.typing),
         ("Drop a demo here", false, false)
     );
+}
+
+fn the_demo_behind_the_list_plays_on_after_other_folders(viewer: &Viewer) {
+    viewer.drop_file(&viewer.folder.plain().path);
+    for name in ["first", "second"] {
+        viewer.drop_file(&folder_with_demo(&viewer.folder, name));
+        assert!(!viewer.until_text("demo row", &format!("{name}.reel")).is_playing());
+    }
+    assert!(viewer.keys("Escape").is_playing());
+
+    fs::create_dir_all(viewer.folder.path("none/here")).unwrap();
+    viewer.drop_file(&viewer.folder.path("none"));
+    viewer.until_text("toast", "There are no demos in");
+    viewer.until("it plays on", Seen::is_playing);
+}
+
+fn a_folder_on_the_command_line_is_listed_and_not_the_games(viewer: &Viewer) {
+    until_listed(viewer, "1 demo, newest first. Times are UTC.");
+    assert_eq!(viewer.keys("Return").text("title"), "named.reel");
+}
+
+fn a_games_folder_is_listed_when_the_game_asks(viewer: &Viewer) {
+    assert!(!viewer.keys("o").shows("viewer"));
+    viewer.ask(|world| world.trigger(ViewerAction::ListDemos));
+    until_listed(viewer, "1 demo, newest first. Times are UTC.");
+    assert_eq!(viewer.keys("Return").text("title"), "games.reel");
+    assert!(viewer.keys("o").shows("demo list"));
 }
 
 fn a_game_can_turn_the_list_and_the_bookmarks_off(viewer: &Viewer) {

@@ -101,6 +101,8 @@ const SUITES: &[Suite] = &[
     #[cfg(feature = "pbr")]
     Suite { name: "cameras in 3D", build: cameras_3d::build, checks: &[cameras_3d::CHECKS] },
     Suite { name: "in a folder", build: folder::build, checks: &[folder::CHECKS, bookmarks::CHECKS] },
+    Suite { name: "named folder", build: folder::build_named, checks: &[folder::NAMED_CHECKS] },
+    Suite { name: "a game's folder", build: folder::build_in_game, checks: &[folder::GAMES_FOLDER_CHECKS] },
     Suite { name: "turned off", build: folder::build_turned_off, checks: &[folder::TURNED_OFF_CHECKS] },
     Suite { name: "url", build: live::build, checks: &[live::URL_CHECKS] },
     Suite { name: "saving", build: videos::build, checks: &[clips::CHECKS, videos::CHECKS] },
@@ -137,7 +139,13 @@ fn main() -> ExitCode {
             failed += count - good;
         }
     }
-    for check in chosen(&[capture::CHECKS, beside::PICTURE_CHECKS, cameras::SCRIPT_CHECKS, videos::FLAG_CHECKS]) {
+    for check in chosen(&[
+        capture::CHECKS,
+        beside::PICTURE_CHECKS,
+        bookmarks::SCRIPT_CHECKS,
+        cameras::SCRIPT_CHECKS,
+        videos::FLAG_CHECKS,
+    ]) {
         *if run(check, &*display) { &mut passed } else { &mut failed } += 1;
     }
     println!("\ntest result: {}. {passed} passed; {failed} failed\n", if failed == 0 { "ok" } else { "FAILED" });

@@ -4,6 +4,7 @@ pub(crate) mod clock;
 mod input;
 mod pictures;
 pub(crate) mod plan;
+pub(crate) mod script;
 mod shaders;
 pub(crate) mod stepper;
 

@@ -8,7 +8,8 @@ use bevy_tickreel::{Playback, player::printable};
 use super::{
     clock,
     plan::Plan,
-    stepper::{self, Stepper, Subject},
+    script,
+    stepper::{Stepper, Subject},
 };
 use crate::{
     args::{Output, ViewerArgs},
@@ -43,10 +44,10 @@ fn run(world: &mut World, mut is_over: Local<bool>) {
 
 /// Returns whether all pictures are saved.
 fn proceed(world: &mut World) -> Result<bool, String> {
-    if let Some(obstacle) = stepper::obstacle(world) {
+    if let Some(obstacle) = script::obstacle(world) {
         return Err(obstacle);
     }
-    if !world.contains_resource::<Stepper>() && !stepper::is_start_known(world) {
+    if !world.contains_resource::<Stepper>() && !script::is_start_known(world) {
         return Ok(false);
     }
     let args = world.resource::<ViewerArgs>();
@@ -61,6 +62,9 @@ fn proceed(world: &mut World) -> Result<bool, String> {
             let path = if frames.is_some() { path.join(format!("{number:06}.png")) } else { path.clone() };
             let picture = picture.try_into_dynamic().map_err(|error| at_path(&path, error))?;
             picture.to_rgb8().save(&path).map_err(|error| at_path(&path, error))?;
+            if frames.is_none() {
+                return Ok(true);
+            }
         }
         return Ok(stepper.outcome().transpose()?.is_some());
     }

@@ -24,11 +24,12 @@ impl Plan {
     }
 
     /// Pictures from `--at` through `--to`. An `--at` outside the demo is an error and is not clamped, so that a picture
-    /// of another moment cannot pass for the one asked for.
+    /// of another moment cannot pass for the one asked for. Without `--at` they start at the playhead, which the game may
+    /// have moved when the demo opened.
     pub fn of_flags(at: Option<Moment>, to: Option<Moment>, fps: u32, player: &DemoPlayer) -> Result<Self, String> {
         let demo = player.demo();
         let (start, end) = demo.ticks().unwrap_or(0..=0).into_inner();
-        let first = at.map_or(start, |at| at.tick_in(demo));
+        let first = at.map_or(player.target(), |at| at.tick_in(demo));
         if !(start..=end).contains(&first) {
             return Err(format!("--at is tick {first}, and the demo has ticks {start} to {end}"));
         }
@@ -65,7 +66,7 @@ impl Plan {
         (length * seconds).saturating_mul(self.fps.into()).div_ceil(ticks).try_into().unwrap_or(u64::MAX)
     }
 
-    /// So many ticks play in so many seconds of the video.
+    /// The ticks that play in a second of the video, as a fraction: ticks over seconds.
     fn pace(&self) -> (u128, u128) {
         let (ticks, seconds) = self.rate.ratio();
         let speed = (self.speed * SPEED_UNITS as f64).round() as u128;

@@ -10,7 +10,6 @@ use bevy::{
     platform::time::Instant,
     prelude::*,
     render::view::screenshot::{Screenshot, ScreenshotCaptured},
-    window::PrimaryWindow,
 };
 use bevy_tickreel::{
     player::{DemoPlayer, PlaybackStatus},
@@ -45,9 +44,11 @@ const LOST_AFTER: (u32, Duration) = (300, Duration::from_secs(30));
 
 /// What the pictures are of.
 pub(crate) enum Subject {
-    /// The window. Its controls follow playback a few frames late, and each picture waits for them.
+    /// The window. Its controls follow playback a few frames late, and each picture waits for them. The game may pause,
+    /// change the speed or skip ahead meanwhile, and the pictures follow.
     Window,
-    /// An image that holds only the game's picture.
+    /// An image that holds only the game's picture. It is for a video of an exact length, so the game must leave playback
+    /// alone.
     Game(RenderTarget),
 }
 
@@ -157,7 +158,10 @@ impl Stepper {
         // The player itself slows down at the end of a live match.
         let has_other_speed = player.speed() != self.plan.speed && !player.demo().is_live();
         if self.requested > 0 && (player.target() < self.tick || has_other_speed) {
-            return self.fail("the game has paused playback or changed its speed");
+            match self.subject {
+                Subject::Window => self.plan.speed = player.speed(),
+                Subject::Game(_) => return self.fail("the game has paused playback or changed its speed"),
+            }
         }
         self.tick = player.target();
         if self.tick > last && self.requested > 0 {
@@ -170,7 +174,9 @@ impl Stepper {
         };
         commands.spawn((screenshot, Number(self.requested))).observe(collect);
         self.requested += 1;
-        self.phase = if self.next_tick() > last { Phase::Over } else { Phase::Resting };
+        // The demo's last tick gets one picture of the window, since nothing moves after it. A video gives it its full time.
+        let is_at_end = matches!(self.subject, Subject::Window) && player.status() == PlaybackStatus::Finished;
+        self.phase = if is_at_end || self.next_tick() > last { Phase::Over } else { Phase::Resting };
     }
 
     fn advance(&mut self, clock: &mut HeldClock) {
@@ -178,19 +184,6 @@ impl Stepper {
         self.tick = self.next_tick();
         self.phase = Phase::Settling(if matches!(self.subject, Subject::Window) { SETTLE_FRAMES } else { 0 });
     }
-}
-
-/// Why the pictures of a command line cannot be made, if that is known.
-pub(crate) fn obstacle(world: &mut World) -> Option<String> {
-    if world.query_filtered::<(), With<PrimaryWindow>>().iter(world).next().is_none() {
-        return Some("the window was closed before the pictures were saved".into());
-    }
-    world.resource::<Session>().notice.as_ref().map(|notice| format!("{}. {}", notice.heading, notice.sentence))
-}
-
-/// Whether `--at` is final. A client's recording, once it has been read, sets it to the moment of its report.
-pub(crate) fn is_start_known(world: &mut World) -> bool {
-    world.run_system_cached(|client: ClientWork| !client.is_busy()).unwrap_or(true)
 }
 
 fn step(
@@ -261,8 +254,10 @@ fn collect(mut shot: On<ScreenshotCaptured>, numbers: Query<&Number>, stepper: O
     }
 }
 
-fn notice_seek(_: On<Seeked>, stepper: Option<ResMut<Stepper>>) {
-    if let Some(mut stepper) = stepper.filter(|stepper| stepper.requested > 0) {
+fn notice_seek(seeked: On<Seeked>, stepper: Option<ResMut<Stepper>>) {
+    let Some(mut stepper) = stepper.filter(|stepper| stepper.requested > 0) else { return };
+    // A game that goes back, as one that repeats the demo does, could fill the disk with pictures.
+    if seeked.tick < stepper.tick || matches!(stepper.subject, Subject::Game(_)) {
         stepper.fail("the game has moved the playhead");
     }
 }

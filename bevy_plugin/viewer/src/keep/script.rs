@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     args::{Output, ViewerArgs},
-    capture::{clock, plan::Plan, stepper},
+    capture::{clock, plan::Plan, script},
     schedule::{Show, ViewerSystems},
     session::Session,
 };
@@ -34,9 +34,9 @@ fn run(world: &mut World, mut frames: Local<u32>) {
         Some(Outcome::Saved(..)) => AppExit::Success,
         Some(_) => AppExit::error(),
         None => {
-            let result = match stepper::obstacle(world) {
+            let result = match script::obstacle(world) {
                 Some(obstacle) => Err(obstacle),
-                None if has_started || *frames < WINDOW_FRAMES || !stepper::is_start_known(world) => Ok(()),
+                None if has_started || *frames < WINDOW_FRAMES || !script::is_start_known(world) => Ok(()),
                 None => start(world),
             };
             let Err(message) = result else { return };

@@ -32,6 +32,7 @@ mod in_game;
 mod keys;
 mod live;
 mod log;
+mod moved_by_game;
 mod parts;
 mod probe;
 mod scripts;
@@ -106,6 +107,7 @@ const SUITES: &[Suite] = &[
     Suite { name: "turned off", build: folder::build_turned_off, checks: &[folder::TURNED_OFF_CHECKS] },
     Suite { name: "url", build: live::build, checks: &[live::URL_CHECKS] },
     Suite { name: "saving", build: videos::build, checks: &[clips::CHECKS, videos::CHECKS] },
+    Suite { name: "frames", build: moved_by_game::build, checks: &[moved_by_game::CHECKS] },
     Suite { name: "client", build: client::build, checks: &[client::CHECKS] },
     Suite { name: "bug report", build: bug_report::build, checks: &[bug_report::CHECKS] },
     Suite { name: "viewer with a game", build: game::build_as_viewer, checks: &[game::CHECKS, game::VIEWER_CHECKS] },

@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use bevy_tickreel::player::{Demo, PartSource, RecordingId, Source};
+use bevy_tickreel::player::{Demo, PartSource, RecordingId, Source, client::is_client};
 use tickreel_files::has_extension;
 
 use super::{recording::Recording, view::Placed};
@@ -30,7 +30,7 @@ pub(super) fn in_folder(
     let matches = PartSource::group(files).into_iter();
     let firsts = matches.flat_map(|parts| parts.into_iter().take(if one_file { usize::MAX } else { 1 }));
     let rank = |file: PartSource| {
-        let id = recording_id_of(&file)?;
+        let id = match_id_of(&file)?;
         recording.content.spans().iter().find(|span| span.recording == id)?;
         let demo = if one_file { Demo::open_file(file.path()) } else { Demo::open(file.path()) }.ok()?;
         let placed = Placed::new(recording.clone(), Some(&demo)).ok()?;
@@ -40,9 +40,11 @@ pub(super) fn in_folder(
     firsts.take_while(|_| !is_cancelled()).filter_map(rank).max().map(|(_, path)| path)
 }
 
-/// Reads only the start of the file, since opening a demo without a seal reads all of it.
-fn recording_id_of(file: &PartSource) -> Option<RecordingId> {
+/// The recording id of a file that can be played as a match. A client's recording cannot, though a forged one may name
+/// itself. Only the start of the file is read, since opening a demo without a seal reads all of it.
+fn match_id_of(file: &PartSource) -> Option<RecordingId> {
     let mut start = vec![0; file.size().ok()?.min(START_BYTES) as usize];
     file.read_at(0, &mut start).ok()?;
-    Some(Demo::from_source(start).ok()?.header().recording_id())
+    let demo = Demo::from_source(start).ok()?;
+    (!is_client(demo.header())).then(|| demo.header().recording_id())
 }

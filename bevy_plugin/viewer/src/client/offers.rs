@@ -231,8 +231,8 @@ pub(super) fn follow(
 fn refusal(recording: &Recording, cause: &str, server: Option<&Demo>) -> Notice {
     let name = name_of(&recording.path);
     let awaited = server.filter(|demo| demo.is_live()).and_then(|demo| {
-        let span = recording.content.spans().iter().find(|span| span.recording == demo.header().recording_id())?;
-        Some(*span.ticks.start()).filter(|first| demo.ticks().is_none_or(|ticks| first > ticks.end()))
+        let spans = recording.content.spans().iter().filter(|span| span.recording == demo.header().recording_id());
+        spans.map(|span| *span.ticks.start()).find(|first| demo.ticks().is_none_or(|ticks| first > ticks.end()))
     });
     match awaited {
         Some(first) => Notice::problem(

@@ -32,6 +32,7 @@ pub const CHECKS: &[Check<Viewer>] = checks![
     damaged_screenshots_and_hostile_text_stay_in_its_panel,
     it_is_refused_beside_another_match,
     by_itself_it_finds_its_match_or_says_which_to_fetch,
+    one_that_names_itself_as_its_match_is_shown_alone,
     a_live_match_shows_it_once_it_gets_there,
     only_the_matchs_build_is_required,
 ];
@@ -244,6 +245,15 @@ fn by_itself_it_finds_its_match_or_says_which_to_fetch(viewer: &Viewer) {
 
     viewer.drop_file(&folder.plain().path);
     assert!(!until_at_report(viewer).shows("message"));
+}
+
+fn one_that_names_itself_as_its_match_is_shown_alone(viewer: &Viewer) {
+    close_all(viewer);
+    let mut client = Client::new("fixture");
+    let own = client.recorder.header().recording_id();
+    client.show(own, 1).report("stuck").wait(5);
+    viewer.drop_file(&viewer.folder.write("itself.reel", client.finish()));
+    viewer.until_text("message", "Fetch that demo");
 }
 
 fn a_live_match_shows_it_once_it_gets_there(viewer: &Viewer) {

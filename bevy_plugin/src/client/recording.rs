@@ -1,5 +1,7 @@
 //! The resource through which a game adds to its client's recording.
 
+use std::time::Duration;
+
 use bevy::prelude::*;
 use bevy_input::keyboard::KeyCode;
 use serde::Serialize;
@@ -38,7 +40,7 @@ pub(super) struct Given {
     pub marks: Vec<String>,
 }
 
-/// What the netcode has said of the server.
+/// The server's tick as the netcode has set it in this frame.
 pub(super) struct Told {
     pub tick: Option<ServerTick>,
     /// Whether it surely comes from a connection, and not from a demo that is played through the netcode.
@@ -111,8 +113,11 @@ impl ClientRecording {
     }
 
     /// Forgets the past and goes on under another header, for instance once a player has logged in. A report that is being
-    /// saved ends here.
+    /// saved ends here. One that was asked for earlier in this frame still gets the past.
     pub fn begin(&mut self, header: Header) {
+        self.save_marks_now();
+        self.given.inputs.clear();
+        self.given.records.clear();
         self.given.header = Some(header);
     }
 
@@ -124,6 +129,21 @@ impl ClientRecording {
     pub(super) fn mark(&mut self, label: &str) {
         if self.given.marks.len() < FRAME_MARKS_MAX {
             self.given.marks.push(label.into());
+        }
+    }
+
+    /// Saves this frame's marks on the last frame's tick, for a ring that will not see the end of this frame.
+    fn save_marks_now(&mut self) {
+        // Marks that were made after a `begin` belong to the ring that it starts.
+        if let Some(Ok(ring)) = &mut self.ring
+            && self.given.header.is_none()
+            && !self.given.marks.is_empty()
+        {
+            for label in self.given.marks.drain(..) {
+                ring.mark(&label);
+            }
+            // The time only sets the post-roll's end, and the ring's end comes before that.
+            self.reports.keep(&mut ring.recorder, &self.settings, Duration::ZERO);
         }
     }
 
@@ -140,6 +160,10 @@ impl ClientRecording {
 impl Drop for ClientRecording {
     // This covers a panic, and an app that is dropped without an `AppExit`.
     fn drop(&mut self) {
+        self.save_marks_now();
+        if !self.given.marks.is_empty() {
+            self.reports.fail("the app has ended, and nothing was being recorded".into());
+        }
         self.end_ring();
         self.reports.wait();
         self.reports.take_outcomes();

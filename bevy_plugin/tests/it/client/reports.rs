@@ -74,6 +74,29 @@ fn exiting_right_after_the_key_still_saves_the_report() {
 }
 
 #[test]
+fn a_report_is_saved_if_its_frame_never_ends() {
+    let mut game = Game::new(|plugin| plugin);
+    game.world().trigger(ReportBug::new("about to panic"));
+    drop(game.app);
+    let path = game.folder.path().join("reports").read_dir().unwrap().next().unwrap().unwrap().path();
+    assert_eq!(lines(&Demo::open_file(path).unwrap(), LineKind::Mark).len(), 1);
+}
+
+#[test]
+fn a_report_just_before_a_new_beginning_gets_the_past_and_the_next_gets_none_of_it() {
+    let mut game = Game::new(|plugin| plugin);
+    game.recording().input("before the kick");
+    game.pass(20);
+    game.world().trigger(ReportBug::new("kicked"));
+    game.recording().input("of the last player");
+    game.recording().begin(super::game::header());
+    let report = Demo::open_file(game.outcome().unwrap()).unwrap();
+    assert_eq!(lines(&report, LineKind::Input), ["before the kick"]);
+    assert_eq!(lines(&report, LineKind::Mark).len(), 1);
+    assert_eq!(lines(&game.report(), LineKind::Input), [""; 0]);
+}
+
+#[test]
 fn a_full_folder_refuses_a_report_and_deletes_none() {
     let mut game = Game::new(|plugin| plugin.with_folder_bytes_max(100));
     let folder = game.folder.path().join("reports");

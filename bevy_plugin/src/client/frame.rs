@@ -24,7 +24,7 @@ const NO_LOG: &str = "(no log: the game does not record it)";
 const RESUMED: &str = "(inputs are recorded again)";
 const KEY_LABEL: &str = "the player pressed the report key";
 
-/// What the app is doing in this frame.
+/// The parts of the app that decide what this frame records.
 #[derive(SystemParam)]
 pub(super) struct Surroundings<'w, 's> {
     time: Res<'w, Time<Real>>,

@@ -19,7 +19,7 @@ const MOTION_INTERVAL: Duration = Duration::from_millis(250);
 /// How many sticks and fingers are followed at once.
 const MOVING_MAX: usize = 32;
 
-/// The keys that are recorded without the game's leave. Shift, Alt, Space and Backspace are not among them, since they show
+/// The keys that are recorded even if the game does not list them. Shift, Alt, Space and Backspace are not among them, since they show
 /// the shape of a password.
 fn is_harmless(key: KeyCode) -> bool {
     use KeyCode::*;

@@ -1,4 +1,4 @@
-//! A client's own recording, shown beside the server's match. `ui::client` draws it.
+//! A client's own recording, shown beside the server's match. `ui::client_panel` draws it.
 //!
 //! The recording never goes through playback, so the game gets none of its records, and the badge, the log and the
 //! timeline's marks remain the server's.

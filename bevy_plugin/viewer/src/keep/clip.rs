@@ -39,7 +39,7 @@ impl Clip {
 
         // A source that is not ready fails the copy with that error, and `step` starts it again.
         let attempt = || {
-            // Several parts go into one zip, which cannot be shared by halves.
+            // Several parts go into one zip, so that none is forgotten when the clip is shared.
             let mut started = match self.place.create(if parts.len() == 1 { "reel" } else { "zip" }) {
                 Ok(started) => started,
                 Err(cause) => return Ok(Err(cause)),

@@ -1,4 +1,4 @@
-//! Feeds pictures to ffmpeg, off the main thread, and watches that it gets on.
+//! Feeds pictures to ffmpeg, off the main thread, and gives up on an ffmpeg that hangs.
 
 use std::{
     io::Write,
@@ -16,7 +16,7 @@ use super::ffmpeg::{POLL_EVERY, Running};
 
 /// The most pictures that wait for ffmpeg. When it falls behind, the next picture is drawn later.
 const QUEUED_MAX: usize = 2;
-/// An ffmpeg that has work, and for this long neither takes a picture nor writes to its file, hangs.
+/// ffmpeg counts as hanging if it has work, and for this long neither takes a picture nor writes to its file.
 pub(super) const STALL_TIME_MAX: Duration = Duration::from_secs(60);
 
 /// What the main thread sends.
@@ -33,7 +33,7 @@ pub(super) fn queue() -> (SyncSender<Piece>, Receiver<Piece>) {
 #[derive(Default)]
 struct Feeding {
     pictures: AtomicU64,
-    /// Whether ffmpeg has to wait for the next picture, and so is not to blame for a standstill.
+    /// Whether ffmpeg is waiting for the next picture. That time does not count towards [`STALL_TIME_MAX`].
     is_starved: AtomicBool,
     is_whole: AtomicBool,
 }
@@ -48,7 +48,7 @@ pub(super) fn run(
 ) -> Result<u64, String> {
     let feeding = Arc::new(Feeding::default());
     let (stdin, shared) = (ffmpeg.take_stdin().ok_or("ffmpeg has no input")?, feeding.clone());
-    // A write to a hanging ffmpeg blocks, so this thread could not also end it.
+    // A write to a hanging ffmpeg blocks. So another thread writes, and this one stays free to end the process.
     let feeder = thread::Builder::new().name("tickreel-video".into()).spawn(move || feed(stdin, &pieces, &shared));
     feeder.map_err(|error| format!("cannot start a thread: {error}"))?;
 

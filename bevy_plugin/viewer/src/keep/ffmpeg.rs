@@ -13,7 +13,7 @@ use std::{
 use bevy::math::UVec2;
 use tickreel_files::has_extension;
 
-/// How often ffmpeg is looked after.
+/// How often to check whether ffmpeg has exited.
 pub(super) const POLL_EVERY: Duration = Duration::from_millis(5);
 /// Listing the encoders is instant, but a first start may have to wait for a virus scanner.
 const LISTING_TIME_MAX: Duration = Duration::from_secs(30);

@@ -110,7 +110,7 @@ impl Place {
 }
 
 impl Started {
-    /// Blames the file for an error.
+    /// An error's message, with the file's path in front.
     pub fn blame(&self, cause: &impl std::fmt::Display) -> String {
         at_path(&self.path, cause)
     }

@@ -18,13 +18,13 @@ const NAME_CHARS_MAX: usize = 24;
 #[derive(Default)]
 pub(crate) struct Private(pub BTreeMap<Audience, Content>);
 
-/// What one audience has.
+/// The channels and marks of one audience.
 #[derive(Default)]
 pub(crate) struct Content {
     channels: BTreeSet<String>,
     has_more_channels: bool,
     has_marks: bool,
-    /// Whether it has anything but lines of the log. The viewer cannot know what a game draws from, but it is that.
+    /// Whether it has any record that is not a line of the log. The viewer assumes that a game may draw from those.
     pub may_be_drawn: bool,
 }
 

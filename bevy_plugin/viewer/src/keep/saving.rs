@@ -25,7 +25,7 @@ pub(crate) struct Saving {
     /// The audiences that the user has chosen to leave in a clip. The choice ends with the sheet.
     pub kept: BTreeSet<Audience>,
     pub fps: u32,
-    /// What the sheet has asked about the loop with these ticks.
+    /// The loop's ticks, and the scan for what they hold that is not public.
     pub private: Option<(RangeInclusive<u64>, Question<Private>)>,
     pub ffmpeg: Option<Question<Result<Ffmpeg, String>>>,
     pub task: Option<Task>,
@@ -103,7 +103,7 @@ impl Outcome {
 pub(crate) struct Task {
     pub kind: Kind,
     job: Option<Job<Result<Saved, String>>>,
-    /// How it ends unless the file is finished anyway, once it has been told to stop.
+    /// Set once the work has been told to stop: the outcome to report, unless the file is finished anyway.
     stopped: Option<Outcome>,
 }
 

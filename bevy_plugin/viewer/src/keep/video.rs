@@ -30,7 +30,7 @@ use crate::{
     state::{Sheet, ViewerState},
 };
 
-/// The name of a video whose name the user has not given, as far as ffmpeg cares.
+/// A name with the extension of the videos that the sheet saves. It only chooses the container and the encoder.
 pub(super) const USUAL_NAME: &str = "video.mp4";
 
 /// Exists while a video's pictures are taken.
@@ -105,6 +105,7 @@ pub(super) fn start(
     Ok(())
 }
 
+/// The commands that restore the player's present place, speed and pause.
 fn way_back(player: &DemoPlayer) -> Vec<PlaybackCommand> {
     let place = if player.keeps_up() { PlaybackCommand::GoLive } else { PlaybackCommand::Seek(player.target()) };
     let pause = if player.is_paused() { PlaybackCommand::Pause } else { PlaybackCommand::Play };
@@ -133,7 +134,7 @@ pub(super) fn proceed(world: &mut World) {
     let is_wanted = world.resource::<Saving>().task.as_ref().is_some_and(|task| !task.is_stopping());
     match is_wanted.then(|| filming.pass_on(&mut world.resource_mut())) {
         Some(Ok(false)) => {
-            // The game may have triggered an action.
+            // An action that the game has triggered may have brought the controls or the loop back.
             clear_the_stage(world.resource_mut::<ViewerState>().bypass_change_detection());
             return world.insert_resource(filming);
         }

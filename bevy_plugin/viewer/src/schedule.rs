@@ -58,3 +58,7 @@ pub(crate) fn plugin(app: &mut App) {
     order.insert_before(Last, BeforeLast);
     order.insert_after(Last, AfterLast);
 }
+
+/// In [`AfterLast`], points the window's cameras at the image of a video.
+#[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct RedirectCameras;

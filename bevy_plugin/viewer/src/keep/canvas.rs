@@ -16,7 +16,7 @@ use bevy::{
 use crate::{
     fit::Fit,
     own::Own,
-    schedule::{AfterLast, AfterPicking, BeforeLast},
+    schedule::{AfterLast, AfterPicking, BeforeLast, RedirectCameras},
 };
 
 /// Exists while the game is drawn to an image.
@@ -50,7 +50,7 @@ pub(super) fn plugin(app: &mut App) {
             size_progress_camera.run_if(has_canvas).after(CameraUpdateSystems).before(UiSystems::Prepare),
         )
         .add_systems(BeforeLast, restore_window)
-        .add_systems(AfterLast, replace_targets.run_if(has_canvas));
+        .add_systems(AfterLast, replace_targets.in_set(RedirectCameras).run_if(has_canvas));
 }
 
 impl Canvas {

@@ -13,17 +13,14 @@ use super::theme;
 use crate::{
     fit::part_of_window,
     own::Own,
-    schedule::AfterLast,
+    schedule::{AfterLast, RedirectCameras},
     state::ViewerStage,
     ui_target::{target_camera, target_info},
 };
 
-#[derive(Component)]
-struct ControlsCamera;
-
 pub(super) fn plugin(app: &mut App) {
     app.add_systems(PostUpdate, aim_roots.after(UiSystems::Prepare).before(UiSystems::Propagate))
-        .add_systems(AfterLast, match_multisampling);
+        .add_systems(AfterLast, match_multisampling.before(RedirectCameras));
 }
 
 /// A camera that draws only the controls, over whatever the game's cameras have drawn.
@@ -40,20 +37,22 @@ pub(super) fn bundle() -> impl Bundle {
         msaa_writeback: MsaaWriteback::Off,
         ..default()
     };
-    (Own, ControlsCamera, Camera2d, camera, Msaa::Off, RenderLayers::none(), UiPickingCamera)
+    (Own, Camera2d, camera, Msaa::Off, RenderLayers::none(), UiPickingCamera)
 }
 
-/// Gives the viewer's camera the `Msaa` of the game's 2D cameras. Bevy shares one depth texture among a window's 2D
+/// Gives the viewer's cameras the `Msaa` of the game's 2D cameras. Bevy shares one depth texture among a window's 2D
 /// cameras, and quits with a validation error if their sample counts differ.
 fn match_multisampling(
-    mut own: Single<&mut Msaa, (With<ControlsCamera>, With<Own>)>,
+    mut own: Query<&mut Msaa, (With<Camera2d>, With<Own>)>,
     of_game: Query<(&Camera, &RenderTarget, &Msaa), (With<Camera2d>, Without<Own>)>,
     primary: Single<Entity, With<PrimaryWindow>>,
 ) {
     let beside = of_game
         .iter()
         .find(|(camera, target, _)| camera.is_active && part_of_window(camera, target, *primary).is_some());
-    own.set_if_neq(beside.map_or(Msaa::Off, |(.., msaa)| *msaa));
+    for mut own in &mut own {
+        own.set_if_neq(beside.map_or(Msaa::Off, |(.., msaa)| *msaa));
+    }
 }
 
 /// Does for the viewer's root nodes what `UiSystems::Prepare` does for the game's. On the viewer's own camera, the game's

@@ -57,7 +57,8 @@ pub fn build(app: &mut App, _: &Folder) {
 }
 
 fn spawn(stage: Single<Entity, With<ViewerStage>>, mut commands: Commands) {
-    commands.spawn((Camera2d, Msaa::Off));
+    // With Bevy's default multisampling, which the viewer's own cameras have to match.
+    commands.spawn(Camera2d);
     for (row, bit) in (0..3).flat_map(|row| (0..BITS).map(move |bit| (row, bit))) {
         let from_corner = (UVec2::new(bit, row) * CELL + CELL / 2).as_vec2() - SIZE.as_vec2() / 2.0;
         let place = Transform::from_xyz(from_corner.x, -from_corner.y, 0.0);

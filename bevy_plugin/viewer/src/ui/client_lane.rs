@@ -61,7 +61,14 @@ pub(super) fn bundle() -> impl Bundle + use<> {
         |drag: On<Dragged>, mut commands: Commands| commands.run_system_cached_with(scrub_alone, drag.position);
     let playhead = Node { width: px(2), margin: UiRect::left(px(-1)), ..band(HEIGHT - 4.0) };
     (
-        Node { height: px(HEIGHT), flex_shrink: 0.0, margin: UiRect::axes(px(16), px(2)), ..default() },
+        // It has a least width for the same reason as the timeline.
+        Node {
+            height: px(HEIGHT),
+            min_width: px(0),
+            flex_shrink: 0.0,
+            margin: UiRect::axes(px(16), px(2)),
+            ..default()
+        },
         children![
             (
                 (Track, Name::new("client lane"), Scrubber { marks_share: 0.0 }, whole()),

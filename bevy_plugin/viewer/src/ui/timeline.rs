@@ -111,7 +111,8 @@ pub(super) fn bundle(images: &mut Assets<Image>) -> impl Bundle + use<> {
     let height = TRACK_TOP + TRACK_HEIGHT + 7.0;
     (
         (Name::new("timeline"), Scrubber { marks_share: (MARKS_HEIGHT + 1.0) / height }),
-        Node { height: px(height), margin: UiRect::horizontal(px(16)).with_top(px(4)), ..default() },
+        // Without a least width, the margins would make it negative in a root of no size, and Bevy would panic.
+        Node { height: px(height), min_width: px(0), margin: UiRect::horizontal(px(16)).with_top(px(4)), ..default() },
         children![
             (
                 (Follows::Loop, Name::new("loop range")),

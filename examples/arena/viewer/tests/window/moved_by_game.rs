@@ -35,9 +35,18 @@ pub fn build(app: &mut App, folder: &Folder) {
         .add_observer(|_: On<Add, Screenshot>, playback: Res<Playback>, mut run: ResMut<Run>| {
             run.ticks.push(playback.tick().unwrap() - FIRST);
         })
-        .add_systems(Startup, |mut commands: Commands| _ = commands.spawn(Camera2d))
+        // The camera comes late, so that the controls are first laid out with no size.
+        .add_systems(
+            Update,
+            (|mut commands: Commands| _ = commands.spawn(Camera2d)).run_if(is_showing_a_tick.and_then(run_once)),
+        )
         .add_systems(PlaybackTick, move_playback)
         .add_systems(PostUpdate, catch_exit);
+}
+
+fn is_showing_a_tick(playback: Res<Playback>, mut frames: Local<u32>) -> bool {
+    *frames += u32::from(playback.tick().is_some());
+    *frames > 3
 }
 
 fn move_playback(playback: Res<Playback>, mut commands: Commands) {

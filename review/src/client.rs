@@ -161,8 +161,12 @@ impl ClientRecording {
             .lines()
             .into_iter()
             .filter_map(|line| {
-                let (tick, unheard) = place(line.stamp)?;
-                Some(Line { tick, unheard, kind: line.kind, text: line.text.clone() })
+                if let Some((tick, unheard)) = place(line.stamp) {
+                    return Some(Line { tick, unheard, kind: line.kind, text: line.text.clone() });
+                }
+                // The log from before the first contact names the drivers and says how connecting went.
+                let (tick, _) = place(line.stamp.at_first_contact().filter(|_| line.kind == LineKind::Log)?)?;
+                Some(Line { tick, unheard: None, kind: line.kind, text: format!("[before joining] {}", line.text) })
             })
             .collect();
         let mut shots: Vec<Shot> = scan

@@ -40,10 +40,19 @@ fn lines_land_on_the_tick_of_the_server_that_the_client_showed() {
     assert_eq!(recording.spans(), spans);
     let beside = recording.beside(&first).unwrap();
     assert_eq!(beside.ticks, 140..=150);
-    assert_eq!(placed(&beside), [(140, "ping: 31"), (150, "jump"), (150, "bug-report: stuck"), (150, "after")]);
+    assert_eq!(
+        placed(&beside),
+        [
+            (140, "ping: 31"),
+            (150, "[before joining] connecting"),
+            (150, "jump"),
+            (150, "bug-report: stuck"),
+            (150, "after")
+        ]
+    );
     let kinds: Vec<_> = beside.lines.iter().map(|line| line.kind).collect();
-    assert_eq!(kinds, [LineKind::Other, LineKind::Input, LineKind::Mark, LineKind::Log]);
-    assert!(matches!(&beside.notes[..], [note] if note.ends_with("ticks: 3 lines")), "{:?}", beside.notes);
+    assert_eq!(kinds, [LineKind::Other, LineKind::Log, LineKind::Input, LineKind::Mark, LineKind::Log]);
+    assert!(matches!(&beside.notes[..], [note] if note.ends_with("ticks: 2 lines")), "{:?}", beside.notes);
 
     let beside = recording.beside(&second).unwrap();
     assert_eq!(placed(&beside), [(120, "elsewhere")]);

@@ -35,6 +35,13 @@ pub struct Stamp {
     heard: usize,
 }
 
+impl Stamp {
+    /// For a stamp from before the client had any server's tick, one that is placed on the first of those.
+    pub fn at_first_contact(self) -> Option<Self> {
+        (self.heard == 0).then_some(Self { heard: 1, ..self })
+    }
+}
+
 impl Clock {
     /// Notes that the client shows `shown` from `own_tick` on. Returns false if that would exceed a limit.
     pub fn hear(&mut self, own_tick: u64, shown: ServerTick, own_rate: TickRate) -> bool {
@@ -91,7 +98,7 @@ impl Clock {
 
     /// The server's tick at `stamp`, if that is in `span`, and how long the server had been silent.
     pub fn place(&self, stamp: Stamp, span: &Span, own_rate: TickRate) -> Option<(u64, Option<Duration>)> {
-        let (heard_at, shown) = self.heard[..stamp.heard].last().filter(|(_, shown)| holds(span, shown))?;
+        let (heard_at, shown) = self.heard.get(..stamp.heard)?.last().filter(|(_, shown)| holds(span, shown))?;
         let silence = own_rate.duration_of(stamp.own_tick.saturating_sub(*heard_at));
         Some((shown.tick, Some(silence).filter(|silence| *silence > UNHEARD_MIN)))
     }

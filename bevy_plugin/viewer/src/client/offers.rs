@@ -3,7 +3,7 @@
 //! A recording and its match may come in either order, and a live match may reach the recording only later. So a recording
 //! that does not fit is kept, and tried again whenever a demo opens or grows.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{collections::VecDeque, path::PathBuf, sync::Arc};
 
 use bevy::prelude::*;
 use bevy_tickreel::{
@@ -26,6 +26,9 @@ use crate::{
 
 #[derive(Resource, Default)]
 pub(crate) struct Offers {
+    /// The files that are still to be read, each with whether `--at` holds for it. They take turns, so that each of
+    /// several that are dropped together gets its answer.
+    waiting: VecDeque<(PartSource, bool)>,
     reading: Option<Job<Result<Offer, Notice>>>,
     /// The recordings that have been read, newest first: the last one given, and the one that was shown then.
     kept: Vec<Offer>,
@@ -81,8 +84,12 @@ impl Offers {
         if offers.seeks_match {
             session.notice = None;
         }
-        let obeys_at = session.starting && args.at.is_some();
-        offers.reading = Some(Job::spawn(async move |worker| {
+        offers.waiting.push_back((file, session.starting && args.at.is_some()));
+    }
+
+    fn start_reading(&mut self) {
+        let Some((file, obeys_at)) = self.waiting.pop_front() else { return };
+        self.reading = Some(Job::spawn(async move |worker| {
             worker.publish(match job::with_blocking_reads(|| Recording::read(&file)).await {
                 Ok(recording) => Ok(Offer { recording: Arc::new(recording), standing: Standing::New, obeys_at }),
                 Err(cause) => Err(Notice::problem(format!("Cannot use {}", name_of(file.path())), sentence(&cause))),
@@ -91,6 +98,10 @@ impl Offers {
     }
 
     pub(super) fn is_busy(&self) -> bool {
+        !self.waiting.is_empty() || self.is_working()
+    }
+
+    fn is_working(&self) -> bool {
         self.reading.is_some() || self.placing.is_some() || (self.is_stale && !self.kept.is_empty())
     }
 
@@ -225,6 +236,9 @@ pub(super) fn follow(
     let is_idle = offers.reading.is_none() && offers.placing.is_none();
     if offers.is_stale && is_idle && !awaits_demo && !offers.kept.is_empty() {
         offers.start_placing(playback.demo().cloned(), session.one_file);
+    }
+    if !offers.is_working() {
+        offers.start_reading();
     }
 }
 

@@ -31,6 +31,7 @@ pub const CHECKS: &[Check<Viewer>] = checks![
     its_screenshot_is_the_same_by_seek_and_by_play,
     damaged_screenshots_and_hostile_text_stay_in_its_panel,
     it_is_refused_beside_another_match,
+    of_two_that_are_dropped_together_the_one_that_fits_is_shown,
     by_itself_it_finds_its_match_or_says_which_to_fetch,
     one_that_names_itself_as_its_match_is_shown_alone,
     a_live_match_shows_it_once_it_gets_there,
@@ -160,7 +161,7 @@ fn damaged_screenshots_and_hostile_text_stay_in_its_panel(viewer: &Viewer) {
     let mut client =
         Client::with_header(Header::new("fixture", "", TickRate::hz(100)).with_player("1", "\u{202e}שלום\n"));
     let (server, good) = (id_of(&viewer.folder.plain().path), jpeg(640, 360, COLOURS[0]));
-    client.log("before any server").show(server, REPORT).log(&forged).report("frozen").screenshot(0, &good);
+    client.input("before any server").show(server, REPORT).log(&forged).report("frozen").screenshot(0, &good);
     // The server goes silent, so all of these are on one of its ticks.
     for bad in [&good[..good.len() - 900], b"no picture", &jpeg(2000, 8, COLOURS[0])] {
         client.wait(200).screenshot(0, bad);
@@ -190,6 +191,19 @@ fn damaged_screenshots_and_hostile_text_stay_in_its_panel(viewer: &Viewer) {
     }
     assert_eq!(viewer.click("previous screenshot").tick(), REPORT);
     assert_eq!(colour_in(viewer, "client screenshot"), Some(0));
+}
+
+fn of_two_that_are_dropped_together_the_one_that_fits_is_shown(viewer: &Viewer) {
+    close_all(viewer);
+    viewer.open_plain();
+    let fitting = write_usual(&viewer.folder, "report.reel");
+    let stranger = viewer.folder.write("stranger.reel", Client::new("fixture").finish());
+    let drops =
+        [fitting, stranger].map(|path_buf| FileDragAndDrop::DroppedFile { window: Entity::PLACEHOLDER, path_buf });
+    viewer.ask(|world| _ = world.write_message_batch(drops));
+    viewer.until_text("toast", "Cannot show stranger.reel");
+    assert!(until_at_report(viewer).text("client source").ends_with("report.reel"));
+    assert!(!viewer.keys("question").shows("toast"), "the toast would cover the sheet");
 }
 
 fn it_is_refused_beside_another_match(viewer: &Viewer) {

@@ -94,9 +94,10 @@ const SUITES: &[Suite] = &[
             files::CHECKS,
             scripts::CHECKS,
             from_above::CHECKS,
-            beside::CHECKS,
         ],
     },
+    // In a folder of their own, since they search it and would find the other checks' copies of the match.
+    Suite { name: "beside", build: |app, _| viewer::add_overview(app, []), checks: &[beside::CHECKS] },
     Suite { name: "arena", build: arena_view::build, checks: &[arena_view::CHECKS, cameras::ARENA_CHECKS] },
     Suite { name: "cameras in 2D", build: cameras_2d::build, checks: &[cameras_2d::CHECKS] },
     #[cfg(feature = "pbr")]

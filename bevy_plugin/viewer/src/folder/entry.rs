@@ -61,9 +61,12 @@ impl Entry {
             // Never the good tone, which would pass for a check of the demo.
             other => (other.badge(), Tone::Neutral),
         };
+        let withheld = demo.withheld();
         let labels = [
             client::is_client(demo.header()).then(|| CLIENT_LABEL.into()),
             is_export.then(|| "Export".into()),
+            withheld.iter().any(|part| part.audience().is_none()).then(|| "Excerpt".into()),
+            withheld.iter().any(|part| part.audience().is_some()).then(|| "Redacted".into()),
             (demo.parts().len() > 1).then(|| format!("{} parts", demo.parts().len())),
             demo.later_part().map(|part| format!("From part {}", part.number())),
         ];

@@ -75,12 +75,13 @@ impl Place {
         }
         let detour = match self.original.as_deref().and_then(Path::parent) {
             None => None,
-            Some(folder) if is_in_hosts_folder(folder) => {
-                Some("The demo is in a host's folder, where the file would be served and would fail the audit.".into())
-            }
+            Some(folder) if is_in_hosts_folder(folder) => Some(
+                "It went to your own folder, since the demo is in a host's, which is only for the server's files."
+                    .into(),
+            ),
             Some(folder) => match start_in(folder) {
                 Ok(started) => return Ok(started),
-                Err(cause) => Some(format!("The demo's folder did not take the file ({cause}).")),
+                Err(cause) => Some(format!("It went to your own folder, since the demo's did not take it ({cause}).")),
             },
         };
         let folders = env::home_dir().into_iter().flat_map(|home| HOME_FOLDERS.map(|folder| home.join(folder)));

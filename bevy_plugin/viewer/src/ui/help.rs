@@ -5,7 +5,7 @@ use bevy::{prelude::*, ui_widgets::observe};
 use super::{
     pointer::Clicked,
     theme::{self, ViewerFonts},
-    widgets::{Scrolls, row, set_shown},
+    widgets::{Scrolls, row, set_shown, set_text},
 };
 use crate::{
     action::ViewerAction,
@@ -18,8 +18,18 @@ use crate::{
 #[derive(Component)]
 struct Backdrop;
 
+/// The sheet's title, which is its first child.
+#[derive(Component)]
+struct Title;
+
 pub(super) fn plugin(app: &mut App) {
-    app.add_systems(Update, show.in_set(Show::Update));
+    app.add_systems(Update, (show, say_if_it_scrolls).in_set(Show::Update));
+}
+
+fn say_if_it_scrolls(title: Single<(&mut Text, &ChildOf), With<Title>>, sheets: Query<&ComputedNode>) {
+    let (mut text, sheet) = title.into_inner();
+    let scrolls = sheets.get(sheet.parent()).is_ok_and(|sheet| sheet.content_size.y > sheet.size.y + 1.0);
+    set_text(&mut text, if scrolls { "Keys (scroll for more)" } else { "Keys" });
 }
 
 pub(super) fn backdrop() -> impl Bundle {
@@ -82,7 +92,7 @@ fn spawn_sheet(backdrop: &mut ChildSpawnerCommands, keys: &ViewerKeys, fonts: &V
     let sheet =
         (Name::new("help sheet"), Scrolls, sheet, BackgroundColor(theme::PANEL), BorderColor::all(theme::TRACK));
     backdrop.spawn(sheet).with_children(|sheet| {
-        sheet.spawn(theme::line(&fonts.bold, 16.0, theme::TEXT, "Keys"));
+        sheet.spawn((Title, Name::new("help title"), theme::line(&fonts.bold, 16.0, theme::TEXT, "Keys")));
         sheet.spawn(grid).with_children(|grid| {
             for (names, words) in keys.sheet() {
                 grid.spawn(row(4.0)).with_children(|line| {

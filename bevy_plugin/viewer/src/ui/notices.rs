@@ -93,8 +93,12 @@ fn show(
     mut toast: ResMut<Toast>,
     mut boxes: Query<(&Container, &mut Node)>,
     mut texts: Query<(&Label, &mut Text)>,
+    mut had_overlay: Local<bool>,
 ) {
-    if toast.while_hidden && !state.hidden {
+    // An older toast would cover the sheet or field that the user has just opened.
+    let has_overlay = state.sheet.is_some() || state.field.is_some();
+    let is_in_the_way = !std::mem::replace(&mut *had_overlay, has_overlay) && has_overlay && !toast.is_changed();
+    if is_in_the_way || (toast.while_hidden && !state.hidden) {
         *toast = default();
     }
     let message = match (&session.notice, playback.demo()) {

@@ -90,6 +90,7 @@ fn screen(canvas: &Canvas, fonts: &ViewerFonts, keys: &ViewerKeys) -> impl Bundl
                 line(row(8.0)),
                 children![(filler(), children![count]), button(ViewerAction::CancelSave, Look::RAISED, cancel)]
             ),
+            theme::line(&fonts.regular, 12.0, theme::DIM, "Other keys and dropped files are ignored meanwhile."),
         ],
     )
 }

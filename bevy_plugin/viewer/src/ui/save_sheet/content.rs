@@ -104,7 +104,10 @@ impl Sources<'_, '_> {
 
     fn clip(&self, ticks: &RangeInclusive<u64>, player: &DemoPlayer) -> Vec<Block> {
         let [from, to] = [ticks.start(), ticks.end()].map(|tick| Timecode::new(player.demo().time_of(*tick)));
-        let mut about = format!("A small demo of {from:.2} to {to:.2} that still verifies.");
+        let mut about = format!(
+            "A demo of {from:.2} to {to:.2} that still verifies. For that it also holds the time since the keyframe \
+             before, and up to 15 seconds after."
+        );
         if self.session.is_remote {
             about += " Saving it downloads the whole file.";
         }

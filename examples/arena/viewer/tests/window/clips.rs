@@ -129,7 +129,7 @@ fn a_loop_across_parts_is_one_zip_that_stays_out_of_a_hosts_folder(viewer: &View
     press(viewer, "SaveClip");
     let zip = saved(viewer, ".zip");
     assert_eq!(zip.parent(), std::env::home_dir().as_deref());
-    assert!(viewer.look().text("save sheet").contains("The demo is in a host's folder"));
+    assert!(viewer.look().text("save sheet").contains("It went to your own folder"));
     assert_eq!(fs::read_dir(&matches).unwrap().count(), files);
 
     viewer.drop_file(&zip);

@@ -92,6 +92,7 @@ fn the_current_folder_is_listed_filtered_and_returned_to(viewer: &Viewer) {
         ("mine.reel", "|Client's own recording|"),
         ("clips/clip.reel", "|Clip"),
         ("appeal.zip", "|Export"),
+        ("appeal.zip", " · Redacted"),
     ] {
         assert!(rows.iter().any(|row| row.contains(name) && row.contains(fact)), "{name}: {rows:#?}");
     }

@@ -53,6 +53,11 @@ fn the_help_sheet_opens_and_closes(viewer: &Viewer) {
     viewer.keys("question");
     let closed = viewer.click_at(seen.rect("JumpForward").center());
     assert_eq!((closed.shows("help sheet"), closed.tick()), (false, FIRST), "the click closes it and does no more");
+
+    viewer.keys("question");
+    viewer.resize(UVec2::new(SIZE.x, 300));
+    viewer.until_text("help title", "scroll for more");
+    viewer.resize(SIZE);
 }
 
 fn the_controls_and_the_panel_hide(viewer: &Viewer) {

@@ -1,4 +1,4 @@
-//! Clients' recordings, made by hand.
+//! Clients' recordings with any content, made without Bevy.
 
 use tickreel_player::{
     Demo,

@@ -41,8 +41,8 @@ test("on a page, as files in any order", async (t) => {
       const fetched = parts.map(async (part) => {
         return new File([await (await fetch(`golden/${part}`)).blob()], part.replace(/.*\//, ""));
       });
-      const { observe } = await import(`${location.origin}/observe.js`);
-      return JSON.stringify(await observe(await import("tickreel"), await Promise.all(fetched)));
+      const { observe, toJson } = await import(`${location.origin}/observe.js`);
+      return toJson(await observe(await import("tickreel"), await Promise.all(fetched)));
     }, parts);
     compare(name, JSON.parse(observed), "");
   }
@@ -51,8 +51,8 @@ test("on a page, as files in any order", async (t) => {
 test("in a worker, by a relative URL", async (t) => {
   const page = await newPage(browser, t);
   await page.goto(server.url);
-  const source = `import * as tickreel from "./node_modules/tickreel/index.js"; import { observe } from "./observe.js";
-    onmessage = async ({ data }) => postMessage(JSON.stringify(await observe(tickreel, data).catch(String)));`;
+  const source = `import * as tickreel from "./node_modules/tickreel/index.js"; import { observe, toJson } from "./observe.js";
+    onmessage = async ({ data }) => postMessage(toJson(await observe(tickreel, data).catch(String)));`;
   await page
     .context()
     .route("**/worker.js", (route) => route.fulfill({ contentType: "text/javascript", body: source }));

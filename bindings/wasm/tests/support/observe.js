@@ -39,3 +39,12 @@ function describe(record) {
   const base64 = btoa(Array.from(record.payload, (byte) => String.fromCharCode(byte)).join(""));
   return { type, tick, channel, isKeyframe, isReset, base64, text: record.text(), value, readable: record.readable() };
 }
+
+/**
+ * An observation as JSON, to take it out of a browser. `JSON.stringify` alone would turn a recorded -0 into 0.
+ * @param {unknown} observed
+ */
+export function toJson(observed) {
+  const { rawJSON } = /** @type {any} */ (JSON);
+  return JSON.stringify(observed, (_, value) => (Object.is(value, -0) ? rawJSON("-0") : value));
+}

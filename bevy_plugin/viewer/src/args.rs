@@ -16,6 +16,7 @@ use clap::{Arg, CommandFactory, FromArgMatches, Parser, error::ErrorKind};
 use tickreel_files::read_small;
 use tickreel_review::Trust;
 
+use self::saving::SEQUENCE;
 use crate::{camera_view::CameraView, url::UrlOpener};
 
 /// The least and the greatest width or height of the window, in pixels.
@@ -24,8 +25,6 @@ const SIDE_MAX: u32 = 8192;
 
 /// The id of `--client`. It differs from the flag's name, which a game's own flag may have.
 const CLIENT: &str = "tickreel client";
-/// The id of the group of `--frames` and `--video`. It has a space, so that no game's flag has the same id.
-const SEQUENCE: &str = "tickreel sequence";
 
 /// Plays a tickreel demo. Press ? in the window for the keys.
 #[derive(Parser)]

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use clap::{Arg, ArgMatches, Command, value_parser};
 use tickreel_files::has_extension;
 
+/// The id of the group of `--frames` and `--video`. It has a space, so that no game's flag has the same id.
+pub(super) const SEQUENCE: &str = "tickreel sequence";
 /// The extensions that a video's name may have.
 const EXTENSIONS: [&str; 4] = ["mp4", "mov", "mkv", "webm"];
 
@@ -23,7 +25,7 @@ pub(super) fn add_to(command: Command) -> Command {
             .long("video")
             .value_name("OUT.mp4")
             .value_parser(video_name)
-            .group(super::SEQUENCE)
+            .group(SEQUENCE)
             .requires("file")
             .conflicts_with("screenshot")
             .help("Save a video from --at through --to with ffmpeg, as a new .mp4, .mov, .mkv or .webm, and exit"),
